@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.21)
+
+file(STRINGS include/dnnb/base.h version REGEX "^#define DNNB_VERSION_(MAJOR|MINOR|PATCH) ")
+list(TRANSFORM version REPLACE ".* " "")
+list(JOIN version . version)
+project(dnnb VERSION ${version} DESCRIPTION "A DNN backend for training frameworks" LANGUAGES C)
+
+option(DNNB_BUILD_TESTS "Build the test suite" OFF)
+option(DNNB_BUILD_EXAMPLES "Build the examples" OFF)
+option(DNNB_BUILD_BENCH "Build the benchmark" OFF)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla)
+
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(dnnl 3.1 CONFIG REQUIRED)
+
+add_subdirectory(src)
+if(DNNB_BUILD_EXAMPLES)
+    add_subdirectory(examples)
+endif()
+if(DNNB_BUILD_BENCH)
+    add_subdirectory(bench)
+endif()
+if(DNNB_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

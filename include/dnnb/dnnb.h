@@ -1,0 +1,12 @@
+/* dnnb: a DNN backend for training frameworks. This header brings in all that needs no other project's headers. */
+#ifndef DNNB_H
+#define DNNB_H
+
+#include "base.h"
+#include "copy.h"
+#include "matmul.h"
+#include "softmax.h"
+#include "stream.h"
+#include "tensor.h"
+
+#endif

@@ -1,0 +1,61 @@
+/* Devices and streams. A stream owns a workspace and a cache of primitives, and serves one thread at a time.
+   Wherever a function takes a stream, NULL means this thread's default CPU stream, which is freed when the thread
+   ends. A call on a CPU stream is complete when it returns. */
+#ifndef DNNB_STREAM_H
+#define DNNB_STREAM_H
+
+#include "base.h"
+
+#define DNNB_MAX_THREADS 1024
+
+DNNB_BEGIN_DECLS
+
+typedef enum { DNNB_CPU = 0, DNNB_GPU = 1 } dnnb_device_kind;
+
+typedef enum {
+    DNNB_ROUTE_AUTO = 0,  /* oneDNN or dnnb's own kernels, from the call, the thread count and the CPU alone */
+    DNNB_ROUTE_ONEDNN = 1 /* oneDNN whenever it can give the specified result */
+} dnnb_route;
+
+typedef struct dnnb_stream dnnb_stream;
+
+/* How many devices of this kind this build can run on. */
+DNNB_API int dnnb_device_count(dnnb_device_kind kind);
+
+/* On failure *out is NULL. */
+DNNB_API dnnb_status dnnb_stream_create(dnnb_stream **out, dnnb_device_kind kind, int index);
+DNNB_API void dnnb_stream_destroy(dnnb_stream *stream);
+
+/* The most threads that a call may use, up to DNNB_MAX_THREADS. 0, the default, follows OpenMP's current setting. */
+DNNB_API dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads);
+DNNB_API dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route);
+
+/* Waits until the stream's calls are complete. */
+DNNB_API dnnb_status dnnb_stream_synchronize(dnnb_stream *stream);
+
+/* The last kernel that the latest successful call ran, such as "onednn:brg_matmul:avx2" or "dnnb:softmax_rows:avx2";
+   "none" if there was nothing to compute. Valid until the stream's next call. */
+DNNB_API const char *dnnb_stream_last_kernel(dnnb_stream *stream);
+
+/* How many primitives the stream keeps: at least 1, and 256 by default. The least recently used go first. */
+DNNB_API dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity);
+
+/* Frees the workspace and the cached primitives. Later calls make them again. */
+DNNB_API dnnb_status dnnb_stream_trim(dnnb_stream *stream);
+
+typedef struct {
+    size_t size;
+    int64_t hits, misses, evictions; /* of the primitive cache, since the stream was made */
+    int64_t entries, capacity;
+    int64_t workspace_bytes;
+} dnnb_stream_stats;
+
+/* clang-format off */
+#define DNNB_STREAM_STATS_INIT {sizeof(dnnb_stream_stats), 0, 0, 0, 0, 0, 0}
+/* clang-format on */
+
+/* Fills as much of *stats as stats->size covers. */
+DNNB_API dnnb_status dnnb_stream_get_stats(dnnb_stream *stream, dnnb_stream_stats *stats);
+
+DNNB_END_DECLS
+#endif

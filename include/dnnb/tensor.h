@@ -1,0 +1,107 @@
+/* Element types, tensor descriptors, and the arguments that pair a descriptor with data. */
+#ifndef DNNB_TENSOR_H
+#define DNNB_TENSOR_H
+
+#include "base.h"
+
+#define DNNB_MAX_RANK 12
+
+DNNB_BEGIN_DECLS
+
+typedef enum {
+    DNNB_F32 = 1,
+    DNNB_F16 = 2,
+    DNNB_BF16 = 3,
+    DNNB_F64 = 4,
+    DNNB_S32 = 5,
+    DNNB_S8 = 6,
+    DNNB_U8 = 7,
+    DNNB_S64 = 8 /* class labels and indices only */
+} dnnb_dtype;
+
+/* Bytes per element, and a name such as "f32". For a value that is no type: 0 and "unknown". */
+DNNB_API size_t dnnb_dtype_size(dnnb_dtype type);
+DNNB_API const char *dnnb_dtype_name(dnnb_dtype type);
+
+/* A type, dims and strides. Strides count elements, outermost first, and may be padded, permuted or negative; an
+   input's may also be zero or overlap. Rank 0 is a scalar. Calls only read a descriptor, so threads may share one. */
+typedef struct dnnb_desc dnnb_desc;
+
+/* NULL strides mean packed row-major. On failure *out is NULL. */
+DNNB_API dnnb_status dnnb_desc_create(dnnb_desc **out, dnnb_dtype type, int rank, const int64_t *dims,
+                                      const int64_t *strides);
+/* Allocates nothing, so it is cheap enough to precede every call. On failure desc is unchanged. */
+DNNB_API dnnb_status dnnb_desc_set(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims,
+                                   const int64_t *strides);
+DNNB_API dnnb_status dnnb_desc_clone(dnnb_desc **out, const dnnb_desc *desc);
+/* Like every destroy, ignores NULL. */
+DNNB_API void dnnb_desc_destroy(dnnb_desc *desc);
+
+/* 1 if both have one type and shape and put each element in the same place, else 0. */
+DNNB_API int dnnb_desc_equal(const dnnb_desc *a, const dnnb_desc *b);
+
+/* The arrays are valid until desc is set or destroyed. A NULL desc gives 0 or NULL. */
+DNNB_API dnnb_dtype dnnb_desc_type(const dnnb_desc *desc);
+DNNB_API int dnnb_desc_rank(const dnnb_desc *desc);
+DNNB_API const int64_t *dnnb_desc_dims(const dnnb_desc *desc);
+DNNB_API const int64_t *dnnb_desc_strides(const dnnb_desc *desc);
+DNNB_API int64_t dnnb_desc_elements(const dnnb_desc *desc);
+
+/* The bytes from the tensor's lowest address to its highest, and how far into them element [0, ..., 0] lies: 0 unless
+   a stride is negative. */
+DNNB_API size_t dnnb_desc_span(const dnnb_desc *desc);
+DNNB_API size_t dnnb_desc_span_offset(const dnnb_desc *desc);
+
+/* Writes the rank strides of a packed row-major tensor. */
+DNNB_API dnnb_status dnnb_packed_strides(int rank, const int64_t *dims, int64_t *strides);
+
+/* Borrowed for one call. data points at element [0, ..., 0], is aligned to its type, and may be NULL if the tensor is
+   empty. A NULL desc means that the tensor is absent. */
+typedef struct {
+    const dnnb_desc *desc;
+    const void *data;
+} dnnb_input;
+
+typedef struct {
+    const dnnb_desc *desc;
+    void *data;
+} dnnb_output;
+
+static inline dnnb_input dnnb_in(const dnnb_desc *desc, const void *data)
+{
+    const dnnb_input input = {desc, data};
+    return input;
+}
+
+static inline dnnb_output dnnb_out(const dnnb_desc *desc, void *data)
+{
+    const dnnb_output output = {desc, data};
+    return output;
+}
+
+#define DNNB_NO_INPUT dnnb_in(NULL, NULL)
+#define DNNB_NO_OUTPUT dnnb_out(NULL, NULL)
+
+DNNB_END_DECLS
+
+/* DNNB_DTYPE_OF(x) is the dnnb_dtype of the expression x, which is not evaluated. Other C types do not compile. */
+/* clang-format off */
+#ifdef __cplusplus
+extern "C++" {
+template <typename T> struct dnnb_dtype_for;
+template <> struct dnnb_dtype_for<float> { static const dnnb_dtype value = DNNB_F32; };
+template <> struct dnnb_dtype_for<double> { static const dnnb_dtype value = DNNB_F64; };
+template <> struct dnnb_dtype_for<int32_t> { static const dnnb_dtype value = DNNB_S32; };
+template <> struct dnnb_dtype_for<int8_t> { static const dnnb_dtype value = DNNB_S8; };
+template <> struct dnnb_dtype_for<uint8_t> { static const dnnb_dtype value = DNNB_U8; };
+template <> struct dnnb_dtype_for<int64_t> { static const dnnb_dtype value = DNNB_S64; };
+template <typename T> dnnb_dtype_for<T> dnnb_dtype_for_value(T);
+}
+#define DNNB_DTYPE_OF(x) (static_cast<dnnb_dtype>(decltype(dnnb_dtype_for_value(x))::value))
+#else
+#define DNNB_DTYPE_OF(x) _Generic((x), float: DNNB_F32, double: DNNB_F64, int32_t: DNNB_S32, int8_t: DNNB_S8, \
+                                       uint8_t: DNNB_U8, int64_t: DNNB_S64)
+#endif
+/* clang-format on */
+
+#endif
