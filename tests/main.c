@@ -1,0 +1,33 @@
+/* Criterion runs each test in a process of its own, which passes through the constructor but not through main. */
+#include <criterion/options.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "suite.h"
+
+enum { EXIT_SKIPPED = 77 };
+
+static void report_to_criterion(const char *report)
+{
+    cr_assert_fail("%s", report);
+}
+
+__attribute__((constructor)) static void connect_harness(void)
+{
+    check_set_handler(report_to_criterion);
+    notes_print_on_crash();
+}
+
+int main(int argc, char **argv)
+{
+    const char *wanted = getenv("DNNB_MAX_ISA");
+    if (wanted && strcmp(wanted, dnnb_isa()) != 0) {
+        printf("Skipped: this CPU runs %s, not %s.\n", dnnb_isa(), wanted);
+        return EXIT_SKIPPED;
+    }
+    struct criterion_test_set *tests = criterion_initialize();
+    criterion_options.jobs = 1; /* the tests start teams of their own */
+    const bool passed = !criterion_handle_args(argc, argv, true) || criterion_run_all_tests(tests);
+    criterion_finalize(tests);
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,50 @@
+/* Plain f64 references. Each gives, for every element, the true value and a bound on the error of the arithmetic before
+   the result is rounded. An output is right if it is the rounding of some value within the bound, so where the bound is
+   0 there is one right answer. */
+#ifndef TESTS_REFERENCE_H
+#define TESTS_REFERENCE_H
+
+#include <stdbool.h>
+
+#include "tensor.h"
+
+typedef struct {
+    double value, error;
+} estimate;
+
+/* The type that arithmetic on these tensors is done in: f64 if any is, else f32. NULLs are skipped. */
+dnnb_dtype work_type(const tensor *a, const tensor *b, const tensor *c);
+/* The relative error of one rounding. For f64 it is doubled, as the reference rounds too. */
+double roundoff(dnnb_dtype work);
+/* The error of a sum of this many terms, relative to the sum of their magnitudes. */
+double sum_roundoff(dnnb_dtype work, int64_t terms);
+/* alpha * result + beta * old, where a beta of 0 ignores old. */
+estimate blend(dnnb_dtype work, double alpha, estimate result, double beta, double old);
+
+/* Every element is within its bound, NaN is exactly where it is expected, and the gaps are untouched. */
+void check_tensor(const tensor *t, const estimate *expected);
+/* Likewise with values that are written out, and one absolute bound: check_values(c, 0, VALUES(7, 10, 15, 22)). */
+void check_values(const tensor *t, double error, int count, const double *values);
+void check_filled(const tensor *t, double error, double value);
+
+/* Any product, as loops over three tensors: each loop moves the row-major index of each tensor by its step. A product
+   and its two gradients share their loops, and differ in which tensor is the output. */
+enum { MAX_LOOPS = 2 * DNNB_MAX_RANK + 3 };
+typedef struct {
+    int count;
+    struct {
+        int64_t size, steps[3];
+    } loops[MAX_LOOPS];
+} loop_nest;
+
+void nest_add(loop_nest *nest, int64_t size, int64_t step0, int64_t step1, int64_t step2);
+/* tensors[out] = alpha * sum(the other two, multiplied) + beta * tensors[out], under the type rules of a product. It
+   reads the output's old values, so it comes before the call. */
+estimate *reference_product(const loop_nest *nest, const tensor *const tensors[3], int out, double alpha, double beta);
+
+/* dx is the gradient of sum(y * dy) with respect to x, by central differences. forward computes y from x. x, y and dx
+   are f64, x does not overlap itself, and the function's first three derivatives are of order 1. */
+void check_gradient(void (*forward)(const void *context), const void *context, tensor *x, const tensor *y,
+                    const tensor *dy, const tensor *dx);
+
+#endif

@@ -1,0 +1,67 @@
+/* A tensor under test. It lies against a guard page, which also catches what a sanitizer cannot see in generated code,
+   and its gaps hold a known byte. Elements are numbered in row-major order, whatever the layout. */
+#ifndef TESTS_TENSOR_H
+#define TESTS_TENSOR_H
+
+#include "check.h"
+#include "shape.h"
+
+typedef struct {
+    const char *name;
+    dnnb_dtype type;
+    tensor_shape shape;
+    int64_t strides[DNNB_MAX_RANK];
+    int64_t count;
+    const dnnb_desc *desc;
+    void *data; /* NULL if the tensor is empty */
+
+    int64_t *offsets;             /* of each element from data, in bytes */
+    unsigned char *pages, *saved; /* all that lies between the guard pages, and a copy of it */
+    size_t page_bytes;
+    unsigned char gap;
+} tensor;
+
+#define VALUES(...) (int)(sizeof((double[]){__VA_ARGS__}) / sizeof(double)), ((const double[]){__VA_ARGS__})
+
+/* A descriptor that needs no destroying. */
+dnnb_desc *desc_new(dnnb_dtype type, tensor_shape shape, const int64_t *strides);
+
+/* These start as zeros. NULL strides mean packed. */
+tensor *tensor_strided(const char *name, dnnb_dtype type, tensor_shape shape, const int64_t *strides);
+tensor *tensor_new(const char *name, dnnb_dtype type, tensor_shape shape, int layout);
+/* Packed: tensor_of("a", DNNB_F32, SHAPE(2, 2), VALUES(1, 2, 3, 4)). */
+tensor *tensor_of(const char *name, dnnb_dtype type, tensor_shape shape, int count, const double *values);
+/* The same values in other memory, under the very same descriptor. */
+tensor *tensor_clone(const tensor *t);
+
+/* NULL gives an absent argument. */
+dnnb_input input_of(const tensor *t);
+dnnb_output output_of(const tensor *t);
+
+double tensor_get(const tensor *t, int64_t index);
+void tensor_set(tensor *t, int64_t index, double value);
+double *tensor_values(const tensor *t);
+
+/* Each returns t. */
+tensor *tensor_assign(tensor *t, int count, const double *values);
+tensor *tensor_fill(tensor *t, double value);
+tensor *tensor_fill_uniform(tensor *t, double low, double high);
+tensor *tensor_fill_counting(tensor *t, double first);
+/* Makes t read-only for good and its gaps NaN, so that even a gap that is multiplied by 0 shows. */
+tensor *tensor_freeze(tensor *t);
+
+void tensor_save(tensor *t);
+void tensor_restore(tensor *t);
+void check_gaps(const tensor *t);
+/* a and b have one type and shape, and the same bits in each element. */
+void check_same_bits(const tensor *a, const tensor *b);
+
+/* The call fails with this status, its message has each of the strings, and no tensor of this thread changes. */
+#define CHECK_REFUSED(call, status, ...)                                                                               \
+    (tensors_save(), check_status(__FILE__, __LINE__, #call, call, status), CHECK_HAS(dnnb_last_error(), __VA_ARGS__), \
+     check_tensors_unchanged())
+
+void tensors_save(void);
+void check_tensors_unchanged(void);
+
+#endif

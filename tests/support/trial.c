@@ -1,0 +1,141 @@
+#include "trial.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "number.h"
+#include "random.h"
+#include "scratch.h"
+
+static _Thread_local struct {
+    dnnb_dtype type; /* of every tensor, or 0 for a mixture */
+    int layouts;
+    bool whole, blended;
+} style = {.layouts = INPUT_LAYOUTS, .blended = true};
+
+static int64_t setting(const char *name, int64_t otherwise)
+{
+    const char *text = getenv(name);
+    return text ? strtoll(text, NULL, 10) : otherwise;
+}
+
+trial trials(int count)
+{
+    const int64_t first = setting("DNNB_TEST_SEED", 0);
+    trial t = {.seed = first - 1, .end = first + count * setting("DNNB_TEST_FACTOR", 1)};
+    CHECK_OK(dnnb_stream_create(&t.stream, DNNB_CPU, 0));
+    return t;
+}
+
+trial each_route(void)
+{
+    return trials(4);
+}
+
+bool trial_next(trial *t)
+{
+    scratch_release();
+    notes_clear();
+    if (++t->seed >= t->end) {
+        dnnb_stream_destroy(t->stream);
+        return false;
+    }
+    static const int teams[] = {1, 3, 2, 1, 2, 5, 2, 4};
+    t->route = t->seed % 2 ? DNNB_ROUTE_ONEDNN : DNNB_ROUTE_AUTO;
+    t->threads = teams[t->seed / 2 % COUNT(teams)];
+    CHECK_OK(dnnb_stream_set_route(t->stream, t->route));
+    CHECK_OK(dnnb_stream_set_threads(t->stream, t->threads));
+    note("DNNB_TEST_SEED=%" PRId64 ": %s, route %s, %d threads", t->seed, dnnb_isa(),
+         t->route == DNNB_ROUTE_AUTO ? "auto" : "oneDNN", t->threads);
+
+    random_seed((uint64_t)t->seed);
+    style.type = one_in(3) ? DNNB_F32 : one_in(2) ? all_types[random_int(0, TYPE_COUNT - 1)] : 0;
+    style.layouts = ONE_OF(int, PACKED, ORDINARY_LAYOUTS, INPUT_LAYOUTS, INPUT_LAYOUTS);
+    style.whole = one_in(3);
+    style.blended = one_in(2);
+    return true;
+}
+
+static void finish_stream(void *slot)
+{
+    dnnb_stream_destroy(*(dnnb_stream **)slot);
+}
+
+dnnb_stream *stream_new(dnnb_route route, int threads)
+{
+    dnnb_stream **slot = scratch_new(sizeof(dnnb_stream *), finish_stream);
+    CHECK_OK(dnnb_stream_create(slot, DNNB_CPU, 0));
+    CHECK_OK(dnnb_stream_set_route(*slot, route));
+    CHECK_OK(dnnb_stream_set_threads(*slot, threads));
+    return *slot;
+}
+
+dnnb_stream_stats stats_of(dnnb_stream *stream)
+{
+    dnnb_stream_stats stats = DNNB_STREAM_STATS_INIT;
+    CHECK_OK(dnnb_stream_get_stats(stream, &stats));
+    return stats;
+}
+
+bool ran_on_onednn(dnnb_stream *stream)
+{
+    return strncmp(dnnb_stream_last_kernel(stream), "onednn:", strlen("onednn:")) == 0;
+}
+
+dnnb_dtype random_type(void)
+{
+    if (is_integer(style.type))
+        return one_in(2) ? style.type : ONE_OF(dnnb_dtype, DNNB_S32, DNNB_S8, DNNB_U8);
+    return style.type ? style.type : all_types[random_int(0, TYPE_COUNT - 1)];
+}
+
+dnnb_dtype random_float_type(void)
+{
+    return style.type && !is_integer(style.type) ? style.type : all_types[random_int(0, FLOAT_TYPE_COUNT - 1)];
+}
+
+int random_layout(int allowed)
+{
+    int layout = PACKED;
+    for (int kind = 1; kind <= OVERLAPPING; kind *= 2)
+        layout |= one_in(kind & ORDINARY_LAYOUTS ? 3 : 5) ? kind : 0;
+    return layout & allowed & style.layouts;
+}
+
+double random_alpha(void)
+{
+    return style.blended ? ONE_OF(double, 1, 1, -1, 0.5, 2, 0.3, -1.7) : 1;
+}
+
+double random_beta(void)
+{
+    return style.blended ? ONE_OF(double, 0, 0, 1, 1, -0.5, 0.7) : 0;
+}
+
+tensor *tensor_fill_random(tensor *t)
+{
+    if (style.whole) {
+        for (int64_t i = 0; i < t->count; i++)
+            tensor_set(t, i, (double)random_int(t->type == DNNB_U8 ? 0 : -3, 3));
+        return t;
+    }
+    switch (t->type) {
+    case DNNB_S32: return tensor_fill_uniform(t, -70000, 70000); /* products overflow 32 bits */
+    case DNNB_S8: return tensor_fill_uniform(t, INT8_MIN - 1, INT8_MAX + 1);
+    case DNNB_U8: return tensor_fill_uniform(t, -1, UINT8_MAX + 1);
+    default: return tensor_fill_uniform(t, -1, 1);
+    }
+}
+
+tensor *random_input(const char *name, dnnb_dtype type, tensor_shape shape)
+{
+    return tensor_fill_random(tensor_new(name, type, shape, random_layout(INPUT_LAYOUTS)));
+}
+
+tensor *random_output(const char *name, dnnb_dtype type, tensor_shape shape, double beta)
+{
+    tensor *t = tensor_new(name, type, shape, random_layout(OUTPUT_LAYOUTS));
+    return beta == 0 ? tensor_fill(t, NAN) : tensor_fill_random(t);
+}

@@ -1,0 +1,51 @@
+/* Seeded trials:
+
+       for (trial t = trials(200); trial_next(&t);) {
+           tensor *x = random_input("x", random_type(), random_shape(3, 1000));
+           ... a call on t.stream ...
+       }
+
+   Each trial releases the scratch memory of the one before, reseeds the generator, and draws the stream's route and
+   thread count. It also draws a style for the random_ functions below, so that plain f32 calls and uniform types come
+   up as often as wild mixtures do.
+
+   DNNB_TEST_SEED=n starts from seed n, which repeats a failure; DNNB_TEST_FACTOR=n runs n times as many trials. */
+#ifndef TESTS_TRIAL_H
+#define TESTS_TRIAL_H
+
+#include <stdbool.h>
+
+#include "tensor.h"
+
+typedef struct {
+    dnnb_stream *stream; /* one for the whole loop, so that each trial meets what the others left in it */
+    dnnb_route route;
+    int threads;
+    int64_t seed, end;
+} trial;
+
+trial trials(int count);
+/* Directed cases: the same body on each route, with 1 thread and with 3. */
+trial each_route(void);
+bool trial_next(trial *t);
+
+/* A stream that needs no destroying. */
+dnnb_stream *stream_new(dnnb_route route, int threads);
+dnnb_stream_stats stats_of(dnnb_stream *stream);
+bool ran_on_onednn(dnnb_stream *stream);
+
+dnnb_dtype random_type(void);
+dnnb_dtype random_float_type(void);
+/* Some of the allowed layouts. */
+int random_layout(int allowed);
+/* Mostly 1, and mostly 0. */
+double random_alpha(void);
+double random_beta(void);
+
+/* Floats from -1 to 1 and integers from much of their range, or in some trials small whole numbers. */
+tensor *tensor_fill_random(tensor *t);
+tensor *random_input(const char *name, dnnb_dtype type, tensor_shape shape);
+/* Random values, or NaNs if beta is 0. */
+tensor *random_output(const char *name, dnnb_dtype type, tensor_shape shape, double beta);
+
+#endif
