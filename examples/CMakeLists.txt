@@ -1,0 +1,9 @@
+find_package(ZLIB REQUIRED)
+
+# The data and the model, for any program that trains them.
+add_library(fashion_mnist_common STATIC fashion_mnist/dataset.c fashion_mnist/mlp.c)
+target_include_directories(fashion_mnist_common PUBLIC . fashion_mnist)
+target_link_libraries(fashion_mnist_common PUBLIC dnnb::dnnb PRIVATE ZLIB::ZLIB m)
+
+add_executable(fashion_mnist fashion_mnist/main.c)
+target_link_libraries(fashion_mnist PRIVATE fashion_mnist_common)
