@@ -12,7 +12,15 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c descriptors/*.c onednn/*
 add_library(dnnb_objects OBJECT ${sources})
 target_link_libraries(dnnb_objects PUBLIC dnnb_internal dnnb_kernels DNNL::dnnl OpenMP::OpenMP_C Threads::Threads m)
 
-add_library(dnnb SHARED $<TARGET_OBJECTS:dnnb_objects> $<TARGET_PROPERTY:dnnb_kernels,INTERFACE_SOURCES>)
-add_library(dnnb::dnnb ALIAS dnnb)
-target_include_directories(dnnb PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(dnnb PRIVATE DNNL::dnnl OpenMP::OpenMP_C Threads::Threads m)
+add_library(dnnb $<TARGET_OBJECTS:dnnb_objects> $<TARGET_PROPERTY:dnnb_kernels,INTERFACE_SOURCES>)
+dnnb_public_library(dnnb NAME dnnb)
+target_link_libraries(dnnb PRIVATE $<BUILD_INTERFACE:DNNL::dnnl> Threads::Threads m)
+if(BUILD_SHARED_LIBS)
+    # dnnb and oneDNN must share one OpenMP runtime. Asking for the same library and symbol versions as oneDNN, whatever
+    # the compiler, makes both bind to the runtime that the process loaded first.
+    target_link_libraries(dnnb PRIVATE -l:${DNNB_ONEDNN_OPENMP})
+else()
+    # In a static link the program's own runtime comes first, for both.
+    target_link_libraries(dnnb PRIVATE $<INSTALL_INTERFACE:dnnb::onednn> "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES}>")
+    target_link_options(dnnb INTERFACE $<INSTALL_INTERFACE:-fopenmp>)
+endif()

@@ -1,0 +1,44 @@
+# Each target installs what is missing, builds through a CMake preset and runs. docs/building.md has the details.
+PREFIX ?= /usr/local
+
+# $(call build,PRESET,TARGET,OPTIONS)
+build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null && cmake --build build/$(1) --target $(2)
+# $(call only,PART): a build with no other part, so that it needs no other part's packages
+only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
+
+.PHONY: all demo test bench install package lint clean
+.NOTPARALLEL:
+.SILENT:
+MAKEFLAGS += --no-print-directory
+
+all:
+	scripts/setup build
+	$(call build,library,all)
+
+demo:
+	scripts/setup build examples $(if $(DATA),,data)
+	$(call build,release,fashion_mnist,$(call only,EXAMPLES))
+	build/release/examples/fashion_mnist $(if $(DATA),"$$DATA")
+
+test:
+	scripts/setup build test
+	$(call build,release,all,$(call only,TESTS))
+	ctest --preset release $(ARGS)
+
+bench:
+	scripts/setup build
+	$(call build,release,dnnb_bench,$(call only,BENCH))
+	build/release/bench/dnnb_bench $(ARGS)
+
+install: all
+	cmake --install build/library --prefix "$(PREFIX)"
+
+package: all
+	cmake --build build/library --target package
+
+lint:
+	scripts/setup build test examples clang lint
+	scripts/lint
+
+clean:
+	rm -rf build

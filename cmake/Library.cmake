@@ -1,0 +1,42 @@
+# dnnb_public_library(<target> NAME <name> [REQUIRES <pkg-config module>...])
+#
+# Makes a library part of the product: dnnb::<name> for CMake, <target>.pc for pkg-config (with - for _), the public
+# headers, a SONAME, and no exported symbol but dnnb_*.
+function(dnnb_public_library target)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" NAME REQUIRES)
+    add_library(dnnb::${arg_NAME} ALIAS ${target})
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+    set_target_properties(${target} PROPERTIES
+        EXPORT_NAME ${arg_NAME}
+        VERSION ${PROJECT_VERSION}
+        SOVERSION ${PROJECT_VERSION_MAJOR}
+        LINK_DEPENDS ${exports}
+        INSTALL_RPATH "$ORIGIN;${DNNB_ONEDNN_RPATH}")
+    # nodelete: thread-exit and fork handlers point into the library, so dlclose must leave it mapped.
+    target_link_options(${target} PRIVATE -Wl,--version-script=${exports} -Wl,-z,nodelete)
+
+    if(DNNB_INSTALL)
+        install(TARGETS ${target} EXPORT dnnb-targets)
+        set(libs "-L\${libdir} -l${target}")
+        if(BUILD_SHARED_LIBS)
+            string(APPEND libs " -Wl,-rpath,\${libdir}")
+        else()
+            string(APPEND libs " -fopenmp -pthread -lm")
+            list(APPEND arg_REQUIRES dnnb-onednn)
+        endif()
+        string(REPLACE _ - module ${target})
+        dnnb_install_pkg_config(${module} DESCRIPTION "${PROJECT_DESCRIPTION}" VERSION ${PROJECT_VERSION}
+                                CFLAGS "-I\${includedir}" LIBS "${libs}" REQUIRES ${arg_REQUIRES})
+    endif()
+endfunction()
+
+# Installs <module>.pc. Its prefix is found from the file's own place, so the install can be moved.
+function(dnnb_install_pkg_config module)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "DESCRIPTION;VERSION;CFLAGS;LIBS" REQUIRES)
+    list(JOIN arg_REQUIRES " " requires)
+    file(RELATIVE_PATH to_includedir ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+    configure_file(${PROJECT_SOURCE_DIR}/cmake/module.pc.in ${module}.pc @ONLY)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${module}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
