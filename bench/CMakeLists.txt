@@ -1,0 +1,40 @@
+set(DNNB_BENCH_PYTORCH "" CACHE PATH "A conda environment with libtorch, to time PyTorch too (see with-pytorch)")
+option(DNNB_BENCH_EIGEN "Time Eigen's Tensor module too, if it is installed; it takes minutes to compile" OFF)
+
+# Groups register themselves, so a new file is all that a new group needs.
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB pytorch_sources CONFIGURE_DEPENDS peer_pytorch*.cpp)
+file(GLOB eigen_sources CONFIGURE_DEPENDS peer_eigen*.cpp)
+
+set(with_eigen OFF)
+if(DNNB_BENCH_EIGEN AND eigen_sources)
+    find_package(Eigen3 CONFIG)
+    set(with_eigen ${Eigen3_FOUND})
+endif()
+
+add_executable(dnnb_bench ${sources})
+target_link_libraries(dnnb_bench PRIVATE dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+target_compile_definitions(dnnb_bench PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
+    WITH_PYTORCH=$<BOOL:${DNNB_BENCH_PYTORCH}> WITH_EIGEN=$<BOOL:${with_eigen}>)
+set_source_files_properties(yardsticks.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+
+if(DNNB_BENCH_PYTORCH OR with_eigen)
+    enable_language(CXX)
+    set_target_properties(dnnb_bench PROPERTIES CXX_STANDARD 20)
+endif()
+
+if(DNNB_BENCH_PYTORCH)
+    target_sources(dnnb_bench PRIVATE ${pytorch_sources})
+    target_include_directories(dnnb_bench SYSTEM PRIVATE ${DNNB_BENCH_PYTORCH}/include)
+    # libtorch needs the C++ runtime that comes with it, which may be newer than the compiler's.
+    foreach(library libtorch_cpu.so libc10.so libstdc++.so.6)
+        target_link_libraries(dnnb_bench PRIVATE ${DNNB_BENCH_PYTORCH}/lib/${library})
+    endforeach()
+    set_source_files_properties(${pytorch_sources} PROPERTIES COMPILE_OPTIONS -fopenmp)
+endif()
+
+if(with_eigen)
+    target_sources(dnnb_bench PRIVATE ${eigen_sources})
+    target_link_libraries(dnnb_bench PRIVATE Eigen3::Eigen Threads::Threads)
+    set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -march=native)
+endif()

@@ -1,0 +1,87 @@
+/* The benchmark's harness. A group is one file that registers itself and lists its cases. A case is a name, its flops
+   or bytes, and contenders that all compute the same thing; the first is dnnb.
+
+   Method
+   - Everything runs in one process, on the same buffers and one OpenMP team. A contender with a thread pool of its own
+     gets as many threads, and OpenMP's are put to sleep for its turns.
+   - Peers are at their best: primitives are built once, outputs are allocated beforehand where the interface allows,
+     and malloc keeps what is freed, so a peer that must allocate pays no page faults.
+   - Each contender first runs into poisoned outputs and is compared with the first. A case with a disagreement is not
+     timed, and the program fails.
+   - Contenders then take turns, in many short rounds and in changing order, so noise falls on all alike. A turn is a
+     warm-up call and a batch of timed calls. A contender's time is the median of its turns. Long calls get fewer turns,
+     spread evenly over the rounds, and need no warm-up.
+   - The FMA peak and the copy bandwidth are contenders too, measured in the same rounds.
+   - A ratio is the other contender's time over dnnb's: above 1, dnnb is faster. */
+#ifndef BENCH_HARNESS_H
+#define BENCH_HARNESS_H
+
+#include <stdbool.h>
+
+#include "tensor.h"
+
+DNNB_BEGIN_DECLS
+
+typedef struct contender contender;
+typedef void contender_call(const contender *self);
+
+struct contender {
+    const char *name;
+    contender_call *run;
+    void *state;
+    contender_call *collect; /* moves results that run left elsewhere into the case's; not timed */
+    contender_call *chill;   /* precedes each timed call, in place of a warm-up; not timed */
+    dnnb_stream *stream;     /* dnnb's contenders have one each */
+    const char *kernel;
+    bool own_threads;
+    double yardstick; /* if not 0, it computes no result, and the case's work is this many of its calls */
+};
+
+/* Starts a case, or returns false if it is not to be run. */
+__attribute__((format(printf, 1, 2))) bool case_begin(const char *name_format, ...);
+void case_flops(double flops);
+void case_bytes(double bytes);
+/* Adds bits that targets select cases by. */
+void case_tag(unsigned tags);
+/* Names a tensor that contenders must agree on. Each of its elements depends on a sum of this many terms. */
+void case_result(tensor result, int64_t terms);
+contender *case_add(const char *name, contender_call *run, void *state);
+contender *case_add_dnnb(const char *name, dnnb_route route, contender_call *run, void *state);
+/* "peak": the time of these flops at the FMA peak. "copy": that of a copy which reads plus writes these bytes. */
+void case_add_peak(double flops);
+void case_add_copy(double bytes);
+/* Checks, times and reports the case, and frees all that it made. */
+void case_run(void);
+
+typedef enum { MEAN, WORST } statistic; /* the geometric mean of the cases' ratios, or the least */
+
+typedef struct {
+    const char *what;
+    unsigned tags; /* the cases that have all of these */
+    statistic over;
+    double at_least;        /* 0 reports the figures without a verdict */
+    const char *against[6]; /* the fastest of these in each case */
+} target;
+
+typedef struct {
+    const char *name;
+    int position;    /* in the output */
+    bool on_request; /* runs only if a pattern spells its name */
+    void (*run_cases)(void);
+    const target *targets;
+    size_t target_count;
+    const char *shape_syntax; /* of the flag --<name>, which runs one case from the command line */
+    bool (*run_shape)(const char *text);
+} group;
+
+void group_register(const group *added);
+
+#define REGISTER_GROUP(...)                                       \
+    __attribute__((constructor)) static void register_group(void) \
+    {                                                             \
+        static const group self = {__VA_ARGS__};                  \
+        group_register(&self);                                    \
+    }
+
+DNNB_END_DECLS
+#endif

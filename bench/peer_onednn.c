@@ -1,0 +1,200 @@
+#include "peer_onednn.h"
+
+#include <oneapi/dnnl/dnnl_debug.h>
+
+void must_onednn(dnnl_status_t status)
+{
+    if (status != dnnl_success)
+        fail("oneDNN: %s", dnnl_status2str(status));
+}
+
+static dnnl_engine_t engine(void)
+{
+    static dnnl_engine_t cpu;
+    if (!cpu)
+        must_onednn(dnnl_engine_create(&cpu, dnnl_cpu, 0));
+    return cpu;
+}
+
+static void release_layout(void *layout)
+{
+    dnnl_memory_desc_destroy(layout);
+}
+
+static void release_attributes(void *attributes)
+{
+    dnnl_primitive_attr_destroy(attributes);
+}
+
+static void release_plan(void *plan)
+{
+    dnnl_primitive_desc_destroy(plan);
+}
+
+static void release_bound(void *object)
+{
+    bound_primitive *bound = object;
+    for (int i = 0; i < bound->count; i++)
+        dnnl_memory_destroy(bound->arguments[i].memory);
+    dnnl_primitive_destroy(bound->primitive);
+    dnnl_stream_destroy(bound->stream);
+}
+
+static dnnl_memory_desc_t layout_of(tensor t)
+{
+    dnnl_memory_desc_t layout;
+    must_onednn(dnnl_memory_desc_create_with_strides(&layout, dnnb_desc_rank(t.desc), dnnb_desc_dims(t.desc), dnnl_f32,
+                                                     dnnb_desc_strides(t.desc)));
+    defer(release_layout, layout);
+    return layout;
+}
+
+static dnnl_primitive_attr_t new_attributes(bool accumulate)
+{
+    dnnl_primitive_attr_t attributes;
+    must_onednn(dnnl_primitive_attr_create(&attributes));
+    defer(release_attributes, attributes);
+    must_onednn(dnnl_primitive_attr_set_scratchpad_mode(attributes, dnnl_scratchpad_mode_user));
+    if (accumulate) {
+        dnnl_post_ops_t sum;
+        must_onednn(dnnl_post_ops_create(&sum));
+        must_onednn(dnnl_post_ops_append_sum(sum, 1, 0, dnnl_f32));
+        must_onednn(dnnl_primitive_attr_set_post_ops(attributes, sum));
+        dnnl_post_ops_destroy(sum);
+    }
+    return attributes;
+}
+
+/* NULL data asks for a new buffer. Returns the buffer. */
+static void *attach(bound_primitive *bound, const_dnnl_primitive_desc_t plan, int role, void *data)
+{
+    const_dnnl_memory_desc_t layout = dnnl_primitive_desc_query_md(plan, dnnl_query_exec_arg_md, role);
+    if (!data)
+        data = scoped_alloc(dnnl_memory_desc_get_size(layout));
+    dnnl_exec_arg_t *argument = &bound->arguments[bound->count++];
+    argument->arg = role;
+    must_onednn(dnnl_memory_create(&argument->memory, layout, engine(), data));
+    return data;
+}
+
+static bound_primitive *build(dnnl_primitive_desc_t plan)
+{
+    defer(release_plan, plan);
+    bound_primitive *bound = scoped_alloc(sizeof *bound);
+    defer(release_bound, bound);
+    must_onednn(dnnl_primitive_create(&bound->primitive, plan));
+    must_onednn(dnnl_stream_create(&bound->stream, engine(), dnnl_stream_default_flags));
+    must_onednn(dnnl_primitive_desc_query(plan, dnnl_query_impl_info_str, 0, (void *)&bound->implementation));
+    if (dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(plan, dnnl_query_scratchpad_md, 0)) > 0)
+        attach(bound, plan, DNNL_ARG_SCRATCHPAD, NULL);
+    return bound;
+}
+
+void onednn_run(const bound_primitive *bound)
+{
+    must_onednn(dnnl_primitive_execute(bound->primitive, bound->stream, bound->count, bound->arguments));
+}
+
+/* All is bound but the weights. */
+static bound_primitive *build_matmul(product p, dnnl_memory_desc_t weights, bool accumulate,
+                                     dnnl_primitive_desc_t *plan)
+{
+    must_onednn(dnnl_matmul_primitive_desc_create(plan, engine(), layout_of(p.a), weights, NULL, layout_of(p.c),
+                                                  new_attributes(accumulate)));
+    bound_primitive *bound = build(*plan);
+    attach(bound, *plan, DNNL_ARG_SRC, p.a.data);
+    attach(bound, *plan, DNNL_ARG_DST, p.c.data);
+    return bound;
+}
+
+bound_primitive *onednn_matmul(product p, bool accumulate)
+{
+    dnnl_primitive_desc_t plan;
+    bound_primitive *bound = build_matmul(p, layout_of(p.b), accumulate, &plan);
+    attach(bound, plan, DNNL_ARG_WEIGHTS, p.b.data);
+    return bound;
+}
+
+bound_primitive *onednn_matmul_reordered(product p, bound_primitive **reorder)
+{
+    dnnl_memory_desc_t any;
+    must_onednn(dnnl_memory_desc_create_with_tag(&any, dnnb_desc_rank(p.b.desc), dnnb_desc_dims(p.b.desc), dnnl_f32,
+                                                 dnnl_format_tag_any));
+    defer(release_layout, any);
+    dnnl_primitive_desc_t plan, reorder_plan;
+    bound_primitive *bound = build_matmul(p, any, false, &plan);
+    void *weights = attach(bound, plan, DNNL_ARG_WEIGHTS, NULL);
+
+    must_onednn(dnnl_reorder_primitive_desc_create(&reorder_plan, layout_of(p.b), engine(),
+                                                   dnnl_primitive_desc_query_md(plan, dnnl_query_weights_md, 0),
+                                                   engine(), new_attributes(false)));
+    *reorder = build(reorder_plan);
+    attach(*reorder, reorder_plan, DNNL_ARG_FROM, p.b.data);
+    attach(*reorder, reorder_plan, DNNL_ARG_TO, weights);
+    return bound;
+}
+
+static void run_primitive(const contender *self)
+{
+    onednn_run(self->state);
+}
+
+contender *add_onednn_primitive(const char *name, bound_primitive *bound)
+{
+    contender *added = case_add(name, run_primitive, bound);
+    added->kernel = bound->implementation;
+    return added;
+}
+
+contender *add_onednn_matmul(product p)
+{
+    return add_onednn_primitive("onednn", onednn_matmul(p, false));
+}
+
+contender *add_onednn_softmax(softmax s)
+{
+    const dnnl_alg_kind_t algorithm = s.log ? dnnl_softmax_log : dnnl_softmax_accurate;
+    dnnl_memory_desc_t layout = layout_of(s.input);
+    dnnl_primitive_desc_t forward, backward;
+    must_onednn(dnnl_softmax_forward_primitive_desc_create(&forward, engine(), dnnl_forward_training, algorithm, layout,
+                                                           layout, 1, new_attributes(false)));
+    bound_primitive *bound = build(forward);
+    if (!s.dy.desc) {
+        attach(bound, forward, DNNL_ARG_SRC, s.input.data);
+        attach(bound, forward, DNNL_ARG_DST, s.output.data);
+        return add_onednn_primitive("onednn", bound);
+    }
+    must_onednn(dnnl_softmax_backward_primitive_desc_create(&backward, engine(), algorithm, layout, layout, layout, 1,
+                                                            forward, new_attributes(false)));
+    bound = build(backward);
+    attach(bound, backward, DNNL_ARG_DST, s.input.data);
+    attach(bound, backward, DNNL_ARG_DIFF_DST, s.dy.data);
+    attach(bound, backward, DNNL_ARG_DIFF_SRC, s.output.data);
+    return add_onednn_primitive("onednn", bound);
+}
+
+typedef struct {
+    const bound_primitive *memory; /* lends its stream and its arguments */
+    dnnl_memory_desc_t a, b, c;
+    dnnl_primitive_attr_t attributes;
+} matmul_recipe;
+
+static void run_rebuilt(const contender *self)
+{
+    const matmul_recipe *recipe = self->state;
+    bound_primitive fresh = *recipe->memory;
+    dnnl_primitive_desc_t plan;
+    must_onednn(
+        dnnl_matmul_primitive_desc_create(&plan, engine(), recipe->a, recipe->b, NULL, recipe->c, recipe->attributes));
+    must_onednn(dnnl_primitive_create(&fresh.primitive, plan));
+    onednn_run(&fresh);
+    dnnl_primitive_destroy(fresh.primitive);
+    dnnl_primitive_desc_destroy(plan);
+}
+
+contender *add_onednn_matmul_rebuilt(const char *name, product p)
+{
+    const matmul_recipe recipe = {onednn_matmul(p, false), layout_of(p.a), layout_of(p.b), layout_of(p.c),
+                                  new_attributes(false)};
+    return case_add(name, run_rebuilt, scoped_copy(&recipe, sizeof recipe));
+}

@@ -1,0 +1,30 @@
+/* Raw oneDNN on f32 tensors, with no dnnb call in the way. Everything lasts until the end of the case. */
+#ifndef BENCH_PEER_ONEDNN_H
+#define BENCH_PEER_ONEDNN_H
+
+#include <oneapi/dnnl/dnnl.h>
+
+#include "operations.h"
+
+/* A primitive, bound to its memory and to a stream and a scratchpad of its own. */
+typedef struct {
+    dnnl_primitive_t primitive;
+    dnnl_stream_t stream;
+    const char *implementation;
+    int count;
+    dnnl_exec_arg_t arguments[4];
+} bound_primitive;
+
+void must_onednn(dnnl_status_t status);
+void onednn_run(const bound_primitive *bound);
+
+/* c = a * b, or c += a * b. */
+bound_primitive *onednn_matmul(product p, bool accumulate);
+/* The product reads b in the layout that oneDNN prefers, from where *reorder puts it. */
+bound_primitive *onednn_matmul_reordered(product p, bound_primitive **reorder);
+
+contender *add_onednn_primitive(const char *name, bound_primitive *bound);
+/* Describes, builds and destroys the primitive in each call, with oneDNN's own cache on. */
+contender *add_onednn_matmul_rebuilt(const char *name, product p);
+
+#endif

@@ -1,0 +1,92 @@
+#include "peer_pytorch.hpp"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/_log_softmax.h>
+#include <ATen/ops/_log_softmax_backward_data.h>
+#include <ATen/ops/_softmax.h>
+#include <ATen/ops/_softmax_backward_data.h>
+#include <ATen/ops/bmm.h>
+#include <ATen/ops/from_blob.h>
+#include <ATen/ops/mm.h>
+#include <c10/core/InferenceMode.h>
+#include <omp.h>
+
+#include "operations.h"
+
+namespace
+{
+
+struct Calls {
+    std::function<void()> run, collect;
+};
+
+/* With two OpenMP runtimes in the process, the idle threads of one would spin through the other's turns. */
+void require_shared_team()
+{
+    const int threads = omp_get_max_threads();
+    int seen = 0;
+    at::parallel_for(0, threads, 1, [&](int64_t begin, int64_t) {
+        if (begin == threads - 1)
+            seen = omp_get_thread_num() + 1;
+    });
+    if (seen != threads)
+        fail("PyTorch does not run on the benchmark's OpenMP threads; build with bench/with-pytorch");
+}
+
+struct Session {
+    c10::InferenceMode no_autograd;
+
+    Session()
+    {
+        at::set_num_threads(omp_get_max_threads()); /* MKL's too */
+        require_shared_team();
+    }
+};
+
+} // namespace
+
+at::Tensor to_pytorch(tensor t)
+{
+    static const Session session;
+    const auto rank = static_cast<size_t>(dnnb_desc_rank(t.desc));
+    return at::from_blob(t.data, at::IntArrayRef(dnnb_desc_dims(t.desc), rank),
+                         at::IntArrayRef(dnnb_desc_strides(t.desc), rank),
+                         dnnb_desc_type(t.desc) == DNNB_S64 ? at::kLong : at::kFloat);
+}
+
+void add_pytorch(std::function<void()> run, std::function<void()> collect)
+{
+    auto *calls = new Calls{std::move(run), std::move(collect)};
+    defer([](void *object) { delete static_cast<Calls *>(object); }, calls);
+    contender *added = case_add(
+        "pytorch", [](const contender *self) { static_cast<Calls *>(self->state)->run(); }, calls);
+    added->collect = [](const contender *self) { static_cast<Calls *>(self->state)->collect(); };
+}
+
+void add_pytorch_matmul(product p)
+{
+    at::Tensor a = to_pytorch(p.a), b = to_pytorch(p.b), c = to_pytorch(p.c);
+    if (c.dim() == 2) {
+        add_pytorch([=]() mutable { at::mm_out(c, a, b); });
+    } else if (c.dim() == 3) {
+        add_pytorch([=]() mutable { at::bmm_out(c, a, b); });
+    } else {
+        /* matmul would copy strided heads to merge the two batch dimensions; bmm takes them where they are. */
+        add_pytorch([as = a.unbind(), bs = b.unbind(), cs = c.unbind()]() mutable {
+            for (size_t i = 0; i < cs.size(); i++)
+                at::bmm_out(cs[i], as[i], bs[i]);
+        });
+    }
+}
+
+void add_pytorch_softmax(softmax s)
+{
+    at::Tensor input = to_pytorch(s.input), output = to_pytorch(s.output);
+    if (!s.dy.desc) {
+        const auto forward = s.log ? at::_log_softmax_out : at::_softmax_out;
+        add_pytorch([=]() mutable { forward(output, input, 1, false); });
+    } else {
+        const auto backward = s.log ? at::_log_softmax_backward_data_out : at::_softmax_backward_data_out;
+        add_pytorch([=, dy = to_pytorch(s.dy)]() mutable { backward(output, dy, input, 1, at::kFloat); });
+    }
+}
