@@ -14,8 +14,12 @@ function(dnnb_public_library target)
         SOVERSION ${PROJECT_VERSION_MAJOR}
         LINK_DEPENDS ${exports}
         INSTALL_RPATH "$ORIGIN;${DNNB_ONEDNN_RPATH}")
-    # nodelete: thread-exit and fork handlers point into the library, so dlclose must leave it mapped.
-    target_link_options(${target} PRIVATE -Wl,--version-script=${exports} -Wl,-z,nodelete)
+    # nodelete: thread-exit and fork handlers point into the code, so dlclose must leave whatever holds it mapped.
+    if(BUILD_SHARED_LIBS)
+        target_link_options(${target} PRIVATE -Wl,-z,nodelete -Wl,--version-script=${exports})
+    else()
+        target_link_options(${target} INTERFACE -Wl,-z,nodelete)
+    endif()
 
     if(DNNB_INSTALL)
         install(TARGETS ${target} EXPORT dnnb-targets)
@@ -23,7 +27,7 @@ function(dnnb_public_library target)
         if(BUILD_SHARED_LIBS)
             string(APPEND libs " -Wl,-rpath,\${libdir}")
         else()
-            string(APPEND libs " -fopenmp -pthread -lm")
+            string(APPEND libs " -Wl,-z,nodelete -fopenmp -pthread -lm")
             list(APPEND arg_REQUIRES dnnb-onednn)
         endif()
         string(REPLACE _ - module ${target})

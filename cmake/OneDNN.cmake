@@ -8,14 +8,13 @@
 cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH dnnb_root)
 
 option(DNNB_FETCH_ONEDNN "Download oneDNN into the build folder if this machine has none" OFF)
-set(deps ${dnnb_root}/.deps)
-if(DNNB_FETCH_ONEDNN)
-    set(deps ${PROJECT_BINARY_DIR}/deps)
-    execute_process(COMMAND ${CMAKE_COMMAND} -E env DNNB_DEPS=${deps} CC=${CMAKE_C_COMPILER}
-                            ${dnnb_root}/scripts/setup onednn COMMAND_ERROR_IS_FATAL ANY)
-endif()
 
-find_package(dnnl 3.1 CONFIG QUIET HINTS ${deps}/onednn)
+find_package(dnnl 3.1 CONFIG QUIET HINTS ${dnnb_root}/.deps/onednn)
+if(NOT dnnl_FOUND AND DNNB_FETCH_ONEDNN)
+    execute_process(COMMAND ${CMAKE_COMMAND} -E env DNNB_DEPS=${PROJECT_BINARY_DIR}/deps CC=${CMAKE_C_COMPILER}
+                            ${dnnb_root}/scripts/setup onednn COMMAND_ERROR_IS_FATAL ANY)
+    find_package(dnnl 3.1 CONFIG QUIET HINTS ${PROJECT_BINARY_DIR}/deps/onednn)
+endif()
 if(NOT dnnl_FOUND)
     message(FATAL_ERROR
         "dnnb needs oneDNN 3.1 or later, built for OpenMP, and found none. Do one of these:\n"
@@ -43,9 +42,8 @@ endif()
 include(${CMAKE_CURRENT_LIST_DIR}/Libstdcxx.cmake)
 dnnb_fit_onednn_to_libstdcxx("${onednn_elf}")
 
-add_library(dnnb_onednn INTERFACE)
-target_link_libraries(dnnb_onednn INTERFACE DNNL::dnnl)
-add_library(dnnb::onednn ALIAS dnnb_onednn)
+add_library(dnnb::onednn INTERFACE IMPORTED GLOBAL)
+target_link_libraries(dnnb::onednn INTERFACE DNNL::dnnl)
 
 # A oneDNN outside the system's folders may be gone tomorrow, so by default an install carries its own.
 if(onednn_libdir IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)

@@ -21,6 +21,6 @@ if(BUILD_SHARED_LIBS)
     target_link_libraries(dnnb PRIVATE -l:${DNNB_ONEDNN_OPENMP})
 else()
     # In a static link the program's own runtime comes first, for both.
-    target_link_libraries(dnnb PRIVATE $<INSTALL_INTERFACE:dnnb::onednn> "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES}>")
+    target_link_libraries(dnnb PRIVATE dnnb::onednn "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES}>")
     target_link_options(dnnb INTERFACE $<INSTALL_INTERFACE:-fopenmp>)
 endif()
