@@ -17,3 +17,53 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(dnnb_tests ${sources})
 target_link_libraries(dnnb_tests PRIVATE dnnb_test_operations dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C Threads::Threads
                                          PkgConfig::criterion)
+
+# What cannot share a process with Criterion is a plain program.
+file(GLOB sources CONFIGURE_DEPENDS programs/*.c)
+foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(dnnb_test_${name} ${source})
+    target_link_libraries(dnnb_test_${name} PRIVATE dnnb_test_operations)
+    if(name STREQUAL "allocations")
+        target_link_libraries(dnnb_test_${name} PRIVATE dnnb_objects dnnb_kernels)
+        target_link_options(dnnb_test_${name} PRIVATE LINKER:--wrap=posix_memalign,--wrap=free)
+    else()
+        target_link_libraries(dnnb_test_${name} PRIVATE dnnb::dnnb)
+    endif()
+endforeach()
+
+add_subdirectory(headers)
+
+# dnnb_add_test(name COMMAND ... [ENVIRONMENT ...] [LABELS ...])
+# Criterion only warns of what happens once a test has returned, such as a leak report, so the output is searched too.
+function(dnnb_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT;LABELS")
+    add_test(NAME ${name} COMMAND ${test_COMMAND})
+    set_tests_properties(${name} PROPERTIES
+        ENVIRONMENT "OMP_WAIT_POLICY=passive;${test_ENVIRONMENT}"
+        LABELS "${test_LABELS}"
+        SKIP_RETURN_CODE 77
+        FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): [A-Za-z]+Sanitizer;runtime error:;setup or teardown;Tested: 0 ")
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(instruction_sets portable avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    set(instruction_sets portable neon)
+else()
+    set(instruction_sets portable)
+endif()
+foreach(isa IN LISTS instruction_sets)
+    dnnb_add_test(suite_${isa} COMMAND dnnb_tests ENVIRONMENT DNNB_MAX_ISA=${isa})
+endforeach()
+
+dnnb_add_test(threads COMMAND dnnb_tests --filter "threads/*" LABELS threads)
+dnnb_add_test(teams COMMAND dnnb_tests --filter "every_operation/results_repeat*" LABELS threads)
+dnnb_add_test(omp_thread_limit COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_THREAD_LIMIT=2 OMP_NUM_THREADS=4)
+dnnb_add_test(omp_dynamic COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_DYNAMIC=true OMP_NUM_THREADS=16)
+dnnb_add_test(allocations COMMAND dnnb_test_allocations)
+dnnb_add_test(at_exit COMMAND dnnb_test_at_exit)
+dnnb_add_test(verbose COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=1)
+dnnb_add_test(silent COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=0)
+
+add_custom_target(test-large COMMAND dnnb_test_large USES_TERMINAL COMMENT "Checking tensors beyond 2^31 elements")

@@ -1,0 +1,101 @@
+/* Teams that are not what the library asked for. CTest runs these again under OMP_THREAD_LIMIT and OMP_DYNAMIC. */
+#include <omp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "operations/matmul.h"
+#include "suite.h"
+
+enum { CHILD_SECONDS = 120 }; /* only a hang takes this long */
+
+/* Large, packed f32: what oneDNN spreads over a team that it fixes in advance. */
+static test_call threaded_product(void)
+{
+    tensor *a = tensor_fill_uniform(tensor_new("a", DNNB_F32, SHAPE(200, 200), PACKED), -1, 1);
+    return matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, a, tensor_clone(a));
+}
+
+Test(openmp, the_callers_settings_are_obeyed_and_left_alone)
+{
+    const test_call product = threaded_product();
+    dnnb_stream *streams[] = {stream_new(DNNB_ROUTE_ONEDNN, 0), stream_new(DNNB_ROUTE_ONEDNN, 5),
+                              stream_new(DNNB_ROUTE_AUTO, 0), stream_new(DNNB_ROUTE_AUTO, 5)};
+    for (int threads = 4; threads >= 1; threads--)
+        for (int i = 0; i < 2 * COUNT(streams); i++) {
+            omp_set_num_threads(threads);
+            omp_set_dynamic(i % 2);
+            const int levels = omp_get_max_active_levels();
+            check_call(&product, streams[i / 2]);
+            CHECK_EQ(omp_get_max_threads(), threads);
+            CHECK_EQ(omp_get_dynamic(), i % 2);
+            CHECK_EQ(omp_get_max_active_levels(), levels);
+        }
+}
+
+Test(openmp, every_operation_is_right_with_the_team_that_it_gets)
+{
+    for (const operation *op = operations(); op; op = op->next)
+        for (trial t = trials(2); trial_next(&t);) {
+            const test_call call = call_draw(op, LARGE_CALL);
+            check_call(&call, stream_new(t.route, 6));
+        }
+}
+
+static void check_inside_a_region(const test_call *shared, dnnb_route route, int team)
+{
+    const test_call calls[] = {call_clone(shared), call_clone(shared), call_clone(shared)};
+    dnnb_stream *streams[] = {stream_new(route, 4), stream_new(route, 0), NULL};
+    CHECK_OK(call_run(&calls[0], streams[0])); /* caches a primitive that was planned for a full team */
+#pragma omp parallel for num_threads(team)
+    for (int i = 0; i < COUNT(calls); i++)
+        CHECK_OK(call_run(&calls[i], streams[i]));
+    for (int i = 0; i < COUNT(calls); i++)
+        check_outputs(&calls[i]);
+}
+
+Test(openmp, calls_inside_a_parallel_region)
+{
+    for (trial t = each_route(); trial_next(&t);) {
+        const test_call call = threaded_product();
+        for (int levels = 2; levels >= 1; levels--) {
+            omp_set_max_active_levels(levels);
+            check_inside_a_region(&call, t.route, t.threads);
+        }
+    }
+    for (const operation *op = operations(); op; op = op->next)
+        for (trial t = trials(1); trial_next(&t);) {
+            const test_call call = call_draw(op, LARGE_CALL);
+            check_inside_a_region(&call, t.route, 3);
+        }
+}
+
+static void check_in_a_child(const test_call *call, dnnb_stream *stream, dnnb_route route)
+{
+    CHECK_OK(call_run(call, stream));
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    if (child == 0) {
+        check_set_handler(NULL);
+        alarm(CHILD_SECONDS);
+        check_call(call, stream);
+        check_call(call, stream_new(route, 2));
+        _exit(0);
+    }
+    int status = -1;
+    CHECK_EQ(waitpid(child, &status, 0), child);
+    CHECK_EQ(status, 0);
+    check_call(call, stream);
+}
+
+Test(openmp, a_forked_child_and_its_parent_both_go_on)
+{
+    for (trial t = trials(2); trial_next(&t);) {
+        const test_call call = threaded_product();
+        check_in_a_child(&call, stream_new(t.route, 3), t.route);
+    }
+    for (const operation *op = operations(); op; op = op->next)
+        for (trial t = trials(1); trial_next(&t);) {
+            const test_call call = call_draw(op, LARGE_CALL);
+            check_in_a_child(&call, stream_new(t.route, 3), t.route);
+        }
+}
