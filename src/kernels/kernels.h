@@ -1,0 +1,129 @@
+/* SIMD loops on plain pointers. They know nothing of threads, descriptors or oneDNN.
+
+   One source, in loops/, is compiled into a table for each instruction set and each kind of arithmetic. A table
+   computes in one type, its work type. Only load and store see any other. */
+#ifndef DNNB_KERNELS_H
+#define DNNB_KERNELS_H
+
+#include <stdbool.h>
+
+#include <dnnb/tensor.h>
+
+typedef enum {
+    IN_F32,
+    IN_F64,
+    IN_S32, /* wraps */
+    IN_S64,
+    IN_PAIRS, /* as IN_S32, for bytes: a word of each factor holds two terms of the sum, 16 bits each */
+    ARITHMETICS
+} arithmetic;
+
+/* A rectangle of the caller's memory, of any type. Strides count elements. */
+typedef struct {
+    void *data;
+    dnnb_dtype type;
+    int64_t rows, columns, row_stride, column_stride;
+} patch;
+
+/* Rows of the work type, each contiguous, stride elements apart. */
+typedef struct {
+    void *data;
+    int64_t stride;
+} plane;
+
+/* A plane whose columns are cut into panels of the table's panel_width: column j starts at
+       j / panel_width * panel_stride + j % panel_width
+   so a panel_stride equal to panel_width gives an ordinary plane. */
+typedef struct {
+    void *data;
+    int64_t stride, panel_stride;
+} panels;
+
+/* c = alpha * a * b + beta * c, on blocks that fit in the caches. beta = 0 does not read c. */
+typedef struct {
+    int64_t m, n, k;
+    const void *a;
+    int64_t a_row_stride, a_column_stride;
+    panels b;
+    plane c;
+    double alpha, beta;
+} block_product;
+
+/* The same with b transposed, so that each element of c is the dot product of two contiguous rows. */
+typedef struct {
+    int64_t m, n, k;
+    plane a, b;
+    void *c;
+    int64_t c_row_stride, c_column_stride;
+    double alpha, beta;
+} block_dots;
+
+enum { MAX_TILE_ROWS = 512, MAX_TILE_INPUTS = 3 };
+
+/* Some rows of terms, such as the classes of a softmax. Vectors run along each row, with term t of row r at
+   [r * stride + t], or across the rows, with it at [t * stride + r]. */
+typedef struct {
+    int64_t rows, terms;
+    bool across;
+    int64_t diagonal; /* row r has only its first diagonal + r terms; below terms only if not across */
+    plane in[MAX_TILE_INPUTS], out;
+} row_tile;
+
+/* A sum over a row: floating point for the floating tables, and wrapping for the others. Kernels take arrays of
+   MAX_TILE_ROWS of them, and may use what lies past the tile's rows. */
+typedef union {
+    double real;
+    uint64_t integer;
+} row_total;
+
+typedef struct {
+    double scale;
+    bool log, zero_masked_rows;
+} softmax_rule;
+
+typedef struct {
+    dnnb_dtype type; /* the work type */
+    int64_t bytes;   /* of one element of it */
+    int64_t lanes;   /* of a vector */
+    int64_t panel_width, tile_height;
+
+    /* Convert, and transpose or gather as the strides demand. store is to = alpha * from + beta * to, rounded once. */
+    void (*load)(const patch *from, panels to);
+    void (*store)(const patch *to, plane from, double alpha, double beta);
+
+    void (*multiply)(const block_product *block);
+    void (*multiply_dots)(const block_dots *block);
+    /* IN_PAIRS only: puts the low half of each word of high into the high half of the word of low. */
+    void (*pair_up)(int64_t words, void *low, const void *high);
+
+    /* Each row's sum of in[0], or of in[0] * in[1]. */
+    void (*sum)(const row_tile *tile, row_total *sums);
+    void (*dot)(const row_tile *tile, row_total *sums);
+
+    /* The rest is for the floating tables only. */
+
+    /* Each row's largest in[0], counting NaN as +inf. */
+    void (*strict_peak)(const row_tile *tile, row_total *peaks);
+    /* Each row's largest in[0], finite unless it is +inf, and its sum of exp(scale * (in[0] - peak)). With keep, those
+       exponentials go to out. */
+    void (*softmax_measure)(const row_tile *tile, const softmax_rule *rule, bool keep, row_total *peaks,
+                            row_total *sums);
+    /* out from in[0] and the whole rows' measures, or from the exponentials that were kept there. */
+    void (*softmax_normalise)(const row_tile *tile, const softmax_rule *rule, bool kept, const row_total *peaks,
+                              const row_total *sums);
+    /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
+    void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
+} kernel_table;
+
+/* For the best instruction set that the CPU has and DNNB_MAX_ISA allows. */
+const kernel_table *dnnb_kernels(arithmetic kind);
+
+typedef struct {
+    int64_t l1_bytes, l2_bytes; /* of one core */
+    /* Whether dnnb's kernels have been timed against oneDNN's on CPUs with this best instruction set. */
+    bool kernels_timed;
+} cpu_traits;
+
+const cpu_traits *dnnb_cpu(void);
+
+#endif

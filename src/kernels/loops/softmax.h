@@ -1,0 +1,158 @@
+/* Softmax, logsoftmax and their gradients. Each step sweeps the whole tile before the next begins, so the latencies of
+   one short row hide behind the work of the next.
+
+   Special values need no branches. The peak starts from the lowest finite number, so -inf minus it is -inf, whose
+   exponential is 0, and a row of -inf sums to 0. NaN and +inf make an exponential NaN, and with it the row's sum. */
+#ifndef DNNB_KERNELS_LOOPS_SOFTMAX_H
+#define DNNB_KERNELS_LOOPS_SOFTMAX_H
+
+#include "kernels/loops/sweep.h"
+#include "kernels/vmath.h"
+
+typedef struct {
+    exponential exp;
+    vec scale;
+} softmax_constants;
+
+static void narrow_totals(int64_t rows, const row_total *totals, real *values)
+{
+    for (int64_t r = 0; r < rows; r += LANES)
+        vstore(values + r, vload_totals(totals + r));
+}
+
+static inline vec nan_as_infinity(const vec *in, const vec *row, const void *constants)
+{
+    (void)row, (void)constants;
+    return vmin(in[0], vsplat(INFINITY));
+}
+
+static void strict_peak(const row_tile *tile, row_total *peaks)
+{
+    sweep(tile,
+          (sweep_plan){.term = nan_as_infinity, .inputs = 1, .fold = FOLD_MAX, .start = -INFINITY, .folds = peaks});
+}
+
+/* exp(scale * (x - peak)) */
+static inline vec exponential_term(const vec *in, const vec *row, const void *constants)
+{
+    return vexp_negative(in[0] - row[0], ((const softmax_constants *)constants)->exp);
+}
+
+static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool keep, row_total *peaks,
+                            row_total *sums)
+{
+    const softmax_constants constants = {.exp = exponential_of(rule->scale)};
+    real peak[MAX_TILE_ROWS];
+    sweep(tile, (sweep_plan){.term = first_input, .inputs = 1, .fold = FOLD_MAX, .start = -REAL_MAX, .folds = peaks});
+    narrow_totals(tile->rows, peaks, peak);
+    if (keep)
+        sweep(tile, (sweep_plan){.term = exponential_term,
+                                 .inputs = 1,
+                                 .row_values = 1,
+                                 .writes = true,
+                                 .fold = FOLD_SUM,
+                                 .row = {peak},
+                                 .constants = &constants,
+                                 .zero_beyond = true,
+                                 .folds = sums});
+    else
+        sweep(tile, (sweep_plan){.term = exponential_term,
+                                 .inputs = 1,
+                                 .row_values = 1,
+                                 .fold = FOLD_SUM,
+                                 .row = {peak},
+                                 .constants = &constants,
+                                 .folds = sums});
+}
+
+static inline vec rescaled_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)constants;
+    return in[0] * row[0];
+}
+
+static inline vec probability_term(const vec *in, const vec *row, const void *constants)
+{
+    return exponential_term(in, row, constants) * row[1];
+}
+
+/* The peak goes first and alone: added to the logarithm, a large one would swallow it. */
+static inline vec log_probability_term(const vec *in, const vec *row, const void *constants)
+{
+    return vfma(in[0] - row[0], ((const softmax_constants *)constants)->scale, row[1]);
+}
+
+static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bool kept, const row_total *peaks,
+                              const row_total *sums)
+{
+    real peak[MAX_TILE_ROWS], norm[MAX_TILE_ROWS];
+    for (int64_t r = 0; r < tile->rows; r += LANES) {
+        vec row_sum = vload_totals(sums + r);
+        if (rule->zero_masked_rows)
+            row_sum = vselect((vmask)(row_sum == 0), vsplat(1), row_sum);
+        vstore(norm + r, rule->log ? 0 - vlog(row_sum) : 1 / row_sum);
+    }
+    if (kept) {
+        row_tile exponentials = *tile;
+        exponentials.in[0] = tile->out;
+        sweep(&exponentials,
+              (sweep_plan){.term = rescaled_term, .inputs = 1, .row_values = 1, .writes = true, .row = {norm}});
+        return;
+    }
+    const softmax_constants constants = {exponential_of(rule->scale), vsplat((real)rule->scale)};
+    narrow_totals(tile->rows, peaks, peak);
+    if (rule->log)
+        sweep(tile, (sweep_plan){.term = log_probability_term,
+                                 .inputs = 1,
+                                 .row_values = 2,
+                                 .writes = true,
+                                 .row = {peak, norm},
+                                 .constants = &constants,
+                                 .beyond = -INFINITY});
+    else
+        sweep(tile, (sweep_plan){.term = probability_term,
+                                 .inputs = 1,
+                                 .row_values = 2,
+                                 .writes = true,
+                                 .row = {peak, norm},
+                                 .constants = &constants,
+                                 .beyond = -INFINITY});
+}
+
+/* scale * y * (dy - sum) */
+static inline vec gradient_term(const vec *in, const vec *row, const void *constants)
+{
+    return in[1] * (in[0] - row[0]) * ((const softmax_constants *)constants)->scale;
+}
+
+/* scale * (dy - exp(y) * sum) */
+static inline vec log_gradient_term(const vec *in, const vec *row, const void *constants)
+{
+    const softmax_constants *with = constants;
+    return vfma(vexp(in[1], with->exp), -row[0], in[0]) * with->scale;
+}
+
+static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, const row_total *sums)
+{
+    const softmax_constants constants = {exponential_of(1), vsplat((real)rule->scale)};
+    real row_sum[MAX_TILE_ROWS];
+    narrow_totals(tile->rows, sums, row_sum);
+    if (rule->log)
+        sweep(tile, (sweep_plan){.term = log_gradient_term,
+                                 .inputs = 2,
+                                 .row_values = 1,
+                                 .writes = true,
+                                 .row = {row_sum},
+                                 .constants = &constants,
+                                 .zero_beyond = true});
+    else
+        sweep(tile, (sweep_plan){.term = gradient_term,
+                                 .inputs = 2,
+                                 .row_values = 1,
+                                 .writes = true,
+                                 .row = {row_sum},
+                                 .constants = &constants,
+                                 .zero_beyond = true});
+}
+
+#endif

@@ -1,0 +1,23 @@
+/* Sums and dot products of rows. */
+#ifndef DNNB_KERNELS_LOOPS_SUM_H
+#define DNNB_KERNELS_LOOPS_SUM_H
+
+#include "kernels/loops/sweep.h"
+
+static void sum(const row_tile *tile, row_total *sums)
+{
+    sweep(tile, (sweep_plan){.term = first_input, .inputs = 1, .fold = FOLD_SUM, .folds = sums});
+}
+
+static inline vec product_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)row, (void)constants;
+    return in[0] * in[1];
+}
+
+static void dot(const row_tile *tile, row_total *sums)
+{
+    sweep(tile, (sweep_plan){.term = product_term, .inputs = 2, .fold = FOLD_SUM, .folds = sums});
+}
+
+#endif

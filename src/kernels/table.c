@@ -1,0 +1,33 @@
+/* One table of kernels. The build names it, and chooses its instruction set and its arithmetic. */
+#include "kernels/loops/dots.h"
+#include "kernels/loops/load.h"
+#include "kernels/loops/multiply.h"
+#include "kernels/loops/store.h"
+#include "kernels/loops/sum.h"
+
+#if FLOATING
+#include "kernels/loops/softmax.h"
+#endif
+
+const kernel_table KERNEL_TABLE = {
+    .type = WORK_TYPE,
+    .bytes = sizeof(real),
+    .lanes = LANES,
+    .panel_width = PANEL_WIDTH,
+    .tile_height = TILE_HEIGHT,
+    .load = load,
+    .store = store,
+    .multiply = multiply,
+    .multiply_dots = multiply_dots,
+    .sum = sum,
+    .dot = dot,
+#ifdef ARITHMETIC_PAIRS
+    .pair_up = pair_up,
+#endif
+#if FLOATING
+    .strict_peak = strict_peak,
+    .softmax_measure = softmax_measure,
+    .softmax_normalise = softmax_normalise,
+    .softmax_gradient = softmax_gradient,
+#endif
+};

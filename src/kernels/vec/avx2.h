@@ -1,0 +1,93 @@
+/* x86-64 with AVX2, FMA and F16C. */
+#include <immintrin.h>
+
+#define VEC_BYTES 32
+#define VEC_REGISTERS 16
+
+#include "kernels/vec/types.h"
+
+#if defined(ARITHMETIC_F32)
+#define vfma(a, b, c) ((vec)_mm256_fmadd_ps(a, b, c))
+#define vmax(a, b) ((vec)_mm256_max_ps(a, b))
+#define vmin(a, b) ((vec)_mm256_min_ps(a, b))
+#define vload_f16(from) ((vec)_mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from))))
+#define vstore_f16(to, value) _mm_storeu_si128((__m128i *)(to), _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT))
+#elif defined(ARITHMETIC_F64)
+#define vfma(a, b, c) ((vec)_mm256_fmadd_pd(a, b, c))
+#define vmax(a, b) ((vec)_mm256_max_pd(a, b))
+#define vmin(a, b) ((vec)_mm256_min_pd(a, b))
+#define vload_f16(from) ((vec)_mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)(from)))))
+#elif defined(ARITHMETIC_PAIRS)
+#define vfma_pairs(a, b, c) ((c) + (vec)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
+#endif
+
+#define vload_n(from, count) ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)vfirst(count)))
+
+/* In pieces of 16, 8 and 4 bytes, since a masked store takes dozens of cycles on AMD's cores. */
+#define vstore_n vstore_n
+INLINE void vstore_n(real *to, vec value, int64_t count)
+{
+    const int64_t bytes = count * REAL_BYTES;
+    char *at = (char *)to;
+    __m128i piece = _mm256_castsi256_si128((__m256i)value);
+    if (bytes == VEC_BYTES) {
+        vstore(to, value);
+        return;
+    }
+    if (bytes & 16) {
+        _mm_storeu_si128((__m128i *)at, piece);
+        piece = _mm256_extracti128_si256((__m256i)value, 1);
+        at += 16;
+    }
+    if (bytes & 8) {
+        _mm_storeu_si64(at, piece);
+        piece = _mm_unpackhi_epi64(piece, piece);
+        at += 8;
+    }
+    if (bytes & 4) {
+        const int32_t last = _mm_cvtsi128_si32(piece);
+        memcpy(at, &last, sizeof last);
+    }
+}
+
+#if REAL_BYTES == 4
+#define vload_s8(from) ((vmask)_mm256_cvtepi8_epi32(_mm_loadu_si64(from)))
+#define vload_u8(from) ((vmask)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)))
+#define vload_u16(from) ((vbits)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(from))))
+
+#define vstore_u16 vstore_u16
+INLINE void vstore_u16(uint16_t *to, vbits value)
+{
+    const __m256i words = (__m256i)value;
+    _mm_storeu_si128((__m128i *)to,
+                     _mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)));
+}
+#endif
+
+/* Interleaving works within 16-byte halves, so the halves are transposed first and exchanged after. */
+#define vtranspose vtranspose
+INLINE void vtranspose(vec rows[LANES])
+{
+    __m256i halves[LANES];
+    UNROLL
+    for (int i = 0; i < LANES; i += LANES / 2) {
+#if REAL_BYTES == 4
+        const __m256i low01 = _mm256_unpacklo_epi32((__m256i)rows[i], (__m256i)rows[i + 1]);
+        const __m256i high01 = _mm256_unpackhi_epi32((__m256i)rows[i], (__m256i)rows[i + 1]);
+        const __m256i low23 = _mm256_unpacklo_epi32((__m256i)rows[i + 2], (__m256i)rows[i + 3]);
+        const __m256i high23 = _mm256_unpackhi_epi32((__m256i)rows[i + 2], (__m256i)rows[i + 3]);
+        halves[i] = _mm256_unpacklo_epi64(low01, low23);
+        halves[i + 1] = _mm256_unpackhi_epi64(low01, low23);
+        halves[i + 2] = _mm256_unpacklo_epi64(high01, high23);
+        halves[i + 3] = _mm256_unpackhi_epi64(high01, high23);
+#else
+        halves[i] = _mm256_unpacklo_epi64((__m256i)rows[i], (__m256i)rows[i + 1]);
+        halves[i + 1] = _mm256_unpackhi_epi64((__m256i)rows[i], (__m256i)rows[i + 1]);
+#endif
+    }
+    UNROLL
+    for (int i = 0; i < LANES / 2; i++) {
+        rows[i] = (vec)_mm256_inserti128_si256(halves[i], _mm256_castsi256_si128(halves[i + LANES / 2]), 1);
+        rows[i + LANES / 2] = (vec)_mm256_permute2x128_si256(halves[i], halves[i + LANES / 2], 0x31);
+    }
+}
