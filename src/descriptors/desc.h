@@ -1,0 +1,59 @@
+/* The inside of a descriptor. */
+#ifndef DNNB_DESCRIPTORS_DESC_H
+#define DNNB_DESCRIPTORS_DESC_H
+
+#include <inttypes.h>
+
+#include "descriptors/dtype.h"
+#include "support/arithmetic.h"
+#include "support/error.h"
+
+typedef enum {
+    PACKING_DENSE,       /* the elements fill the span */
+    PACKING_GAPS,        /* no two elements share a place, and there is room between them */
+    PACKING_INTERLEAVED, /* dimensions cut through each other; whether elements collide is not cheap to tell */
+    PACKING_OVERLAPPING  /* two elements do share a place */
+} packing;
+
+struct dnnb_desc {
+    dnnb_dtype type;
+    int rank;
+    int64_t dims[DNNB_MAX_RANK], strides[DNNB_MAX_RANK];
+    int64_t elements;
+    int64_t span, span_offset; /* in bytes */
+    packing packing;
+    struct dnnl_memory_desc *_Atomic onednn; /* made when first asked for, which keeps dnnb_desc_set cheap */
+};
+
+/* Fills a descriptor that lives on the stack and needs no destroying. */
+dnnb_status dnnb_desc_init(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides);
+
+/* A descriptor on the heap with the contents of one on the stack. */
+dnnb_status dnnb_desc_duplicate(dnnb_desc **out, const dnnb_desc *desc);
+
+/* The stride along a dimension, or 0 if the dimension has no second element to step to. */
+static inline int64_t desc_step(const dnnb_desc *desc, int axis)
+{
+    return desc->dims[axis] > 1 && desc->elements > 0 ? desc->strides[axis] : 0;
+}
+
+bool dnnb_has_shape(const dnnb_desc *desc, int rank, const int64_t *dims);
+
+/* Whether desc stretches to the shape under NumPy's rules. */
+bool dnnb_broadcasts_to(const dnnb_desc *desc, int rank, const int64_t *dims);
+
+/* The strides of desc once it is stretched to a shape of the given rank. */
+void dnnb_broadcast_strides(const dnnb_desc *desc, int rank, int64_t *strides);
+
+/* "[2, 3]", for messages. The text lasts until the end of the full expression. */
+typedef struct {
+    char text[DNNB_MAX_RANK * sizeof "-9223372036854775808, "];
+} list_text;
+
+list_text dnnb_list_text(int count, const int64_t *values);
+
+#define LIST(count, values) (dnnb_list_text(count, values).text)
+#define SHAPE(desc) LIST((desc)->rank, (desc)->dims)
+#define STRIDES(desc) LIST((desc)->rank, (desc)->strides)
+
+#endif

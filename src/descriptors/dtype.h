@@ -1,0 +1,34 @@
+/* What the library needs to know about element types. */
+#ifndef DNNB_DESCRIPTORS_DTYPE_H
+#define DNNB_DESCRIPTORS_DTYPE_H
+
+#include <stdbool.h>
+
+#include <dnnb/tensor.h>
+
+/* The size of a type that is known to be valid. */
+static inline int64_t dtype_bytes(dnnb_dtype type)
+{
+    static const int8_t bytes[] = {[DNNB_F32] = 4, [DNNB_F16] = 2, [DNNB_BF16] = 2, [DNNB_F64] = 8,
+                                   [DNNB_S32] = 4, [DNNB_S8] = 1,  [DNNB_U8] = 1,   [DNNB_S64] = 8};
+    return bytes[type];
+}
+
+static inline bool dtype_is_valid(dnnb_dtype type)
+{
+    return type >= DNNB_F32 && type <= DNNB_S64;
+}
+
+static inline bool dtype_is_floating(dnnb_dtype type)
+{
+    return type == DNNB_F32 || type == DNNB_F16 || type == DNNB_BF16 || type == DNNB_F64;
+}
+
+static inline bool dtype_is_byte(dnnb_dtype type)
+{
+    return type == DNNB_S8 || type == DNNB_U8;
+}
+
+dnnb_status dnnb_check_dtype(const char *name, dnnb_dtype type);
+
+#endif
