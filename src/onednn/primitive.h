@@ -1,0 +1,59 @@
+/* The one way to build and run a oneDNN primitive. An operation supplies a key, which includes the function that
+   describes the primitive, and a pointer for each of the key's tensors. */
+#ifndef DNNB_ONEDNN_PRIMITIVE_H
+#define DNNB_ONEDNN_PRIMITIVE_H
+
+#include <stdbool.h>
+
+#include "onednn/engine.h"
+
+enum { KEY_TENSORS = 4, KEY_RANK = 3 };
+
+typedef struct {
+    int32_t argument; /* DNNL_ARG_SRC and so on; 0 leaves the place unused */
+    int16_t type, rank;
+    int64_t dims[KEY_RANK], strides[KEY_RANK];
+} key_tensor;
+
+typedef struct primitive_key primitive_key;
+
+/* tensors are the key's, in order, and NULL where unused. attributes hold its scale and post-ops. */
+typedef dnnl_status_t primitive_describer(dnnl_primitive_desc_t *out, dnnl_engine_t engine, const primitive_key *key,
+                                          const dnnl_memory_desc_t *tensors, const_dnnl_primitive_attr_t attributes);
+
+/* oneDNN checks nothing when it executes, so all that a primitive depends on is here. Keys are compared as bytes. */
+struct primitive_key {
+    primitive_describer *describe;
+    key_tensor tensors[KEY_TENSORS];
+    int32_t threads;
+    int32_t algorithm; /* for the describer */
+    int32_t scaled;    /* whether the weights have a scale. Its value comes with each run, so that it may vary. */
+    int32_t eltwise;   /* a post-op, or 0 */
+    float sum;         /* the share of the old output that is added last, or 0 */
+    float epsilon;     /* for the describer */
+};
+
+_Static_assert(sizeof(primitive_key) == sizeof(void *) + KEY_TENSORS * sizeof(key_tensor) + 6 * sizeof(int32_t),
+               "a key has no padding");
+
+enum { KERNEL_NAME_BYTES = 64, PRIMITIVE_ARGUMENTS = KEY_TENSORS + 2 /* the scale and the scratchpad */ };
+
+typedef struct {
+    primitive_key key;
+    dnnl_primitive_t handle; /* NULL if oneDNN has no implementation */
+    bool is_reference;       /* oneDNN's scalar code */
+    char name[KERNEL_NAME_BYTES];
+    int64_t scratchpad_bytes;
+    dnnl_memory_t memories[PRIMITIVE_ARGUMENTS];
+} primitive;
+
+/* Looks the key up in the stream's cache, and builds its primitive on a miss. *out is NULL if oneDNN has none, or has
+   only reference code and the route is not DNNB_ROUTE_ONEDNN. It is valid until the stream's next look-up. */
+dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, const primitive **out);
+
+/* data has a pointer for each of the key's tensors. Takes the stream's WORKSPACE_KERNEL. */
+dnnb_status dnnb_primitive_run(dnnb_stream *stream, const primitive *which, void *const *data, float scale);
+
+void dnnb_primitive_release(primitive *which);
+
+#endif

@@ -1,0 +1,81 @@
+/* A stream's settings and statistics. */
+#include <stdio.h>
+#include <string.h>
+
+#include "onednn/stream.h"
+#include "support/arithmetic.h"
+
+static dnnb_status resolve_in_range(dnnb_stream **stream, const char *name, int value, int low, int high)
+{
+    if (value < low || value > high)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is %d, outside %d to %d", name, value, low, high);
+    return dnnb_stream_resolve(stream);
+}
+
+dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads)
+{
+    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "threads", threads, 0, DNNB_MAX_THREADS)));
+    stream->threads = threads;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route)
+{
+    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "route", (int)route, DNNB_ROUTE_AUTO, DNNB_ROUTE_ONEDNN)));
+    stream->route = route;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity)
+{
+    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "capacity", capacity, 1, INT32_MAX)));
+    stream->cache.capacity = capacity;
+    dnnb_cache_shrink(&stream->cache, capacity);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_stream_trim(dnnb_stream *stream)
+{
+    TRY(dnnb_blame(__func__, dnnb_stream_resolve(&stream)));
+    dnnb_cache_shrink(&stream->cache, 0);
+    dnnb_workspace_release(stream);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_stream_synchronize(dnnb_stream *stream)
+{
+    return dnnb_blame(__func__, dnnb_stream_resolve(&stream));
+}
+
+const char *dnnb_stream_last_kernel(dnnb_stream *stream)
+{
+    if (dnnb_blame(__func__, dnnb_stream_resolve(&stream)) != DNNB_OK)
+        return "none";
+    if (stream->own_kernel)
+        (void)snprintf(stream->kernel_name, sizeof stream->kernel_name, "dnnb:%s:%s", stream->own_kernel, dnnb_isa());
+    return stream->kernel_name;
+}
+
+static dnnb_status get_stats(dnnb_stream *stream, dnnb_stream_stats *stats)
+{
+    REQUIRE_POINTER(stats);
+    if (stats->size < sizeof stats->size)
+        return FAIL(DNNB_BAD_ARGUMENT, "stats.size is %zu; start from DNNB_STREAM_STATS_INIT", stats->size);
+    TRY(dnnb_stream_resolve(&stream));
+    const cache *primitives = &stream->cache;
+    dnnb_stream_stats all = {.size = stats->size,
+                             .hits = primitives->hits,
+                             .misses = primitives->misses,
+                             .evictions = primitives->evictions,
+                             .entries = primitives->entries,
+                             .capacity = primitives->capacity};
+    for (int level = 0; level < WORKSPACE_LEVELS; level++)
+        all.workspace_bytes += stream->workspace[level].bytes;
+    memcpy(stats, &all, stats->size < sizeof all ? stats->size : sizeof all);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_stream_get_stats(dnnb_stream *stream, dnnb_stream_stats *stats)
+{
+    return dnnb_blame(__func__, get_stats(stream, stats));
+}
