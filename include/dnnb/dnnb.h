@@ -5,6 +5,7 @@
 #include "base.h"
 #include "copy.h"
 #include "matmul.h"
+#include "output_kernel.h"
 #include "softmax.h"
 #include "stream.h"
 #include "tensor.h"

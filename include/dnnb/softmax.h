@@ -31,11 +31,16 @@ typedef struct {
     int32_t mode, algorithm;
     int32_t axis;             /* -1; negative counts from the end */
     int32_t zero_masked_rows; /* a row of -inf gives 0 (log: -inf), not NaN, and such a y gets a zero gradient */
+    /* With causal, element [..., i, j] is masked if j > i + causal_offset: it counts as -inf, is never read, and gets a
+       zero gradient. The axis must be the last of at least two. */
+    int64_t causal_offset;
+    int32_t causal;
+    int32_t reserved;
 } dnnb_softmax_options;
 
 /* clang-format off */
 #define DNNB_SOFTMAX_OPTIONS_INIT \
-    {sizeof(dnnb_softmax_options), 1, 0, 0, 1, DNNB_SOFTMAX_AXIS, DNNB_SOFTMAX_ACCURATE, -1, 0}
+    {sizeof(dnnb_softmax_options), 1, 0, 0, 1, DNNB_SOFTMAX_AXIS, DNNB_SOFTMAX_ACCURATE, -1, 0, 0, 0, 0}
 /* clang-format on */
 
 /* y = alpha * softmax(scale * x) + beta * y */

@@ -33,8 +33,8 @@ DNNB_API dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route
 /* Waits until the stream's calls are complete. */
 DNNB_API dnnb_status dnnb_stream_synchronize(dnnb_stream *stream);
 
-/* The last kernel that the latest successful call ran, such as "onednn:brg_matmul:avx2" or "dnnb:softmax_rows:avx2";
-   "none" if there was nothing to compute. Valid until the stream's next call. */
+/* The last kernel that the latest call ran, such as "onednn:brg_matmul:avx2" or "dnnb:softmax_rows:avx2";
+   "none" if it ran none. Valid until the stream's next call. */
 DNNB_API const char *dnnb_stream_last_kernel(dnnb_stream *stream);
 
 /* How many primitives the stream keeps: at least 1, and 256 by default. The least recently used go first. */

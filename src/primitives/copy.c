@@ -1,0 +1,50 @@
+/* dnnb_copy: staging, with nothing done in between. */
+#include <dnnb/copy.h>
+
+#include "primitives/frame/call.h"
+#include "primitives/frame/elementwise.h"
+
+ASSERT_NO_PADDING(dnnb_copy_options, 3, 0);
+
+/* The narrowest work type that holds every value of both tensors. */
+static arithmetic copy_arithmetic(dnnb_dtype x, dnnb_dtype y, bool unblended)
+{
+    if (unblended && y == DNNB_S32 && !dtype_is_floating(x))
+        return IN_S32;
+    return x == DNNB_F64 || x == DNNB_S32 || y == DNNB_F64 || y == DNNB_S32 ? IN_F64 : IN_F32;
+}
+
+dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta)
+{
+    static const float zero = 0;
+    dnnb_desc scalar;
+    if (alpha == 0) {
+        TRY(dnnb_desc_init(&scalar, DNNB_F32, 0, NULL, NULL));
+        x = dnnb_in(&scalar, &zero);
+        alpha = 1;
+    }
+    const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha == 1 && beta == 0);
+    return dnnb_run_elementwise(stream, &(elementwise_job){.name = "copy",
+                                                           .kernels = dnnb_kernels(kind),
+                                                           .cycles_per_element = 0.25,
+                                                           .inputs = 1,
+                                                           .in = {x},
+                                                           .out = y,
+                                                           .alpha = alpha,
+                                                           .beta = beta});
+}
+
+static dnnb_status copy(dnnb_stream *stream, const dnnb_copy_options *given, dnnb_input x, dnnb_output y)
+{
+    READ_OPTIONS(dnnb_copy_options, options, given, DNNB_COPY_OPTIONS_INIT);
+    CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | (options.alpha == 0 ? UNREAD : 0)), ARGUMENT(y, WRITTEN | IN_PLACE));
+    if (!dnnb_broadcasts_to(x.desc, y.desc->rank, y.desc->dims))
+        return FAIL(DNNB_BAD_SHAPE, "x is %s, which does not broadcast to y, %s", SHAPE(x.desc), SHAPE(y.desc));
+    return dnnb_run_copy(stream, x, y, options.alpha, options.beta);
+}
+
+dnnb_status dnnb_copy(dnnb_stream *stream, const dnnb_copy_options *options, dnnb_input x, dnnb_output y)
+{
+    TRY(dnnb_call_begin(__func__, &stream));
+    return dnnb_call_end(stream, copy(stream, options, x, y));
+}

@@ -1,0 +1,121 @@
+#include "primitives/frame/check.h"
+
+#include <string.h>
+
+#include "descriptors/overlap.h"
+#include "primitives/frame/call.h"
+
+/* A longer struct is taken for uninitialised memory, and is not read. */
+enum { MAX_OPTIONS_BYTES = 4096 };
+
+dnnb_status dnnb_read_options(const void *given, void *options, size_t size, const char *init_macro)
+{
+    if (!given)
+        return DNNB_OK;
+    size_t given_size = 0;
+    memcpy(&given_size, given, sizeof given_size);
+    if (given_size < sizeof given_size || given_size > MAX_OPTIONS_BYTES)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.size is %zu; start from %s", given_size, init_macro);
+    for (size_t at = size; at < given_size; at++)
+        if (((const char *)given)[at] != 0)
+            return FAIL(DNNB_UNSUPPORTED, "options.size is %zu and byte %zu is set, but dnnb %s knows only %zu bytes",
+                        given_size, at, dnnb_version_string(), size);
+    if (given_size < size)
+        memset(options, 0, size);
+    memcpy(options, given, given_size < size ? given_size : size);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_check_range(const char *name, int64_t value, int64_t low, int64_t high)
+{
+    if (value >= low && value <= high)
+        return DNNB_OK;
+    if (low == high)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", but must be %" PRId64, name, value, low);
+    return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", outside %" PRId64 " to %" PRId64, name, value, low, high);
+}
+
+dnnb_status dnnb_check_axis(const char *name, int axis, const char *tensor, const dnnb_desc *desc, int *out)
+{
+    const int rank = (int)max(desc->rank, 1);
+    if (axis < -rank || axis >= rank)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is %d, but %s is %s, with axes %d to %d", name, axis, tensor, SHAPE(desc),
+                    -rank, rank - 1);
+    *out = axis < 0 ? axis + rank : axis;
+    return DNNB_OK;
+}
+
+static dnnb_status check_type(const argument *given)
+{
+    const dnnb_dtype type = given->tensor.desc->type;
+    const char *complaint = NULL;
+    if (given->use & LABELS)
+        complaint = type == DNNB_S32 || type == DNNB_S64 ? NULL : "but must be s32 or s64";
+    else if (given->use & FLOATING_ONLY)
+        complaint = dtype_is_floating(type) ? NULL : "but must be floating point";
+    else if (type == DNNB_S64)
+        complaint = "which is for class labels and indices only";
+    return complaint ? FAIL(DNNB_BAD_TYPE, "%s is %s, %s", given->name, dnnb_dtype_name(type), complaint) : DNNB_OK;
+}
+
+static dnnb_status check_alone(const argument *given)
+{
+    const dnnb_desc *desc = given->tensor.desc;
+    const void *data = given->tensor.data;
+    if (!desc)
+        return given->use & OPTIONAL ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL", given->name);
+    TRY(check_type(given));
+    if (desc->elements == 0 || given->use & UNREAD)
+        return DNNB_OK;
+    if (!data)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s.data is NULL, but %s is %s", given->name, given->name, SHAPE(desc));
+    if ((uintptr_t)data & (uintptr_t)(dtype_bytes(desc->type) - 1))
+        return FAIL(DNNB_BAD_ARGUMENT, "%s.data is %p, which is not aligned for %s", given->name, data,
+                    dnnb_dtype_name(desc->type));
+    if (given->use & WRITTEN && desc->packing == PACKING_OVERLAPPING)
+        return FAIL(DNNB_BAD_LAYOUT, "%s is %s with strides %s, so its elements overlap", given->name, SHAPE(desc),
+                    STRIDES(desc));
+    return DNNB_OK;
+}
+
+static dnnb_status check_apart(const argument *output, const argument *other)
+{
+    const dnnb_input a = output->tensor, b = other->tensor;
+    const unsigned both = output->use & other->use;
+    if (!a.desc || !b.desc || both & IN_TURN || !dnnb_surely_overlap(a, b))
+        return DNNB_OK;
+    const bool may_be_same = both & IN_PLACE && !(both & WRITTEN);
+    if (may_be_same && a.data == b.data && dnnb_desc_equal(a.desc, b.desc))
+        return DNNB_OK;
+    return FAIL(DNNB_BAD_LAYOUT, "%s at %p with strides %s overlaps %s at %p with strides %s%s", output->name, a.data,
+                STRIDES(a.desc), other->name, b.data, STRIDES(b.desc),
+                may_be_same ? "; in place needs the same pointer, type, shape and strides" : "");
+}
+
+dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument *arguments)
+{
+    dnnb_call_trace(stream, count, arguments);
+    for (int i = 0; i < count; i++)
+        TRY(check_alone(&arguments[i]));
+    for (int i = 0; i < count; i++)
+        for (int other = 0; other < count && arguments[i].use & WRITTEN; other++)
+            if (other != i)
+                TRY(check_apart(&arguments[i], &arguments[other]));
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims)
+{
+    if (!desc || dnnb_has_shape(desc, rank, dims))
+        return DNNB_OK;
+    return FAIL(DNNB_BAD_SHAPE, "%s is %s, but must be %s", name, SHAPE(desc), LIST(rank, dims));
+}
+
+dnnb_status dnnb_check_same_shape(const char *name, const dnnb_desc *desc, const char *model_name,
+                                  const dnnb_desc *model)
+{
+    if (!desc || dnnb_has_shape(desc, model->rank, model->dims))
+        return DNNB_OK;
+    return FAIL(DNNB_BAD_SHAPE, "%s is %s and %s is %s: their shapes differ", name, SHAPE(desc), model_name,
+                SHAPE(model));
+}

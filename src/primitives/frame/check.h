@@ -1,0 +1,67 @@
+/* The checks that operations share. Each names the argument and its values when it fails. */
+#ifndef DNNB_FRAME_CHECK_H
+#define DNNB_FRAME_CHECK_H
+
+#include <dnnb/stream.h>
+
+#include "descriptors/view.h"
+
+/* Replaces the defaults in *options with what the caller gave, if anything, in a struct of any release's length. */
+dnnb_status dnnb_read_options(const void *given, void *options, size_t size, const char *init_macro);
+
+/* Declares the struct `name`, of this release's length. */
+#define READ_OPTIONS(type, name, given, init_macro) \
+    type name = init_macro;                         \
+    TRY(dnnb_read_options(given, &(name), sizeof(name), #init_macro))
+
+/* Fields can be appended only to a struct whose bytes all belong to a field. */
+#define ASSERT_NO_PADDING(type, eight_byte_fields, four_byte_fields) \
+    _Static_assert(sizeof(type) == 8 * (eight_byte_fields) + 4 * (four_byte_fields), #type " has padding")
+
+dnnb_status dnnb_check_range(const char *name, int64_t value, int64_t low, int64_t high);
+
+#define CHECK_RANGE(value, low, high) TRY(dnnb_check_range(#value, value, low, high))
+#define CHECK_FLAG(value) CHECK_RANGE(value, 0, 1)
+#define CHECK_RESERVED(value) CHECK_RANGE(value, 0, 0)
+
+/* Turns an axis that may count from the end into one that does not. A scalar counts as rank 1. */
+dnnb_status dnnb_check_axis(const char *name, int axis, const char *tensor, const dnnb_desc *desc, int *out);
+
+/* What a call does with a tensor. Without any of these it is an input that must be there. */
+enum {
+    WRITTEN = 1 << 0,
+    OPTIONAL = 1 << 1,
+    UNREAD = 1 << 2,   /* only its shape matters, so its data may be NULL */
+    IN_PLACE = 1 << 3, /* an input and an output that both have this may be the very same tensor */
+    IN_TURN = 1 << 4,  /* outputs that both have this are written one after the other, and may overlap */
+    FLOATING_ONLY = 1 << 5,
+    LABELS = 1 << 6, /* s32 or s64 */
+    GRADIENT = WRITTEN | FLOATING_ONLY
+};
+
+typedef struct {
+    const char *name;
+    dnnb_input tensor;
+    unsigned use;
+} argument;
+
+#define ARGUMENT(tensor, use) ((argument){#tensor, {(tensor).desc, (tensor).data}, use})
+
+/* Presence, types, alignment and overlap: all but the shapes. */
+dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument *arguments);
+
+#define CHECK_ARGUMENTS(stream, ...)                                       \
+    do {                                                                   \
+        const argument arguments[] = {__VA_ARGS__};                        \
+        TRY(dnnb_check_arguments(stream, COUNT_OF(arguments), arguments)); \
+    } while (0)
+
+/* An absent tensor passes both. */
+dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims);
+dnnb_status dnnb_check_same_shape(const char *name, const dnnb_desc *desc, const char *model_name,
+                                  const dnnb_desc *model);
+
+#define CHECK_SHAPE(tensor, rank, dims) TRY(dnnb_check_shape(#tensor, (tensor).desc, rank, dims))
+#define CHECK_SAME_SHAPE(tensor, model) TRY(dnnb_check_same_shape(#tensor, (tensor).desc, #model, (model).desc))
+
+#endif

@@ -1,0 +1,237 @@
+#include "primitives/frame/rows.h"
+
+#include <string.h>
+
+#include "support/parallel.h"
+
+enum {
+    /* Rows of up to this many vectors are transposed, so that lanes hold different rows and none is idle. */
+    SHORT_ROW_VECTORS = 2,
+    /* Across the rows, each term's piece of memory is at least this long, or the prefetchers lose the thread. */
+    MIN_STREAM_BYTES = 1024,
+    /* Up to here, reading a tile again from L3 costs less than computing its exponentials twice. */
+    MAX_WHOLE_TILE_BYTES = 1 << 20,
+    /* Shorter runs of rows are staged together instead of being borrowed one by one. */
+    MIN_RUN = 16,
+    /* A thread with more than this many tiles takes them in several goes, in case another core is slower. */
+    TILES_PER_TASK = 64
+};
+
+/* A band is the rows of one tile. Bands do not cross from one run of rows to the next. */
+typedef struct {
+    const row_job *job;
+    bool across, whole;
+    int64_t first_row, run, band_rows, bands_per_run, bands;
+    int64_t terms, tile_terms;
+    int64_t parts; /* of a row, for different threads */
+    int64_t tasks;
+    int64_t buffer_stride, buffer_bytes;
+    char *buffers;
+    measures *partial; /* for each band and part */
+} tiling;
+
+static window band_of(const tiling *plan, int64_t band)
+{
+    const int64_t run = plan->bands == plan->bands_per_run ? 0 : band / plan->bands_per_run;
+    const int64_t into_run = (band - run * plan->bands_per_run) * plan->band_rows;
+    return (window){plan->first_row + run * plan->run + into_run, 0, min(plan->band_rows, plan->run - into_run), 0};
+}
+
+static plane buffer_of(const tiling *plan, int thread, int operand)
+{
+    const int64_t index = (int64_t)thread * (plan->job->inputs + 1) + operand;
+    return (plane){plan->buffers + index * plan->buffer_bytes, plan->buffer_stride};
+}
+
+static matrix oriented(const tiling *plan, matrix of)
+{
+    return plan->across ? transposed(of) : of;
+}
+
+static window oriented_place(const tiling *plan, const placed_tile *at)
+{
+    return plan->across ? flipped(at->place) : at->place;
+}
+
+static plane read_input(const tiling *plan, const placed_tile *at, int input, plane buffer)
+{
+    const kernel_table *kernels = plan->job->kernels;
+    const matrix from = oriented(plan, plan->job->in[input]);
+    const window place = oriented_place(plan, at);
+    if (at->tile.diagonal >= at->tile.terms)
+        return stage_read(kernels, from, place, buffer);
+    if (!dnnb_stage_borrow(kernels, from, place, &buffer))
+        for (int64_t r = 0; r < place.rows; r++) {
+            const window visible = {place.row + r, place.column, 1, clamp(at->tile.diagonal + r, 0, place.columns)};
+            stage_in(kernels, from, visible, plane_at(kernels, buffer, r, 0));
+        }
+    return buffer;
+}
+
+static void open_tile(const tiling *plan, int thread, window band, range terms, placed_tile *at)
+{
+    const row_job *job = plan->job;
+    at->place = (window){band.row, terms.begin, band.rows, min(plan->tile_terms, terms.end - terms.begin)};
+    at->whole = plan->whole;
+    at->tile.rows = band.rows;
+    at->tile.terms = at->place.columns;
+    at->tile.across = plan->across;
+    at->tile.diagonal = job->queries ? band.row % job->queries + job->causal_offset + 1 - terms.begin : plan->terms;
+    for (int i = 0; i < job->inputs; i++)
+        at->tile.in[i] = read_input(plan, at, i, buffer_of(plan, thread, i));
+    at->tile.out = buffer_of(plan, thread, job->inputs);
+    if (job->out.data && job->alpha == 1 && job->beta == 0)
+        dnnb_stage_borrow(job->kernels, oriented(plan, job->out), oriented_place(plan, at), &at->tile.out);
+}
+
+static void finish_tile(const tiling *plan, int thread, const placed_tile *at, const measures *whole)
+{
+    const row_job *job = plan->job;
+    job->finish(job, at, whole);
+    if (job->out.data && at->tile.out.data == buffer_of(plan, thread, job->inputs).data)
+        dnnb_stage_out(job->kernels, oriented(plan, job->out), oriented_place(plan, at), at->tile.out, job->alpha,
+                       job->beta);
+}
+
+static void measure_terms(const tiling *plan, int thread, window band, range terms, measures *out)
+{
+    placed_tile at;
+    measures later;
+    for (int64_t first = terms.begin; first < terms.end; first += plan->tile_terms) {
+        open_tile(plan, thread, band, (range){first, terms.end}, &at);
+        plan->job->measure(plan->job, &at, first == terms.begin ? out : &later);
+        if (first != terms.begin)
+            plan->job->merge(plan->job, band.rows, out, &later);
+    }
+}
+
+static void finish_terms(const tiling *plan, int thread, window band, range terms, const measures *whole)
+{
+    placed_tile at = {.place = band};
+    if (plan->job->out.data) {
+        for (; terms.begin < terms.end; terms.begin += plan->tile_terms) {
+            open_tile(plan, thread, band, terms, &at);
+            finish_tile(plan, thread, &at, whole);
+        }
+    } else if (terms.begin == 0) {
+        finish_tile(plan, thread, &at, whole);
+    }
+}
+
+static void run_bands(const void *context, int64_t task, int thread)
+{
+    const tiling *plan = context;
+    const range bands = share(plan->bands, plan->tasks, task), terms = {0, plan->terms};
+    placed_tile at;
+    measures whole;
+    for (int64_t band = bands.begin; band < bands.end; band++) {
+        const window rows = band_of(plan, band);
+        if (plan->whole) {
+            open_tile(plan, thread, rows, terms, &at);
+            plan->job->measure(plan->job, &at, &whole);
+            finish_tile(plan, thread, &at, &whole);
+        } else {
+            measure_terms(plan, thread, rows, terms, &whole);
+            finish_terms(plan, thread, rows, terms, &whole);
+        }
+    }
+}
+
+static void measure_part(const void *context, int64_t task, int thread)
+{
+    const tiling *plan = context;
+    measure_terms(plan, thread, band_of(plan, task / plan->parts), share(plan->terms, plan->parts, task % plan->parts),
+                  &plan->partial[task]);
+}
+
+static void finish_part(const void *context, int64_t task, int thread)
+{
+    const tiling *plan = context;
+    const int64_t band = task / plan->parts;
+    finish_terms(plan, thread, band_of(plan, band), share(plan->terms, plan->parts, task % plan->parts),
+                 &plan->partial[band * plan->parts]);
+}
+
+static bool runs_across(const row_job *job, int64_t rows)
+{
+    const matrix lead = job->in[0];
+    const int64_t lanes = job->kernels->lanes;
+    if (job->queries || rows < lanes / 2)
+        return false;
+    if (nest_is_tighter(lead.rows, lead.columns) && nest_run(lead.rows) >= lanes / 2)
+        return true;
+    return rows >= lanes && lead.columns->size <= SHORT_ROW_VECTORS * lanes;
+}
+
+static void cut_rows(tiling *plan, range rows, int team)
+{
+    const row_job *job = plan->job;
+    const nest *lead_rows = job->in[0].rows;
+    const int64_t count = rows.end - rows.begin, bytes = job->kernels->bytes;
+    const bool follows_runs = count == lead_rows->size && nest_run(lead_rows) >= MIN_RUN;
+    plan->first_row = rows.begin;
+    plan->run = job->queries ? job->queries : follows_runs ? nest_run(lead_rows) : count;
+
+    /* An input tile and its output share half of L1. */
+    int64_t band_rows = dnnb_cpu()->l1_bytes / 4 / bytes / plan->terms;
+    if (plan->across && nest_is_tighter(lead_rows, job->in[0].columns))
+        band_rows = max(band_rows, MIN_STREAM_BYTES / bytes);
+    plan->band_rows = even_piece(plan->run, clamp(band_rows, 1, MAX_TILE_ROWS), plan->across ? job->kernels->lanes : 1);
+    plan->bands_per_run = ceil_div(plan->run, plan->band_rows);
+    plan->bands = count == plan->run ? plan->bands_per_run : count / plan->run * plan->bands_per_run;
+
+    plan->parts = team >= 2 * plan->bands ? min(team / plan->bands, plan->terms) : 1;
+    plan->tasks = plan->parts > 1 ? plan->bands * plan->parts
+                                  : min(plan->bands, team * max(plan->bands / ((int64_t)team * TILES_PER_TASK), 1));
+}
+
+static void cut_terms(tiling *plan)
+{
+    const kernel_table *kernels = plan->job->kernels;
+    const int64_t term_bytes = plan->band_rows * kernels->bytes, piece_bytes = dnnb_cpu()->l2_bytes / 8;
+    const int64_t whole_bytes = plan->job->out.data ? MAX_WHOLE_TILE_BYTES : piece_bytes;
+    plan->whole = plan->parts == 1 && plan->terms <= whole_bytes / term_bytes;
+    plan->tile_terms = plan->whole ? plan->terms : min(plan->terms, piece_bytes / term_bytes);
+    plan->buffer_stride = plan->across ? staggered_stride(kernels, plan->band_rows) : plan->tile_terms;
+    plan->buffer_bytes =
+        buffer_bytes(kernels, plan->buffer_stride * (plan->across ? plan->tile_terms : plan->band_rows));
+}
+
+dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
+{
+    const int64_t count = rows.end - rows.begin;
+    if (count == 0)
+        return DNNB_OK;
+    tiling plan = {.job = job, .across = runs_across(job, count), .terms = job->in[0].columns->size};
+    int team = dnnb_stream_team(stream, (double)count * (double)plan.terms * job->cycles_per_term);
+    cut_rows(&plan, rows, team);
+    cut_terms(&plan);
+    team = (int)min(team, plan.tasks);
+
+    const int64_t partial_bytes = plan.parts > 1 ? plan.tasks * (int64_t)sizeof(measures) : 0;
+    void *workspace = NULL;
+    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, partial_bytes + plan.buffer_bytes * (job->inputs + 1) * team,
+                       &workspace));
+    plan.partial = workspace;
+    plan.buffers = (char *)workspace + partial_bytes;
+    stream->own_kernel = plan.across ? job->name_across : job->name;
+
+    if (plan.parts == 1) {
+        dnnb_parallel_for(team, plan.tasks, run_bands, &plan);
+        return DNNB_OK;
+    }
+    dnnb_parallel_for(team, plan.tasks, measure_part, &plan);
+    for (int64_t task = 0; task < plan.tasks; task++)
+        if (task % plan.parts)
+            job->merge(job, band_of(&plan, task / plan.parts).rows, &plan.partial[task - task % plan.parts],
+                       &plan.partial[task]);
+    dnnb_parallel_for(job->out.data ? team : 1, plan.tasks, finish_part, &plan);
+    return DNNB_OK;
+}
+
+void dnnb_merge_sums(const row_job *job, int64_t rows, measures *into, const measures *later)
+{
+    (void)job;
+    for (int64_t r = 0; r < rows; r++)
+        into->of[0][r].real += later->of[0][r].real;
+}

@@ -1,0 +1,52 @@
+/* The one way between the caller's tensors and the kernels. A window of a matrix, whatever its type and layout, becomes
+   a plane of the work type, and back. A window that is such a plane already is borrowed, not copied. */
+#ifndef DNNB_FRAME_STAGING_H
+#define DNNB_FRAME_STAGING_H
+
+#include "descriptors/view.h"
+#include "kernels/kernels.h"
+#include "support/memory.h"
+
+/* Whether the window is a plane as it lies. If so, that is *out. */
+bool dnnb_stage_borrow(const kernel_table *kernels, matrix of, window part, plane *out);
+
+void dnnb_stage_panels(const kernel_table *kernels, matrix from, window part, panels to);
+
+static inline void stage_in(const kernel_table *kernels, matrix from, window part, plane to)
+{
+    dnnb_stage_panels(kernels, from, part, (panels){to.data, to.stride, kernels->panel_width});
+}
+
+/* The window to read from: borrowed, or else staged into buffer. */
+static inline plane stage_read(const kernel_table *kernels, matrix from, window part, plane buffer)
+{
+    if (!dnnb_stage_borrow(kernels, from, part, &buffer))
+        stage_in(kernels, from, part, buffer);
+    return buffer;
+}
+
+/* to = alpha * from + beta * to, rounded once. */
+void dnnb_stage_out(const kernel_table *kernels, matrix to, window part, plane from, double alpha, double beta);
+
+static inline plane plane_at(const kernel_table *kernels, plane of, int64_t row, int64_t column)
+{
+    return (plane){(char *)of.data + (row * of.stride + column) * kernels->bytes, of.stride};
+}
+
+/* The bytes of a buffer for so many elements, such that the next buffer starts on a cache line. */
+static inline int64_t buffer_bytes(const kernel_table *kernels, int64_t elements)
+{
+    return (elements * kernels->bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+}
+
+/* A stride for rows of this length that is an odd number of cache lines, so that they fall into different sets. */
+static inline int64_t staggered_stride(const kernel_table *kernels, int64_t length)
+{
+    const int64_t line = kernels->bytes == 4 ? CACHE_LINE / 4 : CACHE_LINE / 8;
+    return (length + line - 1) / line * line | line;
+}
+
+/* A view of zeros, of any type and size, in the place of a tensor that must not be read. */
+void dnnb_view_of_zeros(view *out, dnnb_dtype type, int64_t batch, int64_t rows, int64_t columns);
+
+#endif

@@ -1,0 +1,200 @@
+/* The matrix product and its gradients: NumPy's shapes, or two flattened tensors. */
+#include <dnnb/matmul.h>
+
+#include "primitives/frame/call.h"
+#include "primitives/product/indices.h"
+
+ASSERT_NO_PADDING(dnnb_matmul_options, 5, 6);
+
+/* Which of a tensor's dimensions make the rows and the columns of op(tensor). */
+typedef struct {
+    axis_list rows, columns;
+} sides;
+
+typedef struct {
+    int rank; /* of c */
+    int64_t dims[DNNB_MAX_RANK];
+    index_map map; /* unless flattened */
+    sides a, b;
+} matmul_shape;
+
+static sides sides_of(int begin, int split, int end, bool transpose)
+{
+    const axis_list before = axes_between(begin, split), after = axes_between(split, end);
+    return transpose ? (sides){after, before} : (sides){before, after};
+}
+
+/* A vector has only the side that is summed. */
+static sides matrix_sides(const dnnb_desc *desc, bool transpose, bool on_the_left)
+{
+    return desc->rank == 1 ? sides_of(0, 0, 1, !on_the_left)
+                           : sides_of(desc->rank - 2, desc->rank - 1, desc->rank, transpose);
+}
+
+static int64_t size_of(const axis_list *axes, const dnnb_desc *desc)
+{
+    int64_t size = 1;
+    for (int i = 0; i < axes->count; i++)
+        size *= desc->dims[axes->at[i]];
+    return size;
+}
+
+static dnnb_status split_at(const char *name, int axis, bool transpose, const dnnb_desc *desc, sides *out)
+{
+    if (axis < -desc->rank || axis > desc->rank)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.axis_%s is %d, but %s is %s, which splits at %d to %d", name, axis,
+                    name, SHAPE(desc), -desc->rank, desc->rank);
+    *out = sides_of(0, axis < 0 ? axis + desc->rank : axis, desc->rank, transpose);
+    return DNNB_OK;
+}
+
+static void add_result_index(matmul_shape *shape, int64_t size, axis_set in_a, axis_set in_b)
+{
+    index_append(&shape->map, size, in_a, in_b, axis_bit(shape->rank));
+    shape->dims[shape->rank++] = size;
+}
+
+static dnnb_status map_indices(const dnnb_desc *a, const dnnb_desc *b, matmul_shape *shape)
+{
+    shape->rank = shape->map.count = 0;
+    for (int back = (int)max(a->rank, b->rank); back > 2; back--) {
+        const int in_a = a->rank - back, in_b = b->rank - back;
+        const int64_t size_a = in_a < 0 ? 1 : a->dims[in_a], size_b = in_b < 0 ? 1 : b->dims[in_b];
+        if (size_a != size_b && size_a != 1 && size_b != 1)
+            return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: batch sizes %" PRId64 " and %" PRId64 " do not broadcast",
+                        SHAPE(a), SHAPE(b), size_a, size_b);
+        const int64_t size = size_a == 1 ? size_b : size_a;
+        add_result_index(shape, size, broadcast_bit(a, in_a, size), broadcast_bit(b, in_b, size));
+    }
+    if (a->rank > 1)
+        add_result_index(shape, size_of(&shape->a.rows, a), axis_bit(shape->a.rows.at[0]), 0);
+    if (b->rank > 1)
+        add_result_index(shape, size_of(&shape->b.columns, b), 0, axis_bit(shape->b.columns.at[0]));
+    index_append(&shape->map, size_of(&shape->b.rows, b), axis_bit(shape->a.columns.at[0]),
+                 axis_bit(shape->b.rows.at[0]), 0);
+    return DNNB_OK;
+}
+
+static dnnb_status find_shape(const dnnb_matmul_options options, const dnnb_desc *a, const dnnb_desc *b,
+                              matmul_shape *shape)
+{
+    CHECK_FLAG(options.transpose_a);
+    CHECK_FLAG(options.transpose_b);
+    CHECK_FLAG(options.flatten);
+    CHECK_RESERVED(options.reserved);
+    if (options.flatten) {
+        TRY(split_at("a", options.axis_a, options.transpose_a, a, &shape->a));
+        TRY(split_at("b", options.axis_b, options.transpose_b, b, &shape->b));
+    } else if (a->rank == 0 || b->rank == 0) {
+        return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: a scalar is no matrix", SHAPE(a), SHAPE(b));
+    } else {
+        shape->a = matrix_sides(a, options.transpose_a, true);
+        shape->b = matrix_sides(b, options.transpose_b, false);
+    }
+    const int64_t inner_a = size_of(&shape->a.columns, a), inner_b = size_of(&shape->b.rows, b);
+    if (inner_a != inner_b)
+        return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: inner sizes %" PRId64 " and %" PRId64 " differ", SHAPE(a),
+                    SHAPE(b), inner_a, inner_b);
+    if (!options.flatten)
+        return map_indices(a, b, shape);
+    shape->rank = 2;
+    shape->dims[0] = size_of(&shape->a.rows, a);
+    shape->dims[1] = size_of(&shape->b.columns, b);
+    return DNNB_OK;
+}
+
+/* A flattened tensor as a factor or a result. The two sides of a sum may split into dimensions differently. */
+typedef struct {
+    dnnb_input tensor;
+    axis_list rows, columns;
+} flat;
+
+static dnnb_status multiply_flat(dnnb_stream *stream, flat a, flat b, flat c, double alpha, double beta)
+{
+    product problem;
+    const flat *from[] = {&a, &b, &c};
+    view *to[] = {&problem.a, &problem.b, &problem.c};
+    for (int i = 0; i < OPERANDS; i++) {
+        const dnnb_desc *desc = from[i]->tensor.desc;
+        dnnb_view_init(to[i], from[i]->tensor, desc->rank, desc->dims,
+                       &(grouping){.rows = from[i]->rows, .columns = from[i]->columns});
+    }
+    product_blend(&problem, alpha, beta);
+    return dnnb_run_product(stream, &problem);
+}
+
+static const axis_list FIRST = {1, {0}}, SECOND = {1, {1}};
+
+static dnnb_status forward(dnnb_stream *stream, const dnnb_matmul_options *given, dnnb_input a, dnnb_input b,
+                           dnnb_output c)
+{
+    READ_OPTIONS(dnnb_matmul_options, options, given, DNNB_MATMUL_OPTIONS_INIT);
+    const unsigned factor = options.alpha == 0 ? UNREAD : 0;
+    CHECK_ARGUMENTS(stream, ARGUMENT(a, factor), ARGUMENT(b, factor), ARGUMENT(c, WRITTEN));
+    matmul_shape shape;
+    TRY(find_shape(options, a.desc, b.desc, &shape));
+    CHECK_SHAPE(c, shape.rank, shape.dims);
+
+    if (!options.flatten)
+        return dnnb_contract(stream, &shape.map, a, b, c, options.alpha, options.beta);
+    return multiply_flat(stream, (flat){a, shape.a.rows, shape.a.columns}, (flat){b, shape.b.rows, shape.b.columns},
+                         (flat){as_input(c), FIRST, SECOND}, options.alpha, options.beta);
+}
+
+static dnnb_status backward(dnnb_stream *stream, const dnnb_matmul_options *given, dnnb_input a, dnnb_input b,
+                            dnnb_input dc, dnnb_output da, dnnb_output db)
+{
+    READ_OPTIONS(dnnb_matmul_options, options, given, DNNB_MATMUL_OPTIONS_INIT);
+    TRY(dnnb_check_gradient_arguments(stream, options.alpha, a, b, dc, da, db));
+    REQUIRE_POINTER(b.desc);
+    matmul_shape shape;
+    TRY(find_shape(options, a.desc, b.desc, &shape));
+    CHECK_SHAPE(dc, shape.rank, shape.dims);
+
+    if (!options.flatten)
+        return dnnb_contract_gradients(stream, &shape.map, a, b, dc, da, db, options.alpha, options.beta_da,
+                                       options.beta_db);
+    if (da.desc)
+        TRY(multiply_flat(stream, (flat){dc, FIRST, SECOND}, (flat){b, shape.b.columns, shape.b.rows},
+                          (flat){as_input(da), shape.a.rows, shape.a.columns}, options.alpha, options.beta_da));
+    if (db.desc)
+        TRY(multiply_flat(stream, (flat){a, shape.a.columns, shape.a.rows}, (flat){dc, FIRST, SECOND},
+                          (flat){as_input(db), shape.b.rows, shape.b.columns}, options.alpha, options.beta_db));
+    return DNNB_OK;
+}
+
+static dnnb_status output_shape(const dnnb_matmul_options *given, const dnnb_desc *a, const dnnb_desc *b, int *rank,
+                                int64_t *dims)
+{
+    READ_OPTIONS(dnnb_matmul_options, options, given, DNNB_MATMUL_OPTIONS_INIT);
+    REQUIRE_POINTER(a);
+    REQUIRE_POINTER(b);
+    REQUIRE_POINTER(rank);
+    REQUIRE_POINTER(dims);
+    matmul_shape shape;
+    TRY(find_shape(options, a, b, &shape));
+    *rank = shape.rank;
+    for (int i = 0; i < shape.rank; i++)
+        dims[i] = shape.dims[i];
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_matmul_forward(dnnb_stream *stream, const dnnb_matmul_options *options, dnnb_input a, dnnb_input b,
+                                dnnb_output c)
+{
+    TRY(dnnb_call_begin(__func__, &stream));
+    return dnnb_call_end(stream, forward(stream, options, a, b, c));
+}
+
+dnnb_status dnnb_matmul_backward(dnnb_stream *stream, const dnnb_matmul_options *options, dnnb_input a, dnnb_input b,
+                                 dnnb_input dc, dnnb_output da, dnnb_output db)
+{
+    TRY(dnnb_call_begin(__func__, &stream));
+    return dnnb_call_end(stream, backward(stream, options, a, b, dc, da, db));
+}
+
+dnnb_status dnnb_matmul_output_shape(const dnnb_matmul_options *options, const dnnb_desc *a, const dnnb_desc *b,
+                                     int *rank, int64_t *dims)
+{
+    return dnnb_blame(__func__, output_shape(options, a, b, rank, dims));
+}

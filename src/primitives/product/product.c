@@ -1,0 +1,57 @@
+/* The rules of a product: its arithmetic, its empty cases, and who computes it. */
+#include "primitives/product/product.h"
+
+static bool is_integer(const product *problem)
+{
+    return !dtype_is_floating(problem->a.type) && !dtype_is_floating(problem->b.type);
+}
+
+bool dnnb_product_wraps(const product *problem)
+{
+    return is_integer(problem) && problem->c.type == DNNB_S32 && problem->alpha == 1 &&
+           (problem->beta == 0 || problem->beta == 1) && !problem->output_kernel;
+}
+
+arithmetic dnnb_product_arithmetic(const product *problem)
+{
+    const dnnb_dtype a = problem->a.type, b = problem->b.type, c = problem->c.type;
+    if (!is_integer(problem))
+        return a == DNNB_F64 || b == DNNB_F64 || c == DNNB_F64 ? IN_F64 : IN_F32;
+    const bool wraps = dnnb_product_wraps(problem);
+    const bool cannot_overflow = problem->terms.end - problem->terms.begin <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
+    if (dtype_is_byte(a) && dtype_is_byte(b) && (wraps || cannot_overflow))
+        return IN_PAIRS;
+    return wraps ? IN_S32 : IN_S64;
+}
+
+/* With nothing to sum, one term of zeros stands in for the factors. So no route meets k = 0, where oneDNN does nothing.
+ */
+static void multiply_zeros(product *problem)
+{
+    const view *c = &problem->c;
+    dnnb_view_of_zeros(&problem->a, problem->a.type, c->batch.size, c->rows.size, 1);
+    dnnb_view_of_zeros(&problem->b, problem->b.type, c->batch.size, 1, c->columns.size);
+    problem->terms = (range){0, 1};
+    problem->alpha = 1;
+}
+
+dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
+{
+    const view *c = &problem->c;
+    if (c->batch.size == 0 || c->rows.size == 0 || c->columns.size == 0)
+        return DNNB_OK;
+    if (problem->alpha == 0 || problem->terms.begin == problem->terms.end) {
+        if (problem->beta == 1 && !problem->output_kernel)
+            return DNNB_OK;
+        multiply_zeros(problem);
+    }
+    if (!problem->output_kernel && problem->terms.end - problem->terms.begin == problem->a.columns.size) {
+        bool done = false;
+        TRY(dnnb_product_on_onednn(stream, problem, NULL, &done));
+        if (done)
+            return DNNB_OK;
+        if (c->rows.size == 1 && c->columns.size == 1)
+            return dnnb_product_by_rows(stream, problem, true);
+    }
+    return dnnb_product_blocked(stream, problem);
+}

@@ -1,0 +1,32 @@
+/* Softmax and logsoftmax as jobs for the row frame, which both routes start from. */
+#ifndef DNNB_SOFTMAX_INTERNAL_H
+#define DNNB_SOFTMAX_INTERNAL_H
+
+#include <math.h>
+
+#include "primitives/frame/rows.h"
+
+/* A job's context is its softmax_rule. Forward reads x. Backward reads dy, then y. */
+enum { INPUT_X = 0, INPUT_DY = 0, INPUT_Y = 1 };
+
+/* The measures of the forward pass. */
+enum { PEAK, EXPONENTIAL_SUM };
+
+/* What zero_masked_rows puts in a masked row. */
+static inline double masked_output(const softmax_rule *rule)
+{
+    return rule->log ? -INFINITY : 0;
+}
+
+/* These set the job's names, cost and three steps. */
+void dnnb_softmax_forward_steps(row_job *job);
+void dnnb_softmax_backward_steps(row_job *job);
+
+/* Merges the peaks and the sums of exp(scale * (x - peak)) of two pieces of the same rows. */
+void dnnb_merge_exponentials(double scale, int64_t rows, measures *into, const measures *later);
+
+/* Runs the job on oneDNN if the route calls for that and oneDNN gives the specified result. Otherwise *done is false
+   and nothing is written. */
+dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool *done);
+
+#endif

@@ -1,0 +1,100 @@
+/* What softmax does with each tile on dnnb's own route. */
+#include <math.h>
+#include <string.h>
+
+#include "primitives/softmax/softmax.h"
+
+/* A whole row leaves its exponentials in the output, to be scaled. A row in pieces computes them twice. */
+static bool keeps_exponentials(const row_job *job, const placed_tile *at)
+{
+    return at->whole && !((const softmax_rule *)job->context)->log;
+}
+
+static void measure_forward(const row_job *job, const placed_tile *at, measures *out)
+{
+    job->kernels->softmax_measure(&at->tile, job->context, keeps_exponentials(job, at), out->of[PEAK],
+                                  out->of[EXPONENTIAL_SUM]);
+}
+
+void dnnb_merge_exponentials(double scale, int64_t rows, measures *into, const measures *later)
+{
+    for (int64_t r = 0; r < rows; r++) {
+        double *peak = &into->of[PEAK][r].real, *sum = &into->of[EXPONENTIAL_SUM][r].real;
+        const double rise = later->of[PEAK][r].real - *peak, later_sum = later->of[EXPONENTIAL_SUM][r].real;
+        if (rise > 0) {
+            *sum = *sum * exp(-scale * rise) + later_sum;
+            *peak = later->of[PEAK][r].real;
+        } else {
+            *sum += later_sum * exp(scale * rise);
+        }
+    }
+}
+
+static void merge_forward(const row_job *job, int64_t rows, measures *into, const measures *later)
+{
+    dnnb_merge_exponentials(((const softmax_rule *)job->context)->scale, rows, into, later);
+}
+
+static void finish_forward(const row_job *job, const placed_tile *at, const measures *whole)
+{
+    job->kernels->softmax_normalise(&at->tile, job->context, keeps_exponentials(job, at), whole->of[PEAK],
+                                    whole->of[EXPONENTIAL_SUM]);
+}
+
+void dnnb_softmax_forward_steps(row_job *job)
+{
+    job->name = "softmax_rows";
+    job->name_across = "softmax_columns";
+    job->cycles_per_term = 1.25;
+    job->measure = measure_forward;
+    job->merge = merge_forward;
+    job->finish = finish_forward;
+}
+
+/* The measures of the backward pass. The peak of y is taken only to recognise masked rows. */
+enum { GRADIENT_SUM, PEAK_OF_Y };
+
+static void measure_backward(const row_job *job, const placed_tile *at, measures *out)
+{
+    const softmax_rule *rule = job->context;
+    (rule->log ? job->kernels->sum : job->kernels->dot)(&at->tile, out->of[GRADIENT_SUM]);
+    if (rule->zero_masked_rows) {
+        row_tile y = at->tile;
+        y.in[0] = y.in[INPUT_Y];
+        job->kernels->strict_peak(&y, out->of[PEAK_OF_Y]);
+    }
+}
+
+static void merge_backward(const row_job *job, int64_t rows, measures *into, const measures *later)
+{
+    dnnb_merge_sums(job, rows, into, later);
+    for (int64_t r = 0; r < rows && ((const softmax_rule *)job->context)->zero_masked_rows; r++)
+        into->of[PEAK_OF_Y][r].real = fmax(into->of[PEAK_OF_Y][r].real, later->of[PEAK_OF_Y][r].real);
+}
+
+static void zero_row(const kernel_table *kernels, const row_tile *tile, int64_t row)
+{
+    if (!tile->across)
+        memset(plane_at(kernels, tile->out, row, 0).data, 0, (size_t)(tile->terms * kernels->bytes));
+    for (int64_t term = 0; term < tile->terms && tile->across; term++)
+        memset(plane_at(kernels, tile->out, term, row).data, 0, (size_t)kernels->bytes);
+}
+
+static void finish_backward(const row_job *job, const placed_tile *at, const measures *whole)
+{
+    const softmax_rule *rule = job->context;
+    job->kernels->softmax_gradient(&at->tile, rule, whole->of[GRADIENT_SUM]);
+    for (int64_t r = 0; r < at->tile.rows && rule->zero_masked_rows; r++)
+        if (whole->of[PEAK_OF_Y][r].real == masked_output(rule))
+            zero_row(job->kernels, &at->tile, r);
+}
+
+void dnnb_softmax_backward_steps(row_job *job)
+{
+    job->name = "softmax_backward_rows";
+    job->name_across = "softmax_backward_columns";
+    job->cycles_per_term = ((const softmax_rule *)job->context)->log ? 1 : 0.5;
+    job->measure = measure_backward;
+    job->merge = merge_backward;
+    job->finish = finish_backward;
+}
