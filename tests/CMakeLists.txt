@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
-
 # The harness. A program links it beside the library, in whichever form it tests that.
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(dnnb_test_support STATIC ${sources})
@@ -15,8 +12,18 @@ target_link_libraries(dnnb_test_operations PUBLIC dnnb_test_support)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(dnnb_tests ${sources})
-target_link_libraries(dnnb_tests PRIVATE dnnb_test_operations dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C Threads::Threads
-                                         PkgConfig::criterion)
+target_link_libraries(dnnb_tests PRIVATE dnnb_test_operations dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C Threads::Threads)
+
+# Criterion cannot map its shared memory under ThreadSanitizer, and a cross build rarely has it.
+if(CMAKE_CROSSCOMPILING OR CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+    target_sources(dnnb_tests PRIVATE runners/plain.c)
+    target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION)
+else()
+    find_package(PkgConfig REQUIRED)
+    pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+    target_sources(dnnb_tests PRIVATE runners/criterion.c)
+    target_link_libraries(dnnb_tests PRIVATE PkgConfig::criterion)
+endif()
 
 # What cannot share a process with Criterion is a plain program.
 file(GLOB sources CONFIGURE_DEPENDS programs/*.c)

@@ -1,9 +1,22 @@
-/* What a file of the suite includes. Tests take only Test() from Criterion, and assert through the harness. */
+/* What a file of the suite includes. Tests take only Test() from Criterion and assert through the harness, so they also
+   run where Criterion cannot: under ThreadSanitizer, or in an emulator. */
 #ifndef TESTS_SUITE_H
 #define TESTS_SUITE_H
 
-#include <criterion/criterion.h>
-
 #include "support/support.h"
+
+#ifdef WITHOUT_CRITERION
+void test_enlist(const char *name, void (*body)(void));
+
+#define Test(suite, name)                                                  \
+    static void suite##_##name(void);                                      \
+    __attribute__((constructor)) static void enlist_##suite##_##name(void) \
+    {                                                                      \
+        test_enlist(#suite "/" #name, suite##_##name);                     \
+    }                                                                      \
+    static void suite##_##name(void)
+#else
+#include <criterion/criterion.h>
+#endif
 
 #endif

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOTE_BYTES = 512, NOTES_BYTES = 8192 };
+enum { NOTE_BYTES = 512, NOTES_BYTES = 8192, EXIT_SKIPPED = 77 };
 
 static _Thread_local char notes[NOTES_BYTES];
 static _Thread_local void (*failure_handler)(const char *);
@@ -51,6 +51,15 @@ void notes_print_on_crash(void)
 void check_set_handler(void (*handler)(const char *))
 {
     failure_handler = handler;
+}
+
+void exit_if_isa_is_missing(void)
+{
+    const char *wanted = getenv("DNNB_MAX_ISA");
+    if (wanted && strcmp(wanted, dnnb_isa()) != 0) {
+        printf("Skipped: this CPU runs %s, not %s.\n", dnnb_isa(), wanted);
+        exit(EXIT_SKIPPED);
+    }
 }
 
 void check_fail(const char *file, int line, const char *format, ...)

@@ -1,11 +1,8 @@
 /* Criterion runs each test in a process of its own, which passes through the constructor but not through main. */
 #include <criterion/options.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "suite.h"
-
-enum { EXIT_SKIPPED = 77 };
 
 static void report_to_criterion(const char *report)
 {
@@ -20,11 +17,7 @@ __attribute__((constructor)) static void connect_harness(void)
 
 int main(int argc, char **argv)
 {
-    const char *wanted = getenv("DNNB_MAX_ISA");
-    if (wanted && strcmp(wanted, dnnb_isa()) != 0) {
-        printf("Skipped: this CPU runs %s, not %s.\n", dnnb_isa(), wanted);
-        return EXIT_SKIPPED;
-    }
+    exit_if_isa_is_missing();
     struct criterion_test_set *tests = criterion_initialize();
     criterion_options.jobs = 1; /* the tests start teams of their own */
     const bool passed = !criterion_handle_args(argc, argv, true) || criterion_run_all_tests(tests);

@@ -1,0 +1,53 @@
+/* Runs the suite without Criterion, each test in a process of its own. It takes Criterion's --filter "suite/name". */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "suite.h"
+
+enum { MAX_TESTS = 4096 };
+
+static struct {
+    const char *name;
+    void (*body)(void);
+} tests[MAX_TESTS];
+static int test_count;
+
+void test_enlist(const char *name, void (*body)(void))
+{
+    CHECK(test_count < MAX_TESTS);
+    tests[test_count].name = name;
+    tests[test_count++].body = body;
+}
+
+static bool passes(void (*body)(void))
+{
+    fflush(NULL);
+    const pid_t child = fork();
+    if (child == 0) {
+        notes_print_on_crash();
+        body();
+        exit(EXIT_SUCCESS);
+    }
+    int status = -1;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+int main(int argc, char **argv)
+{
+    CHECK_THAT(argc == 1 || (argc == 3 && strcmp(argv[1], "--filter") == 0), "usage: %s [--filter pattern]", argv[0]);
+    exit_if_isa_is_missing();
+    int tested = 0, failing = 0;
+    for (int i = 0; i < test_count; i++) {
+        if (argc == 3 && fnmatch(argv[2], tests[i].name, 0) != 0)
+            continue;
+        const bool passed = passes(tests[i].body);
+        printf("[%s] %s\n", passed ? "PASS" : "FAIL", tests[i].name);
+        tested++;
+        failing += !passed;
+    }
+    printf("Tested: %d | Failing: %d\n", tested, failing);
+    return failing ? EXIT_FAILURE : EXIT_SUCCESS;
+}
