@@ -66,7 +66,8 @@ static void run_cases(void)
 
 static const target targets[] = {
     {"8x8x8 against a reused raw primitive", TINY | AUTO_ROUTE, WORST, 1, {"onednn"}},
-    {"8x8x8 against building one each call", TINY, WORST, 4, {"rebuilt"}},
+    {"8x8x8 against building one each call", TINY | AUTO_ROUTE, WORST, 4, {"rebuilt"}},
+    {"likewise on the oneDNN route", TINY | ONEDNN_ROUTE, WORST, 4, {"rebuilt"}},
     {"new shapes within 1.5x of warm ones", AUTO_ROUTE, WORST, 1 / 1.5, {"warm"}},
 };
 
