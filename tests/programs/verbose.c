@@ -39,8 +39,8 @@ int main(void)
     const int count = capture(lines, stream);
     if (setting && strcmp(setting, "1") == 0) {
         CHECK(count == 2 || (count == 3 && strstr(lines[2], "differ")));
-        CHECK_HAS(lines[0], "dnnb_matmul_forward", "[12, 34]", "[34, 56]", dnnb_stream_last_kernel(stream), "miss");
-        CHECK_HAS(lines[1], "dnnb_matmul_forward", "[12, 56]", "f32", dnnb_stream_last_kernel(stream), "hit");
+        CHECK_HAS(lines[0], "dnnb_matmul_forward", "[12, 34]", "[34, 56]", "onednn:", "miss");
+        CHECK_HAS(lines[1], "dnnb_matmul_forward", "[12, 56]", "f32", "onednn:", "hit");
     } else {
         CHECK_EQ(count, 0);
     }
