@@ -11,8 +11,7 @@ dnnb_status dnnb_check_gradient_arguments(dnnb_stream *stream, double alpha, dnn
     const unsigned gradient = GRADIENT | OPTIONAL | IN_TURN;
     CHECK_ARGUMENTS(stream, ARGUMENT(a, reads_a ? 0 : UNREAD),
                     ARGUMENT(b, (reads_b ? 0 : UNREAD) | (db.desc ? 0 : OPTIONAL)),
-                    ARGUMENT(dc, FLOATING_ONLY | (reads_a || reads_b ? 0 : UNREAD)), ARGUMENT(da, gradient),
-                    ARGUMENT(db, gradient));
+                    ARGUMENT(dc, reads_a || reads_b ? 0 : UNREAD), ARGUMENT(da, gradient), ARGUMENT(db, gradient));
     CHECK_SAME_SHAPE(da, a);
     CHECK_SAME_SHAPE(db, b);
     return DNNB_OK;

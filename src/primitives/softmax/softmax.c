@@ -95,8 +95,7 @@ static dnnb_status backward(dnnb_stream *stream, const dnnb_softmax_options *giv
                             dnnb_input dy, dnnb_output dx)
 {
     READ_OPTIONS(dnnb_softmax_options, options, given, DNNB_SOFTMAX_OPTIONS_INIT);
-    CHECK_ARGUMENTS(stream, ARGUMENT(y, IN_PLACE), ARGUMENT(dy, FLOATING_ONLY | IN_PLACE),
-                    ARGUMENT(dx, GRADIENT | IN_PLACE));
+    CHECK_ARGUMENTS(stream, ARGUMENT(y, IN_PLACE), ARGUMENT(dy, IN_PLACE), ARGUMENT(dx, GRADIENT | IN_PLACE));
     CHECK_SAME_SHAPE(dy, y);
     CHECK_SAME_SHAPE(dx, y);
     return run(stream, &options, log, 2, (dnnb_input[]){dy, y, as_input(dx)});
