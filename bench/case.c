@@ -8,9 +8,10 @@
 
 enum { MAX_RESULTS = 4 };
 
-/* Rounding errors add up like a random walk. This allows for the worst of millions of elements, in two contenders, and
-   for the error of exp. */
+/* Rounding errors add up like a random walk. This allows for the worst of millions of elements, in two contenders. */
 static const double EPSILONS_PER_STEP = 8;
+/* However short the row, oneDNN's logsoftmax is up to 3.4e-6 from an f64 reference. */
+static const double PEER_LOG_ERROR = 4e-6;
 
 typedef struct {
     tensor actual, expected;
@@ -82,10 +83,10 @@ static double tolerance(const checked_result *result)
 {
     const dnnb_dtype type = dnnb_desc_type(result->actual.desc);
     const double last_place = type == DNNB_BF16 ? 0x1p-7 : type == DNNB_F16 ? 0x1p-10 : FLT_EPSILON;
-    return last_place + EPSILONS_PER_STEP * FLT_EPSILON * sqrt((double)result->terms);
+    return last_place + PEER_LOG_ERROR + EPSILONS_PER_STEP * FLT_EPSILON * sqrt((double)result->terms);
 }
 
-/* The largest difference over the largest expected value: NaN if there is a NaN, or if both are all zeros. */
+/* The largest difference over the largest expected value, unless that is 0. NaN if there is a NaN. */
 static double relative_error(tensor actual, tensor expected)
 {
     const float *x = actual.data, *y = expected.data;
@@ -98,7 +99,7 @@ static double relative_error(tensor actual, tensor expected)
         worst = difference > worst ? difference : worst;
         largest = fabsf(y[i]) > largest ? fabsf(y[i]) : largest;
     }
-    return worst / largest;
+    return largest > 0 ? worst / largest : worst;
 }
 
 static bool agrees(const contender *who)
