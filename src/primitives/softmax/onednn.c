@@ -44,6 +44,12 @@ static bool needs_staging(const row_job *job, int operand)
     return !is_packed_f32(job->out) || blended || (is_backward(job) && job->out.data == job->in[INPUT_Y].data);
 }
 
+/* oneDNN's logarithm is off by up to 4e-6, and so is every result in the row. */
+static bool needs_refining(const row_job *job)
+{
+    return rule_of(job)->log && !is_backward(job);
+}
+
 /* On AVX2, dnnb's own kernels win by more than 15% on every class of shape; see docs/performance.md. */
 static bool route_wants_onednn(const dnnb_stream *stream, const row_job *job)
 {
@@ -51,7 +57,7 @@ static bool route_wants_onednn(const dnnb_stream *stream, const row_job *job)
         return false;
     if (stream->route == DNNB_ROUTE_ONEDNN)
         return true;
-    bool wants = !dnnb_cpu()->kernels_timed;
+    bool wants = !dnnb_cpu()->kernels_timed && !needs_refining(job);
     for (int operand = 0; operand <= job->inputs && wants; operand++)
         wants = !needs_staging(job, operand);
     return wants;
@@ -71,13 +77,19 @@ static window share_of(const block *of, int64_t task)
     return (window){of->rows.begin + rows.begin, 0, rows.end - rows.begin, of->terms};
 }
 
+/* Some rows of one operand, to be changed in place. */
+static row_tile tile_of(const block *of, int operand, int64_t row, int64_t rows)
+{
+    const plane values = rows_from(of, operand, row);
+    return (row_tile){.rows = rows, .terms = of->terms, .diagonal = of->terms, .in = {values}, .out = values};
+}
+
 /* Looks over x or y. A scale becomes scale * (x - peak), which is a logsoftmax whose sums are 1. */
 static void inspect(const block *of, int64_t row, int64_t rows)
 {
     const row_job *job = of->job;
     const softmax_rule *rule = rule_of(job);
-    const plane values = rows_from(of, job->inputs - 1, row);
-    const row_tile tile = {.rows = rows, .terms = of->terms, .diagonal = of->terms, .in = {values}, .out = values};
+    const row_tile tile = tile_of(of, job->inputs - 1, row, rows);
     row_total peaks[MAX_TILE_ROWS], ones[MAX_TILE_ROWS];
     job->kernels->strict_peak(&tile, peaks);
     for (int64_t r = 0; r < rows; r++) {
@@ -101,14 +113,28 @@ static void prepare(const void *context, int64_t task, int thread)
         inspect(of, place.row + done, min(MAX_TILE_ROWS, place.rows - done));
 }
 
+/* Normalising a row of logarithms again takes out the error that they share. */
+static void refine(const block *of, int64_t row, int64_t rows)
+{
+    const kernel_table *kernels = of->job->kernels;
+    const softmax_rule unscaled = {.scale = 1, .log = true};
+    const row_tile tile = tile_of(of, of->job->inputs, row, rows);
+    row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
+    kernels->softmax_measure(&tile, &unscaled, false, peaks, sums);
+    kernels->softmax_normalise(&tile, &unscaled, false, peaks, sums);
+}
+
 static void deliver(const void *context, int64_t task, int thread)
 {
     (void)thread;
     const block *of = context;
     const row_job *job = of->job;
     const window place = share_of(of, task);
-    dnnb_stage_out(job->kernels, job->out, place, rows_from(of, job->inputs, place.row),
-                   job->alpha * (is_backward(job) ? rule_of(job)->scale : 1), job->beta);
+    for (int64_t done = 0; done < place.rows && needs_refining(job); done += MAX_TILE_ROWS)
+        refine(of, place.row + done, min(MAX_TILE_ROWS, place.rows - done));
+    if (of->staged[job->inputs])
+        dnnb_stage_out(job->kernels, job->out, place, rows_from(of, job->inputs, place.row),
+                       job->alpha * (is_backward(job) ? rule_of(job)->scale : 1), job->beta);
 }
 
 static dnnl_status_t describe_forward(dnnl_primitive_desc_t *out, dnnl_engine_t engine, const primitive_key *key,
@@ -159,7 +185,7 @@ static dnnb_status run_block(dnnb_stream *stream, const block *of, const primiti
     for (int i = 0; i <= job->inputs; i++)
         data[i] = rows_from(of, i, of->rows.begin).data;
     TRY(dnnb_primitive_run(stream, softmax, data, 1));
-    if (of->staged[job->inputs])
+    if (of->staged[job->inputs] || needs_refining(job))
         dnnb_parallel_for(of->team, of->team, deliver, of);
     return DNNB_OK;
 }
