@@ -6,7 +6,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
-.PHONY: all demo test bench install package lint clean
+.PHONY: all demo test test-emulated bench install package lint clean
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -25,10 +25,18 @@ test:
 	$(call build,release,all,$(call only,TESTS))
 	ctest --preset release $(ARGS)
 
+test-emulated:
+	scripts/setup build emulators
+	tests/emulated/run $(ARGS)
+
 bench:
 	scripts/setup build
+ifdef PYTORCH
+	bench/with-pytorch $(ARGS)
+else
 	$(call build,release,dnnb_bench,$(call only,BENCH))
 	build/release/bench/dnnb_bench $(ARGS)
+endif
 
 install: all
 	cmake --install build/library --prefix "$(PREFIX)"

@@ -1,0 +1,35 @@
+# Runs the suite's numerical tests on kernels that this machine cannot execute: NEON under qemu-user when cross-compiled,
+# and otherwise AVX-512 through SIMDe. Neither build has a oneDNN, so a stand-in declines every primitive.
+cmake_minimum_required(VERSION 3.21)
+project(dnnb_emulated LANGUAGES C)
+set(CMAKE_C_STANDARD 11)
+get_filename_component(root ${CMAKE_CURRENT_SOURCE_DIR}/../.. ABSOLUTE)
+
+find_path(onednn_headers oneapi/dnnl/dnnl.h HINTS ${root}/.deps/onednn/include NO_CMAKE_FIND_ROOT_PATH REQUIRED)
+add_compile_options(-Wall -Wextra -Werror "SHELL:-idirafter ${onednn_headers}")
+add_library(dnnb_internal INTERFACE)
+target_include_directories(dnnb_internal INTERFACE ${root}/include ${root}/src)
+target_compile_definitions(dnnb_internal INTERFACE _DEFAULT_SOURCE)
+
+if(CMAKE_CROSSCOMPILING)
+    set(isa neon)
+else()
+    set(isa avx512)
+    set(avx512_extensions -Wno-psabi -I${CMAKE_CURRENT_SOURCE_DIR}/simde -isystem${root}/.deps/simde/include)
+endif()
+add_subdirectory(${root}/src/kernels kernels)
+target_compile_options(dnnb_dispatch PRIVATE "-D__builtin_cpu_supports(feature)=1")
+
+file(GLOB_RECURSE library CONFIGURE_DEPENDS ${root}/src/support/*.c ${root}/src/descriptors/*.c ${root}/src/onednn/*.c
+                                            ${root}/src/primitives/*.c)
+file(GLOB harness CONFIGURE_DEPENDS ../support/*.c ../operations/*.c)
+set(topics types copy matmul softmax)
+list(TRANSFORM topics REPLACE ".+" "../test_\\0.c")
+add_executable(dnnb_tests no_onednn.c ../runners/plain.c ${topics} ${harness} ${library})
+target_include_directories(dnnb_tests PRIVATE ..)
+target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION)
+target_link_libraries(dnnb_tests PRIVATE dnnb_internal dnnb_kernels -fopenmp m)
+
+enable_testing()
+add_test(NAME ${isa} COMMAND dnnb_tests)
+set_tests_properties(${isa} PROPERTIES ENVIRONMENT "DNNB_MAX_ISA=${isa};OMP_WAIT_POLICY=passive")
