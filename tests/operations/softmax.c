@@ -32,9 +32,10 @@ static double row_roundoff(dnnb_dtype work, row_set rows)
     return sum_roundoff(work, rows.length < SUMMED_BLOCK ? rows.length : SUMMED_BLOCK);
 }
 
-static double smallest_normal(dnnb_dtype work)
+/* Results below this may be flushed to zero. oneDNN's exponential drops part of the lowest normal binade as well. */
+static double flush_limit(dnnb_dtype work)
 {
-    return work == DNNB_F64 ? DBL_MIN : FLT_MIN;
+    return work == DNNB_F64 ? DBL_MIN : 2 * FLT_MIN;
 }
 
 /* The absolute error of scale * (x - max), which is the relative error that it causes in the exponential. The scale may
@@ -75,7 +76,7 @@ static void forward_row(const dnnb_softmax_options *o, dnnb_dtype work, row_set 
         else if (logarithm)
             y[i] = (estimate){log_p, y[i].error + total_error + u * (EXP_ROUNDINGS * log_total - log_p)};
         else
-            y[i] = (estimate){p, p * (y[i].error + total_error + (EXP_ROUNDINGS + 2) * u) + smallest_normal(work)};
+            y[i] = (estimate){p, p * (y[i].error + total_error + (EXP_ROUNDINGS + 2) * u) + flush_limit(work)};
     }
 }
 
@@ -100,7 +101,7 @@ static void backward_row(const dnnb_softmax_options *o, dnnb_dtype work, row_set
         /* The exponential scales its argument, so its error grows with it. Both it and the result may flush. */
         const double p_error = logarithm && p > 0 ? u * (EXP_ROUNDINGS + fabs(y[i])) : 0;
         const double error = fabs(p) * total_error + fabs(shared) * p_error + 4 * u * (fabs(own) + fabs(shared)) +
-                             smallest_normal(work) * (1 + magnitude);
+                             flush_limit(work) * (1 + magnitude);
         dx[i] = masked ? (estimate){0, 0} : (estimate){o->scale * (own - shared), o->scale * error};
     }
 }
