@@ -55,8 +55,6 @@ Test(bad_input, matmul_backward_checks_db_before_it_writes_da)
     CHECK_REFUSED(dnnb_matmul_backward(NULL, NULL, a, b, dc, da, wrong), DNNB_BAD_SHAPE, "dnnb_matmul_backward: ", "db",
                   "[4, 3]");
     CHECK_REFUSED(dnnb_matmul_backward(NULL, NULL, a, b, dc, da, integer), DNNB_BAD_TYPE, "db", "s32");
-    const dnnb_input integer_dc = input_of(tensor_new("integer_dc", DNNB_S8, SHAPE(2, 4), PACKED));
-    CHECK_REFUSED(dnnb_matmul_backward(NULL, NULL, a, b, integer_dc, da, db), DNNB_BAD_TYPE, "dc", "s8");
     CHECK_REFUSED(dnnb_matmul_backward(NULL, NULL, a, b, a, da, db), DNNB_BAD_SHAPE, "dc", "[2, 3]", "[2, 4]");
     CHECK_REFUSED(dnnb_matmul_backward(NULL, NULL, dnnb_in(a.desc, NULL), b, dc, da, db), DNNB_BAD_ARGUMENT, "NULL");
     CHECK_REFUSED(dnnb_matmul_backward(NULL, NULL, a, b, dc, da, dnnb_out(db.desc, NULL)), DNNB_BAD_ARGUMENT, "db");

@@ -49,12 +49,14 @@ Test(streams, null_is_one_stream_that_keeps_its_settings)
     CHECK_EQ(stats_of(stream_new(DNNB_ROUTE_AUTO, 0)).capacity, 256);
 }
 
-Test(streams, the_last_kernel_is_that_of_the_last_success)
+Test(streams, the_last_kernel_is_that_of_the_latest_call)
 {
     const tensor *x = tensor_new("x", DNNB_F64, SHAPE(2, 9), PACKED), *empty = tensor_new("e", DNNB_F32, SHAPE(0), 0);
     CHECK_OK(dnnb_softmax_forward(NULL, NULL, input_of(x), output_of(x)));
-    CHECK_STATUS(dnnb_softmax_forward(NULL, NULL, input_of(x), output_of(empty)), DNNB_BAD_SHAPE);
     CHECK_HAS(dnnb_stream_last_kernel(NULL), "dnnb:softmax", dnnb_isa());
+    CHECK_STATUS(dnnb_softmax_forward(NULL, NULL, input_of(x), output_of(empty)), DNNB_BAD_SHAPE);
+    CHECK(strcmp(dnnb_stream_last_kernel(NULL), "none") == 0);
+    CHECK_OK(dnnb_softmax_forward(NULL, NULL, input_of(x), output_of(x)));
     CHECK_OK(dnnb_softmax_forward(NULL, NULL, input_of(empty), output_of(empty)));
     CHECK(strcmp(dnnb_stream_last_kernel(NULL), "none") == 0);
 }

@@ -198,7 +198,7 @@ static test_call draw_backward(call_size size)
 {
     const matmul_case m = random_matmul(size);
     tensor *a = random_input("a", random_type(), m.a), *b = random_input("b", random_type(), m.b);
-    tensor *dc = random_input("dc", random_float_type(), m.c);
+    tensor *dc = random_input("dc", random_type(), m.c);
     tensor *da = one_in(4) ? NULL : random_output("da", random_float_type(), m.a, m.options.beta_da);
     tensor *db = da && one_in(3) ? NULL : random_output("db", random_float_type(), m.b, m.options.beta_db);
     return matmul_backward_call(m.options, a, b, dc, da, db);

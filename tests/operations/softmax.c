@@ -237,8 +237,8 @@ static test_call backward_of(softmax_case s)
                            random_layout(over_y ? OUTPUT_LAYOUTS : INPUT_LAYOUTS));
     for (int64_t i = 0; i < y->count; i++)
         tensor_set(y, i, forward[i].value);
-    tensor *dy = over_dy ? random_output("dy", random_float_type(), s.shape, 1)
-                         : random_input("dy", random_float_type(), s.shape);
+    tensor *dy =
+        over_dy ? random_output("dy", random_float_type(), s.shape, 1) : random_input("dy", random_type(), s.shape);
     tensor *dx = over_y ? y : over_dy ? dy : random_output("dx", random_float_type(), s.shape, s.options.beta_dx);
     return softmax_backward_call(s.options, y, dy, dx);
 }
