@@ -167,7 +167,7 @@ INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
     /* A tile too narrow to have streams worth following takes longer blocks, which fold less often. */
-    const int64_t block = tile.rows * REAL_BYTES <= 64      ? 8 * ACROSS_BLOCK
+    const int64_t block = tile.rows * REAL_BYTES <= 64      ? 8L * ACROSS_BLOCK
                           : tile.terms <= 2L * ACROSS_BLOCK ? tile.terms
                                                             : ACROSS_BLOCK;
     for (int64_t first = 0; first < tile.terms; first += block) {

@@ -4,9 +4,10 @@
 
 #include "kernels/half.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i */
 #define EACH_LANE(i) \
     UNROLL           \
-    for (int i = 0; (i) < LANES; (i)++)
+    for (int i = 0; i < LANES; i++)
 
 /* a * b + c, rounded once or twice. */
 #ifndef vfma
