@@ -3,6 +3,8 @@
 #define DNNB_H
 
 #include "base.h"
+#include "blas.h"
+#include "contract.h"
 #include "copy.h"
 #include "matmul.h"
 #include "output_kernel.h"

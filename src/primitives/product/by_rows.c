@@ -21,6 +21,10 @@ static void finish(const row_job *job, const placed_tile *at, const measures *wh
     const matrix c = {problem->c.data, problem->c.type, &problem->c.rows, &problem->c.batch};
     const window place = {0, at->place.row, 1, at->place.rows};
     const row_total *sums = whole->of[0];
+    if (c.type == DNNB_S64) { /* exact sums, for a later product */
+        dnnb_stage_out(job->kernels, c, place, (plane){(void *)sums, place.columns}, 1, 0);
+        return;
+    }
     union {
         uint32_t wrapped[MAX_TILE_ROWS];
         double real[MAX_TILE_ROWS];

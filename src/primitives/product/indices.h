@@ -37,6 +37,15 @@ static inline axis_set broadcast_bit(const dnnb_desc *desc, int axis, int64_t si
     return axis >= 0 && desc->dims[axis] == size ? axis_bit(axis) : 0;
 }
 
+/* How far a tensor moves along an index. */
+static inline int64_t index_stride(const index_map *map, int index, operand which, const dnnb_desc *desc)
+{
+    int64_t stride = 0;
+    for (unsigned axes = map->axes[which][index]; axes; axes &= axes - 1)
+        stride += desc_step(desc, __builtin_ctz(axes));
+    return stride;
+}
+
 /* The map of the gradient of a, which is dc times b, or of b, which is a times dc. */
 index_map dnnb_gradient_map(const index_map *map, operand of);
 

@@ -1,0 +1,134 @@
+/* GEMM and GEMV: CBLAS's arguments, checked by its rules and turned into descriptors. */
+#include <dnnb/blas.h>
+
+#include "primitives/frame/call.h"
+#include "primitives/product/indices.h"
+
+/* Without complex types, this is a plain transpose. */
+enum { CONJUGATE_TRANS = 113 };
+
+static dnnb_status check_at_least(const char *name, int64_t value, int64_t least)
+{
+    if (value >= least)
+        return DNNB_OK;
+    return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", but must be at least %" PRId64, name, value, least);
+}
+
+#define CHECK_SIZE(size) TRY(check_at_least(#size, size, 0))
+#define CHECK_TRANSPOSE(trans) CHECK_RANGE(trans, DNNB_NO_TRANS, CONJUGATE_TRANS)
+#define CHECK_DTYPE(type) TRY(dnnb_check_dtype(#type, type))
+
+static bool rows_are_contiguous(dnnb_order order, dnnb_transpose trans)
+{
+    return (order == DNNB_ROW_MAJOR) == (trans == DNNB_NO_TRANS);
+}
+
+/* Describes op(matrix), which is rows by columns. */
+static dnnb_status describe_matrix(dnnb_desc *out, dnnb_dtype type, int64_t rows, int64_t columns, bool by_rows,
+                                   const char *ld_name, int64_t ld)
+{
+    TRY(check_at_least(ld_name, ld, max(by_rows ? columns : rows, 1)));
+    return dnnb_desc_init(out, type, 2, (int64_t[]){rows, columns}, (int64_t[]){by_rows ? ld : 1, by_rows ? 1 : ld});
+}
+
+/* Describes a vector as one column. */
+static dnnb_status describe_vector(dnnb_desc *out, dnnb_dtype type, int64_t length, const char *inc_name, int64_t inc)
+{
+    if (inc == 0)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is 0, but must be positive or negative", inc_name);
+    return dnnb_desc_init(out, type, 2, (int64_t[]){length, 1}, (int64_t[]){inc, 1});
+}
+
+/* CBLAS's pointers are to the lowest address, which under a negative increment is the last element's. What CBLAS does
+   not touch may be any pointer, so that one is dropped unseen. */
+static argument blas_argument(const char *name, const dnnb_desc *desc, const void *lowest, unsigned use)
+{
+    const bool unused = use & UNREAD || !lowest;
+    return (argument){name, {desc, unused ? NULL : (const char *)lowest + desc->span_offset}, use};
+}
+
+typedef struct {
+    const char *name;
+    dnnb_desc desc;
+    const void *data;
+} blas_matrix;
+
+static dnnb_status multiply(dnnb_stream *stream, const blas_matrix *a, const blas_matrix *b, const blas_matrix *c,
+                            double alpha, double beta)
+{
+    const int64_t m = c->desc.dims[0], n = c->desc.dims[1], k = a->desc.dims[1];
+    const bool adds_nothing = m == 0 || n == 0 || k == 0 || alpha == 0, quick_return = adds_nothing && beta == 1;
+    const argument given[OPERANDS] = {blas_argument(a->name, &a->desc, a->data, adds_nothing ? UNREAD : 0),
+                                      blas_argument(b->name, &b->desc, b->data, adds_nothing ? UNREAD : 0),
+                                      blas_argument(c->name, &c->desc, c->data, quick_return ? UNREAD : WRITTEN)};
+    TRY(dnnb_check_arguments(stream, OPERANDS, given));
+    if (quick_return)
+        return DNNB_OK;
+
+    index_map map;
+    map.count = 0;
+    index_append(&map, m, axis_bit(0), 0, axis_bit(0));
+    index_append(&map, n, 0, axis_bit(1), axis_bit(1));
+    index_append(&map, k, axis_bit(1), axis_bit(0), 0);
+    return dnnb_contract(stream, &map, given[OPERAND_A].tensor, given[OPERAND_B].tensor,
+                         dnnb_out(&c->desc, (void *)given[OPERAND_C].tensor.data), alpha, beta);
+}
+
+static dnnb_status gemm(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans_a, dnnb_transpose trans_b,
+                        int64_t m, int64_t n, int64_t k, double alpha, const void *a, dnnb_dtype a_type, int64_t lda,
+                        const void *b, dnnb_dtype b_type, int64_t ldb, double beta, void *c, dnnb_dtype c_type,
+                        int64_t ldc)
+{
+    CHECK_RANGE(order, DNNB_ROW_MAJOR, DNNB_COL_MAJOR);
+    CHECK_TRANSPOSE(trans_a);
+    CHECK_TRANSPOSE(trans_b);
+    CHECK_SIZE(m);
+    CHECK_SIZE(n);
+    CHECK_SIZE(k);
+    CHECK_DTYPE(a_type);
+    CHECK_DTYPE(b_type);
+    CHECK_DTYPE(c_type);
+    blas_matrix left = {.name = "a", .data = a}, right = {.name = "b", .data = b}, result = {.name = "c", .data = c};
+    TRY(describe_matrix(&left.desc, a_type, m, k, rows_are_contiguous(order, trans_a), "lda", lda));
+    TRY(describe_matrix(&right.desc, b_type, k, n, rows_are_contiguous(order, trans_b), "ldb", ldb));
+    TRY(describe_matrix(&result.desc, c_type, m, n, order == DNNB_ROW_MAJOR, "ldc", ldc));
+    return multiply(stream, &left, &right, &result, alpha, beta);
+}
+
+static dnnb_status gemv(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans, int64_t m, int64_t n, double alpha,
+                        const void *a, dnnb_dtype a_type, int64_t lda, const void *x, dnnb_dtype x_type, int64_t incx,
+                        double beta, void *y, dnnb_dtype y_type, int64_t incy)
+{
+    CHECK_RANGE(order, DNNB_ROW_MAJOR, DNNB_COL_MAJOR);
+    CHECK_TRANSPOSE(trans);
+    CHECK_SIZE(m);
+    CHECK_SIZE(n);
+    CHECK_DTYPE(a_type);
+    CHECK_DTYPE(x_type);
+    CHECK_DTYPE(y_type);
+    const int64_t rows = trans == DNNB_NO_TRANS ? m : n, columns = trans == DNNB_NO_TRANS ? n : m;
+    blas_matrix left = {.name = "a", .data = a}, right = {.name = "x", .data = x}, result = {.name = "y", .data = y};
+    TRY(describe_matrix(&left.desc, a_type, rows, columns, rows_are_contiguous(order, trans), "lda", lda));
+    TRY(describe_vector(&right.desc, x_type, columns, "incx", incx));
+    TRY(describe_vector(&result.desc, y_type, rows, "incy", incy));
+    /* Unlike GEMM, GEMV does not scale its output when the sum is empty. */
+    return multiply(stream, &left, &right, &result, alpha, columns == 0 ? 1 : beta);
+}
+
+dnnb_status dnnb_gemm(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans_a, dnnb_transpose trans_b, int64_t m,
+                      int64_t n, int64_t k, double alpha, const void *a, dnnb_dtype a_type, int64_t lda, const void *b,
+                      dnnb_dtype b_type, int64_t ldb, double beta, void *c, dnnb_dtype c_type, int64_t ldc)
+{
+    TRY(dnnb_call_begin(__func__, &stream));
+    return dnnb_call_end(stream, gemm(stream, order, trans_a, trans_b, m, n, k, alpha, a, a_type, lda, b, b_type, ldb,
+                                      beta, c, c_type, ldc));
+}
+
+dnnb_status dnnb_gemv(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans, int64_t m, int64_t n, double alpha,
+                      const void *a, dnnb_dtype a_type, int64_t lda, const void *x, dnnb_dtype x_type, int64_t incx,
+                      double beta, void *y, dnnb_dtype y_type, int64_t incy)
+{
+    TRY(dnnb_call_begin(__func__, &stream));
+    return dnnb_call_end(
+        stream, gemv(stream, order, trans, m, n, alpha, a, a_type, lda, x, x_type, incx, beta, y, y_type, incy));
+}
