@@ -1,8 +1,13 @@
 # table.c is compiled once for each instruction set and kind of arithmetic, into dnnb_kernels_<isa>_<arithmetic>.
+option(DNNB_AVX512 "Build the AVX-512 kernels on x86-64" ON)
+
 set(isas portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-    list(APPEND isas avx2 avx512)
+    list(APPEND isas avx2)
     set(avx2_flags -mavx2 -mfma -mf16c)
+    if(DNNB_AVX512)
+        list(APPEND isas avx512)
+    endif()
     if(NOT DEFINED avx512_extensions) # tests/emulated puts SIMDe in their place
         set(avx512_extensions -mavx512f -mavx512bw -mavx512dq -mavx512vl)
     endif()
@@ -13,6 +18,7 @@ endif()
 
 add_library(dnnb_dispatch OBJECT dispatch.c)
 target_link_libraries(dnnb_dispatch PRIVATE dnnb_internal)
+target_compile_definitions(dnnb_dispatch PRIVATE WITH_AVX512=$<BOOL:${DNNB_AVX512}>)
 
 add_library(dnnb_kernels INTERFACE)
 target_sources(dnnb_kernels INTERFACE $<TARGET_OBJECTS:dnnb_dispatch>)

@@ -35,11 +35,13 @@ static bool has_avx2(void)
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
+#if WITH_AVX512
 static bool has_avx512(void)
 {
     return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
+#endif
 #elif defined(__aarch64__)
 extern const kernel_table dnnb_kernels_neon_f32, dnnb_kernels_neon_f64, dnnb_kernels_neon_s32, dnnb_kernels_neon_s64,
     dnnb_kernels_neon_pairs;
@@ -52,8 +54,10 @@ static const isa isas[] = {
 #if defined(__x86_64__)
     {"avx2", has_avx2, true, {&dnnb_kernels_avx2_f32, &dnnb_kernels_avx2_f64, &dnnb_kernels_avx2_s32,
                               &dnnb_kernels_avx2_s64, &dnnb_kernels_avx2_pairs}},
+#if WITH_AVX512
     {"avx512", has_avx512, false, {&dnnb_kernels_avx512_f32, &dnnb_kernels_avx512_f64, &dnnb_kernels_avx512_s32,
                                    &dnnb_kernels_avx512_s64, &dnnb_kernels_avx512_pairs}},
+#endif
 #elif defined(__aarch64__)
     {"neon", always, false, {&dnnb_kernels_neon_f32, &dnnb_kernels_neon_f64, &dnnb_kernels_neon_s32,
                              &dnnb_kernels_neon_s64, &dnnb_kernels_neon_pairs}},
