@@ -7,14 +7,14 @@
 /* Without complex types, this is a plain transpose. */
 enum { CONJUGATE_TRANS = 113 };
 
-static dnnb_status check_at_least(const char *name, int64_t value, int64_t least)
+static dnnb_status check_at_least(const char *name, int64_t value, int64_t least, dnnb_status otherwise)
 {
     if (value >= least)
         return DNNB_OK;
-    return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", but must be at least %" PRId64, name, value, least);
+    return FAIL(otherwise, "%s is %" PRId64 ", but must be at least %" PRId64, name, value, least);
 }
 
-#define CHECK_SIZE(size) TRY(check_at_least(#size, size, 0))
+#define CHECK_SIZE(size) TRY(check_at_least(#size, size, 0, DNNB_BAD_SHAPE))
 #define CHECK_TRANSPOSE(trans) CHECK_RANGE(trans, DNNB_NO_TRANS, CONJUGATE_TRANS)
 #define CHECK_DTYPE(type) TRY(dnnb_check_dtype(#type, type))
 
@@ -27,7 +27,7 @@ static bool rows_are_contiguous(dnnb_order order, dnnb_transpose trans)
 static dnnb_status describe_matrix(dnnb_desc *out, dnnb_dtype type, int64_t rows, int64_t columns, bool by_rows,
                                    const char *ld_name, int64_t ld)
 {
-    TRY(check_at_least(ld_name, ld, max(by_rows ? columns : rows, 1)));
+    TRY(check_at_least(ld_name, ld, max(by_rows ? columns : rows, 1), DNNB_BAD_ARGUMENT));
     return dnnb_desc_init(out, type, 2, (int64_t[]){rows, columns}, (int64_t[]){by_rows ? ld : 1, by_rows ? 1 : ld});
 }
 
