@@ -2,6 +2,7 @@
 #ifndef DNNB_H
 #define DNNB_H
 
+#include "attention.h"
 #include "base.h"
 #include "blas.h"
 #include "contract.h"

@@ -111,6 +111,9 @@ typedef struct {
     /* out from in[0] and the whole rows' measures, or from the exponentials that were kept there. */
     void (*softmax_normalise)(const row_tile *tile, const softmax_rule *rule, bool kept, const row_total *peaks,
                               const row_total *sums);
+    /* Takes the peaks and sums, which start from -inf and 0, on through one more tile along the same rows. Writes
+       out = exp(in[0] - peak), and rescales earlier, if given, which was made with the peaks as they were. */
+    void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
 } kernel_table;

@@ -6,6 +6,7 @@
 #include "kernels/loops/sum.h"
 
 #if FLOATING
+#include "kernels/loops/attention.h"
 #include "kernels/loops/softmax.h"
 #endif
 
@@ -28,6 +29,7 @@ const kernel_table KERNEL_TABLE = {
     .strict_peak = strict_peak,
     .softmax_measure = softmax_measure,
     .softmax_normalise = softmax_normalise,
+    .softmax_continue = softmax_continue,
     .softmax_gradient = softmax_gradient,
 #endif
 };

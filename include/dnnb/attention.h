@@ -1,0 +1,46 @@
+/* Scaled dot-product attention, in tiles: memory grows linearly with the sequence length.
+
+       q    [..., heads, queries, depth]        out  [..., heads, queries, value_depth]
+       k    [..., kv_heads, keys, depth]        lse  [..., heads, queries]
+       v    [..., kv_heads, keys, value_depth]  mask broadcasts to [..., heads, queries, keys]
+
+   kv_heads divides heads, and query head h uses key head h / (heads / kv_heads). Rank 2 is one head. Each tensor has
+   its own type and strides, so q, k and v, or their gradients, can be views of one buffer. No output may overlap an
+   input. A query that can see no key gives zeros, an lse of -inf and no gradient. */
+#ifndef DNNB_ATTENTION_H
+#define DNNB_ATTENTION_H
+
+#include "stream.h"
+#include "tensor.h"
+
+DNNB_BEGIN_DECLS
+
+typedef struct {
+    size_t size;
+    double scale;                     /* finite; 0, which stands for 1 / sqrt(depth) */
+    double beta_dq, beta_dk, beta_dv; /* 0 */
+    int64_t causal_offset;            /* 0; keys - queries aligns the last query with the last key */
+    int32_t causal;                   /* query i sees key j only if j <= i + causal_offset */
+    int32_t reserved;
+} dnnb_attention_options;
+
+/* clang-format off */
+#define DNNB_ATTENTION_OPTIONS_INIT {sizeof(dnnb_attention_options), 0, 0, 0, 0, 0, 0, 0}
+/* clang-format on */
+
+/* s   = scale * q * k' + mask
+   out = softmax(s) * v
+   lse = log(sum(exp(s)))
+   mask is optional. So is lse, which is f32 or f64 and is all that backward needs of s. */
+DNNB_API dnnb_status dnnb_attention_forward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
+                                            dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_output out,
+                                            dnnb_output lse);
+
+/* Each gradient is optional and is blended with its own beta. The same call on the same team repeats bit for bit. */
+DNNB_API dnnb_status dnnb_attention_backward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
+                                             dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_input out,
+                                             dnnb_input lse, dnnb_input dout, dnnb_output dq, dnnb_output dk,
+                                             dnnb_output dv);
+
+DNNB_END_DECLS
+#endif

@@ -1,0 +1,39 @@
+/* Softmax over rows that arrive a tile at a time, and are used before their peak is known. */
+#ifndef DNNB_KERNELS_LOOPS_ATTENTION_H
+#define DNNB_KERNELS_LOOPS_ATTENTION_H
+
+#include "kernels/loops/softmax.h"
+
+static void softmax_continue(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums)
+{
+    const softmax_constants constants = {.exp = exponential_of(1)};
+    row_total folds[MAX_TILE_ROWS];
+    real peak[MAX_TILE_ROWS], decay[MAX_TILE_ROWS];
+    sweep_along((sweep_plan){.term = first_input, .inputs = 1, .fold = FOLD_MAX, .start = -REAL_MAX, .folds = folds},
+                tile);
+    for (int64_t r = 0; r < tile->rows; r += LANES) {
+        const vec before = vmax(vload_totals(peaks + r), vsplat(-REAL_MAX));
+        const vec after = vmax(vload_totals(folds + r), before);
+        vstore(peak + r, after);
+        vstore(decay + r, vexp_negative(before - after, constants.exp));
+    }
+    sweep_along((sweep_plan){.term = exponential_term,
+                             .inputs = 1,
+                             .row_values = 1,
+                             .writes = true,
+                             .fold = FOLD_SUM,
+                             .row = {peak},
+                             .constants = &constants,
+                             .zero_beyond = true,
+                             .folds = folds},
+                tile);
+    for (int64_t r = 0; r < tile->rows; r++) {
+        peaks[r].real = peak[r];
+        sums[r].real = sums[r].real * (double)decay[r] + folds[r].real;
+    }
+    if (earlier)
+        sweep_along((sweep_plan){.term = rescaled_term, .inputs = 1, .row_values = 1, .writes = true, .row = {decay}},
+                    earlier);
+}
+
+#endif

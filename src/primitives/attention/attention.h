@@ -1,0 +1,125 @@
+/* Attention as a batch of independent problems, one for each key head. The queries of all the heads that share it are
+   that problem's rows.
+
+   The keys are taken a block at a time, packed to stay in L2. Against each block the rows go a strip at a time, so that
+   a strip's scores stay in L1 from the product that makes them to the one that uses them. */
+#ifndef DNNB_ATTENTION_ATTENTION_H
+#define DNNB_ATTENTION_ATTENTION_H
+
+#include "onednn/stream.h"
+#include "primitives/frame/staging.h"
+
+typedef struct {
+    const kernel_table *kernels;
+    int64_t heads, rows, keys, depth, value_depth;
+    /* Row r sees the keys below r % queries + diagonal. Without the causal rule these are rows and keys. */
+    int64_t queries, diagonal;
+    double scale, beta_dq, beta_dk, beta_dv;
+    view q, k, v, mask, out, lse, dout, dq, dk, dv; /* those that are absent or empty have NULL data */
+} attention;
+
+dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *problem);
+dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *problem);
+
+/* A strip is four of the microkernel's tiles: 24 KiB of f32 scores against 256 keys. A task has enough rows to make
+   packing the keys a hundredth of its work, and leaves the kernels a vector's room after them in a row_total array. */
+enum { STRIP = 24, MAX_TASK_ROWS = MAX_TILE_ROWS - 32 };
+
+static inline int64_t length(range of)
+{
+    return of.end - of.begin;
+}
+
+/* Piece number `at` of [0, total). */
+static inline range piece(int64_t total, int64_t each, int64_t at)
+{
+    return (range){at * each, min((at + 1) * each, total)};
+}
+
+/* At most limit rows from begin, of a single query head if the causal rule applies. */
+static inline range rows_from(const attention *problem, int64_t begin, int64_t limit, int64_t end)
+{
+    return (range){begin, min(begin + min(limit, problem->queries - begin % problem->queries), end)};
+}
+
+/* How many keys a row sees from first_key on, if there were no end to them. It can be below 0. */
+static inline int64_t reach(const attention *problem, int64_t row, int64_t first_key)
+{
+    return row % problem->queries + problem->diagonal - first_key;
+}
+
+/* Those of the keys that any of the rows sees. */
+static inline range keys_seen(const attention *problem, range rows, range keys)
+{
+    const int64_t last = rows_from(problem, rows.begin, length(rows), rows.end).end - 1;
+    return (range){keys.begin, keys.begin + clamp(reach(problem, last, keys.begin), 0, length(keys))};
+}
+
+/* The state of one thread. */
+enum { QUERIES, KEYS_ACROSS, SCORES, VALUES, RESULTS, SHARED_BUFFERS, MAX_BUFFERS = 12 };
+
+typedef struct {
+    const attention *problem;
+    int team;
+    int64_t block_keys, task_rows;
+    int64_t depth_stride, value_stride, score_stride;
+    int64_t offsets[MAX_BUFFERS + 1]; /* of a thread's buffers */
+    char *buffers;
+} attention_plan;
+
+typedef struct {
+    const attention *problem;
+    const attention_plan *plan;
+    char *buffers;
+    int64_t head;
+} worker;
+
+/* For a pass that makes so many products of each tile, and gives packed keys and values one l2_share-th of L2. */
+void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, int products, int l2_share,
+                         attention_plan *plan);
+
+/* Gives each thread buffers of so many elements, from the stream's WORKSPACE_KERNEL. */
+dnnb_status dnnb_attention_allot(dnnb_stream *stream, attention_plan *plan, const int64_t elements[MAX_BUFFERS]);
+
+static inline worker worker_for(const attention_plan *plan, int thread, int64_t head)
+{
+    return (worker){plan->problem, plan, plan->buffers + thread * plan->offsets[MAX_BUFFERS], head};
+}
+
+static inline plane buffer_of(const worker *self, int which, int64_t stride)
+{
+    return (plane){self->buffers + self->plan->offsets[which], stride};
+}
+
+/* The elements of a buffer that takes a block of keys or values, either way round. */
+int64_t dnnb_attention_block_size(const attention_plan *plan, int64_t depth);
+
+/* Whole rows of one of the worker's matrices, copied into a buffer. */
+plane dnnb_attention_stage(const worker *self, const view *from, range rows, plane to);
+
+/* Rows of k or v as the second factor of a product: as they are, or transposed for dnnb_attention_dots. */
+panels dnnb_attention_fetch(const worker *self, const view *from, range keys, int buffer);
+panels dnnb_attention_fetch_across(const worker *self, const view *from, range keys, int buffer);
+
+/* c = alpha * a * b' + beta * c, for b from dnnb_attention_fetch_across. */
+void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, panels b,
+                         plane c, double alpha, double beta);
+
+/* to = scale * q * k' + mask. A score is the same to the bit in whatever strip it falls. */
+void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, panels k, plane to);
+
+/* Within a strip, the weight of a key that the causal rule hides is a 0 in a product, and would let NaN and infinity
+   through. Where those are present the strips are single rows, which touch nothing hidden. */
+bool dnnb_attention_may_leak(const attention *problem, range keys, panels block, int64_t columns);
+
+/* Takes up to task_rows rows through all their keys, for each row's peak score and sum of exponentials. With values,
+   RESULTS gets their sum weighted by those exponentials. The arrays need a vector's room after the last row. */
+void dnnb_attend(const worker *self, range rows, bool with_values, row_total *peaks, row_total *sums);
+
+/* A tile along whole rows, to be changed in place. */
+static inline row_tile tile_in_place(plane of, int64_t rows, int64_t terms, int64_t diagonal)
+{
+    return (row_tile){.rows = rows, .terms = terms, .diagonal = diagonal, .in = {of}, .out = of};
+}
+
+#endif

@@ -1,0 +1,293 @@
+#include "attention.h"
+
+#include <float.h>
+
+enum {
+    EXP_ROUNDINGS = 8,     /* exp and log are good to 4 units in the last place */
+    KEYS_PER_RESCALE = 16, /* a running sum is multiplied by an exponential at most this often */
+    MAX_TRUSTED_LSE = 32   /* the rounding of a larger one must not show in the gradients */
+};
+
+typedef struct {
+    const attention_case *of;
+    dnnb_dtype work;
+    int64_t rows, queries, keys, depth, value_depth, group;
+    double scale;
+    const double *q, *k, *v, *mask;
+} model;
+
+static int64_t from_end(const tensor *t, int back)
+{
+    return back < t->shape.rank ? t->shape.dims[t->shape.rank - 1 - back] : 1;
+}
+
+static model model_of(const attention_case *c)
+{
+    const bool is_f64 = work_type(c->q, c->k, c->v) == DNNB_F64 || work_type(c->mask, c->out, c->lse) == DNNB_F64 ||
+                        work_type(c->dq, c->dk, c->dv) == DNNB_F64 || (c->dout && c->dout->type == DNNB_F64);
+    return (model){.of = c,
+                   .work = is_f64 ? DNNB_F64 : DNNB_F32,
+                   .rows = shape_product(c->q->shape, 0, c->q->shape.rank - 1),
+                   .queries = from_end(c->q, 1),
+                   .keys = from_end(c->k, 1),
+                   .depth = from_end(c->q, 0),
+                   .value_depth = from_end(c->v, 0),
+                   .group = from_end(c->k, 2) ? from_end(c->q, 2) / from_end(c->k, 2) : 0,
+                   .scale = c->options.scale != 0 ? c->options.scale : 1 / sqrt(fmax((double)from_end(c->q, 0), 1)),
+                   .q = tensor_values(c->q),
+                   .k = tensor_values(c->k),
+                   .v = tensor_values(c->v),
+                   .mask = c->mask ? tensor_values(c->mask) : NULL};
+}
+
+static int64_t first_key(const model *m, int64_t row)
+{
+    return row / m->queries / m->group * m->keys;
+}
+
+static int64_t keys_seen(const model *m, int64_t row)
+{
+    const double last = (double)(row % m->queries) + (double)m->of->options.causal_offset;
+    return m->of->options.causal ? (int64_t)fmax(0, fmin(last + 1, (double)m->keys)) : m->keys;
+}
+
+static int64_t mask_start(const model *m, int64_t row)
+{
+    int64_t at = 0;
+    for (int back = 1; back < m->of->q->shape.rank; row /= from_end(m->of->q, back++))
+        at += row % from_end(m->of->q, back) * shape_step(m->of->mask->shape, back);
+    return at;
+}
+
+static estimate dot(const model *m, const double *a, const double *b, int64_t count)
+{
+    double sum = 0, magnitude = 0;
+    for (int64_t i = 0; i < count; i++) {
+        sum += a[i] * b[i];
+        magnitude += fabs(a[i] * b[i]);
+    }
+    return (estimate){sum, magnitude * (sum_roundoff(m->work, count) + 3 * roundoff(m->work))};
+}
+
+/* Fills p for the keys that the row sees, and returns its lse. */
+static estimate probabilities(const model *m, int64_t row, estimate *p)
+{
+    const int64_t seen = keys_seen(m, row), start = m->mask ? mask_start(m, row) : 0;
+    const double u = roundoff(m->work);
+    double peak = -DBL_MAX, sum = 0, spread = 0;
+    for (int64_t j = 0; j < seen; j++) {
+        const estimate product = dot(m, m->q + row * m->depth, m->k + (first_key(m, row) + j) * m->depth, m->depth);
+        const double s =
+            m->scale * product.value + (m->mask ? m->mask[start + j * shape_step(m->of->mask->shape, 0)] : 0);
+        p[j] = (estimate){s, fabs(m->scale) * product.error + u * fabs(s)};
+        peak = fmax(peak, s);
+    }
+    for (int64_t j = 0; j < seen; j++) {
+        const double drop = peak - p[j].value;
+        p[j] = (estimate){exp(-drop), isinf(drop) ? 0 : p[j].error + 3 * u * drop};
+        sum += p[j].value;
+        spread += p[j].value * p[j].error;
+    }
+    if (sum == 0)
+        return (estimate){-INFINITY, 0};
+    const double lse = peak + log(sum), exponentials = 2 + (double)seen / KEYS_PER_RESCALE;
+    const double shared = spread / sum + sum_roundoff(m->work, seen) + exponentials * EXP_ROUNDINGS * u;
+    const double through_lse = m->of->dout ? u * (fmin(fabs(lse), MAX_TRUSTED_LSE) + 3 * log(sum)) : 0;
+    const double flushed = m->work == DNNB_F64 ? DBL_MIN : 2 * FLT_MIN;
+    for (int64_t j = 0; j < seen; j++)
+        p[j] = (estimate){p[j].value / sum, p[j].value / sum * (p[j].error + shared + through_lse) + flushed};
+    return (estimate){lse, shared + u * fabs(lse)};
+}
+
+/* sums += weight * row, as one of so many terms. */
+static void accumulate(const model *m, estimate *sums, estimate weight, const double *row, int64_t count, int64_t terms)
+{
+    const double error = weight.error + fabs(weight.value) * (sum_roundoff(m->work, terms) + roundoff(m->work));
+    for (int64_t i = 0; i < count; i++) {
+        sums[i].value += weight.value * row[i];
+        sums[i].error += error * fabs(row[i]);
+    }
+}
+
+static void reference_forward(const model *m, estimate *out, estimate *lse)
+{
+    estimate *p = SCRATCH(estimate, m->keys);
+    for (int64_t row = 0; row < m->rows; row++) {
+        lse[row] = probabilities(m, row, p);
+        for (int64_t j = 0, seen = keys_seen(m, row); j < seen; j++)
+            accumulate(m, out + row * m->value_depth, p[j], m->v + (first_key(m, row) + j) * m->value_depth,
+                       m->value_depth, seen);
+    }
+}
+
+static void reference_backward(const model *m, estimate *dq, estimate *dk, estimate *dv)
+{
+    const int64_t depth = m->depth, width = m->value_depth, rows_of_a_key = m->group * m->queries;
+    const double *out = tensor_values(m->of->out), *dout = tensor_values(m->of->dout);
+    estimate *p = SCRATCH(estimate, m->keys);
+    for (int64_t row = 0; row < m->rows; row++) {
+        probabilities(m, row, p);
+        const estimate delta = dot(m, dout + row * width, out + row * width, width);
+        for (int64_t j = 0, seen = keys_seen(m, row); j < seen; j++) {
+            const int64_t key = first_key(m, row) + j;
+            const estimate dp = dot(m, dout + row * width, m->v + key * width, width);
+            const double difference = dp.value - delta.value;
+            const double error = p[j].value * (dp.error + delta.error) +
+                                 fabs(difference) * (p[j].error + 4 * roundoff(m->work) * p[j].value);
+            const estimate ds = {m->scale * p[j].value * difference, fabs(m->scale) * error};
+            accumulate(m, dq + row * depth, ds, m->k + key * depth, depth, seen);
+            accumulate(m, dk + key * depth, ds, m->q + row * depth, depth, rows_of_a_key);
+            accumulate(m, dv + key * width, p[j], dout + row * width, width, rows_of_a_key);
+        }
+    }
+}
+
+static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
+{
+    return dnnb_attention_forward(stream, options, in[0], in[1], in[2], in[3], out[0], out[1]);
+}
+
+static dnnb_status run_backward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
+{
+    return dnnb_attention_backward(stream, options, in[0], in[1], in[2], in[3], in[4], in[5], in[6], out[0], out[1],
+                                   out[2]);
+}
+
+static const void *keep(const dnnb_attention_options *o)
+{
+    note("scale %g, betas %g %g %g, causal %d, offset %" PRId64, o->scale, o->beta_dq, o->beta_dk, o->beta_dv,
+         o->causal, o->causal_offset);
+    return scratch_copy(o, sizeof *o);
+}
+
+test_call attention_forward_call(const attention_case *c)
+{
+    const model m = model_of(c);
+    estimate *out = SCRATCH(estimate, c->out->count), *lse = SCRATCH(estimate, m.rows);
+    reference_forward(&m, out, lse);
+    return call_ready(
+        (test_call){run_forward, keep(&c->options), {c->q, c->k, c->v, c->mask}, {c->out, c->lse}, {out, lse}});
+}
+
+test_call attention_backward_call(const attention_case *c)
+{
+    const model m = model_of(c);
+    estimate *out = SCRATCH(estimate, c->out->count), *lse = SCRATCH(estimate, m.rows);
+    reference_forward(&m, out, lse);
+    for (int64_t i = 0; i < c->out->count; i++)
+        tensor_set(c->out, i, out[i].value);
+    for (int64_t i = 0; i < m.rows; i++)
+        tensor_set(c->lse, i, lse[i].value);
+
+    estimate *d[] = {SCRATCH(estimate, c->q->count), SCRATCH(estimate, c->k->count), SCRATCH(estimate, c->v->count)};
+    reference_backward(&m, d[0], d[1], d[2]);
+    const test_call call = {run_backward,
+                            keep(&c->options),
+                            {c->q, c->k, c->v, c->mask, c->out, c->lse, c->dout},
+                            {c->dq, c->dk, c->dv},
+                            {d[0], d[1], d[2]}};
+    const double betas[] = {c->options.beta_dq, c->options.beta_dk, c->options.beta_dv};
+    for (int g = 0; g < COUNT(d); g++)
+        for (int64_t i = 0; call.outputs[g] && i < call.outputs[g]->count; i++)
+            d[g][i] = blend(m.work, 1, d[g][i], betas[g], tensor_get(call.outputs[g], i));
+    return call_ready(call);
+}
+
+typedef struct {
+    tensor_shape batch;
+    int64_t kv_heads, group, queries, keys, depth, value_depth;
+} sizes;
+
+static int64_t small_size(int64_t limit)
+{
+    return one_in(25) ? 0 : one_in(5) ? 1 : random_int(1, limit);
+}
+
+static sizes random_sizes(call_size size)
+{
+    if (size == SMALL_CALL)
+        return (sizes){random_shape((int)random_int(0, one_in(6) ? DNNB_MAX_RANK - 3 : 1), 3),
+                       small_size(2),
+                       small_size(3),
+                       small_size(30),
+                       small_size(30),
+                       small_size(20),
+                       small_size(20)};
+    const int64_t depth = random_int(5, 20), value_depth = random_int(5, 20);
+    switch (random_int(0, 3)) {
+    case 0: return (sizes){SCALAR, 1, 1, random_int(100, 200), random_int(260, 300), depth, value_depth};
+    case 1: return (sizes){SCALAR, 1, 2, random_int(250, 300), random_int(30, 70), depth, value_depth};
+    case 2: return (sizes){SHAPE(2), 3, 1, random_int(25, 60), random_int(30, 80), 64, value_depth + 20};
+    default: return (sizes){SCALAR, 2, random_int(1, 4), random_int(1, 3), random_int(600, 1200), depth, 33};
+    }
+}
+
+static tensor_shape heads_shape(sizes s, bool has_heads, int64_t heads, int64_t length)
+{
+    return shape_append(has_heads ? shape_append(s.batch, heads) : SCALAR, length);
+}
+
+/* Biases, some -inf, and now and then a whole row of -inf. */
+static tensor *random_mask(tensor_shape scores)
+{
+    tensor *mask = tensor_new("mask", random_float_type(), random_broadcast(scores), random_layout(INPUT_LAYOUTS));
+    const double centre = ONE_OF(double, 0, 0, -100);
+    tensor_fill_uniform(mask, centre - 3, centre + 3);
+    for (int64_t i = 0; i < mask->count / 4; i++)
+        tensor_set(mask, random_int(0, mask->count - 1), -INFINITY);
+    for (int64_t i = one_in(2) ? from_end(mask, 0) : 0; i > 0 && mask->count > 0; i--)
+        tensor_set(mask, i - 1, -INFINITY);
+    return mask;
+}
+
+static attention_case random_case(call_size size)
+{
+    const sizes s = random_sizes(size);
+    const bool has_heads = size == LARGE_CALL || !one_in(6);
+    const tensor_shape rows = heads_shape(s, has_heads, s.kv_heads * s.group, s.queries);
+    const tensor_shape keys = heads_shape(s, has_heads, s.kv_heads, s.keys);
+    attention_case c = {.options = DNNB_ATTENTION_OPTIONS_INIT};
+    c.options.scale = one_in(2) ? 0 : random_alpha();
+    c.options.causal = !one_in(3);
+    const int64_t anywhere = random_int(-s.queries, s.keys), aligned = s.keys - s.queries;
+    c.options.causal_offset =
+        one_in(20) ? ONE_OF(int64_t, INT64_MIN, INT64_MAX) : ONE_OF(int64_t, 0, aligned, anywhere);
+    c.q = random_input("q", random_float_type(), shape_append(rows, s.depth));
+    c.k = random_input("k", random_float_type(), shape_append(keys, s.depth));
+    c.v = random_input("v", random_float_type(), shape_append(keys, s.value_depth));
+    c.mask = one_in(3) ? random_mask(shape_append(rows, s.keys)) : NULL;
+    c.out = random_output("out", random_float_type(), shape_append(rows, s.value_depth), 0);
+    c.lse = random_output("lse", random_float_type() == DNNB_F64 && !one_in(3) ? DNNB_F64 : DNNB_F32, rows, 0);
+    return c;
+}
+
+static test_call draw_forward(call_size size)
+{
+    attention_case c = random_case(size);
+    c.lse = one_in(4) ? NULL : c.lse;
+    return attention_forward_call(&c);
+}
+
+static tensor *random_gradient(const char *name, const tensor *of, double *beta)
+{
+    *beta = random_beta();
+    return one_in(5) ? NULL : random_output(name, random_float_type(), of->shape, *beta);
+}
+
+static test_call draw_backward(call_size size)
+{
+    attention_case c = random_case(size);
+    c.dout = random_input("dout", random_float_type(), c.out->shape);
+    c.dq = random_gradient("dq", c.q, &c.options.beta_dq);
+    c.dk = random_gradient("dk", c.k, &c.options.beta_dk);
+    c.dv = random_gradient("dv", c.v, &c.options.beta_dv);
+    return attention_backward_call(&c);
+}
+
+__attribute__((constructor)) static void enlist(void)
+{
+    static operation list[] = {{.name = "dnnb_attention_forward", .draw = draw_forward},
+                               {.name = "dnnb_attention_backward", .draw = draw_backward}};
+    for (int i = 0; i < COUNT(list); i++)
+        operation_enlist(&list[i]);
+}

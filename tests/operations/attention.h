@@ -1,0 +1,19 @@
+/* Attention calls with their expected results, for tests that choose the tensors themselves. */
+#ifndef TESTS_OPERATIONS_ATTENTION_H
+#define TESTS_OPERATIONS_ATTENTION_H
+
+#include "support/support.h"
+
+typedef struct {
+    dnnb_attention_options options;
+    tensor *q, *k, *v, *mask, *out, *lse, *dout, *dq, *dk, *dv;
+} attention_case;
+
+/* Where the calls have these among their inputs. */
+enum { ATTENTION_MASK = 3, ATTENTION_LSE = 5 };
+
+test_call attention_forward_call(const attention_case *c);
+/* Fills out and lse from the reference first. */
+test_call attention_backward_call(const attention_case *c);
+
+#endif
