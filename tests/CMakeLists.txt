@@ -11,6 +11,7 @@ add_library(dnnb_test_operations OBJECT ${sources})
 target_link_libraries(dnnb_test_operations PUBLIC dnnb_test_support)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/test_dlpack\\.c$")
 add_executable(dnnb_tests ${sources})
 target_link_libraries(dnnb_tests PRIVATE dnnb_test_operations dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C Threads::Threads)
 
@@ -23,6 +24,13 @@ else()
     pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
     target_sources(dnnb_tests PRIVATE runners/criterion.c)
     target_link_libraries(dnnb_tests PRIVATE PkgConfig::criterion)
+endif()
+
+# DLPack's header is the host's, and what is built on it is the same on every CPU.
+if(NOT CMAKE_CROSSCOMPILING)
+    find_path(DNNB_DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${PROJECT_SOURCE_DIR}/.deps/dlpack/include REQUIRED)
+    target_include_directories(dnnb_tests SYSTEM PRIVATE ${DNNB_DLPACK_INCLUDE_DIR})
+    target_sources(dnnb_tests PRIVATE test_dlpack.c)
 endif()
 
 # What cannot share a process with Criterion is a plain program.

@@ -2,7 +2,10 @@
 enable_language(CXX)
 
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/dnnb/*.h)
-list(FILTER headers EXCLUDE REGEX "/(mpi|dlpack)\\.h$") # these need headers that the suite does not
+list(FILTER headers EXCLUDE REGEX "/mpi\\.h$") # it needs a header that the suite does not
+if(NOT DNNB_DLPACK_INCLUDE_DIR)
+    list(FILTER headers EXCLUDE REGEX "/dlpack\\.h$")
+endif()
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
 
 add_library(dnnb_test_headers OBJECT)
@@ -27,6 +30,7 @@ endforeach()
 
 target_link_libraries(dnnb_test_headers PRIVATE DNNL::dnnl)
 target_include_directories(dnnb_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(dnnb_test_headers SYSTEM PRIVATE ${DNNB_DLPACK_INCLUDE_DIR})
 target_compile_options(dnnb_test_headers PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wpadded -Werror)
 set_target_properties(dnnb_test_headers PROPERTIES C_STANDARD 11 CXX_STANDARD 11 CXX_EXTENSIONS OFF
                                                    EXPORT_COMPILE_COMMANDS OFF)
