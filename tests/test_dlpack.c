@@ -97,23 +97,23 @@ Test(dlpack, a_refusal_changes_nothing)
 Test(dlpack, versioned_tensors_keep_their_flags_and_version)
 {
     float data[4] = {0};
-    DLManagedTensorVersioned tensor = {
+    DLManagedTensorVersioned managed = {
         .version = {DLPACK_MAJOR_VERSION, 99}, .flags = DLPACK_FLAG_BITMASK_READ_ONLY, .dl_tensor = matrix(data)};
     dnnb_desc *desc = scalar_desc();
     dnnb_input input = DNNB_NO_INPUT;
     dnnb_output output = DNNB_NO_OUTPUT;
-    CHECK_OK(dnnb_input_from_dlpack_versioned(desc, &tensor, &input));
-    CHECK_STATUS(dnnb_output_from_dlpack_versioned(desc, &tensor, &output), DNNB_BAD_ARGUMENT);
+    CHECK_OK(dnnb_input_from_dlpack_versioned(desc, &managed, &input));
+    CHECK_STATUS(dnnb_output_from_dlpack_versioned(desc, &managed, &output), DNNB_BAD_ARGUMENT);
     CHECK_HAS(dnnb_last_error(), "read-only");
     CHECK(input.data == data && !output.data);
 
-    tensor.flags = 0;
-    CHECK_OK(dnnb_output_from_dlpack_versioned(desc, &tensor, &output));
+    managed.flags = 0;
+    CHECK_OK(dnnb_output_from_dlpack_versioned(desc, &managed, &output));
     CHECK(output.data == data);
 
-    tensor.version.major++;
-    CHECK_STATUS(dnnb_input_from_dlpack_versioned(desc, &tensor, &input), DNNB_UNSUPPORTED);
-    CHECK_STATUS(dnnb_output_from_dlpack_versioned(desc, &tensor, &output), DNNB_UNSUPPORTED);
+    managed.version.major++;
+    CHECK_STATUS(dnnb_input_from_dlpack_versioned(desc, &managed, &input), DNNB_UNSUPPORTED);
+    CHECK_STATUS(dnnb_output_from_dlpack_versioned(desc, &managed, &output), DNNB_UNSUPPORTED);
     CHECK_STATUS(dnnb_input_from_dlpack_versioned(desc, NULL, &input), DNNB_BAD_ARGUMENT);
     dnnb_desc_destroy(desc);
 }
