@@ -37,6 +37,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wvla $<$<BOOL:${DNNB_WERROR}>:-Werro
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(MPI 3.0 QUIET COMPONENTS C) # for libdnnb_mpi alone
 include(cmake/OneDNN.cmake)
 include(cmake/Library.cmake)
 

@@ -1,9 +1,9 @@
-# dnnb_public_library(<target> NAME <name> [REQUIRES <pkg-config module>...])
+# dnnb_public_library(<target> NAME <name> [REQUIRES <pkg-config module>...] [CFLAGS <flag>...] [LIBS <flag>...])
 #
 # Makes a library part of the product: dnnb::<name> for CMake, <target>.pc for pkg-config (with - for _), the public
 # headers, a SONAME, and no exported symbol but dnnb_*.
 function(dnnb_public_library target)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" NAME REQUIRES)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" NAME "REQUIRES;CFLAGS;LIBS")
     add_library(dnnb::${arg_NAME} ALIAS ${target})
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
@@ -30,9 +30,11 @@ function(dnnb_public_library target)
             string(APPEND libs " -Wl,-z,nodelete -fopenmp -pthread -lm")
             list(APPEND arg_REQUIRES dnnb-onednn)
         endif()
+        string(JOIN " " cflags "-I\${includedir}" ${arg_CFLAGS})
+        string(JOIN " " libs "${libs}" ${arg_LIBS})
         string(REPLACE _ - module ${target})
         dnnb_install_pkg_config(${module} DESCRIPTION "${PROJECT_DESCRIPTION}" VERSION ${PROJECT_VERSION}
-                                CFLAGS "-I\${includedir}" LIBS "${libs}" REQUIRES ${arg_REQUIRES})
+                                CFLAGS "${cflags}" LIBS "${libs}" REQUIRES ${arg_REQUIRES})
     endif()
 endfunction()
 

@@ -24,3 +24,7 @@ else()
     target_link_libraries(dnnb PRIVATE dnnb::onednn "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES}>")
     target_link_options(dnnb INTERFACE $<INSTALL_INTERFACE:-fopenmp>)
 endif()
+
+if(MPI_C_FOUND)
+    add_subdirectory(mpi)
+endif()

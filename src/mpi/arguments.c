@@ -1,0 +1,105 @@
+#include "arguments.h"
+
+#include <string.h>
+
+void dnnb_mpi_copy_options(const void *given, void *options, size_t size)
+{
+    if (!given)
+        return;
+    size_t given_size = 0;
+    memcpy(&given_size, given, sizeof given_size);
+    memset(options, 0, size);
+    memcpy(options, given, given_size < size ? given_size : size);
+    memcpy(options, &size, sizeof size);
+}
+
+dnnb_status dnnb_mpi_empty_tensor(dnnb_mpi_grid *grid, int rank, dnnb_output *empty)
+{
+    static const int64_t zeros[DNNB_MAX_RANK];
+    *empty = dnnb_out(grid->descs[0], NULL);
+    return from_core(dnnb_desc_set(grid->descs[0], DNNB_F32, rank > 0 ? rank : 1, zeros, NULL));
+}
+
+static void add_facts(collective *call, const char *name, const dnnb_mpi_sharding *sharding)
+{
+    dnnb_mpi_add_fact(call, (fact){.name = "the rank", .owner = name}, rank_of(sharding));
+    for (int dim = 0; dim < rank_of(sharding); dim++) {
+        const extent e = extent_of(sharding, dim);
+        dnnb_mpi_add_fact(call, (fact){"dimension", name, dim, .indexed = true}, e.size);
+        dnnb_mpi_add_fact(call, (fact){"the split of dimension", name, dim, .indexed = true}, e.axis);
+        dnnb_mpi_add_fact(call, (fact){"the grain of dimension", name, dim, .indexed = true}, e.grain);
+    }
+}
+
+static dnnb_status check_shard_shape(const dnnb_mpi_grid *grid, const char *name, dnnb_mpi_input tensor)
+{
+    const int rank = rank_of(tensor.sharding), given_rank = dnnb_desc_rank(tensor.desc);
+    const int64_t *given = dnnb_desc_dims(tensor.desc);
+    shard mine;
+    TRY(dnnb_mpi_locate(grid, name, tensor.sharding, grid->process, &mine));
+    if (given_rank == rank && memcmp(given, mine.dims, (size_t)rank * sizeof *given) == 0)
+        return DNNB_OK;
+    return FAIL(DNNB_BAD_SHAPE, "%s.desc is %s, but this shard of %s must be %s", name, LIST(given_rank, given),
+                LIST(rank, dnnb_desc_dims(tensor.sharding->whole)), LIST(rank, mine.dims));
+}
+
+static bool touches_memory(const argument *given)
+{
+    return dnnb_desc_elements(given->tensor.desc) > 0 && !(given->use & UNREAD);
+}
+
+static dnnb_status check_memory(const argument *given)
+{
+    const dnnb_desc *desc = given->tensor.desc;
+    const void *data = given->tensor.data;
+    const int rank = dnnb_desc_rank(desc);
+    const int64_t *dims = dnnb_desc_dims(desc), *strides = dnnb_desc_strides(desc);
+    if (!data)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s.data is NULL, but its shard is %s", given->name, LIST(rank, dims));
+    if ((uintptr_t)data % dnnb_dtype_size(dnnb_desc_type(desc)) != 0)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s.data is %p, which is not aligned for %s", given->name, data,
+                    dnnb_dtype_name(dnnb_desc_type(desc)));
+    for (int dim = 0; dim < rank && given->use & WRITTEN; dim++)
+        if (dims[dim] > 1 && strides[dim] == 0)
+            return FAIL(DNNB_BAD_LAYOUT, "%s is %s with strides %s, so its elements overlap", given->name,
+                        LIST(rank, dims), LIST(rank, strides));
+    return DNNB_OK;
+}
+
+static dnnb_status check_alone(collective *call, const argument *given)
+{
+    const char *name = given->name;
+    const dnnb_dtype type = dnnb_desc_type(given->tensor.desc);
+    dnnb_mpi_add_fact(call, (fact){.name = name, .is_type = true}, type);
+    if (!given->tensor.desc)
+        return given->use & OPTIONAL ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL", name);
+    if (!given->tensor.sharding)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s.sharding is NULL", name);
+    if (type != DNNB_F32 && type != DNNB_F16 && type != DNNB_BF16 && type != DNNB_F64)
+        return FAIL(DNNB_BAD_TYPE, "%s is %s, but must be floating point", name, dnnb_dtype_name(type));
+    add_facts(call, name, given->tensor.sharding);
+    TRY(check_shard_shape(call->grid, name, given->tensor));
+    return touches_memory(given) ? check_memory(given) : DNNB_OK;
+}
+
+static dnnb_status check_apart(const argument *output, const argument *input)
+{
+    if (!touches_memory(output) || !touches_memory(input) || output->tensor.data != input->tensor.data)
+        return DNNB_OK;
+    const bool may_be_same = output->use & IN_PLACE;
+    if (may_be_same && dnnb_desc_equal(output->tensor.desc, input->tensor.desc))
+        return DNNB_OK;
+    return FAIL(DNNB_BAD_LAYOUT, "%s at %p overlaps %s%s", output->name, output->tensor.data, input->name,
+                may_be_same ? "; in place needs the same pointer, type, shape and strides" : "");
+}
+
+dnnb_status dnnb_mpi_check_arguments(collective *call, size_t count, const argument *arguments)
+{
+    for (size_t i = 0; i < count; i++)
+        TRY(check_alone(call, &arguments[i]));
+    for (size_t i = 0; i < count; i++)
+        for (size_t other = 0; other < count && arguments[i].use & WRITTEN; other++)
+            if (!(arguments[other].use & WRITTEN))
+                TRY(check_apart(&arguments[i], &arguments[other]));
+    return DNNB_OK;
+}
