@@ -82,3 +82,7 @@ dnnb_add_test(verbose COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=1)
 dnnb_add_test(silent COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=0)
 
 add_custom_target(test-large COMMAND dnnb_test_large USES_TERMINAL COMMENT "Checking tensors beyond 2^31 elements")
+
+if(TARGET dnnb::mpi)
+    add_subdirectory(mpi)
+endif()

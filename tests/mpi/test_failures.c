@@ -1,0 +1,170 @@
+/* Whatever goes wrong on one process, all return its error, and the grid stays usable. */
+#include <stdio.h>
+
+#include "harness.h"
+
+/* The last process is the one at fault. */
+static bool guilty;
+static char culprit[32];
+
+#define CHECK_BLAMED(call, status, ...) CHECK_REFUSED(call, status, culprit, __VA_ARGS__)
+
+/* A product split by columns, with a shared a. */
+typedef struct {
+    dnnb_mpi_grid *grid;
+    dnnb_stream *stream;
+    sharded a, b, c, da, db;
+} layer;
+
+static layer layer_new(void)
+{
+    return (layer){line,
+                   NULL,
+                   filled("a", SHAPE(6, 5), NULL, 1),
+                   filled("b", SHAPE(5, 12), SPLITS(WHOLE, 0), 2),
+                   filled("c", SHAPE(6, 12), SPLITS(WHOLE, 0), 3),
+                   filled("da", SHAPE(6, 5), NULL, 4),
+                   filled("db", SHAPE(5, 12), SPLITS(WHOLE, 0), 5)};
+}
+
+static dnnb_status forward(const dnnb_matmul_options *options, dnnb_mpi_input a, const layer *l, dnnb_mpi_output c)
+{
+    return dnnb_mpi_matmul_forward(line, NULL, guilty ? options : NULL, guilty ? a : in(l->a), in(l->b),
+                                   guilty ? c : out(l->c));
+}
+
+static void bad_arguments(void)
+{
+    const layer l = layer_new();
+    const dnnb_mpi_input a = in(l.a);
+    const dnnb_mpi_output c = out(l.c);
+    CHECK_BLAMED(forward(NULL, dnnb_mpi_in(a.sharding, a.desc, NULL), &l, c), DNNB_BAD_ARGUMENT,
+                 "dnnb_mpi_matmul_forward: ", "a.data is NULL");
+    CHECK_BLAMED(forward(NULL, dnnb_mpi_in(NULL, a.desc, a.data), &l, c), DNNB_BAD_ARGUMENT, "sharding of a");
+    CHECK_BLAMED(forward(NULL, dnnb_mpi_in(a.sharding, a.desc, (const char *)a.data + 1), &l, c), DNNB_BAD_ARGUMENT,
+                 "not aligned");
+    CHECK_BLAMED(forward(NULL, dnnb_mpi_in(a.sharding, desc_new(DNNB_F32, SHAPE(5, 5), NULL), a.data), &l, c),
+                 DNNB_BAD_SHAPE, "a.desc is [5, 5]", "must be [6, 5]");
+    CHECK_BLAMED(forward(NULL, dnnb_mpi_in(a.sharding, desc_new(DNNB_S8, SHAPE(6, 5), NULL), a.data), &l, c),
+                 DNNB_BAD_TYPE, "a is s8");
+    CHECK_BLAMED(forward(NULL, a, &l, DNNB_MPI_NO_OUTPUT), DNNB_BAD_ARGUMENT, "c.desc is NULL");
+    CHECK_BLAMED(forward(NULL, a, &l, out(l.db)), DNNB_BAD_SHAPE, "dimension 0 of c is 5");
+    CHECK_BLAMED(forward(NULL, a, &l, dnnb_mpi_out(c.sharding, c.desc, l.a.local->data)), DNNB_BAD_LAYOUT,
+                 "overlaps a");
+    const dnnb_desc *expanded = desc_new(DNNB_F32, l.c.local->shape, INTS(0, 1));
+    CHECK_BLAMED(forward(NULL, a, &l, dnnb_mpi_out(c.sharding, expanded, c.data)), DNNB_BAD_LAYOUT, "overlap");
+    CHECK_BLAMED(forward(&(dnnb_matmul_options){0}, a, &l, c), DNNB_BAD_ARGUMENT, "DNNB_MATMUL_OPTIONS_INIT");
+
+    dnnb_softmax_options options = DNNB_SOFTMAX_OPTIONS_INIT;
+    options.axis = guilty ? 2 : -1;
+    CHECK_BLAMED(dnnb_mpi_softmax_forward(line, NULL, &options, in(l.c), c), DNNB_BAD_ARGUMENT, "options.axis is 2");
+    CHECK_BLAMED(dnnb_mpi_sum(line, NULL, NULL, in(l.c), guilty ? out(l.db) : c), DNNB_BAD_SHAPE, "dimension 0 of y");
+    CHECK_BLAMED(dnnb_mpi_grid_set_message_limit(line, guilty ? 1LL << 31 : 1), DNNB_BAD_ARGUMENT, "2147483648");
+    CHECK_REFUSED(dnnb_mpi_softmax_forward(NULL, NULL, NULL, in(l.c), c), DNNB_BAD_ARGUMENT, "grid is NULL");
+
+    dnnb_mpi_grid *grid = line;
+    CHECK_BLAMED(dnnb_mpi_grid_create(&grid, MPI_COMM_WORLD, 1, SPLITS(processes + guilty)), DNNB_BAD_SHAPE,
+                 "multiply");
+    CHECK(!grid);
+    CHECK_BLAMED(dnnb_mpi_grid_create(guilty ? NULL : &grid, MPI_COMM_WORLD, 1, NULL), DNNB_BAD_ARGUMENT,
+                 "out is NULL");
+    CHECK_REFUSED(dnnb_mpi_grid_create(&grid, MPI_COMM_NULL, 1, NULL), DNNB_BAD_ARGUMENT, "MPI_COMM_NULL");
+    CHECK_OK(forward(NULL, a, &l, c));
+    check_filled(l.c.local, 0, 10);
+}
+
+/* Each process's call would be right on its own. */
+static void disagreements(void)
+{
+    const layer l = layer_new();
+    const sharded longer_a = filled("a", SHAPE(7, 5), NULL, 1);
+    const sharded longer_c = filled("c", SHAPE(7, 12), SPLITS(WHOLE, 0), 1);
+    CHECK_BLAMED(forward(NULL, in(longer_a), &l, out(longer_c)), DNNB_BAD_SHAPE,
+                 "dimension 0 of a is 7, but 6 on process 0");
+    const dnnb_mpi_input half = dnnb_mpi_in(l.a.sharding, desc_new(DNNB_F16, SHAPE(6, 5), NULL), l.a.local->data);
+    CHECK_BLAMED(forward(NULL, half, &l, out(l.c)), DNNB_BAD_TYPE, "a is f16, but f32");
+    dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+    options.alpha = 0.5;
+    CHECK_BLAMED(forward(&options, in(l.a), &l, out(l.c)), DNNB_BAD_ARGUMENT, "options.alpha is 0.5, but 1");
+    CHECK_BLAMED(dnnb_mpi_matmul_backward(line, NULL, NULL, in(l.a), in(l.b), in(l.c),
+                                          guilty ? DNNB_MPI_NO_OUTPUT : out(l.da), out(l.db)),
+                 DNNB_BAD_TYPE, "da is absent, but f32");
+    CHECK_BLAMED((guilty ? dnnb_mpi_logsoftmax_forward : dnnb_mpi_softmax_forward)(line, NULL, NULL, in(l.c), out(l.c)),
+                 DNNB_BAD_ARGUMENT, "another function");
+    dnnb_mpi_grid *grid = NULL;
+    CHECK_BLAMED(dnnb_mpi_grid_create(&grid, MPI_COMM_WORLD, 2, guilty ? SPLITS(1, processes) : SPLITS(processes, 1)),
+                 DNNB_BAD_SHAPE, "the size of axis 0 is 1");
+}
+
+/* A call of each kind, on a grid that it makes first. The betas force a workspace. */
+static dnnb_status step(layer *l)
+{
+    dnnb_matmul_options product = DNNB_MATMUL_OPTIONS_INIT;
+    dnnb_softmax_options softmax = DNNB_SOFTMAX_OPTIONS_INIT;
+    product.beta_da = softmax.beta = softmax.beta_dx = 0.5;
+    dnnb_status status = l->grid ? DNNB_OK : dnnb_mpi_grid_create(&l->grid, MPI_COMM_WORLD, 1, NULL);
+    if (status == DNNB_OK)
+        status = dnnb_mpi_matmul_forward(l->grid, l->stream, &product, in(l->a), in(l->b), out(l->c));
+    if (status == DNNB_OK)
+        status = dnnb_mpi_matmul_backward(l->grid, l->stream, &product, in(l->a), in(l->b), in(l->c), out(l->da),
+                                          out(l->db));
+    if (status == DNNB_OK)
+        status = dnnb_mpi_logsoftmax_forward(l->grid, l->stream, &softmax, in(l->c), out(l->c));
+    if (status == DNNB_OK)
+        status = dnnb_mpi_logsoftmax_backward(l->grid, l->stream, &softmax, in(l->c), in(l->c), out(l->c));
+    return status;
+}
+
+/* Fails the guilty process's Nth event, for every N that a step reaches, and returns how many that is. */
+static int fail_each(int64_t *failing, const int64_t *events, dnnb_status expected, const char *words)
+{
+    layer l = layer_new();
+    for (int n = 0;; n++) {
+        const int64_t blocks = seen.live_blocks;
+        l.grid = NULL;
+        CHECK_OK(dnnb_stream_create(&l.stream, DNNB_CPU, 0));
+        CHECK_OK(dnnb_stream_set_route(l.stream, DNNB_ROUTE_ONEDNN));
+        *failing = guilty ? *events + n : -1;
+        const dnnb_status status = step(&l);
+        int failed = *events > *failing;
+        *failing = -1;
+        MPI_Bcast(&failed, 1, MPI_INT, processes - 1, MPI_COMM_WORLD);
+        CHECK_STATUS(status, failed ? expected : DNNB_OK);
+        if (failed) {
+            CHECK_HAS(dnnb_last_error(), culprit, words);
+            CHECK_OK(step(&l));
+        }
+        const int64_t warm = seen.allocations;
+        CHECK_OK(step(&l));
+        CHECK_THAT(seen.allocations == warm, "a repeated call allocated");
+        dnnb_mpi_grid_destroy(l.grid);
+        dnnb_stream_destroy(l.stream);
+        CHECK_EQ(seen.live_blocks, blocks);
+        if (!failed)
+            return n;
+    }
+}
+
+/* Only the core library finds this overlap, after the processes have agreed to start. */
+static void a_local_call_fails_during_a_sum(void)
+{
+    const layer l = layer_new();
+    dnnb_mpi_output db = out(l.db);
+    if (guilty)
+        db.desc = desc_new(DNNB_F32, l.db.local->shape, INTS(1, 1));
+    CHECK_STATUS(dnnb_mpi_matmul_backward(line, NULL, NULL, in(l.a), in(l.b), in(l.c), out(l.da), db), DNNB_BAD_LAYOUT);
+    CHECK_HAS(dnnb_last_error(), culprit, "dnnb_matmul_backward", "overlap");
+}
+
+void test_failures(void)
+{
+    guilty = process == processes - 1;
+    snprintf(culprit, sizeof culprit, "process %d: ", processes - 1);
+    bad_arguments();
+    a_local_call_fails_during_a_sum();
+    CHECK(fail_each(&seen.failing_allocation, &seen.allocations, DNNB_NO_MEMORY, "cannot allocate") > 0);
+    if (processes > 1) {
+        disagreements();
+        CHECK_EQ(fail_each(&seen.failing_sum, &seen.blocking_sums, DNNB_BACKEND_FAILED, "MPI_Allreduce failed"), 3);
+    }
+}
