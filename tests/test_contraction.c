@@ -184,6 +184,17 @@ Test(contraction, a_diagonals_gradient_is_blended_once)
     check_values(da, 0, VALUES(1, 2, 4, 16));
 }
 
+/* In f32, this beta would be 1 + 2^-23, and the result one step higher. */
+Test(contraction, what_is_off_a_diagonal_is_scaled_in_the_products_arithmetic)
+{
+    const tensor *da = filled("da", DNNB_F32, SHAPE(2, 2), 1.5), *dc = filled("dc", DNNB_F64, SCALAR, 0);
+    dnnb_contract_options options = defaults;
+    options.beta_da = 1 + 0x3p-25;
+    CHECK_OK(dnnb_einsum_backward(NULL, &options, "ii", dnnb_in(da->desc, NULL), DNNB_NO_INPUT, input_of(dc),
+                                  output_of(da), DNNB_NO_OUTPUT));
+    check_filled(da, 0, 1.5 + 0x1p-23);
+}
+
 /* Term by term, each of these would be 2^40 products. */
 Test(contraction, an_index_of_one_operand_does_not_multiply_the_work)
 {

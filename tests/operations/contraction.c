@@ -28,7 +28,7 @@ static const tensor *mask_terms(const contraction_case *of, const tensor *factor
 estimate *reference_contraction(const contraction_case *of, const tensor *const tensors[TENSORS], int out, double beta)
 {
     const tensor *all[TENSORS] = {tensors[A], tensors[B], tensors[C]};
-    if (!of->has_b)
+    if (!all[B])
         all[B] = tensor_of("one", DNNB_U8, SCALAR, VALUES(1));
     loop_nest nest = of->nest;
     const int masked = out == B ? A : B;

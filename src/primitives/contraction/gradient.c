@@ -10,6 +10,17 @@ static bool has_diagonal(const index_map *map)
     return false;
 }
 
+/* As a product with nothing to add, and not as a copy, because the factors' types decide the arithmetic. */
+static dnnb_status scale_all(dnnb_stream *stream, contraction job)
+{
+    const dnnb_desc *gradient = job.tensors[OPERAND_C].desc;
+    job.map.count = 0;
+    for (int axis = 0; axis < gradient->rank; axis++)
+        index_append(&job.map, gradient->dims[axis], 0, 0, axis_bit(axis));
+    job.terms = (range){0, 0};
+    return dnnb_run_contraction(stream, &job);
+}
+
 /* No strides describe what is off a diagonal, so all is scaled. If the diagonal is still to be blended, it is put back
    afterwards, and so is rounded only once. */
 static dnnb_status scale_off_diagonal(dnnb_stream *stream, const contraction *job, dnnb_output gradient)
@@ -22,7 +33,7 @@ static dnnb_status scale_off_diagonal(dnnb_stream *stream, const contraction *jo
     void *saved = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, packed.span, &saved));
     TRY(dnnb_run_copy(stream, dnnb_in(&diagonal, gradient.data), dnnb_out(&packed, saved), 1, 0));
-    TRY(dnnb_run_copy(stream, DNNB_NO_INPUT, gradient, 0, job->beta));
+    TRY(scale_all(stream, *job));
     return dnnb_run_copy(stream, dnnb_in(&packed, saved), dnnb_out(&diagonal, gradient.data), 1, 0);
 }
 
