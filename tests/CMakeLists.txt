@@ -48,6 +48,9 @@ foreach(source IN LISTS sources)
 endforeach()
 
 add_subdirectory(headers)
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+    add_subdirectory(fuzz)
+endif()
 
 # dnnb_add_test(name COMMAND ... [ENVIRONMENT ...] [LABELS ...])
 # Criterion only warns of what happens once a test has returned, such as a leak report, so the output is searched too.
