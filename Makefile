@@ -30,11 +30,11 @@ test-emulated:
 	tests/emulated/run $(ARGS)
 
 bench:
-	scripts/setup build
+	scripts/setup build $(if $(PYTORCH)$(EIGEN),eigen)
 ifdef PYTORCH
 	bench/with-pytorch $(ARGS)
 else
-	$(call build,release,dnnb_bench,$(call only,BENCH))
+	$(call build,release,dnnb_bench,$(call only,BENCH) -DDNNB_BENCH_EIGEN=$(if $(EIGEN),ON,OFF))
 	build/release/bench/dnnb_bench $(ARGS)
 endif
 
