@@ -2,11 +2,15 @@
 #ifndef DNNB_H
 #define DNNB_H
 
+#include "activation.h"
 #include "attention.h"
 #include "base.h"
 #include "blas.h"
 #include "contract.h"
 #include "copy.h"
+#include "cross_entropy.h"
+#include "layer_norm.h"
+#include "linear.h"
 #include "matmul.h"
 #include "output_kernel.h"
 #include "softmax.h"

@@ -37,6 +37,17 @@ static inline int64_t desc_step(const dnnb_desc *desc, int axis)
     return desc->dims[axis] > 1 && desc->elements > 0 ? desc->strides[axis] : 0;
 }
 
+static inline bool any_is_f64(int count, const dnnb_desc *const *descs)
+{
+    for (int i = 0; i < count; i++)
+        if (descs[i] && descs[i]->type == DNNB_F64)
+            return true;
+    return false;
+}
+
+/* Whether arithmetic on these tensors is f64. NULLs are skipped. */
+#define ANY_IS_F64(...) any_is_f64(COUNT_OF(((const void *[]){__VA_ARGS__})), (const dnnb_desc *[]){__VA_ARGS__})
+
 bool dnnb_has_shape(const dnnb_desc *desc, int rank, const int64_t *dims);
 
 /* Whether desc stretches to the shape under NumPy's rules. */

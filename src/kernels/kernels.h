@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 
+#include <dnnb/activation.h>
 #include <dnnb/tensor.h>
 
 typedef enum {
@@ -81,6 +82,28 @@ typedef struct {
     bool log, zero_masked_rows;
 } softmax_rule;
 
+typedef enum {
+    ACTIVATION_PLAIN,   /* act(in[0]) */
+    ACTIVATION_OF_SUM,  /* act(in[0] + in[1]) */
+    ACTIVATION_GRADIENT /* act'(in[0]) * in[1] */
+} activation_form;
+
+/* Functions of d, which is in[0] minus the row's centre. */
+typedef enum {
+    MOMENT_PLAIN,         /* d */
+    MOMENT_SQUARE,        /* d^2 */
+    MOMENT_SHRUNK_SQUARE, /* (MOMENT_SHRINK * d)^2, whose sums fit in f32 for any finite d */
+    MOMENT_TIMES_ONE,     /* d * in[1] */
+    MOMENT_TIMES_TWO      /* d * in[1] * in[2] */
+} moment_kind;
+
+#define MOMENT_SHRINK 0x1p-70
+
+/* For each row, the map from x to (x - centre) * scale + shift. */
+typedef struct {
+    row_total centre[MAX_TILE_ROWS], scale[MAX_TILE_ROWS], shift[MAX_TILE_ROWS];
+} row_norms;
+
 typedef struct {
     dnnb_dtype type; /* the work type */
     int64_t bytes;   /* of one element of it */
@@ -116,6 +139,20 @@ typedef struct {
     void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
+
+    /* Fills out. The tile is not across. */
+    void (*activate)(const row_tile *tile, dnnb_activation kind, activation_form form);
+    /* Each row's sum of the moment. */
+    void (*moment)(const row_tile *tile, moment_kind kind, const row_total *centres, row_total *sums);
+    /* out = factor * out - share * in[1], or 0 in a row that is not counted. shares may be NULL. */
+    void (*cross_entropy_gradient)(const row_tile *tile, const row_total *counted, const row_total *factors,
+                                   const row_total *shares);
+    /* out = norm(in[0]), or if affine, norm(in[0]) * in[1] + in[2]. */
+    void (*layer_norm)(const row_tile *tile, const row_norms *norms, bool affine);
+    /* out = scale * (g - trend(in[0])), where g is in[1], or if weighted, in[1] * in[2]. */
+    void (*layer_norm_gradient)(const row_tile *tile, const row_norms *trends, const row_total *scales, bool weighted);
+    /* For each term, adds the rows' norm(in[0]) * in[1] to dweight and their in[1] to dbias. */
+    void (*layer_norm_parameter_sums)(const row_tile *tile, const row_norms *norms, double *dweight, double *dbias);
 } kernel_table;
 
 /* For the best instruction set that the CPU has and DNNB_MAX_ISA allows. */

@@ -6,7 +6,11 @@
 #include "kernels/loops/sum.h"
 
 #if FLOATING
+#include "kernels/loops/activation.h"
 #include "kernels/loops/attention.h"
+#include "kernels/loops/cross_entropy.h"
+#include "kernels/loops/layer_norm.h"
+#include "kernels/loops/moments.h"
 #include "kernels/loops/softmax.h"
 #endif
 
@@ -31,5 +35,11 @@ const kernel_table KERNEL_TABLE = {
     .softmax_normalise = softmax_normalise,
     .softmax_continue = softmax_continue,
     .softmax_gradient = softmax_gradient,
+    .activate = activate,
+    .moment = moment,
+    .cross_entropy_gradient = cross_entropy_gradient,
+    .layer_norm = layer_norm,
+    .layer_norm_gradient = layer_norm_gradient,
+    .layer_norm_parameter_sums = layer_norm_parameter_sums,
 #endif
 };

@@ -56,6 +56,8 @@ dnnb_status dnnb_stream_connect(dnnb_stream *stream);
 
 /* At least bytes of memory, aligned to a cache line, until the next request at the same level. */
 dnnb_status dnnb_workspace(dnnb_stream *stream, workspace_level level, int64_t bytes, void **out);
+/* The same for count items of some bytes each, whose product may overflow. */
+dnnb_status dnnb_workspace_array(dnnb_stream *stream, workspace_level level, int64_t count, int64_t bytes, void **out);
 void dnnb_workspace_release(dnnb_stream *stream);
 
 /* The team for a job of about this many processor cycles on one core. */

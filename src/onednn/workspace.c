@@ -28,6 +28,12 @@ dnnb_status dnnb_workspace(dnnb_stream *stream, workspace_level level, int64_t b
     return DNNB_OK;
 }
 
+dnnb_status dnnb_workspace_array(dnnb_stream *stream, workspace_level level, int64_t count, int64_t bytes, void **out)
+{
+    int64_t total = 0;
+    return dnnb_workspace(stream, level, checked_multiply(count, bytes, &total) ? total : INT64_MAX, out);
+}
+
 void dnnb_workspace_release(dnnb_stream *stream)
 {
     for (int level = 0; level < WORKSPACE_LEVELS; level++)

@@ -105,10 +105,15 @@ static void measure_terms(const tiling *plan, int thread, window band, range ter
     }
 }
 
-static void finish_terms(const tiling *plan, int thread, window band, range terms, const measures *whole)
+static bool finishes_tiles(const row_job *job)
 {
-    placed_tile at = {.place = band};
-    if (plan->job->out.data) {
+    return job->out.data || job->groups;
+}
+
+static void finish_terms(const tiling *plan, int thread, window band, range terms, int64_t group, const measures *whole)
+{
+    placed_tile at = {.place = band, .group = group};
+    if (finishes_tiles(plan->job)) {
         for (; terms.begin < terms.end; terms.begin += plan->tile_terms) {
             open_tile(plan, thread, band, terms, &at);
             finish_tile(plan, thread, &at, whole);
@@ -123,6 +128,7 @@ static void run_bands(const void *context, int64_t task, int thread)
     const tiling *plan = context;
     const range bands = share(plan->bands, plan->tasks, task), terms = {0, plan->terms};
     placed_tile at;
+    at.group = task;
     measures whole;
     for (int64_t band = bands.begin; band < bands.end; band++) {
         const window rows = band_of(plan, band);
@@ -132,7 +138,7 @@ static void run_bands(const void *context, int64_t task, int thread)
             finish_tile(plan, thread, &at, &whole);
         } else {
             measure_terms(plan, thread, rows, terms, &whole);
-            finish_terms(plan, thread, rows, terms, &whole);
+            finish_terms(plan, thread, rows, terms, task, &whole);
         }
     }
 }
@@ -148,7 +154,7 @@ static void finish_part(const void *context, int64_t task, int thread)
 {
     const tiling *plan = context;
     const int64_t band = task / plan->parts;
-    finish_terms(plan, thread, band_of(plan, band), share(plan->terms, plan->parts, task % plan->parts),
+    finish_terms(plan, thread, band_of(plan, band), share(plan->terms, plan->parts, task % plan->parts), band,
                  &plan->partial[band * plan->parts]);
 }
 
@@ -180,9 +186,12 @@ static void cut_rows(tiling *plan, range rows, int team)
     plan->bands_per_run = ceil_div(plan->run, plan->band_rows);
     plan->bands = count == plan->run ? plan->bands_per_run : count / plan->run * plan->bands_per_run;
 
-    plan->parts = team >= 2 * plan->bands ? min(team / plan->bands, plan->terms) : 1;
+    const bool has_enough_groups = !job->groups || job->groups >= plan->bands;
+    plan->parts = team >= 2 * plan->bands && has_enough_groups ? min(team / plan->bands, plan->terms) : 1;
     plan->tasks = plan->parts > 1 ? plan->bands * plan->parts
                                   : min(plan->bands, team * max(plan->bands / ((int64_t)team * TILES_PER_TASK), 1));
+    if (!has_enough_groups)
+        plan->tasks = job->groups;
 }
 
 static void cut_terms(tiling *plan)
@@ -225,7 +234,7 @@ dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
         if (task % plan.parts)
             job->merge(job, band_of(&plan, task / plan.parts).rows, &plan.partial[task - task % plan.parts],
                        &plan.partial[task]);
-    dnnb_parallel_for(job->out.data ? team : 1, plan.tasks, finish_part, &plan);
+    dnnb_parallel_for(finishes_tiles(job) ? team : 1, plan.tasks, finish_part, &plan);
     return DNNB_OK;
 }
 

@@ -7,7 +7,7 @@
 #include "onednn/stream.h"
 #include "primitives/frame/staging.h"
 
-enum { MAX_MEASURES = 4 };
+enum { MAX_MEASURES = 6 };
 
 /* What an operation knows of each row of a tile. */
 typedef struct {
@@ -16,8 +16,9 @@ typedef struct {
 
 typedef struct {
     row_tile tile;
-    window place; /* in the operation's matrices */
-    bool whole;   /* the tile holds whole rows, and finish will see it as measure left it, its out included */
+    window place;  /* in the operation's matrices */
+    bool whole;    /* the tile holds whole rows, and finish will see it as measure left it, its out included */
+    int64_t group; /* in finish, if the job has groups */
 } placed_tile;
 
 typedef struct row_job row_job;
@@ -35,6 +36,10 @@ struct row_job {
 
     /* If queries is not 0, row r has only its terms up to r % queries + causal_offset, and the rest are never read. */
     int64_t queries, causal_offset;
+
+    /* For sums down the columns. If groups is not 0, the rows are dealt into at most so many, and each term of a group
+       is finished by one thread, in the order of the rows. finish then runs on each tile even without an output. */
+    int64_t groups;
 
     void (*measure)(const row_job *job, const placed_tile *at, measures *out);
     /* Adds the measures of a later piece of the same rows. */

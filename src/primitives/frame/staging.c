@@ -47,6 +47,21 @@ void dnnb_stage_out(const kernel_table *kernels, matrix to, window part, plane f
         }
 }
 
+void dnnb_stage_parameter(const kernel_table *kernels, view *row, int64_t rows, double if_absent, void *buffer)
+{
+    const window whole = {0, 0, 1, row->columns.size};
+    if (row->data) {
+        row->data = stage_read(kernels, view_matrix(row, 0), whole, (plane){buffer, 0}).data;
+    } else {
+        for (int64_t i = 0; i < whole.columns; i++)
+            set_work_value(kernels, buffer, i, if_absent);
+        row->data = buffer;
+    }
+    row->type = kernels->type;
+    nest_init_single(&row->rows, rows, 0);
+    nest_init_single(&row->columns, whole.columns, 1);
+}
+
 void dnnb_view_of_zeros(view *out, dnnb_dtype type, int64_t batch, int64_t rows, int64_t columns)
 {
     static const _Alignas(double) char zero[sizeof(double)];

@@ -46,6 +46,29 @@ static inline int64_t staggered_stride(const kernel_table *kernels, int64_t leng
     return (length + line - 1) / line * line | line;
 }
 
+/* Single values of a floating work type. */
+static inline double work_value(const kernel_table *kernels, const void *values, int64_t index)
+{
+    return kernels->type == DNNB_F32 ? ((const float *)values)[index] : ((const double *)values)[index];
+}
+
+static inline void set_work_value(const kernel_table *kernels, void *values, int64_t index, double value)
+{
+    if (kernels->type == DNNB_F32)
+        ((float *)values)[index] = (float)value;
+    else
+        ((double *)values)[index] = value;
+}
+
+static inline double to_work_type(const kernel_table *kernels, double value)
+{
+    return kernels->type == DNNB_F32 ? (float)value : value;
+}
+
+/* Turns a view of one row, such as a bias, into that of so many equal rows, contiguous and of a floating work type. The
+   row is borrowed, or else staged once into buffer. One with NULL data is filled with if_absent. */
+void dnnb_stage_parameter(const kernel_table *kernels, view *row, int64_t rows, double if_absent, void *buffer);
+
 /* A view of zeros, of any type and size, in the place of a tensor that must not be read. */
 void dnnb_view_of_zeros(view *out, dnnb_dtype type, int64_t batch, int64_t rows, int64_t columns);
 

@@ -16,7 +16,7 @@ arithmetic dnnb_product_arithmetic(const product *problem)
 {
     const dnnb_dtype a = problem->a.type, b = problem->b.type, c = problem->c.type;
     if (!is_integer(problem))
-        return a == DNNB_F64 || b == DNNB_F64 || c == DNNB_F64 ? IN_F64 : IN_F32;
+        return problem->in_f64 || a == DNNB_F64 || b == DNNB_F64 || c == DNNB_F64 ? IN_F64 : IN_F32;
     const bool wraps = dnnb_product_wraps(problem);
     const bool cannot_overflow = problem->terms.end - problem->terms.begin <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
     if (dtype_is_byte(a) && dtype_is_byte(b) && (wraps || cannot_overflow))

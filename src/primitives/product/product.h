@@ -17,6 +17,7 @@ typedef struct {
     range terms; /* the part of k to sum */
     dnnb_output_kernel output_kernel;
     void *output_kernel_context;
+    bool in_f64; /* whatever the types of a, b and c, because the output kernel has an f64 tensor */
 } product;
 
 /* Completes a product whose views are set: all terms, and no output kernel. */
@@ -27,6 +28,7 @@ static inline void product_blend(product *of, double alpha, double beta)
     of->terms = (range){0, of->a.columns.size};
     of->output_kernel = NULL;
     of->output_kernel_context = NULL;
+    of->in_f64 = false;
 }
 
 /* Chooses the route and runs it. It may change *problem. Takes the stream's WORKSPACE_KERNEL. */

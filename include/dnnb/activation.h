@@ -1,0 +1,42 @@
+/* Element-wise activations. All tensors of a call have one shape, and each has its own type and strides. A call may
+   run in place: y = x, dx = dy or dx = x, with the same pointer, type and strides. NaN gives NaN. */
+#ifndef DNNB_ACTIVATION_H
+#define DNNB_ACTIVATION_H
+
+#include "stream.h"
+#include "tensor.h"
+
+DNNB_BEGIN_DECLS
+
+typedef enum {
+    DNNB_ACTIVATION_NONE = 0,      /* x */
+    DNNB_ACTIVATION_RELU = 1,      /* max(x, 0) */
+    DNNB_ACTIVATION_GELU_ERF = 2,  /* x * (1 + erf(x / sqrt(2))) / 2 */
+    DNNB_ACTIVATION_GELU_TANH = 3, /* x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))) / 2 */
+    DNNB_ACTIVATION_SILU = 4,      /* x * sigmoid(x) */
+    DNNB_ACTIVATION_TANH = 5,
+    DNNB_ACTIVATION_SIGMOID = 6 /* 1 / (1 + exp(-x)) */
+} dnnb_activation;
+
+typedef struct {
+    size_t size;
+    double alpha, beta; /* 1 and 0 */
+    double beta_dx;     /* 0 */
+    int32_t activation; /* DNNB_ACTIVATION_RELU */
+    int32_t reserved;
+} dnnb_activation_options;
+
+/* clang-format off */
+#define DNNB_ACTIVATION_OPTIONS_INIT {sizeof(dnnb_activation_options), 1, 0, 0, DNNB_ACTIVATION_RELU, 0}
+/* clang-format on */
+
+/* y = alpha * act(x) + beta * y */
+DNNB_API dnnb_status dnnb_activation_forward(dnnb_stream *stream, const dnnb_activation_options *options, dnnb_input x,
+                                             dnnb_output y);
+
+/* dx = alpha * act'(x) * dy + beta_dx * dx, where x is the forward input. */
+DNNB_API dnnb_status dnnb_activation_backward(dnnb_stream *stream, const dnnb_activation_options *options, dnnb_input x,
+                                              dnnb_input dy, dnnb_output dx);
+
+DNNB_END_DECLS
+#endif

@@ -1,0 +1,173 @@
+/* Activations and their derivatives.
+
+   Each is built on the exponential of a number that is never positive, so nothing overflows, and the small side of a
+   function is computed directly, not as a difference. Clamps have x as their second operand, which keeps NaN. */
+#ifndef DNNB_KERNELS_LOOPS_ACTIVATION_H
+#define DNNB_KERNELS_LOOPS_ACTIVATION_H
+
+#include "kernels/loops/sweep.h"
+#include "kernels/vmath.h"
+
+/* Past this, exp(-x) is 0 even in f64, so a factor x may stop growing before it makes 0 * inf. */
+static const real FAR_OUT = 1024;
+/* Below this, 1 - exp(-2 * x) would lose more than a bit, and tanh is a convergent of Lambert's continued fraction. */
+static const real SMALL_TANH = 0.625;
+/* For a >= 0, the normal distribution's tail is exp(-a^2 / 2) * tail_series((a - 4) / (a + 4)) / (a + 4). The series
+   is a Chebyshev fit up to where the exponential underflows, with a relative error below half a rounding. */
+static const real TAIL_PIVOT = 4;
+
+/* clang-format off */
+#if REAL_BYTES == 4
+static const real tanh_numerator[] = {1, 105.0F / 945, 1.0F / 945};
+static const real tanh_denominator[] = {1, 420.0F / 945, 15.0F / 945};
+static const real tail_series[] = {
+    0.755285138F, -0.607896618F, 0.387136684F, -0.186522685F, 0.0604066887F, -0.0075292507F, -0.0035261837F,
+    0.00157231788F, 0.00020126173F, -0.000120184401F};
+#else
+static const real tanh_numerator[] = {1, 270270.0 / 2027025, 6930.0 / 2027025, 36.0 / 2027025};
+static const real tanh_denominator[] = {1, 945945.0 / 2027025, 51975.0 / 2027025, 630.0 / 2027025, 1.0 / 2027025};
+static const real tail_series[] = {
+    0.7552851304157515, -0.6078966419718917, 0.38713740074221886, -0.18652185795969417, 0.06039657489069947,
+    -0.007540188965593059, -0.0034796923622425332, 0.0016308184418903596, 0.00013334425401904912,
+    -0.0002310948183193762, -1.9078665316613576e-06, 3.5144181157760973e-05, 7.150055959216099e-07,
+    -5.918892731763236e-06, -6.25132104047868e-07, 1.0198048518135172e-06, 2.6368248576407624e-07,
+    -1.5426320536771075e-07, -7.63808205349045e-08, 1.457859334703646e-08, 1.392402399350171e-08,
+    7.26954547902669e-11, -9.653425420228504e-10};
+#endif
+/* clang-format on */
+
+/* The tanh form of GELU is x * sigmoid(GELU_LINEAR * x + GELU_CUBIC * x^3). */
+static const real GELU_LINEAR = (real)(M_2_SQRTPI * M_SQRT2), GELU_CUBIC = (real)(M_2_SQRTPI * M_SQRT2 * 0.044715);
+static const real NORMAL_PEAK = (real)(M_2_SQRTPI * M_SQRT1_2 / 2); /* 1 / sqrt(2 * pi) */
+
+INLINE vec negative_magnitude(vec x)
+{
+    return (vec)((vbits)x | (vbits)vsplat(-(real)0));
+}
+
+INLINE vec not_far_below(vec x)
+{
+    return vmax(vsplat(-FAR_OUT), x);
+}
+
+INLINE vec not_far_out(vec x)
+{
+    return vmin(vsplat(FAR_OUT), not_far_below(x));
+}
+
+/* A function that rises from 0 to 1. */
+typedef struct {
+    vec value, slope;
+} gate;
+
+INLINE gate logistic_gate(vec x)
+{
+    const vec e = vexp_negative(negative_magnitude(x), exponential_of(1)), upper = 1 / (1 + e), lower = e * upper;
+    return (gate){vselect((vmask)(x < 0), lower, upper), lower * upper};
+}
+
+/* These two take an x that is not far out. */
+INLINE gate cubic_logistic_gate(vec x)
+{
+    const gate outer = logistic_gate(x * vfma(x * x, vsplat(GELU_CUBIC), vsplat(GELU_LINEAR)));
+    return (gate){outer.value, outer.slope * vfma(x * x, vsplat(3 * GELU_CUBIC), vsplat(GELU_LINEAR))};
+}
+
+INLINE gate normal_gate(vec x)
+{
+    const vec minus_a = negative_magnitude(x), inverse = 1 / (TAIL_PIVOT - minus_a);
+    const vec e = vexp_negative(-(x * x), exponential_of(0.5));
+    const vec tail = vpolynomial((-TAIL_PIVOT - minus_a) * inverse, tail_series, COUNT_OF(tail_series)) * inverse * e;
+    return (gate){vselect((vmask)(x < 0), tail, 1 - tail), e * NORMAL_PEAK};
+}
+
+INLINE vec vtanh(vec x)
+{
+    const vec minus_a = negative_magnitude(x), e = vexp_negative(minus_a, exponential_of(2));
+    const vmask is_small = (vmask)(minus_a > -SMALL_TANH);
+    const vec above = vselect(is_small, minus_a * vpolynomial(x * x, tanh_numerator, COUNT_OF(tanh_numerator)), e - 1);
+    const vec below = vselect(is_small, vpolynomial(x * x, tanh_denominator, COUNT_OF(tanh_denominator)), e + 1);
+    return (vec)((vbits)(above / below) ^ (vbits)minus_a ^ (vbits)x);
+}
+
+INLINE vec activated(dnnb_activation kind, vec x)
+{
+    switch (kind) {
+    case DNNB_ACTIVATION_RELU: return vmax(vsplat(0), x);
+    case DNNB_ACTIVATION_GELU_ERF: return not_far_below(x) * normal_gate(not_far_out(x)).value;
+    case DNNB_ACTIVATION_GELU_TANH: return not_far_below(x) * cubic_logistic_gate(x).value;
+    case DNNB_ACTIVATION_SILU: return not_far_below(x) * logistic_gate(x).value;
+    case DNNB_ACTIVATION_TANH: return vtanh(x);
+    case DNNB_ACTIVATION_SIGMOID: return logistic_gate(x).value;
+    default: return x;
+    }
+}
+
+/* The derivative of x * gate(x). */
+INLINE vec gated_slope(vec x, gate of)
+{
+    return vfma(x, of.slope, of.value);
+}
+
+INLINE vec activation_slope(dnnb_activation kind, vec x)
+{
+    const vec near = not_far_out(x);
+    switch (kind) {
+    case DNNB_ACTIVATION_RELU: return vselect((vmask)(x > 0), vsplat(1), vmax(vsplat(0), x));
+    case DNNB_ACTIVATION_GELU_ERF: return gated_slope(near, normal_gate(near));
+    case DNNB_ACTIVATION_GELU_TANH: return gated_slope(near, cubic_logistic_gate(near));
+    case DNNB_ACTIVATION_SILU: return gated_slope(near, logistic_gate(x));
+    case DNNB_ACTIVATION_TANH: return 4 * logistic_gate(2 * x).slope;
+    case DNNB_ACTIVATION_SIGMOID: return logistic_gate(x).slope;
+    default: return vselect(visnan(x), x, vsplat(1));
+    }
+}
+
+/* Known at compile time in each sweep, so that only one case of the functions above is left in its loop. */
+typedef struct {
+    dnnb_activation kind;
+    activation_form form;
+} activation_constants;
+
+INLINE vec activation_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)row;
+    const activation_constants *with = constants;
+    if (with->form == ACTIVATION_GRADIENT)
+        return activation_slope(with->kind, in[0]) * in[1];
+    return activated(with->kind, with->form == ACTIVATION_OF_SUM ? in[0] + in[1] : in[0]);
+}
+
+INLINE void sweep_activation(const row_tile *tile, activation_constants constants)
+{
+    sweep_along((sweep_plan){.term = activation_term,
+                             .inputs = constants.form == ACTIVATION_PLAIN ? 1 : 2,
+                             .writes = true,
+                             .constants = &constants,
+                             .zero_beyond = true},
+                tile);
+}
+
+INLINE void activate_in_form(const row_tile *tile, dnnb_activation kind, activation_form form)
+{
+    switch (form) {
+    case ACTIVATION_PLAIN: sweep_activation(tile, (activation_constants){kind, ACTIVATION_PLAIN}); break;
+    case ACTIVATION_OF_SUM: sweep_activation(tile, (activation_constants){kind, ACTIVATION_OF_SUM}); break;
+    case ACTIVATION_GRADIENT: sweep_activation(tile, (activation_constants){kind, ACTIVATION_GRADIENT}); break;
+    }
+}
+
+static void activate(const row_tile *tile, dnnb_activation kind, activation_form form)
+{
+    switch (kind) {
+    case DNNB_ACTIVATION_NONE: activate_in_form(tile, DNNB_ACTIVATION_NONE, form); break;
+    case DNNB_ACTIVATION_RELU: activate_in_form(tile, DNNB_ACTIVATION_RELU, form); break;
+    case DNNB_ACTIVATION_GELU_ERF: activate_in_form(tile, DNNB_ACTIVATION_GELU_ERF, form); break;
+    case DNNB_ACTIVATION_GELU_TANH: activate_in_form(tile, DNNB_ACTIVATION_GELU_TANH, form); break;
+    case DNNB_ACTIVATION_SILU: activate_in_form(tile, DNNB_ACTIVATION_SILU, form); break;
+    case DNNB_ACTIVATION_TANH: activate_in_form(tile, DNNB_ACTIVATION_TANH, form); break;
+    case DNNB_ACTIVATION_SIGMOID: activate_in_form(tile, DNNB_ACTIVATION_SIGMOID, form); break;
+    }
+}
+
+#endif

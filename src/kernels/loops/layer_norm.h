@@ -1,0 +1,143 @@
+/* Layer normalisation and its gradients, once the rows are measured. */
+#ifndef DNNB_KERNELS_LOOPS_LAYER_NORM_H
+#define DNNB_KERNELS_LOOPS_LAYER_NORM_H
+
+#include "kernels/loops/softmax.h"
+
+/* A row_norms in the work type. */
+typedef struct {
+    real centre[MAX_TILE_ROWS], scale[MAX_TILE_ROWS], shift[MAX_TILE_ROWS];
+} narrow_norms;
+
+static void narrow_norms_from(int64_t rows, const row_norms *norms, narrow_norms *out)
+{
+    narrow_totals(rows, norms->centre, out->centre);
+    narrow_totals(rows, norms->scale, out->scale);
+    narrow_totals(rows, norms->shift, out->shift);
+}
+
+static inline vec normalised_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)constants;
+    return vfma(in[0] - row[0], row[1], row[2]);
+}
+
+static inline vec affine_term(const vec *in, const vec *row, const void *constants)
+{
+    return vfma(normalised_term(in, row, constants), in[1], in[2]);
+}
+
+static void layer_norm(const row_tile *tile, const row_norms *norms, bool affine)
+{
+    narrow_norms of;
+    narrow_norms_from(tile->rows, norms, &of);
+    if (affine)
+        sweep(tile, (sweep_plan){.term = affine_term,
+                                 .inputs = 3,
+                                 .row_values = 3,
+                                 .writes = true,
+                                 .row = {of.centre, of.scale, of.shift}});
+    else
+        sweep(tile, (sweep_plan){.term = normalised_term,
+                                 .inputs = 1,
+                                 .row_values = 3,
+                                 .writes = true,
+                                 .row = {of.centre, of.scale, of.shift}});
+}
+
+static inline vec norm_gradient_term(const vec *in, const vec *row, const void *constants)
+{
+    return (in[1] - normalised_term(in, row, constants)) * row[3];
+}
+
+static inline vec weighted_norm_gradient_term(const vec *in, const vec *row, const void *constants)
+{
+    return vfma(in[1], in[2], -normalised_term(in, row, constants)) * row[3];
+}
+
+static void layer_norm_gradient(const row_tile *tile, const row_norms *trends, const row_total *scales, bool weighted)
+{
+    narrow_norms trend;
+    real scale[MAX_TILE_ROWS];
+    narrow_norms_from(tile->rows, trends, &trend);
+    narrow_totals(tile->rows, scales, scale);
+    if (weighted)
+        sweep(tile, (sweep_plan){.term = weighted_norm_gradient_term,
+                                 .inputs = 3,
+                                 .row_values = 4,
+                                 .writes = true,
+                                 .row = {trend.centre, trend.scale, trend.shift, scale}});
+    else
+        sweep(tile, (sweep_plan){.term = norm_gradient_term,
+                                 .inputs = 2,
+                                 .row_values = 4,
+                                 .writes = true,
+                                 .row = {trend.centre, trend.scale, trend.shift, scale}});
+}
+
+/* The parameters' gradients fold into a value for each term, not for each row, which is beyond a sweep. */
+
+/* The totals next to these may be another thread's, so a tail touches its own alone. */
+INLINE void add_to_totals(double *totals, vec sums, int64_t lanes)
+{
+    if (lanes < LANES) {
+        for (int64_t i = 0; i < lanes; i++)
+            totals[i] += sums[i];
+        return;
+    }
+    VECTOR_OF(double) values;
+    memcpy(&values, totals, sizeof values);
+    values += __builtin_convertvector(sums, VECTOR_OF(double));
+    memcpy(totals, &values, sizeof values);
+}
+
+INLINE void sum_columns(const row_tile *tile, const narrow_norms *of, int64_t term, int64_t lanes, double *dweight,
+                        double *dbias)
+{
+    const real *x = (const real *)tile->in[0].data + term, *dy = (const real *)tile->in[1].data + term;
+    vec products = {0}, gradients = {0};
+    for (int64_t r = 0; r < tile->rows; r++) {
+        const vec row[] = {vsplat(of->centre[r]), vsplat(of->scale[r]), vsplat(of->shift[r])};
+        const vec value = vload_some(x + r * tile->in[0].stride, lanes);
+        const vec gradient = vload_some(dy + r * tile->in[1].stride, lanes);
+        products = vfma(normalised_term(&value, row, NULL), gradient, products);
+        gradients += gradient;
+    }
+    add_to_totals(dweight + term, products, lanes);
+    add_to_totals(dbias + term, gradients, lanes);
+}
+
+INLINE void sum_line(const row_tile *tile, const narrow_norms *of, int64_t term, double *dweight, double *dbias)
+{
+    const real *x = (const real *)tile->in[0].data + term * tile->in[0].stride;
+    const real *dy = (const real *)tile->in[1].data + term * tile->in[1].stride;
+    vec products = {0}, gradients = {0};
+    for (int64_t r = 0; r < tile->rows; r += LANES) {
+        const int64_t lanes = min(LANES, tile->rows - r);
+        const vec row[] = {vload(of->centre + r), vload(of->scale + r), vload(of->shift + r)};
+        const vec value = vload_some(x + r, lanes), gradient = vload_some(dy + r, lanes);
+        products += vselect(vfirst(lanes), normalised_term(&value, row, NULL) * gradient, vsplat(0));
+        gradients += gradient;
+    }
+    dweight[term] += vreduce(products, vadd);
+    dbias[term] += vreduce(gradients, vadd);
+}
+
+static void layer_norm_parameter_sums(const row_tile *given, const row_norms *norms, double *dweight, double *dbias)
+{
+    const row_tile tile = *given;
+    narrow_norms of;
+    narrow_norms_from(tile.rows, norms, &of);
+    int64_t term = 0;
+    if (tile.across) {
+        for (; term < tile.terms; term++)
+            sum_line(&tile, &of, term, dweight, dbias);
+        return;
+    }
+    for (; term + LANES <= tile.terms; term += LANES)
+        sum_columns(&tile, &of, term, LANES, dweight, dbias);
+    if (term < tile.terms)
+        sum_columns(&tile, &of, term, tile.terms - term, dweight, dbias);
+}
+
+#endif
