@@ -1,5 +1,6 @@
 # Each target installs what is missing, builds through a CMake preset and runs. docs/building.md has the details.
 PREFIX ?= /usr/local
+PROCESSES ?= 2
 
 # $(call build,PRESET,TARGET,OPTIONS)
 build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null && cmake --build build/$(1) --target $(2)
@@ -7,6 +8,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
 .PHONY: all demo test test-emulated bench install package lint clean
+.PHONY: demo-mpi test-mpi bench-mpi
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -38,6 +40,21 @@ else
 	build/release/bench/dnnb_bench $(ARGS)
 endif
 
+demo-mpi:
+	scripts/setup build examples mpi $(if $(DATA),,data)
+	$(call build,release,fashion_mnist_mpi,$(call only,EXAMPLES))
+	scripts/mpi-local $(PROCESSES) build/release/examples/fashion_mnist_mpi $(if $(DATA),"$$DATA")
+
+test-mpi:
+	scripts/setup build test mpi
+	$(call build,release,dnnb_test_mpi,$(call only,TESTS))
+	ctest --preset release -L mpi $(ARGS)
+
+bench-mpi:
+	scripts/setup build mpi
+	$(call build,release,dnnb_bench_mpi,$(call only,BENCH))
+	scripts/mpi-local $(PROCESSES) build/release/bench/dnnb_bench_mpi $(ARGS)
+
 install: all
 	cmake --install build/library --prefix "$(PREFIX)"
 
@@ -45,7 +62,7 @@ package: all
 	cmake --build build/library --target package
 
 lint:
-	scripts/setup build test examples clang lint
+	scripts/setup build test examples mpi clang lint
 	scripts/lint
 
 clean:

@@ -7,3 +7,8 @@ target_link_libraries(fashion_mnist_common PUBLIC dnnb::dnnb PRIVATE ZLIB::ZLIB 
 
 add_executable(fashion_mnist fashion_mnist/main.c)
 target_link_libraries(fashion_mnist PRIVATE fashion_mnist_common)
+
+if(TARGET dnnb::mpi)
+    add_executable(fashion_mnist_mpi fashion_mnist/main_mpi.c)
+    target_link_libraries(fashion_mnist_mpi PRIVATE fashion_mnist_common dnnb::mpi)
+endif()
