@@ -1,0 +1,168 @@
+#include "activation.h"
+
+#include <float.h>
+
+enum {
+    ROUNDINGS = 12,         /* an activation is good to 6 units in the last place, ... */
+    EXPONENT_ROUNDINGS = 6, /* ... but the error of an exponential's argument becomes a relative one of its result */
+    FLUSHED_FACTOR = 4096   /* the most that multiplies an exponential that has flushed to 0 */
+};
+
+static const double STEEPEST = 1.13; /* GELU's slope near 1.4 */
+
+/* A function that rises from 0 to 1. Its slope, and its value below 0, fall off as exp(-exponent). */
+typedef struct {
+    double value, slope, exponent;
+} gate;
+
+static gate sigmoid_of(double x, double slope_of_x)
+{
+    const double value = 1 / (1 + exp(-x)), complement = 1 / (1 + exp(x));
+    return (gate){value, value * complement * slope_of_x, fabs(x)};
+}
+
+/* Every gate is flat long before 1e4, which stands for infinity here. */
+static gate gate_of(dnnb_activation kind, double x)
+{
+    const double root = sqrt(2 / M_PI);
+    x = fmax(-1e4, fmin(x, 1e4));
+    switch (kind) {
+    case DNNB_ACTIVATION_GELU_ERF: return (gate){erfc(-x * M_SQRT1_2) / 2, exp(-x * x / 2) * root / 2, x * x / 2};
+    case DNNB_ACTIVATION_GELU_TANH:
+        return sigmoid_of(2 * root * (x + 0.044715 * x * x * x), 2 * root * (1 + 3 * 0.044715 * x * x));
+    case DNNB_ACTIVATION_TANH: return sigmoid_of(2 * x, 4); /* for its slope only */
+    default: return sigmoid_of(x, 1);
+    }
+}
+
+static bool is_gated(dnnb_activation kind)
+{
+    return kind == DNNB_ACTIVATION_GELU_ERF || kind == DNNB_ACTIVATION_GELU_TANH || kind == DNNB_ACTIVATION_SILU;
+}
+
+static double error_of(dnnb_dtype work, double value, double exponent)
+{
+    const double flushed = exponent > 1 ? FLUSHED_FACTOR * (work == DNNB_F64 ? DBL_MIN : FLT_MIN) : 0;
+    return fabs(value) * roundoff(work) * (ROUNDINGS + EXPONENT_ROUNDINGS * exponent) + flushed;
+}
+
+estimate reference_activation(dnnb_activation kind, dnnb_dtype work, estimate x)
+{
+    if (isnan(x.value) || kind == DNNB_ACTIVATION_NONE)
+        return x;
+    if (kind == DNNB_ACTIVATION_RELU)
+        return (estimate){fmax(x.value, 0), x.error};
+    const double inherited = isinf(x.value) ? 0 : STEEPEST * x.error;
+    if (kind == DNNB_ACTIVATION_TANH)
+        return (estimate){tanh(x.value), error_of(work, tanh(x.value), 0) + inherited};
+    const gate g = gate_of(kind, x.value);
+    const double value = is_gated(kind) && g.value > 0 ? x.value * g.value : g.value;
+    return (estimate){value, error_of(work, value, x.value < 0 ? g.exponent : 0) + inherited};
+}
+
+estimate reference_activation_gradient(dnnb_activation kind, dnnb_dtype work, double x, double dy)
+{
+    if (isnan(x))
+        return (estimate){NAN, 0};
+    if (kind == DNNB_ACTIVATION_NONE || kind == DNNB_ACTIVATION_RELU)
+        return (estimate){(kind == DNNB_ACTIVATION_NONE || x > 0) * dy, 0};
+    const gate g = gate_of(kind, x);
+    const double steep = is_gated(kind) && g.slope > 0 ? x * g.slope : g.slope, level = is_gated(kind) ? g.value : 0;
+    const double error = error_of(work, steep, g.exponent) + error_of(work, level, x < 0 ? g.exponent : 0);
+    return (estimate){(steep + level) * dy, error * fmax(fabs(dy), 1)};
+}
+
+dnnb_activation random_activation(void)
+{
+    return (dnnb_activation)random_int(DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_SIGMOID);
+}
+
+static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
+{
+    return dnnb_activation_forward(stream, options, in[0], out[0]);
+}
+
+static dnnb_status run_backward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
+{
+    return dnnb_activation_backward(stream, options, in[0], in[1], out[0]);
+}
+
+static const void *keep(const dnnb_activation_options *o)
+{
+    note("activation %d, alpha %g, beta %g, beta_dx %g", o->activation, o->alpha, o->beta, o->beta_dx);
+    return scratch_copy(o, sizeof *o);
+}
+
+test_call activation_forward_call(dnnb_activation_options options, tensor *x, tensor *y)
+{
+    const dnnb_dtype work = work_type(x, y, NULL);
+    estimate *expected = SCRATCH(estimate, y->count);
+    for (int64_t i = 0; i < y->count; i++) {
+        const estimate value = reference_activation(options.activation, work, (estimate){tensor_get(x, i), 0});
+        expected[i] = blend(work, options.alpha, value, options.beta, tensor_get(y, i));
+    }
+    return call_ready((test_call){run_forward, keep(&options), {x}, {y}, {expected}});
+}
+
+test_call activation_backward_call(dnnb_activation_options options, tensor *x, tensor *dy, tensor *dx)
+{
+    const dnnb_dtype work = work_type(x, dy, dx);
+    estimate *expected = SCRATCH(estimate, dx->count);
+    for (int64_t i = 0; i < dx->count; i++) {
+        const estimate value =
+            reference_activation_gradient(options.activation, work, tensor_get(x, i), tensor_get(dy, i));
+        expected[i] = blend(work, options.alpha, value, options.beta_dx, tensor_get(dx, i));
+    }
+    return call_ready((test_call){run_backward, keep(&options), {x, dy}, {dx}, {expected}});
+}
+
+static dnnb_activation_options random_options(void)
+{
+    dnnb_activation_options options = DNNB_ACTIVATION_OPTIONS_INIT;
+    options.alpha = random_alpha();
+    options.beta = random_beta();
+    options.beta_dx = random_beta();
+    options.activation = random_activation();
+    return options;
+}
+
+static tensor *random_x(call_size size, dnnb_dtype type, bool in_place)
+{
+    const tensor_shape shape = size == SMALL_CALL
+                                   ? random_shape((int)random_int(0, one_in(4) ? DNNB_MAX_RANK : 3), 1000)
+                                   : SHAPE(random_int(100, 200), random_int(300, 500));
+    const double spread = ONE_OF(double, 0.01, 1, 4, 4, 15, 100);
+    tensor *x = tensor_new("x", type, shape, random_layout(in_place ? OUTPUT_LAYOUTS : INPUT_LAYOUTS));
+    tensor_fill_uniform(x, -spread, spread);
+    if (x->count > 0 && one_in(4))
+        tensor_set(x, random_int(0, x->count - 1), ONE_OF(double, NAN, INFINITY, -INFINITY));
+    return x;
+}
+
+static test_call draw_forward(call_size size)
+{
+    const dnnb_activation_options options = random_options();
+    const bool in_place = one_in(5);
+    tensor *x = random_x(size, random_type(), in_place);
+    return activation_forward_call(options, x,
+                                   in_place ? x : random_output("y", random_type(), x->shape, options.beta));
+}
+
+static test_call draw_backward(call_size size)
+{
+    const dnnb_activation_options options = random_options();
+    const bool over_x = one_in(8), over_dy = !over_x && one_in(6);
+    tensor *x = random_x(size, over_x ? random_float_type() : random_type(), over_x);
+    tensor *dy =
+        over_dy ? random_output("dy", random_float_type(), x->shape, 1) : random_input("dy", random_type(), x->shape);
+    tensor *dx = over_x ? x : over_dy ? dy : random_output("dx", random_float_type(), x->shape, options.beta_dx);
+    return activation_backward_call(options, x, dy, dx);
+}
+
+__attribute__((constructor)) static void enlist(void)
+{
+    static operation forward = {.name = "dnnb_activation_forward", .draw = draw_forward};
+    static operation backward = {.name = "dnnb_activation_backward", .draw = draw_backward};
+    operation_enlist(&forward);
+    operation_enlist(&backward);
+}
