@@ -16,7 +16,8 @@ typedef struct {
 
 typedef struct {
     tensor weight; /* [outputs, inputs] */
-    tensor bias;   /* [1, outputs] */
+    tensor bias;   /* [outputs] */
+    dnnb_activation activation;
 } layer;
 
 struct mlp {
@@ -53,38 +54,22 @@ static dnnb_output gradient_out(tensor t)
 
 /* The operations, each with its gradient. A NULL stream is this thread's own, and NULL options are the defaults. */
 
-/* y = x * weight' + bias */
+/* y = activation(x * weight' + bias) */
 static void linear_forward(layer l, tensor x, tensor y)
 {
-    dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
-    options.transpose_b = 1;
-    options.beta = 1; /* add to y, once the bias has been broadcast over its rows */
-    check(dnnb_copy(NULL, NULL, value_in(l.bias), value_out(y)));
-    check(dnnb_matmul_forward(NULL, &options, value_in(x), value_in(l.weight), value_out(y)));
+    dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+    options.activation = l.activation;
+    check(dnnb_linear_forward(NULL, &options, value_in(x), value_in(l.weight), value_in(l.bias), value_out(y),
+                              DNNB_NO_OUTPUT));
 }
 
+/* ReLU's slope can be told from y, so forward did not have to save the pre-activation. */
 static void linear_backward(layer l, tensor x, tensor y)
 {
-    dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
-    options.transpose_b = 1;
-    check(dnnb_sum(NULL, NULL, gradient_in(y), gradient_out(l.bias)));
-    check(dnnb_matmul_backward(NULL, &options, value_in(x), value_in(l.weight), gradient_in(y), gradient_out(x),
-                               gradient_out(l.weight)));
-}
-
-/* x = max(x, 0) */
-static void relu_forward(tensor x)
-{
-    const int64_t count = dnnb_desc_elements(x.desc);
-    for (int64_t i = 0; i < count; i++)
-        x.value[i] = x.value[i] < 0 ? 0 : x.value[i];
-}
-
-static void relu_backward(tensor x)
-{
-    const int64_t count = dnnb_desc_elements(x.desc);
-    for (int64_t i = 0; i < count; i++)
-        x.gradient[i] = x.value[i] > 0 ? x.gradient[i] : 0;
+    dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+    options.activation = l.activation;
+    check(dnnb_linear_backward(NULL, &options, value_in(x), value_in(l.weight), value_in(y), gradient_in(y),
+                               gradient_out(x), gradient_out(l.weight), gradient_out(l.bias)));
 }
 
 /* loss = the sum of -log_p[label] */
@@ -128,7 +113,6 @@ score mlp_forward(mlp *model, const dataset *set, int first, int count)
     dataset_batch(set, first, count, model->images.value, model->labels);
 
     linear_forward(model->first, model->images, model->hidden);
-    relu_forward(model->hidden);
     linear_forward(model->second, model->hidden, model->logits);
     check(dnnb_logsoftmax_forward(NULL, NULL, value_in(model->logits), value_out(model->log_p)));
     return loss_forward(model->log_p, model->labels, count);
@@ -140,7 +124,6 @@ float *mlp_backward(mlp *model, int batch)
     check(dnnb_logsoftmax_backward(NULL, NULL, value_in(model->log_p), gradient_in(model->log_p),
                                    gradient_out(model->logits)));
     linear_backward(model->second, model->hidden, model->logits);
-    relu_backward(model->hidden);
     linear_backward(model->first, model->images, model->hidden);
     return model->gradients;
 }
@@ -173,11 +156,12 @@ static tensor add_tensor(mlp *model, int64_t rows, int64_t columns)
     return t;
 }
 
-static layer add_layer(mlp *model, int inputs, int outputs, uint64_t *random)
+static layer add_layer(mlp *model, int inputs, int outputs, dnnb_activation activation, uint64_t *random)
 {
-    layer l;
+    layer l = {.activation = activation};
     l.weight = add_tensor(model, outputs, inputs);
     l.bias = add_tensor(model, 1, outputs);
+    check(dnnb_desc_set(l.bias.desc, DNNB_F32, 1, (int64_t[]){outputs}, NULL)); /* a vector, not a matrix */
     for (int i = 0; i < outputs * inputs; i++)
         l.weight.value[i] = (float)((2 * random_uniform(random) - 1) / sqrt(inputs));
     return l;
@@ -191,8 +175,8 @@ mlp *mlp_create(uint64_t *random)
     model->gradients = allocate(floats, sizeof(float));
     model->velocity = allocate(PARAMETERS, sizeof(float));
 
-    model->first = add_layer(model, PIXELS, HIDDEN, random);
-    model->second = add_layer(model, HIDDEN, CLASSES, random);
+    model->first = add_layer(model, PIXELS, HIDDEN, DNNB_ACTIVATION_RELU, random);
+    model->second = add_layer(model, HIDDEN, CLASSES, DNNB_ACTIVATION_NONE, random);
     model->images = add_tensor(model, MAX_BATCH, PIXELS);
     model->images.gradient = NULL; /* nobody needs it, so dnnb skips that product */
     model->hidden = add_tensor(model, MAX_BATCH, HIDDEN);
