@@ -17,7 +17,7 @@ dnnb_status dnnb_mpi_empty_tensor(dnnb_mpi_grid *grid, int rank, dnnb_output *em
 {
     static const int64_t zeros[DNNB_MAX_RANK];
     *empty = dnnb_out(grid->descs[0], NULL);
-    return from_core(dnnb_desc_set(grid->descs[0], DNNB_F32, rank > 0 ? rank : 1, zeros, NULL));
+    return from_core(dnnb_desc_set(grid->descs[0], DNNB_F32, rank, zeros, NULL));
 }
 
 static void add_facts(collective *call, const char *name, const dnnb_mpi_sharding *sharding)

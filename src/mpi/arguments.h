@@ -30,10 +30,11 @@ dnnb_status dnnb_mpi_check_arguments(collective *call, size_t count, const argum
         TRY(dnnb_mpi_check_arguments(call, sizeof arguments / sizeof *arguments, arguments)); \
     } while (0)
 
-/* Replaces the defaults in *options with what the caller gave, once the core library has accepted that. */
+/* Replaces the defaults in *options with what the caller gave. A call to the core library must check that. */
 void dnnb_mpi_copy_options(const void *given, void *options, size_t size);
 
-/* A tensor of this rank without elements, on which a core function checks its options and does nothing else. */
+/* A tensor of this rank, 1 or more, without elements, on which a core function checks its options and does nothing
+ * else. */
 dnnb_status dnnb_mpi_empty_tensor(dnnb_mpi_grid *grid, int rank, dnnb_output *empty);
 
 #define LOCAL_IN(tensor) dnnb_in((tensor).desc, (tensor).data)

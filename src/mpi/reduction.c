@@ -60,6 +60,8 @@ void dnnb_mpi_reduce(collective *call, reduction *sum)
     deliver(call, sum);
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that MPI_Test completes a request */
+
 /* Starts the next piece if the last has arrived. Returns whether any is left to wait for. */
 static bool poll_once(collective *call, reduction *sum)
 {
@@ -91,3 +93,5 @@ void dnnb_mpi_finish_reduction(collective *call, reduction *sum)
         continue;
     deliver(call, sum);
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */

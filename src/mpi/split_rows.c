@@ -3,13 +3,20 @@
 /* A scale further than this from 1 would overflow or vanish in f32. */
 static const double MAX_F32_SCALE = 0x1p100;
 
-static dnnb_status read_options(collective *call, const dnnb_softmax_options *given, int rank, split_rows *plan)
+/* The core library checks the options. Only a bad axis is caught before that, so that its message has the true shape.
+ */
+static dnnb_status read_options(collective *call, const dnnb_softmax_options *given, const dnnb_desc *whole,
+                                split_rows *plan)
 {
-    dnnb_output empty;
-    TRY(dnnb_mpi_empty_tensor(call->grid, rank, &empty));
-    TRY(from_core(dnnb_softmax_forward(call->stream, given, LOCAL_IN(empty), empty)));
     dnnb_softmax_options options = DNNB_SOFTMAX_OPTIONS_INIT;
     dnnb_mpi_copy_options(given, &options, sizeof options);
+    const int rank = dnnb_desc_rank(whole), axes = rank > 0 ? rank : 1;
+    if (options.mode == DNNB_SOFTMAX_AXIS && (options.axis < -axes || options.axis >= axes))
+        return FAIL(DNNB_BAD_ARGUMENT, "options.axis is %d, but the tensors are %s, with axes %d to %d", options.axis,
+                    LIST(rank, dnnb_desc_dims(whole)), -axes, axes - 1);
+    dnnb_output empty;
+    TRY(dnnb_mpi_empty_tensor(call->grid, axes, &empty));
+    TRY(from_core(dnnb_softmax_forward(call->stream, given, LOCAL_IN(empty), empty)));
     SAME_REAL_EVERYWHERE(call, options.alpha);
     SAME_REAL_EVERYWHERE(call, options.beta);
     SAME_REAL_EVERYWHERE(call, options.beta_dx);
@@ -71,7 +78,7 @@ dnnb_status dnnb_mpi_plan_rows(collective *call, const dnnb_softmax_options *giv
 {
     const int rank = rank_of(model.sharding);
     dnnb_softmax_options *options = &plan->options;
-    TRY(read_options(call, given, rank, plan));
+    TRY(read_options(call, given, model.sharding->whole, plan));
     if (log)
         options->algorithm = DNNB_SOFTMAX_LOG;
     plan->log = options->algorithm == DNNB_SOFTMAX_LOG;

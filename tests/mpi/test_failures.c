@@ -57,7 +57,8 @@ static void bad_arguments(void)
 
     dnnb_softmax_options options = DNNB_SOFTMAX_OPTIONS_INIT;
     options.axis = guilty ? 2 : -1;
-    CHECK_BLAMED(dnnb_mpi_softmax_forward(line, NULL, &options, in(l.c), c), DNNB_BAD_ARGUMENT, "options.axis is 2");
+    CHECK_BLAMED(dnnb_mpi_softmax_forward(line, NULL, &options, in(l.c), c), DNNB_BAD_ARGUMENT, "options.axis is 2",
+                 "[6, 12]");
     CHECK_BLAMED(dnnb_mpi_sum(line, NULL, NULL, in(l.c), guilty ? out(l.db) : c), DNNB_BAD_SHAPE, "dimension 0 of y");
     CHECK_BLAMED(dnnb_mpi_grid_set_message_limit(line, guilty ? 1LL << 31 : 1), DNNB_BAD_ARGUMENT, "2147483648");
     CHECK_REFUSED(dnnb_mpi_softmax_forward(NULL, NULL, NULL, in(l.c), c), DNNB_BAD_ARGUMENT, "grid is NULL");
