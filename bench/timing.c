@@ -58,18 +58,6 @@ static schedule plan(const contender *who, double budget)
     return s;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median(double *values, int count)
-{
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    return (values[(count - 1) / 2] + values[count / 2]) / 2;
-}
-
 void time_case(bench_case *c, double budget)
 {
     schedule schedules[MAX_CONTENDERS];
