@@ -1,30 +1,44 @@
 /* The fully connected layer: a product whose output kernel adds the bias, saves z and activates. */
 #include <dnnb/linear.h>
 
+#include <string.h>
+
 #include "primitives/activation.h"
 #include "primitives/frame/call.h"
 #include "primitives/product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_linear_options, 5, 2);
 
+enum {
+    PIECE_ELEMENTS = 2048, /* of a block that is finished in pieces, which stay in L1 */
+    PIECE_COLUMNS = 64,
+    NARROW_VECTORS = 2 /* shorter rows would leave many lanes idle, so they are finished end to end */
+};
+
 typedef struct {
     const kernel_table *kernels;
     dnnb_activation activation;
-    plane bias; /* in the work type, with a stride of 0; NULL data if there is none */
-    view z;     /* likewise NULL */
+    int64_t narrow_width; /* that of y if it is narrow, or else 0 */
+    plane bias;           /* in the work type, with a stride of 0, or NULL. A narrow one is repeated to fill a piece. */
+    view z;               /* NULL data if there is none */
 } epilogue;
 
-/* One pass over the sums, or with z two, of which the second finds them in L1. */
+/* One pass over the sums, or with z two, of which the second finds them in L1. Whole narrow rows come packed. */
 static void finish_rows(const epilogue *steps, window place, plane sums)
 {
     const kernel_table *kernels = steps->kernels;
-    row_tile tile = {.rows = place.rows, .terms = place.columns, .diagonal = place.columns, .in = {sums}, .out = sums};
+    const bool end_to_end = place.columns == steps->narrow_width;
+    const int64_t terms = end_to_end ? place.rows * place.columns : place.columns;
+    row_tile tile = {.rows = end_to_end ? 1 : place.rows, .terms = terms, .diagonal = terms, .in = {sums}, .out = sums};
     activation_form form = steps->bias.data ? ACTIVATION_OF_SUM : ACTIVATION_PLAIN;
     if (steps->bias.data)
         tile.in[1] = plane_at(kernels, steps->bias, 0, place.column);
     if (steps->z.data) {
         const matrix z = view_matrix(&steps->z, 0);
-        const bool borrowed = dnnb_stage_borrow(kernels, z, place, &tile.out);
+        plane saved;
+        const bool borrowed =
+            dnnb_stage_borrow(kernels, z, place, &saved) && (!end_to_end || saved.stride == sums.stride);
+        tile.out = borrowed ? saved : sums;
         if (borrowed || form == ACTIVATION_OF_SUM)
             kernels->activate(&tile, DNNB_ACTIVATION_NONE, form);
         if (!borrowed)
@@ -36,35 +50,39 @@ static void finish_rows(const epilogue *steps, window place, plane sums)
     kernels->activate(&tile, steps->activation, form);
 }
 
-/* A block that is transposed or spread out is finished in pieces, each gathered into rows. */
+/* A piece that is not packed as it lies is gathered, and put back afterwards. */
+static void finish_piece(const epilogue *steps, const dnnb_block *block, window part)
+{
+    const window place = {block->row + part.row, block->column + part.column, part.rows, part.columns};
+    void *first = advance(block->data, part.row * block->row_stride + part.column * block->column_stride, block->type);
+    if (block->row_stride == part.columns && (block->column_stride == 1 || part.columns == 1)) {
+        finish_rows(steps, place, (plane){first, part.columns});
+        return;
+    }
+    _Alignas(CACHE_LINE) union {
+        float f32[PIECE_ELEMENTS];
+        double f64[PIECE_ELEMENTS];
+    } buffer;
+    const patch piece = {first, block->type, part.rows, part.columns, block->row_stride, block->column_stride};
+    const plane gathered = {&buffer, part.columns};
+    steps->kernels->load(&piece, (panels){gathered.data, gathered.stride, steps->kernels->panel_width});
+    finish_rows(steps, place, gathered);
+    steps->kernels->store(&piece, gathered, 1, 0);
+}
+
 static void finish_block(void *context, const dnnb_block *block)
 {
-    enum { ROWS = 32, COLUMNS = 64 };
     const epilogue *steps = context;
-    const kernel_table *kernels = steps->kernels;
-    if (block->column_stride == 1) {
+    if (block->column_stride == 1 && block->columns != steps->narrow_width) {
         finish_rows(steps, (window){block->row, block->column, block->rows, block->columns},
                     (plane){block->data, block->row_stride});
         return;
     }
-    _Alignas(CACHE_LINE) union {
-        float f32[ROWS * COLUMNS];
-        double f64[ROWS * COLUMNS];
-    } buffer;
-    const plane gathered = {&buffer, COLUMNS};
-    for (int64_t column = 0; column < block->columns; column += COLUMNS)
-        for (int64_t row = 0; row < block->rows; row += ROWS) {
-            const patch piece = {
-                advance(block->data, row * block->row_stride + column * block->column_stride, block->type),
-                block->type,
-                min(ROWS, block->rows - row),
-                min(COLUMNS, block->columns - column),
-                block->row_stride,
-                block->column_stride};
-            kernels->load(&piece, (panels){gathered.data, gathered.stride, kernels->panel_width});
-            finish_rows(steps, (window){block->row + row, block->column + column, piece.rows, piece.columns}, gathered);
-            kernels->store(&piece, gathered, 1, 0);
-        }
+    const int64_t columns = min(block->columns, PIECE_COLUMNS), rows = PIECE_ELEMENTS / columns;
+    for (int64_t column = 0; column < block->columns; column += columns)
+        for (int64_t row = 0; row < block->rows; row += rows)
+            finish_piece(steps, block,
+                         (window){row, column, min(rows, block->rows - row), min(columns, block->columns - column)});
 }
 
 /* Maps the indices of x * w', and checks the shape of the result, which is y or dy. */
@@ -83,15 +101,23 @@ static dnnb_status map_indices(const dnnb_desc *x, const dnnb_desc *w, const cha
     return dnnb_check_shape(name, result, x->rank, map->sizes);
 }
 
-static dnnb_status stage_bias(dnnb_stream *stream, dnnb_input bias, epilogue *steps)
+static dnnb_status stage_bias(dnnb_stream *stream, dnnb_input bias, int64_t rows, epilogue *steps)
 {
-    const int64_t count = bias.desc->elements;
+    const kernel_table *kernels = steps->kernels;
+    const int64_t count = bias.desc->elements, repeats = steps->narrow_width ? min(rows, PIECE_ELEMENTS / count) : 1;
     view row;
     void *buffer = NULL;
     dnnb_view_init(&row, bias, 1, &count, &(grouping){.columns = axes_between(0, 1)});
-    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, count, steps->kernels->bytes, &buffer));
-    dnnb_stage_parameter(steps->kernels, &row, 1, 0, buffer);
-    steps->bias = (plane){row.data, 0};
+    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, repeats * count, kernels->bytes, &buffer));
+    const window first = {0, 0, 1, count};
+    steps->bias = (plane){buffer, 0};
+    if (repeats == 1)
+        steps->bias = stage_read(kernels, view_matrix(&row, 0), first, steps->bias);
+    else
+        stage_in(kernels, view_matrix(&row, 0), first, steps->bias);
+    for (int64_t done = 1; done < repeats; done *= 2)
+        memcpy(advance(buffer, done * count, kernels->type), buffer,
+               (size_t)(min(done, repeats - done) * count * kernels->bytes));
     return DNNB_OK;
 }
 
@@ -152,10 +178,11 @@ static dnnb_status forward(dnnb_stream *stream, const dnnb_linear_options *given
     epilogue steps;
     steps.kernels = dnnb_kernels(dnnb_product_arithmetic(&problem) == IN_F32 ? IN_F32 : IN_F64);
     steps.activation = options.activation;
+    steps.narrow_width = w.desc->dims[0] < NARROW_VECTORS * steps.kernels->lanes ? w.desc->dims[0] : 0;
     steps.bias.data = steps.z.data = NULL;
     const int rank = y.desc->rank;
     if (bias.desc)
-        TRY(stage_bias(stream, bias, &steps));
+        TRY(stage_bias(stream, bias, problem.c.rows.size, &steps));
     if (z.desc)
         dnnb_view_init(&steps.z, as_input(z), rank, z.desc->dims,
                        &(grouping){.rows = axes_between(0, rank - 1), .columns = axes_between(rank - 1, rank)});

@@ -19,11 +19,19 @@ static double row_roundoff(dnnb_dtype work, int64_t terms)
 }
 
 /* In long double, so that the reference keeps its own accuracy on long rows. */
-static double mean_of(int64_t terms, const double *x, const double *factors)
+static double mean_of(int64_t terms, const double *x)
 {
     long double sum = 0;
     for (int64_t i = 0; i < terms; i++)
-        sum += factors ? x[i] * factors[i] : x[i];
+        sum += x[i];
+    return (double)sum / (double)terms;
+}
+
+static double mean_product(int64_t terms, const double *a, const double *b)
+{
+    long double sum = 0;
+    for (int64_t i = 0; i < terms; i++)
+        sum += a[i] * b[i];
     return (double)sum / (double)terms;
 }
 
@@ -32,11 +40,11 @@ static double mean_of(int64_t terms, const double *x, const double *factors)
 static double normalise(const dnnb_layer_norm_options *options, int64_t terms, double *x)
 {
     for (int pass = 0; pass < 2 && !options->rms; pass++) {
-        const double mean = mean_of(terms, x, NULL);
+        const double mean = mean_of(terms, x);
         for (int64_t i = 0; i < terms; i++)
             x[i] -= mean;
     }
-    const double scale = 1 / sqrt(mean_of(terms, x, x) + options->epsilon);
+    const double scale = 1 / sqrt(mean_product(terms, x, x) + options->epsilon);
     for (int64_t i = 0; i < terms; i++)
         x[i] *= scale;
     return scale;
@@ -90,7 +98,7 @@ test_call layer_norm_forward_call(dnnb_layer_norm_options options, tensor *x, te
 static void row_gradient(bool rms, double relative, int64_t terms, double scale, const double *n, const double *g,
                          estimate *dx)
 {
-    const double level = rms ? 0 : mean_of(terms, g, NULL), slope = mean_of(terms, g, n);
+    const double level = rms ? 0 : mean_of(terms, g), slope = mean_product(terms, g, n);
     double magnitude = 0;
     for (int64_t i = 0; i < terms; i++)
         magnitude += fabs(g[i]) * (1 + fabs(n[i])) / (double)terms;

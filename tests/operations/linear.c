@@ -102,7 +102,7 @@ static dnnb_linear_options random_options(void)
     options.beta_dx = random_beta();
     options.beta_dw = random_beta();
     options.beta_dbias = random_beta();
-    options.activation = one_in(5) ? DNNB_ACTIVATION_NONE : random_activation();
+    options.activation = (int32_t)(one_in(5) ? DNNB_ACTIVATION_NONE : random_activation());
     return options;
 }
 

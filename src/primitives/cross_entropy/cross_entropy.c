@@ -122,7 +122,7 @@ static dnnb_status prepare(dnnb_stream *stream, const dnnb_cross_entropy_options
 static double sum_of_values(const loss_problem *problem)
 {
     const row_tile line = {
-        .rows = 1, .terms = problem->count, .diagonal = problem->count, .in = {{problem->rows.values}}};
+        .rows = 1, .terms = problem->count, .diagonal = problem->count, .in = {{problem->rows.values, 0}}};
     row_total sum[MAX_TILE_ROWS];
     dnnb_kernels(IN_F64)->sum(&line, sum);
     return sum[0].real;

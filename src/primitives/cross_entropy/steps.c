@@ -115,7 +115,8 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
     const double class_share = rows->smoothing / (double)job->in[0].columns->size;
     row_total counted[MAX_TILE_ROWS], factors[MAX_TILE_ROWS], smooth[MAX_TILE_ROWS];
     double hard[MAX_TILE_ROWS];
-    for (int64_t r = 0; r < at->tile.rows; r++) {
+    const int64_t count = at->tile.rows;
+    for (int64_t r = 0; r < count; r++) {
         const int64_t label = rows->labels[at->place.row + r];
         const double dloss = rows->values[at->place.row + r];
         counted[r].real = label != IGNORED_LABEL;
@@ -129,7 +130,7 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
     job->kernels->cross_entropy_gradient(&at->tile, counted, factors, smooths(job) ? smooth : NULL);
 
     void *out = at->tile.out.data;
-    for (int64_t r = 0, index = 0; r < at->tile.rows; r++)
+    for (int64_t r = 0, index = 0; r < count; r++)
         if (find_label(job, at, r, at->tile.out, &index))
             set_work_value(job->kernels, out, index, work_value(job->kernels, out, index) - hard[r]);
 }
