@@ -9,6 +9,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 
 .PHONY: all demo test test-emulated bench install package lint clean
 .PHONY: demo-mpi test-mpi bench-mpi
+.PHONY: test-python test-python-slow bench-finetune
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -54,6 +55,18 @@ bench-mpi:
 	scripts/setup build mpi
 	$(call build,release,dnnb_bench_mpi,$(call only,BENCH))
 	scripts/mpi-local $(PROCESSES) build/release/bench/dnnb_bench_mpi $(ARGS)
+
+test-python:
+	scripts/setup build python
+	scripts/python test $(ARGS)
+
+test-python-slow:
+	scripts/setup python
+	scripts/python test-slow
+
+bench-finetune:
+	scripts/setup build python
+	scripts/python run bench/finetune.py $(ARGS)
 
 install: all
 	cmake --install build/library --prefix "$(PREFIX)"

@@ -1,0 +1,77 @@
+#!/usr/bin/env python3
+"""Times the step of examples/finetune_gpt2.py (forward, backward and AdamW) on PyTorch and on dnnb, turn by turn."""
+
+import argparse
+import inspect
+import sys
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import torch
+
+import dnnb.torch
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "examples"))
+from finetune_gpt2 import Trainer, load_batches
+
+
+class Case(NamedTuple):
+    dtype: torch.dtype
+    batch: int
+    length: int
+    turns: int
+
+
+# Without bf16 instructions PyTorch takes a good part of a second for each token, so that case is small.
+CASES = {"f32": Case(torch.float32, 2, 256, 7), "bf16": Case(torch.bfloat16, 1, 32, 3)}
+CONTEXTS: dict[str, Callable[[], AbstractContextManager[object]]] = {"PyTorch": nullcontext, "dnnb": dnnb.torch.backend}
+
+
+def measure(case: Case) -> dict[str, list[float]]:
+    """The seconds of each turn. Both train one model, so they work on the same memory."""
+    trainer = Trainer(case.dtype)
+    batches = load_batches(inspect.getsource(argparse), 1 + case.turns, case.batch, case.length)
+    seconds: dict[str, list[float]] = {name: [] for name in CONTEXTS}
+    for turn, tokens in enumerate(batches):
+        for name in sorted(CONTEXTS, reverse=turn % 2 == 1):
+            start = time.perf_counter()
+            with CONTEXTS[name]():
+                trainer.step(tokens)
+            if turn:  # the first turn makes the optimizer's state and each side's kernels
+                seconds[name].append(time.perf_counter() - start)
+    return seconds
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--type", choices=CASES, help="this case alone")
+    for size in "batch", "length", "turns":
+        parser.add_argument(f"--{size}", type=positive, help="in place of the case's own")
+    arguments = vars(parser.parse_args())
+    only = arguments.pop("type")
+
+    print(f"PyTorch {torch.__version__}, dnnb {dnnb.__version__} ({dnnb.isa()}), {torch.get_num_threads()} threads")
+    print("type    tokens  PyTorch s     dnnb s  speed-up  (lowest and highest of the turns)")
+    for name in [only] if only else CASES:
+        case = CASES[name]._replace(**{size: value for size, value in arguments.items() if value})
+        seconds = measure(case)
+        ratios = [theirs / ours for theirs, ours in zip(seconds["PyTorch"], seconds["dnnb"], strict=True)]
+        print(
+            f"{name:4} {f'{case.batch} x {case.length}':>9} {median(seconds['PyTorch']):10.3f}"
+            f" {median(seconds['dnnb']):10.3f} {median(ratios):9.2f}  ({min(ratios):.2f} to {max(ratios):.2f})",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

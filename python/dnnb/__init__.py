@@ -1,0 +1,60 @@
+"""dnnb's operations on any array that speaks DLPack. For autograd and whole models, import dnnb.torch."""
+
+from ._backward import (
+    activation_backward,
+    attention_backward,
+    contract_backward,
+    cross_entropy_backward,
+    einsum_backward,
+    layer_norm_backward,
+    linear_backward,
+    log_softmax_backward,
+    matmul_backward,
+    softmax_backward,
+)
+from ._core import Error, isa, last_kernel, trim
+from ._core import version as __version__
+from ._forward import (
+    activation,
+    attention,
+    contract,
+    copy,
+    cross_entropy,
+    einsum,
+    layer_norm,
+    linear,
+    log_softmax,
+    matmul,
+    softmax,
+    sum,
+)
+
+__all__ = [
+    "Error",
+    "__version__",
+    "activation",
+    "activation_backward",
+    "attention",
+    "attention_backward",
+    "contract",
+    "contract_backward",
+    "copy",
+    "cross_entropy",
+    "cross_entropy_backward",
+    "einsum",
+    "einsum_backward",
+    "isa",
+    "last_kernel",
+    "layer_norm",
+    "layer_norm_backward",
+    "linear",
+    "linear_backward",
+    "log_softmax",
+    "log_softmax_backward",
+    "matmul",
+    "matmul_backward",
+    "softmax",
+    "softmax_backward",
+    "sum",
+    "trim",
+]

@@ -1,0 +1,27 @@
+"""Random tensors in awkward layouts, and comparisons whose tolerance comes from the type and the length of the sum."""
+
+import math
+
+import torch
+
+FLOATS = [torch.float64, torch.float32, torch.bfloat16, torch.float16]
+ROUNDINGS = 8  # of the stored type, on the way to one result of a chain such as attention
+
+
+def scattered(rng, *shape, dtype=torch.float64):
+    """Normal values, with the dimensions in a random order and gaps between some of the elements."""
+    order = rng.sample(range(len(shape)), len(shape))
+    steps = [rng.choice([1, 1, 2]) for _ in shape]
+    generator = torch.Generator().manual_seed(rng.getrandbits(32))
+    whole = torch.randn([shape[i] * steps[i] + 1 for i in order], generator=generator, dtype=torch.float64).to(dtype)
+    part = whole[tuple(slice(1, None, steps[i]) for i in order)]
+    return part.permute([order.index(i) for i in range(len(shape))]).requires_grad_()
+
+
+def assert_close(actual, exact, terms, dtype=None):
+    """exact was computed in f64. Each result is a sum of at most `terms` terms of order 1, kept in f32 or better."""
+    dtype = dtype or actual.dtype
+    summing = torch.finfo(torch.promote_types(dtype, torch.float32)).eps
+    size = max(1, exact.nan_to_num(0, 0, 0).abs().max().item()) if exact.numel() else 1
+    tolerance = ROUNDINGS * size * (torch.finfo(dtype).eps / 2 + summing * math.sqrt(terms))
+    torch.testing.assert_close(actual.double(), exact.double(), rtol=0, atol=tolerance, equal_nan=True)

@@ -1,0 +1,248 @@
+"""The plain functions, on NumPy's arrays, PyTorch's and others."""
+
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from importlib import metadata, resources
+
+import numpy as np
+import pytest
+import torch
+from support import assert_close, scattered
+from torch.nn import functional as F
+
+import dnnb
+
+P = np.array([[1, 2], [3, 4]], np.float32)
+SQUARE = [[7, 10], [15, 22]]
+LABELS = torch.tensor([2, 0, 3])
+
+# The inputs' shapes, dnnb's call, PyTorch's, and dnnb's gradients from (the inputs, the result, its gradient).
+OPERATIONS = {
+    "matmul": ([(2, 3, 4), (4, 5)], dnnb.matmul, torch.matmul, lambda a, b, _, d: dnnb.matmul_backward(a, b, d)),
+    "contract": (
+        [(2, 3, 4), (4, 3, 5)],
+        lambda a, b, **k: dnnb.contract(a, b, [(1, 1), (2, 0)], **k),
+        lambda a, b: torch.tensordot(a, b, ([1, 2], [1, 0])),
+        lambda a, b, _, d: dnnb.contract_backward(a, b, [(1, 1), (2, 0)], d),
+    ),
+    "einsum": (
+        [(3, 3, 4)],
+        lambda a, **k: dnnb.einsum("iij->i", a, **k),
+        lambda a: torch.einsum("iij->i", a),
+        lambda a, _, d: dnnb.einsum_backward("iij->i", a, None, d)[:1],
+    ),
+    "linear": ([(2, 3, 4), (5, 4), (5,)], dnnb.linear, F.linear, lambda x, w, b, _, d: dnnb.linear_backward(x, w, d)),
+    "softmax": (
+        [(3, 4)],
+        lambda x, **k: dnnb.softmax(x, axis=0, scale=2, **k),
+        lambda x: F.softmax(2 * x, 0),
+        lambda x, y, d: [dnnb.softmax_backward(y, d, axis=0, scale=2)],
+    ),
+    "log_softmax": (
+        [(3, 4)],
+        dnnb.log_softmax,
+        lambda x: F.log_softmax(x, -1),
+        lambda x, y, d: [dnnb.log_softmax_backward(y, d)],
+    ),
+    "activation": (
+        [(3, 4)],
+        lambda x, **k: dnnb.activation(x, "silu", **k),
+        F.silu,
+        lambda x, _, d: [dnnb.activation_backward(x, "silu", d)],
+    ),
+    "layer_norm": (
+        [(3, 4), (4,), (4,)],
+        dnnb.layer_norm,
+        lambda x, w, b: F.layer_norm(x, (4,), w, b),
+        lambda x, w, b, _, d: dnnb.layer_norm_backward(x, w, d),
+    ),
+    "cross_entropy": (
+        [(3, 4)],
+        lambda x, **k: dnnb.cross_entropy(x, LABELS, reduction="none", **k),
+        lambda x: F.cross_entropy(x, LABELS, reduction="none"),
+        lambda x, _, d: [dnnb.cross_entropy_backward(x, LABELS, None, d, reduction="none")],
+    ),
+    "attention": (
+        [(2, 3, 4), (2, 5, 4), (2, 5, 6)],
+        dnnb.attention,
+        F.scaled_dot_product_attention,
+        lambda q, k, v, y, d: dnnb.attention_backward(q, k, v, None, y, log_sum_exp(q, k, v), d),
+    ),
+    "copy": (
+        [(3, 1)],
+        lambda x, **k: dnnb.copy(x, (2, 3, 4), **k),
+        lambda x: x.expand(2, 3, 4),
+        lambda x, _, d: [dnnb.sum(d, (3, 1))],
+    ),
+    "sum": ([(3, 4)], dnnb.sum, torch.sum, lambda x, _, d: [dnnb.copy(d, (3, 4))]),
+}
+
+
+def log_sum_exp(q, k, v):
+    lse = np.empty(q.shape[:-1])
+    dnnb.attention(q, k, v, lse=lse)
+    return lse
+
+
+class Foreign:
+    """An array of some other library, from before DLPack had versions."""
+
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self):
+        return self.array.__dlpack__()
+
+
+@pytest.mark.parametrize("lend", [torch.detach, lambda x: x.detach().numpy()], ids=["torch", "numpy"])
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_each_operation_answers_in_its_inputs_library(name, lend, rng):
+    shapes, forward, reference, backward = OPERATIONS[name]
+    tensors = [scattered(rng, *shape) for shape in shapes]
+    arrays = [lend(x) for x in tensors]
+    exact = reference(*tensors)
+    incoming = scattered(rng, *exact.shape)
+
+    result, out = forward(*arrays), lend(scattered(rng, *exact.shape))
+    assert forward(*arrays, out=out) is out
+    gradients = backward(*arrays, result, lend(incoming))
+    expected = [exact, exact, *torch.autograd.grad(exact, tensors, incoming)]
+    for actual, wanted in zip([result, out, *gradients], expected, strict=True):
+        assert type(actual) is type(arrays[0])
+        assert_close(torch.as_tensor(actual), wanted, terms=24)
+
+
+def test_negative_strides_and_read_only_inputs():
+    assert dnnb.matmul(P[::-1], np.broadcast_to(P, (3, 2, 2))).tolist() == [SQUARE[::-1]] * 3
+
+
+def test_libraries_mix_and_others_give_numpy():
+    assert isinstance(dnnb.matmul(torch.tensor(P), P), torch.Tensor)
+    assert dnnb.matmul(Foreign(P), torch.tensor(P)).tolist() == SQUARE
+    out = np.zeros_like(P)
+    dnnb.matmul(P, P, out=Foreign(out))
+    assert out.tolist() == SQUARE
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "c"),
+    [
+        (torch.bfloat16, torch.bfloat16, torch.bfloat16),
+        (torch.bfloat16, torch.float16, torch.float32),
+        (torch.float32, torch.float64, torch.float64),
+        (torch.int8, torch.float16, torch.float16),
+        (torch.uint8, torch.int8, torch.int32),
+    ],
+)
+def test_result_types(a, b, c):
+    result = dnnb.matmul(torch.tensor(P).to(a), torch.tensor(P).to(b))
+    assert (result.dtype, result.tolist()) == (c, SQUARE)
+
+
+def test_blending_and_choosing_gradients():
+    assert dnnb.matmul(P, P, out=np.ones_like(P), alpha=2, beta=-1).tolist() == [[13, 19], [29, 43]]
+    da, db = dnnb.matmul_backward(P.shape, P, np.eye(2), out=(np.ones_like(P), None), beta_da=1)
+    assert (da.tolist(), db) == ([[2, 4], [3, 5]], None)
+
+
+def test_empty_arrays():
+    assert dnnb.matmul(torch.empty(2, 0), np.empty((0, 2))).tolist() == [[0, 0], [0, 0]]
+    assert dnnb.softmax(np.empty((0, 3))).shape == (0, 3)
+
+
+def test_an_error_has_dnnbs_message_and_leaves_out_alone():
+    out = np.full((2, 5), 7.0)
+    with pytest.raises(dnnb.Error, match=r"dnnb_matmul_forward: a is \[2, 3\] and b is \[4, 5\]") as caught:
+        dnnb.matmul(np.ones((2, 3)), np.ones((4, 5)), out=out)
+    assert caught.value.status == "DNNB_BAD_SHAPE"
+    assert (out == 7).all()
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: dnnb.softmax(P, out=np.broadcast_to(P.copy(), (2, 2))), dnnb.Error, "y: .*read-only"),
+        (lambda: dnnb.matmul(P, P.astype(complex)), dnnb.Error, "b: .*none of f64"),
+        (lambda: dnnb.matmul(P, P, out=P), dnnb.Error, "dnnb_matmul_forward"),
+        (lambda: dnnb.softmax(np.ones([1] * 13)), dnnb.Error, "13"),
+        (lambda: dnnb.matmul_backward((1,) * 20, P, P, out=(P.copy(), None)), dnnb.Error, "a: .*rank"),
+        (lambda: dnnb.softmax(P, threads=-1), dnnb.Error, "threads is -1"),
+        (lambda: dnnb.einsum("%s%n", P), dnnb.Error, "%"),
+        (lambda: dnnb.einsum("ij\0->", P), ValueError, "null"),
+        (lambda: dnnb.matmul(P, [[1.0]]), TypeError, "b is a <class 'list'>"),
+        (lambda: dnnb.softmax(None), TypeError, "None"),
+        (lambda: dnnb.softmax(P, dim=0), TypeError, "no option 'dim'"),
+        (lambda: dnnb.softmax(P, axis=0.5), TypeError, "integer"),
+        (lambda: dnnb.softmax(P, axis=2**32), OverflowError, "axis"),
+        (lambda: dnnb.activation(P, "swish"), ValueError, "no activation 'swish'"),
+        (lambda: dnnb.contract(P, P, [(0, 0)] * 13), ValueError, "13 pairs"),
+        (lambda: dnnb.contract(P, P, [0, 0]), TypeError, "two axes"),
+        (lambda: dnnb.matmul(P, P, beta=1), ValueError, "needs out="),
+        (lambda: dnnb.sum(P, (2,), out=np.empty(())), ValueError, "shape"),
+        (lambda: dnnb.matmul_backward(P, P, P, out=P.copy()), TypeError, "tuple of 2"),
+        (lambda: dnnb.matmul_backward(P, P, P, out=(None,)), TypeError, "2 outputs"),
+        (lambda: dnnb.softmax(torch.ones(2, requires_grad=True)), RuntimeError, "dnnb.torch"),
+        (lambda: dnnb.softmax(torch.ones(2, dtype=torch.cfloat).conj().imag), ValueError, "resolve_neg"),
+        (lambda: dnnb.softmax(torch.ones(2, device="meta")), (BufferError, RuntimeError), "meta"),
+    ],
+)
+def test_bad_input(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_writing_to_a_saved_tensor_is_noticed():
+    y = torch.ones(2, requires_grad=True).exp()
+    dnnb.softmax(torch.ones(2), out=y.detach())
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        y.sum().backward()
+
+
+@pytest.mark.parametrize("make", [np.array, torch.tensor])
+def test_arrays_are_given_back(make):
+    x = make(P)
+    before = sys.getrefcount(x)
+    dnnb.matmul(x, x)
+    with pytest.raises(TypeError):
+        dnnb.matmul(x, "text")
+    assert sys.getrefcount(x) == before
+
+
+def test_threads_get_their_own_results_and_messages():
+    def work(size):
+        ones = np.ones((size, size), np.float32)
+        for _ in range(20):
+            assert (dnnb.matmul(ones, ones) == size).all()
+            with pytest.raises(dnnb.Error, match=f"{size}, {size}"):
+                dnnb.matmul(ones, P)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, [3, 40, 130, 200]))
+
+
+def test_python_runs_during_a_call():
+    """With switching all but off, a second thread runs only where the first lets go of the GIL."""
+    a, out = np.ones((400, 400)), np.empty((400, 400))
+    go, ran = threading.Event(), []
+    other = threading.Thread(target=lambda: ran.append(go.wait()))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        other.start()
+        go.set()
+        for _ in range(1000):
+            if not ran:
+                dnnb.matmul(a, a, out=out)
+        assert ran
+    finally:
+        sys.setswitchinterval(interval)
+        other.join()
+
+
+def test_the_package_describes_itself():
+    assert dnnb.__version__ == metadata.version("dnnb")
+    assert (resources.files("dnnb") / "py.typed").is_file()
+    dnnb.trim()
+    dnnb.softmax(P.astype(np.float64))
+    assert dnnb.last_kernel().endswith(":" + dnnb.isa())

@@ -1,0 +1,276 @@
+"""PyTorch's own spellings, with and without backend()."""
+
+import copy
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+
+import pytest
+import torch
+from support import FLOATS, assert_close, scattered
+from torch import nn
+from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
+from torch.utils.flop_counter import FlopCounterMode
+
+from dnnb.torch import backend
+
+sdpa = F.scaled_dot_product_attention
+MOST = 7  # the largest size that a letter stands for
+
+
+def labels(logits):
+    """Every class in turn, and the last of several labels ignored."""
+    shape = logits.shape[:1] + logits.shape[2:]
+    result = torch.arange(shape.numel()) % logits.shape[1]
+    result[1:][-1:] = -100
+    return result.view(shape)
+
+
+def bool_mask(q, k):
+    """Its first row hides every key."""
+    return torch.ones(q.shape[-2], k.shape[-2], dtype=torch.bool).tril(-1)
+
+
+def ramp(size, like):
+    return (1 + torch.arange(size) / 4).to(like.dtype)
+
+
+# A call, and its inputs' shapes, in which a letter is a random size.
+CALLS = {
+    "linear": (F.linear, "bmk nk n"),
+    "linear by keyword": (lambda x, w: F.linear(input=x, weight=w, bias=None), "k nk"),
+    "@": (lambda a, b: a @ b, "b1mk hkn"),
+    "matmul": (torch.matmul, "k bkn"),
+    "linalg.matmul": (torch.linalg.matmul, "mk k"),
+    "Tensor.matmul": (lambda a, b: a.expand(3, -1, -1).matmul(b), "mk kn"),
+    "mm": (torch.mm, "mk kn"),
+    "Tensor.mm of one tensor": (lambda a: a.mm(a.T), "mk"),
+    "bmm": (torch.bmm, "bmk bkn"),
+    "Tensor.bmm": (lambda a, b: a.bmm(mat2=b), "bmk bkn"),
+    "addmm of Conv1D": (torch.addmm, "n mk kn"),
+    "Tensor.addmm": (lambda c, a, b: c.addmm(a, b, alpha=2, beta=-0.5), "m1 mk kn"),
+    "addmm ignoring NaN": (lambda a, b: torch.addmm(a.new_full((), torch.nan), a, b, beta=0), "mk kn"),
+    "baddbmm": (torch.baddbmm, "mn bmk bkn"),
+    "einsum": (lambda a, b: torch.einsum("bmhk, bnhk -> bhmn", a, b), "bmhk bnhk"),
+    "einsum of a list": (lambda a, b: torch.einsum("...k,nk", [a, b]), "bmk nk"),
+    "tensordot": (torch.tensordot, "mhk hkn"),
+    "tensordot by axes": (lambda a, b: torch.tensordot(a, b, dims=([0, -1], [2, 0])), "hmk knh"),
+    "softmax": (lambda x: F.softmax(x, dim=1), "bmn"),
+    "torch.softmax": (lambda x: torch.softmax(x, 0), "mn"),
+    "Tensor.softmax widening": (lambda x: x.softmax(-1, dtype=torch.float64), "mn"),
+    "log_softmax": (lambda x: nn.LogSoftmax(-1)(x), "bmn"),
+    "Tensor.log_softmax": (lambda x: x.log_softmax(dim=0), "mn"),
+    "gelu": (F.gelu, "bmn"),
+    "gelu by tanh": (nn.GELU("tanh"), "mn"),
+    "silu": (nn.SiLU(), "mn"),
+    "layer_norm": (lambda x, w, b: F.layer_norm(x, w.shape, w, b, 0.25), "bmn mn mn"),
+    "layer_norm bare": (lambda x: torch.layer_norm(x, x.shape[-1:]), "m9"),
+    "rms_norm": (lambda x, w: F.rms_norm(x, w.shape, w), "m9 9"),
+    "cross_entropy": (lambda x: nn.CrossEntropyLoss()(x, labels(x)), "mn"),
+    "cross_entropy of one row": (lambda x: F.cross_entropy(x, torch.tensor(0), reduction="sum"), "n"),
+    "cross_entropy weighted": (
+        lambda x: F.cross_entropy(x, labels(x), ramp(x.shape[1], x), reduction="none", label_smoothing=0.2),
+        "bnm",
+    ),
+    "attention": (sdpa, "hmk hnk hnv"),
+    "attention causal": (lambda q, k, v: sdpa(q, k, v, is_causal=True, scale=0.3), "bhmk bhnk bhnk"),
+    "attention bool mask": (lambda q, k, v: sdpa(q, k, v, bool_mask(q, k).expand(len(q), 1, -1, -1)), "bhmk bhnk bhnv"),
+    "attention float mask": (lambda q, k, v: sdpa(q, k, v, attn_mask=ramp(k.shape[-2], q)[None]), "bhmk bhnk bhnk"),
+    "attention grouped": (lambda q, k, v: sdpa(q, k, v, enable_gqa=True), "b4mk b2nk b2nk"),
+}
+each_call = pytest.mark.parametrize(("call", "shapes"), CALLS.values(), ids=CALLS)
+
+
+def draw(rng, shapes, dtype):
+    sizes = {letter: int(letter) if letter.isdigit() else rng.randint(1, MOST) for letter in shapes if letter != " "}
+    return [scattered(rng, *[sizes[letter] for letter in shape], dtype=dtype) for shape in shapes.split()]
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@each_call
+def test_values_and_gradients_are_pytorchs(call, shapes, dtype, rng):
+    for _ in range(3):
+        inputs = draw(rng, shapes, dtype)
+        with backend() as report:
+            result = call(*inputs)
+        assert (report.dnnb.total(), report.pytorch) == (1, {})
+        assert result.dtype == call(*inputs).dtype
+
+        wide = [x.detach().double().requires_grad_() for x in inputs]
+        exact = call(*wide)
+        incoming = scattered(rng, *exact.shape, dtype=result.dtype)
+        actual = [result, *torch.autograd.grad(result, inputs, incoming)]
+        for got, wanted in zip(actual, [exact, *torch.autograd.grad(exact, wide, incoming.double())], strict=True):
+            assert_close(got, wanted, terms=MOST**3, dtype=dtype)
+
+
+@pytest.mark.parametrize("dtype", FLOATS[:3], ids=str)
+@each_call
+def test_autocast_gives_pytorchs_types(call, shapes, dtype, rng):
+    inputs = draw(rng, shapes, dtype)
+    with torch.autocast("cpu", torch.bfloat16):
+        expected = call(*inputs)
+        with backend() as report:
+            result = call(*inputs)
+    assert all(why == "autocast" for _, why in report.pytorch)
+    assert result.dtype == expected.dtype
+    assert_close(result, expected, terms=MOST**2, dtype=torch.bfloat16)
+    assert all(x.dtype == dtype for x in torch.autograd.grad(result.sum(), inputs))
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+@each_call
+def test_nothing_is_recorded_without_grad(call, shapes, mode, rng):
+    inputs = draw(rng, shapes, torch.float64)
+    with mode(), backend() as report:
+        result = call(*inputs)
+    assert report.dnnb.total() == 1
+    assert not result.requires_grad
+    assert_close(result, call(*inputs), terms=MOST**2)
+
+
+class Tagged(torch.Tensor):
+    pass
+
+
+def with_tangent(x):
+    with torch.autograd.forward_ad.dual_level():
+        return torch.autograd.forward_ad.unpack_dual(torch.autograd.forward_ad.make_dual(x, x) @ x).tangent
+
+
+def flops(x):
+    with FlopCounterMode(display=False) as counter:
+        x @ x
+    return torch.tensor(counter.get_total_flops())
+
+
+FALLBACKS = [
+    ("dropout", lambda x: sdpa(x, x, x, dropout_p=0.5)),
+    ("a scale of 0", lambda x: sdpa(x, x, x, scale=0)),
+    ("arguments", lambda x: sdpa(x, x, x, x.clone().requires_grad_())),
+    ("floating-point", lambda x: x.cfloat() @ x.cfloat()),
+    ("floating-point", lambda x: x.int() @ x.int()),
+    ("CPU", lambda x: x.to("meta") @ x.to("meta")),
+    ("strided", lambda x: torch.mm(x.to_sparse(), x)),
+    ("subclass", lambda x: x.as_subclass(Tagged) @ x),
+    ("out=", lambda x: torch.mm(x, x, out=torch.empty(0))),
+    ("two operands", lambda x: torch.einsum("ij,jk,kl", x, x, x)),
+    ("labels", lambda x: F.cross_entropy(x, x.abs())),
+    ("in place", lambda x: F.silu(x.clone(), inplace=True)),
+    ("DNNB_BAD_SHAPE", lambda x: x.view(3, 3, *[1] * 11).softmax(0)),
+    ("torch.func", lambda x: torch.vmap(torch.matmul)(x, x)),
+    ("forward-mode", with_tangent),
+    ("dispatch mode", flops),
+]
+
+
+@pytest.mark.parametrize(("reason", "call"), FALLBACKS)
+def test_what_dnnb_does_not_cover_is_pytorchs(reason, call, rng):
+    x = 4 * torch.randn(3, 3)
+    with torch.random.fork_rng(devices=[]):
+        expected = call(x)
+    with backend() as report:
+        result = call(x)
+    assert type(result) is type(expected)
+    torch.testing.assert_close(result, expected, rtol=0, atol=0)
+    assert not report.dnnb
+    assert reason in str(report)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: x @ x.double(),
+        lambda x: x @ x[:2],
+        lambda x: x[0, 0] @ x,
+        lambda x: torch.mm(x[None], x),
+        lambda x: torch.bmm(x[None], x.expand(2, 3, 3)),
+        lambda x: torch.addmm(x.expand(2, 3, 3), x, x),
+        lambda x: F.linear(x, x, x[0, :2]),
+        lambda x: torch.einsum("ij,jk->z", x, x),
+        lambda x: x.softmax(2),
+        lambda x: x.long().softmax(0),
+        lambda x: F.gelu(x, approximate="fast"),
+        lambda x: F.layer_norm(x, (2,)),
+        lambda x: F.layer_norm(x, (3,), x[0].double()),
+        lambda x: F.cross_entropy(x, torch.tensor([0, 1, 3])),
+        lambda x: F.cross_entropy(x, torch.tensor([0, 1, 2]).int()),
+        lambda x: F.cross_entropy(x, torch.tensor([0, 1, 2]), reduction="max"),
+        lambda x: sdpa(x.expand(4, 3, 3), x.expand(2, 3, 3), x.expand(2, 3, 3)),
+        lambda x: sdpa(x, x, x, x.int()),
+    ],
+)
+def test_errors_are_pytorchs(call):
+    x = torch.ones(3, 3)
+    with pytest.raises((RuntimeError, IndexError, ValueError)) as expected:
+        call(x)
+    with backend(), pytest.raises(expected.type) as actual:
+        call(x)
+    assert str(actual.value) == str(expected.value)
+
+
+def test_odd_tensors():
+    negated = torch.full((2, 2), 3j).conj().imag
+    half, weight = torch.tensor([[1, 3]], dtype=torch.bfloat16), torch.full((2,), 2.0)
+    with backend() as report, torch.device("meta"):
+        assert (negated @ negated.abs()).tolist() == [[-18, -18], [-18, -18]]
+        assert (negated[:, :0] @ negated[:0]).tolist() == [[0, 0], [0, 0]]
+        assert F.layer_norm(half, (2,), weight).tolist() == [[-2, 2]]
+    assert report.dnnb.total() == 3
+
+
+def test_attention_is_laid_out_as_pytorchs():
+    q = torch.ones(2, 5, 3, 4).transpose(1, 2)
+    with backend():
+        result = sdpa(q, q, q)
+    assert result.stride() == sdpa(q, q, q).stride()
+
+
+def test_a_transformer_trains_alike(rng):
+    layer = nn.TransformerEncoderLayer(8, 2, 16, dropout=0, activation="gelu", batch_first=True)
+    model = nn.Sequential(nn.Embedding(11, 8), layer, nn.Linear(8, 11)).double()
+    tokens = torch.randint(11, (3, 6))
+
+    def train(model):
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        for _ in range(3):
+            optimizer.zero_grad()
+            F.cross_entropy(model(tokens[:, :-1]).mT, tokens[:, 1:]).backward()
+            optimizer.step()
+        return nn.utils.parameters_to_vector(model.parameters())
+
+    expected = train(copy.deepcopy(model))
+    with backend() as report:
+        actual = train(model)
+    assert_close(actual, expected, terms=MOST**3)
+    each_step = {"linear": 5, "scaled_dot_product_attention": 1, "gelu": 1, "layer_norm": 2, "cross_entropy": 1}
+    assert (report.dnnb, report.pytorch) == ({name: 3 * count for name, count in each_step.items()}, {})
+
+
+@pytest.mark.parametrize("reentrant", [False, True])
+def test_checkpoints(reentrant, rng):
+    x, gradients = scattered(rng, 3, 3), []
+    for context in nullcontext, backend:
+        x.grad = None
+        with context():
+            checkpoint(lambda x: F.layer_norm(x @ x, (3,)) * x, x, use_reentrant=reentrant).sum().backward()
+        gradients.append(x.grad)
+    torch.testing.assert_close(*gradients)
+
+
+def test_compiled_code_is_pytorchs():
+    x = torch.ones(2, 2)
+    with backend() as report:
+        assert torch.compile(lambda x: x @ x, backend="eager", fullgraph=True)(x).tolist() == [[2, 2], [2, 2]]
+    assert not report.dnnb
+
+
+def test_a_block_covers_its_own_thread_until_it_ends():
+    x = torch.ones(2, 2)
+    with ThreadPoolExecutor(1) as pool, backend() as outer:
+        pool.submit(torch.mm, x, x).result()
+        with backend() as inner:
+            torch.bmm(x[None], x[None])
+        x @ x
+    x @ x
+    assert (outer.dnnb, inner.dnnb) == ({"matmul": 1}, {"bmm": 1})

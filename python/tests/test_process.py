@@ -1,0 +1,63 @@
+"""What the package loads into a process, and how many threads it starts. Each case has a new interpreter."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import dnnb
+
+WORK = """
+import json, os, numpy, torch, dnnb.torch
+def threads(): return len(os.listdir("/proc/self/task"))
+x = torch.ones(512, 512)
+counts = [threads()]
+torch.set_num_threads(1)
+assert dnnb.torch.matmul(x, x).eq(512).all()
+counts.append(threads())
+torch.set_num_threads(3)
+x.exp()
+counts.append(threads())
+assert dnnb.torch.matmul(x, x).eq(512).all() and dnnb.torch.softmax(x).eq(1 / 512).all()
+counts.append(threads())
+print(json.dumps([counts, sorted({line.split()[-1] for line in open("/proc/self/maps")})]))
+"""
+PRODUCT = """
+import dnnb, numpy
+x = numpy.ones((256, 256), "f")
+assert (dnnb.matmul(x, x) == 256).all()
+"""
+
+
+def run(code, cwd):
+    return subprocess.run([sys.executable, "-c", code], cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@pytest.mark.parametrize("imports", ["import torch, dnnb", "import dnnb, torch"])
+def test_one_pool_of_threads_in_either_order(imports, tmp_path):
+    (start, on_one, pytorchs, both), files = json.loads(run(imports + WORK, tmp_path))
+    assert start == on_one < pytorchs == both
+    names = [Path(file).name for file in files]
+    assert sum(name.startswith(("libgomp", "libomp", "libiomp")) for name in names) == 1
+    assert sum(name.startswith("libstdc++") for name in names) == 1
+    # Nothing comes from where the wheel was built.
+    package = Path(dnnb.__file__).resolve().parent
+    assert {Path(file).parent for file in files if Path(file).name.startswith("libdnn")} == {package}
+
+
+def test_after_the_systems_libstdcxx_and_without_pytorch(tmp_path):
+    system = subprocess.check_output(["cc", "-print-file-name=libstdc++.so.6"], text=True).strip()
+    run(
+        f"import ctypes, sys; ctypes.CDLL({system!r}, ctypes.RTLD_GLOBAL){PRODUCT}assert 'torch' not in sys.modules",
+        tmp_path,
+    )
+
+
+@pytest.mark.parametrize("other_first", [True, False])
+def test_beside_another_onednn(other_first, tmp_path):
+    (tmp_path / "other.c").write_text("int other_onednn(void) { return 7; }")
+    subprocess.run(["cc", "-shared", "-Wl,-soname,libdnnl.so.3", "-o", "other.so", "other.c"], cwd=tmp_path, check=True)
+    other = "import ctypes; ctypes.CDLL('./other.so'); assert ctypes.CDLL('libdnnl.so.3').other_onednn() == 7\n"
+    run(other + PRODUCT if other_first else PRODUCT + other, tmp_path)
