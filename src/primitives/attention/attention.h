@@ -94,8 +94,9 @@ static inline plane buffer_of(const worker *self, int which, int64_t stride)
 /* The elements of a buffer that takes a block of keys or values, either way round. */
 int64_t dnnb_attention_block_size(const attention_plan *plan, int64_t depth);
 
-/* Whole rows of one of the worker's matrices, copied into a buffer. */
+/* Whole rows of one of the worker's matrices, copied into a buffer, or for a single reading borrowed if possible. */
 plane dnnb_attention_stage(const worker *self, const view *from, range rows, plane to);
+plane dnnb_attention_read(const worker *self, const view *from, range rows, int buffer);
 
 /* Rows of k or v as the second factor of a product: as they are, or transposed for dnnb_attention_dots. */
 panels dnnb_attention_fetch(const worker *self, const view *from, range keys, int buffer);

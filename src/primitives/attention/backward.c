@@ -37,14 +37,13 @@ static bool needs_ds(const attention *problem)
 static void measure_deltas(const worker *self, range rows, row_total *deltas)
 {
     const attention *problem = self->problem;
-    const int64_t stride = self->plan->value_stride, columns = problem->value_depth;
+    const int64_t columns = problem->value_depth;
     for (int64_t at = 0; at < length(rows); at += TILE_ROWS) {
         const range part = {rows.begin + at, min(rows.begin + at + TILE_ROWS, rows.end)};
-        const plane dout = dnnb_attention_stage(self, &problem->dout, part, buffer_of(self, DOUT, stride));
+        const plane dout = dnnb_attention_read(self, &problem->dout, part, DOUT);
         row_tile tile = tile_in_place(dout, length(part), columns, columns);
         /* dv alone reads no out, and uses a delta only as a sign that the row of dout is finite. */
-        tile.in[1] =
-            needs_ds(problem) ? dnnb_attention_stage(self, &problem->out, part, buffer_of(self, OUT, stride)) : dout;
+        tile.in[1] = needs_ds(problem) ? dnnb_attention_read(self, &problem->out, part, OUT) : dout;
         problem->kernels->dot(&tile, deltas + at);
     }
 }
@@ -56,7 +55,14 @@ static bool is_trusted(const attention *problem, double lse)
     return !isfinite(lse) || fabs(lse) <= MAX_TRUSTED_LSE;
 }
 
-/* Finds peaks and sums such that p = exp(s - peak) / sum. A row that sees no key gets a sum of 0. */
+/* p = exp(s - peak) / sum. A row that sees no key gets a sum of 0. */
+static void set_measures(const backward_plan *pass, int64_t row, double peak, double sum)
+{
+    const bool sees_keys = peak != -(double)INFINITY;
+    pass->peaks[row].real = sees_keys ? peak : 0;
+    pass->sums[row].real = sees_keys ? sum : 0;
+}
+
 static void measure_rows(const void *context, int64_t task, int thread)
 {
     const backward_plan *pass = context;
@@ -70,19 +76,17 @@ static void measure_rows(const void *context, int64_t task, int thread)
     stage_in(dnnb_kernels(IN_F64), transposed(view_matrix(&problem->lse, self.head)), (window){0, rows.begin, 1, count},
              (plane){lse, count});
     range again = {count, 0};
-    for (int64_t r = 0; r < count; r++)
+    for (int64_t r = 0; r < count; r++) {
+        set_measures(pass, first + r, lse[r].real, 1);
         if (!is_trusted(problem, lse[r].real))
             again = (range){min(again.begin, r), r + 1};
+    }
     if (length(again) > 0)
         dnnb_attend(&self, (range){rows.begin + again.begin, rows.begin + again.end}, false, peaks + again.begin,
                     sums + again.begin);
-    for (int64_t r = 0; r < count; r++) {
-        const bool trusted = is_trusted(problem, lse[r].real);
-        const double peak = trusted ? lse[r].real : peaks[r].real;
-        const bool sees_keys = peak != -(double)INFINITY;
-        pass->peaks[first + r].real = sees_keys ? peak : 0;
-        pass->sums[first + r].real = trusted ? sees_keys : sums[r].real;
-    }
+    for (int64_t r = again.begin; r < again.end; r++)
+        if (!is_trusted(problem, lse[r].real))
+            set_measures(pass, first + r, peaks[r].real, sums[r].real);
 }
 
 /* One task, at one block of its keys. The gradients that it does not sum have NULL data. */

@@ -60,6 +60,13 @@ plane dnnb_attention_stage(const worker *self, const view *from, range rows, pla
     return to;
 }
 
+plane dnnb_attention_read(const worker *self, const view *from, range rows, int buffer)
+{
+    const plane to = buffer_of(self, buffer, from->columns.size);
+    return from->data ? stage_read(self->problem->kernels, view_matrix(from, self->head), whole_rows(from, rows), to)
+                      : to;
+}
+
 static panels pack(const worker *self, matrix from, window part, int buffer)
 {
     const int64_t width = self->problem->kernels->panel_width;
@@ -70,11 +77,8 @@ static panels pack(const worker *self, matrix from, window part, int buffer)
 
 static panels read_unpacked(const worker *self, const view *from, range keys, int buffer)
 {
-    const kernel_table *kernels = self->problem->kernels;
-    plane rows = buffer_of(self, buffer, from->columns.size);
-    if (from->data)
-        rows = stage_read(kernels, view_matrix(from, self->head), whole_rows(from, keys), rows);
-    return (panels){rows.data, rows.stride, kernels->panel_width};
+    const plane rows = dnnb_attention_read(self, from, keys, buffer);
+    return (panels){rows.data, rows.stride, self->problem->kernels->panel_width};
 }
 
 panels dnnb_attention_fetch(const worker *self, const view *from, range keys, int buffer)
