@@ -7,7 +7,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
-.PHONY: all demo test test-emulated bench install package lint clean
+.PHONY: all demo demo-gpt test test-emulated bench install package lint clean
 .PHONY: demo-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-slow bench-finetune
 .NOTPARALLEL:
@@ -22,6 +22,11 @@ demo:
 	scripts/setup build examples $(if $(DATA),,data)
 	$(call build,release,fashion_mnist,$(call only,EXAMPLES))
 	build/release/examples/fashion_mnist $(if $(DATA),"$$DATA")
+
+demo-gpt:
+	scripts/setup build examples $(if $(value TEXT),,text)
+	$(call build,release,train_gpt,$(call only,EXAMPLES))
+	build/release/examples/train_gpt $(ARGS) $(if $(value TEXT),-- "$$TEXT")
 
 test:
 	scripts/setup build test

@@ -47,6 +47,10 @@ foreach(source IN LISTS sources)
     endif()
 endforeach()
 
+include(../examples/gpt/model.cmake)
+dnnb_add_gpt_model(dnnb_test_gpt)
+target_compile_definitions(dnnb_test_gpt PRIVATE GPT_REAL=double)
+
 add_subdirectory(headers)
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
     add_subdirectory(fuzz)
@@ -81,6 +85,7 @@ dnnb_add_test(omp_thread_limit COMMAND dnnb_tests --filter "openmp/*" ENVIRONMEN
 dnnb_add_test(omp_dynamic COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_DYNAMIC=true OMP_NUM_THREADS=16)
 dnnb_add_test(allocations COMMAND dnnb_test_allocations)
 dnnb_add_test(at_exit COMMAND dnnb_test_at_exit)
+dnnb_add_test(gpt COMMAND dnnb_test_gpt)
 dnnb_add_test(verbose COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=1)
 dnnb_add_test(silent COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=0)
 

@@ -1,0 +1,175 @@
+/* Trains a GPT-2 on the bytes of a text, writes a sample, and measures the loss on the part that it has not seen. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "adamw.h"
+#include "common.h"
+#include "settings.h"
+
+enum {
+    HELD_OUT_SHARE = 10, /* the last tenth of the text is for validation */
+    MAX_VALIDATION_BYTES = 1 << 15,
+    WARM_UP_SHARE = 10,
+    REPORTS = 10
+};
+
+static const double temperature = 0.7;
+
+typedef struct {
+    const uint8_t *bytes;
+    int64_t size;
+} text;
+
+typedef struct {
+    settings chosen;
+    gpt *model;
+    int32_t *tokens, *targets; /* [batch, context] */
+    uint64_t random;
+} trainer;
+
+static text map_text(const char *path, int64_t context)
+{
+    struct stat status;
+    const int file = open(path, O_RDONLY | O_NONBLOCK);
+    if (file < 0 || fstat(file, &status) != 0)
+        die("cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        die("%s is not a regular file", path);
+    if (status.st_size == 0)
+        die("%s is empty", path);
+    const int64_t size = status.st_size, least = HELD_OUT_SHARE * (context + 1);
+    if (size < least)
+        die("%s is too short: it has %" PRId64 " bytes, and --context %" PRId64 " needs %" PRId64, path, size, context,
+            least);
+    const void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (bytes == MAP_FAILED)
+        die("cannot map %s: %s", path, strerror(errno));
+    close(file);
+    return (text){bytes, size};
+}
+
+/* Each byte's target is the one after it. */
+static void set_sequence(trainer *s, int64_t row, const uint8_t *bytes)
+{
+    const int64_t context = s->chosen.model.context;
+    for (int64_t i = 0; i < context; i++) {
+        s->tokens[row * context + i] = bytes[i];
+        s->targets[row * context + i] = bytes[i + 1];
+    }
+}
+
+/* A straight line up to the peak, and another down towards 0. */
+static double learning_rate(const settings *chosen, int64_t step)
+{
+    const int64_t warm_up = chosen->steps / WARM_UP_SHARE;
+    return chosen->learning_rate * fmin((double)step / (double)(warm_up + 1),
+                                        (double)(chosen->steps - step + 1) / (double)(chosen->steps - warm_up));
+}
+
+static void train(trainer *s, text from)
+{
+    const int64_t steps = s->chosen.steps, batch = s->chosen.model.batch, context = s->chosen.model.context;
+    const gpt_parameters *parameters = gpt_parameters_of(s->model);
+    adamw optimiser = adamw_create(parameters);
+    double total = 0, start = seconds();
+    for (int64_t step = 1, reported = 0; step <= steps; step++) {
+        for (int64_t row = 0; row < batch; row++)
+            set_sequence(s, row, from.bytes + (int64_t)(random_uniform(&s->random) * (double)(from.size - context)));
+        gpt_forward(s->model, s->tokens, batch, context);
+        total += gpt_loss(s->model, s->targets);
+        if (!isfinite(total))
+            die("the loss is %g at step %" PRId64 "; try a lower --learning-rate", total, step);
+        gpt_backward(s->model, s->targets);
+        adamw_step(&optimiser, parameters, learning_rate(&s->chosen, step));
+
+        if (step * REPORTS / steps > reported * REPORTS / steps) {
+            const double count = (double)(step - reported), now = seconds();
+            printf("step %" PRId64 "/%" PRId64 "   loss %.3f   %.1f ms a step\n", step, steps, total / count,
+                   1e3 * (now - start) / count);
+            fflush(stdout);
+            total = 0, start = now, reported = step;
+        }
+    }
+    adamw_destroy(&optimiser);
+}
+
+static int32_t draw_byte(const real *logits, uint64_t *random)
+{
+    /* The largest logit after Gumbel noise is a draw from their softmax. */
+    int32_t best = 0;
+    double best_score = -INFINITY;
+    for (int32_t byte = 0; byte < BYTE_VALUES; byte++) {
+        const double score = logits[byte] / temperature - log(-log(random_uniform(random)));
+        if (score > best_score)
+            best = byte, best_score = score;
+    }
+    return best;
+}
+
+static void write_sample(trainer *s)
+{
+    const int64_t count = s->chosen.sample, context = s->chosen.model.context;
+    int32_t *written = allocate(count + 1, sizeof *written);
+    written[0] = '\n';
+    puts("sample:");
+    for (int64_t end = 1; end <= count; end++) {
+        const int64_t length = end < context ? end : context;
+        const real *logits = gpt_forward(s->model, written + end - length, 1, length);
+        const int32_t byte = written[end] = draw_byte(logits + (length - 1) * s->chosen.model.vocabulary, &s->random);
+        /* A model can write any byte, and a terminal would obey some of them. */
+        putchar((byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\t' ? byte : '?');
+        fflush(stdout);
+    }
+    puts("\n");
+    free(written);
+}
+
+/* In nats per byte, over sequences that are spread evenly through the text. */
+static double validate(trainer *s, text on)
+{
+    const int64_t context = s->chosen.model.context, available = (on.size - 1) / context;
+    const int64_t wanted = (MAX_VALIDATION_BYTES + context - 1) / context;
+    const int64_t sequences = available < wanted ? available : wanted;
+    double total = 0;
+    for (int64_t done = 0; done < sequences;) {
+        int64_t rows = 0;
+        for (; rows < s->chosen.model.batch && done < sequences; rows++, done++)
+            set_sequence(s, rows, on.bytes + done * available / sequences * context);
+        gpt_forward(s->model, s->tokens, rows, context);
+        total += (double)rows * gpt_loss(s->model, s->targets);
+    }
+    return total / (double)sequences;
+}
+
+int main(int argc, char **argv)
+{
+    trainer s = {.chosen = settings_parse(argc, argv)};
+    const gpt_config config = s.chosen.model;
+    const text all = map_text(s.chosen.path, config.context);
+    const int64_t held_out = all.size / HELD_OUT_SHARE, seen = all.size - held_out;
+
+    s.random = (uint64_t)s.chosen.seed;
+    s.model = gpt_create(config, NULL, &s.random);
+    s.tokens = allocate(config.batch * config.context, sizeof *s.tokens);
+    s.targets = allocate(config.batch * config.context, sizeof *s.targets);
+    printf("dnnb %s (%s): training a GPT-2 of %" PRId64 " parameters on %" PRId64 " bytes of %s\n",
+           dnnb_version_string(), dnnb_isa(), gpt_parameters_of(s.model)->count, seen, s.chosen.path);
+    fflush(stdout);
+
+    train(&s, (text){all.bytes, seen});
+    if (s.chosen.sample > 0)
+        write_sample(&s);
+    printf("validation loss %.2f\n", validate(&s, (text){all.bytes + seen, held_out}));
+
+    gpt_destroy(s.model);
+    free(s.tokens);
+    free(s.targets);
+    munmap((void *)all.bytes, all.size);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,101 @@
+#include "settings.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+
+#include "common.h"
+
+static const settings defaults = {
+    .model = {.layers = 3, .heads = 4, .width = 128, .vocabulary = BYTE_VALUES, .batch = 8, .context = 64},
+    .steps = 1200,
+    .sample = 400,
+    .seed = 1,
+    .learning_rate = 1.5e-3,
+    .path = "/usr/share/games/fortunes/computers"};
+
+/* A flag that takes a whole number. The limits keep every size that follows from them within 64 bits. */
+typedef struct {
+    const char *name, *meaning;
+    size_t offset;
+    int64_t least, most;
+} count_flag;
+
+static const count_flag counts[] = {
+    {"layers", "transformer blocks", offsetof(settings, model.layers), 1, 1 << 8},
+    {"heads", "attention heads, which must divide the width", offsetof(settings, model.heads), 1, 1 << 14},
+    {"width", "the size of an embedding", offsetof(settings, model.width), 1, 1 << 14},
+    {"vocabulary", "tokens, of which the text uses the first 256", offsetof(settings, model.vocabulary), BYTE_VALUES,
+     1 << 20},
+    {"context", "bytes in a sequence", offsetof(settings, model.context), 1, 1 << 17},
+    {"batch", "sequences in a step", offsetof(settings, model.batch), 1, 1 << 14},
+    {"steps", "steps of training", offsetof(settings, steps), 1, INT32_MAX},
+    {"sample", "bytes to write afterwards", offsetof(settings, sample), 0, 1 << 20},
+    {"seed", "for the weights, the batches and the sample", offsetof(settings, seed), 0, INT64_MAX},
+};
+
+enum { COUNTS = sizeof counts / sizeof *counts, LEARNING_RATE = COUNTS, HELP, FLAGS };
+
+static int64_t *field(settings *of, const count_flag *flag)
+{
+    return (int64_t *)((char *)of + flag->offset);
+}
+
+static _Noreturn void print_help(const char *program)
+{
+    settings shown = defaults;
+    printf("usage: %s [options] [text file, by default %s]\nTrains a GPT-2 on the bytes of a text.\n\n", program,
+           shown.path);
+    for (const count_flag *flag = counts; flag < counts + COUNTS; flag++)
+        printf("  --%-14s %s (%" PRId64 ")\n", flag->name, flag->meaning, *field(&shown, flag));
+    printf("  --%-14s at its peak (%g)\n\n", "learning-rate", shown.learning_rate);
+    puts("GPT-2 124M: --layers 12 --heads 12 --width 768 --vocabulary 50257 --context 1024 --batch 1 "
+         "--learning-rate 3e-4");
+    exit(EXIT_SUCCESS);
+}
+
+static int64_t parse_count(const count_flag *flag, const char *text)
+{
+    char *rest = NULL;
+    errno = 0;
+    const int64_t value = strtoll(text, &rest, 10);
+    if (errno || rest == text || *rest || value < flag->least || value > flag->most)
+        die("--%s is '%s', not a whole number from %" PRId64 " to %" PRId64, flag->name, text, flag->least, flag->most);
+    return value;
+}
+
+static double parse_learning_rate(const char *text)
+{
+    char *rest = NULL;
+    const double value = strtod(text, &rest);
+    if (*rest || !(value > 0 && value <= 1))
+        die("--learning-rate is '%s', not a number above 0 and up to 1", text);
+    return value;
+}
+
+settings settings_parse(int argc, char **argv)
+{
+    struct option flags[FLAGS + 1] = {[LEARNING_RATE] = {"learning-rate", required_argument, NULL, LEARNING_RATE},
+                                      [HELP] = {"help", no_argument, NULL, HELP}};
+    for (int i = 0; i < COUNTS; i++)
+        flags[i] = (struct option){counts[i].name, required_argument, NULL, i};
+
+    settings chosen = defaults;
+    for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
+        if (flag < COUNTS)
+            *field(&chosen, &counts[flag]) = parse_count(&counts[flag], optarg);
+        else if (flag == LEARNING_RATE)
+            chosen.learning_rate = parse_learning_rate(optarg);
+        else if (flag == HELP)
+            print_help(argv[0]);
+        else
+            die("see --help");
+    }
+    if (argc - optind > 1)
+        die("one text at a time, but there is '%s' after '%s'", argv[optind + 1], argv[optind]);
+    if (optind < argc)
+        chosen.path = argv[optind];
+    if (chosen.model.width % chosen.model.heads != 0)
+        die("--heads is %" PRId64 ", which does not divide --width, %" PRId64, chosen.model.heads, chosen.model.width);
+    return chosen;
+}
