@@ -16,6 +16,8 @@ add_executable(dnnb_bench ${sources})
 target_link_libraries(dnnb_bench PRIVATE dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 target_compile_definitions(dnnb_bench PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
     WITH_PYTORCH=$<BOOL:${DNNB_BENCH_PYTORCH}> WITH_EIGEN=$<BOOL:${with_eigen}>)
+include(../examples/gpt/model.cmake)
+dnnb_add_gpt_model(dnnb_bench)
 set_source_files_properties(yardsticks.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 
 if(DNNB_BENCH_PYTORCH OR with_eigen)
