@@ -106,6 +106,14 @@ static void recompute_exponentials(const row_job *job, const placed_tile *at, co
     job->kernels->softmax_normalise(&at->tile, &PLAIN_SOFTMAX, false, whole->of[PEAK], ones);
 }
 
+static double hard_share(const row_job *job, int64_t row)
+{
+    const loss_rows *rows = job->context;
+    if (rows->labels[row] == IGNORED_LABEL)
+        return 0;
+    return rows->values[row] * (1 - rows->smoothing) * class_weight(job->kernels, rows, rows->labels[row]);
+}
+
 /* With hard = (1 - e) * w[label] and smooth = e / C, both times the loss's gradient, class c gets
        p[c] * (hard + smooth * sum(w)) - smooth * w[c]
    and the label gets hard less. */
@@ -114,15 +122,11 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
     const loss_rows *rows = job->context;
     const double class_share = rows->smoothing / (double)job->in[0].columns->size;
     row_total counted[MAX_TILE_ROWS], factors[MAX_TILE_ROWS], smooth[MAX_TILE_ROWS];
-    double hard[MAX_TILE_ROWS];
-    const int64_t count = at->tile.rows;
-    for (int64_t r = 0; r < count; r++) {
-        const int64_t label = rows->labels[at->place.row + r];
-        const double dloss = rows->values[at->place.row + r];
-        counted[r].real = label != IGNORED_LABEL;
-        hard[r] = label == IGNORED_LABEL ? 0 : dloss * (1 - rows->smoothing) * class_weight(job->kernels, rows, label);
-        smooth[r].real = dloss * class_share;
-        const double mass = hard[r] + (smooths(job) ? smooth[r].real * whole->of[WEIGHT_SUM][r].real : 0);
+    for (int64_t r = 0; r < at->tile.rows; r++) {
+        counted[r].real = rows->labels[at->place.row + r] != IGNORED_LABEL;
+        smooth[r].real = rows->values[at->place.row + r] * class_share;
+        const double mass =
+            hard_share(job, at->place.row + r) + (smooths(job) ? smooth[r].real * whole->of[WEIGHT_SUM][r].real : 0);
         factors[r].real = mass / whole->of[EXPONENTIAL_SUM][r].real;
     }
     if (!at->whole)
@@ -130,9 +134,10 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
     job->kernels->cross_entropy_gradient(&at->tile, counted, factors, smooths(job) ? smooth : NULL);
 
     void *out = at->tile.out.data;
-    for (int64_t r = 0, index = 0; r < count; r++)
+    for (int64_t r = 0, index = 0; r < at->tile.rows; r++)
         if (find_label(job, at, r, at->tile.out, &index))
-            set_work_value(job->kernels, out, index, work_value(job->kernels, out, index) - hard[r]);
+            set_work_value(job->kernels, out, index,
+                           work_value(job->kernels, out, index) - hard_share(job, at->place.row + r));
 }
 
 void dnnb_cross_entropy_backward_steps(row_job *job)
