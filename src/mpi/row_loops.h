@@ -5,6 +5,7 @@
 #include "rows.h"
 
 typedef real vec __attribute__((vector_size(16)));
+typedef uint64_t mask __attribute__((vector_size(16))); /* all ones in each lane where a comparison holds */
 
 /* A block's sum is kept in the work type, and blocks add up in f64, so rows of millions stay accurate. */
 enum { LANES = sizeof(vec) / sizeof(real), CHAINS = 4, STRIDE = CHAINS * LANES, BLOCK = 32 * STRIDE };
@@ -23,25 +24,32 @@ static inline void store(real *x, vec v)
 
 static inline real raise_peak(real peak, real x)
 {
-    const real strict = x < INFINITY ? x : INFINITY;
-    return strict > peak ? strict : peak;
+    return isnan(x) ? INFINITY : x > peak ? x : peak;
 }
 
-/* Written lane by lane, in the form that compilers turn into the minimum and maximum instructions. */
 static double peak(int64_t n, const void *row)
 {
     const real *x = row;
-    real lanes[STRIDE], most = -INFINITY;
+    const vec infinities = (vec){0} + INFINITY;
+    vec peaks[CHAINS];
+    for (int chain = 0; chain < CHAINS; chain++)
+        peaks[chain] = -infinities;
+    mask ordinary = ~(mask){0};
     int64_t i = 0;
-    if (n >= STRIDE) {
-        for (int lane = 0; lane < STRIDE; lane++)
-            lanes[lane] = -INFINITY;
-        for (; i + STRIDE <= n; i += STRIDE)
-            for (int lane = 0; lane < STRIDE; lane++)
-                lanes[lane] = raise_peak(lanes[lane], x[i + lane]);
-        for (int lane = 0; lane < STRIDE; lane++)
-            most = raise_peak(most, lanes[lane]);
-    }
+    while (i + STRIDE <= n)
+        for (int chain = 0; chain < CHAINS; chain++, i += LANES) {
+            const vec v = load(x + i);
+            const mask higher = (mask)(v > peaks[chain]);
+            peaks[chain] = (vec)((higher & (mask)v) | (~higher & (mask)peaks[chain]));
+            ordinary &= (mask)(v < infinities);
+        }
+    if (~(ordinary[0] & ordinary[1]))
+        return INFINITY;
+
+    real most = -INFINITY;
+    for (int chain = 0; chain < CHAINS && i > 0; chain++)
+        for (int lane = 0; lane < LANES; lane++)
+            most = raise_peak(most, peaks[chain][lane]);
     for (; i < n; i++)
         most = raise_peak(most, x[i]);
     return most;
