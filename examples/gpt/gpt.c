@@ -17,10 +17,10 @@ typedef struct {
     tensor weight, bias;
 } layer;
 
-/* A block keeps the values that its backward pass reads, and no others. */
+/* A block keeps what is costly to compute again. The outputs of its norms and of GELU are not, so backward does. */
 typedef struct {
     layer norm1, mix, project, norm2, expand, shrink;
-    tensor input, normed1, qkv, attended, lse, middle, normed2, expanded, hidden;
+    tensor input, qkv, attended, lse, middle, expanded;
 } block;
 
 /* The shapes of the activations, for the batch and length at hand. */
@@ -35,7 +35,8 @@ struct gpt {
     tensor token_embeddings, position_embeddings;
     block *blocks;
     layer final_norm;
-    tensor output, normed, logits;
+    tensor output, logits;
+    tensor normed, hidden; /* the latest output of any norm, and of any GELU */
 
     const int32_t *tokens;
     int64_t rows, length;
@@ -129,6 +130,13 @@ static void residual_forward(const gpt *model, layer l, tensor x, tensor residua
     linear_forward(model, l, x, y, 1);
 }
 
+static void gelu_forward(const gpt *model, tensor z, tensor y)
+{
+    dnnb_activation_options options = DNNB_ACTIVATION_OPTIONS_INIT;
+    options.activation = DNNB_ACTIVATION_GELU_TANH;
+    check(dnnb_activation_forward(model->stream, &options, value_in(z), value_out(y)));
+}
+
 /* z = x * weight' + bias, y = gelu(z) */
 static void gelu_linear_forward(const gpt *model, layer l, tensor x, tensor z, tensor y)
 {
@@ -178,24 +186,27 @@ static void attention_backward(const gpt *model, tensor qkv, tensor y, tensor ls
 
 static void block_forward(const gpt *model, const block *b, tensor output)
 {
-    norm_forward(model, b->norm1, b->input, b->normed1);
-    linear_forward(model, b->mix, b->normed1, b->qkv, 0);
+    norm_forward(model, b->norm1, b->input, model->normed);
+    linear_forward(model, b->mix, model->normed, b->qkv, 0);
     attention_forward(model, b->qkv, b->attended, b->lse);
     residual_forward(model, b->project, b->attended, b->input, b->middle);
-    norm_forward(model, b->norm2, b->middle, b->normed2);
-    gelu_linear_forward(model, b->expand, b->normed2, b->expanded, b->hidden);
-    residual_forward(model, b->shrink, b->hidden, b->middle, output);
+    norm_forward(model, b->norm2, b->middle, model->normed);
+    gelu_linear_forward(model, b->expand, model->normed, b->expanded, model->hidden);
+    residual_forward(model, b->shrink, model->hidden, b->middle, output);
 }
 
 static void block_backward(const gpt *model, const block *b, tensor output)
 {
-    linear_backward(model, b->shrink, b->hidden, output);
-    gelu_linear_backward(model, b->expand, b->normed2, b->expanded, b->hidden);
-    norm_backward(model, b->norm2, b->middle, b->normed2, 1);
+    gelu_forward(model, b->expanded, model->hidden);
+    linear_backward(model, b->shrink, model->hidden, output);
+    norm_forward(model, b->norm2, b->middle, model->normed);
+    gelu_linear_backward(model, b->expand, model->normed, b->expanded, model->hidden);
+    norm_backward(model, b->norm2, b->middle, model->normed, 1);
     linear_backward(model, b->project, b->attended, b->middle);
     attention_backward(model, b->qkv, b->attended, b->lse);
-    linear_backward(model, b->mix, b->normed1, b->qkv);
-    norm_backward(model, b->norm1, b->input, b->normed1, 1);
+    norm_forward(model, b->norm1, b->input, model->normed);
+    linear_backward(model, b->mix, model->normed, b->qkv);
+    norm_backward(model, b->norm1, b->input, model->normed, 1);
 }
 
 static tensor output_of_block(const gpt *model, int64_t i)
@@ -335,17 +346,15 @@ static int64_t lay_out_activations(gpt *model)
     const tensor wide = add_activation(model, &used, WIDE, none);
     for (block *b = model->blocks; b < model->blocks + model->config.layers; b++) {
         b->input = add_activation(model, &used, NARROW, residual);
-        b->normed1 = add_activation(model, &used, NARROW, narrow);
         b->qkv = add_activation(model, &used, QKV, qkv);
         b->attended = add_activation(model, &used, NARROW, narrow);
         b->lse = add_activation(model, &used, LSE, none);
         b->middle = add_activation(model, &used, NARROW, residual);
-        b->normed2 = add_activation(model, &used, NARROW, narrow);
         b->expanded = add_activation(model, &used, WIDE, none);
-        b->hidden = add_activation(model, &used, WIDE, wide);
     }
     model->output = add_activation(model, &used, NARROW, residual);
     model->normed = add_activation(model, &used, NARROW, narrow);
+    model->hidden = add_activation(model, &used, WIDE, wide);
     model->logits = add_activation(model, &used, LOGITS, none);
     model->logits.gradient = model->logits.value;
     return used;
