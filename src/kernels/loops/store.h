@@ -2,36 +2,15 @@
 #ifndef DNNB_KERNELS_LOOPS_STORE_H
 #define DNNB_KERNELS_LOOPS_STORE_H
 
-#include "kernels/loops/element.h"
+#include "kernels/loops/transpose.h"
 
 typedef struct {
     double alpha, beta;
 } blend;
 
-INLINE void put_element(dnnb_dtype type, void *base, int64_t at, real value, blend by)
-{
-    if (type == DNNB_S32 && WORK_TYPE == DNNB_F32) { /* f32 cannot hold the old value */
-        put_rounded(type, base, at, by.alpha * (double)value + (by.beta != 0 ? by.beta * ((int32_t *)base)[at] : 0));
-        return;
-    }
-    value *= (real)by.alpha;
-    if (by.beta != 0)
-        value = vfma(vsplat((real)by.beta), vsplat(get_element(type, base, at)), vsplat(value))[0];
-    if (type == WORK_TYPE)
-        ((real *)base)[at] = value;
-    else
-        put_rounded(type, base, at, (double)value);
-}
-
-INLINE bool stores_by_vector(dnnb_dtype type)
-{
-    if (WORK_TYPE == DNNB_F32)
-        return type != DNNB_F64 && type != DNNB_S32;
-    return type != DNNB_F16 && type != DNNB_BF16;
-}
-
 #if FLOATING
-INLINE void put_saturated(dnnb_dtype type, void *to, vec value, real low, real high)
+/* The bounds must be exact in the work type. */
+INLINE void narrow_saturating(dnnb_dtype type, void *to, vec value, real low, real high)
 {
     value = vmin(vmax(vselect(visnan(value), vsplat(0), value), vsplat(low)), vsplat(high));
     const VECTOR_OF(int32_t) words = __builtin_convertvector(value + ROUNDER - ROUNDER, VECTOR_OF(int32_t));
@@ -43,119 +22,130 @@ INLINE void put_saturated(dnnb_dtype type, void *to, vec value, real low, real h
         memcpy(to, &bytes, sizeof bytes);
 }
 
-INLINE void put_converted(dnnb_dtype type, void *to, vec value)
+INLINE void narrow_to_bf16(uint16_t *to, vec value)
 {
-    const vbits bits = (vbits)value, bf16 = bits + 0x7fff + (bits >> 16 & 1), quiet_nan = bits | 0x400000;
+    const vbits bits = (vbits)value, rounded = bits + 0x7fff + (bits >> 16 & 1), quiet_nan = bits | 0x400000;
+    if (WORK_TYPE == DNNB_F32)
+        vstore_u16(to, (vbits)vselect(visnan(value), (vec)quiet_nan, (vec)rounded) >> 16);
+    for (int i = 0; i < LANES && WORK_TYPE == DNNB_F64; i++)
+        to[i] = float_to_bf16(round_to_odd(value[i]));
+}
+
+/* Writes LANES contiguous elements, rounded to nearest even. */
+INLINE void narrow(dnnb_dtype type, void *to, vec value)
+{
     const VECTOR_OF(float) f32 = __builtin_convertvector(value, VECTOR_OF(float));
+    const VECTOR_OF(double) f64 = __builtin_convertvector(value, VECTOR_OF(double));
     switch (type) {
     case DNNB_F32: memcpy(to, &f32, sizeof f32); break;
     case DNNB_F16: vstore_f16(to, value); break;
-    case DNNB_BF16: vstore_u16(to, (vbits)vselect(visnan(value), (vec)quiet_nan, (vec)bf16) >> 16); break;
-    case DNNB_S32: put_saturated(type, to, value, INT32_MIN, (real)INT32_MAX); break;
-    case DNNB_S8: put_saturated(type, to, value, INT8_MIN, INT8_MAX); break;
-    case DNNB_U8: put_saturated(type, to, value, 0, UINT8_MAX); break;
-    default: break;
+    case DNNB_BF16: narrow_to_bf16(to, value); break;
+    case DNNB_F64: memcpy(to, &f64, sizeof f64); break;
+    case DNNB_S32: narrow_saturating(type, to, value, INT32_MIN, (real)INT32_MAX); break;
+    case DNNB_S8: narrow_saturating(type, to, value, INT8_MIN, INT8_MAX); break;
+    case DNNB_U8: narrow_saturating(type, to, value, 0, UINT8_MAX); break;
+    case DNNB_S64: break;
     }
+}
+#else
+INLINE void narrow(dnnb_dtype type, void *to, vec value)
+{
+    (void)type;
+    vstore(to, value);
 }
 #endif
 
-/* count contiguous elements: LANES, unless type is the work type. */
-INLINE void put_some(dnnb_dtype type, void *to, vec value, int64_t count, blend by)
+/* count elements, stride apart. */
+INLINE void put_lanes(dnnb_dtype type, void *to, int64_t stride, int64_t count, vec value, blend by)
 {
     value *= (real)by.alpha;
     if (by.beta != 0)
-        value = vfma(vsplat((real)by.beta), get_some(type, to, count), value);
-    if (type == WORK_TYPE)
+        value = vfma(vsplat((real)by.beta), get_lanes(type, to, stride, count), value);
+    if (stride == 1 && type == WORK_TYPE) {
         vstore_some(to, value, count);
-#if FLOATING
-    else
-        put_converted(type, to, value);
-#endif
+    } else if (stride == 1 && count == LANES) {
+        narrow(type, to, value);
+    } else {
+        _Alignas(vec) uint16_t elements[LANES * sizeof(double) / sizeof(uint16_t)];
+        narrow(type, elements, value);
+        for (int64_t i = 0; i < count; i++)
+            memcpy(element_at(type, to, i * stride), element_at(type, elements, i), (size_t)element_bytes(type));
+    }
 }
 
-INLINE void store_scalars(dnnb_dtype type, patch to, plane from, blend by, int64_t row, int64_t column)
+INLINE void store_rows_as(dnnb_dtype type, patch to, plane from, blend by)
 {
-    for (; row < to.rows; row++)
-        for (int64_t i = column; i < to.columns; i++)
-            put_element(type, to.data, row * to.row_stride + i * to.column_stride,
-                        ((const real *)from.data)[row * from.stride + i], by);
-}
-
-INLINE void store_rows(dnnb_dtype type, patch to, plane from, blend by)
-{
-    const int64_t whole = to.columns / LANES * LANES, rest = to.columns - whole;
     for (int64_t row = 0; row < to.rows; row++) {
         const real *source = (const real *)from.data + row * from.stride;
         void *target = element_at(type, to.data, row * to.row_stride);
-        for (int64_t column = 0; column < whole; column += LANES)
-            put_some(type, element_at(type, target, column), vload(source + column), LANES, by);
-        if (rest && type == WORK_TYPE)
-            put_some(type, element_at(type, target, whole), vload_n(source + whole, rest), rest, by);
+        int64_t column = 0;
+        for (; column + LANES <= to.columns && to.column_stride == 1; column += LANES)
+            put_lanes(type, element_at(type, target, column), 1, LANES, vload(source + column), by);
+        for (; column < to.columns; column += LANES) {
+            const int64_t count = min(LANES, to.columns - column);
+            put_lanes(type, element_at(type, target, column * to.column_stride), to.column_stride, count,
+                      vload_n(source + column, count), by);
+        }
     }
-    if (rest && type != WORK_TYPE)
-        store_scalars(type, to, from, by, 0, whole);
 }
 
-/* LANES columns of at most LANES rows, which are contiguous at the target. */
-INLINE void store_square(dnnb_dtype type, void *target, int64_t target_stride, const real *source,
-                         int64_t source_stride, int64_t rows, blend by)
+#if FLOATING
+/* f32 can hold neither s32's old values nor its bounds. */
+static void store_s32_through_f64(patch to, plane from, blend by)
 {
-    vec square[LANES];
-    EACH_LANE (i)
-        square[i] = i < rows ? vload(source + i * source_stride) : (vec){0};
-    vtranspose(square);
-    EACH_LANE (i)
-        put_some(type, element_at(type, target, i * target_stride), square[i], rows, by);
+    for (int64_t row = 0; row < to.rows; row++)
+        for (int64_t column = 0; column < to.columns; column++) {
+            int32_t *target = (int32_t *)to.data + row * to.row_stride + column * to.column_stride;
+            const double fresh = by.alpha * ((const real *)from.data)[row * from.stride + column];
+            const double value = by.beta != 0 ? fresh + by.beta * *target : fresh;
+            *target = isnan(value)        ? 0
+                      : value < INT32_MIN ? INT32_MIN
+                      : value > INT32_MAX ? INT32_MAX
+                                          : (int32_t)__builtin_rint(value);
+        }
 }
-
-INLINE void store_transposing(dnnb_dtype type, patch to, plane from, blend by)
-{
-    const int64_t whole_rows = to.rows / LANES * LANES, whole_columns = to.columns / LANES * LANES;
-    for (int64_t column = 0; column < whole_columns; column += LANES) {
-        const real *source = (const real *)from.data + column;
-        void *target = element_at(type, to.data, column * to.column_stride);
-        for (int64_t row = 0; row < whole_rows; row += LANES)
-            store_square(type, element_at(type, target, row), to.column_stride, source + row * from.stride, from.stride,
-                         LANES, by);
-        if (whole_rows < to.rows && type == WORK_TYPE)
-            store_square(type, element_at(type, target, whole_rows), to.column_stride,
-                         source + whole_rows * from.stride, from.stride, to.rows - whole_rows, by);
-    }
-    store_scalars(type, to, from, by, 0, whole_columns);
-    to.columns = whole_columns;
-    if (type != WORK_TYPE)
-        store_scalars(type, to, from, by, whole_rows, 0);
-}
-
-INLINE void store_as(dnnb_dtype type, patch to, plane from, blend by)
-{
-    if (stores_by_vector(type) && to.column_stride == 1)
-        store_rows(type, to, from, by);
-    else if (stores_by_vector(type) && to.row_stride == 1)
-        store_transposing(type, to, from, by);
-    else
-        store_scalars(type, to, from, by, 0, 0);
-}
+#endif
 
 /* The integer tables store only their own type, with alpha 1 and beta 0 or 1. */
-static void store(const patch *given, plane from, double alpha, double beta)
+static void store_rows(patch to, plane from, blend by)
 {
-    const patch to = joined(*given, from.stride);
-    const blend by = {alpha, beta};
+    to = joined(to, from.stride);
 #if FLOATING
     switch (to.type) {
-    case DNNB_F32: store_as(DNNB_F32, to, from, by); break;
-    case DNNB_F16: store_as(DNNB_F16, to, from, by); break;
-    case DNNB_BF16: store_as(DNNB_BF16, to, from, by); break;
-    case DNNB_F64: store_as(DNNB_F64, to, from, by); break;
-    case DNNB_S32: store_as(DNNB_S32, to, from, by); break;
-    case DNNB_S8: store_as(DNNB_S8, to, from, by); break;
-    case DNNB_U8: store_as(DNNB_U8, to, from, by); break;
+    case DNNB_F32: store_rows_as(DNNB_F32, to, from, by); break;
+    case DNNB_F16: store_rows_as(DNNB_F16, to, from, by); break;
+    case DNNB_BF16: store_rows_as(DNNB_BF16, to, from, by); break;
+    case DNNB_F64: store_rows_as(DNNB_F64, to, from, by); break;
+    case DNNB_S32:
+        WORK_TYPE == DNNB_F32 ? store_s32_through_f64(to, from, by) : store_rows_as(DNNB_S32, to, from, by);
+        break;
+    case DNNB_S8: store_rows_as(DNNB_S8, to, from, by); break;
+    case DNNB_U8: store_rows_as(DNNB_U8, to, from, by); break;
     case DNNB_S64: break;
     }
 #else
-    store_as(WORK_TYPE, to, from, by);
+    store_rows_as(WORK_TYPE, to, from, by);
 #endif
+}
+
+static void store(const patch *to, plane from, double alpha, double beta)
+{
+    const blend by = {alpha, beta};
+    if (!lies_transposed(*to)) {
+        store_rows(*to, from, by);
+    } else if (to->type == WORK_TYPE && alpha == 1 && beta == 0) {
+        transpose(from, (panels){to->data, to->column_stride, PANEL_WIDTH}, 0, to->columns, to->rows);
+    } else {
+        _Alignas(vec) real buffer[TRANSPOSE_BUFFER];
+        patch piece = {0};
+        for (int64_t column = 0; column < to->columns; column += piece.rows)
+            for (int64_t row = 0; row < to->rows; row += piece.columns) {
+                piece = flipped_piece(*to, row, column);
+                transpose((plane){(real *)from.data + row * from.stride + column, from.stride},
+                          (panels){buffer, piece.columns, PANEL_WIDTH}, 0, piece.rows, piece.columns);
+                store_rows(piece, (plane){buffer, piece.columns}, by);
+            }
+    }
 }
 
 #endif

@@ -6,6 +6,9 @@
 
 #include "kernels/vec/types.h"
 
+#define widen_f16(half) _cvtsh_ss(half)
+#define narrow_f16(value) ((uint16_t)_mm_cvtsi128_si32(_mm_cvtps_ph(_mm_set_ss(value), _MM_FROUND_TO_NEAREST_INT)))
+
 #if defined(ARITHMETIC_F32)
 #define vfma(a, b, c) ((vec)_mm512_fmadd_ps(a, b, c))
 #define vmax(a, b) ((vec)_mm512_max_ps(a, b))

@@ -93,12 +93,17 @@ INLINE void vstore_u16(uint16_t *to, vbits value)
 }
 #endif
 
+#ifndef widen_f16
+#define widen_f16(half) f16_to_float(half)
+#define narrow_f16(value) float_to_f16(value)
+#endif
+
 #ifndef vload_f16
 static inline vec vload_f16(const uint16_t *from)
 {
     vec value = {0};
     for (int i = 0; i < LANES; i++)
-        value[i] = (real)f16_to_float(from[i]);
+        value[i] = (real)widen_f16(from[i]);
     return value;
 }
 #endif
@@ -107,7 +112,7 @@ static inline vec vload_f16(const uint16_t *from)
 static inline void vstore_f16(uint16_t *to, vec value)
 {
     for (int i = 0; i < LANES; i++)
-        to[i] = float_to_f16(round_to_odd((double)value[i]));
+        to[i] = narrow_f16(round_to_odd((double)value[i]));
 }
 #endif
 

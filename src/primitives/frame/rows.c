@@ -13,6 +13,8 @@ enum {
     MAX_WHOLE_TILE_BYTES = 1 << 20,
     /* Shorter runs of rows are staged together instead of being borrowed one by one. */
     MIN_RUN = 16,
+    /* Rows that share cache lines are staged this many at a time, which uses all of a line. */
+    MIN_SHARING_ROWS = 32,
     /* A thread with more than this many tiles takes them in several goes, in case another core is slower. */
     TILES_PER_TASK = 64
 };
@@ -158,9 +160,34 @@ static void finish_part(const void *context, int64_t task, int thread)
                  &plan->partial[band * plan->parts]);
 }
 
+/* The inputs and then the output. */
+static matrix operand_of(const row_job *job, int index)
+{
+    return index < job->inputs ? job->in[index] : job->out;
+}
+
+static int operand_count(const row_job *job)
+{
+    return job->inputs + (job->out.data != NULL);
+}
+
+static bool is_broadcast(const nest *index)
+{
+    return index->size > 1 && nest_stride(index) == 0;
+}
+
+/* The tiling follows the first tensor that has a layout to speak of. */
+static matrix lead_of(const row_job *job)
+{
+    for (int i = 0; i < operand_count(job); i++)
+        if (!is_broadcast(operand_of(job, i).rows) && !is_broadcast(operand_of(job, i).columns))
+            return operand_of(job, i);
+    return job->in[0];
+}
+
 static bool runs_across(const row_job *job, int64_t rows)
 {
-    const matrix lead = job->in[0];
+    const matrix lead = lead_of(job);
     const int64_t lanes = job->kernels->lanes;
     if (job->queries || rows < lanes / 2)
         return false;
@@ -169,19 +196,33 @@ static bool runs_across(const row_job *job, int64_t rows)
     return rows >= lanes && lead.columns->size <= SHORT_ROW_VECTORS * lanes;
 }
 
+/* Whether a row of some tensor uses only part of each cache line that it touches, and the next rows the rest. */
+static bool rows_share_lines(const row_job *job)
+{
+    for (int i = 0; i < operand_count(job); i++) {
+        const matrix each = operand_of(job, i);
+        const int64_t row_bytes = magnitude(nest_stride(each.rows)) * dtype_bytes(each.type);
+        if (row_bytes > 0 && row_bytes < CACHE_LINE && !is_broadcast(each.columns))
+            return true;
+    }
+    return false;
+}
+
 static void cut_rows(tiling *plan, range rows, int team)
 {
     const row_job *job = plan->job;
-    const nest *lead_rows = job->in[0].rows;
+    const matrix lead = lead_of(job);
     const int64_t count = rows.end - rows.begin, bytes = job->kernels->bytes;
-    const bool follows_runs = count == lead_rows->size && nest_run(lead_rows) >= MIN_RUN;
+    const bool follows_runs = count == lead.rows->size && nest_run(lead.rows) >= MIN_RUN;
     plan->first_row = rows.begin;
-    plan->run = job->queries ? job->queries : follows_runs ? nest_run(lead_rows) : count;
+    plan->run = job->queries ? job->queries : follows_runs ? nest_run(lead.rows) : count;
 
     /* An input tile and its output share half of L1. */
     int64_t band_rows = dnnb_cpu()->l1_bytes / 4 / bytes / plan->terms;
-    if (plan->across && nest_is_tighter(lead_rows, job->in[0].columns))
+    if (plan->across && nest_is_tighter(lead.rows, lead.columns))
         band_rows = max(band_rows, MIN_STREAM_BYTES / bytes);
+    else if (rows_share_lines(job))
+        band_rows = max(band_rows, MIN_SHARING_ROWS);
     plan->band_rows = even_piece(plan->run, clamp(band_rows, 1, MAX_TILE_ROWS), plan->across ? job->kernels->lanes : 1);
     plan->bands_per_run = ceil_div(plan->run, plan->band_rows);
     plan->bands = count == plan->run ? plan->bands_per_run : count / plan->run * plan->bands_per_run;
@@ -197,13 +238,13 @@ static void cut_rows(tiling *plan, range rows, int team)
 static void cut_terms(tiling *plan)
 {
     const kernel_table *kernels = plan->job->kernels;
-    const int64_t term_bytes = plan->band_rows * kernels->bytes, piece_bytes = dnnb_cpu()->l2_bytes / 8;
+    const int64_t lines = plan->across ? staggered_stride(kernels, plan->band_rows) : plan->band_rows;
+    const int64_t term_bytes = lines * kernels->bytes, piece_bytes = dnnb_cpu()->l2_bytes / 8;
     const int64_t whole_bytes = plan->job->out.data ? MAX_WHOLE_TILE_BYTES : piece_bytes;
     plan->whole = plan->parts == 1 && plan->terms <= whole_bytes / term_bytes;
     plan->tile_terms = plan->whole ? plan->terms : min(plan->terms, piece_bytes / term_bytes);
-    plan->buffer_stride = plan->across ? staggered_stride(kernels, plan->band_rows) : plan->tile_terms;
-    plan->buffer_bytes =
-        buffer_bytes(kernels, plan->buffer_stride * (plan->across ? plan->tile_terms : plan->band_rows));
+    plan->buffer_stride = plan->across ? lines : plan->tile_terms;
+    plan->buffer_bytes = buffer_bytes(kernels, lines * plan->tile_terms);
 }
 
 dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)

@@ -28,7 +28,7 @@ struct row_job {
     const kernel_table *kernels;
     double cycles_per_term; /* roughly, to size the team */
 
-    /* Matrices of one shape, with at least one term in a row. The first input's layout decides the tiling. */
+    /* Matrices of one shape, with at least one term in a row. */
     int inputs;
     matrix in[MAX_TILE_INPUTS];
     matrix out;         /* NULL data if there is none */

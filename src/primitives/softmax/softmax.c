@@ -50,10 +50,10 @@ static dnnb_status run(dnnb_stream *stream, const dnnb_softmax_options *options,
                        const dnnb_input *tensors)
 {
     const bool is_backward = inputs == 2;
-    const dnnb_desc *lead = tensors[0].desc;
+    const dnnb_desc *lead = tensors[inputs - 1].desc; /* x or y */
     grouping groups;
     TRY(check_options(*options));
-    TRY(group_dimensions(options, is_backward ? "dy" : "x", lead, &groups));
+    TRY(group_dimensions(options, is_backward ? "y" : "x", lead, &groups));
     if (lead->elements == 0)
         return DNNB_OK;
 

@@ -1,0 +1,69 @@
+/* Transposition within the work type, in squares of LANES by LANES. */
+#ifndef DNNB_KERNELS_LOOPS_TRANSPOSE_H
+#define DNNB_KERNELS_LOOPS_TRANSPOSE_H
+
+#include "kernels/loops/element.h"
+#include "kernels/loops/multiply.h"
+
+/* Another type is transposed through a buffer of the work type, this many elements at a time. */
+enum { TRANSPOSE_BUFFER = 2048, TRANSPOSE_RUN = 128 };
+
+INLINE real *panel_column(panels to, int64_t column)
+{
+    return (real *)to.data + (int64_t)((uint64_t)column / PANEL_WIDTH) * to.panel_stride + (column & (PANEL_WIDTH - 1));
+}
+
+INLINE void transpose_square(const real *from, int64_t from_stride, real *to, int64_t to_stride, int64_t rows,
+                             int64_t columns)
+{
+    vec square[LANES];
+    EACH_LANE (i)
+        square[i] = i < columns ? vload_some(from + i * from_stride, rows) : (vec){0};
+    vtranspose(square);
+    EACH_LANE (i)
+        if (i < rows)
+            vstore_some(to + i * to_stride, square[i], columns);
+}
+
+INLINE void transpose_columns(const real *from, int64_t from_stride, real *to, int64_t to_stride, int64_t rows,
+                              int64_t columns)
+{
+    int64_t row = 0;
+    for (; row + LANES <= rows; row += LANES)
+        transpose_square(from + row, from_stride, to + row * to_stride, to_stride, LANES, columns);
+    if (row < rows)
+        transpose_square(from + row, from_stride, to + row * to_stride, to_stride, rows - row, columns);
+}
+
+/* Fills rows by columns of to, starting at first_column, from a plane whose rows are those columns. */
+static void transpose(plane from, panels to, int64_t first_column, int64_t rows, int64_t columns)
+{
+    const real *source = from.data;
+    int64_t column = 0;
+    for (; column + LANES <= columns; column += LANES)
+        transpose_columns(source + column * from.stride, from.stride, panel_column(to, first_column + column),
+                          to.stride, rows, LANES);
+    if (column < columns)
+        transpose_columns(source + column * from.stride, from.stride, panel_column(to, first_column + column),
+                          to.stride, rows, columns - column);
+}
+
+INLINE bool lies_transposed(patch of)
+{
+    return of.row_stride == 1 && of.rows > 1 && of.columns > 1 && of.column_stride != 0 && of.column_stride != 1;
+}
+
+/* The piece of a patch with contiguous columns that starts at (row, column) and fits the buffer, flipped. */
+INLINE patch flipped_piece(patch of, int64_t row, int64_t column)
+{
+    const int64_t rows = min(of.rows - row, TRANSPOSE_RUN);
+    const int64_t most_columns = TRANSPOSE_BUFFER / min(of.rows, TRANSPOSE_RUN) / LANES * LANES;
+    return (patch){element_at(of.type, of.data, row + column * of.column_stride),
+                   of.type,
+                   min(of.columns - column, most_columns),
+                   rows,
+                   of.column_stride,
+                   1};
+}
+
+#endif
