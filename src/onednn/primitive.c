@@ -129,10 +129,16 @@ static void watch_for_exit(primitive_describer *kind)
     }
 }
 
+int dnnb_primitive_threads(const dnnb_stream *stream, int useful)
+{
+    return useful > 1 ? dnnb_team_size(stream->threads) : 1;
+}
+
 dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, const primitive **out)
 {
     *out = NULL;
-    if (exiting)
+    /* oneDNN's workers would compute in the caller's mode, with its rounding and its traps. */
+    if (exiting || float_mode_for_kernels(stream->callers_mode) != stream->callers_mode)
         return DNNB_OK;
     primitive *found = dnnb_cache_find(&stream->cache, key);
     if (!found) {

@@ -47,6 +47,9 @@ typedef struct {
     dnnl_memory_t memories[PRIMITIVE_ARGUMENTS];
 } primitive;
 
+/* A key's threads, for a job that could use this many: one or the whole team, so that OpenMP keeps its pool. */
+int dnnb_primitive_threads(const dnnb_stream *stream, int useful);
+
 /* Looks the key up in the stream's cache, and builds its primitive on a miss. *out is NULL if oneDNN has none, or has
    only reference code and the route is not DNNB_ROUTE_ONEDNN. It is valid until the stream's next look-up. */
 dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, const primitive **out);

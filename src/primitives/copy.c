@@ -7,9 +7,11 @@
 ASSERT_NO_PADDING(dnnb_copy_options, 3, 0);
 
 /* The narrowest work type that holds every value of both tensors. */
-static arithmetic copy_arithmetic(dnnb_dtype x, dnnb_dtype y, bool unblended)
+static arithmetic copy_arithmetic(dnnb_dtype x, dnnb_dtype y, double alpha, double beta)
 {
-    if (unblended && y == DNNB_S32 && !dtype_is_floating(x))
+    if (!fits_f32(alpha) || !fits_f32(beta))
+        return IN_F64;
+    if (alpha == 1 && beta == 0 && y == DNNB_S32 && !dtype_is_floating(x))
         return IN_S32;
     return x == DNNB_F64 || x == DNNB_S32 || y == DNNB_F64 || y == DNNB_S32 ? IN_F64 : IN_F32;
 }
@@ -23,7 +25,7 @@ dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, doub
         x = dnnb_in(&scalar, &zero);
         alpha = 1;
     }
-    const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha == 1 && beta == 0);
+    const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha, beta);
     return dnnb_run_elementwise(stream, &(elementwise_job){.name = "copy",
                                                            .kernels = dnnb_kernels(kind),
                                                            .cycles_per_element = 0.25,

@@ -29,11 +29,17 @@ __attribute__((constructor)) static void watch_for_fork(void)
     pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
+/* libgomp ends the threads that a smaller region leaves out, and starts new ones for the next larger region. So every
+   region has the size that was last settled here, and the threads that a job does not need return at once. */
+static _Thread_local int settled_size;
+
 int dnnb_team_size(int requested)
 {
     if (workers_lost || omp_in_parallel() || omp_get_max_active_levels() == 0)
         return 1;
-    return (int)min(requested ? requested : omp_get_max_threads(), min(omp_get_thread_limit(), DNNB_MAX_THREADS));
+    settled_size =
+        (int)min(requested ? requested : omp_get_max_threads(), min(omp_get_thread_limit(), DNNB_MAX_THREADS));
+    return settled_size;
 }
 
 /* What GCC turns a parallel region into, and so what oneDNN calls. Every OpenMP runtime exports it. Clang's pragma
@@ -45,6 +51,7 @@ typedef struct {
     parallel_task *run;
     const void *context;
     int64_t count;
+    int threads;
     float_mode callers_mode;
     _Atomic int64_t taken, finished;
 } job;
@@ -53,10 +60,10 @@ static void work_on(void *data)
 {
     job *shared = data;
     (void)atomic_load_explicit(&shared->taken, memory_order_acquire);
-    const int thread = omp_get_thread_num(), team = omp_get_num_threads();
+    const int thread = omp_get_thread_num(), team = (int)min(omp_get_num_threads(), shared->threads);
     const float_mode own_mode = float_mode_read();
     float_mode_switch(own_mode, shared->callers_mode);
-    for (int64_t task = thread; task < shared->count;) {
+    for (int64_t task = thread; task < shared->count && thread < team;) {
         shared->run(shared->context, task, thread);
         task = team + (shared->count > team ? atomic_fetch_add_explicit(&shared->taken, 1, memory_order_relaxed) : 0);
     }
@@ -73,9 +80,10 @@ void dnnb_parallel_for(int threads, int64_t count, parallel_task *run, const voi
     }
     /* The runtime orders the start and the end of the region already. Releasing and acquiring say so again where
        ThreadSanitizer can see it, so that it reports real races only. */
-    job shared = {.run = run, .context = context, .count = count, .callers_mode = float_mode_read()};
+    job shared = {
+        .run = run, .context = context, .count = count, .threads = threads, .callers_mode = float_mode_read()};
     atomic_store_explicit(&shared.taken, 0, memory_order_release);
-    GOMP_parallel(work_on, &shared, (unsigned)min(threads, count), 0);
+    GOMP_parallel(work_on, &shared, (unsigned)max(threads, settled_size), 0);
     (void)atomic_load_explicit(&shared.finished, memory_order_acquire);
 }
 

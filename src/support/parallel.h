@@ -10,8 +10,8 @@ int dnnb_team_size(int requested);
 /* thread, below the team's size, tells a task which buffers are its own. Results must not depend on it. */
 typedef void parallel_task(const void *context, int64_t task, int thread);
 
-/* Runs tasks 0 to count - 1, in the caller's floating-point mode. Thread t starts on task t, so consecutive calls find
-   their data in the same core's cache; the rest go to whichever thread is free. */
+/* Runs tasks 0 to count - 1 on that many of the team, in the caller's floating-point mode. Thread t starts on task t,
+   so consecutive calls find their data in the same core's cache; the rest go to whichever thread is free. */
 void dnnb_parallel_for(int threads, int64_t count, parallel_task *run, const void *context);
 
 /* oneDNN plans for OpenMP's setting and assumes that it gets that many threads. Between these two calls it does. */

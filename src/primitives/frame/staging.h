@@ -3,6 +3,8 @@
 #ifndef DNNB_FRAME_STAGING_H
 #define DNNB_FRAME_STAGING_H
 
+#include <math.h>
+
 #include "descriptors/view.h"
 #include "kernels/kernels.h"
 #include "support/memory.h"
@@ -68,6 +70,12 @@ static inline double to_work_type(const kernel_table *kernels, double value)
 /* Turns a view of one row, such as a bias, into that of so many equal rows, contiguous and of a floating work type. The
    row is borrowed, or else staged once into buffer. One with NULL data is filled with if_absent. */
 void dnnb_stage_parameter(const kernel_table *kernels, view *row, int64_t rows, double if_absent, void *buffer);
+
+/* Whether a factor such as alpha survives being narrowed to f32. */
+static inline bool fits_f32(double factor)
+{
+    return !isnormal(factor) || isnormal((float)factor);
+}
 
 /* A view of zeros, of any type and size, in the place of a tensor that must not be read. */
 void dnnb_view_of_zeros(view *out, dnnb_dtype type, int64_t batch, int64_t rows, int64_t columns);

@@ -16,9 +16,10 @@ enum {
 };
 
 /* On AVX2, dnnb's own product wins by more than 15% on every class of shape; see docs/performance.md. */
-static bool route_wants_onednn(const dnnb_stream *stream)
+static bool route_wants_onednn(const dnnb_stream *stream, const product *problem)
 {
-    return stream->route == DNNB_ROUTE_ONEDNN || !dnnb_cpu()->kernels_timed;
+    const bool is_dot = problem->c.rows.size == 1 && problem->c.columns.size == 1; /* oneDNN keeps one running sum */
+    return stream->route == DNNB_ROUTE_ONEDNN || (!dnnb_cpu()->kernels_timed && !is_dot);
 }
 
 /* Without VNNI, oneDNN's int8 products saturate at 16 bits. */
@@ -35,7 +36,7 @@ static bool types_are_safe(const product *problem, factors of)
     if (dtype_is_byte(of.a.type))
         return of.b.type == DNNB_S8 && dnnb_product_wraps(problem) && problem->beta == 0 &&
                of.a.columns->size <= MAX_EXACT_INT8_TERMS && has_vnni();
-    return of.a.type == of.b.type && dtype_is_floating(of.a.type) && of.a.type != DNNB_F64 &&
+    return dnnb_product_arithmetic(problem) == IN_F32 && of.a.type == of.b.type &&
            (of.c.type == DNNB_F32 || of.c.type == of.a.type);
 }
 
@@ -116,9 +117,11 @@ static bool make_key(const dnnb_stream *stream, const product *problem, bool swa
     const double work = (double)run->batch * (double)run->m * (double)run->n * (double)run->k;
     const double all_work = (double)problem->c.batch.size * (double)of.c.rows->size * (double)of.c.columns->size *
                             (double)of.a.columns->size;
-    key->threads =
-        dnnb_stream_team(stream, dnnb_product_cycles(dnnb_kernels(IN_F32), run->batch, run->m, run->n, run->k));
+    const double cycles = dnnb_product_cycles(dnnb_kernels(IN_F32), run->batch, run->m, run->n, run->k);
+    key->threads = dnnb_primitive_threads(stream, dnnb_stream_team(stream, cycles));
     const bool rounds_once = run->k == of.a.columns->size || of.c.type == DNNB_F32;
+    if (stream->route == DNNB_ROUTE_AUTO) /* several runs would each pack the weights again, and wait for each other */
+        return work == all_work;
     return rounds_once && (work >= MIN_RUN_WORK || all_work <= FEW_RUNS * work);
 }
 
@@ -141,7 +144,7 @@ static dnnb_status run_all(dnnb_stream *stream, const primitive *matmul, const p
 dnnb_status dnnb_product_on_onednn(dnnb_stream *stream, const product *problem, const fusion *fused, bool *done)
 {
     *done = false;
-    if (!route_wants_onednn(stream))
+    if (!route_wants_onednn(stream, problem))
         return DNNB_OK;
     const bool swapped = !nest_is_contiguous(&problem->c.columns) && !fused;
     const int64_t terms = problem->a.columns.size;

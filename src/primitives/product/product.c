@@ -12,13 +12,20 @@ bool dnnb_product_wraps(const product *problem)
            (problem->beta == 0 || problem->beta == 1) && !problem->output_kernel;
 }
 
+static int largest_byte(dnnb_dtype type)
+{
+    return type == DNNB_S8 ? -INT8_MIN : UINT8_MAX;
+}
+
 arithmetic dnnb_product_arithmetic(const product *problem)
 {
     const dnnb_dtype a = problem->a.type, b = problem->b.type, c = problem->c.type;
+    const bool factors_fit = problem->output_kernel || (fits_f32(problem->alpha) && fits_f32(problem->beta));
     if (!is_integer(problem))
-        return problem->in_f64 || a == DNNB_F64 || b == DNNB_F64 || c == DNNB_F64 ? IN_F64 : IN_F32;
+        return problem->in_f64 || a == DNNB_F64 || b == DNNB_F64 || c == DNNB_F64 || !factors_fit ? IN_F64 : IN_F32;
     const bool wraps = dnnb_product_wraps(problem);
-    const bool cannot_overflow = problem->terms.end - problem->terms.begin <= INT32_MAX / (UINT8_MAX * UINT8_MAX);
+    const bool cannot_overflow =
+        problem->terms.end - problem->terms.begin <= INT32_MAX / (largest_byte(a) * largest_byte(b));
     if (dtype_is_byte(a) && dtype_is_byte(b) && (wraps || cannot_overflow))
         return IN_PAIRS;
     return wraps ? IN_S32 : IN_S64;

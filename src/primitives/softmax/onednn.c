@@ -156,13 +156,13 @@ static dnnl_status_t describe_backward(dnnl_primitive_desc_t *out, dnnl_engine_t
     return status;
 }
 
-static primitive_key key_of(const block *of)
+static primitive_key key_of(const dnnb_stream *stream, const block *of)
 {
     static const int forward[] = {DNNL_ARG_SRC, DNNL_ARG_DST};
     static const int backward[] = {DNNL_ARG_DIFF_DST, DNNL_ARG_DST, DNNL_ARG_DIFF_SRC};
     const row_job *job = of->job;
     primitive_key key = {.describe = is_backward(job) ? describe_backward : describe_forward,
-                         .threads = of->team,
+                         .threads = dnnb_primitive_threads(stream, of->team),
                          .algorithm = rule_of(job)->log ? dnnl_softmax_log : dnnl_softmax_accurate};
     for (int i = 0; i <= job->inputs; i++)
         key.tensors[i] = (key_tensor){is_backward(job) ? backward[i] : forward[i],
@@ -213,7 +213,7 @@ dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool
 
     for (int64_t row = 0; row < rows; row += block_rows) {
         next.rows = (range){row, min(row + block_rows, rows)};
-        const primitive_key key = key_of(&next);
+        const primitive_key key = key_of(stream, &next);
         const primitive *softmax = NULL;
         TRY(dnnb_primitive_get(stream, &key, &softmax));
         if (!softmax && row == 0)
