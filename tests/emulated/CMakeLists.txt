@@ -23,8 +23,8 @@ target_compile_options(dnnb_dispatch PRIVATE "-D__builtin_cpu_supports(feature)=
 file(GLOB_RECURSE library CONFIGURE_DEPENDS ${root}/src/support/*.c ${root}/src/descriptors/*.c ${root}/src/onednn/*.c
                                             ${root}/src/primitives/*.c)
 file(GLOB harness CONFIGURE_DEPENDS ../support/*.c ../operations/*.c)
-set(topics types copy matmul softmax)
-list(TRANSFORM topics REPLACE ".+" "../test_\\0.c")
+file(GLOB topics CONFIGURE_DEPENDS ../test_*.c)
+list(FILTER topics EXCLUDE REGEX "onednn|threads|openmp|every_operation|workspace|dlpack|gpt")
 add_executable(dnnb_tests no_onednn.c ../runners/plain.c ${topics} ${harness} ${library})
 target_include_directories(dnnb_tests PRIVATE ..)
 target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION)
