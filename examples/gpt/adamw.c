@@ -33,7 +33,8 @@ void adamw_step(adamw *optimiser, const gpt_parameters *parameters, double learn
     const int64_t count = parameters->count;
     const real *gradient = parameters->gradients;
     real *value = parameters->values, *mean = optimiser->mean, *mean_square = optimiser->mean_square;
-#pragma omp parallel for
+    /* Clang vectorises the loop only if each thread has copies of these, which no store can change. */
+#pragma omp parallel for firstprivate(step_size, epsilon, kept, rate1, rate2, gradient, value, mean, mean_square)
     for (int64_t i = 0; i < count; i++) {
         const real g = gradient[i];
         const real m = mean[i] + rate1 * (g - mean[i]), v = mean_square[i] + rate2 * (g * g - mean_square[i]);
