@@ -66,6 +66,8 @@ def main() -> None:
         agree = agree and abs(loss - expected) <= TOLERANCE
         print(f"{step:4} {expected:9.5f} {loss:9.5f} {abs(loss - expected):11.1e}", flush=True)
     print(f"\ncalls in one step\n{report}\n")
+    if report.pytorch:
+        sys.exit("some calls fell back to PyTorch")
     if not agree:
         sys.exit(f"the losses differ by more than {TOLERANCE}")
     print(f"the losses agree to {TOLERANCE}")

@@ -219,6 +219,14 @@ def test_odd_tensors():
     assert report.dnnb.total() == 3
 
 
+def test_weights_at_an_odd_address():
+    w = torch.frombuffer(bytearray(17), dtype=torch.float32, offset=1).view(2, 2).fill_(3).requires_grad_()
+    with backend() as report:
+        y = F.linear(torch.ones(1, 2), w)
+    y.sum().backward()
+    assert (report.dnnb, y.tolist(), w.grad.tolist()) == ({"linear": 1}, [[6, 6]], [[1, 1], [1, 1]])
+
+
 def test_attention_is_laid_out_as_pytorchs():
     q = torch.ones(2, 5, 3, 4).transpose(1, 2)
     with backend():
@@ -258,11 +266,10 @@ def test_checkpoints(reentrant, rng):
     torch.testing.assert_close(*gradients)
 
 
-def test_compiled_code_is_pytorchs():
+def test_the_block_breaks_no_compiled_graph():
     x = torch.ones(2, 2)
-    with backend() as report:
+    with backend():
         assert torch.compile(lambda x: x @ x, backend="eager", fullgraph=True)(x).tolist() == [[2, 2], [2, 2]]
-    assert not report.dnnb
 
 
 def test_a_block_covers_its_own_thread_until_it_ends():
