@@ -40,6 +40,12 @@ typedef struct {
     int64_t stride, panel_stride;
 } panels;
 
+/* Runs of memory that a later call will read, stride bytes apart. */
+typedef struct {
+    uintptr_t first;
+    int64_t runs, run_bytes, stride;
+} lookahead;
+
 /* c = alpha * a * b + beta * c, on blocks that fit in the caches. beta = 0 does not read c. */
 typedef struct {
     int64_t m, n, k;
@@ -48,6 +54,8 @@ typedef struct {
     panels b;
     plane c;
     double alpha, beta;
+    bool prefetches_a; /* for an a with contiguous rows that is not in L2 yet */
+    lookahead ahead;   /* a run is prefetched for each whole tile, once a needs none; may be all 0 */
 } block_product;
 
 /* The same with b transposed, so that each element of c is the dot product of two contiguous rows. */
@@ -68,6 +76,7 @@ typedef struct {
     bool across;
     int64_t diagonal; /* row r has only its first diagonal + r terms; below terms only if not across */
     plane in[MAX_TILE_INPUTS], out;
+    bool streams; /* all of them are far from the core, and the next tile lies right after this one */
 } row_tile;
 
 /* A sum over a row: floating point for the floating tables, and wrapping for the others. Kernels take arrays of

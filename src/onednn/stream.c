@@ -81,8 +81,9 @@ dnnb_status dnnb_stream_resolve(dnnb_stream **stream)
     return DNNB_OK;
 }
 
-/* Waking a second thread and joining it takes about 3,000 cycles, so each must have more than that to do. */
-static const double MIN_CYCLES_PER_THREAD = 5000;
+/* Waking a second thread and joining it takes about 8,000 cycles with libgomp, so each must have more than that to do.
+ */
+static const double MIN_CYCLES_PER_THREAD = 10000;
 
 int dnnb_stream_team(const dnnb_stream *stream, double cycles)
 {

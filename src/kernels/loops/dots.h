@@ -36,9 +36,16 @@ INLINE void dot_tile(const block_dots *block, int64_t row, int64_t column, int w
         for (int j = 0; j < width; j++)
             sums[i][j] = (vec){0};
     }
+    const uintptr_t next_rows = column == 0 ? (uintptr_t)(DOT_ROWS * block->a.stride) * sizeof(real) : 0;
     int64_t at = 0;
-    for (; at + LANES <= block->k; at += LANES)
+    for (; at + LANES <= block->k; at += LANES) {
+        /* With one column the loop is all loads already, and the hardware's prefetching does as well. */
+        UNROLL
+        for (int i = 0; i < DOT_ROWS; i++)
+            if (width > 1)
+                prefetch((uintptr_t)(a[i] + at) + next_rows);
         dot_step(a, b, block->b.stride, at, LANES, width, sums);
+    }
     if (at < block->k)
         dot_step(a, b, block->b.stride, at, block->k - at, width, sums);
 

@@ -25,9 +25,14 @@ INLINE void update_tile(const block_product *block, real *c, vec sums[TILE_HEIGH
     }
 }
 
+/* The microkernel has loads to spare, so each call prefetches one run of memory, a little at each step. */
+typedef struct {
+    uintptr_t next, step;
+} prefetcher;
+
 /* The microkernel. height and vectors are constants, and so is last_lanes in a whole panel. */
 INLINE void multiply_tile(const block_product *block, const real *a, const real *b, real *c, int height, int vectors,
-                          int64_t last_lanes)
+                          int64_t last_lanes, prefetcher ahead)
 {
     const int64_t a_row = block->a_row_stride, a_step = block->a_column_stride, b_step = block->b.stride;
     vec sums[TILE_HEIGHT][TILE_VECTORS];
@@ -38,7 +43,8 @@ INLINE void multiply_tile(const block_product *block, const real *a, const real 
         for (int v = 0; v < vectors; v++)
             sums[i][v] = (vec){0};
     }
-    for (int64_t left = block->k; left > 0; left--, a += a_step, b += b_step) {
+    for (int64_t left = block->k; left > 0; left--, a += a_step, b += b_step, ahead.next += ahead.step) {
+        prefetch(ahead.next);
         vec row[TILE_VECTORS];
         UNROLL
         for (int64_t v = 0; v < vectors; v++)
@@ -57,34 +63,57 @@ INLINE void multiply_tile(const block_product *block, const real *a, const real 
         update_tile(block, c, sums, height, vectors, last_lanes, false);
 }
 
-INLINE void multiply_rows(const block_product *block, int64_t row, int height)
+/* What to prefetch, most urgent first: the rows of a for the next tiles, then what the caller will want. */
+typedef struct {
+    lookahead rows_of_a, callers;
+    int64_t callers_step;
+} wish_list;
+
+INLINE prefetcher next_wish(wish_list *wishes, const real *harmless)
+{
+    lookahead *from = wishes->rows_of_a.runs > 0 ? &wishes->rows_of_a : &wishes->callers;
+    if (from->runs == 0)
+        return (prefetcher){(uintptr_t)harmless, 0};
+    const prefetcher run = {from->first, from == &wishes->callers ? (uintptr_t)wishes->callers_step : sizeof(real)};
+    from->first += (uintptr_t)from->stride;
+    from->runs--;
+    return run;
+}
+
+INLINE void multiply_rows(const block_product *block, int64_t row, int height, wish_list *wishes)
 {
     const real *a = (const real *)block->a + row * block->a_row_stride, *b = block->b.data;
     real *c = (real *)block->c.data + row * block->c.stride;
+    const prefetcher idle = {(uintptr_t)a, 0};
     int64_t left = block->n;
     for (; left >= PANEL_WIDTH; left -= PANEL_WIDTH, b += block->b.panel_stride, c += PANEL_WIDTH)
-        multiply_tile(block, a, b, c, height, TILE_VECTORS, LANES);
+        multiply_tile(block, a, b, c, height, TILE_VECTORS, LANES, next_wish(wishes, a));
     for (; TILE_VECTORS > 2 && left >= 2L * LANES; left -= 2L * LANES, b += 2L * LANES, c += 2L * LANES)
-        multiply_tile(block, a, b, c, height, 2, LANES);
+        multiply_tile(block, a, b, c, height, 2, LANES, idle);
     if (left > LANES)
-        multiply_tile(block, a, b, c, height, 2, left - LANES);
+        multiply_tile(block, a, b, c, height, 2, left - LANES, idle);
     else if (left > 0)
-        multiply_tile(block, a, b, c, height, 1, left);
+        multiply_tile(block, a, b, c, height, 1, left, idle);
 }
 
 static void multiply(const block_product *block)
 {
+    const int64_t row_bytes = block->a_row_stride * (int64_t)sizeof(real);
+    wish_list wishes = {.callers = block->ahead, .callers_step = ceil_div(block->ahead.run_bytes, max(block->k, 1))};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
         /* A tile of one or two rows has too few sums to keep the multipliers busy, so it shares with the one before. */
         const int64_t left = block->m - row;
         height = left <= TILE_HEIGHT ? left : left <= TILE_HEIGHT + 2 ? 4 : TILE_HEIGHT;
+        if (block->prefetches_a)
+            wishes.rows_of_a =
+                (lookahead){(uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes), TILE_HEIGHT, 0, row_bytes};
         switch (height) {
-        case 1: multiply_rows(block, row, 1); break;
-        case 2: multiply_rows(block, row, 2); break;
-        case 3: multiply_rows(block, row, 3); break;
-        case 4: multiply_rows(block, row, 4); break;
-        case 5: multiply_rows(block, row, 5); break;
-        default: multiply_rows(block, row, TILE_HEIGHT); break;
+        case 1: multiply_rows(block, row, 1, &wishes); break;
+        case 2: multiply_rows(block, row, 2, &wishes); break;
+        case 3: multiply_rows(block, row, 3, &wishes); break;
+        case 4: multiply_rows(block, row, 4, &wishes); break;
+        case 5: multiply_rows(block, row, 5, &wishes); break;
+        default: multiply_rows(block, row, TILE_HEIGHT, &wishes); break;
         }
     }
 }

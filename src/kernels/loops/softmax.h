@@ -47,6 +47,7 @@ static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool
     narrow_totals(tile->rows, peaks, peak);
     if (keep)
         sweep(tile, (sweep_plan){.term = exponential_term,
+                                 .fetch = FETCH_NEXT_INPUTS,
                                  .inputs = 1,
                                  .row_values = 1,
                                  .writes = true,
@@ -57,6 +58,7 @@ static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool
                                  .folds = sums});
     else
         sweep(tile, (sweep_plan){.term = exponential_term,
+                                 .fetch = FETCH_OUT | FETCH_NEXT_INPUTS,
                                  .inputs = 1,
                                  .row_values = 1,
                                  .fold = FOLD_SUM,
@@ -139,6 +141,7 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
     narrow_totals(tile->rows, sums, row_sum);
     if (rule->log)
         sweep(tile, (sweep_plan){.term = log_gradient_term,
+                                 .fetch = FETCH_NEXT_INPUTS,
                                  .inputs = 2,
                                  .row_values = 1,
                                  .writes = true,

@@ -13,12 +13,16 @@ typedef vec term_function(const vec *in, const vec *row, const void *constants);
 
 typedef enum { FOLD_NONE, FOLD_SUM, FOLD_MAX } fold_kind;
 
-/* The first five fields must be constants. */
+/* What a sweep with time to spare prefetches, for a tile that streams. */
+enum { FETCH_OUT = 1, FETCH_NEXT_INPUTS = 2 };
+
+/* The first six fields must be constants. */
 typedef struct {
     term_function *term;
     int inputs, row_values;
     bool writes;
     fold_kind fold;
+    unsigned fetch;
     const real *row[MAX_ROW_VALUES]; /* arrays with a value for each row */
     const void *constants;
     real start;       /* of a FOLD_MAX */
@@ -27,11 +31,12 @@ typedef struct {
     row_total *folds;
 } sweep_plan;
 
-/* Sums are kept in the work type for this many vectors, and then added to a total. A single running sum would lose
-   accuracy in proportion to the row's length. */
-enum { ALONG_UNROLL = 4, ALONG_BLOCK = 32 * ALONG_UNROLL };
-/* Across the rows each term is a stream through memory, and L1 has 8 ways for streams a power of two apart. */
-enum { ACROSS_BLOCK = 8 };
+/* Vectors go in groups, which give the core independent work and use whole cache lines at once. */
+enum { GROUP = 4 };
+/* A lane's sum is kept in the work type for this many vectors along a row, or terms across, and then added to a total.
+   A single running sum would lose accuracy in proportion to the row's length. Across, each term is also a stream for
+   the prefetchers to follow. */
+enum { ALONG_BLOCK = 32 * GROUP, ACROSS_BLOCK = 16 };
 
 #if FLOATING
 typedef double wide;
@@ -52,6 +57,7 @@ INLINE vec fold_vectors(sweep_plan plan, vec next, vec folded)
 typedef struct {
     const real *in[MAX_TILE_INPUTS];
     real *out;
+    uintptr_t fetch_out, fetch_in[MAX_TILE_INPUTS]; /* what to prefetch at the line's start, or 0 */
 } cursor;
 
 INLINE cursor line_of(sweep_plan plan, const row_tile *tile, int64_t line)
@@ -60,7 +66,30 @@ INLINE cursor line_of(sweep_plan plan, const row_tile *tile, int64_t line)
     UNROLL
     for (int i = 0; i < plan.inputs; i++)
         at.in[i] = (const real *)tile->in[i].data + line * tile->in[i].stride;
+    if (plan.fetch && tile->streams) {
+        at.fetch_out = (uintptr_t)((real *)tile->out.data + line * tile->out.stride);
+        UNROLL
+        for (int i = 0; i < plan.inputs; i++)
+            at.fetch_in[i] =
+                (uintptr_t)at.in[i] + (uintptr_t)(tile->rows * (tile->across ? 1 : tile->in[i].stride)) * sizeof(real);
+    }
     return at;
+}
+
+INLINE void fetch_for_group(sweep_plan plan, cursor line, int64_t at)
+{
+    if (!plan.fetch || !line.fetch_out)
+        return;
+    UNROLL
+    for (int byte = 0; byte < GROUP * VEC_BYTES; byte += 64) {
+        const uintptr_t offset = (uintptr_t)at * sizeof(real) + (uintptr_t)byte;
+        if (plan.fetch & FETCH_OUT)
+            __builtin_prefetch((const void *)(line.fetch_out + offset), 1, 3);
+        UNROLL
+        for (int i = 0; i < plan.inputs; i++)
+            if (plan.fetch & FETCH_NEXT_INPUTS)
+                prefetch(line.fetch_in[i] + offset);
+    }
 }
 
 INLINE vec sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
@@ -78,10 +107,11 @@ INLINE vec sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes,
 INLINE real sweep_block_along(sweep_plan plan, cursor line, int64_t at, int64_t end, const vec *row)
 {
     vec folded = fold_identity(plan);
-    for (; at + (int64_t)ALONG_UNROLL * LANES <= end; at += (int64_t)ALONG_UNROLL * LANES) {
+    for (; at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
         vec group = fold_identity(plan);
+        fetch_for_group(plan, line, at);
         UNROLL
-        for (int64_t v = 0; v < ALONG_UNROLL; v++) {
+        for (int64_t v = 0; v < GROUP; v++) {
             const vec result = sweep_vector(plan, line, at + v * LANES, LANES, row);
             group = v == 0 && plan.fold == FOLD_SUM ? result : fold_vectors(plan, result, group);
         }
@@ -149,34 +179,44 @@ INLINE void fold_into_totals(sweep_plan plan, bool is_first, vec folded, row_tot
     memcpy(totals, &values, sizeof values);
 }
 
-/* Terms first to last of the rows from r, one in each lane. */
-INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, int64_t first, int64_t last, int64_t r,
+/* Some terms of the rows from r, one row in each lane of a constant number of vectors. */
+INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range terms, int64_t r, int vectors,
                                int64_t lanes)
 {
-    vec row[MAX_ROW_VALUES], folded = fold_identity(plan);
+    vec row[GROUP][MAX_ROW_VALUES], folded[GROUP];
     UNROLL
-    for (int i = 0; i < plan.row_values; i++)
-        row[i] = vload(plan.row[i] + r);
-    for (int64_t term = first; term < last; term++)
-        folded = fold_vectors(plan, sweep_vector(plan, line_of(plan, tile, term), r, lanes, row), folded);
-    if (plan.fold != FOLD_NONE)
-        fold_into_totals(plan, first == 0, folded, plan.folds + r);
+    for (int64_t v = 0; v < vectors; v++) {
+        folded[v] = fold_identity(plan);
+        UNROLL
+        for (int i = 0; i < plan.row_values; i++)
+            row[v][i] = vload(plan.row[i] + r + v * LANES);
+    }
+    for (int64_t term = terms.begin; term < terms.end; term++) {
+        const cursor line = line_of(plan, tile, term);
+        if (vectors == GROUP)
+            fetch_for_group(plan, line, r);
+        UNROLL
+        for (int64_t v = 0; v < vectors; v++)
+            folded[v] = fold_vectors(plan, sweep_vector(plan, line, r + v * LANES, lanes, row[v]), folded[v]);
+    }
+    UNROLL
+    for (int64_t v = 0; v < vectors; v++)
+        if (plan.fold != FOLD_NONE)
+            fold_into_totals(plan, terms.begin == 0, folded[v], plan.folds + r + v * LANES);
 }
 
 INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
-    /* A tile too narrow to have streams worth following takes longer blocks, which fold less often. */
-    const int64_t block = tile.rows * REAL_BYTES <= 64      ? 8L * ACROSS_BLOCK
-                          : tile.terms <= 2L * ACROSS_BLOCK ? tile.terms
-                                                            : ACROSS_BLOCK;
+    /* A tile narrower than a group has no streams to speak of, and folds less often. */
+    const int64_t block = tile.rows < (int64_t)GROUP * LANES ? (int64_t)GROUP * ACROSS_BLOCK : ACROSS_BLOCK;
     for (int64_t first = 0; first < tile.terms; first += block) {
-        const int64_t last = min(first + block, tile.terms);
+        const range terms = {first, min(first + block, tile.terms)};
         int64_t r = 0;
-        for (; r + LANES <= tile.rows; r += LANES)
-            sweep_block_across(plan, &tile, first, last, r, LANES);
-        if (r < tile.rows)
-            sweep_block_across(plan, &tile, first, last, r, tile.rows - r);
+        for (; r + (int64_t)GROUP * LANES <= tile.rows; r += (int64_t)GROUP * LANES)
+            sweep_block_across(plan, &tile, terms, r, GROUP, LANES);
+        for (; r < tile.rows; r += LANES)
+            sweep_block_across(plan, &tile, terms, r, 1, min(LANES, tile.rows - r));
     }
 }
 

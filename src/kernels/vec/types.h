@@ -26,6 +26,12 @@ INLINE void vstore(real *to, vec value)
     memcpy(to, &value, sizeof value);
 }
 
+/* Into L2. The address need not be valid. */
+INLINE void prefetch(uintptr_t address)
+{
+    __builtin_prefetch((const void *)address, 0, 2);
+}
+
 /* The first count lanes. */
 INLINE vmask vfirst(int64_t count)
 {

@@ -141,8 +141,18 @@ static void sweep_strip(const block_state *block, const tile_state *tile, range 
     weights.in[1] = p;
     kernels->softmax_gradient(&weights, &(softmax_rule){.scale = problem->scale}, block->deltas + strip.begin);
     if (block->dq.data)
-        kernels->multiply(&(block_product){rows, problem->depth, terms, ds.data, ds.stride, 1, block->k,
-                                           plane_at(kernels, block->dq, strip.begin - block->rows.begin, 0), 1, 1});
+        kernels->multiply(&(block_product){rows,
+                                           problem->depth,
+                                           terms,
+                                           ds.data,
+                                           ds.stride,
+                                           1,
+                                           block->k,
+                                           plane_at(kernels, block->dq, strip.begin - block->rows.begin, 0),
+                                           1,
+                                           1,
+                                           false,
+                                           {0}});
 }
 
 /* sums += weights' * factor, each strip of keys from the first row that sees it. */

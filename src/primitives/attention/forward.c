@@ -38,7 +38,8 @@ static void attend_block(const worker *self, const progress *task, range keys)
         }
         const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
         kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
-        kernels->multiply(&(block_product){rows, columns, terms, scores.data, scores.stride, 1, v, results.out, 1, 1});
+        kernels->multiply(
+            &(block_product){rows, columns, terms, scores.data, scores.stride, 1, v, results.out, 1, 1, false, {0}});
     }
 }
 

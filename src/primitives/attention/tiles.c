@@ -37,6 +37,7 @@ dnnb_status dnnb_attention_allot(dnnb_stream *stream, attention_plan *plan, cons
 {
     for (int i = 0; i < MAX_BUFFERS; i++)
         plan->offsets[i + 1] = plan->offsets[i] + buffer_bytes(plan->problem->kernels, elements[i]);
+    plan->offsets[MAX_BUFFERS] = thread_spacing(plan->offsets[MAX_BUFFERS]);
     void *buffers = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, plan->team * plan->offsets[MAX_BUFFERS], &buffers));
     plan->buffers = buffers;
@@ -102,7 +103,8 @@ void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, i
         problem->kernels->multiply_dots(
             &(block_dots){keys, rows, depth, {b.data, b.stride}, a, c.data, 1, c.stride, alpha, beta});
     else
-        problem->kernels->multiply(&(block_product){rows, keys, depth, a.data, a.stride, 1, b, c, alpha, beta});
+        problem->kernels->multiply(
+            &(block_product){rows, keys, depth, a.data, a.stride, 1, b, c, alpha, beta, false, {0}});
 }
 
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, panels k, plane to)

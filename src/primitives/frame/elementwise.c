@@ -12,7 +12,7 @@ typedef struct {
     const elementwise_job *job;
     view in[MAX_TILE_INPUTS], out;
     int64_t tile_rows, tile_columns, tiles_per_row, tiles, tasks;
-    int64_t buffer_bytes;
+    int64_t buffer_bytes, thread_bytes;
     char *buffers;
 } tiling;
 
@@ -40,7 +40,7 @@ static void run_tiles(const void *context, int64_t task, int thread)
 {
     const tiling *plan = context;
     const range tiles = share(plan->tiles, plan->tasks, task);
-    char *buffers = plan->buffers + plan->buffer_bytes * (plan->job->inputs + 1) * thread;
+    char *buffers = plan->buffers + plan->thread_bytes * thread;
     for (int64_t tile = tiles.begin; tile < tiles.end; tile++) {
         window place = {tile / plan->tiles_per_row * plan->tile_rows, tile % plan->tiles_per_row * plan->tile_columns,
                         0, 0};
@@ -95,11 +95,12 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
     plan.tiles_per_row = ceil_div(plan.out.columns.size, plan.tile_columns);
     plan.tiles = plan.tiles_per_row * ceil_div(plan.out.rows.size, plan.tile_rows);
     plan.buffer_bytes = buffer_bytes(job->kernels, plan.tile_rows * plan.tile_columns);
+    plan.thread_bytes = thread_spacing(plan.buffer_bytes * (job->inputs + 1));
 
     const int team = (int)min(dnnb_stream_team(stream, (double)out->elements * job->cycles_per_element), plan.tiles);
     plan.tasks = team * max(plan.tiles / ((int64_t)team * TILES_PER_TASK), 1);
     void *workspace = NULL;
-    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, plan.buffer_bytes * (job->inputs + 1) * team, &workspace));
+    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, plan.thread_bytes * team, &workspace));
     plan.buffers = workspace;
     stream->own_kernel = job->name;
     dnnb_parallel_for(team, plan.tasks, run_tiles, &plan);

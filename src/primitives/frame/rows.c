@@ -5,10 +5,12 @@
 #include "support/parallel.h"
 
 enum {
-    /* Rows of up to this many vectors are transposed, so that lanes hold different rows and none is idle. */
+    /* Rows of up to this many vectors are transposed, so that lanes hold different rows and none is idle. It pays up to
+       twice the length where each term takes an exponential. */
     SHORT_ROW_VECTORS = 2,
-    /* Across the rows, each term's piece of memory is at least this long, or the prefetchers lose the thread. */
-    MIN_STREAM_BYTES = 1024,
+    /* Across the rows, each term's piece of memory is long enough for the prefetchers, or shorter to stay in L2. */
+    FULL_STREAM_BYTES = 1024,
+    MIN_STREAM_BYTES = 256,
     /* Up to here, reading a tile again from L3 costs less than computing its exponentials twice. */
     MAX_WHOLE_TILE_BYTES = 1 << 20,
     /* Shorter runs of rows are staged together instead of being borrowed one by one. */
@@ -22,12 +24,12 @@ enum {
 /* A band is the rows of one tile. Bands do not cross from one run of rows to the next. */
 typedef struct {
     const row_job *job;
-    bool across, whole;
+    bool across, whole, streams;
     int64_t first_row, run, band_rows, bands_per_run, bands;
     int64_t terms, tile_terms;
     int64_t parts; /* of a row, for different threads */
     int64_t tasks;
-    int64_t buffer_stride, buffer_bytes;
+    int64_t buffer_stride, buffer_bytes, thread_bytes;
     char *buffers;
     measures *partial; /* for each band and part */
 } tiling;
@@ -41,8 +43,7 @@ static window band_of(const tiling *plan, int64_t band)
 
 static plane buffer_of(const tiling *plan, int thread, int operand)
 {
-    const int64_t index = (int64_t)thread * (plan->job->inputs + 1) + operand;
-    return (plane){plan->buffers + index * plan->buffer_bytes, plan->buffer_stride};
+    return (plane){plan->buffers + thread * plan->thread_bytes + operand * plan->buffer_bytes, plan->buffer_stride};
 }
 
 static matrix oriented(const tiling *plan, matrix of)
@@ -84,6 +85,7 @@ static void open_tile(const tiling *plan, int thread, window band, range terms, 
     at->tile.out = buffer_of(plan, thread, job->inputs);
     if (job->out.data && job->alpha == 1 && job->beta == 0)
         dnnb_stage_borrow(job->kernels, oriented(plan, job->out), oriented_place(plan, at), &at->tile.out);
+    at->tile.streams = plan->streams && at->tile.in[0].data != buffer_of(plan, thread, 0).data;
 }
 
 static void finish_tile(const tiling *plan, int thread, const placed_tile *at, const measures *whole)
@@ -193,7 +195,7 @@ static bool runs_across(const row_job *job, int64_t rows)
         return false;
     if (nest_is_tighter(lead.rows, lead.columns) && nest_run(lead.rows) >= lanes / 2)
         return true;
-    return rows >= lanes && lead.columns->size <= SHORT_ROW_VECTORS * lanes;
+    return rows >= lanes && lead.columns->size <= SHORT_ROW_VECTORS * lanes * (job->cycles_per_term >= 1 ? 2 : 1);
 }
 
 /* Whether a row of some tensor uses only part of each cache line that it touches, and the next rows the rest. */
@@ -220,7 +222,8 @@ static void cut_rows(tiling *plan, range rows, int team)
     /* An input tile and its output share half of L1. */
     int64_t band_rows = dnnb_cpu()->l1_bytes / 4 / bytes / plan->terms;
     if (plan->across && nest_is_tighter(lead.rows, lead.columns))
-        band_rows = max(band_rows, MIN_STREAM_BYTES / bytes);
+        band_rows =
+            max(band_rows, clamp(dnnb_cpu()->l2_bytes / 4 / plan->terms, MIN_STREAM_BYTES, FULL_STREAM_BYTES) / bytes);
     else if (rows_share_lines(job))
         band_rows = max(band_rows, MIN_SHARING_ROWS);
     plan->band_rows = even_piece(plan->run, clamp(band_rows, 1, MAX_TILE_ROWS), plan->across ? job->kernels->lanes : 1);
@@ -245,6 +248,7 @@ static void cut_terms(tiling *plan)
     plan->tile_terms = plan->whole ? plan->terms : min(plan->terms, piece_bytes / term_bytes);
     plan->buffer_stride = plan->across ? lines : plan->tile_terms;
     plan->buffer_bytes = buffer_bytes(kernels, lines * plan->tile_terms);
+    plan->thread_bytes = thread_spacing(plan->buffer_bytes * (plan->job->inputs + 1));
 }
 
 dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
@@ -256,12 +260,12 @@ dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
     int team = dnnb_stream_team(stream, (double)count * (double)plan.terms * job->cycles_per_term);
     cut_rows(&plan, rows, team);
     cut_terms(&plan);
+    plan.streams = plan.whole && plan.bands * plan.buffer_bytes * operand_count(job) > team * dnnb_cpu()->l2_bytes;
     team = (int)min(team, plan.tasks);
 
     const int64_t partial_bytes = plan.parts > 1 ? plan.tasks * (int64_t)sizeof(measures) : 0;
     void *workspace = NULL;
-    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, partial_bytes + plan.buffer_bytes * (job->inputs + 1) * team,
-                       &workspace));
+    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, partial_bytes + plan.thread_bytes * team, &workspace));
     plan.partial = workspace;
     plan.buffers = (char *)workspace + partial_bytes;
     stream->own_kernel = plan.across ? job->name_across : job->name;

@@ -41,6 +41,14 @@ static inline int64_t buffer_bytes(const kernel_table *kernels, int64_t elements
     return (elements * kernels->bytes + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
 }
 
+/* How far apart to put different threads' buffers. A prefetcher runs on past the end of one, and must not take lines
+   that the next thread is writing. */
+static inline int64_t thread_spacing(int64_t bytes)
+{
+    const int64_t page = 4096;
+    return bytes > 0 ? (bytes + 2 * page - 1) / page * page : 0;
+}
+
 /* A stride for rows of this length that is an odd number of cache lines, so that they fall into different sets. */
 static inline int64_t staggered_stride(const kernel_table *kernels, int64_t length)
 {

@@ -124,36 +124,85 @@ static patch place_sums(const unit *work, window strip)
     return sums;
 }
 
-static void multiply_strip(const unit *work, window strip, patch a, panels b)
+static void multiply_strip(const unit *work, window strip, patch a, panels b, lookahead ahead)
 {
     const product_plan *plan = &work->shop->plan;
     const patch c = place_sums(work, strip);
     const double alpha = dtype_is_floating(c.type) ? plan->problem->alpha : 1;
     const double beta = work->block.begin > work->terms.begin ? 1 : plan->stage_c ? 0 : plan->problem->beta;
+    const int64_t k = block_words(work);
     if (plan->dots)
-        plan->kernels->multiply_dots(&(block_dots){c.rows,
-                                                   c.columns,
-                                                   block_words(work),
-                                                   {a.data, a.row_stride},
-                                                   {b.data, b.stride},
-                                                   c.data,
-                                                   c.row_stride,
-                                                   c.column_stride,
-                                                   alpha,
-                                                   beta});
+        plan->kernels->multiply_dots(&(block_dots){.m = c.rows,
+                                                   .n = c.columns,
+                                                   .k = k,
+                                                   .a = {a.data, a.row_stride},
+                                                   .b = {b.data, b.stride},
+                                                   .c = c.data,
+                                                   .c_row_stride = c.row_stride,
+                                                   .c_column_stride = c.column_stride,
+                                                   .alpha = alpha,
+                                                   .beta = beta});
     else
-        plan->kernels->multiply(&(block_product){c.rows,
-                                                 c.columns,
-                                                 block_words(work),
-                                                 a.data,
-                                                 a.row_stride,
-                                                 a.column_stride,
-                                                 b,
-                                                 {c.data, c.row_stride},
-                                                 alpha,
-                                                 beta});
+        plan->kernels->multiply(&(block_product){.m = c.rows,
+                                                 .n = c.columns,
+                                                 .k = k,
+                                                 .a = a.data,
+                                                 .a_row_stride = a.row_stride,
+                                                 .a_column_stride = a.column_stride,
+                                                 .b = b,
+                                                 .c = {c.data, c.row_stride},
+                                                 .alpha = alpha,
+                                                 .beta = beta,
+                                                 .prefetches_a = !plan->stage_a && a.column_stride == 1,
+                                                 .ahead = ahead});
     if (work->block.end == work->terms.end && plan->parts == 1 && (plan->stage_c || plan->problem->output_kernel))
         dnnb_deliver(plan, work->batch, work->of.c, strip, c);
+}
+
+/* A window of a matrix as runs of memory, if it is that simple. */
+static lookahead runs_of(matrix of, window part)
+{
+    if (nest_stride(of.columns) != 1) {
+        of = transposed(of);
+        part = flipped(part);
+    }
+    if (part.rows <= 0 || part.columns <= 0 || nest_stride(of.columns) != 1 || of.rows->depth > 1 ||
+        of.columns->depth > 1)
+        return (lookahead){0};
+    const int64_t bytes = dtype_bytes(of.type);
+    return (lookahead){(uintptr_t)matrix_at(of, part.row, part.column), part.rows, part.columns * bytes,
+                       nest_stride(of.rows) * bytes};
+}
+
+static lookahead next_block_of_b(const unit *work, range columns)
+{
+    const product_plan *plan = &work->shop->plan;
+    const int64_t last_column = work->tile.column + work->tile.columns;
+    const bool wraps = columns.end == last_column;
+    const int64_t term = wraps ? work->block.end : work->block.begin, column = wraps ? work->tile.column : columns.end;
+    return runs_of(work->of.b, (window){term, column, min(plan->block_k, work->terms.end - term),
+                                        min(plan->block_n, last_column - column)});
+}
+
+/* What a strip's product prefetches, so that staging does not wait for memory: the next strip of a, or else its share
+   of the next block of b. That is left to the last strips, or it would be gone again before it is wanted. */
+static lookahead plan_ahead(const unit *work, window strip, lookahead *next_b)
+{
+    const product_plan *plan = &work->shop->plan;
+    const int64_t next_row = strip.row + strip.rows, rows_left = work->tile.row + work->tile.rows - next_row;
+    if (plan->stage_a && strip.column == work->tile.column && rows_left > 0)
+        return runs_of(work->of.a, (window){next_row, work->block.begin, min(plan->strip_m, rows_left),
+                                            work->block.end - work->block.begin});
+    if (next_b->runs <= 0)
+        return (lookahead){0};
+    const int64_t tiles = strip.rows / plan->kernels->tile_height * (strip.columns / plan->kernels->panel_width);
+    const int64_t runs = tiles - (plan->stage_a ? 0 : strip.rows);
+    if (runs <= 0 || rows_left / strip.rows * runs >= next_b->runs)
+        return (lookahead){0};
+    const lookahead ahead = *next_b;
+    next_b->first += (uintptr_t)(runs * next_b->stride);
+    next_b->runs -= runs;
+    return ahead;
 }
 
 static void multiply_tile(unit *work)
@@ -168,10 +217,12 @@ static void multiply_tile(unit *work)
         for (range columns = {work->tile.column, 0}; columns.begin < last_column; columns.begin = columns.end) {
             columns.end = piece_end(columns.begin, plan->block_n, last_column, b.columns, c.columns);
             const panels block_of_b = fetch_b(work, columns);
+            lookahead next_b = plan->stage_b ? next_block_of_b(work, columns) : (lookahead){0};
             for (range rows = {work->tile.row, 0}; rows.begin < last_row; rows.begin = rows.end) {
                 rows.end = piece_end(rows.begin, plan->strip_m, last_row, a.rows, c.rows);
                 const window strip = {rows.begin, columns.begin, rows.end - rows.begin, columns.end - columns.begin};
-                multiply_strip(work, strip, fetch_a(work, rows, columns.begin == work->tile.column), block_of_b);
+                multiply_strip(work, strip, fetch_a(work, rows, columns.begin == work->tile.column), block_of_b,
+                               plan_ahead(work, strip, &next_b));
             }
         }
     }
@@ -259,6 +310,7 @@ static void lay_out_buffers(workshop *shop)
     shop->offsets[0] = 0;
     for (int i = 0; i < BUFFERS; i++)
         shop->offsets[i + 1] = shop->offsets[i] + buffer_bytes(kernels, elements[i]);
+    shop->offsets[BUFFERS] = thread_spacing(shop->offsets[BUFFERS]);
 }
 
 dnnb_status dnnb_product_blocked(dnnb_stream *stream, const product *problem)

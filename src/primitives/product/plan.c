@@ -4,6 +4,9 @@
 static const double COPY_CYCLES = 0.25, TRANSPOSE_CYCLES = 0.5, GATHER_CYCLES = 1.25;
 /* Cycles to add up a vector's lanes and update one element of c. */
 static const double DOT_END_CYCLES = 4;
+/* Cycles lost on each row of c that two threads write side by side, as each one's prefetcher takes the other's lines.
+ */
+static const double SHARED_ROW_CYCLES = 500;
 
 enum {
     /* An index is used as it lies only if its runs are at least this long; shorter ones are joined by staging. */
@@ -13,7 +16,10 @@ enum {
     /* With no more rows than this, packing b costs more than it saves, so b streams past a few of its rows at a time.
      */
     MAX_STREAMING_ROWS = 12,
-    STREAMING_TERMS = 16,
+    STREAMING_TERMS = 8, /* for each tile of rows; more are too many streams for the prefetchers */
+    /* Each such block is added to c, so a longer sum would lose digits. Narrower rows need no help to stream. */
+    MAX_STREAMING_K = 1 << 16,
+    MIN_STREAMING_N = 128,
     MAX_DOT_COLUMNS = 32,
     /* Past these sizes a tile no longer packs measurably less, and its buffers would only grow. */
     MAX_TILE_M = 1536,
@@ -114,7 +120,8 @@ static void choose_form(product_plan *plan)
 
 static bool streams_b(const product_plan *plan)
 {
-    return !plan->dots && !plan->stage_b && plan->m <= MAX_STREAMING_ROWS &&
+    return !plan->dots && !plan->stage_b && plan->m <= MAX_STREAMING_ROWS && plan->n >= MIN_STREAMING_N &&
+           plan->k <= MAX_STREAMING_K &&
            !lies_within(plan, factors_of(plan->problem, 0, plan->swapped).b, dnnb_cpu()->l1_bytes);
 }
 
@@ -142,7 +149,8 @@ static double finishing_time(const product_plan *plan, int64_t products)
     const double m = (double)plan->tile_m, n = (double)plan->tile_n;
     const double tile = m * n / (double)(2 * plan->kernels->lanes) + m * (plan->stage_a ? 3 : 1) * COPY_CYCLES +
                         n * (plan->stage_b ? 3 : 1) * COPY_CYCLES;
-    return tile * (double)ceil_div(products * plan->tiles_m * plan->tiles_n, plan->team);
+    const double sharing = plan->tiles_n > 1 ? m * SHARED_ROW_CYCLES / (double)plan->k : 0;
+    return (tile + sharing) * (double)ceil_div(products * plan->tiles_m * plan->tiles_n, plan->team);
 }
 
 static void choose_tiles(product_plan *plan, int64_t products)
@@ -177,7 +185,8 @@ static void choose_blocks(product_plan *plan)
     const int64_t terms = ceil_div(plan->k, plan->parts), terms_per_word = plan->pairs ? 2 : 1;
     /* The rows of a in one microkernel call take a fifth of L1, or more when b is narrow and leaves L2 to spare. */
     const int64_t most_words = plan->dots && plan->n <= 3 ? l1 / 2 : l1 / 8;
-    const int64_t words = streams_b(plan) ? STREAMING_TERMS : clamp(half_l2 / plan->tile_n, l1 / 32, most_words);
+    const int64_t words = streams_b(plan) ? STREAMING_TERMS * ceil_div(plan->m, kernels->tile_height)
+                                          : clamp(half_l2 / plan->tile_n, l1 / 32, most_words);
     plan->block_k = even_piece(terms, words * terms_per_word, kernels->lanes * terms_per_word);
     const int64_t block_words = ceil_div(plan->block_k, terms_per_word);
     plan->block_n =
@@ -199,6 +208,7 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
     plan->team = dnnb_stream_team(stream, dnnb_product_cycles(plan->kernels, batch, plan->m, plan->n, plan->k));
     choose_parts(plan, batch);
     choose_tiles(plan, batch * plan->parts);
+    plan->stage_c |= plan->tiles_n > 1 && streams_b(plan); /* or threads would trade lines at every block */
     choose_blocks(plan);
     plan->units = batch * plan->parts * plan->tiles_m * plan->tiles_n;
     plan->team = (int)min(plan->team, plan->units);
