@@ -148,6 +148,8 @@ typedef struct {
     void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
+    /* The same, sums included, for whole rows that are not across, have no diagonal and are not logarithms. */
+    void (*softmax_gradient_in_one_pass)(const row_tile *tile, const softmax_rule *rule);
 
     /* Fills out. The tile is not across. */
     void (*activate)(const row_tile *tile, dnnb_activation kind, activation_form form);

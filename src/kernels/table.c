@@ -35,6 +35,7 @@ const kernel_table KERNEL_TABLE = {
     .softmax_normalise = softmax_normalise,
     .softmax_continue = softmax_continue,
     .softmax_gradient = softmax_gradient,
+    .softmax_gradient_in_one_pass = softmax_gradient_in_one_pass,
     .activate = activate,
     .moment = moment,
     .cross_entropy_gradient = cross_entropy_gradient,

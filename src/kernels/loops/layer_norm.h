@@ -91,20 +91,26 @@ INLINE void add_to_totals(double *totals, vec sums, int64_t lanes)
     memcpy(totals, &values, sizeof values);
 }
 
-INLINE void sum_columns(const row_tile *tile, const narrow_norms *of, int64_t term, int64_t lanes, double *dweight,
-                        double *dbias)
+/* vectors is a constant. */
+INLINE void sum_columns(const row_tile *tile, const narrow_norms *of, int64_t term, int vectors, int64_t lanes,
+                        double *dweight, double *dbias)
 {
     const real *x = (const real *)tile->in[0].data + term, *dy = (const real *)tile->in[1].data + term;
-    vec products = {0}, gradients = {0};
-    for (int64_t r = 0; r < tile->rows; r++) {
+    vec products[GROUP] = {{0}}, gradients[GROUP] = {{0}};
+    for (int64_t r = 0; r < tile->rows; r++, x += tile->in[0].stride, dy += tile->in[1].stride) {
         const vec row[] = {vsplat(of->centre[r]), vsplat(of->scale[r]), vsplat(of->shift[r])};
-        const vec value = vload_some(x + r * tile->in[0].stride, lanes);
-        const vec gradient = vload_some(dy + r * tile->in[1].stride, lanes);
-        products = vfma(normalised_term(&value, row, NULL), gradient, products);
-        gradients += gradient;
+        UNROLL
+        for (int64_t v = 0; v < vectors; v++) {
+            const vec value = vload_some(x + v * LANES, lanes), gradient = vload_some(dy + v * LANES, lanes);
+            products[v] = vfma(normalised_term(&value, row, NULL), gradient, products[v]);
+            gradients[v] += gradient;
+        }
     }
-    add_to_totals(dweight + term, products, lanes);
-    add_to_totals(dbias + term, gradients, lanes);
+    UNROLL
+    for (int64_t v = 0; v < vectors; v++) {
+        add_to_totals(dweight + term + v * LANES, products[v], lanes);
+        add_to_totals(dbias + term + v * LANES, gradients[v], lanes);
+    }
 }
 
 INLINE void sum_line(const row_tile *tile, const narrow_norms *of, int64_t term, double *dweight, double *dbias)
@@ -134,10 +140,10 @@ static void layer_norm_parameter_sums(const row_tile *given, const row_norms *no
             sum_line(&tile, &of, term, dweight, dbias);
         return;
     }
-    for (; term + LANES <= tile.terms; term += LANES)
-        sum_columns(&tile, &of, term, LANES, dweight, dbias);
-    if (term < tile.terms)
-        sum_columns(&tile, &of, term, tile.terms - term, dweight, dbias);
+    for (; term + (int64_t)GROUP * LANES <= tile.terms; term += (int64_t)GROUP * LANES)
+        sum_columns(&tile, &of, term, GROUP, LANES, dweight, dbias);
+    for (; term < tile.terms; term += LANES)
+        sum_columns(&tile, &of, term, 1, min(LANES, tile.terms - term), dweight, dbias);
 }
 
 #endif

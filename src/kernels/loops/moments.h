@@ -17,12 +17,14 @@ INLINE vec moment_term(const vec *in, const vec *row, const void *constants)
     }
 }
 
-INLINE void sweep_moment(const row_tile *tile, moment_kind kind, int inputs, const real *centre, row_total *sums)
+INLINE void sweep_moment(const row_tile *tile, moment_kind kind, int inputs, unsigned fetch, const real *centre,
+                         row_total *sums)
 {
     sweep(tile, (sweep_plan){.term = moment_term,
                              .inputs = inputs,
                              .row_values = 1,
                              .fold = FOLD_SUM,
+                             .fetch = fetch,
                              .row = {centre},
                              .constants = &kind,
                              .folds = sums});
@@ -33,11 +35,11 @@ static void moment(const row_tile *tile, moment_kind kind, const row_total *cent
     real centre[MAX_TILE_ROWS];
     narrow_totals(tile->rows, centres, centre);
     switch (kind) {
-    case MOMENT_PLAIN: sweep_moment(tile, MOMENT_PLAIN, 1, centre, sums); break;
-    case MOMENT_SQUARE: sweep_moment(tile, MOMENT_SQUARE, 1, centre, sums); break;
-    case MOMENT_SHRUNK_SQUARE: sweep_moment(tile, MOMENT_SHRUNK_SQUARE, 1, centre, sums); break;
-    case MOMENT_TIMES_ONE: sweep_moment(tile, MOMENT_TIMES_ONE, 2, centre, sums); break;
-    case MOMENT_TIMES_TWO: sweep_moment(tile, MOMENT_TIMES_TWO, 3, centre, sums); break;
+    case MOMENT_PLAIN: sweep_moment(tile, MOMENT_PLAIN, 1, FETCH_OUT, centre, sums); break;
+    case MOMENT_SQUARE: sweep_moment(tile, MOMENT_SQUARE, 1, FETCH_NEXT_INPUTS, centre, sums); break;
+    case MOMENT_SHRUNK_SQUARE: sweep_moment(tile, MOMENT_SHRUNK_SQUARE, 1, 0, centre, sums); break;
+    case MOMENT_TIMES_ONE: sweep_moment(tile, MOMENT_TIMES_ONE, 2, FETCH_NEXT_INPUTS, centre, sums); break;
+    case MOMENT_TIMES_TWO: sweep_moment(tile, MOMENT_TIMES_TWO, 3, FETCH_NEXT_INPUTS, centre, sums); break;
     }
 }
 

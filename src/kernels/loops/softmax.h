@@ -6,7 +6,7 @@
 #ifndef DNNB_KERNELS_LOOPS_SOFTMAX_H
 #define DNNB_KERNELS_LOOPS_SOFTMAX_H
 
-#include "kernels/loops/sweep.h"
+#include "kernels/loops/sum.h"
 #include "kernels/vmath.h"
 
 typedef struct {
@@ -156,6 +156,17 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
                                  .row = {row_sum},
                                  .constants = &constants,
                                  .zero_beyond = true});
+}
+
+static void softmax_gradient_in_one_pass(const row_tile *tile, const softmax_rule *rule)
+{
+    const softmax_constants constants = {.scale = vsplat((real)rule->scale)};
+    sweep_in_one_pass(tile, (sweep_plan){.term = gradient_term,
+                                         .next_term = product_term,
+                                         .inputs = 2,
+                                         .writes = true,
+                                         .fold = FOLD_SUM,
+                                         .constants = &constants});
 }
 
 #endif

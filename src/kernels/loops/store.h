@@ -24,9 +24,9 @@ INLINE void narrow_saturating(dnnb_dtype type, void *to, vec value, real low, re
 
 INLINE void narrow_to_bf16(uint16_t *to, vec value)
 {
-    const vbits bits = (vbits)value, rounded = bits + 0x7fff + (bits >> 16 & 1), quiet_nan = bits | 0x400000;
+    const vbits bits = (vbits)value, rounded = bits + 0x7fff + (bits >> 16 & 1);
     if (WORK_TYPE == DNNB_F32)
-        vstore_u16(to, (vbits)vselect(visnan(value), (vec)quiet_nan, (vec)rounded) >> 16);
+        vstore_u16(to, (rounded | (vbits)visnan(value)) >> 16); /* all ones is a NaN */
     for (int i = 0; i < LANES && WORK_TYPE == DNNB_F64; i++)
         to[i] = float_to_bf16(round_to_odd(value[i]));
 }
@@ -75,10 +75,15 @@ INLINE void put_lanes(dnnb_dtype type, void *to, int64_t stride, int64_t count, 
 
 INLINE void store_rows_as(dnnb_dtype type, patch to, plane from, blend by)
 {
+    const bool unblended = by.alpha == 1 && by.beta == 0;
     for (int64_t row = 0; row < to.rows; row++) {
         const real *source = (const real *)from.data + row * from.stride;
         void *target = element_at(type, to.data, row * to.row_stride);
         int64_t column = 0;
+        for (; column + 2L * LANES <= to.columns && to.column_stride == 1 && unblended; column += 2L * LANES) {
+            narrow(type, element_at(type, target, column), vload(source + column));
+            narrow(type, element_at(type, target, column + LANES), vload(source + column + LANES));
+        }
         for (; column + LANES <= to.columns && to.column_stride == 1; column += LANES)
             put_lanes(type, element_at(type, target, column), 1, LANES, vload(source + column), by);
         for (; column < to.columns; column += LANES) {

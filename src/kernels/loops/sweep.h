@@ -16,9 +16,10 @@ typedef enum { FOLD_NONE, FOLD_SUM, FOLD_MAX } fold_kind;
 /* What a sweep with time to spare prefetches, for a tile that streams. */
 enum { FETCH_OUT = 1, FETCH_NEXT_INPUTS = 2 };
 
-/* The first six fields must be constants. */
+/* The first seven fields must be constants. */
 typedef struct {
     term_function *term;
+    term_function *next_term; /* see sweep_in_one_pass */
     int inputs, row_values;
     bool writes;
     fold_kind fold;
@@ -55,7 +56,7 @@ INLINE vec fold_vectors(sweep_plan plan, vec next, vec folded)
 }
 
 typedef struct {
-    const real *in[MAX_TILE_INPUTS];
+    const real *in[MAX_TILE_INPUTS], *next[MAX_TILE_INPUTS];
     real *out;
     uintptr_t fetch_out, fetch_in[MAX_TILE_INPUTS]; /* what to prefetch at the line's start, or 0 */
 } cursor;
@@ -101,7 +102,12 @@ INLINE vec sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes,
     const vec result = plan.term(in, row, plan.constants);
     if (plan.writes)
         vstore_some(line.out + at, result, lanes);
-    return result;
+    if (!plan.next_term)
+        return result;
+    UNROLL
+    for (int i = 0; i < plan.inputs; i++)
+        in[i] = vload_some(line.next[i] + at, lanes);
+    return plan.next_term(in, row, plan.constants);
 }
 
 INLINE real sweep_block_along(sweep_plan plan, cursor line, int64_t at, int64_t end, const vec *row)
@@ -126,6 +132,17 @@ INLINE real sweep_block_along(sweep_plan plan, cursor line, int64_t at, int64_t 
     return plan.fold == FOLD_MAX ? vreduce(folded, vlarger) : vreduce(folded, vadd);
 }
 
+INLINE wide sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *row)
+{
+    const int64_t block = (int64_t)ALONG_BLOCK * LANES;
+    if (plan.fold != FOLD_SUM)
+        return sweep_block_along(plan, line, 0, terms, row);
+    wide sum = 0;
+    for (int64_t at = 0; at < terms; at += block)
+        sum += sweep_block_along(plan, line, at, min(at + block, terms), row);
+    return sum;
+}
+
 INLINE void fill_beyond(sweep_plan plan, real *out, int64_t count, const vec *row)
 {
     const vec beyond = vsplat(plan.beyond), in[MAX_TILE_INPUTS] = {beyond, beyond, beyond};
@@ -145,17 +162,29 @@ INLINE void sweep_along(sweep_plan plan, const row_tile *given)
         for (int i = 0; i < plan.row_values; i++)
             row[i] = vsplat(plan.row[i][r]);
 
-        wide folded = 0;
-        if (plan.fold == FOLD_SUM) {
-            for (int64_t at = 0; at < terms; at += (int64_t)ALONG_BLOCK * LANES)
-                folded += sweep_block_along(plan, line, at, min(at + (int64_t)ALONG_BLOCK * LANES, terms), row);
-        } else {
-            folded = sweep_block_along(plan, line, 0, terms, row);
-        }
+        const wide folded = sweep_row(plan, line, terms, row);
         if (plan.fold != FOLD_NONE)
             memcpy(&plan.folds[r], &folded, sizeof folded);
         if (plan.writes && terms < tile.terms)
             fill_beyond(plan, line.out + terms, tile.terms - terms, row);
+    }
+}
+
+/* For a term whose one row value is the row's own sum of next_term. Each row is written while the next is summed, so
+   memory is read and written at the same time. The tile is neither across nor cut by a diagonal. */
+INLINE void sweep_in_one_pass(const row_tile *given, sweep_plan plan)
+{
+    const row_tile tile = *given;
+    const sweep_plan first = {.term = plan.next_term, .inputs = plan.inputs, .fold = FOLD_SUM};
+    vec row_sum = vsplat((real)sweep_row(first, line_of(first, &tile, 0), tile.terms, NULL));
+    for (int64_t r = 0; r < tile.rows; r++) {
+        cursor line = line_of(plan, &tile, r);
+        UNROLL
+        for (int i = 0; i < plan.inputs; i++)
+            line.next[i] = line.in[i] + (r + 1 < tile.rows ? tile.in[i].stride : 0);
+        const bool is_short = tile.terms < (int64_t)GROUP * LANES; /* and spared the loops over blocks and groups */
+        row_sum = vsplat(is_short ? sweep_block_along(plan, line, 0, tile.terms, &row_sum)
+                                  : (real)sweep_row(plan, line, tile.terms, &row_sum));
     }
 }
 

@@ -5,9 +5,9 @@
 #include "support/parallel.h"
 
 enum {
-    /* Rows of up to this many vectors are transposed, so that lanes hold different rows and none is idle. It pays up to
-       twice the length where each term takes an exponential. */
-    SHORT_ROW_VECTORS = 2,
+    /* Short rows are transposed, so that lanes hold different rows and none is idle. That pays below one vector, and
+       below this many for a job with a cycle or more of work in each term. */
+    SHORT_ROW_VECTORS = 4,
     /* Across the rows, each term's piece of memory is long enough for the prefetchers, or shorter to stay in L2. */
     FULL_STREAM_BYTES = 1024,
     MIN_STREAM_BYTES = 256,
@@ -195,7 +195,7 @@ static bool runs_across(const row_job *job, int64_t rows)
         return false;
     if (nest_is_tighter(lead.rows, lead.columns) && nest_run(lead.rows) >= lanes / 2)
         return true;
-    return rows >= lanes && lead.columns->size <= SHORT_ROW_VECTORS * lanes * (job->cycles_per_term >= 1 ? 2 : 1);
+    return rows >= lanes && lead.columns->size < (job->cycles_per_term >= 1 ? SHORT_ROW_VECTORS * lanes : lanes);
 }
 
 /* Whether a row of some tensor uses only part of each cache line that it touches, and the next rows the rest. */
@@ -210,6 +210,16 @@ static bool rows_share_lines(const row_job *job)
     return false;
 }
 
+static bool needs_no_staging(const row_job *job)
+{
+    for (int i = 0; i < operand_count(job); i++) {
+        const matrix each = operand_of(job, i);
+        if (each.type != job->kernels->type || !nest_is_contiguous(each.columns) || each.columns->depth > 1)
+            return false;
+    }
+    return job->alpha == 1 && job->beta == 0;
+}
+
 static void cut_rows(tiling *plan, range rows, int team)
 {
     const row_job *job = plan->job;
@@ -219,8 +229,11 @@ static void cut_rows(tiling *plan, range rows, int team)
     plan->first_row = rows.begin;
     plan->run = job->queries ? job->queries : follows_runs ? nest_run(lead.rows) : count;
 
-    /* An input tile and its output share half of L1. */
-    int64_t band_rows = dnnb_cpu()->l1_bytes / 4 / bytes / plan->terms;
+    /* An input tile and its output share L1. Smaller tiles lose more to their own set-up than they gain. */
+    int64_t band_rows = dnnb_cpu()->l1_bytes / 2 / bytes / plan->terms;
+    if (job->tile_bytes && !plan->across && needs_no_staging(job))
+        band_rows =
+            max(band_rows, min(min(job->tile_bytes, MAX_WHOLE_TILE_BYTES) / bytes / plan->terms, count / (4L * team)));
     if (plan->across && nest_is_tighter(lead.rows, lead.columns))
         band_rows =
             max(band_rows, clamp(dnnb_cpu()->l2_bytes / 4 / plan->terms, MIN_STREAM_BYTES, FULL_STREAM_BYTES) / bytes);

@@ -27,6 +27,7 @@ struct row_job {
     const char *name, *name_across; /* for dnnb_stream_last_kernel */
     const kernel_table *kernels;
     double cycles_per_term; /* roughly, to size the team */
+    int64_t tile_bytes;     /* of an input, if tiles that need no staging are to be larger than L1 allows */
 
     /* Matrices of one shape, with at least one term in a row. */
     int inputs;

@@ -159,6 +159,7 @@ void dnnb_layer_norm_backward_steps(row_job *job)
     job->name = "layer_norm_backward_rows";
     job->name_across = "layer_norm_backward_columns";
     job->cycles_per_term = 1.5;
+    job->tile_bytes = dnnb_cpu()->l1_bytes; /* each tile is added to the parameters' totals, so it had better be tall */
     job->measure = measure_backward;
     job->merge = merge;
     job->finish = finish_backward;

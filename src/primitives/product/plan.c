@@ -58,11 +58,17 @@ static bool lies_within(const product_plan *plan, matrix of, int64_t bytes)
     return extent <= bytes / plan->kernels->bytes;
 }
 
+static bool is_contiguous_second(const nest *index)
+{
+    return index->depth > 1 && index->loops[1].stride == 1;
+}
+
 static double staging_cycles(matrix of)
 {
     const double each = nest_stride(of.columns) == 1 ? COPY_CYCLES
-                        : nest_stride(of.rows) == 1  ? TRANSPOSE_CYCLES
-                                                     : GATHER_CYCLES;
+                        : nest_stride(of.rows) == 1 || is_contiguous_second(of.rows) || is_contiguous_second(of.columns)
+                            ? TRANSPOSE_CYCLES
+                            : GATHER_CYCLES;
     return each * (double)of.rows->size * (double)of.columns->size;
 }
 

@@ -54,10 +54,22 @@ void dnnb_softmax_forward_steps(row_job *job)
 /* The measures of the backward pass. The peak of y is taken only to recognise masked rows. */
 enum { GRADIENT_SUM, PEAK_OF_Y };
 
+/* The plain gradient has so little arithmetic that only memory limits it. */
+static bool is_plain(const row_job *job)
+{
+    return !((const softmax_rule *)job->context)->log && !job->queries;
+}
+
+static bool takes_one_pass(const row_job *job, const placed_tile *at)
+{
+    return is_plain(job) && at->whole && !at->tile.across && at->tile.rows > 1;
+}
+
 static void measure_backward(const row_job *job, const placed_tile *at, measures *out)
 {
     const softmax_rule *rule = job->context;
-    (rule->log ? job->kernels->sum : job->kernels->dot)(&at->tile, out->of[GRADIENT_SUM]);
+    if (!takes_one_pass(job, at))
+        (rule->log ? job->kernels->sum : job->kernels->dot)(&at->tile, out->of[GRADIENT_SUM]);
     if (rule->zero_masked_rows) {
         row_tile y = at->tile;
         y.in[0] = y.in[INPUT_Y];
@@ -83,7 +95,10 @@ static void zero_row(const kernel_table *kernels, const row_tile *tile, int64_t 
 static void finish_backward(const row_job *job, const placed_tile *at, const measures *whole)
 {
     const softmax_rule *rule = job->context;
-    job->kernels->softmax_gradient(&at->tile, rule, whole->of[GRADIENT_SUM]);
+    if (takes_one_pass(job, at))
+        job->kernels->softmax_gradient_in_one_pass(&at->tile, rule);
+    else
+        job->kernels->softmax_gradient(&at->tile, rule, whole->of[GRADIENT_SUM]);
     for (int64_t r = 0; r < at->tile.rows && rule->zero_masked_rows; r++)
         if (whole->of[PEAK_OF_Y][r].real == masked_output(rule))
             zero_row(job->kernels, &at->tile, r);
@@ -94,6 +109,7 @@ void dnnb_softmax_backward_steps(row_job *job)
     job->name = "softmax_backward_rows";
     job->name_across = "softmax_backward_columns";
     job->cycles_per_term = ((const softmax_rule *)job->context)->log ? 1 : 0.5;
+    job->tile_bytes = is_plain(job) ? dnnb_cpu()->l2_bytes * 2 : 0;
     job->measure = measure_backward;
     job->merge = merge_backward;
     job->finish = finish_backward;
