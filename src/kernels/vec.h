@@ -14,7 +14,12 @@
 #include "support/arithmetic.h"
 
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__ /* which takes a count literally, even before inlining has made the loop's own count known */
+#define UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
 #define UNROLL _Pragma("GCC unroll 16")
+#endif
 
 #if defined(ARITHMETIC_F32)
 typedef float real;

@@ -81,9 +81,9 @@ dnnb_status dnnb_stream_resolve(dnnb_stream **stream)
     return DNNB_OK;
 }
 
-/* Waking a second thread and joining it takes about 8,000 cycles with libgomp, so each must have more than that to do.
+/* Waking a second thread and joining it takes about 8,000 cycles with libgomp, so each must have as much to do.
  */
-static const double MIN_CYCLES_PER_THREAD = 10000;
+static const double MIN_CYCLES_PER_THREAD = 8000;
 
 int dnnb_stream_team(const dnnb_stream *stream, double cycles)
 {

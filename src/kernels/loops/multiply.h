@@ -8,19 +8,28 @@
 /* Three quarters of the registers hold the tile. */
 enum { TILE_HEIGHT = 6, TILE_VECTORS = VEC_REGISTERS / 8, PANEL_WIDTH = TILE_VECTORS * LANES };
 
-INLINE void update_tile(const block_product *block, real *c, vec sums[TILE_HEIGHT][TILE_VECTORS], int height,
-                        int vectors, int64_t last_lanes, bool reads_c)
+/* How the sums go into c. Products with a short k spend much of their time here. */
+typedef enum { OVERWRITE, SCALE, BLEND } update_kind;
+
+typedef struct {
+    update_kind kind;
+    real alpha, beta;
+    int64_t stride;
+} update;
+
+INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[TILE_HEIGHT][TILE_VECTORS], int height,
+                        int vectors, int64_t last_lanes)
 {
-    const vec alpha = vsplat((real)block->alpha), beta = vsplat((real)block->beta);
-    const int64_t stride = block->c.stride;
+    const vec alpha = vsplat(how->alpha), beta = vsplat(how->beta);
+    const int64_t stride = how->stride;
     UNROLL
     for (int i = 0; i < height; i++) {
         UNROLL
         for (int64_t v = 0; v < vectors; v++) {
             real *at = c + i * stride + v * LANES;
             const int64_t lanes = v == vectors - 1 ? last_lanes : LANES;
-            const vec scaled = alpha * sums[i][v];
-            vstore_some(at, reads_c ? vfma(beta, vload_some(at, lanes), scaled) : scaled, lanes);
+            const vec scaled = kind == OVERWRITE ? sums[i][v] : alpha * sums[i][v];
+            vstore_some(at, kind == BLEND ? vfma(beta, vload_some(at, lanes), scaled) : scaled, lanes);
         }
     }
 }
@@ -30,37 +39,71 @@ typedef struct {
     uintptr_t next, step;
 } prefetcher;
 
-/* The microkernel. height and vectors are constants, and so is last_lanes in a whole panel. */
-INLINE void multiply_tile(const block_product *block, const real *a, const real *b, real *c, int height, int vectors,
-                          int64_t last_lanes, prefetcher ahead)
+INLINE void add_outer_product(vec (*sums)[TILE_VECTORS], const real *const *a, int64_t at, const real *b, int height,
+                              int vectors, int64_t last_lanes)
 {
-    const int64_t a_row = block->a_row_stride, a_step = block->a_column_stride, b_step = block->b.stride;
+    vec row[TILE_VECTORS];
+    UNROLL
+    for (int64_t v = 0; v < vectors; v++)
+        row[v] = vload_some(b + v * LANES, v == vectors - 1 ? last_lanes : LANES);
+    UNROLL
+    for (int i = 0; i < height; i++) {
+        const vec factor = vsplat(a[i][at]);
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[i][v] = vaccumulate(factor, row[v], sums[i][v]);
+    }
+}
+
+/* A core that runs two threads issues half as many instructions for each, and then every one spent on counting shows.
+   So the tiles that do most of the work take this many steps at a time, with constant strides where they can. */
+enum { STEPS = 8 };
+typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
+
+/* Stops the compiler from deriving more addresses from these than it has registers for. */
+#define KEEP_IN_REGISTERS(x, y) __asm__("" : "+r"(x), "+r"(y))
+
+/* The microkernel. form, height and vectors are constants, and so is last_lanes in a whole panel. */
+INLINE void multiply_tile(const block_product *block, const update *how, const real *a, const real *b, real *c,
+                          tile_form form, int height, int vectors, int64_t last_lanes, prefetcher ahead)
+{
+    const int64_t a_row = block->a_row_stride, a_step = form == UNROLLED_PACKED ? 1 : block->a_column_stride;
+    const int64_t b_step = form == UNROLLED_PACKED ? PANEL_WIDTH : block->b.stride;
+    const real *rows[TILE_HEIGHT];
     vec sums[TILE_HEIGHT][TILE_VECTORS];
     UNROLL
     for (int i = 0; i < height; i++) {
+        rows[i] = a + i * a_row;
         __builtin_prefetch(c + i * block->c.stride + (int64_t)vectors * LANES - 1, 1);
         UNROLL
         for (int v = 0; v < vectors; v++)
             sums[i][v] = (vec){0};
     }
-    for (int64_t left = block->k; left > 0; left--, a += a_step, b += b_step, ahead.next += ahead.step) {
+    int64_t left = block->k, at = 0;
+    for (; form != ROLLED && left >= STEPS; left -= STEPS, ahead.next += STEPS * ahead.step) {
         prefetch(ahead.next);
-        vec row[TILE_VECTORS];
         UNROLL
-        for (int64_t v = 0; v < vectors; v++)
-            row[v] = vload_some(b + v * LANES, v == vectors - 1 ? last_lanes : LANES);
-        UNROLL
-        for (int i = 0; i < height; i++) {
-            const vec factor = vsplat(a[i * a_row]);
-            UNROLL
-            for (int v = 0; v < vectors; v++)
-                sums[i][v] = vaccumulate(factor, row[v], sums[i][v]);
+        for (int step = 0; step < STEPS; step++, at += a_step, b += b_step) {
+            if (form == UNROLLED)
+                KEEP_IN_REGISTERS(at, b);
+            add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
         }
+        UNROLL
+        for (int i = 0; i < height; i++)
+            if (form == UNROLLED_PACKED) {
+                rows[i] += STEPS;
+                KEEP_IN_REGISTERS(rows[i], b);
+                at = 0;
+            }
     }
-    if (block->beta != 0)
-        update_tile(block, c, sums, height, vectors, last_lanes, true);
+    for (; left > 0; left--, at += a_step, b += b_step)
+        add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
+    if (how->kind == BLEND)
+        update_tile(how, BLEND, c, sums, height, vectors, last_lanes);
+    else if (how->kind == SCALE || form == ROLLED)
+        update_tile(how, SCALE, c, sums, height, vectors, last_lanes);
     else
-        update_tile(block, c, sums, height, vectors, last_lanes, false);
+        update_tile(how, OVERWRITE, c, sums, height, vectors, last_lanes);
 }
 
 /* What to prefetch, most urgent first: the rows of a for the next tiles, then what the caller will want. */
@@ -80,25 +123,59 @@ INLINE prefetcher next_wish(wish_list *wishes, const real *harmless)
     return run;
 }
 
-INLINE void multiply_rows(const block_product *block, int64_t row, int height, wish_list *wishes)
+INLINE void multiply_rows(const block_product *block, const update *how, int64_t row, tile_form form, int height,
+                          wish_list *wishes)
 {
     const real *a = (const real *)block->a + row * block->a_row_stride, *b = block->b.data;
     real *c = (real *)block->c.data + row * block->c.stride;
     const prefetcher idle = {(uintptr_t)a, 0};
     int64_t left = block->n;
     for (; left >= PANEL_WIDTH; left -= PANEL_WIDTH, b += block->b.panel_stride, c += PANEL_WIDTH)
-        multiply_tile(block, a, b, c, height, TILE_VECTORS, LANES, next_wish(wishes, a));
+        multiply_tile(block, how, a, b, c, form, height, TILE_VECTORS, LANES,
+                      form == ROLLED ? idle : next_wish(wishes, a));
     for (; TILE_VECTORS > 2 && left >= 2L * LANES; left -= 2L * LANES, b += 2L * LANES, c += 2L * LANES)
-        multiply_tile(block, a, b, c, height, 2, LANES, idle);
+        multiply_tile(block, how, a, b, c, ROLLED, height, 2, LANES, idle);
     if (left > LANES)
-        multiply_tile(block, a, b, c, height, 2, left - LANES, idle);
+        multiply_tile(block, how, a, b, c, ROLLED, height, 2, left - LANES, idle);
     else if (left > 0)
-        multiply_tile(block, a, b, c, height, 1, left, idle);
+        multiply_tile(block, how, a, b, c, ROLLED, height, 1, left, idle);
+}
+
+/* A single row has too few sums in one panel to keep the loads going, so its tile takes a panel for each of its rows.
+ */
+static void multiply_one_row(const block_product *block, const update *how, int64_t row)
+{
+    enum { PANELS = 4, WIDTH = PANELS * PANEL_WIDTH };
+    const update side_by_side = {how->kind, how->alpha, how->beta, PANEL_WIDTH};
+    const int64_t a_step = block->a_column_stride, b_step = block->b.stride, panel_stride = block->b.panel_stride;
+    block_product rest = *block;
+    for (; rest.n >= WIDTH; rest.n -= WIDTH) {
+        const real *a = (const real *)rest.a + row * rest.a_row_stride, *b = rest.b.data;
+        real *c = (real *)rest.c.data + row * rest.c.stride;
+        vec sums[TILE_HEIGHT][TILE_VECTORS] = {{{0}}};
+        for (int64_t left = rest.k; left > 0; left--, a += a_step, b += b_step) {
+            UNROLL
+            for (int panel = 0; panel < PANELS; panel++)
+                add_outer_product(sums + panel, &a, 0, b + panel * panel_stride, 1, TILE_VECTORS, LANES);
+        }
+        if (how->kind == BLEND)
+            update_tile(&side_by_side, BLEND, c, sums, PANELS, TILE_VECTORS, LANES);
+        else
+            update_tile(&side_by_side, SCALE, c, sums, PANELS, TILE_VECTORS, LANES);
+        rest.b.data = (real *)rest.b.data + PANELS * panel_stride;
+        rest.c.data = (real *)rest.c.data + WIDTH;
+    }
+    multiply_rows(&rest, how, row, ROLLED, 1, NULL);
 }
 
 static void multiply(const block_product *block)
 {
     const int64_t row_bytes = block->a_row_stride * (int64_t)sizeof(real);
+    const update how = {block->beta != 0    ? BLEND
+                        : block->alpha != 1 ? SCALE
+                                            : OVERWRITE,
+                        (real)block->alpha, (real)block->beta, block->c.stride};
+    const bool is_packed = block->a_column_stride == 1 && block->b.stride == PANEL_WIDTH;
     wish_list wishes = {.callers = block->ahead, .callers_step = ceil_div(block->ahead.run_bytes, max(block->k, 1))};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
         /* A tile of one or two rows has too few sums to keep the multipliers busy, so it shares with the one before. */
@@ -108,12 +185,16 @@ static void multiply(const block_product *block)
             wishes.rows_of_a =
                 (lookahead){(uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes), TILE_HEIGHT, 0, row_bytes};
         switch (height) {
-        case 1: multiply_rows(block, row, 1, &wishes); break;
-        case 2: multiply_rows(block, row, 2, &wishes); break;
-        case 3: multiply_rows(block, row, 3, &wishes); break;
-        case 4: multiply_rows(block, row, 4, &wishes); break;
-        case 5: multiply_rows(block, row, 5, &wishes); break;
-        default: multiply_rows(block, row, TILE_HEIGHT, &wishes); break;
+        case 1: multiply_one_row(block, &how, row); break;
+        case 2: multiply_rows(block, &how, row, ROLLED, 2, &wishes); break;
+        case 3: multiply_rows(block, &how, row, ROLLED, 3, &wishes); break;
+        case 4: multiply_rows(block, &how, row, ROLLED, 4, &wishes); break;
+        case 5: multiply_rows(block, &how, row, ROLLED, 5, &wishes); break;
+        default:
+            if (is_packed)
+                multiply_rows(block, &how, row, UNROLLED_PACKED, TILE_HEIGHT, &wishes);
+            else
+                multiply_rows(block, &how, row, UNROLLED, TILE_HEIGHT, &wishes);
         }
     }
 }

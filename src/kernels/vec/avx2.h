@@ -24,6 +24,20 @@
 #define vfma_pairs(a, b, c) ((c) + (vec)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
 #endif
 
+/* With every register taken, a compiler that picks another form of the instruction has to copy the sums around. */
+#if FLOATING
+#define vaccumulate vaccumulate
+INLINE vec vaccumulate(vec a, vec b, vec sum)
+{
+#if REAL_BYTES == 4
+    __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+#else
+    __asm__ volatile("vfmadd231pd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+#endif
+    return sum;
+}
+#endif
+
 #define vload_n(from, count) ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)vfirst(count)))
 
 /* In pieces of 16, 8 and 4 bytes, since a masked store takes dozens of cycles on AMD's cores. */

@@ -196,6 +196,7 @@ INLINE void vstore_some(real *to, vec value, int64_t count)
 }
 
 /* One step of a matrix product. */
+#ifndef vaccumulate
 INLINE vec vaccumulate(vec a, vec b, vec sum)
 {
 #ifdef ARITHMETIC_PAIRS
@@ -204,5 +205,6 @@ INLINE vec vaccumulate(vec a, vec b, vec sum)
     return vfma(a, b, sum);
 #endif
 }
+#endif
 
 #endif
