@@ -57,7 +57,7 @@ INLINE void add_outer_product(vec (*sums)[TILE_VECTORS], const real *const *a, i
 
 /* A core that runs two threads issues half as many instructions for each, and then every one spent on counting shows.
    So the tiles that do most of the work take this many steps at a time, with constant strides where they can. */
-enum { STEPS = 8 };
+enum { STEPS = 8, MIN_STEPS_TO_PREFETCH_C = 32 /* with fewer, the tile is done before c arrives */ };
 typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
 
 /* Stops the compiler from deriving more addresses from these than it has registers for. */
@@ -74,10 +74,14 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
     UNROLL
     for (int i = 0; i < height; i++) {
         rows[i] = a + i * a_row;
-        __builtin_prefetch(c + i * block->c.stride + (int64_t)vectors * LANES - 1, 1);
         UNROLL
         for (int v = 0; v < vectors; v++)
             sums[i][v] = (vec){0};
+    }
+    if (block->k >= MIN_STEPS_TO_PREFETCH_C) {
+        UNROLL
+        for (int i = 0; i < height; i++)
+            __builtin_prefetch(c + i * how->stride + (int64_t)vectors * LANES - 1, 1);
     }
     int64_t left = block->k, at = 0;
     for (; form != ROLLED && left >= STEPS; left -= STEPS, ahead.next += STEPS * ahead.step) {

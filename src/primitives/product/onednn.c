@@ -15,7 +15,8 @@ enum {
     MAX_EXACT_INT8_TERMS = (1 << 24) / (255 * 128)
 };
 
-/* On AVX2, dnnb's own product wins by more than 15% on every class of shape; see docs/performance.md. */
+/* On AVX2, oneDNN's matmul loses by more than 15% over the benchmark's shapes, and takes 0.6 ms to compile each new
+   one. docs/performance.md has the figures, and the other ways of driving it that were tried. */
 static bool route_wants_onednn(const dnnb_stream *stream, const product *problem)
 {
     const bool is_dot = problem->c.rows.size == 1 && problem->c.columns.size == 1; /* oneDNN keeps one running sum */

@@ -6,7 +6,7 @@ static const double COPY_CYCLES = 0.25, TRANSPOSE_CYCLES = 0.5, GATHER_CYCLES = 
 static const double DOT_END_CYCLES = 4;
 /* Cycles lost on each row of c that two threads write side by side, as each one's prefetcher takes the other's lines.
  */
-static const double SHARED_ROW_CYCLES = 500;
+static const double SHARED_ROW_CYCLES = 300;
 
 enum {
     /* An index is used as it lies only if its runs are at least this long; shorter ones are joined by staging. */
@@ -187,18 +187,19 @@ static void choose_blocks(product_plan *plan)
 {
     const cpu_traits *cpu = dnnb_cpu();
     const kernel_table *kernels = plan->kernels;
-    const int64_t l1 = cpu->l1_bytes / kernels->bytes, half_l2 = cpu->l2_bytes / kernels->bytes / 2;
+    const int64_t l1 = cpu->l1_bytes / kernels->bytes, for_b = cpu->l2_bytes / kernels->bytes * 3 / 8;
     const int64_t terms = ceil_div(plan->k, plan->parts), terms_per_word = plan->pairs ? 2 : 1;
-    /* The rows of a in one microkernel call take a fifth of L1, or more when b is narrow and leaves L2 to spare. */
+    /* The rows of a in one microkernel call take a little over a quarter of L1, or more when b is narrow and leaves L2
+     * to spare. */
     const int64_t most_words = plan->dots && plan->n <= 3 ? l1 / 2 : l1 / 8;
     const int64_t words = streams_b(plan) ? STREAMING_TERMS * ceil_div(plan->m, kernels->tile_height)
-                                          : clamp(half_l2 / plan->tile_n, l1 / 32, most_words);
+                                          : clamp(for_b / plan->tile_n, l1 * 3 / 64, most_words);
     plan->block_k = even_piece(terms, words * terms_per_word, kernels->lanes * terms_per_word);
     const int64_t block_words = ceil_div(plan->block_k, terms_per_word);
     plan->block_n =
-        streams_b(plan) ? plan->tile_n : even_piece(plan->tile_n, half_l2 / block_words, kernels->panel_width);
+        streams_b(plan) ? plan->tile_n : even_piece(plan->tile_n, for_b / block_words, kernels->panel_width);
     /* A staged strip of a shares L2 with b's block. Twelve rows suit both kernels. */
-    const int64_t strip = plan->stage_a ? clamp(half_l2 / 4 / block_words / 12 * 12, 12, MAX_STRIP_M) : MAX_STRIP_M;
+    const int64_t strip = plan->stage_a ? clamp(for_b / 3 / block_words / 12 * 12, 12, MAX_STRIP_M) : MAX_STRIP_M;
     plan->strip_m = min(plan->tile_m, strip);
 }
 

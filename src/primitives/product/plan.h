@@ -2,7 +2,7 @@
    other:
 
        for each block of k                    a's block is used where it lies, or staged once
-           for each block of columns          b's block is packed into panels that fill half of L2
+           for each block of columns          b's block is packed into panels that fill 3/8 of L2
                for each strip of rows         the microkernel; after the last block of k the strip is delivered */
 #ifndef DNNB_PRODUCT_PLAN_H
 #define DNNB_PRODUCT_PLAN_H
