@@ -66,6 +66,24 @@ Test(linear, special_values_and_tails_survive_on_every_route)
         }
 }
 
+Test(linear, a_beta_outside_the_range_of_f32_is_not_narrowed)
+{
+    for (trial t = each_route(); trial_next(&t);)
+        for (int64_t out = 5; out <= 40; out += 35) {
+            dnnb_linear_options options = options_for(DNNB_ACTIVATION_RELU);
+            options.beta = 0x1p140;
+            const tensor *x = tensor_fill(tensor_new("x", DNNB_F32, SHAPE(3, 4), PACKED), 1);
+            const tensor *w = tensor_fill(tensor_new("w", DNNB_F32, SHAPE(out, 4), PACKED), 1);
+            const tensor *bias = tensor_fill(tensor_new("bias", DNNB_F32, SHAPE(out), PACKED), 1);
+            const tensor *y = tensor_fill(tensor_new("y", DNNB_F32, SHAPE(3, out), PACKED), 0x1p-126);
+            const tensor *z = tensor_clone(y);
+            CHECK_OK(dnnb_linear_forward(t.stream, &options, input_of(x), input_of(w), input_of(bias), output_of(y),
+                                         output_of(z)));
+            check_filled(z, 0, 5);
+            check_filled(y, 0, 0x1p14 + 5);
+        }
+}
+
 Test(linear, a_layer_without_inputs_gives_its_activated_bias)
 {
     for (trial t = each_route(); trial_next(&t);) {

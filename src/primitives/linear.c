@@ -173,7 +173,8 @@ static dnnb_status forward(dnnb_stream *stream, const dnnb_linear_options *given
     product problem;
     dnnb_product_views(&problem, &map, x, w, y, KEEP_RESULT_ORDER);
     product_blend(&problem, 1, options.beta);
-    problem.in_f64 = ANY_IS_F64(bias.desc, z.desc);
+    /* Setting the output kernel later must not change the arithmetic for which the epilogue is prepared. */
+    problem.in_f64 = ANY_IS_F64(bias.desc, z.desc) || !fits_f32(options.beta);
 
     epilogue steps;
     steps.kernels = dnnb_kernels(dnnb_product_arithmetic(&problem) == IN_F32 ? IN_F32 : IN_F64);

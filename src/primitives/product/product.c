@@ -20,6 +20,7 @@ static int largest_byte(dnnb_dtype type)
 arithmetic dnnb_product_arithmetic(const product *problem)
 {
     const dnnb_dtype a = problem->a.type, b = problem->b.type, c = problem->c.type;
+    /* The type that an output kernel sees depends on the tensors alone. */
     const bool factors_fit = problem->output_kernel || (fits_f32(problem->alpha) && fits_f32(problem->beta));
     if (!is_integer(problem))
         return problem->in_f64 || a == DNNB_F64 || b == DNNB_F64 || c == DNNB_F64 || !factors_fit ? IN_F64 : IN_F32;

@@ -17,7 +17,7 @@ typedef struct {
     range terms; /* the part of k to sum */
     dnnb_output_kernel output_kernel;
     void *output_kernel_context;
-    bool in_f64; /* whatever the types of a, b and c, because the output kernel has an f64 tensor */
+    bool in_f64; /* whatever the types of a, b and c, for an output kernel that needs it */
 } product;
 
 /* Completes a product whose views are set: all terms, and no output kernel. */
