@@ -98,6 +98,16 @@ Test(activation, gradients_match_finite_differences)
     }
 }
 
+Test(activation, an_alpha_outside_the_range_of_f32_is_not_narrowed)
+{
+    dnnb_activation_options options = options_for(DNNB_ACTIVATION_RELU);
+    options.alpha = 0x1p140;
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(2), VALUES(-1, 0x1p-100)), *y = tensor_clone(x);
+    CHECK_OK(dnnb_activation_forward(NULL, &options, input_of(x), output_of(y)));
+    check_values(y, 0, VALUES(0, 0x1p40));
+    scratch_release();
+}
+
 Test(activation, bad_input_is_refused)
 {
     const tensor *x = tensor_new("x", DNNB_F32, SHAPE(2, 3), PACKED), *y = tensor_clone(x);

@@ -87,6 +87,18 @@ Test(types, one_f64_tensor_makes_the_arithmetic_f64)
     check_sums(COUNT(cases), cases);
 }
 
+Test(types, an_alpha_or_a_beta_outside_the_range_of_f32_is_not_narrowed)
+{
+    const sum_case cases[] = {
+        {DNNB_F32, DNNB_F32, DNNB_F32, {0x1p60}, {0x3p60}, 0x1p-160, 0, 0, 0x3p-40},
+        {DNNB_F32, DNNB_F32, DNNB_F32, {0x1p-50}, {0x3p-50}, 0x1p140, 0, 0, 0x3p40},
+        {DNNB_BF16, DNNB_BF16, DNNB_BF16, {1, -1}, {1, 1}, 0x1p140, 0, 0, 0},
+        {DNNB_F32, DNNB_F32, DNNB_F32, {1}, {1}, 1, 0x1p140, 0x1p-126, 0x1p14 + 1},
+        {DNNB_F32, DNNB_F32, DNNB_F32, {1}, {1}, 0, 0x1p-160, 0x1p120, 0x1p-40},
+    };
+    check_sums(COUNT(cases), cases);
+}
+
 Test(types, narrow_types_are_summed_in_f32_and_rounded_once)
 {
     const sum_case cases[] = {

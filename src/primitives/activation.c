@@ -16,7 +16,8 @@ dnnb_status dnnb_run_activation(dnnb_stream *stream, dnnb_activation kind, dnnb_
                                 double alpha, double beta)
 {
     /* f32 would round the s32 values that ReLU only passes on. */
-    const bool needs_f64 = ANY_IS_F64(x.desc, dy.desc, out.desc) || x.desc->type == DNNB_S32;
+    const bool needs_f64 =
+        ANY_IS_F64(x.desc, dy.desc, out.desc) || x.desc->type == DNNB_S32 || !fits_f32(alpha) || !fits_f32(beta);
     return dnnb_run_elementwise(stream,
                                 &(elementwise_job){.name = dy.desc ? "activation_backward" : "activation",
                                                    .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
