@@ -96,6 +96,24 @@ Test(contraction, gradients_match_finite_differences)
     }
 }
 
+/* Two tensors are contiguous along different indices of the rows, the columns, the terms or the batch. Most of these
+   sizes let the product split an index, into pieces of 16, 12 or 9; 16 and 19 stay whole. */
+Test(contraction, tensors_may_be_contiguous_along_different_indices_of_a_group)
+{
+    static const char *const equations[] = {"cab,cd->dba", "acb,cd->bda", "dc,cab->dba",
+                                            "cab,dba->cd", "acb,bda->dc", "cab,cba->ab"};
+    for (trial t = trials(60); trial_next(&t);) {
+        const int64_t a_size = ONE_OF(int64_t, 16, 18, 19, 24, 48), b_size = ONE_OF(int64_t, 16, 18, 19, 24, 48);
+        const contraction_case of = einsum_case(equations[t.seed % COUNT(equations)],
+                                                INTS(a_size, b_size, random_int(2, 20), random_int(2, 20)));
+        tensor *a = tensor_fill_random(tensor_new("a", random_type(), of.shapes[A], PACKED));
+        tensor *b = tensor_fill_random(tensor_new("b", random_type(), of.shapes[B], PACKED));
+        const test_call call =
+            contraction_forward_call(&of, a, b, tensor_new("c", random_type(), of.shapes[C], PACKED));
+        check_call(&call, t.stream);
+    }
+}
+
 Test(contraction, pairs_join_axes_in_any_order)
 {
     const tensor *a = counting("a", SHAPE(2, 3, 4)), *b = counting("b", SHAPE(4, 3, 5));

@@ -1,4 +1,6 @@
 /* Teams that are not what the library asked for. CTest runs these again under OMP_THREAD_LIMIT and OMP_DYNAMIC. */
+#define _GNU_SOURCE /* for feenableexcept */
+#include <fenv.h>
 #include <omp.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -44,6 +46,42 @@ Test(openmp, every_operation_is_right_with_the_team_that_it_gets)
         for (trial t = trials(2); trial_next(&t);) {
             const test_call call = call_draw(op, LARGE_CALL);
             check_call(&call, stream_new(t.route, 6));
+        }
+}
+
+/* Some CPUs have no traps, and then only the rounding changes. */
+static void set_mode_of_team(int threads, int rounding, int traps)
+{
+#pragma omp parallel num_threads(threads)
+    {
+        (void)feclearexcept(FE_ALL_EXCEPT);
+        (void)fesetround(rounding);
+        (void)fedisableexcept(FE_ALL_EXCEPT);
+        (void)feenableexcept(traps);
+    }
+}
+
+/* Each sum has two terms that are not 0. The first case rounds up if it can, and the second overflows. */
+Test(openmp, a_team_with_another_rounding_mode_or_with_traps_gives_the_usual_results)
+{
+    enum { SIZE = 200 };
+    const struct {
+        int rounding, traps;
+        double first, last, expected;
+    } cases[] = {{FE_UPWARD, 0, 1, 0x1p-30, 1}, {FE_TONEAREST, FE_OVERFLOW | FE_INVALID, 0x1p127, 0x1p127, INFINITY}};
+    for (trial t = each_route(); trial_next(&t);)
+        for (int i = 0; i < COUNT(cases); i++) {
+            tensor *a = tensor_new("a", DNNB_F32, SHAPE(SIZE, SIZE), PACKED);
+            const tensor *ones = tensor_fill(tensor_clone(a), 1), *c = tensor_clone(a);
+            for (int64_t row = 0; row < SIZE; row++) {
+                tensor_set(a, row * SIZE, cases[i].first);
+                tensor_set(a, row * SIZE + SIZE - 1, cases[i].last);
+            }
+            set_mode_of_team(t.threads, cases[i].rounding, cases[i].traps);
+            const dnnb_status status = dnnb_matmul_forward(t.stream, NULL, input_of(a), input_of(ones), output_of(c));
+            set_mode_of_team(t.threads, FE_TONEAREST, 0);
+            CHECK_OK(status);
+            check_filled(c, 0, cases[i].expected);
         }
 }
 

@@ -26,8 +26,8 @@ static dnnb_status find_indices(notation given, const dnnb_desc *a, const dnnb_d
 {
     TRY(given.is_einsum ? dnnb_map_equation(given.equation, a, b, map)
                         : dnnb_map_pairs(given.count, given.pairs, a, b, map));
-    /* Empty indices count as 1, so that no product of some of the sizes can overflow later. One input's sizes cannot.
-     */
+    /* Empty indices count as 1, so that no product of some of the sizes can overflow later. With one input, its
+       descriptor has passed this check already. */
     int64_t products = 1;
     for (int index = 0; b && index < map->count; index++)
         if (!checked_multiply(products, max(map->sizes[index], 1), &products))
