@@ -2,6 +2,11 @@
 PREFIX ?= /usr/local
 PROCESSES ?= 2
 
+# A path reaches its recipe as it was typed. Make would expand a $ in it on the way.
+override DATA := $(value DATA)
+override TEXT := $(value TEXT)
+export DATA TEXT
+
 # $(call build,PRESET,TARGET,OPTIONS)
 build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null && cmake --build build/$(1) --target $(2)
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
@@ -24,9 +29,9 @@ demo:
 	build/release/examples/fashion_mnist $(if $(DATA),"$$DATA")
 
 demo-gpt:
-	scripts/setup build examples $(if $(value TEXT),,text)
+	scripts/setup build examples $(if $(TEXT),,text)
 	$(call build,release,train_gpt,$(call only,EXAMPLES))
-	build/release/examples/train_gpt $(ARGS) $(if $(value TEXT),-- "$$TEXT")
+	build/release/examples/train_gpt $(ARGS) $(if $(TEXT),-- "$$TEXT")
 
 test:
 	scripts/setup build test
