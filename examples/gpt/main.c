@@ -2,11 +2,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
 
 #include "adamw.h"
 #include "common.h"
@@ -112,19 +116,33 @@ static int32_t draw_byte(const real *logits, uint64_t *random)
     return best;
 }
 
+/* A model can write any byte, and a terminal would obey some of them, so only printable characters of UTF-8 go out. */
+static void show_byte(char byte, mbstate_t *decoder)
+{
+    wchar_t character = L'?';
+    const size_t used = mbrtowc(&character, &byte, 1, decoder);
+    const bool unfinished = used == (size_t)-2, invalid = used == (size_t)-1;
+    if (invalid)
+        *decoder = (mbstate_t){0};
+    if (unfinished || character == L'\r')
+        return;
+    printf("%lc", iswprint(character) || character == L'\n' || character == L'\t' ? (wint_t)character : L'?');
+    fflush(stdout);
+}
+
 static void write_sample(trainer *s)
 {
     const int64_t count = s->chosen.sample, context = s->chosen.model.context;
     int32_t *written = allocate(count + 1, sizeof *written);
     written[0] = '\n';
+    mbstate_t decoder = {0};
+    setlocale(LC_CTYPE, "C.UTF-8");
     puts("sample:");
     for (int64_t end = 1; end <= count; end++) {
         const int64_t length = end < context ? end : context;
         const real *logits = gpt_forward(s->model, written + end - length, 1, length);
-        const int32_t byte = written[end] = draw_byte(logits + (length - 1) * s->chosen.model.vocabulary, &s->random);
-        /* A model can write any byte, and a terminal would obey some of them. */
-        putchar((byte >= ' ' && byte <= '~') || byte == '\n' || byte == '\t' ? byte : '?');
-        fflush(stdout);
+        written[end] = draw_byte(logits + (length - 1) * s->chosen.model.vocabulary, &s->random);
+        show_byte((char)written[end], &decoder);
     }
     puts("\n");
     free(written);
