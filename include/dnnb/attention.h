@@ -6,7 +6,7 @@
 
    kv_heads divides heads, and query head h uses key head h / (heads / kv_heads). Rank 2 is one head. Each tensor has
    its own type and strides, so q, k and v, or their gradients, can be views of one buffer. No output may overlap an
-   input. A query that can see no key gives zeros, an lse of -inf and no gradient. */
+   input or another output. A query that can see no key gives zeros, an lse of -inf and no gradient. */
 #ifndef DNNB_ATTENTION_H
 #define DNNB_ATTENTION_H
 
