@@ -31,12 +31,9 @@ CASES = {"f32": Case(torch.float32, 2, 256, 7), "bf16": Case(torch.bfloat16, 1, 
 CONTEXTS: dict[str, Callable[[], AbstractContextManager[object]]] = {"PyTorch": nullcontext, "dnnb": dnnb.torch.backend}
 
 
-def measure(case: Case, aligned: bool) -> dict[str, list[float]]:
+def measure(case: Case) -> dict[str, list[float]]:
     """The seconds of each turn. Both train one model, so they work on the same memory."""
     trainer = Trainer(case.dtype)
-    if aligned:
-        for parameter in trainer.model.parameters():
-            parameter.data = parameter.data.clone()
     batches = load_batches(inspect.getsource(argparse), 1 + case.turns, case.batch, case.length)
     seconds: dict[str, list[float]] = {name: [] for name in CONTEXTS}
     for turn, tokens in enumerate(batches):
@@ -44,7 +41,7 @@ def measure(case: Case, aligned: bool) -> dict[str, list[float]]:
             start = time.perf_counter()
             with CONTEXTS[name]():
                 trainer.step(tokens)
-            if turn:  # the first turn makes the optimizer's state and each side's kernels
+            if turn:  # the first turn aligns the weights, and makes the optimizer's state and each side's kernels
                 seconds[name].append(time.perf_counter() - start)
     return seconds
 
@@ -58,19 +55,16 @@ def positive(text: str) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--type", choices=CASES, help="this case alone")
-    parser.add_argument(
-        "--aligned", action="store_true", help="first copy the weights, which the file leaves unaligned"
-    )
     for size in "batch", "length", "turns":
         parser.add_argument(f"--{size}", type=positive, help="in place of the case's own")
     arguments = vars(parser.parse_args())
-    only, aligned = arguments.pop("type"), arguments.pop("aligned")
+    only = arguments.pop("type")
 
     print(f"PyTorch {torch.__version__}, dnnb {dnnb.__version__} ({dnnb.isa()}), {torch.get_num_threads()} threads")
     print("type    tokens  PyTorch s     dnnb s  speed-up  (lowest and highest of the turns)")
     for name in [only] if only else CASES:
         case = CASES[name]._replace(**{size: value for size, value in arguments.items() if value})
-        seconds = measure(case, aligned)
+        seconds = measure(case)
         ratios = [theirs / ours for theirs, ours in zip(seconds["PyTorch"], seconds["dnnb"], strict=True)]
         print(
             f"{name:4} {f'{case.batch} x {case.length}':>9} {median(seconds['PyTorch']):10.3f}"

@@ -186,6 +186,7 @@ def test_what_dnnb_does_not_cover_is_pytorchs(reason, call, rng):
         lambda x: torch.mm(x[None], x),
         lambda x: torch.bmm(x[None], x.expand(2, 3, 3)),
         lambda x: torch.addmm(x.expand(2, 3, 3), x, x),
+        lambda x: torch.addmm(x[None], x, x),
         lambda x: F.linear(x, x, x[0, :2]),
         lambda x: torch.einsum("ij,jk->z", x, x),
         lambda x: x.softmax(2),
@@ -219,12 +220,49 @@ def test_odd_tensors():
     assert report.dnnb.total() == 3
 
 
+def threes_at_an_odd_address():
+    return torch.frombuffer(bytearray(17), dtype=torch.float32, offset=1).view(2, 2).fill_(3)
+
+
 def test_weights_at_an_odd_address():
-    w = torch.frombuffer(bytearray(17), dtype=torch.float32, offset=1).view(2, 2).fill_(3).requires_grad_()
+    w = threes_at_an_odd_address().requires_grad_()
     with backend() as report:
         y = F.linear(torch.ones(1, 2), w)
     y.sum().backward()
     assert (report.dnnb, y.tolist(), w.grad.tolist()) == ({"linear": 1}, [[6, 6]], [[1, 1], [1, 1]])
+
+
+@pytest.mark.parametrize("first_mode", [nullcontext, torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("call", [F.linear, lambda x, w: torch.addmm(torch.zeros(2), x, w)], ids=["linear", "addmm"])
+def test_a_parameter_at_an_odd_address_moves_once(call, first_mode):
+    x, w = torch.ones(1, 2), nn.Parameter(threes_at_an_odd_address())
+    optimizer = torch.optim.SGD([w], lr=1)
+    earlier = w.square().sum()  # it has saved w, as an embedding tied to it might
+    with backend() as report:
+        with first_mode():
+            call(x, w)
+        address = w.data_ptr()
+        (earlier + call(x, w).sum()).backward()
+        optimizer.step()
+    assert (address % 4, w.data_ptr(), report.dnnb.total()) == (0, address, 2)
+    assert w.tolist() == [[3 - 7, 3 - 7]] * 2
+
+
+def test_a_parameter_is_not_parted_from_its_views():
+    w = nn.Parameter(threes_at_an_odd_address())
+    view = w.detach()[0]
+    with backend():
+        F.linear(torch.ones(2), w)
+        view.zero_()
+        assert F.linear(torch.ones(2), w).tolist() == [0, 6]
+
+
+def test_odd_gradients():
+    x = torch.ones(2, 2, requires_grad=True)
+    with backend():
+        y = x @ x
+    assert torch.autograd.grad(y, x, threes_at_an_odd_address(), retain_graph=True)[0].tolist() == [[12, 12]] * 2
+    assert torch.autograd.grad(y.sgn().sum(), x)[0].tolist() == [[0, 0]] * 2  # sgn's is a zero with no memory
 
 
 def test_attention_is_laid_out_as_pytorchs():

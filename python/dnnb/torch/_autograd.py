@@ -10,6 +10,8 @@ from torch.autograd import Function
 
 import dnnb
 
+from ._memory import readable
+
 Options = dict[str, Any]
 Gradients = tuple[Tensor | None, ...]
 
@@ -55,7 +57,7 @@ def _fills_gradients(fill: Callable[[Any, Tensor, Gradients], object]) -> Callab
         if torch.is_grad_enabled():
             raise RuntimeError("dnnb has no second derivatives: for create_graph=True, run the forward pass on PyTorch")
         gradients = tuple(layout and layout.empty() for layout in ctx.layouts)
-        fill(ctx, incoming.to_dense().resolve_neg(), gradients)
+        fill(ctx, readable(incoming.to_dense()), gradients)
         return None, *gradients, *[None] * (len(ctx.needs_input_grad) - 1 - len(gradients))
 
     return backward

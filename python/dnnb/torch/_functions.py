@@ -8,15 +8,11 @@ from torch import Tensor
 
 from .._options import ActivationName, Reduction
 from . import _autograd
-
-
-def _readable(x: Tensor) -> Tensor:
-    """Copies what dnnb cannot read in place. Weights mapped from a file may lie at any address, and GPT-2's do."""
-    return x.clone() if x.data_ptr() % x.element_size() else x.resolve_neg()
+from ._memory import readable
 
 
 def apply(node: type[torch.autograd.Function], *tensors: Tensor | None, **options: object) -> Tensor:
-    result: Tensor = node.apply(options, *[x if x is None else _readable(x) for x in tensors])
+    result: Tensor = node.apply(options, *[x if x is None else readable(x) for x in tensors])
     return result
 
 

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from .._options import ActivationName
 from . import _autograd, _functions
+from ._memory import readable
 
 _HALVES = (torch.float16, torch.bfloat16)
 _FLOATS = (*_HALVES, torch.float32, torch.float64)
@@ -67,10 +68,11 @@ def mm(rank: int, input: Tensor, mat2: Tensor) -> Tensor:
 
 def _add_product(rank: int, addend: Tensor, a: Tensor, b: Tensor, alpha: float, beta: float) -> Tensor:
     _require_matrices(rank, a, b)
+    _require(addend.ndim <= rank, "shapes that do not fit")
     _require(isinstance(alpha, int | float) and isinstance(beta, int | float), "alpha or beta is no real number")
     addend, a, b = _product_operands(addend, a, b)
     if rank == 2 and alpha == beta == 1 and addend.shape == b.shape[1:]:
-        return _functions.linear(a, b.t(), addend)
+        return _functions.linear(a, readable(b).t(), addend)  # a view would keep b from moving
     return _functions.apply(_autograd.Matmul, a, b, addend, alpha=alpha, beta=beta)
 
 
