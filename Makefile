@@ -85,7 +85,7 @@ package: all
 	cmake --build build/library --target package
 
 lint:
-	scripts/setup build test examples mpi clang lint
+	scripts/setup build test examples mpi python clang lint
 	scripts/lint
 
 clean:
