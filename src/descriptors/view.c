@@ -8,7 +8,7 @@ static uint64_t sort_key(int64_t stride)
 void dnnb_axes_sort(axis_list *axes, const int64_t *strides)
 {
     for (int sorted = 1; sorted < axes->count; sorted++) {
-        const int8_t axis = axes->at[sorted];
+        const uint8_t axis = axes->at[sorted];
         int i = sorted;
         for (; i > 0 && sort_key(strides[axes->at[i - 1]]) < sort_key(strides[axis]); i--)
             axes->at[i] = axes->at[i - 1];

@@ -12,12 +12,12 @@ enum { MAX_AXES = 2 * DNNB_MAX_RANK };
 /* Dimensions by number, outermost first. */
 typedef struct {
     int count;
-    int8_t at[MAX_AXES];
+    uint8_t at[MAX_AXES];
 } axis_list;
 
 static inline void axes_append(axis_list *axes, int axis)
 {
-    axes->at[axes->count++] = (int8_t)axis;
+    axes->at[axes->count++] = (uint8_t)axis;
 }
 
 /* The dimensions from begin up to end. */

@@ -14,7 +14,8 @@
 #include "support/arithmetic.h"
 
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__ /* which takes a count literally, even before inlining has made the loop's own count known */
+#if defined(UNROLL)      /* sanitizer builds leave it empty */
+#elif defined(__clang__) /* which takes a count literally, even before inlining has made the loop's own count known */
 #define UNROLL _Pragma("clang loop unroll(full)")
 #pragma clang diagnostic ignored "-Wpass-failed"
 #else

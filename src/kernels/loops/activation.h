@@ -11,7 +11,7 @@
 /* Past this, exp(-x) is 0 even in f64, so a factor x may stop growing before it makes 0 * inf. */
 static const real FAR_OUT = 1024;
 /* Below this, 1 - exp(-2 * x) would lose more than a bit, and tanh is a convergent of Lambert's continued fraction. */
-static const real SMALL_TANH = 0.625;
+static const real SMALL_TANH = 0.625F;
 /* For a >= 0, the normal distribution's tail is exp(-a^2 / 2) * tail_series((a - 4) / (a + 4)) / (a + 4). The series
    is a Chebyshev fit up to where the exponential underflows, with a relative error below half a rounding. */
 static const real TAIL_PIVOT = 4;

@@ -4,10 +4,11 @@
 
 #include "kernels/half.h"
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares i */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares i */
 #define EACH_LANE(i) \
     UNROLL           \
     for (int i = 0; i < LANES; i++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* a * b + c, rounded once or twice. */
 #ifndef vfma
@@ -39,22 +40,21 @@ INLINE vec vmin(vec a, vec b)
 }
 #endif
 
-/* These touch only the first count elements, from 0 to LANES. The other lanes load as 0. */
+/* These touch only the first count elements, from 1 to LANES. The other lanes load as 0. To need no branches, those
+   lanes use the last element again, and are stored first. */
 #ifndef vload_n
 INLINE vec vload_n(const real *from, int64_t count)
 {
     vec value = {0};
     EACH_LANE (i)
-        if (i < count)
-            value[i] = from[i];
-    return value;
+        value[i] = from[min(i, count - 1)];
+    return vselect(vfirst(count), value, (vec){0});
 }
 
 INLINE void vstore_n(real *to, vec value, int64_t count)
 {
     EACH_LANE (i)
-        if (i < count)
-            to[i] = value[i];
+        to[min(LANES - 1 - i, count - 1)] = value[LANES - 1 - i];
 }
 #endif
 

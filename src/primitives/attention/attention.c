@@ -9,9 +9,6 @@
 
 ASSERT_NO_PADDING(dnnb_attention_options, 6, 2);
 
-/* A scale further than this from 1 would overflow or vanish in f32. */
-static const double MAX_F32_SCALE = 0x1p100;
-
 /* Tiles hold whole rows of q, k and v. This keeps their sizes far from overflow. */
 enum { MAX_DEPTH = 1 << 24 };
 
@@ -109,7 +106,7 @@ static void view_heads(view *out, dnnb_input tensor, int rank, row_shape rows, i
         strides[batch - 1] *= dims[batch - 1] > 1 ? rows.group : 0;
     }
     const grouping groups = {.batch = axes_between(0, batch),
-                             .rows = {2, {(int8_t)(batch + 2), (int8_t)batch}},
+                             .rows = {2, {(uint8_t)(batch + 2), (uint8_t)batch}},
                              .columns = axes_between(batch + 1, batch + 2)};
     dnnb_view_init_strided(out, dnnb_in(tensor.desc, has_elements(tensor) ? tensor.data : NULL), dims, strides,
                            &groups);
@@ -118,7 +115,7 @@ static void view_heads(view *out, dnnb_input tensor, int rank, row_shape rows, i
 static const kernel_table *choose_kernels(const operands *of, double scale)
 {
     const dnnb_input all[] = {of->q, of->k, of->v, of->mask, of->out, of->lse, of->dout, of->dq, of->dk, of->dv};
-    bool needs_f64 = fabs(scale) > MAX_F32_SCALE || fabs(scale) < 1 / MAX_F32_SCALE;
+    bool needs_f64 = !scale_fits_f32(scale);
     for (int i = 0; i < COUNT_OF(all); i++)
         needs_f64 |= all[i].desc && all[i].desc->type == DNNB_F64;
     return dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);

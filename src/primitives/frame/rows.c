@@ -85,7 +85,7 @@ static void open_tile(const tiling *plan, int thread, window band, range terms, 
     at->tile.out = buffer_of(plan, thread, job->inputs);
     if (job->out.data && job->alpha == 1 && job->beta == 0)
         dnnb_stage_borrow(job->kernels, oriented(plan, job->out), oriented_place(plan, at), &at->tile.out);
-    at->tile.streams = plan->streams && at->tile.in[0].data != buffer_of(plan, thread, 0).data;
+    at->tile.streams = plan->streams;
 }
 
 static void finish_tile(const tiling *plan, int thread, const placed_tile *at, const measures *whole)
@@ -264,6 +264,14 @@ static void cut_terms(tiling *plan)
     plan->thread_bytes = thread_spacing(plan->buffer_bytes * (plan->job->inputs + 1));
 }
 
+/* Prefetching is for tensors that are used where they lie and do not fit in the team's L2. */
+static bool should_stream(const tiling *plan, int team)
+{
+    const matrix first = oriented(plan, plan->job->in[0]);
+    return plan->whole && first.type == plan->job->kernels->type && nest_is_contiguous(first.columns) &&
+           plan->bands > team * dnnb_cpu()->l2_bytes / (plan->buffer_bytes * operand_count(plan->job));
+}
+
 dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
 {
     const int64_t count = rows.end - rows.begin;
@@ -273,7 +281,7 @@ dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
     int team = dnnb_stream_team(stream, (double)count * (double)plan.terms * job->cycles_per_term);
     cut_rows(&plan, rows, team);
     cut_terms(&plan);
-    plan.streams = plan.whole && plan.bands * plan.buffer_bytes * operand_count(job) > team * dnnb_cpu()->l2_bytes;
+    plan.streams = should_stream(&plan, team);
     team = (int)min(team, plan.tasks);
 
     const int64_t partial_bytes = plan.parts > 1 ? plan.tasks * (int64_t)sizeof(measures) : 0;

@@ -85,6 +85,12 @@ static inline bool fits_f32(double factor)
     return !isnormal(factor) || isnormal((float)factor);
 }
 
+/* The same for the scale of an exponential, which needs room to be multiplied and inverted. */
+static inline bool scale_fits_f32(double scale)
+{
+    return fabs(scale) <= 0x1p100 && fabs(scale) >= 0x1p-100;
+}
+
 /* A view of zeros, of any type and size, in the place of a tensor that must not be read. */
 void dnnb_view_of_zeros(view *out, dnnb_dtype type, int64_t batch, int64_t rows, int64_t columns);
 

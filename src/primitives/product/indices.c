@@ -65,11 +65,11 @@ static void order_group(index_space *space, axis_list *group, operand one, opera
     const bool in_first = contains(group, first->tightest), in_second = contains(group, second->tightest);
     const bool by_first = in_first == in_second ? first->elements >= second->elements : in_first;
     dnnb_axes_sort(group, by_first ? first->strides : second->strides);
-    const int8_t rival = (int8_t)(by_first ? second->tightest : first->tightest);
+    const uint8_t rival = (uint8_t)(by_first ? second->tightest : first->tightest);
     if (!in_first || !in_second || rival == group->at[group->count - 1] || space->sizes[rival] < MIN_RIVAL_SIZE)
         return;
     split_last(space, group);
-    for (int8_t *at = memchr(group->at, rival, (size_t)group->count); at < group->at + group->count - 2; at++) {
+    for (uint8_t *at = memchr(group->at, rival, (size_t)group->count); at < group->at + group->count - 2; at++) {
         at[0] = at[1];
         at[1] = rival;
     }

@@ -6,9 +6,6 @@
 
 ASSERT_NO_PADDING(dnnb_softmax_options, 6, 6);
 
-/* A scale further than this from 1 would overflow or vanish in f32. */
-static const double MAX_F32_SCALE = 0x1p100;
-
 static dnnb_status check_options(const dnnb_softmax_options options)
 {
     if (!(options.scale > 0 && isfinite(options.scale)))
@@ -63,7 +60,7 @@ static dnnb_status run(dnnb_stream *stream, const dnnb_softmax_options *options,
                    .alpha = options->alpha,
                    .beta = is_backward ? options->beta_dx : options->beta,
                    .context = &rule};
-    bool needs_f64 = rule.scale > MAX_F32_SCALE || rule.scale < 1 / MAX_F32_SCALE;
+    bool needs_f64 = !scale_fits_f32(rule.scale);
     view views[MAX_TILE_INPUTS];
     for (int i = 0; i <= inputs; i++) {
         dnnb_view_init(&views[i], tensors[i], lead->rank, lead->dims, &groups);
