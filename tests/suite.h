@@ -5,6 +5,11 @@
 
 #include "support/support.h"
 
+/* The emulated builds have only a stand-in. */
+#ifndef HAS_ONEDNN
+#define HAS_ONEDNN 1
+#endif
+
 #ifdef WITHOUT_CRITERION
 void test_enlist(const char *name, void (*body)(void));
 

@@ -30,7 +30,7 @@ Test(linear, a_small_layer)
                *dbias = tensor_clone(bias);
         CHECK_OK(dnnb_linear_forward(t.stream, &options, input_of(p), input_of(p), input_of(bias), output_of(y),
                                      output_of(z)));
-        CHECK(t.route != DNNB_ROUTE_ONEDNN || ran_on_onednn(t.stream));
+        CHECK(t.route != DNNB_ROUTE_ONEDNN || !HAS_ONEDNN || ran_on_onednn(t.stream));
         check_values(z, 0, VALUES(-1, 12, 5, 26));
         check_values(y, 0, VALUES(0, 12, 5, 26));
 
@@ -61,7 +61,7 @@ Test(linear, special_values_and_tails_survive_on_every_route)
                 expected[i] = reference_activation(kind, DNNB_F32, (estimate){tensor_get(bias, i % bias->count), 0});
             CHECK_OK(dnnb_linear_forward(t.stream, &options, input_of(x), input_of(w), input_of(bias), output_of(y),
                                          DNNB_NO_OUTPUT));
-            CHECK(t.route != DNNB_ROUTE_ONEDNN || ran_on_onednn(t.stream));
+            CHECK(t.route != DNNB_ROUTE_ONEDNN || !HAS_ONEDNN || ran_on_onednn(t.stream));
             check_tensor(y, expected);
         }
 }

@@ -8,6 +8,8 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
+#undef _mm512_madd_epi16 /* SIMDe 0.7 gives its alias the wrong parameters */
+#define _mm512_madd_epi16(a, b) simde_mm512_madd_epi16(a, b)
 #define __m512 simde__m512
 #define __m512i simde__m512i
 
