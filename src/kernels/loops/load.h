@@ -27,7 +27,11 @@ INLINE void load_gathering(dnnb_dtype type, patch from, panels to)
     for (int64_t row = 0; row < from.rows; row++) {
         const void *source = element_at(type, from.data, row * from.row_stride);
         const vec first = vsplat(get_element(type, source, 0));
-        for (int64_t column = 0; column < from.columns; column += LANES) {
+        int64_t column = 0;
+        for (; column + LANES <= from.columns && from.column_stride != 0; column += LANES)
+            vstore(panel_column(to, column) + row * to.stride,
+                   get_lanes(type, element_at(type, source, column * from.column_stride), from.column_stride, LANES));
+        for (; column < from.columns; column += LANES) {
             const void *at = element_at(type, source, column * from.column_stride);
             const int64_t count = min(LANES, from.columns - column);
             const vec value = from.column_stride == 0 ? first : get_lanes(type, at, from.column_stride, count);

@@ -65,6 +65,9 @@ INLINE void put_lanes(dnnb_dtype type, void *to, int64_t stride, int64_t count, 
         vstore_some(to, value, count);
     } else if (stride == 1 && count == LANES) {
         narrow(type, to, value);
+    } else if (type == WORK_TYPE && count == LANES) {
+        EACH_LANE (i)
+            ((real *)to)[i * stride] = value[i];
     } else {
         _Alignas(vec) uint16_t elements[LANES * sizeof(double) / sizeof(uint16_t)];
         narrow(type, elements, value);
@@ -86,6 +89,9 @@ INLINE void store_rows_as(dnnb_dtype type, patch to, plane from, blend by)
         }
         for (; column + LANES <= to.columns && to.column_stride == 1; column += LANES)
             put_lanes(type, element_at(type, target, column), 1, LANES, vload(source + column), by);
+        for (; column + LANES <= to.columns && type == WORK_TYPE; column += LANES)
+            put_lanes(type, element_at(type, target, column * to.column_stride), to.column_stride, LANES,
+                      vload(source + column), by);
         for (; column < to.columns; column += LANES) {
             const int64_t count = min(LANES, to.columns - column);
             put_lanes(type, element_at(type, target, column * to.column_stride), to.column_stride, count,

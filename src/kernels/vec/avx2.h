@@ -20,8 +20,6 @@
 #define vmax(a, b) ((vec)_mm256_max_pd(a, b))
 #define vmin(a, b) ((vec)_mm256_min_pd(a, b))
 #define vload_f16(from) ((vec)_mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)(from)))))
-#elif defined(ARITHMETIC_PAIRS)
-#define vfma_pairs(a, b, c) ((c) + (vec)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
 #endif
 
 /* With every register taken, a compiler that picks another form of the instruction has to copy the sums around. */
@@ -34,6 +32,14 @@ INLINE vec vaccumulate(vec a, vec b, vec sum)
 #else
     __asm__ volatile("vfmadd231pd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
 #endif
+    return sum;
+}
+#elif defined(ARITHMETIC_PAIRS)
+#define vaccumulate vaccumulate
+INLINE vec vaccumulate(vec a, vec b, vec sum)
+{
+    vec products;
+    __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=&x"(products) : "x"(a), "x"(b));
     return sum;
 }
 #endif

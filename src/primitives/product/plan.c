@@ -99,6 +99,8 @@ static double try_form(product_plan *plan, bool c_takes_sums, int64_t l1_bytes)
         const double padded_n = plan->n <= lanes ? 1.5 * (double)lanes : (double)((plan->n + lanes - 1) & -lanes);
         cycles = m * padded_n * k / rate + (plan->stage_b ? staging_cycles(of.b) : 0);
     }
+    if (plan->swapped && plan->problem->output_kernel) /* which would have to work down the columns */
+        cycles += 2 * TRANSPOSE_CYCLES * m * n;
     return cycles + (plan->stage_a ? staging_cycles(of.a) : 0) + (plan->stage_c ? staging_cycles(of.c) : 0);
 }
 
