@@ -15,7 +15,7 @@ enum {
     MAX_EXACT_INT8_TERMS = (1 << 24) / (255 * 128)
 };
 
-/* On AVX2, oneDNN's matmul loses by more than 15% over the benchmark's shapes, and takes 0.6 ms to compile each new
+/* On AVX2, oneDNN's matmul loses by more than 15% over the benchmark's shapes, and takes 0.7 ms to compile each new
    one. docs/performance.md has the figures, and the other ways of driving it that were tried. */
 static bool route_wants_onednn(const dnnb_stream *stream, const product *problem)
 {

@@ -50,7 +50,7 @@ static bool needs_refining(const row_job *job)
     return rule_of(job)->log && !is_backward(job);
 }
 
-/* On AVX2, dnnb's own kernels win by more than 15% on every shape measured; see docs/performance.md. */
+/* On AVX2, dnnb's own kernels are over twice as fast in the mean; see docs/performance.md. */
 static bool route_wants_onednn(const dnnb_stream *stream, const row_job *job)
 {
     if (job->kernels->type != DNNB_F32 || job->queries || job->in[0].columns->size > MAX_TERMS)
