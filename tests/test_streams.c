@@ -1,3 +1,5 @@
+#include <stdlib.h>
+
 #include "suite.h"
 
 Test(streams, devices_are_counted_and_missing_ones_refused)
@@ -23,6 +25,43 @@ Test(streams, settings_out_of_range_are_refused)
     CHECK_REFUSED(dnnb_stream_set_cache_capacity(stream, 0), DNNB_BAD_ARGUMENT, "capacity", "0");
     CHECK_REFUSED(dnnb_stream_get_stats(stream, NULL), DNNB_BAD_ARGUMENT, "NULL");
     CHECK_REFUSED(dnnb_stream_get_stats(stream, &(dnnb_stream_stats){0}), DNNB_BAD_ARGUMENT, "DNNB_STREAM_STATS_INIT");
+}
+
+static dnnb_route route_of_a_new_stream(void)
+{
+    dnnb_stream *stream = NULL;
+    CHECK_OK(dnnb_stream_create(&stream, DNNB_CPU, 0));
+    const dnnb_route route = route_of(stream);
+    dnnb_stream_destroy(stream);
+    return route;
+}
+
+Test(streams, the_environment_routes_those_that_set_no_route)
+{
+    const struct {
+        const char *value;
+        dnnb_route route;
+    } cases[] = {
+        {"", DNNB_ROUTE_AUTO}, {"auto", DNNB_ROUTE_AUTO}, {"oneDNN", DNNB_ROUTE_ONEDNN}, {"own", DNNB_ROUTE_OWN}};
+    CHECK_EQ(unsetenv("DNNB_ROUTE"), 0);
+    CHECK_EQ(route_of_a_new_stream(), DNNB_ROUTE_AUTO);
+    for (int i = 0; i < COUNT(cases); i++) {
+        CHECK_EQ(setenv("DNNB_ROUTE", cases[i].value, 1), 0);
+        CHECK_EQ(route_of_a_new_stream(), cases[i].route);
+    }
+    CHECK_EQ(route_of(NULL), DNNB_ROUTE_OWN);
+    CHECK_EQ(route_of(stream_new(DNNB_ROUTE_AUTO, 1)), DNNB_ROUTE_AUTO);
+    CHECK_REFUSED(dnnb_stream_get_route(NULL, NULL), DNNB_BAD_ARGUMENT, "dnnb_stream_get_route: ", "NULL");
+}
+
+Test(streams, an_unknown_route_in_the_environment_is_refused)
+{
+    const tensor *x = tensor_new("x", DNNB_F32, SHAPE(4), PACKED);
+    dnnb_stream *stream = NULL;
+    CHECK_EQ(setenv("DNNB_ROUTE", "100%s", 1), 0);
+    CHECK_REFUSED(dnnb_stream_create(&stream, DNNB_CPU, 0), DNNB_BAD_ARGUMENT, "DNNB_ROUTE is '100%s'", "onednn");
+    CHECK(!stream);
+    CHECK_REFUSED(dnnb_softmax_forward(NULL, NULL, input_of(x), output_of(x)), DNNB_BAD_ARGUMENT, "DNNB_ROUTE");
 }
 
 Test(streams, a_new_stream_holds_nothing)

@@ -12,9 +12,11 @@ DNNB_BEGIN_DECLS
 
 typedef enum { DNNB_CPU = 0, DNNB_GPU = 1 } dnnb_device_kind;
 
+/* Who computes a call. No route gives oneDNN a call that it is known to get wrong. */
 typedef enum {
-    DNNB_ROUTE_AUTO = 0,  /* oneDNN or dnnb's own kernels, from the call, the thread count and the CPU alone */
-    DNNB_ROUTE_ONEDNN = 1 /* oneDNN whenever it can give the specified result */
+    DNNB_ROUTE_AUTO = 0,   /* the faster side, judged from the call, the CPU and oneDNN's version alone */
+    DNNB_ROUTE_ONEDNN = 1, /* oneDNN whenever it can give the specified result */
+    DNNB_ROUTE_OWN = 2     /* dnnb's own kernels, always */
 } dnnb_route;
 
 typedef struct dnnb_stream dnnb_stream;
@@ -28,7 +30,11 @@ DNNB_API void dnnb_stream_destroy(dnnb_stream *stream);
 
 /* The most threads that a call may use, up to DNNB_MAX_THREADS. 0, the default, follows OpenMP's current setting. */
 DNNB_API dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads);
+
+/* A stream starts on the route that the environment variable DNNB_ROUTE names: auto, which is the default, onednn or
+   own. With any other value there, making a stream is DNNB_BAD_ARGUMENT. */
 DNNB_API dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route);
+DNNB_API dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *route);
 
 /* Waits until the stream's calls are complete. */
 DNNB_API dnnb_status dnnb_stream_synchronize(dnnb_stream *stream);

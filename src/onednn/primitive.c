@@ -138,7 +138,8 @@ dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, co
 {
     *out = NULL;
     /* oneDNN's workers would compute in the caller's mode, with its rounding and its traps. */
-    if (exiting || float_mode_for_kernels(stream->callers_mode) != stream->callers_mode)
+    if (stream->route == DNNB_ROUTE_OWN || exiting ||
+        float_mode_for_kernels(stream->callers_mode) != stream->callers_mode)
         return DNNB_OK;
     primitive *found = dnnb_cache_find(&stream->cache, key);
     if (!found) {

@@ -21,9 +21,22 @@ dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads)
 
 dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route)
 {
-    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "route", (int)route, DNNB_ROUTE_AUTO, DNNB_ROUTE_ONEDNN)));
+    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "route", (int)route, DNNB_ROUTE_AUTO, DNNB_ROUTE_OWN)));
     stream->route = route;
     return DNNB_OK;
+}
+
+static dnnb_status get_route(dnnb_stream *stream, dnnb_route *route)
+{
+    REQUIRE_POINTER(route);
+    TRY(dnnb_stream_resolve(&stream));
+    *route = stream->route;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *route)
+{
+    return dnnb_blame(__func__, get_route(stream, route));
 }
 
 dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity)

@@ -2,10 +2,25 @@
 #include "onednn/stream.h"
 
 #include <pthread.h>
+#include <strings.h>
 
 #include "support/arithmetic.h"
 #include "support/memory.h"
 #include "support/parallel.h"
+
+static dnnb_status route_from_environment(dnnb_route *route)
+{
+    static const char *const names[] = {
+        [DNNB_ROUTE_AUTO] = "auto", [DNNB_ROUTE_ONEDNN] = "onednn", [DNNB_ROUTE_OWN] = "own"};
+    const char *name = getenv("DNNB_ROUTE");
+    if (!name || !*name)
+        name = names[DNNB_ROUTE_AUTO];
+    for (*route = DNNB_ROUTE_AUTO; *route <= DNNB_ROUTE_OWN; ++*route)
+        if (strcasecmp(name, names[*route]) == 0)
+            return DNNB_OK;
+    return FAIL(DNNB_BAD_ARGUMENT, "the environment variable DNNB_ROUTE is '%.64s', but must be auto, onednn or own",
+                name);
+}
 
 static dnnb_status create(dnnb_stream **out, dnnb_device_kind kind, int index)
 {
@@ -16,10 +31,12 @@ static dnnb_status create(dnnb_stream **out, dnnb_device_kind kind, int index)
     if (index < 0 || index >= dnnb_device_count(kind))
         return FAIL(DNNB_NO_DEVICE, "there is no %s with index %d: this build finds %d",
                     kind == DNNB_CPU ? "CPU" : "GPU", index, dnnb_device_count(kind));
+    dnnb_route route = DNNB_ROUTE_AUTO;
+    TRY(route_from_environment(&route));
     *out = dnnb_allocate(sizeof **out, "a stream");
     if (!*out)
         return DNNB_NO_MEMORY;
-    **out = (dnnb_stream){.kernel_name = "none", .cache.capacity = DEFAULT_CACHE_CAPACITY};
+    **out = (dnnb_stream){.route = route, .kernel_name = "none", .cache.capacity = DEFAULT_CACHE_CAPACITY};
     return DNNB_OK;
 }
 

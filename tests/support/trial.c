@@ -72,6 +72,13 @@ dnnb_stream *stream_new(dnnb_route route, int threads)
     return *slot;
 }
 
+dnnb_route route_of(dnnb_stream *stream)
+{
+    dnnb_route route = DNNB_ROUTE_AUTO;
+    CHECK_OK(dnnb_stream_get_route(stream, &route));
+    return route;
+}
+
 dnnb_stream_stats stats_of(dnnb_stream *stream)
 {
     dnnb_stream_stats stats = DNNB_STREAM_STATS_INIT;

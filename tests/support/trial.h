@@ -31,6 +31,7 @@ bool trial_next(trial *t);
 
 /* A stream that needs no destroying. */
 dnnb_stream *stream_new(dnnb_route route, int threads);
+dnnb_route route_of(dnnb_stream *stream);
 dnnb_stream_stats stats_of(dnnb_stream *stream);
 bool ran_on_onednn(dnnb_stream *stream);
 
