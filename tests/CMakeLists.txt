@@ -10,21 +10,24 @@ file(GLOB sources CONFIGURE_DEPENDS operations/*.c)
 add_library(dnnb_test_operations OBJECT ${sources})
 target_link_libraries(dnnb_test_operations PUBLIC dnnb_test_support)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/test_dlpack\\.c$")
-add_executable(dnnb_tests ${sources})
-target_link_libraries(dnnb_tests PRIVATE dnnb_test_operations dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C Threads::Threads)
-
 # Criterion cannot map its shared memory under ThreadSanitizer, and a cross build rarely has it.
+add_library(dnnb_test_runner OBJECT)
+target_link_libraries(dnnb_test_runner PUBLIC dnnb_test_support)
 if(CMAKE_CROSSCOMPILING OR CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
-    target_sources(dnnb_tests PRIVATE runners/plain.c)
-    target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION)
+    target_sources(dnnb_test_runner PRIVATE runners/plain.c)
+    target_compile_definitions(dnnb_test_runner PUBLIC WITHOUT_CRITERION)
 else()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
-    target_sources(dnnb_tests PRIVATE runners/criterion.c)
-    target_link_libraries(dnnb_tests PRIVATE PkgConfig::criterion)
+    target_sources(dnnb_test_runner PRIVATE runners/criterion.c)
+    target_link_libraries(dnnb_test_runner PUBLIC PkgConfig::criterion)
 endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/test_dlpack\\.c$")
+add_executable(dnnb_tests ${sources})
+target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C
+                                         Threads::Threads)
 
 # DLPack's header is the host's, and what is built on it is the same on every CPU.
 if(NOT CMAKE_CROSSCOMPILING)
@@ -91,6 +94,7 @@ dnnb_add_test(silent COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=0)
 
 add_custom_target(test-large COMMAND dnnb_test_large USES_TERMINAL COMMENT "Checking tensors beyond 2^31 elements")
 
+add_subdirectory(internal)
 if(TARGET dnnb::mpi)
     add_subdirectory(mpi)
 endif()

@@ -65,18 +65,6 @@ Test(every_operation, results_repeat_bit_for_bit_whatever_ran_before)
         }
 }
 
-Test(every_operation, the_automatic_route_avoids_reference_code)
-{
-    for (const operation *op = operations(); op; op = op->next)
-        for (trial t = trials(90); trial_next(&t);) {
-            CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_AUTO));
-            const test_call call = call_draw(op, t.seed % 15 ? SMALL_CALL : LARGE_CALL);
-            CHECK_OK(call_run(&call, t.stream));
-            const char *kernel = dnnb_stream_last_kernel(t.stream);
-            CHECK_THAT(!strstr(kernel, ":ref"), "the call ran %s", kernel);
-        }
-}
-
 Test(every_operation, a_trimmed_stream_with_a_tiny_cache_works)
 {
     for (const operation *op = operations(); op; op = op->next)

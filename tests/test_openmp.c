@@ -43,7 +43,7 @@ Test(openmp, the_callers_settings_are_obeyed_and_left_alone)
 Test(openmp, every_operation_is_right_with_the_team_that_it_gets)
 {
     for (const operation *op = operations(); op; op = op->next)
-        for (trial t = trials(2); trial_next(&t);) {
+        for (trial t = each_route_once(); trial_next(&t);) {
             const test_call call = call_draw(op, LARGE_CALL);
             check_call(&call, stream_new(t.route, 6));
         }
@@ -133,7 +133,7 @@ static void check_in_a_child(const test_call *call, dnnb_stream *stream, dnnb_ro
 
 Test(openmp, a_forked_child_and_its_parent_both_go_on)
 {
-    for (trial t = trials(2); trial_next(&t);) {
+    for (trial t = each_route_once(); trial_next(&t);) {
         const test_call call = threaded_product();
         check_in_a_child(&call, stream_new(t.route, 3), t.route);
     }

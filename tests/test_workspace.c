@@ -41,14 +41,14 @@ static int64_t workspace_for(dnnb_route route, int64_t length)
 
 Test(workspace, staging_does_not_grow_with_the_tensors)
 {
-    for (trial t = trials(2); trial_next(&t);)
+    for (trial t = each_route_once(); trial_next(&t);)
         CHECK(workspace_for(t.route, 1 << 21) < workspace_for(t.route, 1 << 19) + MEBIBYTE / 4);
 }
 
 Test(workspace, memory_levels_off_over_thousands_of_shapes)
 {
     enum { MAX_ROWS = 5000, CAPACITY = 32 };
-    for (trial t = trials(2); trial_next(&t);) {
+    for (trial t = each_route_once(); trial_next(&t);) {
         const tensor *a = tensor_fill(tensor_new("a", DNNB_F32, SHAPE(MAX_ROWS, 8), PACKED), 1);
         const tensor *b = tensor_fill(tensor_new("b", DNNB_F32, SHAPE(8, 8), PACKED), 1), *c = tensor_clone(a);
         dnnb_desc *rows = desc_new(DNNB_F32, SCALAR, NULL);

@@ -10,7 +10,6 @@
 typedef struct {
     const char *name;
     bool (*runs_here)(void);
-    bool timed;
     const kernel_table *tables[ARITHMETICS];
 } isa;
 
@@ -49,18 +48,18 @@ extern const kernel_table dnnb_kernels_neon_f32, dnnb_kernels_neon_f64, dnnb_ker
 
 /* clang-format off */
 static const isa isas[] = {
-    {"portable", always, false, {&dnnb_kernels_portable_f32, &dnnb_kernels_portable_f64, &dnnb_kernels_portable_s32,
-                                 &dnnb_kernels_portable_s64, &dnnb_kernels_portable_pairs}},
+    {"portable", always, {&dnnb_kernels_portable_f32, &dnnb_kernels_portable_f64, &dnnb_kernels_portable_s32,
+                          &dnnb_kernels_portable_s64, &dnnb_kernels_portable_pairs}},
 #if defined(__x86_64__)
-    {"avx2", has_avx2, true, {&dnnb_kernels_avx2_f32, &dnnb_kernels_avx2_f64, &dnnb_kernels_avx2_s32,
-                              &dnnb_kernels_avx2_s64, &dnnb_kernels_avx2_pairs}},
+    {"avx2", has_avx2, {&dnnb_kernels_avx2_f32, &dnnb_kernels_avx2_f64, &dnnb_kernels_avx2_s32,
+                        &dnnb_kernels_avx2_s64, &dnnb_kernels_avx2_pairs}},
 #if WITH_AVX512
-    {"avx512", has_avx512, false, {&dnnb_kernels_avx512_f32, &dnnb_kernels_avx512_f64, &dnnb_kernels_avx512_s32,
-                                   &dnnb_kernels_avx512_s64, &dnnb_kernels_avx512_pairs}},
+    {"avx512", has_avx512, {&dnnb_kernels_avx512_f32, &dnnb_kernels_avx512_f64, &dnnb_kernels_avx512_s32,
+                            &dnnb_kernels_avx512_s64, &dnnb_kernels_avx512_pairs}},
 #endif
 #elif defined(__aarch64__)
-    {"neon", always, false, {&dnnb_kernels_neon_f32, &dnnb_kernels_neon_f64, &dnnb_kernels_neon_s32,
-                             &dnnb_kernels_neon_s64, &dnnb_kernels_neon_pairs}},
+    {"neon", always, {&dnnb_kernels_neon_f32, &dnnb_kernels_neon_f64, &dnnb_kernels_neon_s32,
+                      &dnnb_kernels_neon_s64, &dnnb_kernels_neon_pairs}},
 #endif
 };
 /* clang-format on */
@@ -83,7 +82,6 @@ static void detect(void)
     for (int i = 0; i < COUNT_OF(isas) && isas[i].runs_here(); i++) {
         chosen = capped ? chosen : &isas[i];
         capped = capped || (cap && strcasecmp(cap, isas[i].name) == 0);
-        traits.kernels_timed = isas[i].timed;
     }
 #ifdef _SC_LEVEL2_CACHE_SIZE
     read_cache_size(_SC_LEVEL1_DCACHE_SIZE, 16 << 10, 64 << 10, &traits.l1_bytes);

@@ -171,8 +171,6 @@ const kernel_table *dnnb_kernels(arithmetic kind);
 
 typedef struct {
     int64_t l1_bytes, l2_bytes; /* of one core */
-    /* Whether dnnb's kernels have been timed against oneDNN's on CPUs with this best instruction set. */
-    bool kernels_timed;
 } cpu_traits;
 
 const cpu_traits *dnnb_cpu(void);

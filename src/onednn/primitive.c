@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <oneapi/dnnl/dnnl_debug.h>
+
 #include "onednn/stream.h"
 #include "support/parallel.h"
 
@@ -35,6 +37,15 @@ static dnnl_status_t describe_tensor(const key_tensor *tensor, dnnl_memory_desc_
     return dnnl_memory_desc_create_with_strides(out, tensor->rank, dims, type, strides);
 }
 
+static dnnl_alg_kind_t post_op_of(dnnb_activation activation)
+{
+    switch (activation) {
+    case DNNB_ACTIVATION_TANH: return dnnl_eltwise_tanh;
+    case DNNB_ACTIVATION_SIGMOID: return dnnl_eltwise_logistic;
+    default: return dnnl_alg_kind_undef;
+    }
+}
+
 static dnnl_status_t describe(const primitive_key *key, dnnl_engine_t engine, scaffold *parts)
 {
     for (int i = 0; i < KEY_TENSORS; i++)
@@ -50,8 +61,8 @@ static dnnl_status_t describe(const primitive_key *key, dnnl_engine_t engine, sc
         STEP(dnnl_primitive_attr_set_scales_mask(parts->attributes, DNNL_ARG_WEIGHTS, 0));
     }
     STEP(dnnl_post_ops_create(&parts->post_ops));
-    if (key->eltwise) /* its first parameter is swish's slope, which the others in use ignore */
-        STEP(dnnl_post_ops_append_eltwise(parts->post_ops, (dnnl_alg_kind_t)key->eltwise, 1, 0));
+    if (key->activation != DNNB_ACTIVATION_NONE)
+        STEP(dnnl_post_ops_append_eltwise(parts->post_ops, post_op_of((dnnb_activation)key->activation), 0, 0));
     if (key->sum != 0) /* a sum scaled by 0 would still read the output, and keep its NaNs */
         STEP(dnnl_post_ops_append_sum(parts->post_ops, key->sum, 0, dnnl_data_type_undef));
     STEP(dnnl_primitive_attr_set_post_ops(parts->attributes, parts->post_ops));
@@ -62,21 +73,24 @@ static dnnl_status_t instantiate(const scaffold *parts, dnnl_engine_t engine, pr
 {
     const char *name = NULL;
     STEP(dnnl_primitive_desc_query(parts->description, dnnl_query_impl_info_str, 0, (void *)&name));
-    (void)snprintf(out->name, sizeof out->name, "onednn:%s", name);
-    out->is_reference = strstr(name, "ref") != NULL;
+    implementation *offered = &out->offered;
+    (void)snprintf(offered->name, sizeof offered->name, "%s", name);
+    offered->type = (dnnb_dtype)out->key.tensors[0].type;
+    offered->threads = out->key.threads;
 
     for (int i = 0; i <= SCALE; i++)
         if (parts->tensors[i])
             STEP(dnnl_memory_create(&out->memories[i], parts->tensors[i], engine, DNNL_MEMORY_NONE));
     const_dnnl_memory_desc_t scratchpad = dnnl_primitive_desc_query_md(parts->description, dnnl_query_scratchpad_md, 0);
-    out->scratchpad_bytes = (int64_t)dnnl_memory_desc_get_size(scratchpad);
-    if (out->scratchpad_bytes > 0)
+    offered->scratchpad_bytes = (int64_t)dnnl_memory_desc_get_size(scratchpad);
+    if (offered->scratchpad_bytes > 0)
         STEP(dnnl_memory_create(&out->memories[SCRATCHPAD], scratchpad, engine, DNNL_MEMORY_NONE));
     return dnnl_primitive_create(&out->handle, parts->description);
 }
 
-/* That oneDNN refuses a key is an answer too, and is cached as a primitive without a handle. */
-static dnnb_status build(const primitive_key *key, dnnl_engine_t engine, primitive *out)
+/* A failure is cached too, as a primitive without a handle, so that it is paid for once. It need not be the key's
+   fault: after one error in its code generator, oneDNN fails every later primitive on that thread. */
+static void build(const primitive_key *key, dnnl_engine_t engine, primitive *out)
 {
     scaffold parts = {0};
     *out = (primitive){.key = *key};
@@ -93,12 +107,13 @@ static dnnb_status build(const primitive_key *key, dnnl_engine_t engine, primiti
     dnnl_primitive_desc_destroy(parts.description);
     if (status != dnnl_success)
         dnnb_primitive_release(out);
-    const bool refused = status == dnnl_unimplemented || status == dnnl_invalid_arguments;
-    return refused ? DNNB_OK : dnnb_from_onednn_status(status, "create a primitive");
 }
 
+/* A forked child leaves its parent's primitives alone, for fear of oneDNN's locks. */
 void dnnb_primitive_release(primitive *which)
 {
+    if (dnnb_forked_from_threads())
+        return;
     dnnl_primitive_destroy(which->handle);
     which->handle = NULL;
     for (int i = 0; i < PRIMITIVE_ARGUMENTS; i++) {
@@ -134,30 +149,32 @@ int dnnb_primitive_threads(const dnnb_stream *stream, int useful)
     return useful > 1 ? dnnb_team_size(stream->threads) : 1;
 }
 
-dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, const primitive **out)
+bool dnnb_onednn_is_callable(const dnnb_stream *stream)
 {
-    *out = NULL;
     /* oneDNN's workers would compute in the caller's mode, with its rounding and its traps. */
-    if (stream->route == DNNB_ROUTE_OWN || exiting ||
-        float_mode_for_kernels(stream->callers_mode) != stream->callers_mode)
-        return DNNB_OK;
+    const bool has_usual_mode = float_mode_for_kernels(stream->callers_mode) == stream->callers_mode;
+    /* A thread of the parent may have held one of oneDNN's locks at the fork, and nobody would ever release it. */
+    return has_usual_mode && !dnnb_forked_from_threads() && !atomic_load_explicit(&exiting, memory_order_relaxed);
+}
+
+dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, primitive **out)
+{
     primitive *found = dnnb_cache_find(&stream->cache, key);
     if (!found) {
         primitive made;
         TRY(dnnb_stream_connect(stream));
-        TRY(build(key, stream->engine, &made));
+        build(key, stream->engine, &made);
         watch_for_exit(key->describe);
         TRY(dnnb_cache_insert(&stream->cache, &made, &found));
     }
-    if (found->handle && (!found->is_reference || stream->route == DNNB_ROUTE_ONEDNN))
-        *out = found;
+    *out = found->handle ? found : NULL;
     return DNNB_OK;
 }
 
-dnnb_status dnnb_primitive_run(dnnb_stream *stream, const primitive *which, void *const *data, float scale)
+dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *const *data, float scale)
 {
     void *scratchpad = NULL;
-    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, which->scratchpad_bytes, &scratchpad));
+    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, which->offered.scratchpad_bytes, &scratchpad));
 
     dnnl_exec_arg_t arguments[PRIMITIVE_ARGUMENTS];
     int count = 0;
@@ -174,7 +191,11 @@ dnnb_status dnnb_primitive_run(dnnb_stream *stream, const primitive *which, void
     const team_setting callers = dnnb_team_impose(which->key.threads);
     const dnnl_status_t status = dnnl_primitive_execute(which->handle, stream->onednn, count, arguments);
     dnnb_team_restore(callers);
+    if (status != dnnl_success) {
+        dnnb_primitive_release(which);
+        return FAIL(DNNB_BACKEND_FAILED, "oneDNN cannot run %s: %s", which->offered.name, dnnl_status2str(status));
+    }
     stream->own_kernel = NULL;
-    memcpy(stream->kernel_name, which->name, sizeof which->name);
-    return dnnb_from_onednn_status(status, "run a primitive");
+    memcpy(stream->onednn_kernel, which->offered.name, sizeof stream->onednn_kernel);
+    return DNNB_OK;
 }

@@ -66,6 +66,10 @@ const char *dnnb_stream_last_kernel(dnnb_stream *stream)
         return "none";
     if (stream->own_kernel)
         (void)snprintf(stream->kernel_name, sizeof stream->kernel_name, "dnnb:%s:%s", stream->own_kernel, dnnb_isa());
+    else if (stream->onednn_kernel[0])
+        (void)snprintf(stream->kernel_name, sizeof stream->kernel_name, "onednn:%s", stream->onednn_kernel);
+    else
+        return "none";
     return stream->kernel_name;
 }
 

@@ -36,7 +36,7 @@ static dnnb_status create(dnnb_stream **out, dnnb_device_kind kind, int index)
     *out = dnnb_allocate(sizeof **out, "a stream");
     if (!*out)
         return DNNB_NO_MEMORY;
-    **out = (dnnb_stream){.route = route, .kernel_name = "none", .cache.capacity = DEFAULT_CACHE_CAPACITY};
+    **out = (dnnb_stream){.route = route, .cache.capacity = DEFAULT_CACHE_CAPACITY};
     return DNNB_OK;
 }
 
@@ -51,7 +51,7 @@ void dnnb_stream_destroy(dnnb_stream *stream)
         inner = stream->inner;
         dnnb_cache_shrink(&stream->cache, 0);
         dnnb_workspace_release(stream);
-        if (stream->onednn && !stream->borrows_onednn)
+        if (stream->onednn && !stream->borrows_onednn && !dnnb_forked_from_threads())
             dnnl_stream_destroy(stream->onednn);
         free(stream);
     }

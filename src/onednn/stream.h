@@ -15,7 +15,7 @@ typedef enum {
     WORKSPACE_LEVELS
 } workspace_level;
 
-enum { TRACE_BYTES = 512 };
+enum { TRACE_BYTES = 512, KERNEL_NAME_BYTES = 64 };
 
 /* What DNNB_VERBOSE notes at the start of a call. */
 typedef struct {
@@ -36,8 +36,10 @@ struct dnnb_stream {
     dnnl_stream_t onednn;
     bool borrows_onednn;
 
-    const char *own_kernel; /* the last kernel if it was dnnb's; otherwise kernel_name has it */
-    char kernel_name[KERNEL_NAME_BYTES];
+    /* The last kernel: dnnb's if own_kernel is set, or else oneDNN's if there is a name, or else none. */
+    const char *own_kernel;
+    char onednn_kernel[IMPLEMENTATION_NAME_BYTES];
+    char kernel_name[KERNEL_NAME_BYTES]; /* what dnnb_stream_last_kernel returns */
 
     /* The call in progress. */
     atomic_bool busy;

@@ -16,17 +16,21 @@
 #define NEVER_HAD_THREADS false
 #endif
 
-/* libgomp in a forked child waits for ever on the parent's worker threads, whoever started them. */
-static bool workers_lost;
+static bool threads_lost;
 
 static void after_fork_in_child(void)
 {
-    workers_lost = workers_lost || !NEVER_HAD_THREADS;
+    threads_lost = threads_lost || !NEVER_HAD_THREADS;
 }
 
 __attribute__((constructor)) static void watch_for_fork(void)
 {
     pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+bool dnnb_forked_from_threads(void)
+{
+    return threads_lost;
 }
 
 /* libgomp ends the threads that a smaller region leaves out, and starts new ones for the next larger region. So every
@@ -35,7 +39,8 @@ static _Thread_local int settled_size;
 
 int dnnb_team_size(int requested)
 {
-    if (workers_lost || omp_in_parallel() || omp_get_max_active_levels() == 0)
+    /* libgomp in a forked child waits for ever on the parent's worker threads, whoever started them. */
+    if (threads_lost || omp_in_parallel() || omp_get_max_active_levels() == 0)
         return 1;
     settled_size =
         (int)min(requested ? requested : omp_get_max_threads(), min(omp_get_thread_limit(), DNNB_MAX_THREADS));

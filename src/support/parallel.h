@@ -2,7 +2,11 @@
 #ifndef DNNB_SUPPORT_PARALLEL_H
 #define DNNB_SUPPORT_PARALLEL_H
 
+#include <stdbool.h>
 #include <stdint.h>
+
+/* Whether this process was forked from one with other threads, which are gone now with whatever locks they held. */
+bool dnnb_forked_from_threads(void);
 
 /* The team that a parallel region would really get here, out of the threads requested (0: OpenMP's setting). */
 int dnnb_team_size(int requested);

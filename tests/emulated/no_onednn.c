@@ -12,6 +12,12 @@ static int decline(void)
     return UNIMPLEMENTED;
 }
 
+const int *dnnl_version(void)
+{
+    static const int major_minor_patch[] = {3, 1, 0};
+    return major_minor_patch;
+}
+
 #define SUCCEEDS(name) int name(void) __attribute__((alias("succeed")))
 #define DECLINES(name) int name(void) __attribute__((alias("decline")))
 

@@ -31,7 +31,34 @@ trial trials(int count)
 
 trial each_route(void)
 {
-    return trials(4);
+    trial t = trials(2 * ROUTE_COUNT);
+    t.is_directed = true;
+    return t;
+}
+
+trial each_route_once(void)
+{
+    trial t = trials(ROUTE_COUNT);
+    t.is_directed = true;
+    return t;
+}
+
+const char *route_name(dnnb_route route)
+{
+    return route == DNNB_ROUTE_AUTO ? "auto" : route == DNNB_ROUTE_ONEDNN ? "onednn" : "own";
+}
+
+/* Random trials give oneDNN every other seed, since the automatic route leaves most of their calls to dnnb. */
+static void choose_route_and_team(trial *t)
+{
+    static const int teams[] = {1, 3, 2, 1, 2, 5, 2, 4, 1, 16, 2, 7, 1, 64, 2, 3};
+    if (t->is_directed) {
+        t->route = (dnnb_route)(t->seed % ROUTE_COUNT);
+        t->threads = t->seed / ROUTE_COUNT % 2 ? 3 : 1;
+    } else {
+        t->route = t->seed % 2 ? DNNB_ROUTE_ONEDNN : t->seed % 6 == 2 ? DNNB_ROUTE_AUTO : DNNB_ROUTE_OWN;
+        t->threads = teams[t->seed / 2 % COUNT(teams)];
+    }
 }
 
 bool trial_next(trial *t)
@@ -42,13 +69,10 @@ bool trial_next(trial *t)
         dnnb_stream_destroy(t->stream);
         return false;
     }
-    static const int teams[] = {1, 3, 2, 1, 2, 5, 2, 4};
-    t->route = t->seed % 2 ? DNNB_ROUTE_ONEDNN : DNNB_ROUTE_AUTO;
-    t->threads = teams[t->seed / 2 % COUNT(teams)];
+    choose_route_and_team(t);
     CHECK_OK(dnnb_stream_set_route(t->stream, t->route));
     CHECK_OK(dnnb_stream_set_threads(t->stream, t->threads));
-    note("DNNB_TEST_SEED=%" PRId64 ": %s, route %s, %d threads", t->seed, dnnb_isa(),
-         t->route == DNNB_ROUTE_AUTO ? "auto" : "oneDNN", t->threads);
+    note("DNNB_TEST_SEED=%" PRId64 ": %s, route %s, %d threads", t->seed, dnnb_isa(), route_name(t->route), t->threads);
 
     random_seed((uint64_t)t->seed);
     style.type = one_in(3) ? DNNB_F32 : one_in(2) ? all_types[random_int(0, TYPE_COUNT - 1)] : 0;

@@ -17,20 +17,26 @@
 
 #include "tensor.h"
 
+enum { ROUTE_COUNT = DNNB_ROUTE_OWN + 1 };
+
 typedef struct {
     dnnb_stream *stream; /* one for the whole loop, so that each trial meets what the others left in it */
     dnnb_route route;
     int threads;
     int64_t seed, end;
+    bool is_directed;
 } trial;
 
 trial trials(int count);
 /* Directed cases: the same body on each route, with 1 thread and with 3. */
 trial each_route(void);
+/* For a body that chooses its own teams. */
+trial each_route_once(void);
 bool trial_next(trial *t);
 
 /* A stream that needs no destroying. */
 dnnb_stream *stream_new(dnnb_route route, int threads);
+const char *route_name(dnnb_route route);
 dnnb_route route_of(dnnb_stream *stream);
 dnnb_stream_stats stats_of(dnnb_stream *stream);
 bool ran_on_onednn(dnnb_stream *stream);

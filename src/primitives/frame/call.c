@@ -32,7 +32,7 @@ dnnb_status dnnb_call_begin(const char *function, dnnb_stream **stream)
     claimed->callers_mode = float_mode_read();
     float_mode_switch(claimed->callers_mode, float_mode_for_kernels(claimed->callers_mode));
     claimed->own_kernel = NULL;
-    memcpy(claimed->kernel_name, "none", sizeof "none");
+    claimed->onednn_kernel[0] = '\0';
     if (is_verbose())
         claimed->trace = (call_trace){microseconds(), claimed->cache.hits, claimed->cache.misses, ""};
     return DNNB_OK;

@@ -155,7 +155,7 @@ static void multiply_strip(const unit *work, window strip, patch a, panels b, lo
                                                  .beta = beta,
                                                  .prefetches_a = !plan->stage_a && a.column_stride == 1,
                                                  .ahead = ahead});
-    if (work->block.end == work->terms.end && plan->parts == 1 && (plan->stage_c || plan->problem->output_kernel))
+    if (work->block.end == work->terms.end && plan->parts == 1 && (plan->stage_c || product_edits_sums(plan->problem)))
         dnnb_deliver(plan, work->batch, work->of.c, strip, c);
 }
 

@@ -1,16 +1,23 @@
-/* From finished sums to c: the output kernel, the blend and the one rounding. */
+/* From finished sums to c: the epilogue or the output kernel, the blend and the one rounding. */
 #include "primitives/product/plan.h"
 
-static void call_output_kernel(const product_plan *plan, int64_t batch, window place, patch values)
+static void edit_sums(const product_plan *plan, int64_t batch, window place, patch sums)
 {
-    dnnb_block block = {
-        values.data,          batch,       place.row, place.column, place.rows, place.columns, values.row_stride,
-        values.column_stride, values.type, 0};
-    if (plan->swapped)
-        block = (dnnb_block){values.data,   batch,      place.column,         place.row,
-                             place.columns, place.rows, values.column_stride, values.row_stride,
-                             values.type,   0};
-    plan->problem->output_kernel(plan->problem->output_kernel_context, &block);
+    const product *problem = plan->problem;
+    const window in_c = plan->swapped ? flipped(place) : place;
+    const dnnb_block block = {.data = sums.data,
+                              .batch = batch,
+                              .row = in_c.row,
+                              .column = in_c.column,
+                              .rows = in_c.rows,
+                              .columns = in_c.columns,
+                              .row_stride = plan->swapped ? sums.column_stride : sums.row_stride,
+                              .column_stride = plan->swapped ? sums.row_stride : sums.column_stride,
+                              .type = sums.type};
+    if (problem->epilogue)
+        dnnb_apply_epilogue(problem, &block);
+    else
+        problem->output_kernel(problem->output_kernel_context, &block);
 }
 
 /* Exact integer sums are scaled in f64, a few rows at a time. */
@@ -32,12 +39,12 @@ static void deliver_in_f64(const product_plan *plan, int64_t batch, matrix c, wi
                                  1};
             const plane converted = {values, piece.columns};
             f64->load(&exact, (panels){values, piece.columns, f64->panel_width});
-            if (problem->output_kernel) {
+            if (product_edits_sums(problem)) {
                 const patch scaled = {values, DNNB_F64, piece.rows, piece.columns, piece.columns, 1};
                 f64->store(&scaled, converted, problem->alpha, 0);
-                call_output_kernel(plan, batch, piece, scaled);
+                edit_sums(plan, batch, piece, scaled);
             }
-            dnnb_stage_out(f64, c, piece, converted, problem->output_kernel ? 1 : problem->alpha, problem->beta);
+            dnnb_stage_out(f64, c, piece, converted, product_edits_sums(problem) ? 1 : problem->alpha, problem->beta);
         }
 }
 
@@ -48,8 +55,8 @@ void dnnb_deliver(const product_plan *plan, int64_t batch, matrix c, window plac
         deliver_in_f64(plan, batch, c, place, (plane){sums.data, sums.row_stride});
         return;
     }
-    if (problem->output_kernel)
-        call_output_kernel(plan, batch, place, sums);
+    if (product_edits_sums(problem))
+        edit_sums(plan, batch, place, sums);
     if (plan->stage_c)
         dnnb_stage_out(plan->kernels, c, place, (plane){sums.data, sums.row_stride}, 1, problem->beta);
 }

@@ -99,7 +99,7 @@ static double try_form(product_plan *plan, bool c_takes_sums, int64_t l1_bytes)
         const double padded_n = plan->n <= lanes ? 1.5 * (double)lanes : (double)((plan->n + lanes - 1) & -lanes);
         cycles = m * padded_n * k / rate + (plan->stage_b ? staging_cycles(of.b) : 0);
     }
-    if (plan->swapped && plan->problem->output_kernel) /* which would have to work down the columns */
+    if (plan->swapped && product_edits_sums(plan->problem)) /* which would have to work down the columns */
         cycles += 2 * TRANSPOSE_CYCLES * m * n;
     return cycles + (plan->stage_a ? staging_cycles(of.a) : 0) + (plan->stage_c ? staging_cycles(of.c) : 0);
 }
@@ -107,8 +107,9 @@ static double try_form(product_plan *plan, bool c_takes_sums, int64_t l1_bytes)
 static void choose_form(product_plan *plan)
 {
     const product *problem = plan->problem;
-    const bool c_takes_sums = dtype_is_floating(plan->kernels->type) ? !problem->output_kernel || problem->beta == 0
-                                                                     : dnnb_product_wraps(problem);
+    const bool c_takes_sums = dtype_is_floating(plan->kernels->type)
+                                  ? !product_edits_sums(problem) || problem->beta == 0
+                                  : dnnb_product_wraps(problem);
     const int64_t l1_bytes = dnnb_cpu()->l1_bytes;
     product_plan trial = *plan;
     double best = 0;

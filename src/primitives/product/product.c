@@ -1,6 +1,8 @@
 /* The rules of a product: its arithmetic, its empty cases, and who computes it. */
 #include "primitives/product/product.h"
 
+#include "primitives/route.h"
+
 static bool is_integer(const product *problem)
 {
     return !dtype_is_floating(problem->a.type) && !dtype_is_floating(problem->b.type);
@@ -9,7 +11,7 @@ static bool is_integer(const product *problem)
 bool dnnb_product_wraps(const product *problem)
 {
     return is_integer(problem) && problem->c.type == DNNB_S32 && problem->alpha == 1 &&
-           (problem->beta == 0 || problem->beta == 1) && !problem->output_kernel;
+           (problem->beta == 0 || problem->beta == 1) && !product_edits_sums(problem);
 }
 
 static int largest_byte(dnnb_dtype type)
@@ -17,13 +19,26 @@ static int largest_byte(dnnb_dtype type)
     return type == DNNB_S8 ? -INT8_MIN : UINT8_MAX;
 }
 
+static bool is_f64(const view *of)
+{
+    return of->data && of->type == DNNB_F64;
+}
+
+static bool needs_f64(const product *problem)
+{
+    if (problem->a.type == DNNB_F64 || problem->b.type == DNNB_F64 || problem->c.type == DNNB_F64)
+        return true;
+    if (problem->epilogue && (is_f64(&problem->epilogue->bias) || is_f64(&problem->epilogue->z)))
+        return true;
+    /* The type that an output kernel sees depends on the tensors alone. */
+    return !problem->output_kernel && !(fits_f32(problem->alpha) && fits_f32(problem->beta));
+}
+
 arithmetic dnnb_product_arithmetic(const product *problem)
 {
-    const dnnb_dtype a = problem->a.type, b = problem->b.type, c = problem->c.type;
-    /* The type that an output kernel sees depends on the tensors alone. */
-    const bool factors_fit = problem->output_kernel || (fits_f32(problem->alpha) && fits_f32(problem->beta));
+    const dnnb_dtype a = problem->a.type, b = problem->b.type;
     if (!is_integer(problem))
-        return problem->in_f64 || a == DNNB_F64 || b == DNNB_F64 || c == DNNB_F64 || !factors_fit ? IN_F64 : IN_F32;
+        return needs_f64(problem) ? IN_F64 : IN_F32;
     const bool wraps = dnnb_product_wraps(problem);
     const bool cannot_overflow =
         problem->terms.end - problem->terms.begin <= INT32_MAX / (largest_byte(a) * largest_byte(b));
@@ -43,23 +58,31 @@ static void multiply_zeros(product *problem)
     problem->alpha = 1;
 }
 
+static bool is_batch_of_dots(const product *problem)
+{
+    return problem->c.rows.size == 1 && problem->c.columns.size == 1 && product_has_all_terms(problem) &&
+           !product_edits_sums(problem);
+}
+
 dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
 {
     const view *c = &problem->c;
     if (c->batch.size == 0 || c->rows.size == 0 || c->columns.size == 0)
         return DNNB_OK;
     if (problem->alpha == 0 || problem->terms.begin == problem->terms.end) {
-        if (problem->beta == 1 && !problem->output_kernel)
+        if (problem->beta == 1 && !product_edits_sums(problem))
             return DNNB_OK;
         multiply_zeros(problem);
     }
-    if (!problem->output_kernel && problem->terms.end - problem->terms.begin == problem->a.columns.size) {
-        bool done = false;
-        TRY(dnnb_product_on_onednn(stream, problem, NULL, &done));
-        if (done)
-            return DNNB_OK;
-        if (c->rows.size == 1 && c->columns.size == 1)
-            return dnnb_product_by_rows(stream, problem, true);
-    }
-    return dnnb_product_blocked(stream, problem);
+    if (problem->epilogue)
+        TRY(dnnb_stage_epilogue(stream, problem));
+
+    product_matmuls matmuls;
+    bool done = false;
+    if (dnnb_route_product(dnnb_router(stream), problem, &matmuls))
+        TRY(dnnb_product_on_onednn(stream, problem, &matmuls, &done));
+    if (done)
+        return DNNB_OK;
+    return is_batch_of_dots(problem) ? dnnb_product_by_rows(stream, problem, true)
+                                     : dnnb_product_blocked(stream, problem);
 }

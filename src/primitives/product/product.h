@@ -11,16 +11,28 @@
 #include "onednn/stream.h"
 #include "primitives/frame/staging.h"
 
+/* What a layer does with the sums, which either route can read:
+
+       z = alpha * a * b + bias
+       c = activation(z) + beta * c */
+typedef struct {
+    view bias; /* one row of n; NULL data if there is none */
+    dnnb_activation activation;
+    view z; /* [batch, m, n]; NULL data if it is not saved */
+} epilogue;
+
 typedef struct {
     view a, b, c; /* [batch, m, k], [batch, k, n] and [batch, m, n] */
     double alpha, beta;
     range terms; /* the part of k to sum */
+
+    /* At most one of these two. */
+    epilogue *epilogue;
     dnnb_output_kernel output_kernel;
     void *output_kernel_context;
-    bool in_f64; /* whatever the types of a, b and c, for an output kernel that needs it */
 } product;
 
-/* Completes a product whose views are set: all terms, and no output kernel. */
+/* Completes a product whose views are set: all terms, with no epilogue or output kernel. */
 static inline void product_blend(product *of, double alpha, double beta)
 {
     of->alpha = alpha;
@@ -28,23 +40,29 @@ static inline void product_blend(product *of, double alpha, double beta)
     of->terms = (range){0, of->a.columns.size};
     of->output_kernel = NULL;
     of->output_kernel_context = NULL;
-    of->in_f64 = false;
+    of->epilogue = NULL;
 }
 
-/* Chooses the route and runs it. It may change *problem. Takes the stream's WORKSPACE_KERNEL. */
+/* Chooses the route and runs it. It may change *problem and its epilogue. Takes the stream's WORKSPACE_KERNEL and
+   WORKSPACE_ROUTE. */
 dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem);
 
-/* What oneDNN can apply to the result itself, before beta * c is added. */
-typedef struct {
-    const float *bias;       /* n contiguous values, or NULL */
-    dnnl_alg_kind_t eltwise; /* or 0 */
-} fusion;
-
-/* Runs the product on oneDNN if the route calls for that and oneDNN gives the specified result. Otherwise *done is
-   false and nothing is written. fused may be NULL. */
-dnnb_status dnnb_product_on_onednn(dnnb_stream *stream, const product *problem, const fusion *fused, bool *done);
-
 /* The rest is for this folder. */
+
+static inline bool product_has_all_terms(const product *problem)
+{
+    return problem->terms.end - problem->terms.begin == problem->a.columns.size;
+}
+
+/* Whether something is done to the sums before they are blended into c. */
+static inline bool product_edits_sums(const product *problem)
+{
+    return problem->epilogue || problem->output_kernel;
+}
+
+/* Makes the epilogue's bias contiguous and of the type that it is added in. */
+dnnb_status dnnb_stage_epilogue(dnnb_stream *stream, const product *problem);
+void dnnb_apply_epilogue(const product *problem, const dnnb_block *block);
 
 /* Whether the result is an s32 that wraps. Other integer sums are exact, and then scaled and saturated in f64. */
 bool dnnb_product_wraps(const product *problem);
@@ -55,7 +73,8 @@ double dnnb_product_cycles(const kernel_table *kernels, int64_t batch, int64_t m
 
 dnnb_status dnnb_product_blocked(dnnb_stream *stream, const product *problem);
 
-/* For m = n = 1 and all terms, with no output kernel: a dot product for each batch, or with !with_b the sum of a. */
+/* For m = n = 1 and all terms, with no epilogue or output kernel: a dot product for each batch, or with !with_b the sum
+ * of a. */
 dnnb_status dnnb_product_by_rows(dnnb_stream *stream, const product *problem, bool with_b);
 
 /* The three matrices of one batch. Swapped, they are those of c' = b' * a'. */

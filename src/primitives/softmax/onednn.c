@@ -1,13 +1,12 @@
-/* Softmax on oneDNN's primitives, and the rule for when it goes there.
+/* Softmax on oneDNN's primitives.
 
    oneDNN is given packed f32 rows only, a cache-sized block at a time: it drops to scalar code on most other layouts,
    and its backward pass ignores the layout of dx. Other tensors are staged. It also mistreats NaN, +inf and masked
-   rows, so each block is looked over first, and one that has any goes to dnnb's own kernels. */
+   rows, so each block is scanned for those first, and dnnb computes such blocks itself. */
+#include "onednn/primitive.h"
+#include "primitives/route.h"
 #include "primitives/softmax/softmax.h"
 #include "support/parallel.h"
-
-/* oneDNN keeps one running sum for each lane, whose error would exceed dnnb's bound on longer rows. */
-enum { MAX_TERMS = 4096 };
 
 typedef struct {
     const row_job *job;
@@ -50,19 +49,6 @@ static bool needs_refining(const row_job *job)
     return rule_of(job)->log && !is_backward(job);
 }
 
-/* On AVX2, dnnb's own kernels are over twice as fast in the mean; see docs/performance.md. */
-static bool route_wants_onednn(const dnnb_stream *stream, const row_job *job)
-{
-    if (job->kernels->type != DNNB_F32 || job->queries || job->in[0].columns->size > MAX_TERMS)
-        return false;
-    if (stream->route == DNNB_ROUTE_ONEDNN)
-        return true;
-    bool wants = !dnnb_cpu()->kernels_timed && !needs_refining(job);
-    for (int operand = 0; operand <= job->inputs && wants; operand++)
-        wants = !needs_staging(job, operand);
-    return wants;
-}
-
 static plane rows_from(const block *of, int operand, int64_t row)
 {
     const matrix tensor = operand < of->job->inputs ? of->job->in[operand] : of->job->out;
@@ -84,7 +70,7 @@ static row_tile tile_of(const block *of, int operand, int64_t row, int64_t rows)
     return (row_tile){.rows = rows, .terms = of->terms, .diagonal = of->terms, .in = {values}, .out = values};
 }
 
-/* Looks over x or y. A scale becomes scale * (x - peak), which is a logsoftmax whose sums are 1. */
+/* Scans x or y for special rows. A scale becomes scale * (x - peak), which is a logsoftmax whose sums are 1. */
 static void inspect(const block *of, int64_t row, int64_t rows)
 {
     const row_job *job = of->job;
@@ -173,7 +159,7 @@ static primitive_key key_of(const dnnb_stream *stream, const block *of)
     return key;
 }
 
-static dnnb_status run_block(dnnb_stream *stream, const block *of, const primitive *softmax)
+static dnnb_status run_block(dnnb_stream *stream, const block *of, primitive *softmax)
 {
     const row_job *job = of->job;
     *of->special = !softmax;
@@ -193,8 +179,6 @@ static dnnb_status run_block(dnnb_stream *stream, const block *of, const primiti
 dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool *done)
 {
     *done = false;
-    if (!route_wants_onednn(stream, job))
-        return DNNB_OK;
     atomic_bool special = false;
     const int64_t rows = job->in[0].rows->size;
     block next = {.job = job, .terms = job->in[0].columns->size, .special = &special};
@@ -214,8 +198,10 @@ dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool
     for (int64_t row = 0; row < rows; row += block_rows) {
         next.rows = (range){row, min(row + block_rows, rows)};
         const primitive_key key = key_of(stream, &next);
-        const primitive *softmax = NULL;
+        primitive *softmax = NULL;
         TRY(dnnb_primitive_get(stream, &key, &softmax));
+        if (softmax && !dnnb_route_implementation(dnnb_router(stream), &softmax->offered))
+            softmax = NULL;
         if (!softmax && row == 0)
             return DNNB_OK;
         TRY(run_block(stream, &next, softmax));

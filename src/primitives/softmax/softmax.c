@@ -2,6 +2,7 @@
 #include <dnnb/softmax.h>
 
 #include "primitives/frame/call.h"
+#include "primitives/route.h"
 #include "primitives/softmax/softmax.h"
 
 ASSERT_NO_PADDING(dnnb_softmax_options, 6, 6);
@@ -75,7 +76,8 @@ static dnnb_status run(dnnb_stream *stream, const dnnb_softmax_options *options,
     (is_backward ? dnnb_softmax_backward_steps : dnnb_softmax_forward_steps)(&job);
 
     bool done = false;
-    TRY(dnnb_softmax_on_onednn(stream, &job, &done));
+    if (dnnb_route_softmax(dnnb_router(stream), &job))
+        TRY(dnnb_softmax_on_onednn(stream, &job, &done));
     return done ? DNNB_OK : dnnb_run_rows(stream, &job, all_rows(&job));
 }
 

@@ -25,8 +25,7 @@ void dnnb_softmax_backward_steps(row_job *job);
 /* Merges the peaks and the sums of exp(scale * (x - peak)) of two pieces of the same rows. */
 void dnnb_merge_exponentials(double scale, int64_t rows, measures *into, const measures *later);
 
-/* Runs the job on oneDNN if the route calls for that and oneDNN gives the specified result. Otherwise *done is false
-   and nothing is written. */
+/* If oneDNN cannot build the primitive, *done is false and nothing is written. */
 dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool *done);
 
 #endif

@@ -1,0 +1,123 @@
+/* Versions and conditions come from running oneDNN where that was possible, and otherwise from its source and the
+   commits that mended it. Each rule is wider than its fault, never narrower. */
+#include "onednn/faults.h"
+
+#include <string.h>
+
+#include "descriptors/dtype.h"
+
+enum {
+    /* Code generation fails, or wraps round unnoticed, once 16 rows are 2^31 bytes. This leaves room for 128. */
+    MAX_STRIDE_BYTES = 1 << 24,
+    /* From here on, oneDNN may split the sum over a column-major a between threads. */
+    MIN_SPLIT_TERMS = 2048,
+    /* s32 results pass through f32, which holds a sum of this many u8 * s8 exactly. */
+    MAX_EXACT_INT8_TERMS = (1 << 24) / (255 * 128),
+    /* A row of an AMX tile holds this many halves. */
+    AMX_TILE_TERMS = 32,
+    /* Twice the most that dnnb's own product takes. A split sum asks for all of c's padding, for each thread. */
+    MAX_SCRATCHPAD_BYTES_PER_THREAD = 16 << 20,
+    /* Softmax keeps one running sum for each lane, whose error would exceed dnnb's bound on longer rows. */
+    MAX_SOFTMAX_TERMS = 4096
+};
+
+static bool is_out_of_reach(plain_matrix of)
+{
+    const int64_t stride_bytes = of.leading_dimension * dtype_bytes(of.type);
+    const int64_t lines = of.column_major ? of.columns : of.rows;
+    return stride_bytes > MAX_STRIDE_BYTES || stride_bytes * lines > INT32_MAX;
+}
+
+/* Vectors take special paths. One writes a strided c as if it were packed (3.7 on), one reads a strided a so (3.6 to
+   3.10), and one overruns its scratchpad (3.11 and 3.12). Odd strides on a dimension of size 1 mislead them all. */
+static bool has_vector(const plain_matmul *problem)
+{
+    return problem->c.rows == 1 || problem->c.columns == 1 || problem->a.columns == 1;
+}
+
+static const char *shape_fault(platform on, const plain_matmul *problem)
+{
+    if (has_vector(problem))
+        return "it mishandles vectors";
+    if (is_out_of_reach(problem->a) || is_out_of_reach(problem->b) || is_out_of_reach(problem->c))
+        return "its 32-bit offsets would overflow";
+    if (on.version < ONEDNN_VERSION(3, 4, 0) && problem->a.column_major && problem->a.columns >= MIN_SPLIT_TERMS)
+        return "adding up a split sum can run past the end of a row";
+    return NULL;
+}
+
+/* For the types that run on AMX, if the CPU has it. */
+static const char *amx_fault(platform on, const plain_matmul *problem)
+{
+    if (!platform_has(on, HAS_AMX))
+        return NULL;
+    if (on.version < ONEDNN_VERSION(3, 11, 1))
+        return "on AMX it sizes several buffers wrongly, and can lose the old c";
+    if (on.version < ONEDNN_VERSION(3, 13, 1) && is_padded(problem->a))
+        return "on AMX it corrupts an a with padded rows";
+    if (dtype_is_floating(problem->a.type) && problem->a.columns % AMX_TILE_TERMS != 0)
+        return "on AMX a ragged sum runs on into the next row of a, and picks up its NaNs";
+    return NULL;
+}
+
+static const char *float_fault(platform on, const plain_matmul *problem)
+{
+    const dnnb_dtype type = problem->a.type;
+    if (type != problem->b.type || (problem->c.type != type && problem->c.type != DNNB_F32))
+        return "it lacks these mixed types";
+    if (type == DNNB_F32)
+        return NULL;
+    if (type != DNNB_BF16 && type != DNNB_F16)
+        return "it lacks this type";
+    /* Emulation is up to three times slower than dnnb's kernels, and on Arm f16 is summed in f16 before 3.9. */
+    if (!platform_has(on, type == DNNB_BF16 ? HAS_AVX512_BF16 : HAS_AMX_FP16))
+        return "it would emulate this type";
+    if (on.version < ONEDNN_VERSION(3, 13, 0) && problem->a.columns % 2 != 0)
+        return "an odd sum of halves can turn infinity into NaN";
+    return amx_fault(on, problem);
+}
+
+static const char *integer_fault(platform on, const plain_matmul *problem)
+{
+    if (problem->b.type != DNNB_S8 || problem->c.type != DNNB_S32)
+        return "it lacks these integer types";
+    if (!platform_has(on, HAS_AVX512_VNNI) && !platform_has(on, HAS_AVX2_VNNI))
+        return "without VNNI its sums saturate at 16 bits";
+    if (problem->a.columns > MAX_EXACT_INT8_TERMS || problem->alpha != 1 || problem->beta != 0 || problem->has_bias)
+        return "it rounds integer results through f32";
+    return amx_fault(on, problem);
+}
+
+const char *dnnb_matmul_fault(platform on, const plain_matmul *problem)
+{
+    if (!dnnb_post_op_is_faithful(problem->activation))
+        return "its post-op mistreats special values";
+    const char *fault = dtype_is_byte(problem->a.type) ? integer_fault(on, problem) : float_fault(on, problem);
+    return fault ? fault : shape_fault(on, problem);
+}
+
+/* oneDNN's ReLU turns NaN into 0. Its GELUs and SiLU turn -inf into NaN, and its GELUs lose their negative tails. */
+bool dnnb_post_op_is_faithful(dnnb_activation activation)
+{
+    return activation == DNNB_ACTIVATION_NONE || activation == DNNB_ACTIVATION_TANH ||
+           activation == DNNB_ACTIVATION_SIGMOID;
+}
+
+const char *dnnb_softmax_fault(const plain_softmax *problem)
+{
+    if (problem->type != DNNB_F32)
+        return "it lacks this type";
+    if (problem->terms > MAX_SOFTMAX_TERMS)
+        return "it loses accuracy on long rows";
+    return NULL;
+}
+
+const char *dnnb_implementation_fault(const implementation *offered)
+{
+    /* It pads an odd block of the sum with a copy of the last term times 0, and cuts even sums into odd blocks. */
+    if (offered->type == DNNB_BF16 && strncmp(offered->name, "gemm:", strlen("gemm:")) == 0)
+        return "its bf16 GEMM turns infinity into NaN";
+    if (offered->scratchpad_bytes > (int64_t)offered->threads * MAX_SCRATCHPAD_BYTES_PER_THREAD)
+        return "its scratchpad is out of proportion";
+    return NULL;
+}

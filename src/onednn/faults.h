@@ -1,0 +1,61 @@
+/* The first question of routing: may oneDNN have this problem? Each function gives the reason why not, or NULL.
+
+   A problem is in the form that oneDNN would get, and the answer depends on nothing but its arguments. What these
+   structs cannot say never reaches oneDNN. */
+#ifndef DNNB_ONEDNN_FAULTS_H
+#define DNNB_ONEDNN_FAULTS_H
+
+#include <dnnb/activation.h>
+
+#include "onednn/platform.h"
+
+enum { IMPLEMENTATION_NAME_BYTES = 56 };
+
+/* A matrix as BLAS describes one. */
+typedef struct {
+    dnnb_dtype type;
+    int64_t rows, columns;
+    bool column_major;
+    int64_t leading_dimension;
+} plain_matrix;
+
+static inline bool is_padded(plain_matrix of)
+{
+    return of.leading_dimension != (of.column_major ? of.rows : of.columns);
+}
+
+/* c = activation(alpha * a * b + bias) + beta * c, with k above 0 and c row-major.
+
+   There is no batch. When oneDNN splits a sum between threads it loses track of one (3.1 to 3.13, in different ways),
+   and 3.11 and 3.12 take a padded batch stride for a row's. So dnnb runs the primitive once for each matrix. */
+typedef struct {
+    plain_matrix a, b, c;
+    double alpha, beta;
+    bool has_bias;
+    dnnb_activation activation;
+} plain_matmul;
+
+const char *dnnb_matmul_fault(platform on, const plain_matmul *problem);
+
+/* Whether oneDNN's post-op for this activation gives dnnb's results. */
+bool dnnb_post_op_is_faithful(dnnb_activation activation);
+
+/* Softmax or logsoftmax, either way, on packed rows. */
+typedef struct {
+    dnnb_dtype type;
+    int64_t terms;
+} plain_softmax;
+
+const char *dnnb_softmax_fault(const plain_softmax *problem);
+
+/* The code that oneDNN has chosen for a problem, which is known only once it has been asked. */
+typedef struct {
+    char name[IMPLEMENTATION_NAME_BYTES]; /* such as "brg_matmul:avx2" */
+    dnnb_dtype type;                      /* of the first input */
+    int threads;
+    int64_t scratchpad_bytes;
+} implementation;
+
+const char *dnnb_implementation_fault(const implementation *offered);
+
+#endif

@@ -1,0 +1,106 @@
+#include "primitives/route.h"
+
+#include <string.h>
+
+#include "onednn/primitive.h"
+
+/* The products on which a cached primitive is within 5% of dnnb's kernel, or ahead of it. */
+typedef struct {
+    dnnb_dtype type; /* of b */
+    unsigned features;
+    int64_t min_work;       /* multiply-adds in the call */
+    int64_t min_side;       /* of m, n and k */
+    int64_t max_unpacked_b; /* elements of a b that oneDNN reads where it lies */
+} product_rule;
+
+/* Building a primitive takes about 0.6 ms and 0.3 MiB. Two AVX-512 cores need about that long for the f32 threshold.
+   Where oneDNN has instructions that at least double dnnb's rate, half as much work repays it. */
+enum { MIN_F32_WORK = 1 << 27, MIN_NARROW_WORK = 1 << 26 };
+
+/* The team meets after each matrix of a batch, which adds 20 to 45% at 2^21 multiply-adds each, and under 1% at this
+ * size. */
+enum { MIN_MATMUL_WORK = 1 << 24 };
+
+/* The first row that fits decides. docs/performance.md has the measurements: dnnb leads by 10 to 80% on products with a
+   short side, and by up to 150% once an unpacked b has outgrown the caches, which on AVX2 it does at any such size. */
+static const product_rule product_rules[] = {
+    {DNNB_F32, HAS_AVX512, MIN_F32_WORK, 128, 1 << 20}, {DNNB_F32, HAS_AVX2, MIN_F32_WORK, 128, 0},
+    {DNNB_F32, 0, MIN_F32_WORK, 128, INT64_MAX}, /* not timed */
+    {DNNB_BF16, 0, MIN_NARROW_WORK, 32, INT64_MAX},     {DNNB_F16, 0, MIN_NARROW_WORK, 32, INT64_MAX},
+    {DNNB_S8, 0, MIN_NARROW_WORK, 32, INT64_MAX},
+};
+
+static const product_rule *rule_for(platform on, dnnb_dtype type)
+{
+    for (int i = 0; i < COUNT_OF(product_rules); i++)
+        if (product_rules[i].type == type && platform_has(on, product_rules[i].features))
+            return &product_rules[i];
+    return NULL;
+}
+
+static double work_of(const product *problem)
+{
+    const view *c = &problem->c;
+    return (double)c->batch.size * (double)c->rows.size * (double)c->columns.size * (double)problem->a.columns.size;
+}
+
+/* oneDNN copies an f32 b into panels only if it is transposed, or if its rows are long and a power of two. */
+static bool onednn_packs(plain_matrix b)
+{
+    const int64_t longest_unpacked_row = 256;
+    return b.column_major || (b.columns > longest_unpacked_row && (b.columns & (b.columns - 1)) == 0);
+}
+
+static bool onednn_reads_well(const product_rule *rule, plain_matrix b)
+{
+    if (rule->max_unpacked_b == INT64_MAX || onednn_packs(b))
+        return true;
+    const bool rows_are_aligned = b.leading_dimension * dtype_bytes(b.type) % CACHE_LINE == 0;
+    return rows_are_aligned && b.rows * b.leading_dimension <= rule->max_unpacked_b;
+}
+
+static bool onednn_keeps_up(platform on, const product *problem, const plain_matmul *each)
+{
+    const product_rule *rule = rule_for(on, each->b.type);
+    const int64_t m = each->c.rows, n = each->c.columns, k = each->a.columns;
+    return rule && work_of(problem) >= (double)rule->min_work && (double)m * (double)n * (double)k >= MIN_MATMUL_WORK &&
+           min(min(m, n), k) >= rule->min_side && onednn_reads_well(rule, each->b);
+}
+
+bool dnnb_route_product(router by, const product *problem, product_matmuls *matmuls)
+{
+    const bool is_automatic = by.route == DNNB_ROUTE_AUTO;
+    if (by.route == DNNB_ROUTE_OWN || (is_automatic && work_of(problem) < MIN_MATMUL_WORK))
+        return false;
+    if (!dnnb_product_as_matmuls(problem, matmuls) || dnnb_matmul_fault(by.platform, &matmuls->each))
+        return false;
+    return !is_automatic || onednn_keeps_up(by.platform, problem, &matmuls->each);
+}
+
+/* dnnb's kernels are about twice as fast as oneDNN's on every CPU that has been timed. */
+bool dnnb_route_softmax(router by, const row_job *job)
+{
+    if (by.route != DNNB_ROUTE_ONEDNN || job->queries)
+        return false;
+    return !dnnb_softmax_fault(&(plain_softmax){.type = job->kernels->type, .terms = job->in[0].columns->size});
+}
+
+/* Away from x86, what calls itself gemm:jit is the reference code too. */
+static bool is_scalar(platform on, const char *name)
+{
+    return strstr(name, "ref") || (!platform_has(on, HAS_SSE41) && strstr(name, "gemm:jit"));
+}
+
+bool dnnb_route_implementation(router by, const implementation *offered)
+{
+    if (dnnb_implementation_fault(offered))
+        return false;
+    return by.route == DNNB_ROUTE_ONEDNN || !is_scalar(by.platform, offered->name);
+}
+
+router dnnb_router(const dnnb_stream *stream)
+{
+    if (stream->route == DNNB_ROUTE_OWN || !dnnb_onednn_is_callable(stream))
+        return (router){.route = DNNB_ROUTE_OWN};
+    return (router){.route = stream->route, .platform = dnnb_platform()};
+}

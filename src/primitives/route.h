@@ -1,0 +1,30 @@
+/* Who computes a call: oneDNN, or dnnb's own kernels. There are two questions.
+
+       1. May oneDNN have it?    onednn/faults.c answers, for every route.
+       2. Who is faster?         route.c answers, unless the route is DNNB_ROUTE_ONEDNN or DNNB_ROUTE_OWN.
+
+   Both answers are functions of the problem and the router. Neither depends on timings or on earlier calls. */
+#ifndef DNNB_PRIMITIVES_ROUTE_H
+#define DNNB_PRIMITIVES_ROUTE_H
+
+#include "primitives/frame/rows.h"
+#include "primitives/product/matmuls.h"
+
+typedef struct {
+    dnnb_route route;
+    platform platform;
+} router;
+
+/* The router of the call in progress. Its route is DNNB_ROUTE_OWN whenever oneDNN cannot be called at all. */
+router dnnb_router(const dnnb_stream *stream);
+
+/* Whether the product goes to oneDNN. If so, *matmuls says in what form. */
+bool dnnb_route_product(router by, const product *problem, product_matmuls *matmuls);
+
+/* Whether a softmax or a logsoftmax does, forward or backward. */
+bool dnnb_route_softmax(router by, const row_job *job);
+
+/* Both questions again, once oneDNN has said what code it would run. */
+bool dnnb_route_implementation(router by, const implementation *offered);
+
+#endif
