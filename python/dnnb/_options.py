@@ -4,10 +4,12 @@ from typing import Literal, TypedDict
 
 ActivationName = Literal["none", "relu", "gelu_erf", "gelu_tanh", "silu", "tanh", "sigmoid"]
 Reduction = Literal["none", "sum", "mean"]
+Route = Literal["auto", "onednn", "own"]
 
 
 class Common(TypedDict, total=False):
     threads: int
+    route: Route | None
 
 
 class Blend(Common, total=False):

@@ -1,5 +1,5 @@
 /* dnnb._core: a function for each row of the table. It takes the inputs and then the outputs by position, and by
-   keyword the options and the number of threads. */
+   keyword the options, the number of threads and the route. */
 #include "borrow.h"
 #include "operations.h"
 
@@ -12,12 +12,17 @@ static bool read_int32(PyObject *value, const char *name, int32_t *out)
     return !PyErr_Occurred();
 }
 
-static bool read_choice(PyObject *value, const field *option, int32_t *out)
+static bool read_choice(PyObject *value, const char *name, const char *const *choices, int32_t *out)
 {
-    for (*out = 0; PyUnicode_Check(value) && option->choices[*out]; ++*out)
-        if (PyUnicode_CompareWithASCIIString(value, option->choices[*out]) == 0)
+    for (*out = 0; PyUnicode_Check(value) && choices[*out]; ++*out)
+        if (PyUnicode_CompareWithASCIIString(value, choices[*out]) == 0)
             return true;
-    PyErr_Format(PyExc_ValueError, "there is no %s %R", option->name, value);
+    PyObject *listed = PyUnicode_FromFormat("'%s'", choices[0]);
+    for (int i = 1; listed && choices[i]; i++)
+        PyUnicode_AppendAndDel(&listed, PyUnicode_FromFormat(", '%s'", choices[i]));
+    if (listed)
+        PyErr_Format(PyExc_ValueError, "there is no %s %R; choose from %U", name, value, listed);
+    Py_XDECREF(listed);
     return false;
 }
 
@@ -42,17 +47,27 @@ static bool read_field(PyObject *value, const field *option, call *c)
     case FIELD_REAL: *(double *)place = PyFloat_AsDouble(value); break;
     case FIELD_INT64: *(int64_t *)place = PyLong_AsLongLong(value); break;
     case FIELD_INT32: return read_int32(value, option->name, place);
-    case FIELD_CHOICE: return read_choice(value, option, place);
+    case FIELD_CHOICE: return read_choice(value, option->name, option->choices, place);
     case FIELD_EQUATION: return PyArg_Parse(value, "s", &c->equation);
     case FIELD_PAIRS: return read_pairs(value, c);
     }
     return !PyErr_Occurred();
 }
 
-static bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, int32_t *threads)
+/* What a call sets on its thread's stream. */
+enum { STREAMS_OWN_ROUTE = -1 };
+
+typedef struct {
+    int32_t threads, route;
+} stream_settings;
+
+static bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, stream_settings *settings)
 {
+    static const char *const routes[] = {"auto", "onednn", "own", NULL};
     if (PyUnicode_CompareWithASCIIString(name, "threads") == 0)
-        return read_int32(value, "threads", threads);
+        return read_int32(value, "threads", &settings->threads);
+    if (PyUnicode_CompareWithASCIIString(name, "route") == 0)
+        return value == Py_None || read_choice(value, "route", routes, &settings->route);
     for (const field *option = op->keywords->fields; option->name; option++)
         if (PyUnicode_CompareWithASCIIString(name, option->name) == 0)
             return read_field(value, option, c);
@@ -79,12 +94,25 @@ static PyObject *shape_tuple(int rank, const int64_t *dims)
     return shape;
 }
 
-static bool run_without_gil(const operation *op, call *c, int threads)
+static dnnb_status run_with(const operation *op, call *c, stream_settings settings)
+{
+    dnnb_status status = dnnb_stream_set_threads(NULL, settings.threads);
+    if (status != DNNB_OK || settings.route == STREAMS_OWN_ROUTE)
+        return status == DNNB_OK ? op->run(c) : status;
+
+    /* The stream exists by now, so none of these can fail. */
+    dnnb_route usual = DNNB_ROUTE_AUTO;
+    dnnb_stream_get_route(NULL, &usual);
+    dnnb_stream_set_route(NULL, (dnnb_route)settings.route);
+    status = op->run(c);
+    dnnb_stream_set_route(NULL, usual);
+    return status;
+}
+
+static bool run_without_gil(const operation *op, call *c, stream_settings settings)
 {
     PyThreadState *state = PyEval_SaveThread();
-    dnnb_status status = dnnb_stream_set_threads(NULL, threads);
-    if (status == DNNB_OK)
-        status = op->run(c);
+    const dnnb_status status = run_with(op, c, settings);
     PyEval_RestoreThread(state);
     return succeeded(status, NULL);
 }
@@ -99,15 +127,15 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
 
     call c = {.options = op->keywords->defaults};
     loan loans[MAX_INPUTS + MAX_OUTPUTS] = {0};
-    int32_t threads = 0;
+    stream_settings settings = {.route = STREAMS_OWN_ROUTE};
     bool ok = true;
     for (Py_ssize_t i = 0; ok && names && i < PyTuple_Size(names); i++)
-        ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &threads);
+        ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &settings);
     for (int i = 0; ok && i < inputs; i++)
         ok = borrow_input(&loans[i], arguments[i], op->inputs[i], &c.in[i]);
     for (int i = 0; ok && i < outputs; i++)
         ok = borrow_output(&loans[inputs + i], arguments[inputs + i], op->outputs[i], &c.out[i]);
-    ok = ok && (outputs ? run_without_gil(op, &c, threads) : succeeded(op->run(&c), NULL));
+    ok = ok && (outputs ? run_without_gil(op, &c, settings) : succeeded(op->run(&c), NULL));
     for (int i = 0; i < count; i++)
         give_back(&loans[i]);
     if (!ok)

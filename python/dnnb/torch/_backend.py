@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 import torch
 from torch.autograd import forward_ad
@@ -12,6 +12,8 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode, redispatch_function
 
 from .._core import Error
+from .._options import Route
+from ._functions import block_route
 from ._translate import TRANSLATIONS, Declined
 
 # PyTorch leaves a mode for the length of a call, so the products inside these would go unseen.
@@ -99,8 +101,17 @@ class _Mode(TorchFunctionMode):
 
 
 @contextmanager
-def backend() -> Iterator[Report]:
-    """Runs on dnnb what this thread asks of PyTorch inside the block, wherever dnnb gives the same answer."""
+def backend(*, route: Route | None = None) -> Iterator[Report]:
+    """Runs on dnnb what this thread asks of PyTorch inside the block, wherever dnnb gives the same answer.
+
+    route chooses between oneDNN and dnnb's own kernels, for those calls and their gradients.
+    """
+    if route is not None and route not in get_args(Route):
+        raise ValueError(f"there is no route {route!r}; choose from {', '.join(map(repr, get_args(Route)))}")
     report = Report()
-    with _Mode(report):
-        yield report
+    outer = block_route.set(route or block_route.get())
+    try:
+        with _Mode(report):
+            yield report
+    finally:
+        block_route.reset(outer)

@@ -2,16 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import Any
 
 import torch
 from torch import Tensor
 
-from .._options import ActivationName, Reduction
+from .._options import ActivationName, Reduction, Route
 from . import _autograd
 from ._memory import readable
 
+# The route of the innermost backend() block, for calls that name none.
+block_route: ContextVar[Route | None] = ContextVar("block_route", default=None)
 
-def apply(node: type[torch.autograd.Function], *tensors: Tensor | None, **options: object) -> Tensor:
+
+def apply(
+    node: type[torch.autograd.Function], *tensors: Tensor | None, route: Route | None = None, **options: Any
+) -> Tensor:
+    options["route"] = block_route.get() if route is None else route
     result: Tensor = node.apply(options, *[x if x is None else readable(x) for x in tensors])
     return result
 
@@ -21,24 +29,36 @@ def _refuse_gradient(name: str, tensor: Tensor | None) -> None:
         raise ValueError(f"{name} requires grad, and dnnb has no gradient for it")
 
 
-def matmul(a: Tensor, b: Tensor, *, alpha: float = 1, transpose_a: bool = False, transpose_b: bool = False) -> Tensor:
+def matmul(
+    a: Tensor,
+    b: Tensor,
+    *,
+    alpha: float = 1,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    route: Route | None = None,
+) -> Tensor:
     """alpha * a @ b"""
-    return apply(_autograd.Matmul, a, b, None, alpha=alpha, transpose_a=transpose_a, transpose_b=transpose_b)
+    return apply(
+        _autograd.Matmul, a, b, None, alpha=alpha, transpose_a=transpose_a, transpose_b=transpose_b, route=route
+    )
 
 
-def contract(a: Tensor, b: Tensor, pairs: Sequence[tuple[int, int]]) -> Tensor:
+def contract(a: Tensor, b: Tensor, pairs: Sequence[tuple[int, int]], *, route: Route | None = None) -> Tensor:
     """Sums a * b over pairs of (an axis of a, an axis of b)."""
-    return apply(_autograd.Contract, a, b, pairs=tuple(pairs))
+    return apply(_autograd.Contract, a, b, pairs=tuple(pairs), route=route)
 
 
-def einsum(equation: str, a: Tensor, b: Tensor | None = None) -> Tensor:
+def einsum(equation: str, a: Tensor, b: Tensor | None = None, *, route: Route | None = None) -> Tensor:
     """NumPy's einsum, of one operand or two."""
-    return apply(_autograd.Einsum, a, b, equation=equation)
+    return apply(_autograd.Einsum, a, b, equation=equation, route=route)
 
 
-def linear(x: Tensor, w: Tensor, bias: Tensor | None = None, *, activation: ActivationName = "none") -> Tensor:
+def linear(
+    x: Tensor, w: Tensor, bias: Tensor | None = None, *, activation: ActivationName = "none", route: Route | None = None
+) -> Tensor:
     """activation(x @ w.T + bias)"""
-    return apply(_autograd.Linear, x, w, bias, activation=activation)
+    return apply(_autograd.Linear, x, w, bias, activation=activation, route=route)
 
 
 def softmax(
@@ -50,10 +70,11 @@ def softmax(
     causal_offset: int = 0,
     zero_masked_rows: bool = False,
     dtype: torch.dtype | None = None,
+    route: Route | None = None,
 ) -> Tensor:
     """softmax(scale * x), rounded to dtype."""
-    masking = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
-    return apply(_autograd.Softmax, x, log=False, dtype=dtype, axis=axis, scale=scale, **masking)
+    masking: dict[str, Any] = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
+    return apply(_autograd.Softmax, x, log=False, dtype=dtype, axis=axis, scale=scale, route=route, **masking)
 
 
 def log_softmax(
@@ -65,10 +86,11 @@ def log_softmax(
     causal_offset: int = 0,
     zero_masked_rows: bool = False,
     dtype: torch.dtype | None = None,
+    route: Route | None = None,
 ) -> Tensor:
     """log(softmax(scale * x)), rounded to dtype."""
-    masking = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
-    return apply(_autograd.Softmax, x, log=True, dtype=dtype, axis=axis, scale=scale, **masking)
+    masking: dict[str, Any] = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
+    return apply(_autograd.Softmax, x, log=True, dtype=dtype, axis=axis, scale=scale, route=route, **masking)
 
 
 def activation(x: Tensor, name: ActivationName) -> Tensor:
@@ -101,7 +123,12 @@ def cross_entropy(
 ) -> Tensor:
     """The negative log-likelihood of integer labels, with the classes along axis."""
     _refuse_gradient("weights", weights)
-    options = {"axis": axis, "reduction": reduction, "ignore_index": ignore_index, "label_smoothing": label_smoothing}
+    options: dict[str, Any] = {
+        "axis": axis,
+        "reduction": reduction,
+        "ignore_index": ignore_index,
+        "label_smoothing": label_smoothing,
+    }
     return apply(_autograd.CrossEntropy, logits, labels, weights, **options)
 
 
