@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 from torch.utils.flop_counter import FlopCounterMode
 
+import dnnb
 from dnnb.torch import backend
 
 sdpa = F.scaled_dot_product_attention
@@ -293,21 +294,61 @@ def test_a_transformer_trains_alike(rng):
     assert (report.dnnb, report.pytorch) == ({name: 3 * count for name, count in each_step.items()}, {})
 
 
-@pytest.mark.parametrize("reentrant", [False, True])
-def test_checkpoints(reentrant, rng):
-    x, gradients = scattered(rng, 3, 3), []
-    for context in nullcontext, backend:
-        x.grad = None
-        with context():
-            checkpoint(lambda x: F.layer_norm(x @ x, (3,)) * x, x, use_reentrant=reentrant).sum().backward()
-        gradients.append(x.grad)
-    torch.testing.assert_close(*gradients)
+def kernel_after(call):
+    """The call's result, and the last kernel that dnnb ran during it. An empty copy clears the earlier name."""
+    dnnb.copy(torch.empty(0), (0,))
+    assert dnnb.last_kernel() == "none"
+    return call(), dnnb.last_kernel()
 
 
-def test_the_block_breaks_no_compiled_graph():
+IN_A_CHECKPOINT = "a checkpoint with use_reentrant=False"
+
+
+@pytest.mark.parametrize(
+    ("reentrant", "on_dnnb", "on_pytorch"),
+    [
+        (True, {"matmul": 1, "layer_norm": 1}, {}),
+        (False, {}, {("matmul", IN_A_CHECKPOINT): 1, ("layer_norm", IN_A_CHECKPOINT): 1}),
+    ],
+    ids=["reentrant", "not reentrant"],
+)
+def test_checkpoints(reentrant, on_dnnb, on_pytorch, rng):
+    def block(x):
+        return F.layer_norm(x @ x, (3,)) * x
+
+    x = scattered(rng, 3, 3)
+    expected = block(x)
+    (gradient,) = torch.autograd.grad(F.gelu(expected).sum(), x)
+    with backend() as report:
+        y, forward_kernel = kernel_after(lambda: checkpoint(block, x, use_reentrant=reentrant))
+        assert (report.dnnb, report.pytorch) == (on_dnnb, on_pytorch)
+        if reentrant:
+            assert "layer_norm" in forward_kernel
+        else:
+            assert forward_kernel == "none"
+
+        # What follows a checkpoint is dnnb's again. The repeated run and its gradients are PyTorch's, so gelu's
+        # gradient is the last that dnnb computes.
+        _, backward_kernel = kernel_after(F.gelu(y).sum().backward)
+    assert (report.dnnb, report.pytorch) == (on_dnnb | {"gelu": 1}, on_pytorch)
+    assert "activation" in backward_kernel
+    assert_close(y, expected, terms=MOST**2)
+    assert_close(x.grad, gradient, terms=MOST**2)
+
+
+# The eager compiler's graph calls @ by name when it runs, which the block sees. AOTAutograd's calls PyTorch's operator.
+@pytest.mark.parametrize(("compiler", "runs_on_dnnb"), [("eager", True), ("aot_eager", False)])
+def test_the_block_breaks_no_compiled_graph(compiler, runs_on_dnnb):
     x = torch.ones(2, 2)
-    with backend():
-        assert torch.compile(lambda x: x @ x, backend="eager", fullgraph=True)(x).tolist() == [[2, 2], [2, 2]]
+    compiled = torch.compile(lambda x: x @ x, backend=compiler, fullgraph=True)
+    with backend() as report:
+        result, kernel = kernel_after(lambda: compiled(x))
+        assert result.tolist() == [[2, 2], [2, 2]]
+        assert (kernel != "none", report.dnnb["matmul"]) == (runs_on_dnnb, int(runs_on_dnnb))
+
+        _, kernel = kernel_after(lambda: torch.mm(x, x))
+        assert kernel != "none"
+    assert (report.dnnb.total(), report.pytorch) == (int(runs_on_dnnb) + 1, {})
 
 
 def test_a_block_covers_its_own_thread_until_it_ends():

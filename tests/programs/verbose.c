@@ -38,9 +38,10 @@ int main(void)
     char lines[MAX_LINES][LINE_BYTES];
     const int count = capture(lines, stream);
     if (setting && strcmp(setting, "1") == 0) {
-        CHECK(count == 2 || (count == 3 && strstr(lines[2], "differ")));
+        CHECK_EQ(count, 3);
         CHECK_HAS(lines[0], "dnnb_matmul_forward", "[12, 34]", "[34, 56]", "onednn:", "miss");
         CHECK_HAS(lines[1], "dnnb_matmul_forward", "[12, 56]", "f32", "onednn:", "hit");
+        CHECK_HAS(lines[2], "dnnb_matmul_forward", "[34, 56]", "differ", "DNNB_BAD_SHAPE");
     } else {
         CHECK_EQ(count, 0);
     }
