@@ -11,18 +11,20 @@ add_library(dnnb_internal INTERFACE)
 target_include_directories(dnnb_internal INTERFACE ${root}/include ${root}/src)
 target_compile_definitions(dnnb_internal INTERFACE _DEFAULT_SOURCE)
 
+set(compile_quickly -Dalways_inline=unused -DUNROLL=)
+set(portable_flags ${compile_quickly}) # these kernels are linked, but never run
 if(CMAKE_CROSSCOMPILING)
     set(isa neon)
 else()
     set(isa avx512)
     # Inlined and unrolled, SIMDe takes many minutes to compile.
-    set(avx512_extensions -Dalways_inline=unused -DUNROLL= -Wno-psabi -I${CMAKE_CURRENT_SOURCE_DIR}/simde)
+    set(avx512_extensions ${compile_quickly} -Wno-psabi -I${CMAKE_CURRENT_SOURCE_DIR}/simde)
 endif()
 add_subdirectory(${root}/src/kernels kernels)
 target_compile_options(dnnb_dispatch PRIVATE "-D__builtin_cpu_supports(feature)=1")
 
-file(GLOB_RECURSE library CONFIGURE_DEPENDS ${root}/src/support/*.c ${root}/src/descriptors/*.c ${root}/src/onednn/*.c
-                                            ${root}/src/primitives/*.c)
+file(GLOB_RECURSE library CONFIGURE_DEPENDS ${root}/src/*.c)
+list(FILTER library EXCLUDE REGEX "/src/(kernels|mpi)/[^/]*$")
 file(GLOB harness CONFIGURE_DEPENDS ../support/*.c ../operations/*.c)
 file(GLOB topics CONFIGURE_DEPENDS ../test_*.c)
 list(FILTER topics EXCLUDE REGEX "onednn|threads|openmp|every_operation|workspace|dlpack|gpt")
@@ -32,5 +34,8 @@ target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION HAS_ONEDNN=0)
 target_link_libraries(dnnb_tests PRIVATE dnnb_internal dnnb_kernels -fopenmp m)
 
 enable_testing()
-add_test(NAME ${isa} COMMAND dnnb_tests)
-set_tests_properties(${isa} PROPERTIES ENVIRONMENT "DNNB_MAX_ISA=${isa};OMP_WAIT_POLICY=passive")
+# Emulation is slow, so the tests are split by their first letter into parts that can run side by side.
+foreach(letters a-b c-k l-m !a-m)
+    add_test(NAME ${isa}_${letters} COMMAND dnnb_tests --filter "[${letters}]*")
+    set_tests_properties(${isa}_${letters} PROPERTIES ENVIRONMENT "DNNB_MAX_ISA=${isa};OMP_WAIT_POLICY=passive")
+endforeach()
