@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS operations/*.c)
 add_library(dnnb_test_operations OBJECT ${sources})
 target_link_libraries(dnnb_test_operations PUBLIC dnnb_test_support)
 
-# Criterion cannot map its shared memory under ThreadSanitizer, and a cross build rarely has it.
+# runners/plain.c says why these builds cannot use Criterion.
 add_library(dnnb_test_runner OBJECT)
 target_link_libraries(dnnb_test_runner PUBLIC dnnb_test_support)
 if(CMAKE_CROSSCOMPILING OR CMAKE_C_FLAGS MATCHES "-fsanitize=thread")

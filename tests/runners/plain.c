@@ -1,4 +1,10 @@
-/* Runs the suite without Criterion, each test in a process of its own. It takes Criterion's --filter "suite/name". */
+/* Runs the suite without Criterion, each test in a process of its own. It takes Criterion's --filter "suite/name".
+
+   Criterion 2.4 has no way to run a test in the calling process, and its workers cannot start in two of our builds:
+   - It maps their shared memory at a random address, which ThreadSanitizer nearly always refuses. The run then ends
+     with "Could not initialize inheritable arena" or a crash (https://github.com/Snaipe/Criterion/issues/274).
+   - It starts each one by executing the program again. Under qemu-user that fails with ENOEXEC, unless root has
+     registered the emulator with the kernel's binfmt_misc. This runner only forks. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
