@@ -26,6 +26,25 @@ function(dnnb_build_bridge bridge elf)
                             -Wl,-soname,${soname} -Wl,--version-script=${bridge}.map COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
+function(dnnb_find_patchelf result)
+    set(hints ${dnnb_root}/.deps/patchelf/bin ${PROJECT_BINARY_DIR}/deps/patchelf/bin)
+    find_program(dnnb_patchelf patchelf HINTS ${hints} NO_CACHE)
+    if(NOT dnnb_patchelf AND DNNB_FETCH_ONEDNN)
+        execute_process(COMMAND ${CMAKE_COMMAND} -E env DNNB_DEPS=${PROJECT_BINARY_DIR}/deps
+                                ${dnnb_root}/scripts/setup patchelf)
+        find_program(dnnb_patchelf patchelf HINTS ${hints} NO_CACHE)
+    endif()
+    if(NOT dnnb_patchelf) # scripts/setup looks for the first words of this message
+        message(FATAL_ERROR
+            "dnnb needs patchelf to fit ${DNNB_ONEDNN_LIBRARY} to this system's older libstdc++, and found none. "
+            "Do one of these:\n"
+            "  - install the package patchelf, from your distribution, conda-forge or PyPI\n"
+            "  - configure with -DCMAKE_PROGRAM_PATH=<the folder that holds patchelf>\n"
+            "  - configure with -DDNNB_FETCH_ONEDNN=ON, which downloads it with conda\n")
+    endif()
+    set(${result} ${dnnb_patchelf} PARENT_SCOPE)
+endfunction()
+
 # Points DNNL::dnnl and DNNB_ONEDNN_LIBRARY at a bridged copy if the original does not link. elf is readelf's account.
 function(dnnb_fit_onednn_to_libstdcxx elf)
     dnnb_links_with_libstdcxx(fits ${DNNB_ONEDNN_LIBRARY})
@@ -33,14 +52,16 @@ function(dnnb_fit_onednn_to_libstdcxx elf)
         return()
     endif()
 
-    set(bridge_name libdnnb++.so.6) # as long as libstdc++.so.6, so that nothing else in the file moves
+    set(bridge_name libdnnb++.so.6)
     set(bridge ${PROJECT_BINARY_DIR}/onednn/${bridge_name})
     set(copy ${PROJECT_BINARY_DIR}/onednn/${DNNB_ONEDNN_SONAME})
     file(TIMESTAMP ${DNNB_ONEDNN_LIBRARY} stamp)
     if(NOT EXISTS ${copy} OR NOT DNNB_BRIDGED STREQUAL "${DNNB_ONEDNN_LIBRARY} ${stamp}")
+        dnnb_find_patchelf(patchelf)
         dnnb_build_bridge(${bridge} "${elf}")
-        execute_process(COMMAND ${CMAKE_COMMAND} -E env LC_ALL=C sed "s/libstdc++\\.so\\.6/${bridge_name}/g"
-                        INPUT_FILE ${DNNB_ONEDNN_LIBRARY} OUTPUT_FILE ${copy} COMMAND_ERROR_IS_FATAL ANY)
+        # This renames the library in the list of needed symbol versions too.
+        execute_process(COMMAND ${patchelf} --replace-needed libstdc++.so.6 ${bridge_name} --output ${copy}
+                                ${DNNB_ONEDNN_LIBRARY} COMMAND_ERROR_IS_FATAL ANY)
         dnnb_links_with_libstdcxx(fits ${copy})
         if(NOT fits)
             message(FATAL_ERROR "${link_log}\nPrograms cannot link ${DNNB_ONEDNN_LIBRARY}, for the reason above. "
