@@ -83,6 +83,7 @@ foreach(isa IN LISTS instruction_sets)
 endforeach()
 
 dnnb_add_test(threads COMMAND dnnb_tests --filter "threads/*" LABELS threads)
+dnnb_add_test(pool COMMAND dnnb_tests --filter "pool/*" LABELS threads)
 dnnb_add_test(teams COMMAND dnnb_tests --filter "every_operation/results_repeat*" LABELS threads)
 dnnb_add_test(omp_thread_limit COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_THREAD_LIMIT=2 OMP_NUM_THREADS=4)
 dnnb_add_test(omp_dynamic COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_DYNAMIC=true OMP_NUM_THREADS=16)

@@ -99,3 +99,12 @@ Test(streams, the_last_kernel_is_that_of_the_latest_call)
     CHECK_OK(dnnb_softmax_forward(NULL, NULL, input_of(empty), output_of(empty)));
     CHECK(strcmp(dnnb_stream_last_kernel(NULL), "none") == 0);
 }
+
+Test(streams, a_stream_knows_its_device)
+{
+    dnnb_device_kind kind = DNNB_GPU;
+    int index = -1;
+    CHECK_OK(dnnb_stream_get_device(stream_new(DNNB_ROUTE_AUTO, 0), &kind, NULL));
+    CHECK_OK(dnnb_stream_get_device(NULL, NULL, &index));
+    CHECK(kind == DNNB_CPU && index == 0);
+}

@@ -9,6 +9,7 @@
 #include "contract.h"
 #include "copy.h"
 #include "cross_entropy.h"
+#include "hooks.h"
 #include "layer_norm.h"
 #include "linear.h"
 #include "matmul.h"

@@ -28,6 +28,9 @@ DNNB_API int dnnb_device_count(dnnb_device_kind kind);
 DNNB_API dnnb_status dnnb_stream_create(dnnb_stream **out, dnnb_device_kind kind, int index);
 DNNB_API void dnnb_stream_destroy(dnnb_stream *stream);
 
+/* The device that the stream's calls run on, and that their tensors live on. Either output may be NULL. */
+DNNB_API dnnb_status dnnb_stream_get_device(dnnb_stream *stream, dnnb_device_kind *kind, int *index);
+
 /* The most threads that a call may use, up to DNNB_MAX_THREADS. 0, the default, follows OpenMP's current setting. */
 DNNB_API dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads);
 

@@ -122,22 +122,22 @@ static dnnb_status packed_strides(int rank, const int64_t *dims, int64_t *stride
 
 dnnb_status dnnb_desc_create(dnnb_desc **out, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides)
 {
-    return dnnb_blame(__func__, create(out, type, rank, dims, strides));
+    return dnnb_name_failure(__func__, create(out, type, rank, dims, strides));
 }
 
 dnnb_status dnnb_desc_set(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides)
 {
-    return dnnb_blame(__func__, set(desc, type, rank, dims, strides));
+    return dnnb_name_failure(__func__, set(desc, type, rank, dims, strides));
 }
 
 dnnb_status dnnb_desc_clone(dnnb_desc **out, const dnnb_desc *desc)
 {
-    return dnnb_blame(__func__, clone(out, desc));
+    return dnnb_name_failure(__func__, clone(out, desc));
 }
 
 dnnb_status dnnb_packed_strides(int rank, const int64_t *dims, int64_t *strides)
 {
-    return dnnb_blame(__func__, packed_strides(rank, dims, strides));
+    return dnnb_name_failure(__func__, packed_strides(rank, dims, strides));
 }
 
 void dnnb_desc_destroy(dnnb_desc *desc)

@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-#include "descriptors/dtype.h"
 #include "support/arithmetic.h"
+#include "support/dtype.h"
 #include "support/error.h"
 
 typedef enum {
@@ -24,6 +24,8 @@ struct dnnb_desc {
     packing packing;
     struct dnnl_memory_desc *_Atomic onednn; /* made when first asked for, which keeps dnnb_desc_set cheap */
 };
+
+dnnb_status dnnb_check_dtype(const char *name, dnnb_dtype type);
 
 /* Fills a descriptor that lives on the stack and needs no destroying. */
 dnnb_status dnnb_desc_init(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides);

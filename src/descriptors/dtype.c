@@ -1,8 +1,7 @@
-#include "descriptors/dtype.h"
-
+/* The types' names, and the map to and from oneDNN's. */
 #include <dnnb/onednn.h>
 
-#include "support/error.h"
+#include "descriptors/desc.h"
 
 static const struct {
     const char *name;
@@ -57,10 +56,10 @@ static dnnb_status from_onednn(dnnl_data_type_t type, dnnb_dtype *out)
 
 dnnb_status dnnb_dtype_to_onednn(dnnb_dtype type, dnnl_data_type_t *out)
 {
-    return dnnb_blame(__func__, to_onednn(type, out));
+    return dnnb_name_failure(__func__, to_onednn(type, out));
 }
 
 dnnb_status dnnb_dtype_from_onednn(dnnl_data_type_t type, dnnb_dtype *out)
 {
-    return dnnb_blame(__func__, from_onednn(type, out));
+    return dnnb_name_failure(__func__, from_onednn(type, out));
 }

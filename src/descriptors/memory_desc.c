@@ -91,10 +91,10 @@ static dnnb_status from_onednn(dnnb_desc **out, const_dnnl_memory_desc_t memory_
 
 dnnb_status dnnb_desc_to_onednn(const dnnb_desc *desc, const_dnnl_memory_desc_t *out)
 {
-    return dnnb_blame(__func__, to_onednn(desc, out));
+    return dnnb_name_failure(__func__, to_onednn(desc, out));
 }
 
 dnnb_status dnnb_desc_from_onednn(dnnb_desc **out, const_dnnl_memory_desc_t memory_desc)
 {
-    return dnnb_blame(__func__, from_onednn(out, memory_desc));
+    return dnnb_name_failure(__func__, from_onednn(out, memory_desc));
 }

@@ -32,10 +32,9 @@ void dnnb_broadcast_strides(const dnnb_desc *desc, int rank, int64_t *strides)
 list_text dnnb_list_text(int count, const int64_t *values)
 {
     list_text list = {"["};
-    size_t length = 1;
+    size_t used = 1;
     for (int i = 0; i < count && i < DNNB_MAX_RANK; i++)
-        length +=
-            (size_t)snprintf(list.text + length, sizeof list.text - length, "%s%" PRId64, i ? ", " : "", values[i]);
-    list.text[length] = ']';
+        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%" PRId64, i ? ", " : "", values[i]);
+    list.text[used] = ']';
     return list;
 }

@@ -24,7 +24,7 @@ add_library(dnnb_kernels INTERFACE)
 target_sources(dnnb_kernels INTERFACE $<TARGET_OBJECTS:dnnb_dispatch>)
 
 foreach(isa IN LISTS isas)
-    foreach(arithmetic f32 f64 s32 s64 pairs)
+    foreach(arithmetic f32 f64 s32 s64 int8)
         set(table dnnb_kernels_${isa}_${arithmetic})
         string(TOUPPER "ARITHMETIC_${arithmetic}" arithmetic_macro)
         add_library(${table} OBJECT table.c)

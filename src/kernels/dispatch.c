@@ -19,13 +19,13 @@ static bool always(void)
 }
 
 extern const kernel_table dnnb_kernels_portable_f32, dnnb_kernels_portable_f64, dnnb_kernels_portable_s32,
-    dnnb_kernels_portable_s64, dnnb_kernels_portable_pairs;
+    dnnb_kernels_portable_s64, dnnb_kernels_portable_int8;
 
 #if defined(__x86_64__)
 extern const kernel_table dnnb_kernels_avx2_f32, dnnb_kernels_avx2_f64, dnnb_kernels_avx2_s32, dnnb_kernels_avx2_s64,
-    dnnb_kernels_avx2_pairs;
+    dnnb_kernels_avx2_int8;
 extern const kernel_table dnnb_kernels_avx512_f32, dnnb_kernels_avx512_f64, dnnb_kernels_avx512_s32,
-    dnnb_kernels_avx512_s64, dnnb_kernels_avx512_pairs;
+    dnnb_kernels_avx512_s64, dnnb_kernels_avx512_int8;
 
 /* Every CPU with these two has F16C, which not every compiler can ask about. */
 static bool has_avx2(void)
@@ -43,23 +43,23 @@ static bool has_avx512(void)
 #endif
 #elif defined(__aarch64__)
 extern const kernel_table dnnb_kernels_neon_f32, dnnb_kernels_neon_f64, dnnb_kernels_neon_s32, dnnb_kernels_neon_s64,
-    dnnb_kernels_neon_pairs;
+    dnnb_kernels_neon_int8;
 #endif
 
 /* clang-format off */
 static const isa isas[] = {
     {"portable", always, {&dnnb_kernels_portable_f32, &dnnb_kernels_portable_f64, &dnnb_kernels_portable_s32,
-                          &dnnb_kernels_portable_s64, &dnnb_kernels_portable_pairs}},
+                          &dnnb_kernels_portable_s64, &dnnb_kernels_portable_int8}},
 #if defined(__x86_64__)
     {"avx2", has_avx2, {&dnnb_kernels_avx2_f32, &dnnb_kernels_avx2_f64, &dnnb_kernels_avx2_s32,
-                        &dnnb_kernels_avx2_s64, &dnnb_kernels_avx2_pairs}},
+                        &dnnb_kernels_avx2_s64, &dnnb_kernels_avx2_int8}},
 #if WITH_AVX512
     {"avx512", has_avx512, {&dnnb_kernels_avx512_f32, &dnnb_kernels_avx512_f64, &dnnb_kernels_avx512_s32,
-                            &dnnb_kernels_avx512_s64, &dnnb_kernels_avx512_pairs}},
+                            &dnnb_kernels_avx512_s64, &dnnb_kernels_avx512_int8}},
 #endif
 #elif defined(__aarch64__)
     {"neon", always, {&dnnb_kernels_neon_f32, &dnnb_kernels_neon_f64, &dnnb_kernels_neon_s32,
-                      &dnnb_kernels_neon_s64, &dnnb_kernels_neon_pairs}},
+                      &dnnb_kernels_neon_s64, &dnnb_kernels_neon_int8}},
 #endif
 };
 /* clang-format on */

@@ -15,16 +15,16 @@ typedef enum {
     IN_F64,
     IN_S32, /* wraps */
     IN_S64,
-    IN_PAIRS, /* as IN_S32, for bytes: a word of each factor holds two terms of the sum, 16 bits each */
+    IN_INT8, /* as IN_S32, but a word of each factor holds two terms of the sum, 16 bits each */
     ARITHMETICS
 } arithmetic;
 
-/* A rectangle of the caller's memory, of any type. Strides count elements. */
+/* A block of the caller's memory, of any type. Strides count elements. */
 typedef struct {
     void *data;
     dnnb_dtype type;
     int64_t rows, columns, row_stride, column_stride;
-} patch;
+} strided_block;
 
 /* Rows of the work type, each contiguous, stride elements apart. */
 typedef struct {
@@ -32,9 +32,9 @@ typedef struct {
     int64_t stride;
 } plane;
 
-/* A plane whose columns are cut into panels of the table's panel_width: column j starts at
-       j / panel_width * panel_stride + j % panel_width
-   so a panel_stride equal to panel_width gives an ordinary plane. */
+/* A plane whose columns are cut into panels of the table's nr: column j starts at
+       j / nr * panel_stride + j % nr
+   so a panel_stride equal to nr gives an ordinary plane. */
 typedef struct {
     void *data;
     int64_t stride, panel_stride;
@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     uintptr_t first;
     int64_t runs, run_bytes, stride;
-} lookahead;
+} prefetch_runs;
 
 /* c = alpha * a * b + beta * c, on blocks that fit in the caches. beta = 0 does not read c. */
 typedef struct {
@@ -54,8 +54,8 @@ typedef struct {
     panels b;
     plane c;
     double alpha, beta;
-    bool prefetches_a; /* for an a with contiguous rows that is not in L2 yet */
-    lookahead ahead;   /* a run is prefetched for each whole tile, once a needs none; may be all 0 */
+    bool prefetches_a;      /* for an a with contiguous rows that is not in L2 yet */
+    prefetch_runs prefetch; /* one run for each whole MR x NR tile, once a needs none; may be all 0 */
 } block_product;
 
 /* The same with b transposed, so that each element of c is the dot product of two contiguous rows. */
@@ -76,7 +76,7 @@ typedef struct {
     bool across;
     int64_t diagonal; /* row r has only its first diagonal + r terms; below terms only if not across */
     plane in[MAX_TILE_INPUTS], out;
-    bool streams; /* all of them are far from the core, and the next tile lies right after this one */
+    bool prefetches; /* all of them are far from the core, and the next tile lies right after this one */
 } row_tile;
 
 /* A sum over a row: floating point for the floating tables, and wrapping for the others. Kernels take arrays of
@@ -117,16 +117,16 @@ typedef struct {
     dnnb_dtype type; /* the work type */
     int64_t bytes;   /* of one element of it */
     int64_t lanes;   /* of a vector */
-    int64_t panel_width, tile_height;
+    int64_t mr, nr;  /* the rows and columns of the microkernel's tile; nr is also the width of a panel */
 
     /* Convert, and transpose or gather as the strides demand. store is to = alpha * from + beta * to, rounded once. */
-    void (*load)(const patch *from, panels to);
-    void (*store)(const patch *to, plane from, double alpha, double beta);
+    void (*load)(const strided_block *from, panels to);
+    void (*store)(const strided_block *to, plane from, double alpha, double beta);
 
     void (*multiply)(const block_product *block);
     void (*multiply_dots)(const block_dots *block);
-    /* IN_PAIRS only: puts the low half of each word of high into the high half of the word of low. */
-    void (*pair_up)(int64_t words, void *low, const void *high);
+    /* IN_INT8 only: puts the low half of each word of high into the high half of the word of low. */
+    void (*interleave_s16)(int64_t words, void *low, const void *high);
 
     /* Each row's sum of in[0], or of in[0] * in[1]. */
     void (*sum)(const row_tile *tile, row_total *sums);

@@ -18,16 +18,16 @@ const kernel_table KERNEL_TABLE = {
     .type = WORK_TYPE,
     .bytes = sizeof(real),
     .lanes = LANES,
-    .panel_width = PANEL_WIDTH,
-    .tile_height = TILE_HEIGHT,
+    .nr = NR,
+    .mr = MR,
     .load = load,
     .store = store,
     .multiply = multiply,
     .multiply_dots = multiply_dots,
     .sum = sum,
     .dot = dot,
-#ifdef ARITHMETIC_PAIRS
-    .pair_up = pair_up,
+#ifdef ARITHMETIC_INT8
+    .interleave_s16 = interleave_s16,
 #endif
 #if FLOATING
     .strict_peak = strict_peak,

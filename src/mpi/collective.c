@@ -129,5 +129,5 @@ static dnnb_status agree(collective *call)
 
 dnnb_status dnnb_mpi_agree(collective *call)
 {
-    return blame(call->function, agree(call));
+    return name_failure(call->function, agree(call));
 }

@@ -32,7 +32,7 @@ static inline dnnb_status from_core(dnnb_status status)
     return status == DNNB_OK ? DNNB_OK : FAIL(status, "%s", dnnb_last_error());
 }
 
-static inline dnnb_status blame(const char *function, dnnb_status status)
+static inline dnnb_status name_failure(const char *function, dnnb_status status)
 {
     if (status != DNNB_OK)
         dnnb_set_last_error(status, function, dnnb_mpi_reason());

@@ -23,12 +23,12 @@ dnnb_status dnnb_mpi_allocate(size_t bytes, const char *purpose, void **memory)
     return FAIL(DNNB_NO_MEMORY, "cannot allocate %zu bytes for %s", bytes, purpose);
 }
 
-dnnb_status dnnb_mpi_reserve(dnnb_mpi_grid *grid, int which, int64_t count, size_t element_bytes, void **data)
+dnnb_status dnnb_mpi_reserve(dnnb_mpi_grid *grid, int which, int64_t count, size_t dtype_bytes, void **data)
 {
     buffer *held = &grid->buffers[which];
     size_t bytes = 0;
-    if (__builtin_mul_overflow((size_t)count, element_bytes, &bytes))
-        return FAIL(DNNB_TOO_LARGE, "a workspace of %" PRId64 " times %zu bytes is too large", count, element_bytes);
+    if (__builtin_mul_overflow((size_t)count, dtype_bytes, &bytes))
+        return FAIL(DNNB_TOO_LARGE, "a workspace of %" PRId64 " times %zu bytes is too large", count, dtype_bytes);
     /* Even an empty shard gets an address, so that its rows can be stepped through. */
     if (bytes > held->bytes || !held->data) {
         free(held->data);
@@ -142,7 +142,7 @@ dnnb_status dnnb_mpi_grid_create(dnnb_mpi_grid **out, MPI_Comm comm, int axes, c
     dnnb_mpi_grid grid = {.message_limit = DEFAULT_MESSAGE_LIMIT};
     for (axis_set set = 0; set < AXIS_SETS; set++)
         grid.along[set] = MPI_COMM_NULL;
-    TRY(blame(__func__, duplicate(comm, &grid.all)));
+    TRY(name_failure(__func__, duplicate(comm, &grid.all)));
     MPI_Comm_size(grid.all, &grid.processes);
     MPI_Comm_rank(grid.all, &grid.process);
 

@@ -30,7 +30,7 @@ struct dnnb_mpi_grid {
 int dnnb_mpi_coordinate(const dnnb_mpi_grid *grid, int process, int axis);
 
 /* Makes one of the grid's buffers hold count elements. Its old contents are lost. */
-dnnb_status dnnb_mpi_reserve(dnnb_mpi_grid *grid, int which, int64_t count, size_t element_bytes, void **data);
+dnnb_status dnnb_mpi_reserve(dnnb_mpi_grid *grid, int which, int64_t count, size_t dtype_bytes, void **data);
 
 /* Memory for free to release. */
 dnnb_status dnnb_mpi_allocate(size_t bytes, const char *purpose, void **memory);

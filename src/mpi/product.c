@@ -116,5 +116,5 @@ static dnnb_status output_sharding(const dnnb_matmul_options *options, const dnn
 dnnb_status dnnb_mpi_matmul_output_sharding(const dnnb_matmul_options *options, const dnnb_mpi_sharding *a,
                                             const dnnb_mpi_sharding *b, dnnb_mpi_sharding *c)
 {
-    return blame(__func__, output_sharding(options, a, b, c));
+    return name_failure(__func__, output_sharding(options, a, b, c));
 }

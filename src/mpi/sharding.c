@@ -128,13 +128,13 @@ dnnb_status dnnb_mpi_sharding_create(dnnb_mpi_sharding **out, int rank, const in
         dnnb_mpi_sharding_destroy(*out);
         *out = NULL;
     }
-    return blame(__func__, status);
+    return name_failure(__func__, status);
 }
 
 dnnb_status dnnb_mpi_sharding_set(dnnb_mpi_sharding *sharding, int rank, const int64_t *dims, const int *splits,
                                   const int64_t *grains)
 {
-    return blame(__func__, set(sharding, rank, dims, splits, grains));
+    return name_failure(__func__, set(sharding, rank, dims, splits, grains));
 }
 
 void dnnb_mpi_sharding_destroy(dnnb_mpi_sharding *sharding)
@@ -184,5 +184,5 @@ static dnnb_status shard_shape(const dnnb_mpi_grid *grid, const dnnb_mpi_shardin
 dnnb_status dnnb_mpi_shard_shape(const dnnb_mpi_grid *grid, const dnnb_mpi_sharding *sharding, int process,
                                  int64_t *dims, int64_t *offsets)
 {
-    return blame(__func__, shard_shape(grid, sharding, process, dims, offsets));
+    return name_failure(__func__, shard_shape(grid, sharding, process, dims, offsets));
 }

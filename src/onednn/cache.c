@@ -9,75 +9,75 @@ struct cache_entry {
     cache_entry *next_in_bucket, *newer, *older;
 };
 
-static cache_entry **bucket_of(cache *in, const primitive_key *key)
+/* Most keys differ in their tensors' sizes or strides, so the rest is left to the comparison. */
+static cache_entry **bucket_of(primitive_cache *cache, const primitive_key *key)
 {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     uint64_t hash = 0;
-    for (size_t at = 0; at < sizeof *key; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)key + at, sizeof word);
-        hash = (hash << 7 | hash >> 57) + word * golden_ratio;
-    }
-    return &in->buckets[(hash * golden_ratio >> 32) % CACHE_BUCKETS];
+    for (const key_tensor *tensor = key->tensors; tensor < key->tensors + key->tensor_count; tensor++)
+        for (int axis = 0; axis < tensor->rank; axis++) {
+            hash = (hash + (uint64_t)tensor->dims[axis]) * golden_ratio;
+            hash = (hash + (uint64_t)tensor->strides[axis]) * golden_ratio;
+        }
+    return &cache->buckets[(hash >> 32) % CACHE_BUCKETS];
 }
 
-static void leave_order(cache *in, const cache_entry *entry)
+static void leave_order(primitive_cache *cache, const cache_entry *entry)
 {
-    *(entry->newer ? &entry->newer->older : &in->newest) = entry->older;
-    *(entry->older ? &entry->older->newer : &in->oldest) = entry->newer;
+    *(entry->newer ? &entry->newer->older : &cache->newest) = entry->older;
+    *(entry->older ? &entry->older->newer : &cache->oldest) = entry->newer;
 }
 
-static void become_newest(cache *in, cache_entry *entry)
+static void become_newest(primitive_cache *cache, cache_entry *entry)
 {
     entry->newer = NULL;
-    entry->older = in->newest;
-    *(in->newest ? &in->newest->newer : &in->oldest) = entry;
-    in->newest = entry;
+    entry->older = cache->newest;
+    *(cache->newest ? &cache->newest->newer : &cache->oldest) = entry;
+    cache->newest = entry;
 }
 
-primitive *dnnb_cache_find(cache *from, const primitive_key *key)
+primitive *dnnb_cache_find(primitive_cache *cache, const primitive_key *key)
 {
-    for (cache_entry *entry = *bucket_of(from, key); entry; entry = entry->next_in_bucket)
-        if (memcmp((const char *)&entry->value.key, (const char *)key, sizeof *key) == 0) {
-            leave_order(from, entry);
-            become_newest(from, entry);
-            from->hits++;
+    for (cache_entry *entry = *bucket_of(cache, key); entry; entry = entry->next_in_bucket)
+        if (memcmp((const char *)&entry->value.key, (const char *)key, key_bytes(key)) == 0) {
+            leave_order(cache, entry);
+            become_newest(cache, entry);
+            cache->counts->hits++;
             return &entry->value;
         }
-    from->misses++;
+    cache->counts->misses++;
     return NULL;
 }
 
-dnnb_status dnnb_cache_insert(cache *into, primitive *made, primitive **out)
+dnnb_status dnnb_cache_add(primitive_cache *cache, const primitive_key *key, primitive **out)
 {
     cache_entry *entry = dnnb_allocate(sizeof *entry, "a cache entry");
-    if (!entry) {
-        dnnb_primitive_release(made);
+    if (!entry)
         return DNNB_NO_MEMORY;
-    }
-    dnnb_cache_shrink(into, into->capacity - 1);
-    cache_entry **bucket = bucket_of(into, &made->key);
-    entry->value = *made;
-    entry->next_in_bucket = *bucket;
+    dnnb_cache_shrink(cache, cache->counts->capacity - 1);
+    cache_entry **bucket = bucket_of(cache, key);
+    *entry = (cache_entry){.next_in_bucket = *bucket};
+    memcpy(&entry->value.key, key, key_bytes(key));
     *bucket = entry;
-    become_newest(into, entry);
-    into->entries++;
+    become_newest(cache, entry);
+    cache->counts->entries++;
     *out = &entry->value;
     return DNNB_OK;
 }
 
-void dnnb_cache_shrink(cache *of, int64_t entries)
+void dnnb_cache_shrink(primitive_cache *cache, int64_t entries)
 {
-    for (cache_entry *entry = of->oldest, *next = NULL; of->entries > entries; entry = next) {
-        cache_entry **link = bucket_of(of, &entry->value.key);
+    cache_entry *entry = cache->oldest;
+    while (cache->counts->entries > entries) {
+        cache_entry **link = bucket_of(cache, &entry->value.key), *next = entry->newer;
         while (*link != entry)
             link = &(*link)->next_in_bucket;
         *link = entry->next_in_bucket;
-        next = entry->newer;
-        leave_order(of, entry);
+        leave_order(cache, entry);
         dnnb_primitive_release(&entry->value);
         free(entry);
-        of->entries--;
-        of->evictions++;
+        cache->counts->entries--;
+        cache->counts->evictions++;
+        entry = next;
     }
 }

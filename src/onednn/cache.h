@@ -3,25 +3,25 @@
 #define DNNB_ONEDNN_CACHE_H
 
 #include "onednn/primitive.h"
+#include "runtime/trace.h"
 
-enum { CACHE_BUCKETS = 512, DEFAULT_CACHE_CAPACITY = 256 };
+enum { CACHE_BUCKETS = 512 };
 
 typedef struct cache_entry cache_entry;
 
 typedef struct {
     cache_entry *buckets[CACHE_BUCKETS];
     cache_entry *newest, *oldest;
-    int64_t entries, capacity;
-    int64_t hits, misses, evictions;
-} cache;
+    cache_counts *counts; /* the stream's, with the capacity */
+} primitive_cache;
 
 /* The key's primitive, now the most recently used, or NULL. */
-primitive *dnnb_cache_find(cache *from, const primitive_key *key);
+primitive *dnnb_cache_find(primitive_cache *cache, const primitive_key *key);
 
-/* Takes over *made, even on failure. */
-dnnb_status dnnb_cache_insert(cache *into, primitive *made, primitive **out);
+/* Makes room for a primitive that has only its key, and is yet to be built. */
+dnnb_status dnnb_cache_add(primitive_cache *cache, const primitive_key *key, primitive **out);
 
 /* Drops all but the most recently used entries. */
-void dnnb_cache_shrink(cache *of, int64_t entries);
+void dnnb_cache_shrink(primitive_cache *cache, int64_t entries);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "descriptors/dtype.h"
+#include "support/dtype.h"
 
 enum {
     /* Code generation fails, or wraps round unnoticed, once 16 rows are 2^31 bytes. This leaves room for 128. */

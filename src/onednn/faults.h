@@ -9,7 +9,7 @@
 
 #include "onednn/platform.h"
 
-enum { IMPLEMENTATION_NAME_BYTES = 56 };
+enum { IMPLEMENTATION_NAME_BYTES = 48 };
 
 /* A matrix as BLAS describes one. */
 typedef struct {

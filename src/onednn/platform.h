@@ -1,8 +1,8 @@
-/* The CPU as oneDNN sees it, and oneDNN's version. With the problem, they are all that a route depends on. */
+/* Whether oneDNN can be called, the CPU as it sees it, and its version. With the problem, they decide a route. */
 #ifndef DNNB_ONEDNN_PLATFORM_H
 #define DNNB_ONEDNN_PLATFORM_H
 
-#include <stdbool.h>
+#include "runtime/stream.h"
 
 /* The instruction sets that oneDNN may use, after ONEDNN_MAX_CPU_ISA. On other architectures it reports none. */
 enum {
@@ -27,6 +27,12 @@ static inline bool platform_has(platform on, unsigned features)
 {
     return (on.features & features) == features;
 }
+
+/* Whether the call in progress may call into oneDNN at all, dnnb_platform included. */
+bool dnnb_onednn_is_callable(const dnnb_stream *stream);
+
+/* To be called after each use of a kind of primitive, with a function that stands for that kind. */
+void dnnb_onednn_watch_for_exit(void (*kind)(void));
 
 /* This process's. */
 platform dnnb_platform(void);

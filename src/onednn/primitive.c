@@ -1,201 +1,131 @@
+/* Finding a primitive, and running it. */
 #include "onednn/primitive.h"
 
-#include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <omp.h>
 #include <string.h>
 
 #include <oneapi/dnnl/dnnl_debug.h>
 
-#include "onednn/stream.h"
-#include "support/parallel.h"
+#include "onednn/backend.h"
+#include "runtime/team.h"
 
-enum { SCALE = KEY_TENSORS, SCRATCHPAD };
+_Static_assert((int)IMPLEMENTATION_NAME_BYTES == (int)BACKEND_KERNEL_BYTES, "a name is copied whole");
 
-/* What lives only while a primitive is being built. */
+/* oneDNN plans for OpenMP's setting, and assumes that it gets that many threads. */
 typedef struct {
-    dnnl_memory_desc_t tensors[SCALE + 1];
-    dnnl_post_ops_t post_ops;
-    dnnl_primitive_attr_t attributes;
-    dnnl_primitive_desc_t description;
-} scaffold;
+    int threads, dynamic;
+} openmp_setting;
 
-#define STEP(expression)                           \
-    do {                                           \
-        const dnnl_status_t result = (expression); \
-        if (result != dnnl_success)                \
-            return result;                         \
-    } while (0)
-
-static dnnl_status_t describe_tensor(const key_tensor *tensor, dnnl_memory_desc_t *out)
+/* Returns the setting that it replaces. */
+static openmp_setting impose(openmp_setting wanted)
 {
-    dnnl_dims_t dims = {0}, strides = {0};
-    dnnl_data_type_t type = dnnl_data_type_undef;
-    memcpy(dims, tensor->dims, sizeof tensor->dims);
-    memcpy(strides, tensor->strides, sizeof tensor->strides);
-    dnnb_dtype_to_onednn((dnnb_dtype)tensor->type, &type);
-    return dnnl_memory_desc_create_with_strides(out, tensor->rank, dims, type, strides);
-}
-
-static dnnl_alg_kind_t post_op_of(dnnb_activation activation)
-{
-    switch (activation) {
-    case DNNB_ACTIVATION_TANH: return dnnl_eltwise_tanh;
-    case DNNB_ACTIVATION_SIGMOID: return dnnl_eltwise_logistic;
-    default: return dnnl_alg_kind_undef;
-    }
-}
-
-static dnnl_status_t describe(const primitive_key *key, dnnl_engine_t engine, scaffold *parts)
-{
-    for (int i = 0; i < KEY_TENSORS; i++)
-        if (key->tensors[i].argument)
-            STEP(describe_tensor(&key->tensors[i], &parts->tensors[i]));
-
-    /* oneDNN's own scratchpad is shared between threads, and its default precision comes from the environment. */
-    STEP(dnnl_primitive_attr_create(&parts->attributes));
-    STEP(dnnl_primitive_attr_set_scratchpad_mode(parts->attributes, dnnl_scratchpad_mode_user));
-    STEP(dnnl_primitive_attr_set_fpmath_mode(parts->attributes, dnnl_fpmath_mode_strict));
-    if (key->scaled) {
-        STEP(describe_tensor(&(key_tensor){0, DNNB_F32, 1, {1}, {1}}, &parts->tensors[SCALE]));
-        STEP(dnnl_primitive_attr_set_scales_mask(parts->attributes, DNNL_ARG_WEIGHTS, 0));
-    }
-    STEP(dnnl_post_ops_create(&parts->post_ops));
-    if (key->activation != DNNB_ACTIVATION_NONE)
-        STEP(dnnl_post_ops_append_eltwise(parts->post_ops, post_op_of((dnnb_activation)key->activation), 0, 0));
-    if (key->sum != 0) /* a sum scaled by 0 would still read the output, and keep its NaNs */
-        STEP(dnnl_post_ops_append_sum(parts->post_ops, key->sum, 0, dnnl_data_type_undef));
-    STEP(dnnl_primitive_attr_set_post_ops(parts->attributes, parts->post_ops));
-    return key->describe(&parts->description, engine, key, parts->tensors, parts->attributes);
-}
-
-static dnnl_status_t instantiate(const scaffold *parts, dnnl_engine_t engine, primitive *out)
-{
-    const char *name = NULL;
-    STEP(dnnl_primitive_desc_query(parts->description, dnnl_query_impl_info_str, 0, (void *)&name));
-    implementation *offered = &out->offered;
-    (void)snprintf(offered->name, sizeof offered->name, "%s", name);
-    offered->type = (dnnb_dtype)out->key.tensors[0].type;
-    offered->threads = out->key.threads;
-
-    for (int i = 0; i <= SCALE; i++)
-        if (parts->tensors[i])
-            STEP(dnnl_memory_create(&out->memories[i], parts->tensors[i], engine, DNNL_MEMORY_NONE));
-    const_dnnl_memory_desc_t scratchpad = dnnl_primitive_desc_query_md(parts->description, dnnl_query_scratchpad_md, 0);
-    offered->scratchpad_bytes = (int64_t)dnnl_memory_desc_get_size(scratchpad);
-    if (offered->scratchpad_bytes > 0)
-        STEP(dnnl_memory_create(&out->memories[SCRATCHPAD], scratchpad, engine, DNNL_MEMORY_NONE));
-    return dnnl_primitive_create(&out->handle, parts->description);
-}
-
-/* A failure is cached too, as a primitive without a handle, so that it is paid for once. It need not be the key's
-   fault: after one error in its code generator, oneDNN fails every later primitive on that thread. */
-static void build(const primitive_key *key, dnnl_engine_t engine, primitive *out)
-{
-    scaffold parts = {0};
-    *out = (primitive){.key = *key};
-    const team_setting callers = dnnb_team_impose(key->threads);
-    dnnl_status_t status = describe(key, engine, &parts);
-    if (status == dnnl_success)
-        status = instantiate(&parts, engine, out);
-    dnnb_team_restore(callers);
-
-    for (int i = 0; i <= SCALE; i++)
-        dnnl_memory_desc_destroy(parts.tensors[i]);
-    dnnl_post_ops_destroy(parts.post_ops);
-    dnnl_primitive_attr_destroy(parts.attributes);
-    dnnl_primitive_desc_destroy(parts.description);
-    if (status != dnnl_success)
-        dnnb_primitive_release(out);
-}
-
-/* A forked child leaves its parent's primitives alone, for fear of oneDNN's locks. */
-void dnnb_primitive_release(primitive *which)
-{
-    if (dnnb_forked_from_threads())
-        return;
-    dnnl_primitive_destroy(which->handle);
-    which->handle = NULL;
-    for (int i = 0; i < PRIMITIVE_ARGUMENTS; i++) {
-        dnnl_memory_destroy(which->memories[i]);
-        which->memories[i] = NULL;
-    }
-}
-
-/* exit destroys the tables that oneDNN made for each kind of primitive, and a handler that runs later would crash in
-   them. Handlers run last to first, so one that is registered just after a kind's first use gives notice in time. */
-static atomic_bool exiting;
-
-static void notice_exit(void)
-{
-    exiting = true;
-}
-
-static void watch_for_exit(primitive_describer *kind)
-{
-    enum { MAX_KINDS = 16 };
-    static primitive_describer *_Atomic watched[MAX_KINDS];
-    for (int i = 0; i < MAX_KINDS && watched[i] != kind; i++) {
-        primitive_describer *none = NULL;
-        if (atomic_compare_exchange_strong(&watched[i], &none, kind)) {
-            (void)atexit(notice_exit);
-            return;
-        }
-    }
+    const openmp_setting before = {omp_get_max_threads(), omp_get_dynamic()};
+    omp_set_num_threads(wanted.threads);
+    omp_set_dynamic(wanted.dynamic);
+    return before;
 }
 
 int dnnb_primitive_threads(const dnnb_stream *stream, int useful)
 {
-    return useful > 1 ? dnnb_team_size(stream->threads) : 1;
+    return useful > 1 ? dnnb_whole_team(stream) : 1;
 }
 
-bool dnnb_onednn_is_callable(const dnnb_stream *stream)
+/* A failure stays in the cache, as a primitive without a handle, so that it is paid for once. It need not be the key's
+   fault: after one error in its code generator, oneDNN fails every new primitive on that thread. */
+static void build(const dnnb_stream *stream, dnnl_engine_t engine, primitive *out)
 {
-    /* oneDNN's workers would compute in the caller's mode, with its rounding and its traps. */
-    const bool has_usual_mode = float_mode_for_kernels(stream->callers_mode) == stream->callers_mode;
-    /* A thread of the parent may have held one of oneDNN's locks at the fork, and nobody would ever release it. */
-    return has_usual_mode && !dnnb_forked_from_threads() && !atomic_load_explicit(&exiting, memory_order_relaxed);
+    const openmp_setting callers = impose((openmp_setting){.threads = out->key.settings.threads});
+    const dnnl_status_t status = dnnb_primitive_build(out, engine);
+    impose(callers);
+    dnnb_onednn_watch_for_exit((void (*)(void))out->key.settings.describe);
+    if (status == dnnl_success)
+        return;
+    dnnb_primitive_release(out);
+    if (status != dnnl_unimplemented && status != dnnl_invalid_arguments)
+        dnnb_log_line(stream, DNNB_LOG_WARNING, "%s: oneDNN cannot build a primitive: %s", stream->function,
+                      dnnl_status2str(status));
 }
 
 dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, primitive **out)
 {
-    primitive *found = dnnb_cache_find(&stream->cache, key);
+    onednn_backend *state = NULL;
+    TRY(dnnb_onednn_attach(stream, &state));
+    primitive *found = dnnb_cache_find(&state->cache, key);
     if (!found) {
-        primitive made;
-        TRY(dnnb_stream_connect(stream));
-        build(key, stream->engine, &made);
-        watch_for_exit(key->describe);
-        TRY(dnnb_cache_insert(&stream->cache, &made, &found));
+        TRY(dnnb_cache_add(&state->cache, key, &found));
+        build(stream, state->engine, found);
     }
-    *out = found->handle ? found : NULL;
+    *out = found->operation.handle ? found : NULL;
     return DNNB_OK;
+}
+
+/* One run of a primitive. After a failure, the steps that are left do nothing. */
+typedef struct {
+    dnnl_stream_t stream;
+    void *scratchpad;
+    dnnl_status_t status;
+} run_state;
+
+static void point_at(run_state *run, dnnl_memory_t memory, void *data)
+{
+    if (memory && run->status == dnnl_success)
+        run->status = dnnl_memory_set_data_handle(memory, data);
+}
+
+/* arguments has room for one more. */
+static void execute(run_state *run, executable which, int count, dnnl_exec_arg_t *arguments)
+{
+    point_at(run, which.scratchpad, run->scratchpad);
+    if (which.scratchpad)
+        arguments[count++] = (dnnl_exec_arg_t){DNNL_ARG_SCRATCHPAD, which.scratchpad};
+    if (run->status == dnnl_success)
+        run->status = dnnl_primitive_execute(which.handle, run->stream, count, arguments);
+}
+
+static void reorder(run_state *run, executable which, dnnl_memory_t from, dnnl_memory_t to)
+{
+    if (which.handle)
+        execute(run, which, 2, (dnnl_exec_arg_t[3]){{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+}
+
+static void run_steps(run_state *run, const primitive *which, void *const *data, float *scale, char *workspace)
+{
+    dnnl_exec_arg_t arguments[MAX_KEY_TENSORS + 2]; /* with the scale and the scratchpad */
+    const int tensors = (int)which->key.tensor_count;
+    for (int i = 0; i < tensors; i++) {
+        const binding *each = &which->bindings[i];
+        arguments[i] = (dnnl_exec_arg_t){which->key.tensors[i].argument, each->callers};
+        point_at(run, each->callers, data[i]);
+        if (each->reordered) {
+            arguments[i].memory = each->reordered;
+            point_at(run, each->reordered, workspace + each->offset);
+            reorder(run, each->reorder_in, each->callers, each->reordered);
+        }
+    }
+    point_at(run, which->scale, scale);
+    arguments[tensors] = (dnnl_exec_arg_t){DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS, which->scale};
+    execute(run, which->operation, which->scale ? tensors + 1 : tensors, arguments);
+    for (const binding *each = which->bindings; each < which->bindings + tensors; each++)
+        reorder(run, each->reorder_out, each->reordered, each->callers);
 }
 
 dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *const *data, float scale)
 {
-    void *scratchpad = NULL;
-    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, which->offered.scratchpad_bytes, &scratchpad));
-
-    dnnl_exec_arg_t arguments[PRIMITIVE_ARGUMENTS];
-    int count = 0;
-    for (int i = 0; i < PRIMITIVE_ARGUMENTS; i++) {
-        if (!which->memories[i])
-            continue;
-        const int name = i == SCRATCHPAD ? DNNL_ARG_SCRATCHPAD
-                         : i == SCALE    ? DNNL_ARG_ATTR_SCALES | DNNL_ARG_WEIGHTS
-                                         : which->key.tensors[i].argument;
-        void *pointer = i == SCRATCHPAD ? scratchpad : i == SCALE ? &scale : data[i];
-        TRY_ONEDNN(dnnl_memory_set_data_handle(which->memories[i], pointer), "bind an argument");
-        arguments[count++] = (dnnl_exec_arg_t){name, which->memories[i]};
-    }
-    const team_setting callers = dnnb_team_impose(which->key.threads);
-    const dnnl_status_t status = dnnl_primitive_execute(which->handle, stream->onednn, count, arguments);
-    dnnb_team_restore(callers);
-    if (status != dnnl_success) {
+    void *workspace = NULL;
+    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, which->reordered_bytes + which->offered.scratchpad_bytes, &workspace));
+    run_state run = {.stream = ((const onednn_backend *)stream->backend)->stream,
+                     .scratchpad = workspace ? (char *)workspace + which->reordered_bytes : NULL,
+                     .status = dnnl_success};
+    const openmp_setting callers = impose((openmp_setting){.threads = which->key.settings.threads});
+    run_steps(&run, which, data, &scale, workspace);
+    impose(callers);
+    if (run.status != dnnl_success) {
         dnnb_primitive_release(which);
-        return FAIL(DNNB_BACKEND_FAILED, "oneDNN cannot run %s: %s", which->offered.name, dnnl_status2str(status));
+        dnnb_describe_failure("oneDNN cannot run %s: %s", which->offered.name, dnnl_status2str(run.status));
+        dnnb_log_line(stream, DNNB_LOG_WARNING, "%s: %s", stream->function, dnnb_last_error());
+        return DNNB_BACKEND_FAILED;
     }
     stream->own_kernel = NULL;
-    memcpy(stream->onednn_kernel, which->offered.name, sizeof stream->onednn_kernel);
+    memcpy(stream->backend_kernel, which->offered.name, sizeof stream->backend_kernel);
     return DNNB_OK;
 }

@@ -1,48 +1,59 @@
 /* Activations on the element-wise frame. */
 #include "primitives/activation.h"
 
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 #include "primitives/frame/elementwise.h"
 
 ASSERT_NO_PADDING(dnnb_activation_options, 4, 2);
 
-static void apply(const elementwise_job *job, const row_tile *tile)
+enum { INPUT_X, INPUT_DY };
+
+static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
-    job->kernels->activate(tile, *(const dnnb_activation *)job->context,
-                           job->inputs == 2 ? ACTIVATION_GRADIENT : ACTIVATION_PLAIN);
+    const activation_problem *problem = job->context;
+    const int64_t terms = tile->place.columns;
+    row_tile values = {
+        .rows = tile->place.rows, .terms = terms, .diagonal = terms, .in = {tile->in[INPUT_X]}, .out = tile->out[0]};
+    if (problem->backward)
+        values.in[INPUT_DY] = tile->in[INPUT_DY];
+    job->kernels->activate(&values, problem->activation, problem->backward ? ACTIVATION_GRADIENT : ACTIVATION_PLAIN);
 }
 
-dnnb_status dnnb_run_activation(dnnb_stream *stream, dnnb_activation kind, dnnb_input x, dnnb_input dy, dnnb_output out,
-                                double alpha, double beta)
+dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *problem)
 {
+    const dnnb_input in[] = {[INPUT_X] = problem->x, [INPUT_DY] = problem->dy};
+    const elementwise_output out = {.tensor = problem->out, .alpha = problem->alpha, .beta = problem->beta};
     /* f32 would round the s32 values that ReLU only passes on. */
-    const bool needs_f64 =
-        ANY_IS_F64(x.desc, dy.desc, out.desc) || x.desc->type == DNNB_S32 || !fits_f32(alpha) || !fits_f32(beta);
+    const bool needs_f64 = ANY_IS_F64(problem->x.desc, problem->dy.desc, problem->out.desc) ||
+                           problem->x.desc->type == DNNB_S32 || !fits_f32(problem->alpha) || !fits_f32(problem->beta);
+    const bool has_exponential = problem->activation > DNNB_ACTIVATION_RELU;
     return dnnb_run_elementwise(stream,
-                                &(elementwise_job){.name = dy.desc ? "activation_backward" : "activation",
+                                &(elementwise_job){.name = problem->backward ? "activation_backward" : "activation",
                                                    .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
-                                                   .cycles_per_element = kind > DNNB_ACTIVATION_RELU ? 1.5 : 0.25,
-                                                   .inputs = dy.desc ? 2 : 1,
-                                                   .in = {x, dy},
-                                                   .out = out,
-                                                   .alpha = alpha,
-                                                   .beta = beta,
+                                                   .cycles_per_element = has_exponential ? 1.5 : 0.25,
+                                                   .inputs = problem->backward ? 2 : 1,
+                                                   .outputs = 1,
+                                                   .in = in,
+                                                   .out = &out,
                                                    .apply = apply,
-                                                   .context = &kind});
+                                                   .context = problem});
 }
 
-static dnnb_status forward(dnnb_stream *stream, const dnnb_activation_options *given, dnnb_input x, dnnb_output y)
+static dnnb_status check_forward(dnnb_stream *stream, const dnnb_activation_options *given, dnnb_input x, dnnb_output y,
+                                 activation_problem *problem)
 {
     READ_OPTIONS(dnnb_activation_options, options, given, DNNB_ACTIVATION_OPTIONS_INIT);
     CHECK_ACTIVATION(options.activation);
     CHECK_RESERVED(options.reserved);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE), ARGUMENT(y, WRITTEN | IN_PLACE));
     CHECK_SAME_SHAPE(y, x);
-    return dnnb_run_activation(stream, options.activation, x, DNNB_NO_INPUT, y, options.alpha, options.beta);
+    *problem = (activation_problem){
+        .activation = options.activation, .x = x, .out = y, .alpha = options.alpha, .beta = options.beta};
+    return DNNB_OK;
 }
 
-static dnnb_status backward(dnnb_stream *stream, const dnnb_activation_options *given, dnnb_input x, dnnb_input dy,
-                            dnnb_output dx)
+static dnnb_status check_backward(dnnb_stream *stream, const dnnb_activation_options *given, dnnb_input x,
+                                  dnnb_input dy, dnnb_output dx, activation_problem *problem)
 {
     READ_OPTIONS(dnnb_activation_options, options, given, DNNB_ACTIVATION_OPTIONS_INIT);
     CHECK_ACTIVATION(options.activation);
@@ -50,19 +61,26 @@ static dnnb_status backward(dnnb_stream *stream, const dnnb_activation_options *
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE), ARGUMENT(dy, IN_PLACE), ARGUMENT(dx, GRADIENT | IN_PLACE));
     CHECK_SAME_SHAPE(dy, x);
     CHECK_SAME_SHAPE(dx, x);
-    return dnnb_run_activation(stream, options.activation, x, dy, dx, options.alpha, options.beta_dx);
+    *problem = (activation_problem){.activation = options.activation,
+                                    .backward = true,
+                                    .x = x,
+                                    .dy = dy,
+                                    .out = dx,
+                                    .alpha = options.alpha,
+                                    .beta = options.beta_dx};
+    return DNNB_OK;
 }
 
 dnnb_status dnnb_activation_forward(dnnb_stream *stream, const dnnb_activation_options *options, dnnb_input x,
                                     dnnb_output y)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, forward(stream, options, x, y));
+    activation_problem problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, x, y, &problem), dnnb_run_activation(stream, &problem));
 }
 
 dnnb_status dnnb_activation_backward(dnnb_stream *stream, const dnnb_activation_options *options, dnnb_input x,
                                      dnnb_input dy, dnnb_output dx)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, backward(stream, options, x, dy, dx));
+    activation_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, x, dy, dx, &problem), dnnb_run_activation(stream, &problem));
 }

@@ -8,8 +8,15 @@
 
 #define CHECK_ACTIVATION(value) CHECK_RANGE(value, DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_SIGMOID)
 
-/* out = alpha * act(x) + beta * out, or with dy, alpha * act'(x) * dy + beta * out. */
-dnnb_status dnnb_run_activation(dnnb_stream *stream, dnnb_activation kind, dnnb_input x, dnnb_input dy, dnnb_output out,
-                                double alpha, double beta);
+/* Forward, out = alpha * act(x) + beta * out. Backward, out = alpha * act'(x) * dy + beta * out. */
+typedef struct {
+    dnnb_activation activation;
+    bool backward;
+    dnnb_input x, dy;
+    dnnb_output out;
+    double alpha, beta;
+} activation_problem;
+
+dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *problem);
 
 #endif

@@ -1,7 +1,7 @@
 /* GEMM and GEMV: CBLAS's arguments, checked by its rules and turned into descriptors. */
 #include <dnnb/blas.h>
 
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 #include "primitives/product/indices.h"
 
 /* Without complex types, this is a plain transpose. */
@@ -32,11 +32,11 @@ static dnnb_status describe_matrix(dnnb_desc *out, dnnb_dtype type, int64_t rows
 }
 
 /* Describes a vector as one column. */
-static dnnb_status describe_vector(dnnb_desc *out, dnnb_dtype type, int64_t length, const char *inc_name, int64_t inc)
+static dnnb_status describe_vector(dnnb_desc *out, dnnb_dtype type, int64_t size, const char *inc_name, int64_t inc)
 {
     if (inc == 0)
         return FAIL(DNNB_BAD_ARGUMENT, "%s is 0, but must be positive or negative", inc_name);
-    return dnnb_desc_init(out, type, 2, (int64_t[]){length, 1}, (int64_t[]){inc, 1});
+    return dnnb_desc_init(out, type, 2, (int64_t[]){size, 1}, (int64_t[]){inc, 1});
 }
 
 /* CBLAS's pointers are to the lowest address, which under a negative increment is the last element's. What CBLAS does
@@ -53,31 +53,46 @@ typedef struct {
     const void *data;
 } blas_matrix;
 
-static dnnb_status multiply(dnnb_stream *stream, const blas_matrix *a, const blas_matrix *b, const blas_matrix *c,
-                            double alpha, double beta)
-{
-    const int64_t m = c->desc.dims[0], n = c->desc.dims[1], k = a->desc.dims[1];
-    const bool adds_nothing = m == 0 || n == 0 || k == 0 || alpha == 0, quick_return = adds_nothing && beta == 1;
-    const argument given[OPERANDS] = {blas_argument(a->name, &a->desc, a->data, adds_nothing ? UNREAD : 0),
-                                      blas_argument(b->name, &b->desc, b->data, adds_nothing ? UNREAD : 0),
-                                      blas_argument(c->name, &c->desc, c->data, quick_return ? UNREAD : WRITTEN)};
-    TRY(dnnb_check_arguments(stream, OPERANDS, given));
-    if (quick_return)
-        return DNNB_OK;
+typedef struct {
+    blas_matrix a, b, c; /* once they are checked, data points at element [0, 0] */
+    double alpha, beta;
+    bool is_quick_return;
+} blas_problem;
 
-    index_map map;
-    map.count = 0;
-    index_append(&map, m, axis_bit(0), 0, axis_bit(0));
-    index_append(&map, n, 0, axis_bit(1), axis_bit(1));
-    index_append(&map, k, axis_bit(1), axis_bit(0), 0);
-    return dnnb_contract(stream, &map, given[OPERAND_A].tensor, given[OPERAND_B].tensor,
-                         dnnb_out(&c->desc, (void *)given[OPERAND_C].tensor.data), alpha, beta);
+/* The checks that are left once the matrices are described. */
+static dnnb_status check_data(dnnb_stream *stream, blas_problem *problem)
+{
+    blas_matrix *a = &problem->a, *b = &problem->b, *c = &problem->c;
+    const bool adds_nothing = a->desc.elements == 0 || c->desc.elements == 0 || problem->alpha == 0;
+    problem->is_quick_return = adds_nothing && problem->beta == 1;
+    const argument given[OPERANDS] = {
+        blas_argument(a->name, &a->desc, a->data, adds_nothing ? UNREAD : 0),
+        blas_argument(b->name, &b->desc, b->data, adds_nothing ? UNREAD : 0),
+        blas_argument(c->name, &c->desc, c->data, problem->is_quick_return ? UNREAD : WRITTEN)};
+    a->data = given[OPERAND_A].tensor.data;
+    b->data = given[OPERAND_B].tensor.data;
+    c->data = given[OPERAND_C].tensor.data;
+    return dnnb_check_arguments(stream, OPERANDS, given);
 }
 
-static dnnb_status gemm(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans_a, dnnb_transpose trans_b,
-                        int64_t m, int64_t n, int64_t k, double alpha, const void *a, dnnb_dtype a_type, int64_t lda,
-                        const void *b, dnnb_dtype b_type, int64_t ldb, double beta, void *c, dnnb_dtype c_type,
-                        int64_t ldc)
+static dnnb_status run(dnnb_stream *stream, const blas_problem *problem)
+{
+    if (problem->is_quick_return)
+        return DNNB_OK;
+    const blas_matrix *a = &problem->a, *b = &problem->b, *c = &problem->c;
+    index_map map;
+    map.count = 0;
+    index_append(&map, c->desc.dims[0], axis_bit(0), 0, axis_bit(0));
+    index_append(&map, c->desc.dims[1], 0, axis_bit(1), axis_bit(1));
+    index_append(&map, a->desc.dims[1], axis_bit(1), axis_bit(0), 0);
+    return dnnb_contract(stream, &map, dnnb_in(&a->desc, a->data), dnnb_in(&b->desc, b->data),
+                         dnnb_out(&c->desc, (void *)c->data), problem->alpha, problem->beta);
+}
+
+static dnnb_status check_gemm(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans_a, dnnb_transpose trans_b,
+                              int64_t m, int64_t n, int64_t k, double alpha, const void *a, dnnb_dtype a_type,
+                              int64_t lda, const void *b, dnnb_dtype b_type, int64_t ldb, double beta, void *c,
+                              dnnb_dtype c_type, int64_t ldc, blas_problem *problem)
 {
     CHECK_RANGE(order, DNNB_ROW_MAJOR, DNNB_COL_MAJOR);
     CHECK_TRANSPOSE(trans_a);
@@ -88,16 +103,21 @@ static dnnb_status gemm(dnnb_stream *stream, dnnb_order order, dnnb_transpose tr
     CHECK_DTYPE(a_type);
     CHECK_DTYPE(b_type);
     CHECK_DTYPE(c_type);
-    blas_matrix left = {.name = "a", .data = a}, right = {.name = "b", .data = b}, result = {.name = "c", .data = c};
-    TRY(describe_matrix(&left.desc, a_type, m, k, rows_are_contiguous(order, trans_a), "lda", lda));
-    TRY(describe_matrix(&right.desc, b_type, k, n, rows_are_contiguous(order, trans_b), "ldb", ldb));
-    TRY(describe_matrix(&result.desc, c_type, m, n, order == DNNB_ROW_MAJOR, "ldc", ldc));
-    return multiply(stream, &left, &right, &result, alpha, beta);
+    *problem = (blas_problem){.a = {.name = "a", .data = a},
+                              .b = {.name = "b", .data = b},
+                              .c = {.name = "c", .data = c},
+                              .alpha = alpha,
+                              .beta = beta};
+    TRY(describe_matrix(&problem->a.desc, a_type, m, k, rows_are_contiguous(order, trans_a), "lda", lda));
+    TRY(describe_matrix(&problem->b.desc, b_type, k, n, rows_are_contiguous(order, trans_b), "ldb", ldb));
+    TRY(describe_matrix(&problem->c.desc, c_type, m, n, order == DNNB_ROW_MAJOR, "ldc", ldc));
+    return check_data(stream, problem);
 }
 
-static dnnb_status gemv(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans, int64_t m, int64_t n, double alpha,
-                        const void *a, dnnb_dtype a_type, int64_t lda, const void *x, dnnb_dtype x_type, int64_t incx,
-                        double beta, void *y, dnnb_dtype y_type, int64_t incy)
+static dnnb_status check_gemv(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans, int64_t m, int64_t n,
+                              double alpha, const void *a, dnnb_dtype a_type, int64_t lda, const void *x,
+                              dnnb_dtype x_type, int64_t incx, double beta, void *y, dnnb_dtype y_type, int64_t incy,
+                              blas_problem *problem)
 {
     CHECK_RANGE(order, DNNB_ROW_MAJOR, DNNB_COL_MAJOR);
     CHECK_TRANSPOSE(trans);
@@ -107,28 +127,36 @@ static dnnb_status gemv(dnnb_stream *stream, dnnb_order order, dnnb_transpose tr
     CHECK_DTYPE(x_type);
     CHECK_DTYPE(y_type);
     const int64_t rows = trans == DNNB_NO_TRANS ? m : n, columns = trans == DNNB_NO_TRANS ? n : m;
-    blas_matrix left = {.name = "a", .data = a}, right = {.name = "x", .data = x}, result = {.name = "y", .data = y};
-    TRY(describe_matrix(&left.desc, a_type, rows, columns, rows_are_contiguous(order, trans), "lda", lda));
-    TRY(describe_vector(&right.desc, x_type, columns, "incx", incx));
-    TRY(describe_vector(&result.desc, y_type, rows, "incy", incy));
     /* Unlike GEMM, GEMV does not scale its output when the sum is empty. */
-    return multiply(stream, &left, &right, &result, alpha, columns == 0 ? 1 : beta);
+    *problem = (blas_problem){.a = {.name = "a", .data = a},
+                              .b = {.name = "x", .data = x},
+                              .c = {.name = "y", .data = y},
+                              .alpha = alpha,
+                              .beta = columns == 0 ? 1 : beta};
+    TRY(describe_matrix(&problem->a.desc, a_type, rows, columns, rows_are_contiguous(order, trans), "lda", lda));
+    TRY(describe_vector(&problem->b.desc, x_type, columns, "incx", incx));
+    TRY(describe_vector(&problem->c.desc, y_type, rows, "incy", incy));
+    return check_data(stream, problem);
 }
 
 dnnb_status dnnb_gemm(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans_a, dnnb_transpose trans_b, int64_t m,
                       int64_t n, int64_t k, double alpha, const void *a, dnnb_dtype a_type, int64_t lda, const void *b,
                       dnnb_dtype b_type, int64_t ldb, double beta, void *c, dnnb_dtype c_type, int64_t ldc)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, gemm(stream, order, trans_a, trans_b, m, n, k, alpha, a, a_type, lda, b, b_type, ldb,
-                                      beta, c, c_type, ldc));
+    blas_problem problem;
+    CHECK_THEN_RUN(stream,
+                   check_gemm(stream, order, trans_a, trans_b, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta, c,
+                              c_type, ldc, &problem),
+                   run(stream, &problem));
 }
 
 dnnb_status dnnb_gemv(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans, int64_t m, int64_t n, double alpha,
                       const void *a, dnnb_dtype a_type, int64_t lda, const void *x, dnnb_dtype x_type, int64_t incx,
                       double beta, void *y, dnnb_dtype y_type, int64_t incy)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(
-        stream, gemv(stream, order, trans, m, n, alpha, a, a_type, lda, x, x_type, incx, beta, y, y_type, incy));
+    blas_problem problem;
+    CHECK_THEN_RUN(
+        stream,
+        check_gemv(stream, order, trans, m, n, alpha, a, a_type, lda, x, x_type, incx, beta, y, y_type, incy, &problem),
+        run(stream, &problem));
 }

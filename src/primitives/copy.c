@@ -1,7 +1,7 @@
 /* dnnb_copy: staging, with nothing done in between. */
 #include <dnnb/copy.h>
 
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 #include "primitives/frame/elementwise.h"
 
 ASSERT_NO_PADDING(dnnb_copy_options, 3, 0);
@@ -26,27 +26,40 @@ dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, doub
         alpha = 1;
     }
     const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha, beta);
+    const elementwise_output out = {.tensor = y, .alpha = alpha, .beta = beta};
     return dnnb_run_elementwise(stream, &(elementwise_job){.name = "copy",
                                                            .kernels = dnnb_kernels(kind),
                                                            .cycles_per_element = 0.25,
                                                            .inputs = 1,
-                                                           .in = {x},
-                                                           .out = y,
-                                                           .alpha = alpha,
-                                                           .beta = beta});
+                                                           .outputs = 1,
+                                                           .in = &x,
+                                                           .out = &out});
 }
 
-static dnnb_status copy(dnnb_stream *stream, const dnnb_copy_options *given, dnnb_input x, dnnb_output y)
+typedef struct {
+    dnnb_copy_options options;
+    dnnb_input x;
+    dnnb_output y;
+} copy_problem;
+
+static dnnb_status check(dnnb_stream *stream, const dnnb_copy_options *given, dnnb_input x, dnnb_output y,
+                         copy_problem *problem)
 {
     READ_OPTIONS(dnnb_copy_options, options, given, DNNB_COPY_OPTIONS_INIT);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | (options.alpha == 0 ? UNREAD : 0)), ARGUMENT(y, WRITTEN | IN_PLACE));
     if (!dnnb_broadcasts_to(x.desc, y.desc->rank, y.desc->dims))
         return FAIL(DNNB_BAD_SHAPE, "x is %s, which does not broadcast to y, %s", SHAPE(x.desc), SHAPE(y.desc));
-    return dnnb_run_copy(stream, x, y, options.alpha, options.beta);
+    *problem = (copy_problem){.options = options, .x = x, .y = y};
+    return DNNB_OK;
+}
+
+static dnnb_status run(dnnb_stream *stream, const copy_problem *problem)
+{
+    return dnnb_run_copy(stream, problem->x, problem->y, problem->options.alpha, problem->options.beta);
 }
 
 dnnb_status dnnb_copy(dnnb_stream *stream, const dnnb_copy_options *options, dnnb_input x, dnnb_output y)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, copy(stream, options, x, y));
+    copy_problem problem;
+    CHECK_THEN_RUN(stream, check(stream, options, x, y, &problem), run(stream, &problem));
 }

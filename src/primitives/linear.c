@@ -2,7 +2,7 @@
 #include <dnnb/linear.h>
 
 #include "primitives/activation.h"
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 #include "primitives/product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_linear_options, 5, 2);
@@ -13,7 +13,7 @@ typedef struct {
     index_map map; /* of x * w' */
     dnnb_input x, w, bias, saved_z, dy;
     dnnb_output y, z, dx, dw, dbias;
-} linear;
+} linear_problem;
 
 static dnnb_status check_options(const dnnb_linear_options *given, dnnb_linear_options *out)
 {
@@ -41,9 +41,9 @@ static dnnb_status map_indices(const dnnb_desc *x, const dnnb_desc *w, const cha
 }
 
 static dnnb_status check_forward(dnnb_stream *stream, const dnnb_linear_options *options, dnnb_input x, dnnb_input w,
-                                 dnnb_input bias, dnnb_output y, dnnb_output z, linear *problem)
+                                 dnnb_input bias, dnnb_output y, dnnb_output z, linear_problem *problem)
 {
-    *problem = (linear){.x = x, .w = w, .bias = bias, .y = y, .z = z};
+    *problem = (linear_problem){.x = x, .w = w, .bias = bias, .y = y, .z = z};
     TRY(check_options(options, &problem->options));
     CHECK_ARGUMENTS(stream, ARGUMENT(x, 0), ARGUMENT(w, 0), ARGUMENT(bias, OPTIONAL), ARGUMENT(y, WRITTEN),
                     ARGUMENT(z, WRITTEN | OPTIONAL));
@@ -64,7 +64,7 @@ static void view_rows(view *out, dnnb_input tensor)
                    &(grouping){.rows = axes_between(0, rank - 1), .columns = axes_between(rank - 1, rank)});
 }
 
-static dnnb_status run_forward(dnnb_stream *stream, const linear *layer)
+static dnnb_status run_forward(dnnb_stream *stream, const linear_problem *layer)
 {
     const dnnb_linear_options *options = &layer->options;
     if (!layer->bias.desc && !layer->z.desc && options->activation == DNNB_ACTIVATION_NONE)
@@ -84,9 +84,9 @@ static dnnb_status run_forward(dnnb_stream *stream, const linear *layer)
 
 static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options *options, dnnb_input x, dnnb_input w,
                                   dnnb_input z, dnnb_input dy, dnnb_output dx, dnnb_output dw, dnnb_output dbias,
-                                  linear *problem)
+                                  linear_problem *problem)
 {
-    *problem = (linear){.x = x, .w = w, .dy = dy, .dx = dx, .dw = dw, .dbias = dbias};
+    *problem = (linear_problem){.x = x, .w = w, .dy = dy, .dx = dx, .dw = dw, .dbias = dbias};
     TRY(check_options(options, &problem->options));
     const bool reads_dy = dx.desc || dw.desc || dbias.desc;
     const bool reads_z = reads_dy && problem->options.activation != DNNB_ACTIVATION_NONE;
@@ -104,7 +104,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options
     return DNNB_OK;
 }
 
-static dnnb_status run_backward(dnnb_stream *stream, const linear *layer)
+static dnnb_status run_backward(dnnb_stream *stream, const linear_problem *layer)
 {
     const dnnb_linear_options *options = &layer->options;
     const dnnb_desc *dy = layer->dy.desc;
@@ -116,8 +116,12 @@ static dnnb_status run_backward(dnnb_stream *stream, const linear *layer)
         void *buffer = NULL;
         TRY(dnnb_desc_init(&packed, needs_f64 ? DNNB_F64 : DNNB_F32, dy->rank, dy->dims, NULL));
         TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, packed.span, &buffer));
-        TRY(dnnb_run_activation(stream, options->activation, layer->saved_z, layer->dy, dnnb_out(&packed, buffer), 1,
-                                0));
+        TRY(dnnb_run_activation(stream, &(activation_problem){.activation = options->activation,
+                                                              .backward = true,
+                                                              .x = layer->saved_z,
+                                                              .dy = layer->dy,
+                                                              .out = dnnb_out(&packed, buffer),
+                                                              .alpha = 1}));
         dz = dnnb_in(&packed, buffer);
     }
     if (layer->dbias.desc)
@@ -129,17 +133,14 @@ static dnnb_status run_backward(dnnb_stream *stream, const linear *layer)
 dnnb_status dnnb_linear_forward(dnnb_stream *stream, const dnnb_linear_options *options, dnnb_input x, dnnb_input w,
                                 dnnb_input bias, dnnb_output y, dnnb_output z)
 {
-    linear problem;
-    TRY(dnnb_call_begin(__func__, &stream));
-    const dnnb_status checked = check_forward(stream, options, x, w, bias, y, z, &problem);
-    return dnnb_call_end(stream, checked == DNNB_OK ? run_forward(stream, &problem) : checked);
+    linear_problem problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, x, w, bias, y, z, &problem), run_forward(stream, &problem));
 }
 
 dnnb_status dnnb_linear_backward(dnnb_stream *stream, const dnnb_linear_options *options, dnnb_input x, dnnb_input w,
                                  dnnb_input z, dnnb_input dy, dnnb_output dx, dnnb_output dw, dnnb_output dbias)
 {
-    linear problem;
-    TRY(dnnb_call_begin(__func__, &stream));
-    const dnnb_status checked = check_backward(stream, options, x, w, z, dy, dx, dw, dbias, &problem);
-    return dnnb_call_end(stream, checked == DNNB_OK ? run_backward(stream, &problem) : checked);
+    linear_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, x, w, z, dy, dx, dw, dbias, &problem),
+                   run_backward(stream, &problem));
 }

@@ -1,7 +1,7 @@
 /* The matrix product and its gradients: NumPy's shapes, or two flattened tensors. */
 #include <dnnb/matmul.h>
 
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 #include "primitives/product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_matmul_options, 5, 6);
@@ -125,41 +125,69 @@ static dnnb_status multiply_flat(dnnb_stream *stream, flat a, flat b, flat c, do
 
 static const axis_list FIRST = {1, {0}}, SECOND = {1, {1}};
 
-static dnnb_status forward(dnnb_stream *stream, const dnnb_matmul_options *given, dnnb_input a, dnnb_input b,
-                           dnnb_output c)
+/* A call of either pass, which sets only its own tensors. */
+typedef struct {
+    dnnb_matmul_options options;
+    matmul_shape shape;
+    dnnb_input a, b, dc;
+    dnnb_output c, da, db;
+} matmul_problem;
+
+static dnnb_status check_forward(dnnb_stream *stream, const dnnb_matmul_options *given, dnnb_input a, dnnb_input b,
+                                 dnnb_output c, matmul_problem *problem)
 {
     READ_OPTIONS(dnnb_matmul_options, options, given, DNNB_MATMUL_OPTIONS_INIT);
     const unsigned factor = options.alpha == 0 ? UNREAD : 0;
     CHECK_ARGUMENTS(stream, ARGUMENT(a, factor), ARGUMENT(b, factor), ARGUMENT(c, WRITTEN));
-    matmul_shape shape;
-    TRY(find_shape(options, a.desc, b.desc, &shape));
-    CHECK_SHAPE(c, shape.rank, shape.dims);
-
-    if (!options.flatten)
-        return dnnb_contract(stream, &shape.map, a, b, c, options.alpha, options.beta);
-    return multiply_flat(stream, (flat){a, shape.a.rows, shape.a.columns}, (flat){b, shape.b.rows, shape.b.columns},
-                         (flat){as_input(c), FIRST, SECOND}, options.alpha, options.beta);
+    TRY(find_shape(options, a.desc, b.desc, &problem->shape));
+    CHECK_SHAPE(c, problem->shape.rank, problem->shape.dims);
+    problem->options = options;
+    problem->a = a;
+    problem->b = b;
+    problem->c = c;
+    return DNNB_OK;
 }
 
-static dnnb_status backward(dnnb_stream *stream, const dnnb_matmul_options *given, dnnb_input a, dnnb_input b,
-                            dnnb_input dc, dnnb_output da, dnnb_output db)
+static dnnb_status run_forward(dnnb_stream *stream, const matmul_problem *problem)
+{
+    const dnnb_matmul_options *options = &problem->options;
+    const matmul_shape *shape = &problem->shape;
+    if (!options->flatten)
+        return dnnb_contract(stream, &shape->map, problem->a, problem->b, problem->c, options->alpha, options->beta);
+    const flat a = {problem->a, shape->a.rows, shape->a.columns}, b = {problem->b, shape->b.rows, shape->b.columns};
+    return multiply_flat(stream, a, b, (flat){as_input(problem->c), FIRST, SECOND}, options->alpha, options->beta);
+}
+
+static dnnb_status check_backward(dnnb_stream *stream, const dnnb_matmul_options *given, dnnb_input a, dnnb_input b,
+                                  dnnb_input dc, dnnb_output da, dnnb_output db, matmul_problem *problem)
 {
     READ_OPTIONS(dnnb_matmul_options, options, given, DNNB_MATMUL_OPTIONS_INIT);
     TRY(dnnb_check_gradient_arguments(stream, options.alpha, a, b, dc, da, db));
     REQUIRE_POINTER(b.desc);
-    matmul_shape shape;
-    TRY(find_shape(options, a.desc, b.desc, &shape));
-    CHECK_SHAPE(dc, shape.rank, shape.dims);
+    *problem = (matmul_problem){.options = options, .a = a, .b = b, .dc = dc, .da = da, .db = db};
+    TRY(find_shape(options, a.desc, b.desc, &problem->shape));
+    CHECK_SHAPE(dc, problem->shape.rank, problem->shape.dims);
+    return DNNB_OK;
+}
 
-    if (!options.flatten)
-        return dnnb_contract_gradients(stream, &shape.map, a, b, dc, da, db, options.alpha, options.beta_da,
-                                       options.beta_db);
-    if (da.desc)
-        TRY(multiply_flat(stream, (flat){dc, FIRST, SECOND}, (flat){b, shape.b.columns, shape.b.rows},
-                          (flat){as_input(da), shape.a.rows, shape.a.columns}, options.alpha, options.beta_da));
-    if (db.desc)
-        TRY(multiply_flat(stream, (flat){a, shape.a.columns, shape.a.rows}, (flat){dc, FIRST, SECOND},
-                          (flat){as_input(db), shape.b.rows, shape.b.columns}, options.alpha, options.beta_db));
+static dnnb_status run_backward(dnnb_stream *stream, const matmul_problem *problem)
+{
+    const dnnb_matmul_options *options = &problem->options;
+    const matmul_shape *shape = &problem->shape;
+    if (!options->flatten)
+        return dnnb_contract_gradients(stream, &shape->map, problem->a, problem->b, problem->dc, problem->da,
+                                       problem->db, options->alpha, options->beta_da, options->beta_db);
+    const flat dc = {problem->dc, FIRST, SECOND};
+    if (problem->da.desc) {
+        const flat b_transposed = {problem->b, shape->b.columns, shape->b.rows};
+        const flat da = {as_input(problem->da), shape->a.rows, shape->a.columns};
+        TRY(multiply_flat(stream, dc, b_transposed, da, options->alpha, options->beta_da));
+    }
+    if (problem->db.desc) {
+        const flat a_transposed = {problem->a, shape->a.columns, shape->a.rows};
+        const flat db = {as_input(problem->db), shape->b.rows, shape->b.columns};
+        TRY(multiply_flat(stream, a_transposed, dc, db, options->alpha, options->beta_db));
+    }
     return DNNB_OK;
 }
 
@@ -182,19 +210,19 @@ static dnnb_status output_shape(const dnnb_matmul_options *given, const dnnb_des
 dnnb_status dnnb_matmul_forward(dnnb_stream *stream, const dnnb_matmul_options *options, dnnb_input a, dnnb_input b,
                                 dnnb_output c)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, forward(stream, options, a, b, c));
+    matmul_problem problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, a, b, c, &problem), run_forward(stream, &problem));
 }
 
 dnnb_status dnnb_matmul_backward(dnnb_stream *stream, const dnnb_matmul_options *options, dnnb_input a, dnnb_input b,
                                  dnnb_input dc, dnnb_output da, dnnb_output db)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, backward(stream, options, a, b, dc, da, db));
+    matmul_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, a, b, dc, da, db, &problem), run_backward(stream, &problem));
 }
 
 dnnb_status dnnb_matmul_output_shape(const dnnb_matmul_options *options, const dnnb_desc *a, const dnnb_desc *b,
                                      int *rank, int64_t *dims)
 {
-    return dnnb_blame(__func__, output_shape(options, a, b, rank, dims));
+    return dnnb_name_failure(__func__, output_shape(options, a, b, rank, dims));
 }

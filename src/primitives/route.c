@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "onednn/primitive.h"
-
 /* The products on which a cached primitive is within 5% of dnnb's kernel, or ahead of it. */
 typedef struct {
     dnnb_dtype type; /* of b */

@@ -1,7 +1,7 @@
 /* dnnb_sum: a contraction with one operand. */
 #include <dnnb/copy.h>
 
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 #include "primitives/product/indices.h"
 
 dnnb_status dnnb_run_sum(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta)
@@ -14,17 +14,30 @@ dnnb_status dnnb_run_sum(dnnb_stream *stream, dnnb_input x, dnnb_output y, doubl
     return dnnb_contract(stream, &map, x, DNNB_NO_INPUT, y, alpha, beta);
 }
 
-static dnnb_status sum(dnnb_stream *stream, const dnnb_sum_options *given, dnnb_input x, dnnb_output y)
+typedef struct {
+    dnnb_sum_options options;
+    dnnb_input x;
+    dnnb_output y;
+} sum_problem;
+
+static dnnb_status check(dnnb_stream *stream, const dnnb_sum_options *given, dnnb_input x, dnnb_output y,
+                         sum_problem *problem)
 {
     READ_OPTIONS(dnnb_sum_options, options, given, DNNB_SUM_OPTIONS_INIT);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | (options.alpha == 0 ? UNREAD : 0)), ARGUMENT(y, WRITTEN | IN_PLACE));
     if (!dnnb_broadcasts_to(y.desc, x.desc->rank, x.desc->dims))
         return FAIL(DNNB_BAD_SHAPE, "y is %s, which does not broadcast to x, %s", SHAPE(y.desc), SHAPE(x.desc));
-    return dnnb_run_sum(stream, x, y, options.alpha, options.beta);
+    *problem = (sum_problem){.options = options, .x = x, .y = y};
+    return DNNB_OK;
+}
+
+static dnnb_status run(dnnb_stream *stream, const sum_problem *problem)
+{
+    return dnnb_run_sum(stream, problem->x, problem->y, problem->options.alpha, problem->options.beta);
 }
 
 dnnb_status dnnb_sum(dnnb_stream *stream, const dnnb_sum_options *options, dnnb_input x, dnnb_output y)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, sum(stream, options, x, y));
+    sum_problem problem;
+    CHECK_THEN_RUN(stream, check(stream, options, x, y, &problem), run(stream, &problem));
 }

@@ -47,6 +47,11 @@ typedef struct {
     int64_t begin, end;
 } range;
 
+static inline int64_t length(range of)
+{
+    return of.end - of.begin;
+}
+
 /* One of the nearly equal parts of [0, total). */
 static inline range share(int64_t total, int64_t parts, int64_t part)
 {

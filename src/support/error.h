@@ -19,7 +19,7 @@
 __attribute__((cold, format(printf, 1, 2))) void dnnb_describe_failure(const char *format, ...);
 
 /* Puts the function's name in front of a failure's message. */
-static inline dnnb_status dnnb_blame(const char *function, dnnb_status status)
+static inline dnnb_status dnnb_name_failure(const char *function, dnnb_status status)
 {
     if (status != DNNB_OK)
         dnnb_set_last_error(status, function, dnnb_last_error());

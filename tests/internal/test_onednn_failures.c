@@ -53,6 +53,13 @@ static test_call product(int64_t rows, double beta)
                                plain("c", SHAPE(3, rows, 16)));
 }
 
+static void count_warning(void *context, dnnb_log_level level, const char *message)
+{
+    CHECK_EQ(level, DNNB_LOG_WARNING);
+    CHECK_HAS(message, "_forward: oneDNN cannot build");
+    ++*(int *)context;
+}
+
 Test(onednn_failures, a_primitive_that_cannot_be_built_is_tried_once_and_costs_no_call)
 {
     const dnnl_status_t failures[] = {dnnl_runtime_error, dnnl_out_of_memory, dnnl_unimplemented};
@@ -61,6 +68,11 @@ Test(onednn_failures, a_primitive_that_cannot_be_built_is_tried_once_and_costs_n
                                                     plain("x", SHAPE(4, 50)), plain("y", SHAPE(4, 50)))};
     for (int f = 0; f < COUNT(failures); f++) {
         dnnb_stream *stream = stream_new(DNNB_ROUTE_ONEDNN, 3);
+        int warnings = 0;
+        dnnb_log log = DNNB_LOG_INIT;
+        log.write = count_warning;
+        log.context = &warnings;
+        CHECK_OK(dnnb_stream_set_log(stream, &log));
         mischief.create = failures[f];
         creations = 0;
         for (int i = 0; i < 2 * COUNT(calls); i++) {
@@ -68,6 +80,7 @@ Test(onednn_failures, a_primitive_that_cannot_be_built_is_tried_once_and_costs_n
             CHECK(!ran_on_onednn(stream));
         }
         CHECK_EQ(creations, COUNT(calls));
+        CHECK_EQ(warnings, failures[f] == dnnl_unimplemented ? 0 : COUNT(calls));
 
         mischief.create = dnnl_success;
         const test_call later = product(10, 0);

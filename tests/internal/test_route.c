@@ -1,6 +1,8 @@
 /* The routing decisions, for CPUs and oneDNN versions that this machine need not have. Nothing is computed. */
 #include "primitives/route.h"
 
+#include <dnnb/onednn.h>
+
 #include "internal/harness.h"
 
 typedef struct {

@@ -133,9 +133,11 @@ INLINE vec activation_term(const vec *in, const vec *row, const void *constants)
 {
     (void)row;
     const activation_constants *with = constants;
-    if (with->form == ACTIVATION_GRADIENT)
-        return activation_slope(with->kind, in[0]) * in[1];
-    return activated(with->kind, with->form == ACTIVATION_OF_SUM ? in[0] + in[1] : in[0]);
+    const vec x = in[0];
+    if (with->form == ACTIVATION_PLAIN)
+        return activated(with->kind, x);
+    const vec bias = in[1], dy = in[1];
+    return with->form == ACTIVATION_OF_SUM ? activated(with->kind, x + bias) : activation_slope(with->kind, x) * dy;
 }
 
 INLINE void sweep_activation(const row_tile *tile, activation_constants constants)

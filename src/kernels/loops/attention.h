@@ -7,13 +7,14 @@
 static void softmax_continue(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums)
 {
     const softmax_constants constants = {.exp = exponential_of(1)};
-    row_total folds[MAX_TILE_ROWS];
+    row_total totals[MAX_TILE_ROWS];
     real peak[MAX_TILE_ROWS], decay[MAX_TILE_ROWS];
-    sweep_along((sweep_plan){.term = first_input, .inputs = 1, .fold = FOLD_MAX, .start = -REAL_MAX, .folds = folds},
-                tile);
+    sweep_along(
+        (sweep_plan){.term = first_input, .inputs = 1, .reduces = REDUCE_MAX, .start = -REAL_MAX, .totals = totals},
+        tile);
     for (int64_t r = 0; r < tile->rows; r += LANES) {
         const vec before = vmax(vload_totals(peaks + r), vsplat(-REAL_MAX));
-        const vec after = vmax(vload_totals(folds + r), before);
+        const vec after = vmax(vload_totals(totals + r), before);
         vstore(peak + r, after);
         vstore(decay + r, vexp_negative(before - after, constants.exp));
     }
@@ -21,15 +22,15 @@ static void softmax_continue(const row_tile *tile, const row_tile *earlier, row_
                              .inputs = 1,
                              .row_values = 1,
                              .writes = true,
-                             .fold = FOLD_SUM,
+                             .reduces = REDUCE_SUM,
                              .row = {peak},
                              .constants = &constants,
                              .zero_beyond = true,
-                             .folds = folds},
+                             .totals = totals},
                 tile);
     for (int64_t r = 0; r < tile->rows; r++) {
         peaks[r].real = peak[r];
-        sums[r].real = sums[r].real * (double)decay[r] + folds[r].real;
+        sums[r].real = sums[r].real * (double)decay[r] + totals[r].real;
     }
     if (earlier)
         sweep_along((sweep_plan){.term = rescaled_term, .inputs = 1, .row_values = 1, .writes = true, .row = {decay}},

@@ -8,13 +8,15 @@
 static inline vec hard_label_term(const vec *in, const vec *row, const void *constants)
 {
     (void)constants;
-    return vselect((vmask)(row[0] == 0), vsplat(0), in[0] * row[1]);
+    const vec e = in[0], is_counted = row[0], factor = row[1];
+    return vselect((vmask)(is_counted == 0), vsplat(0), e * factor);
 }
 
 static inline vec smooth_label_term(const vec *in, const vec *row, const void *constants)
 {
     (void)constants;
-    return vselect((vmask)(row[0] == 0), vsplat(0), vfma(in[0], row[1], -row[2] * in[1]));
+    const vec e = in[0], weight = in[1], is_counted = row[0], factor = row[1], smooth_share = row[2];
+    return vselect((vmask)(is_counted == 0), vsplat(0), vfma(e, factor, -smooth_share * weight));
 }
 
 static void cross_entropy_gradient(const row_tile *tile, const row_total *counted, const row_total *factors,

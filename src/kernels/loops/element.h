@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_ELEMENT_H
 
 #include "kernels/vec.h"
+#include "support/dtype.h"
 
 INLINE real get_element(dnnb_dtype type, const void *base, int64_t at)
 {
@@ -19,25 +20,18 @@ INLINE real get_element(dnnb_dtype type, const void *base, int64_t at)
     return (real)((const int64_t *)base)[at];
 }
 
-INLINE int64_t element_bytes(dnnb_dtype type)
-{
-    return type == DNNB_F64 || type == DNNB_S64    ? 8
-           : type == DNNB_F32 || type == DNNB_S32  ? 4
-           : type == DNNB_F16 || type == DNNB_BF16 ? 2
-                                                   : 1;
-}
-
 INLINE void *element_at(dnnb_dtype type, const void *base, int64_t at)
 {
-    return (char *)base + at * element_bytes(type);
+    return (char *)base + at * dtype_bytes(type);
 }
 
-/* The patch as a single row, if its rows continue each other and so do those of the plane that goes with it. */
-INLINE patch joined(patch of, int64_t plane_stride)
+/* The block as a single row, if its rows continue each other and so do those of the plane that goes with it. */
+INLINE strided_block joined(strided_block of, int64_t plane_stride)
 {
     const int64_t step = of.columns == 1 ? of.row_stride : of.column_stride;
     if (plane_stride == of.columns && of.row_stride == step * of.columns)
-        return (patch){of.data, of.type, 1, of.rows * of.columns, 0, step};
+        return (strided_block){
+            .data = of.data, .type = of.type, .rows = 1, .columns = of.rows * of.columns, .column_stride = step};
     return of;
 }
 

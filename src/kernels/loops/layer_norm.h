@@ -19,12 +19,14 @@ static void narrow_norms_from(int64_t rows, const row_norms *norms, narrow_norms
 static inline vec normalised_term(const vec *in, const vec *row, const void *constants)
 {
     (void)constants;
-    return vfma(in[0] - row[0], row[1], row[2]);
+    const vec x = in[0], centre = row[0], scale = row[1], shift = row[2];
+    return vfma(x - centre, scale, shift);
 }
 
 static inline vec affine_term(const vec *in, const vec *row, const void *constants)
 {
-    return vfma(normalised_term(in, row, constants), in[1], in[2]);
+    const vec weight = in[1], bias = in[2];
+    return vfma(normalised_term(in, row, constants), weight, bias);
 }
 
 static void layer_norm(const row_tile *tile, const row_norms *norms, bool affine)
@@ -47,12 +49,14 @@ static void layer_norm(const row_tile *tile, const row_norms *norms, bool affine
 
 static inline vec norm_gradient_term(const vec *in, const vec *row, const void *constants)
 {
-    return (in[1] - normalised_term(in, row, constants)) * row[3];
+    const vec dy = in[1], trend = normalised_term(in, row, constants), scale = row[3];
+    return (dy - trend) * scale;
 }
 
 static inline vec weighted_norm_gradient_term(const vec *in, const vec *row, const void *constants)
 {
-    return vfma(in[1], in[2], -normalised_term(in, row, constants)) * row[3];
+    const vec dy = in[1], weight = in[2], trend = normalised_term(in, row, constants), scale = row[3];
+    return vfma(dy, weight, -trend) * scale;
 }
 
 static void layer_norm_gradient(const row_tile *tile, const row_norms *trends, const row_total *scales, bool weighted)
@@ -75,7 +79,7 @@ static void layer_norm_gradient(const row_tile *tile, const row_norms *trends, c
                                  .row = {trend.centre, trend.scale, trend.shift, scale}});
 }
 
-/* The parameters' gradients fold into a value for each term, not for each row, which is beyond a sweep. */
+/* The parameters' gradients reduce to a value for each term, not for each row, which is beyond a sweep. */
 
 /* The totals next to these may be another thread's, so a tail touches its own alone. */
 INLINE void add_to_totals(double *totals, vec sums, int64_t lanes)

@@ -1,18 +1,18 @@
-/* Brings a patch of any type and strides into the work type. This is also how a product packs its factors. */
+/* Brings a block of any type and strides into the work type. This is also how a product packs its factors. */
 #ifndef DNNB_KERNELS_LOOPS_LOAD_H
 #define DNNB_KERNELS_LOOPS_LOAD_H
 
 #include "kernels/loops/transpose.h"
 
-INLINE void load_contiguous(dnnb_dtype type, patch from, panels to)
+INLINE void load_contiguous(dnnb_dtype type, strided_block from, panels to)
 {
     for (int64_t row = 0; row < from.rows; row++) {
         const void *source = element_at(type, from.data, row * from.row_stride);
         real *target = (real *)to.data + row * to.stride;
         int64_t column = 0;
-        for (; column + PANEL_WIDTH <= from.columns; column += PANEL_WIDTH, target += to.panel_stride) {
+        for (; column + NR <= from.columns; column += NR, target += to.panel_stride) {
             UNROLL
-            for (int64_t i = 0; i < PANEL_WIDTH; i += LANES)
+            for (int64_t i = 0; i < NR; i += LANES)
                 vstore(target + i, get_lanes(type, element_at(type, source, column + i), 1, LANES));
         }
         for (; column < from.columns; column += LANES, target += LANES) {
@@ -22,7 +22,7 @@ INLINE void load_contiguous(dnnb_dtype type, patch from, panels to)
     }
 }
 
-INLINE void load_gathering(dnnb_dtype type, patch from, panels to)
+INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
 {
     for (int64_t row = 0; row < from.rows; row++) {
         const void *source = element_at(type, from.data, row * from.row_stride);
@@ -40,7 +40,7 @@ INLINE void load_gathering(dnnb_dtype type, patch from, panels to)
     }
 }
 
-INLINE void load_rows_as(dnnb_dtype type, patch from, panels to)
+INLINE void load_rows_as(dnnb_dtype type, strided_block from, panels to)
 {
     if (from.column_stride == 1)
         load_contiguous(type, from, to);
@@ -48,9 +48,9 @@ INLINE void load_rows_as(dnnb_dtype type, patch from, panels to)
         load_gathering(type, from, to);
 }
 
-static void load_rows(patch from, panels to)
+static void load_rows(strided_block from, panels to)
 {
-    if (to.panel_stride == PANEL_WIDTH)
+    if (to.panel_stride == NR)
         from = joined(from, to.stride);
     switch (from.type) {
     case DNNB_S32: load_rows_as(DNNB_S32, from, to); break;
@@ -69,7 +69,7 @@ static void load_rows(patch from, panels to)
     }
 }
 
-static void load(const patch *from, panels to)
+static void load(const strided_block *from, panels to)
 {
     if (!lies_transposed(*from)) {
         load_rows(*from, to);
@@ -77,19 +77,19 @@ static void load(const patch *from, panels to)
         transpose((plane){from->data, from->column_stride}, to, 0, from->rows, from->columns);
     } else {
         _Alignas(vec) real buffer[TRANSPOSE_BUFFER];
-        patch piece = {0};
+        strided_block piece = {0};
         for (int64_t column = 0; column < from->columns; column += piece.rows)
             for (int64_t row = 0; row < from->rows; row += piece.columns) {
                 piece = flipped_piece(*from, row, column);
-                load_rows(piece, (panels){buffer, piece.columns, PANEL_WIDTH});
+                load_rows(piece, (panels){buffer, piece.columns, NR});
                 const panels below = {(real *)to.data + row * to.stride, to.stride, to.panel_stride};
                 transpose((plane){buffer, piece.columns}, below, column, piece.columns, piece.rows);
             }
     }
 }
 
-#ifdef ARITHMETIC_PAIRS
-static void pair_up(int64_t words, void *low, const void *high)
+#ifdef ARITHMETIC_INT8
+static void interleave_s16(int64_t words, void *low, const void *high)
 {
     for (int64_t i = 0; i < words; i += LANES) {
         const int64_t count = min(LANES, words - i);

@@ -7,7 +7,8 @@
 /* The constant is the moment_kind. */
 INLINE vec moment_term(const vec *in, const vec *row, const void *constants)
 {
-    const vec distance = in[0] - row[0], shrunk = distance * (real)MOMENT_SHRINK;
+    const vec x = in[0], centre = row[0];
+    const vec distance = x - centre, shrunk = distance * (real)MOMENT_SHRINK;
     switch (*(const moment_kind *)constants) {
     case MOMENT_SQUARE: return distance * distance;
     case MOMENT_SHRUNK_SQUARE: return shrunk * shrunk;
@@ -17,17 +18,17 @@ INLINE vec moment_term(const vec *in, const vec *row, const void *constants)
     }
 }
 
-INLINE void sweep_moment(const row_tile *tile, moment_kind kind, int inputs, unsigned fetch, const real *centre,
+INLINE void sweep_moment(const row_tile *tile, moment_kind kind, int inputs, unsigned prefetches, const real *centre,
                          row_total *sums)
 {
     sweep(tile, (sweep_plan){.term = moment_term,
                              .inputs = inputs,
                              .row_values = 1,
-                             .fold = FOLD_SUM,
-                             .fetch = fetch,
+                             .reduces = REDUCE_SUM,
+                             .prefetches = prefetches,
                              .row = {centre},
                              .constants = &kind,
-                             .folds = sums});
+                             .totals = sums});
 }
 
 static void moment(const row_tile *tile, moment_kind kind, const row_total *centres, row_total *sums)
@@ -35,11 +36,11 @@ static void moment(const row_tile *tile, moment_kind kind, const row_total *cent
     real centre[MAX_TILE_ROWS];
     narrow_totals(tile->rows, centres, centre);
     switch (kind) {
-    case MOMENT_PLAIN: sweep_moment(tile, MOMENT_PLAIN, 1, FETCH_OUT, centre, sums); break;
-    case MOMENT_SQUARE: sweep_moment(tile, MOMENT_SQUARE, 1, FETCH_NEXT_INPUTS, centre, sums); break;
+    case MOMENT_PLAIN: sweep_moment(tile, MOMENT_PLAIN, 1, PREFETCH_OUT, centre, sums); break;
+    case MOMENT_SQUARE: sweep_moment(tile, MOMENT_SQUARE, 1, PREFETCH_NEXT_INPUTS, centre, sums); break;
     case MOMENT_SHRUNK_SQUARE: sweep_moment(tile, MOMENT_SHRUNK_SQUARE, 1, 0, centre, sums); break;
-    case MOMENT_TIMES_ONE: sweep_moment(tile, MOMENT_TIMES_ONE, 2, FETCH_NEXT_INPUTS, centre, sums); break;
-    case MOMENT_TIMES_TWO: sweep_moment(tile, MOMENT_TIMES_TWO, 3, FETCH_NEXT_INPUTS, centre, sums); break;
+    case MOMENT_TIMES_ONE: sweep_moment(tile, MOMENT_TIMES_ONE, 2, PREFETCH_NEXT_INPUTS, centre, sums); break;
+    case MOMENT_TIMES_TWO: sweep_moment(tile, MOMENT_TIMES_TWO, 3, PREFETCH_NEXT_INPUTS, centre, sums); break;
     }
 }
 

@@ -6,7 +6,7 @@
 #include "kernels/vec.h"
 
 /* Three quarters of the registers hold the tile. */
-enum { TILE_HEIGHT = 6, TILE_VECTORS = VEC_REGISTERS / 8, PANEL_WIDTH = TILE_VECTORS * LANES };
+enum { MR = 6, NR_VECTORS = VEC_REGISTERS / 8, NR = NR_VECTORS * LANES };
 
 /* How the sums go into c. Products with a short k spend much of their time here. */
 typedef enum { OVERWRITE, SCALE, BLEND } update_kind;
@@ -17,8 +17,8 @@ typedef struct {
     int64_t stride;
 } update;
 
-INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[TILE_HEIGHT][TILE_VECTORS], int height,
-                        int vectors, int64_t last_lanes)
+INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[MR][NR_VECTORS], int height, int vectors,
+                        int64_t last_lanes)
 {
     const vec alpha = vsplat(how->alpha), beta = vsplat(how->beta);
     const int64_t stride = how->stride;
@@ -39,10 +39,10 @@ typedef struct {
     uintptr_t next, step;
 } prefetcher;
 
-INLINE void add_outer_product(vec (*sums)[TILE_VECTORS], const real *const *a, int64_t at, const real *b, int height,
+INLINE void add_outer_product(vec (*sums)[NR_VECTORS], const real *const *a, int64_t at, const real *b, int height,
                               int vectors, int64_t last_lanes)
 {
-    vec row[TILE_VECTORS];
+    vec row[NR_VECTORS];
     UNROLL
     for (int64_t v = 0; v < vectors; v++)
         row[v] = vload_some(b + v * LANES, v == vectors - 1 ? last_lanes : LANES);
@@ -68,9 +68,9 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
                           tile_form form, int height, int vectors, int64_t last_lanes, prefetcher ahead)
 {
     const int64_t a_row = block->a_row_stride, a_step = form == UNROLLED_PACKED ? 1 : block->a_column_stride;
-    const int64_t b_step = form == UNROLLED_PACKED ? PANEL_WIDTH : block->b.stride;
-    const real *rows[TILE_HEIGHT];
-    vec sums[TILE_HEIGHT][TILE_VECTORS];
+    const int64_t b_step = form == UNROLLED_PACKED ? NR : block->b.stride;
+    const real *rows[MR];
+    vec sums[MR][NR_VECTORS];
     UNROLL
     for (int i = 0; i < height; i++) {
         rows[i] = a + i * a_row;
@@ -112,32 +112,33 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
 
 /* What to prefetch, most urgent first: the rows of a for the next tiles, then what the caller will want. */
 typedef struct {
-    lookahead rows_of_a, callers;
+    prefetch_runs rows_of_a, callers;
     int64_t callers_step;
-} wish_list;
+} prefetch_queue;
 
-INLINE prefetcher next_wish(wish_list *wishes, const real *harmless)
+/* With nothing left, the microkernel prefetches an address that is in cache, which costs less than a branch. */
+INLINE prefetcher next_prefetch(prefetch_queue *queue, const real *in_cache)
 {
-    lookahead *from = wishes->rows_of_a.runs > 0 ? &wishes->rows_of_a : &wishes->callers;
+    prefetch_runs *from = queue->rows_of_a.runs > 0 ? &queue->rows_of_a : &queue->callers;
     if (from->runs == 0)
-        return (prefetcher){(uintptr_t)harmless, 0};
-    const prefetcher run = {from->first, from == &wishes->callers ? (uintptr_t)wishes->callers_step : sizeof(real)};
+        return (prefetcher){(uintptr_t)in_cache, 0};
+    const prefetcher run = {from->first, from == &queue->callers ? (uintptr_t)queue->callers_step : sizeof(real)};
     from->first += (uintptr_t)from->stride;
     from->runs--;
     return run;
 }
 
 INLINE void multiply_rows(const block_product *block, const update *how, int64_t row, tile_form form, int height,
-                          wish_list *wishes)
+                          prefetch_queue *queue)
 {
     const real *a = (const real *)block->a + row * block->a_row_stride, *b = block->b.data;
     real *c = (real *)block->c.data + row * block->c.stride;
     const prefetcher idle = {(uintptr_t)a, 0};
     int64_t left = block->n;
-    for (; left >= PANEL_WIDTH; left -= PANEL_WIDTH, b += block->b.panel_stride, c += PANEL_WIDTH)
-        multiply_tile(block, how, a, b, c, form, height, TILE_VECTORS, LANES,
-                      form == ROLLED ? idle : next_wish(wishes, a));
-    for (; TILE_VECTORS > 2 && left >= 2L * LANES; left -= 2L * LANES, b += 2L * LANES, c += 2L * LANES)
+    for (; left >= NR; left -= NR, b += block->b.panel_stride, c += NR)
+        multiply_tile(block, how, a, b, c, form, height, NR_VECTORS, LANES,
+                      form == ROLLED ? idle : next_prefetch(queue, a));
+    for (; NR_VECTORS > 2 && left >= 2L * LANES; left -= 2L * LANES, b += 2L * LANES, c += 2L * LANES)
         multiply_tile(block, how, a, b, c, ROLLED, height, 2, LANES, idle);
     if (left > LANES)
         multiply_tile(block, how, a, b, c, ROLLED, height, 2, left - LANES, idle);
@@ -149,23 +150,23 @@ INLINE void multiply_rows(const block_product *block, const update *how, int64_t
  */
 static void multiply_one_row(const block_product *block, const update *how, int64_t row)
 {
-    enum { PANELS = 4, WIDTH = PANELS * PANEL_WIDTH };
-    const update side_by_side = {how->kind, how->alpha, how->beta, PANEL_WIDTH};
+    enum { PANELS = 4, WIDTH = PANELS * NR };
+    const update side_by_side = {how->kind, how->alpha, how->beta, NR};
     const int64_t a_step = block->a_column_stride, b_step = block->b.stride, panel_stride = block->b.panel_stride;
     block_product rest = *block;
     for (; rest.n >= WIDTH; rest.n -= WIDTH) {
         const real *a = (const real *)rest.a + row * rest.a_row_stride, *b = rest.b.data;
         real *c = (real *)rest.c.data + row * rest.c.stride;
-        vec sums[TILE_HEIGHT][TILE_VECTORS] = {{{0}}};
+        vec sums[MR][NR_VECTORS] = {{{0}}};
         for (int64_t left = rest.k; left > 0; left--, a += a_step, b += b_step) {
             UNROLL
             for (int panel = 0; panel < PANELS; panel++)
-                add_outer_product(sums + panel, &a, 0, b + panel * panel_stride, 1, TILE_VECTORS, LANES);
+                add_outer_product(sums + panel, &a, 0, b + panel * panel_stride, 1, NR_VECTORS, LANES);
         }
         if (how->kind == BLEND)
-            update_tile(&side_by_side, BLEND, c, sums, PANELS, TILE_VECTORS, LANES);
+            update_tile(&side_by_side, BLEND, c, sums, PANELS, NR_VECTORS, LANES);
         else
-            update_tile(&side_by_side, SCALE, c, sums, PANELS, TILE_VECTORS, LANES);
+            update_tile(&side_by_side, SCALE, c, sums, PANELS, NR_VECTORS, LANES);
         rest.b.data = (real *)rest.b.data + PANELS * panel_stride;
         rest.c.data = (real *)rest.c.data + WIDTH;
     }
@@ -175,30 +176,33 @@ static void multiply_one_row(const block_product *block, const update *how, int6
 static void multiply(const block_product *block)
 {
     const int64_t row_bytes = block->a_row_stride * (int64_t)sizeof(real);
-    const update how = {block->beta != 0    ? BLEND
-                        : block->alpha != 1 ? SCALE
-                                            : OVERWRITE,
-                        (real)block->alpha, (real)block->beta, block->c.stride};
-    const bool is_packed = block->a_column_stride == 1 && block->b.stride == PANEL_WIDTH;
-    wish_list wishes = {.callers = block->ahead, .callers_step = ceil_div(block->ahead.run_bytes, max(block->k, 1))};
+    const update_kind overwriting = block->alpha == 1 ? OVERWRITE : SCALE;
+    const update how = {.kind = block->beta == 0 ? overwriting : BLEND,
+                        .alpha = (real)block->alpha,
+                        .beta = (real)block->beta,
+                        .stride = block->c.stride};
+    const bool is_packed = block->a_column_stride == 1 && block->b.stride == NR;
+    prefetch_queue queue = {.callers = block->prefetch,
+                            .callers_step = ceil_div(block->prefetch.run_bytes, max(block->k, 1))};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
         /* A tile of one or two rows has too few sums to keep the multipliers busy, so it shares with the one before. */
         const int64_t left = block->m - row;
-        height = left <= TILE_HEIGHT ? left : left <= TILE_HEIGHT + 2 ? 4 : TILE_HEIGHT;
+        height = left <= MR ? left : left <= MR + 2 ? 4 : MR;
         if (block->prefetches_a)
-            wishes.rows_of_a =
-                (lookahead){(uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes), TILE_HEIGHT, 0, row_bytes};
+            queue.rows_of_a = (prefetch_runs){.first = (uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes),
+                                              .runs = MR,
+                                              .stride = row_bytes};
         switch (height) {
         case 1: multiply_one_row(block, &how, row); break;
-        case 2: multiply_rows(block, &how, row, ROLLED, 2, &wishes); break;
-        case 3: multiply_rows(block, &how, row, ROLLED, 3, &wishes); break;
-        case 4: multiply_rows(block, &how, row, ROLLED, 4, &wishes); break;
-        case 5: multiply_rows(block, &how, row, ROLLED, 5, &wishes); break;
+        case 2: multiply_rows(block, &how, row, ROLLED, 2, &queue); break;
+        case 3: multiply_rows(block, &how, row, ROLLED, 3, &queue); break;
+        case 4: multiply_rows(block, &how, row, ROLLED, 4, &queue); break;
+        case 5: multiply_rows(block, &how, row, ROLLED, 5, &queue); break;
         default:
             if (is_packed)
-                multiply_rows(block, &how, row, UNROLLED_PACKED, TILE_HEIGHT, &wishes);
+                multiply_rows(block, &how, row, UNROLLED_PACKED, MR, &queue);
             else
-                multiply_rows(block, &how, row, UNROLLED, TILE_HEIGHT, &wishes);
+                multiply_rows(block, &how, row, UNROLLED, MR, &queue);
         }
     }
 }

@@ -28,14 +28,15 @@ static inline vec nan_as_infinity(const vec *in, const vec *row, const void *con
 
 static void strict_peak(const row_tile *tile, row_total *peaks)
 {
-    sweep(tile,
-          (sweep_plan){.term = nan_as_infinity, .inputs = 1, .fold = FOLD_MAX, .start = -INFINITY, .folds = peaks});
+    sweep(tile, (sweep_plan){
+                    .term = nan_as_infinity, .inputs = 1, .reduces = REDUCE_MAX, .start = -INFINITY, .totals = peaks});
 }
 
-/* exp(scale * (x - peak)) */
+/* The scale is in the exponential's constants. */
 static inline vec exponential_term(const vec *in, const vec *row, const void *constants)
 {
-    return vexp_negative(in[0] - row[0], ((const softmax_constants *)constants)->exp);
+    const vec x = in[0], peak = row[0];
+    return vexp_negative(x - peak, ((const softmax_constants *)constants)->exp);
 }
 
 static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool keep, row_total *peaks,
@@ -43,45 +44,50 @@ static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool
 {
     const softmax_constants constants = {.exp = exponential_of(rule->scale)};
     real peak[MAX_TILE_ROWS];
-    sweep(tile, (sweep_plan){.term = first_input, .inputs = 1, .fold = FOLD_MAX, .start = -REAL_MAX, .folds = peaks});
+    sweep(tile,
+          (sweep_plan){.term = first_input, .inputs = 1, .reduces = REDUCE_MAX, .start = -REAL_MAX, .totals = peaks});
     narrow_totals(tile->rows, peaks, peak);
     if (keep)
         sweep(tile, (sweep_plan){.term = exponential_term,
-                                 .fetch = FETCH_NEXT_INPUTS,
+                                 .prefetches = PREFETCH_NEXT_INPUTS,
                                  .inputs = 1,
                                  .row_values = 1,
                                  .writes = true,
-                                 .fold = FOLD_SUM,
+                                 .reduces = REDUCE_SUM,
                                  .row = {peak},
                                  .constants = &constants,
                                  .zero_beyond = true,
-                                 .folds = sums});
+                                 .totals = sums});
     else
         sweep(tile, (sweep_plan){.term = exponential_term,
-                                 .fetch = FETCH_OUT | FETCH_NEXT_INPUTS,
+                                 .prefetches = PREFETCH_OUT | PREFETCH_NEXT_INPUTS,
                                  .inputs = 1,
                                  .row_values = 1,
-                                 .fold = FOLD_SUM,
+                                 .reduces = REDUCE_SUM,
                                  .row = {peak},
                                  .constants = &constants,
-                                 .folds = sums});
+                                 .totals = sums});
 }
 
 static inline vec rescaled_term(const vec *in, const vec *row, const void *constants)
 {
     (void)constants;
-    return in[0] * row[0];
+    const vec x = in[0], factor = row[0];
+    return x * factor;
 }
 
 static inline vec probability_term(const vec *in, const vec *row, const void *constants)
 {
-    return exponential_term(in, row, constants) * row[1];
+    const vec inverse_sum = row[1];
+    return exponential_term(in, row, constants) * inverse_sum;
 }
 
 /* The peak goes first and alone: added to the logarithm, a large one would swallow it. */
 static inline vec log_probability_term(const vec *in, const vec *row, const void *constants)
 {
-    return vfma(in[0] - row[0], ((const softmax_constants *)constants)->scale, row[1]);
+    const softmax_constants *with = constants;
+    const vec x = in[0], peak = row[0], minus_log_sum = row[1];
+    return vfma(x - peak, with->scale, minus_log_sum);
 }
 
 static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bool kept, const row_total *peaks,
@@ -121,17 +127,18 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
                                  .beyond = -INFINITY});
 }
 
-/* scale * y * (dy - sum) */
 static inline vec gradient_term(const vec *in, const vec *row, const void *constants)
 {
-    return in[1] * (in[0] - row[0]) * ((const softmax_constants *)constants)->scale;
+    const softmax_constants *with = constants;
+    const vec dy = in[0], y = in[1], dot = row[0];
+    return y * (dy - dot) * with->scale;
 }
 
-/* scale * (dy - exp(y) * sum) */
 static inline vec log_gradient_term(const vec *in, const vec *row, const void *constants)
 {
     const softmax_constants *with = constants;
-    return vfma(vexp(in[1], with->exp), -row[0], in[0]) * with->scale;
+    const vec dy = in[0], y = in[1], sum_of_dy = row[0];
+    return vfma(vexp(y, with->exp), -sum_of_dy, dy) * with->scale;
 }
 
 static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, const row_total *sums)
@@ -141,7 +148,7 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
     narrow_totals(tile->rows, sums, row_sum);
     if (rule->log)
         sweep(tile, (sweep_plan){.term = log_gradient_term,
-                                 .fetch = FETCH_NEXT_INPUTS,
+                                 .prefetches = PREFETCH_NEXT_INPUTS,
                                  .inputs = 2,
                                  .row_values = 1,
                                  .writes = true,
@@ -165,7 +172,7 @@ static void softmax_gradient_in_one_pass(const row_tile *tile, const softmax_rul
                                          .next_term = product_term,
                                          .inputs = 2,
                                          .writes = true,
-                                         .fold = FOLD_SUM,
+                                         .reduces = REDUCE_SUM,
                                          .constants = &constants});
 }
 

@@ -1,4 +1,4 @@
-/* Takes results from the work type to a patch of any type and strides, blending with what is there. */
+/* Takes results from the work type to a block of any type and strides, blending with what is there. */
 #ifndef DNNB_KERNELS_LOOPS_STORE_H
 #define DNNB_KERNELS_LOOPS_STORE_H
 
@@ -72,11 +72,11 @@ INLINE void put_lanes(dnnb_dtype type, void *to, int64_t stride, int64_t count, 
         _Alignas(vec) uint16_t elements[LANES * sizeof(double) / sizeof(uint16_t)];
         narrow(type, elements, value);
         for (int64_t i = 0; i < count; i++)
-            memcpy(element_at(type, to, i * stride), element_at(type, elements, i), (size_t)element_bytes(type));
+            memcpy(element_at(type, to, i * stride), element_at(type, elements, i), (size_t)dtype_bytes(type));
     }
 }
 
-INLINE void store_rows_as(dnnb_dtype type, patch to, plane from, blend by)
+INLINE void store_rows_as(dnnb_dtype type, strided_block to, plane from, blend by)
 {
     const bool unblended = by.alpha == 1 && by.beta == 0;
     for (int64_t row = 0; row < to.rows; row++) {
@@ -102,7 +102,7 @@ INLINE void store_rows_as(dnnb_dtype type, patch to, plane from, blend by)
 
 #if FLOATING
 /* f32 can hold neither s32's old values nor its bounds. */
-static void store_s32_through_f64(patch to, plane from, blend by)
+static void store_s32_through_f64(strided_block to, plane from, blend by)
 {
     for (int64_t row = 0; row < to.rows; row++)
         for (int64_t column = 0; column < to.columns; column++) {
@@ -118,7 +118,7 @@ static void store_s32_through_f64(patch to, plane from, blend by)
 #endif
 
 /* The integer tables store only their own type, with alpha 1 and beta 0 or 1. */
-static void store_rows(patch to, plane from, blend by)
+static void store_rows(strided_block to, plane from, blend by)
 {
     to = joined(to, from.stride);
 #if FLOATING
@@ -139,21 +139,21 @@ static void store_rows(patch to, plane from, blend by)
 #endif
 }
 
-static void store(const patch *to, plane from, double alpha, double beta)
+static void store(const strided_block *to, plane from, double alpha, double beta)
 {
     const blend by = {alpha, beta};
     if (!lies_transposed(*to)) {
         store_rows(*to, from, by);
     } else if (to->type == WORK_TYPE && alpha == 1 && beta == 0) {
-        transpose(from, (panels){to->data, to->column_stride, PANEL_WIDTH}, 0, to->columns, to->rows);
+        transpose(from, (panels){to->data, to->column_stride, NR}, 0, to->columns, to->rows);
     } else {
         _Alignas(vec) real buffer[TRANSPOSE_BUFFER];
-        patch piece = {0};
+        strided_block piece = {0};
         for (int64_t column = 0; column < to->columns; column += piece.rows)
             for (int64_t row = 0; row < to->rows; row += piece.columns) {
                 piece = flipped_piece(*to, row, column);
                 transpose((plane){(real *)from.data + row * from.stride + column, from.stride},
-                          (panels){buffer, piece.columns, PANEL_WIDTH}, 0, piece.rows, piece.columns);
+                          (panels){buffer, piece.columns, NR}, 0, piece.rows, piece.columns);
                 store_rows(piece, (plane){buffer, piece.columns}, by);
             }
     }

@@ -6,7 +6,7 @@
 
 static void sum(const row_tile *tile, row_total *sums)
 {
-    sweep(tile, (sweep_plan){.term = first_input, .inputs = 1, .fold = FOLD_SUM, .folds = sums});
+    sweep(tile, (sweep_plan){.term = first_input, .inputs = 1, .reduces = REDUCE_SUM, .totals = sums});
 }
 
 static inline vec product_term(const vec *in, const vec *row, const void *constants)
@@ -17,7 +17,7 @@ static inline vec product_term(const vec *in, const vec *row, const void *consta
 
 static void dot(const row_tile *tile, row_total *sums)
 {
-    sweep(tile, (sweep_plan){.term = product_term, .inputs = 2, .fold = FOLD_SUM, .folds = sums});
+    sweep(tile, (sweep_plan){.term = product_term, .inputs = 2, .reduces = REDUCE_SUM, .totals = sums});
 }
 
 #endif

@@ -1,35 +1,51 @@
-/* The one loop over a row_tile. A kernel says what to do with a vector of terms, and whether to write the results, fold
-   them into a value per row, or both. The sweep deals with the tile's orientation, tails and diagonal, and is inlined
-   into each kernel together with that kernel's function. */
+/* The one loop over a row_tile. A kernel supplies a term function, and says whether to write its results, reduce them
+   to a value for each row, or both:
+
+       for each row r
+           for each term t of the row
+               result = term(in[0][r][t], in[1][r][t], ..., row[0][r], row[1][r], ...)
+               out[r][t] = result                      if it writes
+               totals[r] = reduce(totals[r], result)   if it reduces
+
+   A line is what lies contiguous in memory. Along the rows, a line is a row and a vector holds neighbouring terms.
+   Across them, a line is one term of all the rows and each lane has a row of its own.
+
+   The sweep deals with that orientation, with tails and with the diagonal. It is inlined into each kernel together with
+   the term function, so whatever the plan does not ask for costs nothing. */
 #ifndef DNNB_KERNELS_LOOPS_SWEEP_H
 #define DNNB_KERNELS_LOOPS_SWEEP_H
 
 #include "kernels/vec.h"
+#include "support/memory.h"
 
 enum { MAX_ROW_VALUES = 4 };
 
 /* in has a vector from each of the tile's inputs, and row the values that belong to those terms' rows. */
 typedef vec term_function(const vec *in, const vec *row, const void *constants);
 
-typedef enum { FOLD_NONE, FOLD_SUM, FOLD_MAX } fold_kind;
+typedef enum { REDUCE_NONE, REDUCE_SUM, REDUCE_MAX } reduction;
 
-/* What a sweep with time to spare prefetches, for a tile that streams. */
-enum { FETCH_OUT = 1, FETCH_NEXT_INPUTS = 2 };
+/* What a sweep with time to spare prefetches, for a tile that asks for it. */
+enum { PREFETCH_OUT = 1, PREFETCH_NEXT_INPUTS = 2 };
 
-/* The first seven fields must be constants. */
 typedef struct {
+    /* These must be constants. */
     term_function *term;
     term_function *next_term; /* see sweep_in_one_pass */
-    int inputs, row_values;
+    int inputs, row_values;   /* how many of each the term function reads */
     bool writes;
-    fold_kind fold;
-    unsigned fetch;
+    reduction reduces;
+    unsigned prefetches;
+
     const real *row[MAX_ROW_VALUES]; /* arrays with a value for each row */
-    const void *constants;
-    real start;       /* of a FOLD_MAX */
-    real beyond;      /* what the inputs count as past the diagonal; it is never folded, and ... */
-    bool zero_beyond; /* ... with this, 0 is written there instead of its term */
-    row_total *folds;
+    const void *constants;           /* for the term function */
+    real start;                      /* of a REDUCE_MAX */
+    row_total *totals;
+
+    /* Past the diagonal nothing is read or reduced. What is written there is 0 with zero_beyond, and otherwise the term
+       of inputs that all have this value. */
+    real beyond;
+    bool zero_beyond;
 } sweep_plan;
 
 /* Vectors go in groups, which give the core independent work and use whole cache lines at once. */
@@ -39,26 +55,29 @@ enum { GROUP = 4 };
    the prefetchers to follow. */
 enum { ALONG_BLOCK = 32 * GROUP, ACROSS_BLOCK = 16 };
 
+/* The type of a row_total. */
 #if FLOATING
 typedef double wide;
 #else
 typedef uint64_t wide;
 #endif
 
-INLINE vec fold_identity(sweep_plan plan)
+INLINE vec reduction_identity(sweep_plan plan)
 {
-    return vsplat(plan.fold == FOLD_MAX ? plan.start : 0);
+    return vsplat(plan.reduces == REDUCE_MAX ? plan.start : 0);
 }
 
-INLINE vec fold_vectors(sweep_plan plan, vec next, vec folded)
+INLINE vec reduce_vectors(sweep_plan plan, vec next, vec reduced)
 {
-    return plan.fold == FOLD_MAX ? vmax(next, folded) : next + folded;
+    return plan.reduces == REDUCE_MAX ? vmax(next, reduced) : next + reduced;
 }
 
+/* The starts of one line in each operand. */
 typedef struct {
-    const real *in[MAX_TILE_INPUTS], *next[MAX_TILE_INPUTS];
+    const real *in[MAX_TILE_INPUTS];
+    const real *next[MAX_TILE_INPUTS]; /* of the next row, for next_term */
     real *out;
-    uintptr_t fetch_out, fetch_in[MAX_TILE_INPUTS]; /* what to prefetch at the line's start, or 0 */
+    uintptr_t prefetch_out, prefetch_in[MAX_TILE_INPUTS]; /* what to prefetch at the line's start, or 0 */
 } cursor;
 
 INLINE cursor line_of(sweep_plan plan, const row_tile *tile, int64_t line)
@@ -67,32 +86,35 @@ INLINE cursor line_of(sweep_plan plan, const row_tile *tile, int64_t line)
     UNROLL
     for (int i = 0; i < plan.inputs; i++)
         at.in[i] = (const real *)tile->in[i].data + line * tile->in[i].stride;
-    if (plan.fetch && tile->streams) {
-        at.fetch_out = (uintptr_t)((real *)tile->out.data + line * tile->out.stride);
+    if (plan.prefetches && tile->prefetches) {
+        at.prefetch_out = (uintptr_t)((real *)tile->out.data + line * tile->out.stride);
         UNROLL
-        for (int i = 0; i < plan.inputs; i++)
-            at.fetch_in[i] =
-                (uintptr_t)at.in[i] + (uintptr_t)(tile->rows * (tile->across ? 1 : tile->in[i].stride)) * sizeof(real);
+        for (int i = 0; i < plan.inputs; i++) {
+            const int64_t to_next_tile = tile->rows * (tile->across ? 1 : tile->in[i].stride);
+            at.prefetch_in[i] = (uintptr_t)at.in[i] + (uintptr_t)to_next_tile * sizeof(real);
+        }
     }
     return at;
 }
 
-INLINE void fetch_for_group(sweep_plan plan, cursor line, int64_t at)
+/* The lines that go with the group of vectors from element at. */
+INLINE void prefetch_group(sweep_plan plan, cursor line, int64_t at)
 {
-    if (!plan.fetch || !line.fetch_out)
+    if (!plan.prefetches || !line.prefetch_out)
         return;
     UNROLL
-    for (int byte = 0; byte < GROUP * VEC_BYTES; byte += 64) {
+    for (int byte = 0; byte < GROUP * VEC_BYTES; byte += CACHE_LINE) {
         const uintptr_t offset = (uintptr_t)at * sizeof(real) + (uintptr_t)byte;
-        if (plan.fetch & FETCH_OUT)
-            __builtin_prefetch((const void *)(line.fetch_out + offset), 1, 3);
+        if (plan.prefetches & PREFETCH_OUT)
+            __builtin_prefetch((const void *)(line.prefetch_out + offset), 1, 3);
         UNROLL
         for (int i = 0; i < plan.inputs; i++)
-            if (plan.fetch & FETCH_NEXT_INPUTS)
-                prefetch(line.fetch_in[i] + offset);
+            if (plan.prefetches & PREFETCH_NEXT_INPUTS)
+                prefetch(line.prefetch_in[i] + offset);
     }
 }
 
+/* The term of so many elements from at. Writes it if the plan says so, and returns what is to be reduced. */
 INLINE vec sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
 {
     vec in[MAX_TILE_INPUTS];
@@ -110,32 +132,34 @@ INLINE vec sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes,
     return plan.next_term(in, row, plan.constants);
 }
 
+/* Some terms of one row, in groups, then single vectors, then a tail. Returns their reduction. */
 INLINE real sweep_block_along(sweep_plan plan, cursor line, int64_t at, int64_t end, const vec *row)
 {
-    vec folded = fold_identity(plan);
+    vec reduced = reduction_identity(plan);
     for (; at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
-        vec group = fold_identity(plan);
-        fetch_for_group(plan, line, at);
+        vec group = reduction_identity(plan);
+        prefetch_group(plan, line, at);
         UNROLL
         for (int64_t v = 0; v < GROUP; v++) {
             const vec result = sweep_vector(plan, line, at + v * LANES, LANES, row);
-            group = v == 0 && plan.fold == FOLD_SUM ? result : fold_vectors(plan, result, group);
+            /* A sum starts from its first term, since the compiler may not drop an addition of 0. */
+            group = v == 0 && plan.reduces == REDUCE_SUM ? result : reduce_vectors(plan, result, group);
         }
-        folded = fold_vectors(plan, group, folded);
+        reduced = reduce_vectors(plan, group, reduced);
     }
     for (; at + LANES <= end; at += LANES)
-        folded = fold_vectors(plan, sweep_vector(plan, line, at, LANES, row), folded);
+        reduced = reduce_vectors(plan, sweep_vector(plan, line, at, LANES, row), reduced);
     if (at < end) {
         const vec result = sweep_vector(plan, line, at, end - at, row);
-        folded = fold_vectors(plan, vselect(vfirst(end - at), result, fold_identity(plan)), folded);
+        reduced = reduce_vectors(plan, vselect(vfirst(end - at), result, reduction_identity(plan)), reduced);
     }
-    return plan.fold == FOLD_MAX ? vreduce(folded, vlarger) : vreduce(folded, vadd);
+    return plan.reduces == REDUCE_MAX ? vreduce(reduced, vlarger) : vreduce(reduced, vadd);
 }
 
 INLINE wide sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *row)
 {
     const int64_t block = (int64_t)ALONG_BLOCK * LANES;
-    if (plan.fold != FOLD_SUM)
+    if (plan.reduces != REDUCE_SUM)
         return sweep_block_along(plan, line, 0, terms, row);
     wide sum = 0;
     for (int64_t at = 0; at < terms; at += block)
@@ -143,6 +167,7 @@ INLINE wide sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *ro
     return sum;
 }
 
+/* Writes the part of a row that lies past the diagonal. */
 INLINE void fill_beyond(sweep_plan plan, real *out, int64_t count, const vec *row)
 {
     const vec beyond = vsplat(plan.beyond), in[MAX_TILE_INPUTS] = {beyond, beyond, beyond};
@@ -162,9 +187,9 @@ INLINE void sweep_along(sweep_plan plan, const row_tile *given)
         for (int i = 0; i < plan.row_values; i++)
             row[i] = vsplat(plan.row[i][r]);
 
-        const wide folded = sweep_row(plan, line, terms, row);
-        if (plan.fold != FOLD_NONE)
-            memcpy(&plan.folds[r], &folded, sizeof folded);
+        const wide reduced = sweep_row(plan, line, terms, row);
+        if (plan.reduces != REDUCE_NONE)
+            memcpy(&plan.totals[r], &reduced, sizeof reduced);
         if (plan.writes && terms < tile.terms)
             fill_beyond(plan, line.out + terms, tile.terms - terms, row);
     }
@@ -175,7 +200,7 @@ INLINE void sweep_along(sweep_plan plan, const row_tile *given)
 INLINE void sweep_in_one_pass(const row_tile *given, sweep_plan plan)
 {
     const row_tile tile = *given;
-    const sweep_plan first = {.term = plan.next_term, .inputs = plan.inputs, .fold = FOLD_SUM};
+    const sweep_plan first = {.term = plan.next_term, .inputs = plan.inputs, .reduces = REDUCE_SUM};
     vec row_sum = vsplat((real)sweep_row(first, line_of(first, &tile, 0), tile.terms, NULL));
     for (int64_t r = 0; r < tile.rows; r++) {
         cursor line = line_of(plan, &tile, r);
@@ -196,12 +221,13 @@ INLINE vec vload_totals(const row_total *totals)
     return __builtin_convertvector(values, vec);
 }
 
-INLINE void fold_into_totals(sweep_plan plan, bool is_first, vec folded, row_total *totals)
+/* Takes a block's reduction into the totals of a vector of rows. */
+INLINE void reduce_into_totals(sweep_plan plan, bool is_first, vec reduced, row_total *totals)
 {
-    if (plan.fold == FOLD_MAX && !is_first)
-        folded = vmax(folded, vload_totals(totals));
-    VECTOR_OF(wide) values = __builtin_convertvector(folded, VECTOR_OF(wide)), earlier;
-    if (plan.fold == FOLD_SUM && !is_first) {
+    if (plan.reduces == REDUCE_MAX && !is_first)
+        reduced = vmax(reduced, vload_totals(totals));
+    VECTOR_OF(wide) values = __builtin_convertvector(reduced, VECTOR_OF(wide)), earlier;
+    if (plan.reduces == REDUCE_SUM && !is_first) {
         memcpy(&earlier, totals, sizeof earlier);
         values += earlier;
     }
@@ -212,10 +238,10 @@ INLINE void fold_into_totals(sweep_plan plan, bool is_first, vec folded, row_tot
 INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range terms, int64_t r, int vectors,
                                int64_t lanes)
 {
-    vec row[GROUP][MAX_ROW_VALUES], folded[GROUP];
+    vec row[GROUP][MAX_ROW_VALUES], reduced[GROUP];
     UNROLL
     for (int64_t v = 0; v < vectors; v++) {
-        folded[v] = fold_identity(plan);
+        reduced[v] = reduction_identity(plan);
         UNROLL
         for (int i = 0; i < plan.row_values; i++)
             row[v][i] = vload(plan.row[i] + r + v * LANES);
@@ -223,21 +249,21 @@ INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range term
     for (int64_t term = terms.begin; term < terms.end; term++) {
         const cursor line = line_of(plan, tile, term);
         if (vectors == GROUP)
-            fetch_for_group(plan, line, r);
+            prefetch_group(plan, line, r);
         UNROLL
         for (int64_t v = 0; v < vectors; v++)
-            folded[v] = fold_vectors(plan, sweep_vector(plan, line, r + v * LANES, lanes, row[v]), folded[v]);
+            reduced[v] = reduce_vectors(plan, sweep_vector(plan, line, r + v * LANES, lanes, row[v]), reduced[v]);
     }
     UNROLL
     for (int64_t v = 0; v < vectors; v++)
-        if (plan.fold != FOLD_NONE)
-            fold_into_totals(plan, terms.begin == 0, folded[v], plan.folds + r + v * LANES);
+        if (plan.reduces != REDUCE_NONE)
+            reduce_into_totals(plan, terms.begin == 0, reduced[v], plan.totals + r + v * LANES);
 }
 
 INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
-    /* A tile narrower than a group has no streams to speak of, and folds less often. */
+    /* A tile narrower than a group has no streams to speak of, and reduces less often. */
     const int64_t block = tile.rows < (int64_t)GROUP * LANES ? (int64_t)GROUP * ACROSS_BLOCK : ACROSS_BLOCK;
     for (int64_t first = 0; first < tile.terms; first += block) {
         const range terms = {first, min(first + block, tile.terms)};

@@ -10,7 +10,7 @@ enum { TRANSPOSE_BUFFER = 2048, TRANSPOSE_RUN = 128 };
 
 INLINE real *panel_column(panels to, int64_t column)
 {
-    return (real *)to.data + (int64_t)((uint64_t)column / PANEL_WIDTH) * to.panel_stride + (column & (PANEL_WIDTH - 1));
+    return (real *)to.data + (int64_t)((uint64_t)column / NR) * to.panel_stride + (column & (NR - 1));
 }
 
 INLINE void transpose_square(const real *from, int64_t from_stride, real *to, int64_t to_stride, int64_t rows,
@@ -48,22 +48,22 @@ static void transpose(plane from, panels to, int64_t first_column, int64_t rows,
                           to.stride, rows, columns - column);
 }
 
-INLINE bool lies_transposed(patch of)
+INLINE bool lies_transposed(strided_block of)
 {
     return of.row_stride == 1 && of.rows > 1 && of.columns > 1 && of.column_stride != 0 && of.column_stride != 1;
 }
 
-/* The piece of a patch with contiguous columns that starts at (row, column) and fits the buffer, flipped. */
-INLINE patch flipped_piece(patch of, int64_t row, int64_t column)
+/* The piece of a block with contiguous columns that starts at (row, column) and fits the buffer, flipped. */
+INLINE strided_block flipped_piece(strided_block of, int64_t row, int64_t column)
 {
     const int64_t rows = min(of.rows - row, TRANSPOSE_RUN);
     const int64_t most_columns = TRANSPOSE_BUFFER / min(of.rows, TRANSPOSE_RUN) / LANES * LANES;
-    return (patch){element_at(of.type, of.data, row + column * of.column_stride),
-                   of.type,
-                   min(of.columns - column, most_columns),
-                   rows,
-                   of.column_stride,
-                   1};
+    return (strided_block){.data = element_at(of.type, of.data, row + column * of.column_stride),
+                           .type = of.type,
+                           .rows = min(of.columns - column, most_columns),
+                           .columns = rows,
+                           .row_stride = of.column_stride,
+                           .column_stride = 1};
 }
 
 #endif

@@ -34,7 +34,7 @@ INLINE vec vaccumulate(vec a, vec b, vec sum)
 #endif
     return sum;
 }
-#elif defined(ARITHMETIC_PAIRS)
+#elif defined(ARITHMETIC_INT8)
 #define vaccumulate vaccumulate
 INLINE vec vaccumulate(vec a, vec b, vec sum)
 {

@@ -19,8 +19,8 @@
 #define vfma(a, b, c) ((vec)_mm512_fmadd_pd(a, b, c))
 #define vmax(a, b) ((vec)_mm512_max_pd(a, b))
 #define vmin(a, b) ((vec)_mm512_min_pd(a, b))
-#elif defined(ARITHMETIC_PAIRS)
-#define vfma_pairs(a, b, c) ((c) + (vec)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
+#elif defined(ARITHMETIC_INT8)
+#define vdot_s16(a, b, c) ((c) + (vec)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
 #endif
 
 INLINE __mmask16 first_words(int64_t lanes)

@@ -19,8 +19,8 @@ INLINE vec vfma(vec a, vec b, vec c)
 #endif
 
 /* c plus the products of the two signed 16-bit halves of a and b. */
-#ifndef vfma_pairs
-INLINE vec vfma_pairs(vec a, vec b, vec c)
+#ifndef vdot_s16
+INLINE vec vdot_s16(vec a, vec b, vec c)
 {
     const vmask a_low = (vmask)((vbits)a << 16) >> 16, b_low = (vmask)((vbits)b << 16) >> 16;
     return c + (vec)a_low * (vec)b_low + (vec)((vmask)a >> 16) * (vec)((vmask)b >> 16);
@@ -199,8 +199,8 @@ INLINE void vstore_some(real *to, vec value, int64_t count)
 #ifndef vaccumulate
 INLINE vec vaccumulate(vec a, vec b, vec sum)
 {
-#ifdef ARITHMETIC_PAIRS
-    return vfma_pairs(a, b, sum);
+#ifdef ARITHMETIC_INT8
+    return vdot_s16(a, b, sum);
 #else
     return vfma(a, b, sum);
 #endif

@@ -12,9 +12,9 @@
 #define vstore_f16(to, value) vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32((float32x4_t)(value))))
 #elif defined(ARITHMETIC_F64)
 #define vfma(a, b, c) ((vec)vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b)))
-#elif defined(ARITHMETIC_PAIRS)
-#define vfma_pairs vfma_pairs
-INLINE vec vfma_pairs(vec a, vec b, vec c)
+#elif defined(ARITHMETIC_INT8)
+#define vdot_s16 vdot_s16
+INLINE vec vdot_s16(vec a, vec b, vec c)
 {
     const int16x8_t x = (int16x8_t)a, y = (int16x8_t)b;
     return c + (vec)vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y));

@@ -5,17 +5,18 @@
 #include <dnnb/attention.h>
 
 #include "primitives/attention/attention.h"
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_attention_options, 6, 2);
 
 /* Tiles hold whole rows of q, k and v. This keeps their sizes far from overflow. */
 enum { MAX_DEPTH = 1 << 24 };
 
-/* Those that a call lacks have no descriptor. */
+/* A call of either pass. The tensors that it does not have are absent. */
 typedef struct {
+    dnnb_attention_options options;
     dnnb_input q, k, v, mask, out, lse, dout, dq, dk, dv;
-} operands;
+} attention_problem;
 
 static dnnb_status check_options(const dnnb_attention_options options)
 {
@@ -112,9 +113,10 @@ static void view_heads(view *out, dnnb_input tensor, int rank, row_shape rows, i
                            &groups);
 }
 
-static const kernel_table *choose_kernels(const operands *of, double scale)
+static const kernel_table *choose_kernels(const attention_problem *problem, double scale)
 {
-    const dnnb_input all[] = {of->q, of->k, of->v, of->mask, of->out, of->lse, of->dout, of->dq, of->dk, of->dv};
+    const dnnb_input all[] = {problem->q,   problem->k,    problem->v,  problem->mask, problem->out,
+                              problem->lse, problem->dout, problem->dq, problem->dk,   problem->dv};
     bool needs_f64 = !scale_fits_f32(scale);
     for (int i = 0; i < COUNT_OF(all); i++)
         needs_f64 |= all[i].desc && all[i].desc->type == DNNB_F64;
@@ -122,60 +124,68 @@ static const kernel_table *choose_kernels(const operands *of, double scale)
 }
 
 /* Some output has elements, so there is at least one key head. */
-static void describe(const dnnb_attention_options *options, const operands *of, attention *problem)
+static void view_as_heads(const attention_problem *problem, attention *out)
 {
-    const dnnb_desc *q = of->q.desc, *k = of->k.desc;
+    const dnnb_attention_options *options = &problem->options;
+    const dnnb_desc *q = problem->q.desc, *k = problem->k.desc;
     const int rank = q->rank;
     const row_shape queries = {k, heads_of(q) / heads_of(k), q->dims[rank - 2]}, keys = {k, 1, k->dims[rank - 2]};
-    const int64_t depth = q->dims[rank - 1], value_depth = of->v.desc->dims[rank - 1];
-    view_heads(&problem->q, of->q, rank, queries, depth);
-    view_heads(&problem->dq, of->dq, rank, queries, depth);
-    view_heads(&problem->k, of->k, rank, keys, depth);
-    view_heads(&problem->dk, of->dk, rank, keys, depth);
-    view_heads(&problem->v, of->v, rank, keys, value_depth);
-    view_heads(&problem->dv, of->dv, rank, keys, value_depth);
-    view_heads(&problem->out, of->out, rank, queries, value_depth);
-    view_heads(&problem->dout, of->dout, rank, queries, value_depth);
-    view_heads(&problem->mask, of->mask, rank, queries, keys.length);
-    view_heads(&problem->lse, of->lse, rank - 1, queries, 1);
+    const int64_t depth = q->dims[rank - 1], value_depth = problem->v.desc->dims[rank - 1];
+    view_heads(&out->q, problem->q, rank, queries, depth);
+    view_heads(&out->dq, problem->dq, rank, queries, depth);
+    view_heads(&out->k, problem->k, rank, keys, depth);
+    view_heads(&out->dk, problem->dk, rank, keys, depth);
+    view_heads(&out->v, problem->v, rank, keys, value_depth);
+    view_heads(&out->dv, problem->dv, rank, keys, value_depth);
+    view_heads(&out->out, problem->out, rank, queries, value_depth);
+    view_heads(&out->dout, problem->dout, rank, queries, value_depth);
+    view_heads(&out->mask, problem->mask, rank, queries, keys.length);
+    view_heads(&out->lse, problem->lse, rank - 1, queries, 1);
 
-    problem->heads = problem->q.batch.size;
-    problem->rows = problem->q.rows.size;
-    problem->keys = keys.length;
-    problem->depth = depth;
-    problem->value_depth = value_depth;
+    out->heads = out->q.batch.size;
+    out->rows = out->q.rows.size;
+    out->keys = keys.length;
+    out->depth = depth;
+    out->value_depth = value_depth;
     /* A rule that hides nothing, as in decoding, is dropped, so that strips can run on from head to head. */
     const bool hides_keys = options->causal && options->causal_offset < keys.length - 1;
-    problem->queries = hides_keys ? queries.length : problem->rows;
-    problem->diagonal = hides_keys ? max(options->causal_offset, -queries.length) + 1 : keys.length;
-    problem->scale = options->scale != 0 ? options->scale : 1 / sqrt((double)max(depth, 1));
-    problem->beta_dq = options->beta_dq;
-    problem->beta_dk = options->beta_dk;
-    problem->beta_dv = options->beta_dv;
-    problem->kernels = choose_kernels(of, problem->scale);
+    out->queries = hides_keys ? queries.length : out->rows;
+    out->diagonal = hides_keys ? max(options->causal_offset, -queries.length) + 1 : keys.length;
+    out->scale = options->scale != 0 ? options->scale : 1 / sqrt((double)max(depth, 1));
+    out->beta_dq = options->beta_dq;
+    out->beta_dk = options->beta_dk;
+    out->beta_dv = options->beta_dv;
+    out->kernels = choose_kernels(problem, out->scale);
 }
 
-static dnnb_status forward(dnnb_stream *stream, const dnnb_attention_options *given, dnnb_input q, dnnb_input k,
-                           dnnb_input v, dnnb_input mask, dnnb_output out, dnnb_output lse)
+/* The problem comes with its tensors. */
+static dnnb_status check_forward(dnnb_stream *stream, const dnnb_attention_options *given, attention_problem *problem)
 {
+    const dnnb_input q = problem->q, k = problem->k, v = problem->v, mask = problem->mask;
+    const dnnb_input out = problem->out, lse = problem->lse;
     READ_OPTIONS(dnnb_attention_options, options, given, DNNB_ATTENTION_OPTIONS_INIT);
     TRY(check_options(options));
     CHECK_ARGUMENTS(stream, ARGUMENT(q, FLOATING_ONLY), ARGUMENT(k, FLOATING_ONLY), ARGUMENT(v, FLOATING_ONLY),
                     ARGUMENT(mask, FLOATING_ONLY | OPTIONAL), ARGUMENT(out, WRITTEN | FLOATING_ONLY),
                     ARGUMENT(lse, WRITTEN | OPTIONAL));
-    const operands of = {.q = q, .k = k, .v = v, .mask = mask, .out = as_input(out), .lse = as_input(lse)};
-    TRY(check_shapes(q, k, v, mask, of.out, of.lse));
-    if (!has_elements(of.out) && !has_elements(of.lse))
-        return DNNB_OK;
-    attention problem;
-    describe(&options, &of, &problem);
-    return dnnb_attention_run_forward(stream, &problem);
+    problem->options = options;
+    return check_shapes(q, k, v, mask, out, lse);
 }
 
-static dnnb_status backward(dnnb_stream *stream, const dnnb_attention_options *given, const operands *of)
+static dnnb_status run_forward(dnnb_stream *stream, const attention_problem *problem)
 {
-    const dnnb_input q = of->q, k = of->k, v = of->v, mask = of->mask, out = of->out, lse = of->lse, dout = of->dout;
-    const dnnb_input dq = of->dq, dk = of->dk, dv = of->dv;
+    if (!has_elements(problem->out) && !has_elements(problem->lse))
+        return DNNB_OK;
+    attention heads;
+    view_as_heads(problem, &heads);
+    return dnnb_attention_run_forward(stream, &heads);
+}
+
+static dnnb_status check_backward(dnnb_stream *stream, const dnnb_attention_options *given, attention_problem *problem)
+{
+    const dnnb_input q = problem->q, k = problem->k, v = problem->v, mask = problem->mask;
+    const dnnb_input out = problem->out, lse = problem->lse, dout = problem->dout;
+    const dnnb_input dq = problem->dq, dk = problem->dk, dv = problem->dv;
     READ_OPTIONS(dnnb_attention_options, options, given, DNNB_ATTENTION_OPTIONS_INIT);
     TRY(check_options(options));
     const unsigned for_any = dq.desc || dk.desc || dv.desc ? 0 : UNREAD, for_ds = dq.desc || dk.desc ? 0 : UNREAD;
@@ -189,25 +199,39 @@ static dnnb_status backward(dnnb_stream *stream, const dnnb_attention_options *g
     CHECK_SAME_SHAPE(dq, q);
     CHECK_SAME_SHAPE(dk, k);
     CHECK_SAME_SHAPE(dv, v);
-    if (!has_elements(dq) && !has_elements(dk) && !has_elements(dv))
+    problem->options = options;
+    return DNNB_OK;
+}
+
+static dnnb_status run_backward(dnnb_stream *stream, const attention_problem *problem)
+{
+    if (!has_elements(problem->dq) && !has_elements(problem->dk) && !has_elements(problem->dv))
         return DNNB_OK;
-    attention problem;
-    describe(&options, of, &problem);
-    return dnnb_attention_run_backward(stream, &problem);
+    attention heads;
+    view_as_heads(problem, &heads);
+    return dnnb_attention_run_backward(stream, &heads);
 }
 
 dnnb_status dnnb_attention_forward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
                                    dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_output out, dnnb_output lse)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, forward(stream, options, q, k, v, mask, out, lse));
+    attention_problem problem = {.q = q, .k = k, .v = v, .mask = mask, .out = as_input(out), .lse = as_input(lse)};
+    CHECK_THEN_RUN(stream, check_forward(stream, options, &problem), run_forward(stream, &problem));
 }
 
 dnnb_status dnnb_attention_backward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
                                     dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_input out, dnnb_input lse,
                                     dnnb_input dout, dnnb_output dq, dnnb_output dk, dnnb_output dv)
 {
-    const operands of = {q, k, v, mask, out, lse, dout, as_input(dq), as_input(dk), as_input(dv)};
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, backward(stream, options, &of));
+    attention_problem problem = {.q = q,
+                                 .k = k,
+                                 .v = v,
+                                 .mask = mask,
+                                 .out = out,
+                                 .lse = lse,
+                                 .dout = dout,
+                                 .dq = as_input(dq),
+                                 .dk = as_input(dk),
+                                 .dv = as_input(dv)};
+    CHECK_THEN_RUN(stream, check_backward(stream, options, &problem), run_backward(stream, &problem));
 }

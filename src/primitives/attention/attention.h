@@ -6,8 +6,8 @@
 #ifndef DNNB_ATTENTION_ATTENTION_H
 #define DNNB_ATTENTION_ATTENTION_H
 
-#include "onednn/stream.h"
 #include "primitives/frame/staging.h"
+#include "runtime/team.h"
 
 typedef struct {
     const kernel_table *kernels;
@@ -25,11 +25,6 @@ dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *pr
    packing the keys a hundredth of its work, and leaves the kernels a vector's room after them in a row_total array. */
 enum { STRIP = 24, MAX_TASK_ROWS = MAX_TILE_ROWS - 32 };
 
-static inline int64_t length(range of)
-{
-    return of.end - of.begin;
-}
-
 /* Piece number `at` of [0, total). */
 static inline range piece(int64_t total, int64_t each, int64_t at)
 {
@@ -43,7 +38,7 @@ static inline range rows_from(const attention *problem, int64_t begin, int64_t l
 }
 
 /* How many keys a row sees from first_key on, if there were no end to them. It can be below 0. */
-static inline int64_t reach(const attention *problem, int64_t row, int64_t first_key)
+static inline int64_t visible_keys(const attention *problem, int64_t row, int64_t first_key)
 {
     return row % problem->queries + problem->diagonal - first_key;
 }
@@ -52,11 +47,11 @@ static inline int64_t reach(const attention *problem, int64_t row, int64_t first
 static inline range keys_seen(const attention *problem, range rows, range keys)
 {
     const int64_t last = rows_from(problem, rows.begin, length(rows), rows.end).end - 1;
-    return (range){keys.begin, keys.begin + clamp(reach(problem, last, keys.begin), 0, length(keys))};
+    return (range){keys.begin, keys.begin + clamp(visible_keys(problem, last, keys.begin), 0, length(keys))};
 }
 
 /* The state of one thread. */
-enum { QUERIES, KEYS_ACROSS, SCORES, VALUES, RESULTS, SHARED_BUFFERS, MAX_BUFFERS = 12 };
+enum { QUERIES, KEYS_TRANSPOSED, SCORES, VALUES, RESULTS, SHARED_BUFFERS, MAX_BUFFERS = 12 };
 
 typedef struct {
     const attention *problem;
@@ -79,7 +74,7 @@ void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, in
                          attention_plan *plan);
 
 /* Gives each thread buffers of so many elements, from the stream's WORKSPACE_KERNEL. */
-dnnb_status dnnb_attention_allot(dnnb_stream *stream, attention_plan *plan, const int64_t elements[MAX_BUFFERS]);
+dnnb_status dnnb_attention_allocate(dnnb_stream *stream, attention_plan *plan, const int64_t elements[MAX_BUFFERS]);
 
 static inline worker worker_for(const attention_plan *plan, int thread, int64_t head)
 {
@@ -99,10 +94,10 @@ plane dnnb_attention_stage(const worker *self, const view *from, range rows, pla
 plane dnnb_attention_read(const worker *self, const view *from, range rows, int buffer);
 
 /* Rows of k or v as the second factor of a product: as they are, or transposed for dnnb_attention_dots. */
-panels dnnb_attention_fetch(const worker *self, const view *from, range keys, int buffer);
-panels dnnb_attention_fetch_across(const worker *self, const view *from, range keys, int buffer);
+panels dnnb_attention_pack(const worker *self, const view *from, range keys, int buffer);
+panels dnnb_attention_pack_transposed(const worker *self, const view *from, range keys, int buffer);
 
-/* c = alpha * a * b' + beta * c, for b from dnnb_attention_fetch_across. */
+/* c = alpha * a * b' + beta * c, for b from dnnb_attention_pack_transposed. */
 void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, panels b,
                          plane c, double alpha, double beta);
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "primitives/attention/attention.h"
-#include "support/parallel.h"
 
 enum { PRODUCTS = 2, L2_SHARE = 4 };
 
@@ -20,8 +19,8 @@ static void attend_block(const worker *self, const progress *task, range keys)
     const kernel_table *kernels = problem->kernels;
     const int64_t columns = problem->value_depth;
     const plane scores = buffer_of(self, SCORES, self->plan->score_stride);
-    const panels k = dnnb_attention_fetch_across(self, &problem->k, keys, KEYS_ACROSS);
-    const panels v = task->results.data ? dnnb_attention_fetch(self, &problem->v, keys, VALUES) : (panels){0};
+    const panels k = dnnb_attention_pack_transposed(self, &problem->k, keys, KEYS_TRANSPOSED);
+    const panels v = task->results.data ? dnnb_attention_pack(self, &problem->v, keys, VALUES) : (panels){0};
     const int64_t height = v.data && dnnb_attention_may_leak(problem, keys, v, columns) ? 1 : STRIP;
 
     for (range strip = {0, task->rows.begin}; strip.end < task->rows.end;) {
@@ -31,15 +30,23 @@ static void attend_block(const worker *self, const progress *task, range keys)
         if (terms == 0)
             continue;
         dnnb_attention_scores(self, strip, seen, plane_at(kernels, task->q, at, 0), k, scores);
-        const row_tile weights = tile_in_place(scores, rows, terms, reach(problem, strip.begin, keys.begin));
+        const row_tile weights = tile_in_place(scores, rows, terms, visible_keys(problem, strip.begin, keys.begin));
         if (!v.data) {
             kernels->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
             continue;
         }
         const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
         kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
-        kernels->multiply(
-            &(block_product){rows, columns, terms, scores.data, scores.stride, 1, v, results.out, 1, 1, false, {0}});
+        kernels->multiply(&(block_product){.m = rows,
+                                           .n = columns,
+                                           .k = terms,
+                                           .a = scores.data,
+                                           .a_row_stride = scores.stride,
+                                           .a_column_stride = 1,
+                                           .b = v,
+                                           .c = results.out,
+                                           .alpha = 1,
+                                           .beta = 1});
     }
 }
 
@@ -96,12 +103,12 @@ dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *pro
     const int64_t tasks = problem->heads * ceil_div(problem->rows, plan.task_rows);
     plan.team = (int)min(plan.team, tasks);
     const int64_t elements[MAX_BUFFERS] = {[QUERIES] = plan.task_rows * plan.depth_stride,
-                                           [KEYS_ACROSS] = dnnb_attention_block_size(&plan, problem->depth),
+                                           [KEYS_TRANSPOSED] = dnnb_attention_block_size(&plan, problem->depth),
                                            [SCORES] = STRIP * plan.score_stride,
                                            [VALUES] = dnnb_attention_block_size(&plan, problem->value_depth),
                                            [RESULTS] = plan.task_rows * plan.value_stride};
-    TRY(dnnb_attention_allot(stream, &plan, elements));
+    TRY(dnnb_attention_allocate(stream, &plan, elements));
     stream->own_kernel = "attention";
-    dnnb_parallel_for(plan.team, tasks, run_task, &plan);
+    dnnb_parallel_for(stream, plan.team, tasks, run_task, &plan);
     return DNNB_OK;
 }

@@ -14,7 +14,7 @@ void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, in
                          attention_plan *plan)
 {
     const kernel_table *kernels = problem->kernels;
-    const int64_t both_depths = problem->depth + problem->value_depth, width = kernels->panel_width;
+    const int64_t both_depths = problem->depth + problem->value_depth, width = kernels->nr;
     /* Reading a key costs about as much as a few rows of arithmetic, and an exponential as much as a few terms. */
     const double terms = (double)problem->heads * (double)(problem->rows + FEW_ROWS) * (double)(problem->keys + 1);
     const double cycles = terms * products * (double)(both_depths + STRIP) / (double)(4 * kernels->lanes);
@@ -33,7 +33,7 @@ void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, in
     plan->score_stride = staggered_stride(kernels, plan->block_keys);
 }
 
-dnnb_status dnnb_attention_allot(dnnb_stream *stream, attention_plan *plan, const int64_t elements[MAX_BUFFERS])
+dnnb_status dnnb_attention_allocate(dnnb_stream *stream, attention_plan *plan, const int64_t elements[MAX_BUFFERS])
 {
     for (int i = 0; i < MAX_BUFFERS; i++)
         plan->offsets[i + 1] = plan->offsets[i] + buffer_bytes(plan->problem->kernels, elements[i]);
@@ -46,7 +46,7 @@ dnnb_status dnnb_attention_allot(dnnb_stream *stream, attention_plan *plan, cons
 
 int64_t dnnb_attention_block_size(const attention_plan *plan, int64_t depth)
 {
-    const int64_t width = plan->problem->kernels->panel_width;
+    const int64_t width = plan->problem->kernels->nr;
     return (round_up(plan->block_keys, width) + 1) * (round_up(depth, width) + 1);
 }
 
@@ -70,26 +70,24 @@ plane dnnb_attention_read(const worker *self, const view *from, range rows, int 
 
 static panels pack(const worker *self, matrix from, window part, int buffer)
 {
-    const int64_t width = self->problem->kernels->panel_width;
-    const panels packed = {buffer_of(self, buffer, 0).data, width, (part.rows | 1) * width};
+    const panels packed = packed_panels(self->problem->kernels, buffer_of(self, buffer, 0).data, part.rows);
     dnnb_stage_panels(self->problem->kernels, from, part, packed);
     return packed;
 }
 
 static panels read_unpacked(const worker *self, const view *from, range keys, int buffer)
 {
-    const plane rows = dnnb_attention_read(self, from, keys, buffer);
-    return (panels){rows.data, rows.stride, self->problem->kernels->panel_width};
+    return as_panels(self->problem->kernels, dnnb_attention_read(self, from, keys, buffer));
 }
 
-panels dnnb_attention_fetch(const worker *self, const view *from, range keys, int buffer)
+panels dnnb_attention_pack(const worker *self, const view *from, range keys, int buffer)
 {
     if (self->problem->rows <= FEW_ROWS)
         return read_unpacked(self, from, keys, buffer);
     return pack(self, view_matrix(from, self->head), whole_rows(from, keys), buffer);
 }
 
-panels dnnb_attention_fetch_across(const worker *self, const view *from, range keys, int buffer)
+panels dnnb_attention_pack_transposed(const worker *self, const view *from, range keys, int buffer)
 {
     if (self->problem->rows <= FEW_ROWS)
         return read_unpacked(self, from, keys, buffer);
@@ -100,11 +98,27 @@ void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, i
                          plane c, double alpha, double beta)
 {
     if (problem->rows <= FEW_ROWS)
-        problem->kernels->multiply_dots(
-            &(block_dots){keys, rows, depth, {b.data, b.stride}, a, c.data, 1, c.stride, alpha, beta});
+        problem->kernels->multiply_dots(&(block_dots){.m = keys,
+                                                      .n = rows,
+                                                      .k = depth,
+                                                      .a = {b.data, b.stride},
+                                                      .b = a,
+                                                      .c = c.data,
+                                                      .c_row_stride = 1,
+                                                      .c_column_stride = c.stride,
+                                                      .alpha = alpha,
+                                                      .beta = beta});
     else
-        problem->kernels->multiply(
-            &(block_product){rows, keys, depth, a.data, a.stride, 1, b, c, alpha, beta, false, {0}});
+        problem->kernels->multiply(&(block_product){.m = rows,
+                                                    .n = keys,
+                                                    .k = depth,
+                                                    .a = a.data,
+                                                    .a_row_stride = a.stride,
+                                                    .a_column_stride = 1,
+                                                    .b = b,
+                                                    .c = c,
+                                                    .alpha = alpha,
+                                                    .beta = beta});
 }
 
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, panels k, plane to)
@@ -122,7 +136,7 @@ bool dnnb_attention_may_leak(const attention *problem, range keys, panels block,
     if (keys.end <= problem->diagonal)
         return false;
     const kernel_table *kernels = problem->kernels;
-    const int64_t width = kernels->panel_width;
+    const int64_t width = kernels->nr;
     row_total sums[MAX_TILE_ROWS];
     for (int64_t column = 0; column < columns; column += width) {
         const plane panel = {advance(block.data, column / width * block.panel_stride, kernels->type), block.stride};

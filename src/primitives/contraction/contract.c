@@ -1,6 +1,6 @@
 /* The entry points of contraction and einsum, and their checks. */
 #include "primitives/contraction/contraction.h"
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_contract_options, 9, 2);
 
@@ -55,30 +55,40 @@ static dnnb_status check_job(const dnnb_contract_options options, notation given
     return DNNB_OK;
 }
 
-static dnnb_status forward(dnnb_stream *stream, const dnnb_contract_options *given, notation indices, dnnb_input a,
-                           dnnb_input b, dnnb_output c)
+static dnnb_status check_forward(dnnb_stream *stream, const dnnb_contract_options *given, notation indices,
+                                 dnnb_input a, dnnb_input b, dnnb_output c, contraction *problem)
 {
     READ_OPTIONS(dnnb_contract_options, options, given, DNNB_CONTRACT_OPTIONS_INIT);
     const unsigned factor = options.alpha == 0 ? UNREAD : 0;
     CHECK_ARGUMENTS(stream, ARGUMENT(a, factor), ARGUMENT(b, factor | (indices.is_einsum ? OPTIONAL : 0)),
                     ARGUMENT(c, WRITTEN));
-    contraction job = {.tensors = {a, b, as_input(c)}, .beta = options.beta};
-    TRY(check_job(options, indices, "c", &job));
-    return dnnb_run_contraction(stream, &job);
+    *problem = (contraction){.tensors = {a, b, as_input(c)}, .beta = options.beta};
+    return check_job(options, indices, "c", problem);
 }
 
-static dnnb_status backward(dnnb_stream *stream, const dnnb_contract_options *given, notation indices, dnnb_input a,
-                            dnnb_input b, dnnb_input dc, dnnb_output da, dnnb_output db)
+typedef struct {
+    contraction forward; /* with dc in c's place */
+    dnnb_output da, db;
+    double beta_da, beta_db;
+} gradient_problem;
+
+static dnnb_status check_backward(dnnb_stream *stream, const dnnb_contract_options *given, notation indices,
+                                  dnnb_input a, dnnb_input b, dnnb_input dc, dnnb_output da, dnnb_output db,
+                                  gradient_problem *problem)
 {
     READ_OPTIONS(dnnb_contract_options, options, given, DNNB_CONTRACT_OPTIONS_INIT);
     if (options.output_kernel)
         return FAIL(DNNB_BAD_ARGUMENT, "options.output_kernel is set, but its gradient is unknown; apply that to dc");
     TRY(dnnb_check_gradient_arguments(stream, options.alpha, a, b, dc, da, db));
-    contraction job = {.tensors = {a, b, dc}, .beta = options.beta_da};
-    TRY(check_job(options, indices, "dc", &job));
-    TRY(dnnb_run_contraction_gradient(stream, &job, OPERAND_A, da));
-    job.beta = options.beta_db;
-    return dnnb_run_contraction_gradient(stream, &job, OPERAND_B, db);
+    *problem = (gradient_problem){
+        .forward.tensors = {a, b, dc}, .da = da, .db = db, .beta_da = options.beta_da, .beta_db = options.beta_db};
+    return check_job(options, indices, "dc", &problem->forward);
+}
+
+static dnnb_status run_backward(dnnb_stream *stream, const gradient_problem *problem)
+{
+    TRY(dnnb_run_contraction_gradient(stream, &problem->forward, OPERAND_A, problem->da, problem->beta_da));
+    return dnnb_run_contraction_gradient(stream, &problem->forward, OPERAND_B, problem->db, problem->beta_db);
 }
 
 static dnnb_status output_shape(notation indices, const dnnb_desc *a, const dnnb_desc *b, int *rank, int64_t *dims)
@@ -97,40 +107,44 @@ static dnnb_status output_shape(notation indices, const dnnb_desc *a, const dnnb
 dnnb_status dnnb_contract_forward(dnnb_stream *stream, const dnnb_contract_options *options, int count,
                                   const dnnb_axis_pair *pairs, dnnb_input a, dnnb_input b, dnnb_output c)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, forward(stream, options, by_pairs(count, pairs), a, b, c));
+    contraction problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, by_pairs(count, pairs), a, b, c, &problem),
+                   dnnb_run_contraction(stream, &problem));
 }
 
 dnnb_status dnnb_contract_backward(dnnb_stream *stream, const dnnb_contract_options *options, int count,
                                    const dnnb_axis_pair *pairs, dnnb_input a, dnnb_input b, dnnb_input dc,
                                    dnnb_output da, dnnb_output db)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, backward(stream, options, by_pairs(count, pairs), a, b, dc, da, db));
+    gradient_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, by_pairs(count, pairs), a, b, dc, da, db, &problem),
+                   run_backward(stream, &problem));
 }
 
 dnnb_status dnnb_contract_output_shape(int count, const dnnb_axis_pair *pairs, const dnnb_desc *a, const dnnb_desc *b,
                                        int *rank, int64_t *dims)
 {
-    return dnnb_blame(__func__, output_shape(by_pairs(count, pairs), a, b, rank, dims));
+    return dnnb_name_failure(__func__, output_shape(by_pairs(count, pairs), a, b, rank, dims));
 }
 
 dnnb_status dnnb_einsum_forward(dnnb_stream *stream, const dnnb_contract_options *options, const char *equation,
                                 dnnb_input a, dnnb_input b, dnnb_output c)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, forward(stream, options, by_equation(equation), a, b, c));
+    contraction problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, by_equation(equation), a, b, c, &problem),
+                   dnnb_run_contraction(stream, &problem));
 }
 
 dnnb_status dnnb_einsum_backward(dnnb_stream *stream, const dnnb_contract_options *options, const char *equation,
                                  dnnb_input a, dnnb_input b, dnnb_input dc, dnnb_output da, dnnb_output db)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, backward(stream, options, by_equation(equation), a, b, dc, da, db));
+    gradient_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, by_equation(equation), a, b, dc, da, db, &problem),
+                   run_backward(stream, &problem));
 }
 
 dnnb_status dnnb_einsum_output_shape(const char *equation, const dnnb_desc *a, const dnnb_desc *b, int *rank,
                                      int64_t *dims)
 {
-    return dnnb_blame(__func__, output_shape(by_equation(equation), a, b, rank, dims));
+    return dnnb_name_failure(__func__, output_shape(by_equation(equation), a, b, rank, dims));
 }

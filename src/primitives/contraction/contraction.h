@@ -42,10 +42,9 @@ static inline int64_t size_without(const index_map *map, operand which, int firs
 /* Describes one of the job's tensors with a dimension for each index of c. */
 dnnb_status dnnb_describe_along_result(const contraction *job, operand which, dnnb_desc *out);
 
-/* Both take the stream's WORKSPACE_OPERATION. In the second, forward holds dc in c's place and its beta is the
-   gradient's. */
+/* Both take the stream's WORKSPACE_OPERATION. In the second, forward holds dc in c's place. */
 dnnb_status dnnb_run_contraction(dnnb_stream *stream, const contraction *job);
 dnnb_status dnnb_run_contraction_gradient(dnnb_stream *stream, const contraction *forward, operand of,
-                                          dnnb_output gradient);
+                                          dnnb_output gradient, double beta);
 
 #endif

@@ -41,9 +41,9 @@ static dnnb_status complain(const parser *from, const char *complaint)
 
 static bool take(parser *from, const char *token)
 {
-    const size_t length = strlen(token);
-    const bool found = strncmp(from->text + from->at, token, length) == 0;
-    from->at += found ? (int)length : 0;
+    const size_t bytes = strlen(token);
+    const bool found = strncmp(from->text + from->at, token, bytes) == 0;
+    from->at += found ? (int)bytes : 0;
     return found;
 }
 

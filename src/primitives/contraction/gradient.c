@@ -108,12 +108,13 @@ static dnnb_status run_boxes(dnnb_stream *stream, box *whole, int index, int sum
 }
 
 dnnb_status dnnb_run_contraction_gradient(dnnb_stream *stream, const contraction *forward, operand of,
-                                          dnnb_output gradient)
+                                          dnnb_output gradient, double beta)
 {
     if (!gradient.desc || gradient.desc->elements == 0)
         return DNNB_OK;
     box whole = {.job = *forward};
     contraction *job = &whole.job;
+    job->beta = beta;
     job->map = dnnb_gradient_map(&forward->map, of);
     job->tensors[of] = forward->tensors[OPERAND_C];
     job->tensors[OPERAND_C] = as_input(gradient);

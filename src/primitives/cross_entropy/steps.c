@@ -9,7 +9,7 @@ static const softmax_rule PLAIN_SOFTMAX = {.scale = 1};
 
 static bool smooths(const row_job *job)
 {
-    return job->inputs > INPUT_WEIGHTS;
+    return ((const loss_rows *)job->context)->smoothing > 0;
 }
 
 /* Where a row's label lies in one of the tile's planes, if it does. */
@@ -25,22 +25,22 @@ static bool find_label(const row_job *job, const placed_tile *at, int64_t r, pla
 static void measure(const row_job *job, const placed_tile *at, measures *out)
 {
     const bool keep = at->whole && job->out.data;
-    job->kernels->softmax_measure(&at->tile, &PLAIN_SOFTMAX, keep, out->of[PEAK], out->of[EXPONENTIAL_SUM]);
+    job->kernels->softmax_measure(&at->tile, &PLAIN_SOFTMAX, keep, out->per_row[PEAK], out->per_row[EXPONENTIAL_SUM]);
     if (!smooths(job))
         return;
     row_tile weights = at->tile;
     weights.in[0] = weights.in[INPUT_WEIGHTS];
     weights.rows = 1; /* every row has the same */
-    job->kernels->sum(&weights, out->of[WEIGHT_SUM]);
+    job->kernels->sum(&weights, out->per_row[WEIGHT_SUM]);
     for (int64_t r = 1; r < at->tile.rows; r++)
-        out->of[WEIGHT_SUM][r] = out->of[WEIGHT_SUM][0];
+        out->per_row[WEIGHT_SUM][r] = out->per_row[WEIGHT_SUM][0];
 }
 
 static void merge(const row_job *job, int64_t rows, measures *into, const measures *later)
 {
     dnnb_merge_exponentials(1, rows, into, later);
     for (int64_t r = 0; r < rows && smooths(job); r++)
-        into->of[WEIGHT_SUM][r].real += later->of[WEIGHT_SUM][r].real;
+        into->per_row[WEIGHT_SUM][r].real += later->per_row[WEIGHT_SUM][r].real;
 }
 
 /* The one piece of a row that holds the label's logit leaves it in the place of the row's loss. */
@@ -50,7 +50,7 @@ static void measure_forward(const row_job *job, const placed_tile *at, measures 
     const plane logits = at->tile.in[INPUT_LOGITS];
     measure(job, at, out);
     if (smooths(job))
-        job->kernels->moment(&at->tile, MOMENT_TIMES_ONE, out->of[PEAK], out->of[WEIGHTED_LOGITS]);
+        job->kernels->moment(&at->tile, MOMENT_TIMES_ONE, out->per_row[PEAK], out->per_row[WEIGHTED_LOGITS]);
     for (int64_t r = 0, index = 0; r < at->tile.rows; r++)
         if (find_label(job, at, r, logits, &index))
             rows->values[at->place.row + r] = work_value(job->kernels, logits.data, index);
@@ -59,10 +59,10 @@ static void measure_forward(const row_job *job, const placed_tile *at, measures 
 static void merge_forward(const row_job *job, int64_t rows, measures *into, const measures *later)
 {
     for (int64_t r = 0; r < rows && smooths(job); r++) {
-        const double rise = later->of[PEAK][r].real - into->of[PEAK][r].real;
+        const double rise = later->per_row[PEAK][r].real - into->per_row[PEAK][r].real;
         const measures *lower = rise > 0 ? into : later;
-        into->of[WEIGHTED_LOGITS][r].real +=
-            later->of[WEIGHTED_LOGITS][r].real - fabs(rise) * lower->of[WEIGHT_SUM][r].real;
+        into->per_row[WEIGHTED_LOGITS][r].real +=
+            later->per_row[WEIGHTED_LOGITS][r].real - fabs(rise) * lower->per_row[WEIGHT_SUM][r].real;
     }
     merge(job, rows, into, later);
 }
@@ -70,11 +70,11 @@ static void merge_forward(const row_job *job, int64_t rows, measures *into, cons
 static double row_loss(const row_job *job, const measures *whole, int64_t r, int64_t label, double logit)
 {
     const loss_rows *rows = job->context;
-    const double log_sum = log(whole->of[EXPONENTIAL_SUM][r].real);
-    const double hard = class_weight(job->kernels, rows, label) * (whole->of[PEAK][r].real - logit + log_sum);
+    const double log_sum = log(whole->per_row[EXPONENTIAL_SUM][r].real);
+    const double hard = class_weight(job->kernels, rows, label) * (whole->per_row[PEAK][r].real - logit + log_sum);
     if (!smooths(job))
         return hard;
-    const double smooth = whole->of[WEIGHT_SUM][r].real * log_sum - whole->of[WEIGHTED_LOGITS][r].real;
+    const double smooth = whole->per_row[WEIGHT_SUM][r].real * log_sum - whole->per_row[WEIGHTED_LOGITS][r].real;
     return (1 - rows->smoothing) * hard + rows->smoothing / (double)job->in[0].columns->size * smooth;
 }
 
@@ -103,7 +103,7 @@ static void recompute_exponentials(const row_job *job, const placed_tile *at, co
     row_total ones[MAX_TILE_ROWS];
     for (int64_t r = 0; r < at->tile.rows; r++)
         ones[r].real = 1;
-    job->kernels->softmax_normalise(&at->tile, &PLAIN_SOFTMAX, false, whole->of[PEAK], ones);
+    job->kernels->softmax_normalise(&at->tile, &PLAIN_SOFTMAX, false, whole->per_row[PEAK], ones);
 }
 
 static double hard_share(const row_job *job, int64_t row)
@@ -125,9 +125,9 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
     for (int64_t r = 0; r < at->tile.rows; r++) {
         counted[r].real = rows->labels[at->place.row + r] != IGNORED_LABEL;
         smooth[r].real = rows->values[at->place.row + r] * class_share;
-        const double mass =
-            hard_share(job, at->place.row + r) + (smooths(job) ? smooth[r].real * whole->of[WEIGHT_SUM][r].real : 0);
-        factors[r].real = mass / whole->of[EXPONENTIAL_SUM][r].real;
+        const double mass = hard_share(job, at->place.row + r) +
+                            (smooths(job) ? smooth[r].real * whole->per_row[WEIGHT_SUM][r].real : 0);
+        factors[r].real = mass / whole->per_row[EXPONENTIAL_SUM][r].real;
     }
     if (!at->whole)
         recompute_exponentials(job, at, whole);

@@ -1,39 +1,6 @@
 #include "primitives/frame/check.h"
 
-#include <string.h>
-
 #include "descriptors/overlap.h"
-#include "primitives/frame/call.h"
-
-/* A longer struct is taken for uninitialised memory, and is not read. */
-enum { MAX_OPTIONS_BYTES = 4096 };
-
-dnnb_status dnnb_read_options(const void *given, void *options, size_t size, const char *init_macro)
-{
-    if (!given)
-        return DNNB_OK;
-    size_t given_size = 0;
-    memcpy(&given_size, given, sizeof given_size);
-    if (given_size < sizeof given_size || given_size > MAX_OPTIONS_BYTES)
-        return FAIL(DNNB_BAD_ARGUMENT, "options.size is %zu; start from %s", given_size, init_macro);
-    for (size_t at = size; at < given_size; at++)
-        if (((const char *)given)[at] != 0)
-            return FAIL(DNNB_UNSUPPORTED, "options.size is %zu and byte %zu is set, but dnnb %s knows only %zu bytes",
-                        given_size, at, dnnb_version_string(), size);
-    if (given_size < size)
-        memset(options, 0, size);
-    memcpy(options, given, given_size < size ? given_size : size);
-    return DNNB_OK;
-}
-
-dnnb_status dnnb_check_range(const char *name, int64_t value, int64_t low, int64_t high)
-{
-    if (value >= low && value <= high)
-        return DNNB_OK;
-    if (low == high)
-        return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", but must be %" PRId64, name, value, low);
-    return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", outside %" PRId64 " to %" PRId64, name, value, low, high);
-}
 
 dnnb_status dnnb_check_axis(const char *name, int axis, const char *tensor, const dnnb_desc *desc, int *out)
 {
@@ -94,7 +61,8 @@ static dnnb_status check_apart(const argument *output, const argument *other)
 
 dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument *arguments)
 {
-    dnnb_call_trace(stream, count, arguments);
+    for (int i = 0; i < count && stream->trace.is_on; i++)
+        dnnb_trace_tensor(stream, arguments[i].name, arguments[i].tensor.desc);
     for (int i = 0; i < count; i++)
         TRY(check_alone(&arguments[i]));
     for (int i = 0; i < count; i++)

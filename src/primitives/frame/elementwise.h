@@ -1,9 +1,23 @@
-/* The frame for operations in which each element of the output depends on the same element of the inputs. */
+/* The frame for operations in which each element of the outputs depends on the same element of the inputs. It orders
+   the dimensions, cuts them into tiles that fit in L1, stages the tiles and shares them between threads. */
 #ifndef DNNB_FRAME_ELEMENTWISE_H
 #define DNNB_FRAME_ELEMENTWISE_H
 
-#include "onednn/stream.h"
 #include "primitives/frame/staging.h"
+#include "runtime/team.h"
+
+/* Some elements, in the work type. Which elements share a row depends on the tensors' layouts. */
+typedef struct {
+    window place;
+    const plane *in, *out; /* one for each of the job's inputs and outputs */
+    const view *indices;   /* for logical_index, if the job needs that */
+} elementwise_tile;
+
+/* tensor = alpha * what apply writes + beta * tensor */
+typedef struct {
+    dnnb_output tensor;
+    double alpha, beta;
+} elementwise_output;
 
 typedef struct elementwise_job elementwise_job;
 
@@ -12,15 +26,24 @@ struct elementwise_job {
     const kernel_table *kernels;
     double cycles_per_element; /* roughly, to size the team */
 
-    int inputs;
-    dnnb_input in[MAX_TILE_INPUTS]; /* each broadcasts to out */
-    dnnb_output out;
-    double alpha, beta; /* out = alpha * what apply writes + beta * out */
+    /* Any number of each, but at least one output. The outputs have one shape, and the inputs broadcast to it. */
+    int inputs, outputs;
+    const dnnb_input *in;
+    const elementwise_output *out;
+    bool needs_indices;
 
-    /* Fills tile->out. NULL passes the first input on. */
-    void (*apply)(const elementwise_job *job, const row_tile *tile);
+    /* Fills the tile's outputs. One that is in place shares its plane with its input. NULL copies the one input to the
+       one output. */
+    void (*apply)(const elementwise_job *job, const elementwise_tile *tile);
     const void *context;
 };
+
+/* Where an element of a tile comes in the row-major order of the outputs' shape, whatever their layouts. */
+static inline int64_t logical_index(const elementwise_tile *tile, int64_t row, int64_t column)
+{
+    return nest_offset(&tile->indices->rows, tile->place.row + row) +
+           (tile->place.column + column) * nest_stride(&tile->indices->columns);
+}
 
 /* Takes the stream's WORKSPACE_KERNEL. */
 dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job);

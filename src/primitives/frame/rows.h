@@ -1,18 +1,29 @@
 /* The frame for operations that measure each row and then write it: softmax, sums, norms and losses. It picks the way
-   that vectors run, cuts the rows into tiles, stages them and shares them between threads. A row too long for a tile,
-   or one of too few rows to occupy the threads, is measured in pieces, which are then merged. */
+   that vectors run, cuts the rows into tiles, stages them and shares them between threads. For each row:
+
+       measure each piece    a row is in one piece, unless it is too long for a tile or the threads outnumber the rows
+       merge the pieces
+       conclude              turns the whole row's measures into what finish and the caller want, such as a variance
+       finish each piece */
 #ifndef DNNB_FRAME_ROWS_H
 #define DNNB_FRAME_ROWS_H
 
-#include "onednn/stream.h"
 #include "primitives/frame/staging.h"
+#include "runtime/team.h"
 
-enum { MAX_MEASURES = 6 };
+enum { MAX_MEASURES = 8 };
 
-/* What an operation knows of each row of a tile. */
+/* What an operation knows of the rows of a tile. It numbers its measures as it likes. */
 typedef struct {
-    row_total of[MAX_MEASURES][MAX_TILE_ROWS];
+    row_total per_row[MAX_MEASURES][MAX_TILE_ROWS];
 } measures;
+
+/* A floating-point measure that outlives the call, in a tensor of any type and layout. */
+typedef struct {
+    int measure;
+    matrix tensor; /* one row, with a column for each of the job's rows */
+    bool is_given; /* read before each piece is measured, for merge to leave alone; otherwise written after conclude */
+} row_statistic;
 
 typedef struct {
     row_tile tile;
@@ -35,6 +46,9 @@ struct row_job {
     matrix out;         /* NULL data if there is none */
     double alpha, beta; /* out = alpha * what finish writes + beta * out */
 
+    int statistic_count;
+    const row_statistic *statistics;
+
     /* If queries is not 0, row r has only its terms up to r % queries + causal_offset, and the rest are never read. */
     int64_t queries, causal_offset;
 
@@ -45,8 +59,10 @@ struct row_job {
     void (*measure)(const row_job *job, const placed_tile *at, measures *out);
     /* Adds the measures of a later piece of the same rows. */
     void (*merge)(const row_job *job, int64_t rows, measures *into, const measures *later);
-    /* Gets the whole rows' measures. With an output it runs on each tile and fills tile.out. Without one it runs once
-       for each set of rows, and only at->place is valid. */
+    /* May be NULL. */
+    void (*conclude)(const row_job *job, int64_t rows, measures *whole);
+    /* With an output it runs on each tile and fills tile.out. Without one it runs once for each set of rows, and only
+       at->place is valid; if the statistics are all that is wanted, it may be NULL. */
     void (*finish)(const row_job *job, const placed_tile *at, const measures *whole);
     const void *context;
 };
@@ -57,6 +73,17 @@ dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows);
 static inline range all_rows(const row_job *job)
 {
     return (range){0, job->in[0].rows->size};
+}
+
+/* The job's operands are numbered: its inputs, and then its output if it has one. */
+static inline int operand_count(const row_job *job)
+{
+    return job->inputs + (job->out.data != NULL);
+}
+
+static inline matrix operand_of(const row_job *job, int number)
+{
+    return number < job->inputs ? job->in[number] : job->out;
 }
 
 /* A merge for operations whose only measure is a floating-point sum. */

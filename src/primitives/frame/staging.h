@@ -10,13 +10,40 @@
 #include "support/memory.h"
 
 /* Whether the window is a plane as it lies. If so, that is *out. */
-bool dnnb_stage_borrow(const kernel_table *kernels, matrix of, window part, plane *out);
+bool dnnb_stage_borrow(const kernel_table *kernels, matrix tensor, window part, plane *out);
+
+static inline panels as_panels(const kernel_table *kernels, plane of)
+{
+    return (panels){.data = of.data, .stride = of.stride, .panel_stride = kernels->nr};
+}
+
+static inline strided_block as_strided_block(const kernel_table *kernels, plane of, int64_t rows, int64_t columns)
+{
+    return (strided_block){.data = of.data,
+                           .type = kernels->type,
+                           .rows = rows,
+                           .columns = columns,
+                           .row_stride = of.stride,
+                           .column_stride = 1};
+}
+
+/* A packed panel has room for an odd number of rows, which keeps the panels from competing for the same cache sets
+   while they are filled. */
+static inline int64_t panel_rows(int64_t rows)
+{
+    return rows | 1;
+}
+
+static inline panels packed_panels(const kernel_table *kernels, void *buffer, int64_t rows)
+{
+    return (panels){.data = buffer, .stride = kernels->nr, .panel_stride = panel_rows(rows) * kernels->nr};
+}
 
 void dnnb_stage_panels(const kernel_table *kernels, matrix from, window part, panels to);
 
 static inline void stage_in(const kernel_table *kernels, matrix from, window part, plane to)
 {
-    dnnb_stage_panels(kernels, from, part, (panels){to.data, to.stride, kernels->panel_width});
+    dnnb_stage_panels(kernels, from, part, as_panels(kernels, to));
 }
 
 /* The window to read from: borrowed, or else staged into buffer. */
@@ -49,11 +76,11 @@ static inline int64_t thread_spacing(int64_t bytes)
     return bytes > 0 ? (bytes + 2 * page - 1) / page * page : 0;
 }
 
-/* A stride for rows of this length that is an odd number of cache lines, so that they fall into different sets. */
-static inline int64_t staggered_stride(const kernel_table *kernels, int64_t length)
+/* A stride for rows of so many elements that is an odd number of cache lines, so that they fall into different sets. */
+static inline int64_t staggered_stride(const kernel_table *kernels, int64_t elements)
 {
     const int64_t line = kernels->bytes == 4 ? CACHE_LINE / 4 : CACHE_LINE / 8;
-    return (length + line - 1) / line * line | line;
+    return (elements + line - 1) / line * line | line;
 }
 
 /* Single values of a floating work type. */

@@ -4,17 +4,17 @@
 
 #include "primitives/frame/rows.h"
 
-/* The job's context. Forward reads x and then, if it has either, weight and bias. Backward reads x, dy and then the
-   weight, if it has one. */
+/* The job's context. Forward reads x and then, if it is affine, weight and bias. Backward reads x, dy and then, if it
+   is affine, the weight. */
 typedef struct {
     double epsilon;
-    bool rms;
+    bool rms, is_affine;
     double *totals; /* [groups, TOTALS, terms], or NULL if no parameter's gradient is wanted */
 } norm_rule;
 
 enum { TOTAL_DWEIGHT, TOTAL_DBIAS, TOTALS };
 
-/* These set the job's names, cost and three steps. */
+/* These set the job's names, cost and steps. */
 void dnnb_layer_norm_forward_steps(row_job *job);
 void dnnb_layer_norm_backward_steps(row_job *job);
 

@@ -3,16 +3,21 @@
 #include "primitives/frame/rows.h"
 #include "primitives/product/product.h"
 
-static void measure(const row_job *job, const placed_tile *at, measures *out)
+static void measure_sums(const row_job *job, const placed_tile *at, measures *out)
 {
-    (job->inputs == 2 ? job->kernels->dot : job->kernels->sum)(&at->tile, out->of[0]);
+    job->kernels->sum(&at->tile, out->per_row[0]);
+}
+
+static void measure_dots(const row_job *job, const placed_tile *at, measures *out)
+{
+    job->kernels->dot(&at->tile, out->per_row[0]);
 }
 
 static void merge_integers(const row_job *job, int64_t rows, measures *into, const measures *later)
 {
     (void)job;
     for (int64_t r = 0; r < rows; r++)
-        into->of[0][r].integer += later->of[0][r].integer;
+        into->per_row[0][r].integer += later->per_row[0][r].integer;
 }
 
 static void finish(const row_job *job, const placed_tile *at, const measures *whole)
@@ -20,7 +25,7 @@ static void finish(const row_job *job, const placed_tile *at, const measures *wh
     const product *problem = job->context;
     const matrix c = {problem->c.data, problem->c.type, &problem->c.rows, &problem->c.batch};
     const window place = {0, at->place.row, 1, at->place.rows};
-    const row_total *sums = whole->of[0];
+    const row_total *sums = whole->per_row[0];
     if (c.type == DNNB_S64) { /* exact sums, for a later product */
         dnnb_stage_out(job->kernels, c, place, (plane){(void *)sums, place.columns}, 1, 0);
         return;
@@ -41,7 +46,7 @@ static void finish(const row_job *job, const placed_tile *at, const measures *wh
 dnnb_status dnnb_product_by_rows(dnnb_stream *stream, const product *problem, bool with_b)
 {
     arithmetic kind = dnnb_product_arithmetic(problem);
-    if (kind == IN_PAIRS)
+    if (kind == IN_INT8)
         kind = dnnb_product_wraps(problem) ? IN_S32 : IN_S64;
     const view *a = &problem->a, *b = &problem->b;
     const row_job job = {.name = "sum_rows",
@@ -50,7 +55,7 @@ dnnb_status dnnb_product_by_rows(dnnb_stream *stream, const product *problem, bo
                          .cycles_per_term = 0.25,
                          .inputs = with_b ? 2 : 1,
                          .in = {{a->data, a->type, &a->batch, &a->columns}, {b->data, b->type, &b->batch, &b->rows}},
-                         .measure = measure,
+                         .measure = with_b ? measure_dots : measure_sums,
                          .merge = kind == IN_F32 || kind == IN_F64 ? dnnb_merge_sums : merge_integers,
                          .finish = finish,
                          .context = problem};

@@ -87,9 +87,14 @@ static void finish_piece(const block_epilogue *steps, const dnnb_block *block, w
         float f32[PIECE_ELEMENTS];
         double f64[PIECE_ELEMENTS];
     } buffer;
-    const patch piece = {first, block->type, part.rows, part.columns, block->row_stride, block->column_stride};
+    const strided_block piece = {.data = first,
+                                 .type = block->type,
+                                 .rows = part.rows,
+                                 .columns = part.columns,
+                                 .row_stride = block->row_stride,
+                                 .column_stride = block->column_stride};
     const plane gathered = {&buffer, part.columns};
-    steps->kernels->load(&piece, (panels){gathered.data, gathered.stride, steps->kernels->panel_width});
+    steps->kernels->load(&piece, as_panels(steps->kernels, gathered));
     finish_rows(steps, place, gathered);
     steps->kernels->store(&piece, gathered, 1, 0);
 }

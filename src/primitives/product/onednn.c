@@ -3,6 +3,7 @@
 #include "primitives/activation.h"
 #include "primitives/route.h"
 
+/* The key's tensors, in order. */
 enum { SOURCE, WEIGHTS, DESTINATION, BIAS };
 
 static dnnl_status_t describe(dnnl_primitive_desc_t *out, dnnl_engine_t engine, const primitive_key *key,
@@ -13,32 +14,32 @@ static dnnl_status_t describe(dnnl_primitive_desc_t *out, dnnl_engine_t engine, 
                                              tensors[DESTINATION], attributes);
 }
 
-static key_tensor key_matrix(int name, plain_matrix of)
+static void add_matrix(primitive_key *key, int name, plain_matrix of)
 {
-    return (key_tensor){
-        .argument = name,
-        .type = (int16_t)of.type,
-        .rank = 2,
-        .dims = {of.rows, of.columns},
-        .strides = {of.column_major ? 1 : of.leading_dimension, of.column_major ? of.leading_dimension : 1}};
+    const int64_t row_stride = of.column_major ? 1 : of.leading_dimension;
+    const int64_t column_stride = of.column_major ? of.leading_dimension : 1;
+    key_add(key, &(key_tensor){.argument = name,
+                               .type = (int32_t)of.type,
+                               .rank = 2,
+                               .dims = {of.rows, of.columns},
+                               .strides = {row_stride, column_stride}});
 }
 
-static primitive_key key_of(const dnnb_stream *stream, const plain_matmul *each)
+static void make_key(const dnnb_stream *stream, const plain_matmul *each, primitive_key *key)
 {
     const int64_t m = each->c.rows, n = each->c.columns, k = each->a.columns;
     const int team = dnnb_stream_team(stream, dnnb_product_cycles(dnnb_kernels(IN_F32), 1, m, n, k));
-    primitive_key key = {.describe = describe,
-                         .tensors = {[SOURCE] = key_matrix(DNNL_ARG_SRC, each->a),
-                                     [WEIGHTS] = key_matrix(DNNL_ARG_WEIGHTS, each->b),
-                                     [DESTINATION] = key_matrix(DNNL_ARG_DST, each->c)},
-                         .threads = dnnb_primitive_threads(stream, team),
-                         .scaled = each->alpha != 1,
-                         .activation = (int32_t)each->activation,
-                         .sum = (float)each->beta};
+    key_init(key, &(key_settings){.describe = describe,
+                                  .threads = dnnb_primitive_threads(stream, team),
+                                  .scaled = each->alpha != 1,
+                                  .activation = (int32_t)each->activation,
+                                  .sum = (float)each->beta});
+    add_matrix(key, DNNL_ARG_SRC, each->a);
+    add_matrix(key, DNNL_ARG_WEIGHTS, each->b);
+    add_matrix(key, DNNL_ARG_DST, each->c);
     if (each->has_bias)
-        key.tensors[BIAS] = key_matrix(
-            DNNL_ARG_BIAS, (plain_matrix){.type = DNNB_F32, .rows = 1, .columns = n, .leading_dimension = n});
-    return key;
+        add_matrix(key, DNNL_ARG_BIAS,
+                   (plain_matrix){.type = DNNB_F32, .rows = 1, .columns = n, .leading_dimension = n});
 }
 
 static dnnb_status run_matmuls(dnnb_stream *stream, primitive *matmul, const product *problem,
@@ -77,8 +78,11 @@ static dnnb_status run_and_activate(dnnb_stream *stream, primitive *matmul, cons
     dnnb_desc from, to;
     TRY(describe_single(&unrounded.c, &from));
     TRY(describe_single(&problem->c, &to));
-    TRY(dnnb_run_activation(stream, problem->epilogue->activation, dnnb_in(&from, unrounded.c.data), DNNB_NO_INPUT,
-                            dnnb_out(&to, problem->c.data), 1, problem->beta));
+    TRY(dnnb_run_activation(stream, &(activation_problem){.activation = problem->epilogue->activation,
+                                                          .x = dnnb_in(&from, unrounded.c.data),
+                                                          .out = dnnb_out(&to, problem->c.data),
+                                                          .alpha = 1,
+                                                          .beta = problem->beta}));
     stream->own_kernel = NULL; /* the call is known by its product */
     return DNNB_OK;
 }
@@ -86,7 +90,8 @@ static dnnb_status run_and_activate(dnnb_stream *stream, primitive *matmul, cons
 dnnb_status dnnb_product_on_onednn(dnnb_stream *stream, const product *problem, const product_matmuls *matmuls,
                                    bool *done)
 {
-    const primitive_key key = key_of(stream, &matmuls->each);
+    primitive_key key;
+    make_key(stream, &matmuls->each, &key);
     primitive *matmul = NULL;
     TRY(dnnb_primitive_get(stream, &key, &matmul));
     *done = matmul && dnnb_route_implementation(dnnb_router(stream), &matmul->offered);

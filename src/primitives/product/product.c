@@ -43,7 +43,7 @@ arithmetic dnnb_product_arithmetic(const product *problem)
     const bool cannot_overflow =
         problem->terms.end - problem->terms.begin <= INT32_MAX / (largest_byte(a) * largest_byte(b));
     if (dtype_is_byte(a) && dtype_is_byte(b) && (wraps || cannot_overflow))
-        return IN_PAIRS;
+        return IN_INT8;
     return wraps ? IN_S32 : IN_S64;
 }
 

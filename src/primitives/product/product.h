@@ -8,8 +8,8 @@
 
 #include <dnnb/output_kernel.h>
 
-#include "onednn/stream.h"
 #include "primitives/frame/staging.h"
+#include "runtime/team.h"
 
 /* What a layer does with the sums, which either route can read:
 

@@ -6,27 +6,18 @@
 #include "onednn/primitive.h"
 #include "primitives/route.h"
 #include "primitives/softmax/softmax.h"
-#include "support/parallel.h"
 
 typedef struct {
     const row_job *job;
+    const softmax_rule *rule;
+    bool backward;
     int64_t terms;
-    /* For each input and then the output: the block's rows, in the workspace, or NULL if oneDNN uses the tensor. */
+    /* For each operand: the block's rows, in the workspace, or NULL if oneDNN uses the tensor. */
     float *staged[MAX_TILE_INPUTS];
     range rows;
     int team;
-    atomic_bool *special;
-} block;
-
-static bool is_backward(const row_job *job)
-{
-    return job->inputs == 2;
-}
-
-static const softmax_rule *rule_of(const row_job *job)
-{
-    return job->context;
-}
+    atomic_bool *has_special_rows;
+} row_block;
 
 static bool is_packed_f32(matrix of)
 {
@@ -34,177 +25,205 @@ static bool is_packed_f32(matrix of)
            (of.rows->size == 1 || nest_stride(of.rows) == of.columns->size);
 }
 
-static bool needs_staging(const row_job *job, int operand)
+/* The scale goes into x on its way in, or into dx on its way out. */
+static bool needs_staging(const row_block *block, int operand)
 {
-    const bool scaled = rule_of(job)->scale != 1;
+    const row_job *job = block->job;
+    const bool scaled = block->rule->scale != 1;
+    if (!is_packed_f32(operand_of(job, operand)))
+        return true;
     if (operand < job->inputs)
-        return !is_packed_f32(job->in[operand]) || (scaled && !is_backward(job));
-    const bool blended = job->alpha != 1 || job->beta != 0 || (scaled && is_backward(job));
-    return !is_packed_f32(job->out) || blended || (is_backward(job) && job->out.data == job->in[INPUT_Y].data);
+        return scaled && !block->backward;
+    if (block->backward && (scaled || job->out.data == job->in[INPUT_Y].data))
+        return true;
+    return job->alpha != 1 || job->beta != 0;
 }
 
 /* oneDNN's logarithm is off by up to 4e-6, and so is every result in the row. */
-static bool needs_refining(const row_job *job)
+static bool needs_refining(const row_block *block)
 {
-    return rule_of(job)->log && !is_backward(job);
+    return block->rule->log && !block->backward;
 }
 
-static plane rows_from(const block *of, int operand, int64_t row)
+static plane rows_from(const row_block *block, int operand, int64_t row)
 {
-    const matrix tensor = operand < of->job->inputs ? of->job->in[operand] : of->job->out;
-    void *first =
-        of->staged[operand] ? of->staged[operand] + (row - of->rows.begin) * of->terms : matrix_at(tensor, row, 0);
-    return (plane){first, of->terms};
+    if (!block->staged[operand])
+        return (plane){matrix_at(operand_of(block->job, operand), row, 0), block->terms};
+    return (plane){block->staged[operand] + (row - block->rows.begin) * block->terms, block->terms};
 }
 
-static window share_of(const block *of, int64_t task)
+static window share_of(const row_block *block, int64_t task)
 {
-    const range rows = share(of->rows.end - of->rows.begin, of->team, task);
-    return (window){of->rows.begin + rows.begin, 0, rows.end - rows.begin, of->terms};
+    const range rows = share(length(block->rows), block->team, task);
+    return (window){block->rows.begin + rows.begin, 0, length(rows), block->terms};
 }
 
 /* Some rows of one operand, to be changed in place. */
-static row_tile tile_of(const block *of, int operand, int64_t row, int64_t rows)
+static row_tile tile_of(const row_block *block, int operand, int64_t row, int64_t rows)
 {
-    const plane values = rows_from(of, operand, row);
-    return (row_tile){.rows = rows, .terms = of->terms, .diagonal = of->terms, .in = {values}, .out = values};
+    const plane values = rows_from(block, operand, row);
+    return (row_tile){.rows = rows, .terms = block->terms, .diagonal = block->terms, .in = {values}, .out = values};
 }
 
 /* Scans x or y for special rows. A scale becomes scale * (x - peak), which is a logsoftmax whose sums are 1. */
-static void inspect(const block *of, int64_t row, int64_t rows)
+static void scan(const row_block *block, int64_t row, int64_t rows)
 {
-    const row_job *job = of->job;
-    const softmax_rule *rule = rule_of(job);
-    const row_tile tile = tile_of(of, job->inputs - 1, row, rows);
+    const kernel_table *kernels = block->job->kernels;
+    const softmax_rule *rule = block->rule;
+    const row_tile tile = tile_of(block, block->backward ? INPUT_Y : INPUT_X, row, rows);
     row_total peaks[MAX_TILE_ROWS], ones[MAX_TILE_ROWS];
-    job->kernels->strict_peak(&tile, peaks);
+    kernels->strict_peak(&tile, peaks);
     for (int64_t r = 0; r < rows; r++) {
         ones[r].real = 1;
-        if (!isfinite(peaks[r].real) || (is_backward(job) && peaks[r].real == 0 && rule->zero_masked_rows))
-            atomic_store_explicit(of->special, true, memory_order_relaxed);
+        if (!isfinite(peaks[r].real) || (block->backward && peaks[r].real == 0 && rule->zero_masked_rows))
+            atomic_store_explicit(block->has_special_rows, true, memory_order_relaxed);
     }
-    if (rule->scale != 1 && !is_backward(job))
-        job->kernels->softmax_normalise(&tile, &(softmax_rule){.scale = rule->scale, .log = true}, false, peaks, ones);
+    if (rule->scale != 1 && !block->backward)
+        kernels->softmax_normalise(&tile, &(softmax_rule){.scale = rule->scale, .log = true}, false, peaks, ones);
 }
 
 static void prepare(const void *context, int64_t task, int thread)
 {
     (void)thread;
-    const block *of = context;
-    const window place = share_of(of, task);
-    for (int i = 0; i < of->job->inputs; i++)
-        if (of->staged[i])
-            stage_in(of->job->kernels, of->job->in[i], place, rows_from(of, i, place.row));
+    const row_block *block = context;
+    const row_job *job = block->job;
+    const window place = share_of(block, task);
+    for (int i = 0; i < job->inputs; i++)
+        if (block->staged[i])
+            stage_in(job->kernels, job->in[i], place, rows_from(block, i, place.row));
     for (int64_t done = 0; done < place.rows; done += MAX_TILE_ROWS)
-        inspect(of, place.row + done, min(MAX_TILE_ROWS, place.rows - done));
+        scan(block, place.row + done, min(MAX_TILE_ROWS, place.rows - done));
 }
 
 /* Normalising a row of logarithms again takes out the error that they share. */
-static void refine(const block *of, int64_t row, int64_t rows)
+static void refine(const row_block *block, int64_t row, int64_t rows)
 {
-    const kernel_table *kernels = of->job->kernels;
+    const kernel_table *kernels = block->job->kernels;
     const softmax_rule unscaled = {.scale = 1, .log = true};
-    const row_tile tile = tile_of(of, of->job->inputs, row, rows);
+    const row_tile tile = tile_of(block, block->job->inputs, row, rows);
     row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
     kernels->softmax_measure(&tile, &unscaled, false, peaks, sums);
     kernels->softmax_normalise(&tile, &unscaled, false, peaks, sums);
 }
 
-static void deliver(const void *context, int64_t task, int thread)
+static void write_back(const void *context, int64_t task, int thread)
 {
     (void)thread;
-    const block *of = context;
-    const row_job *job = of->job;
-    const window place = share_of(of, task);
-    for (int64_t done = 0; done < place.rows && needs_refining(job); done += MAX_TILE_ROWS)
-        refine(of, place.row + done, min(MAX_TILE_ROWS, place.rows - done));
-    if (of->staged[job->inputs])
-        dnnb_stage_out(job->kernels, job->out, place, rows_from(of, job->inputs, place.row),
-                       job->alpha * (is_backward(job) ? rule_of(job)->scale : 1), job->beta);
+    const row_block *block = context;
+    const row_job *job = block->job;
+    const window place = share_of(block, task);
+    for (int64_t done = 0; done < place.rows && needs_refining(block); done += MAX_TILE_ROWS)
+        refine(block, place.row + done, min(MAX_TILE_ROWS, place.rows - done));
+    if (block->staged[job->inputs])
+        dnnb_stage_out(job->kernels, job->out, place, rows_from(block, job->inputs, place.row),
+                       job->alpha * (block->backward ? block->rule->scale : 1), job->beta);
 }
 
 static dnnl_status_t describe_forward(dnnl_primitive_desc_t *out, dnnl_engine_t engine, const primitive_key *key,
                                       const dnnl_memory_desc_t *tensors, const_dnnl_primitive_attr_t attributes)
 {
-    return dnnl_softmax_forward_primitive_desc_create(
-        out, engine, dnnl_forward_training, (dnnl_alg_kind_t)key->algorithm, tensors[0], tensors[0], 1, attributes);
+    const dnnl_alg_kind_t algorithm = (dnnl_alg_kind_t)key->settings.algorithm;
+    return dnnl_softmax_forward_primitive_desc_create(out, engine, dnnl_forward_training, algorithm, tensors[0],
+                                                      tensors[0], 1, attributes);
 }
 
 static dnnl_status_t describe_backward(dnnl_primitive_desc_t *out, dnnl_engine_t engine, const primitive_key *key,
                                        const dnnl_memory_desc_t *tensors, const_dnnl_primitive_attr_t attributes)
 {
+    const dnnl_alg_kind_t algorithm = (dnnl_alg_kind_t)key->settings.algorithm;
     dnnl_primitive_desc_t hint = NULL;
     dnnl_status_t status = describe_forward(&hint, engine, key, tensors, attributes);
     if (status == dnnl_success)
-        status = dnnl_softmax_backward_primitive_desc_create(out, engine, (dnnl_alg_kind_t)key->algorithm, tensors[0],
-                                                             tensors[0], tensors[0], 1, hint, attributes);
+        status = dnnl_softmax_backward_primitive_desc_create(out, engine, algorithm, tensors[0], tensors[0], tensors[0],
+                                                             1, hint, attributes);
     dnnl_primitive_desc_destroy(hint);
     return status;
 }
 
-static primitive_key key_of(const dnnb_stream *stream, const block *of)
+static void add_rows(primitive_key *key, int name, const row_block *block)
 {
-    static const int forward[] = {DNNL_ARG_SRC, DNNL_ARG_DST};
-    static const int backward[] = {DNNL_ARG_DIFF_DST, DNNL_ARG_DST, DNNL_ARG_DIFF_SRC};
-    const row_job *job = of->job;
-    primitive_key key = {.describe = is_backward(job) ? describe_backward : describe_forward,
-                         .threads = dnnb_primitive_threads(stream, of->team),
-                         .algorithm = rule_of(job)->log ? dnnl_softmax_log : dnnl_softmax_accurate};
-    for (int i = 0; i <= job->inputs; i++)
-        key.tensors[i] = (key_tensor){is_backward(job) ? backward[i] : forward[i],
-                                      DNNB_F32,
-                                      2,
-                                      {of->rows.end - of->rows.begin, of->terms},
-                                      {of->terms, 1}};
-    return key;
+    key_add(key, &(key_tensor){.argument = name,
+                               .type = DNNB_F32,
+                               .rank = 2,
+                               .dims = {length(block->rows), block->terms},
+                               .strides = {block->terms, 1}});
 }
 
-static dnnb_status run_block(dnnb_stream *stream, const block *of, primitive *softmax)
+/* *out is NULL if oneDNN has no fit primitive. */
+static dnnb_status find_primitive(dnnb_stream *stream, const row_block *block, primitive **out)
 {
-    const row_job *job = of->job;
-    *of->special = !softmax;
-    if (softmax)
-        dnnb_parallel_for(of->team, of->team, prepare, of);
-    if (*of->special)
-        return dnnb_run_rows(stream, job, of->rows);
-    void *data[KEY_TENSORS] = {0};
-    for (int i = 0; i <= job->inputs; i++)
-        data[i] = rows_from(of, i, of->rows.begin).data;
-    TRY(dnnb_primitive_run(stream, softmax, data, 1));
-    if (of->staged[job->inputs] || needs_refining(job))
-        dnnb_parallel_for(of->team, of->team, deliver, of);
+    primitive_key key;
+    key_init(&key, &(key_settings){.describe = block->backward ? describe_backward : describe_forward,
+                                   .threads = dnnb_primitive_threads(stream, block->team),
+                                   .algorithm = block->rule->log ? dnnl_softmax_log : dnnl_softmax_accurate});
+    add_rows(&key, block->backward ? DNNL_ARG_DIFF_DST : DNNL_ARG_SRC, block);
+    add_rows(&key, DNNL_ARG_DST, block);
+    if (block->backward)
+        add_rows(&key, DNNL_ARG_DIFF_SRC, block);
+    TRY(dnnb_primitive_get(stream, &key, out));
+    if (*out && !dnnb_route_implementation(dnnb_router(stream), &(*out)->offered))
+        *out = NULL;
     return DNNB_OK;
 }
 
-dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool *done)
+static dnnb_status run_block(dnnb_stream *stream, const row_block *block, primitive *softmax)
+{
+    const row_job *job = block->job;
+    *block->has_special_rows = false;
+    if (softmax)
+        dnnb_parallel_for(stream, block->team, block->team, prepare, block);
+    if (!softmax || *block->has_special_rows)
+        return dnnb_run_rows(stream, job, block->rows);
+    void *data[MAX_TILE_INPUTS] = {0};
+    for (int i = 0; i < operand_count(job); i++)
+        data[i] = rows_from(block, i, block->rows.begin).data;
+    TRY(dnnb_primitive_run(stream, softmax, data, 1));
+    if (block->staged[job->inputs] || needs_refining(block))
+        dnnb_parallel_for(stream, block->team, block->team, write_back, block);
+    return DNNB_OK;
+}
+
+static dnnb_status allocate_staging(dnnb_stream *stream, row_block *block, int64_t rows)
+{
+    const int operands = operand_count(block->job);
+    const int64_t elements = rows * block->terms;
+    int64_t buffers = 0;
+    for (int i = 0; i < operands; i++)
+        buffers += needs_staging(block, i);
+    void *workspace = NULL;
+    TRY(dnnb_workspace_array(stream, WORKSPACE_ROUTE, buffers * elements, sizeof(float), &workspace));
+    float *next = workspace;
+    for (int i = 0; i < operands; i++)
+        if (needs_staging(block, i)) {
+            block->staged[i] = next;
+            next += elements;
+        }
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool backward, bool *done)
 {
     *done = false;
-    atomic_bool special = false;
-    const int64_t rows = job->in[0].rows->size;
-    block next = {.job = job, .terms = job->in[0].columns->size, .special = &special};
-    next.team = (int)min(dnnb_stream_team(stream, (double)rows * (double)next.terms * job->cycles_per_term), rows);
-    const int64_t rows_per_thread = dnnb_cpu()->l2_bytes / 2 / (next.terms * (int64_t)sizeof(float));
-    const int64_t block_rows = min(rows, next.team * rows_per_thread);
-
-    int64_t buffers = 0;
-    for (int i = 0; i <= job->inputs; i++)
-        buffers += needs_staging(job, i);
-    void *workspace = NULL;
-    TRY(dnnb_workspace(stream, WORKSPACE_ROUTE, buffers * block_rows * next.terms * (int64_t)sizeof(float),
-                       &workspace));
-    for (int i = 0; i <= job->inputs; i++)
-        next.staged[i] = needs_staging(job, i) ? (float *)workspace + --buffers * block_rows * next.terms : NULL;
+    atomic_bool has_special_rows = false;
+    const int64_t rows = job->in[0].rows->size, terms = job->in[0].columns->size;
+    const int team = dnnb_stream_team(stream, (double)rows * (double)terms * job->cycles_per_term);
+    row_block block = {.job = job,
+                       .rule = job->context,
+                       .backward = backward,
+                       .terms = terms,
+                       .team = (int)min(team, rows),
+                       .has_special_rows = &has_special_rows};
+    const int64_t rows_per_thread = dnnb_cpu()->l2_bytes / 2 / (terms * (int64_t)sizeof(float));
+    const int64_t block_rows = min(rows, block.team * rows_per_thread);
+    TRY(allocate_staging(stream, &block, block_rows));
 
     for (int64_t row = 0; row < rows; row += block_rows) {
-        next.rows = (range){row, min(row + block_rows, rows)};
-        const primitive_key key = key_of(stream, &next);
+        block.rows = (range){row, min(row + block_rows, rows)};
         primitive *softmax = NULL;
-        TRY(dnnb_primitive_get(stream, &key, &softmax));
-        if (softmax && !dnnb_route_implementation(dnnb_router(stream), &softmax->offered))
-            softmax = NULL;
+        TRY(find_primitive(stream, &block, &softmax));
         if (!softmax && row == 0)
             return DNNB_OK;
-        TRY(run_block(stream, &next, softmax));
+        TRY(run_block(stream, &block, softmax));
     }
     *done = true;
     return DNNB_OK;

@@ -1,7 +1,7 @@
 /* The softmax calls: their checks, and their tensors as rows. */
 #include <dnnb/softmax.h>
 
-#include "primitives/frame/call.h"
+#include "primitives/frame/check.h"
 #include "primitives/route.h"
 #include "primitives/softmax/softmax.h"
 
@@ -43,86 +43,102 @@ static dnnb_status group_dimensions(const dnnb_softmax_options *options, const c
     return DNNB_OK;
 }
 
-/* tensors are the job's inputs and then its output. */
-static dnnb_status run(dnnb_stream *stream, const dnnb_softmax_options *options, bool log, int inputs,
-                       const dnnb_input *tensors)
-{
-    const bool is_backward = inputs == 2;
-    const dnnb_desc *lead = tensors[inputs - 1].desc; /* x or y */
+typedef struct {
+    dnnb_softmax_options options;
+    bool log, backward;
+    dnnb_input in[2]; /* numbered as in softmax.h */
+    dnnb_output out;
     grouping groups;
-    TRY(check_options(*options));
-    TRY(group_dimensions(options, is_backward ? "y" : "x", lead, &groups));
-    if (lead->elements == 0)
-        return DNNB_OK;
+} softmax_problem;
 
-    const softmax_rule rule = {options->scale, log || options->algorithm == DNNB_SOFTMAX_LOG,
-                               options->zero_masked_rows};
-    row_job job = {.inputs = inputs,
-                   .alpha = options->alpha,
-                   .beta = is_backward ? options->beta_dx : options->beta,
-                   .context = &rule};
-    bool needs_f64 = !scale_fits_f32(rule.scale);
-    view views[MAX_TILE_INPUTS];
-    for (int i = 0; i <= inputs; i++) {
-        dnnb_view_init(&views[i], tensors[i], lead->rank, lead->dims, &groups);
-        *(i < inputs ? &job.in[i] : &job.out) = view_matrix(&views[i], 0);
-        needs_f64 |= views[i].type == DNNB_F64;
-    }
-    job.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
-    if (options->causal) {
-        job.queries = lead->dims[lead->rank - 2];
-        job.causal_offset = clamp(options->causal_offset, -job.queries, lead->dims[lead->rank - 1]);
-    }
-    (is_backward ? dnnb_softmax_backward_steps : dnnb_softmax_forward_steps)(&job);
-
-    bool done = false;
-    if (dnnb_route_softmax(dnnb_router(stream), &job))
-        TRY(dnnb_softmax_on_onednn(stream, &job, &done));
-    return done ? DNNB_OK : dnnb_run_rows(stream, &job, all_rows(&job));
-}
-
-static dnnb_status forward(dnnb_stream *stream, const dnnb_softmax_options *given, bool log, dnnb_input x,
-                           dnnb_output y)
+static dnnb_status check_forward(dnnb_stream *stream, const dnnb_softmax_options *given, bool log, dnnb_input x,
+                                 dnnb_output y, softmax_problem *problem)
 {
     READ_OPTIONS(dnnb_softmax_options, options, given, DNNB_SOFTMAX_OPTIONS_INIT);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE), ARGUMENT(y, WRITTEN | IN_PLACE));
     CHECK_SAME_SHAPE(y, x);
-    return run(stream, &options, log, 1, (dnnb_input[]){x, as_input(y)});
+    TRY(check_options(options));
+    *problem = (softmax_problem){.options = options, .log = log, .in = {[INPUT_X] = x}, .out = y};
+    return group_dimensions(&options, "x", x.desc, &problem->groups);
 }
 
-static dnnb_status backward(dnnb_stream *stream, const dnnb_softmax_options *given, bool log, dnnb_input y,
-                            dnnb_input dy, dnnb_output dx)
+static dnnb_status check_backward(dnnb_stream *stream, const dnnb_softmax_options *given, bool log, dnnb_input y,
+                                  dnnb_input dy, dnnb_output dx, softmax_problem *problem)
 {
     READ_OPTIONS(dnnb_softmax_options, options, given, DNNB_SOFTMAX_OPTIONS_INIT);
     CHECK_ARGUMENTS(stream, ARGUMENT(y, IN_PLACE), ARGUMENT(dy, IN_PLACE), ARGUMENT(dx, GRADIENT | IN_PLACE));
     CHECK_SAME_SHAPE(dy, y);
     CHECK_SAME_SHAPE(dx, y);
-    return run(stream, &options, log, 2, (dnnb_input[]){dy, y, as_input(dx)});
+    TRY(check_options(options));
+    *problem = (softmax_problem){
+        .options = options, .log = log, .backward = true, .in = {[INPUT_DY] = dy, [INPUT_Y] = y}, .out = dx};
+    return group_dimensions(&options, "y", y.desc, &problem->groups);
+}
+
+static matrix as_rows(const softmax_problem *problem, dnnb_input tensor, view *out)
+{
+    dnnb_view_init(out, tensor, tensor.desc->rank, tensor.desc->dims, &problem->groups);
+    return view_matrix(out, 0);
+}
+
+static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
+{
+    const dnnb_softmax_options *options = &problem->options;
+    const dnnb_desc *shape = problem->out.desc;
+    if (shape->elements == 0)
+        return DNNB_OK;
+
+    const softmax_rule rule = {.scale = options->scale,
+                               .log = problem->log || options->algorithm == DNNB_SOFTMAX_LOG,
+                               .zero_masked_rows = options->zero_masked_rows};
+    const bool needs_f64 = ANY_IS_F64(problem->in[0].desc, problem->in[1].desc, shape) || !scale_fits_f32(rule.scale);
+    row_job job = {.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
+                   .inputs = problem->backward ? 2 : 1,
+                   .alpha = options->alpha,
+                   .beta = problem->backward ? options->beta_dx : options->beta,
+                   .context = &rule};
+    view in[2], out;
+    for (int i = 0; i < job.inputs; i++)
+        job.in[i] = as_rows(problem, problem->in[i], &in[i]);
+    job.out = as_rows(problem, as_input(problem->out), &out);
+    if (options->causal) {
+        job.queries = shape->dims[shape->rank - 2];
+        job.causal_offset = clamp(options->causal_offset, -job.queries, shape->dims[shape->rank - 1]);
+    }
+    if (problem->backward)
+        dnnb_softmax_backward_steps(&job);
+    else
+        dnnb_softmax_forward_steps(&job);
+
+    bool done = false;
+    if (dnnb_route_softmax(dnnb_router(stream), &job))
+        TRY(dnnb_softmax_on_onednn(stream, &job, problem->backward, &done));
+    return done ? DNNB_OK : dnnb_run_rows(stream, &job, all_rows(&job));
 }
 
 dnnb_status dnnb_softmax_forward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input x, dnnb_output y)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, forward(stream, options, false, x, y));
+    softmax_problem problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, false, x, y, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_softmax_backward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input y, dnnb_input dy,
                                   dnnb_output dx)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, backward(stream, options, false, y, dy, dx));
+    softmax_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, false, y, dy, dx, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_logsoftmax_forward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input x,
                                     dnnb_output y)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, forward(stream, options, true, x, y));
+    softmax_problem problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, true, x, y, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_logsoftmax_backward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input y,
                                      dnnb_input dy, dnnb_output dx)
 {
-    TRY(dnnb_call_begin(__func__, &stream));
-    return dnnb_call_end(stream, backward(stream, options, true, y, dy, dx));
+    softmax_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, true, y, dy, dx, &problem), run(stream, &problem));
 }

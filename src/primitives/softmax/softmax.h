@@ -26,6 +26,6 @@ void dnnb_softmax_backward_steps(row_job *job);
 void dnnb_merge_exponentials(double scale, int64_t rows, measures *into, const measures *later);
 
 /* If oneDNN cannot build the primitive, *done is false and nothing is written. */
-dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool *done);
+dnnb_status dnnb_softmax_on_onednn(dnnb_stream *stream, const row_job *job, bool backward, bool *done);
 
 #endif

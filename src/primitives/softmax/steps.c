@@ -12,18 +12,18 @@ static bool keeps_exponentials(const row_job *job, const placed_tile *at)
 
 static void measure_forward(const row_job *job, const placed_tile *at, measures *out)
 {
-    job->kernels->softmax_measure(&at->tile, job->context, keeps_exponentials(job, at), out->of[PEAK],
-                                  out->of[EXPONENTIAL_SUM]);
+    job->kernels->softmax_measure(&at->tile, job->context, keeps_exponentials(job, at), out->per_row[PEAK],
+                                  out->per_row[EXPONENTIAL_SUM]);
 }
 
 void dnnb_merge_exponentials(double scale, int64_t rows, measures *into, const measures *later)
 {
     for (int64_t r = 0; r < rows; r++) {
-        double *peak = &into->of[PEAK][r].real, *sum = &into->of[EXPONENTIAL_SUM][r].real;
-        const double rise = later->of[PEAK][r].real - *peak, later_sum = later->of[EXPONENTIAL_SUM][r].real;
+        double *peak = &into->per_row[PEAK][r].real, *sum = &into->per_row[EXPONENTIAL_SUM][r].real;
+        const double rise = later->per_row[PEAK][r].real - *peak, later_sum = later->per_row[EXPONENTIAL_SUM][r].real;
         if (rise > 0) {
             *sum = *sum * exp(-scale * rise) + later_sum;
-            *peak = later->of[PEAK][r].real;
+            *peak = later->per_row[PEAK][r].real;
         } else {
             *sum += later_sum * exp(scale * rise);
         }
@@ -37,8 +37,8 @@ static void merge_forward(const row_job *job, int64_t rows, measures *into, cons
 
 static void finish_forward(const row_job *job, const placed_tile *at, const measures *whole)
 {
-    job->kernels->softmax_normalise(&at->tile, job->context, keeps_exponentials(job, at), whole->of[PEAK],
-                                    whole->of[EXPONENTIAL_SUM]);
+    job->kernels->softmax_normalise(&at->tile, job->context, keeps_exponentials(job, at), whole->per_row[PEAK],
+                                    whole->per_row[EXPONENTIAL_SUM]);
 }
 
 void dnnb_softmax_forward_steps(row_job *job)
@@ -69,11 +69,11 @@ static void measure_backward(const row_job *job, const placed_tile *at, measures
 {
     const softmax_rule *rule = job->context;
     if (!takes_one_pass(job, at))
-        (rule->log ? job->kernels->sum : job->kernels->dot)(&at->tile, out->of[GRADIENT_SUM]);
+        (rule->log ? job->kernels->sum : job->kernels->dot)(&at->tile, out->per_row[GRADIENT_SUM]);
     if (rule->zero_masked_rows) {
         row_tile y = at->tile;
         y.in[0] = y.in[INPUT_Y];
-        job->kernels->strict_peak(&y, out->of[PEAK_OF_Y]);
+        job->kernels->strict_peak(&y, out->per_row[PEAK_OF_Y]);
     }
 }
 
@@ -81,7 +81,7 @@ static void merge_backward(const row_job *job, int64_t rows, measures *into, con
 {
     dnnb_merge_sums(job, rows, into, later);
     for (int64_t r = 0; r < rows && ((const softmax_rule *)job->context)->zero_masked_rows; r++)
-        into->of[PEAK_OF_Y][r].real = fmax(into->of[PEAK_OF_Y][r].real, later->of[PEAK_OF_Y][r].real);
+        into->per_row[PEAK_OF_Y][r].real = fmax(into->per_row[PEAK_OF_Y][r].real, later->per_row[PEAK_OF_Y][r].real);
 }
 
 static void zero_row(const kernel_table *kernels, const row_tile *tile, int64_t row)
@@ -98,9 +98,9 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
     if (takes_one_pass(job, at))
         job->kernels->softmax_gradient_in_one_pass(&at->tile, rule);
     else
-        job->kernels->softmax_gradient(&at->tile, rule, whole->of[GRADIENT_SUM]);
+        job->kernels->softmax_gradient(&at->tile, rule, whole->per_row[GRADIENT_SUM]);
     for (int64_t r = 0; r < at->tile.rows && rule->zero_masked_rows; r++)
-        if (whole->of[PEAK_OF_Y][r].real == masked_output(rule))
+        if (whole->per_row[PEAK_OF_Y][r].real == masked_output(rule))
             zero_row(job->kernels, &at->tile, r);
 }
 

@@ -1,7 +1,7 @@
 /* From finished sums to c: the epilogue or the output kernel, the blend and the one rounding. */
 #include "primitives/product/plan.h"
 
-static void edit_sums(const product_plan *plan, int64_t batch, window place, patch sums)
+static void edit_sums(const product_plan *plan, int64_t batch, window place, strided_block sums)
 {
     const product *problem = plan->problem;
     const window in_c = plan->swapped ? flipped(place) : place;
@@ -21,7 +21,7 @@ static void edit_sums(const product_plan *plan, int64_t batch, window place, pat
 }
 
 /* Exact integer sums are scaled in f64, a few rows at a time. */
-static void deliver_in_f64(const product_plan *plan, int64_t batch, matrix c, window place, plane sums)
+static void write_back_in_f64(const product_plan *plan, int64_t batch, matrix c, window place, plane sums)
 {
     enum { ROWS = 8, COLUMNS = 256 };
     const kernel_table *f64 = dnnb_kernels(IN_F64);
@@ -31,16 +31,12 @@ static void deliver_in_f64(const product_plan *plan, int64_t batch, matrix c, wi
         for (int64_t column = 0; column < place.columns; column += COLUMNS) {
             const window piece = {place.row + row, place.column + column, min(ROWS, place.rows - row),
                                   min(COLUMNS, place.columns - column)};
-            const patch exact = {plane_at(plan->kernels, sums, row, column).data,
-                                 plan->kernels->type,
-                                 piece.rows,
-                                 piece.columns,
-                                 sums.stride,
-                                 1};
+            const strided_block exact =
+                as_strided_block(plan->kernels, plane_at(plan->kernels, sums, row, column), piece.rows, piece.columns);
             const plane converted = {values, piece.columns};
-            f64->load(&exact, (panels){values, piece.columns, f64->panel_width});
+            f64->load(&exact, as_panels(f64, converted));
             if (product_edits_sums(problem)) {
-                const patch scaled = {values, DNNB_F64, piece.rows, piece.columns, piece.columns, 1};
+                const strided_block scaled = as_strided_block(f64, converted, piece.rows, piece.columns);
                 f64->store(&scaled, converted, problem->alpha, 0);
                 edit_sums(plan, batch, piece, scaled);
             }
@@ -48,15 +44,15 @@ static void deliver_in_f64(const product_plan *plan, int64_t batch, matrix c, wi
         }
 }
 
-void dnnb_deliver(const product_plan *plan, int64_t batch, matrix c, window place, patch sums)
+void dnnb_write_back(const product_plan *plan, int64_t batch, matrix c, window place, strided_block sums)
 {
     const product *problem = plan->problem;
     if (!dtype_is_floating(sums.type) && !dnnb_product_wraps(problem)) {
-        deliver_in_f64(plan, batch, c, place, (plane){sums.data, sums.row_stride});
+        write_back_in_f64(plan, batch, c, place, (plane){sums.data, sums.row_stride});
         return;
     }
     if (product_edits_sums(problem))
         edit_sums(plan, batch, place, sums);
-    if (plan->stage_c)
+    if (plan->buffer_c)
         dnnb_stage_out(plan->kernels, c, place, (plane){sums.data, sums.row_stride}, 1, problem->beta);
 }

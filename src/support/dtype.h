@@ -1,6 +1,6 @@
 /* What the library needs to know about element types. */
-#ifndef DNNB_DESCRIPTORS_DTYPE_H
-#define DNNB_DESCRIPTORS_DTYPE_H
+#ifndef DNNB_SUPPORT_DTYPE_H
+#define DNNB_SUPPORT_DTYPE_H
 
 #include <stdbool.h>
 
@@ -28,7 +28,5 @@ static inline bool dtype_is_byte(dnnb_dtype type)
 {
     return type == DNNB_S8 || type == DNNB_U8;
 }
-
-dnnb_status dnnb_check_dtype(const char *name, dnnb_dtype type);
 
 #endif

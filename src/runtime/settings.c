@@ -1,27 +1,35 @@
 /* A stream's settings and statistics. */
-#include <stdio.h>
 #include <string.h>
 
-#include "onednn/stream.h"
-#include "support/arithmetic.h"
+#include "runtime/stream.h"
+#include "support/options.h"
 
 static dnnb_status resolve_in_range(dnnb_stream **stream, const char *name, int value, int low, int high)
 {
-    if (value < low || value > high)
-        return FAIL(DNNB_BAD_ARGUMENT, "%s is %d, outside %d to %d", name, value, low, high);
+    TRY(dnnb_check_range(name, value, low, high));
     return dnnb_stream_resolve(stream);
+}
+
+dnnb_status dnnb_stream_get_device(dnnb_stream *stream, dnnb_device_kind *kind, int *index)
+{
+    TRY(dnnb_name_failure(__func__, dnnb_stream_resolve(&stream)));
+    if (kind)
+        *kind = stream->device.kind;
+    if (index)
+        *index = stream->device.index;
+    return DNNB_OK;
 }
 
 dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads)
 {
-    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "threads", threads, 0, DNNB_MAX_THREADS)));
+    TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "threads", threads, 0, DNNB_MAX_THREADS)));
     stream->threads = threads;
     return DNNB_OK;
 }
 
 dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route)
 {
-    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "route", (int)route, DNNB_ROUTE_AUTO, DNNB_ROUTE_OWN)));
+    TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "route", (int)route, DNNB_ROUTE_AUTO, DNNB_ROUTE_OWN)));
     stream->route = route;
     return DNNB_OK;
 }
@@ -36,41 +44,35 @@ static dnnb_status get_route(dnnb_stream *stream, dnnb_route *route)
 
 dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *route)
 {
-    return dnnb_blame(__func__, get_route(stream, route));
+    return dnnb_name_failure(__func__, get_route(stream, route));
 }
 
 dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity)
 {
-    TRY(dnnb_blame(__func__, resolve_in_range(&stream, "capacity", capacity, 1, INT32_MAX)));
+    TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "capacity", capacity, 1, INT32_MAX)));
     stream->cache.capacity = capacity;
-    dnnb_cache_shrink(&stream->cache, capacity);
+    shrink_cache(stream, capacity);
     return DNNB_OK;
 }
 
 dnnb_status dnnb_stream_trim(dnnb_stream *stream)
 {
-    TRY(dnnb_blame(__func__, dnnb_stream_resolve(&stream)));
-    dnnb_cache_shrink(&stream->cache, 0);
+    TRY(dnnb_name_failure(__func__, dnnb_stream_resolve(&stream)));
+    shrink_cache(stream, 0);
     dnnb_workspace_release(stream);
     return DNNB_OK;
 }
 
 dnnb_status dnnb_stream_synchronize(dnnb_stream *stream)
 {
-    return dnnb_blame(__func__, dnnb_stream_resolve(&stream));
+    return dnnb_name_failure(__func__, dnnb_stream_resolve(&stream));
 }
 
 const char *dnnb_stream_last_kernel(dnnb_stream *stream)
 {
-    if (dnnb_blame(__func__, dnnb_stream_resolve(&stream)) != DNNB_OK)
+    if (dnnb_name_failure(__func__, dnnb_stream_resolve(&stream)) != DNNB_OK)
         return "none";
-    if (stream->own_kernel)
-        (void)snprintf(stream->kernel_name, sizeof stream->kernel_name, "dnnb:%s:%s", stream->own_kernel, dnnb_isa());
-    else if (stream->onednn_kernel[0])
-        (void)snprintf(stream->kernel_name, sizeof stream->kernel_name, "onednn:%s", stream->onednn_kernel);
-    else
-        return "none";
-    return stream->kernel_name;
+    return dnnb_kernel_name(stream);
 }
 
 static dnnb_status get_stats(dnnb_stream *stream, dnnb_stream_stats *stats)
@@ -79,7 +81,7 @@ static dnnb_status get_stats(dnnb_stream *stream, dnnb_stream_stats *stats)
     if (stats->size < sizeof stats->size)
         return FAIL(DNNB_BAD_ARGUMENT, "stats.size is %zu; start from DNNB_STREAM_STATS_INIT", stats->size);
     TRY(dnnb_stream_resolve(&stream));
-    const cache *primitives = &stream->cache;
+    const cache_counts *primitives = &stream->cache;
     dnnb_stream_stats all = {.size = stats->size,
                              .hits = primitives->hits,
                              .misses = primitives->misses,
@@ -94,5 +96,5 @@ static dnnb_status get_stats(dnnb_stream *stream, dnnb_stream_stats *stats)
 
 dnnb_status dnnb_stream_get_stats(dnnb_stream *stream, dnnb_stream_stats *stats)
 {
-    return dnnb_blame(__func__, get_stats(stream, stats));
+    return dnnb_name_failure(__func__, get_stats(stream, stats));
 }

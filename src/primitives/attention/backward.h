@@ -1,0 +1,50 @@
+/* The backward pass makes each tile of probabilities again, and from it
+
+       p  = exp(s - lse)                          dv += p' * dout
+       ds = scale * p * (dout * v' - delta)       dk += ds' * q
+       delta = sum(dout * out), for each row      dq += ds * k
+
+   First each row gets its delta, and a peak and a sum in place of its lse (backward_rows.c). Then:
+
+       for each task                         a head, or some of its keys, or some of its rows     backward.c
+           for each block of keys            k and v are packed; dk and dv are summed in buffers
+               for each tile of rows         q and dout are staged                                backward_tiles.c
+                   for each strip of rows    its p and ds, and its share of dq
+                   for each strip of keys    its share of dk and dv, from the whole tile */
+#ifndef DNNB_ATTENTION_BACKWARD_H
+#define DNNB_ATTENTION_BACKWARD_H
+
+#include "primitives/attention/attention.h"
+
+/* A tile's rows are the terms of dk's and dv's products, which need this many to hide the update of their sums. */
+enum { TILE_ROWS = 4 * STRIP };
+
+/* A thread's buffers, beyond those that it shares with the forward pass. dq's sums take the place of its results. */
+enum { DQ = RESULTS, KEYS = SHARED_BUFFERS, DOUT, OUT, SCORE_GRADIENTS, DK, DV };
+_Static_assert((int)DV < (int)MAX_BUFFERS, "too many buffers");
+
+/* For each row: p = exp(s - peak) / sum, and its delta. A row that sees no key has a sum of 0. */
+typedef struct {
+    row_total *peaks, *sums, *deltas;
+} row_measures;
+
+static inline row_measures measures_from(row_measures all, int64_t row)
+{
+    return (row_measures){.peaks = all.peaks + row, .sums = all.sums + row, .deltas = all.deltas + row};
+}
+
+/* Fills the measures of up to task_rows rows. */
+void dnnb_attention_measure_rows(const worker *self, range rows, row_measures out);
+
+/* One task, at one block of its keys. */
+typedef struct {
+    worker self;
+    row_measures measures; /* of the head */
+    range rows, keys;
+    plane dq, dk, dv; /* the sums for those rows and keys; NULL data for a gradient that is not this task's */
+} key_block;
+
+/* Adds the block's terms to its sums. */
+void dnnb_attention_add_block(const key_block *block);
+
+#endif

@@ -1,0 +1,171 @@
+/* The sizes here were tuned on Zen 3, with the softmax and layer norm benchmarks. */
+#include "primitives/frame/row_tiling.h"
+
+enum {
+    /* Short rows are transposed, so that lanes hold different rows and none is idle. That pays below one vector, and
+       below this many for a job with a cycle or more of work in each term. */
+    SHORT_ROW_VECTORS = 4,
+    /* Across the rows, each term's piece of memory is long enough for the prefetchers, or shorter to stay in L2. */
+    FULL_STREAM_BYTES = 1024,
+    MIN_STREAM_BYTES = 256,
+    /* Up to here, reading a tile again from L3 costs less than computing its exponentials twice. */
+    MAX_WHOLE_TILE_BYTES = 1 << 20,
+    /* Shorter runs of rows are staged together instead of being borrowed one by one. */
+    MIN_RUN = 16,
+    /* Rows that share cache lines are staged this many at a time, which uses all of a line. */
+    MIN_SHARING_ROWS = 32,
+    /* Tiles that are larger than L1 still leave each thread this many, to even out the threads' work. */
+    MIN_TILES_PER_THREAD = 4,
+    /* A thread with more than this many tiles takes them in several goes, in case another core is slower. */
+    TILES_PER_TASK = 64
+};
+
+static bool is_broadcast(const nest *index)
+{
+    return index->size > 1 && nest_stride(index) == 0;
+}
+
+/* The tiling follows the first operand that is not broadcast. */
+static matrix leading_operand(const row_job *job)
+{
+    for (int i = 0; i < operand_count(job); i++)
+        if (!is_broadcast(operand_of(job, i).rows) && !is_broadcast(operand_of(job, i).columns))
+            return operand_of(job, i);
+    return job->in[0];
+}
+
+static bool is_column_major(matrix operand)
+{
+    return nest_is_tighter(operand.rows, operand.columns);
+}
+
+static bool should_run_across(const row_job *job, int64_t rows)
+{
+    const matrix lead = leading_operand(job);
+    const int64_t lanes = job->kernels->lanes, half_a_vector = lanes / 2;
+    if (job->queries || rows < half_a_vector)
+        return false;
+    if (is_column_major(lead) && nest_run(lead.rows) >= half_a_vector)
+        return true;
+    const int64_t shortest_long_row = job->cycles_per_term >= 1 ? SHORT_ROW_VECTORS * lanes : lanes;
+    return rows >= lanes && lead.columns->size < shortest_long_row;
+}
+
+/* Whether a row of some operand uses only part of each cache line that it touches, and the next rows the rest. */
+static bool rows_share_lines(const row_job *job)
+{
+    for (int i = 0; i < operand_count(job); i++) {
+        const matrix operand = operand_of(job, i);
+        const int64_t row_step_bytes = magnitude(nest_stride(operand.rows)) * dtype_bytes(operand.type);
+        if (row_step_bytes > 0 && row_step_bytes < CACHE_LINE && !is_broadcast(operand.columns))
+            return true;
+    }
+    return false;
+}
+
+static bool needs_no_staging(const row_job *job)
+{
+    for (int i = 0; i < operand_count(job); i++) {
+        const matrix operand = operand_of(job, i);
+        if (operand.type != job->kernels->type || !nest_is_contiguous(operand.columns) || operand.columns->depth > 1)
+            return false;
+    }
+    return job->alpha == 1 && job->beta == 0;
+}
+
+/* The most rows for a band: what fits in L1, or more where the job or the layout gains from that. */
+static int64_t most_band_rows(const row_tiling *plan, int64_t rows)
+{
+    const row_job *job = plan->job;
+    const cpu_traits *cpu = dnnb_cpu();
+    const int64_t element_bytes = job->kernels->bytes;
+
+    /* An input tile and its output share L1. Smaller tiles lose more to their own set-up than they gain. */
+    int64_t most = cpu->l1_bytes / 2 / element_bytes / plan->terms;
+    if (job->tile_bytes && !plan->across && needs_no_staging(job)) {
+        const int64_t wanted = min(job->tile_bytes, MAX_WHOLE_TILE_BYTES) / element_bytes / plan->terms;
+        most = max(most, min(wanted, rows / ((int64_t)MIN_TILES_PER_THREAD * plan->team)));
+    }
+    if (plan->across && is_column_major(leading_operand(job))) {
+        const int64_t tile_bytes = cpu->l2_bytes / 4;
+        most = max(most, clamp(tile_bytes / plan->terms, MIN_STREAM_BYTES, FULL_STREAM_BYTES) / element_bytes);
+    } else if (rows_share_lines(job)) {
+        most = max(most, MIN_SHARING_ROWS);
+    }
+    return clamp(most, 1, MAX_TILE_ROWS);
+}
+
+static int64_t rows_in_a_run(const row_job *job, int64_t rows)
+{
+    if (job->queries)
+        return job->queries;
+    const nest *lead_rows = leading_operand(job).rows;
+    return rows == lead_rows->size && nest_run(lead_rows) >= MIN_RUN ? nest_run(lead_rows) : rows;
+}
+
+static void cut_bands(row_tiling *plan, int64_t rows)
+{
+    const int64_t unit = plan->across ? plan->job->kernels->lanes : 1;
+    plan->run_rows = rows_in_a_run(plan->job, rows);
+    plan->band_rows = even_piece(plan->run_rows, most_band_rows(plan, rows), unit);
+    plan->bands_per_run = ceil_div(plan->run_rows, plan->band_rows);
+    const int64_t runs = rows == plan->run_rows ? 1 : rows / plan->run_rows; /* a division shows in a tiny call */
+    plan->bands = runs * plan->bands_per_run;
+}
+
+static void cut_tasks(row_tiling *plan)
+{
+    const int64_t groups = plan->job->groups, team = plan->team;
+    plan->parts = 1;
+    if (groups && groups < plan->bands) {
+        plan->tasks = groups;
+    } else if (team >= 2 * plan->bands) {
+        plan->parts = min(team / plan->bands, plan->terms);
+        plan->tasks = plan->bands * plan->parts;
+    } else {
+        const int64_t tasks_per_thread = max(plan->bands / (team * TILES_PER_TASK), 1);
+        plan->tasks = min(plan->bands, team * tasks_per_thread);
+    }
+}
+
+static void cut_terms(row_tiling *plan)
+{
+    const row_job *job = plan->job;
+    const int64_t padded_rows = plan->across ? staggered_stride(job->kernels, plan->band_rows) : plan->band_rows;
+    const int64_t term_bytes = padded_rows * job->kernels->bytes;
+    /* A piece of each operand stays in L2. Without an output, nothing is gained by keeping a row whole. */
+    const int64_t piece_bytes = dnnb_cpu()->l2_bytes / 8;
+    const int64_t most_whole_bytes = job->out.data ? MAX_WHOLE_TILE_BYTES : piece_bytes;
+    plan->whole = plan->parts == 1 && plan->terms <= most_whole_bytes / term_bytes;
+    plan->tile_terms = plan->whole ? plan->terms : min(plan->terms, piece_bytes / term_bytes);
+
+    plan->buffer_stride = plan->across ? padded_rows : plan->tile_terms;
+    plan->buffer_bytes = buffer_bytes(job->kernels, padded_rows * plan->tile_terms);
+    plan->thread_bytes = thread_spacing(plan->buffer_bytes * (job->inputs + 1));
+}
+
+static bool should_prefetch(const row_tiling *plan)
+{
+    const row_job *job = plan->job;
+    const bool is_borrowed = job->in[0].type == job->kernels->type &&
+                             nest_is_contiguous(plan->across ? job->in[0].rows : job->in[0].columns);
+    if (!plan->whole || !is_borrowed)
+        return false;
+    const int64_t band_bytes = plan->buffer_bytes * operand_count(job);
+    return plan->bands > plan->team * dnnb_cpu()->l2_bytes / band_bytes;
+}
+
+void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, row_tiling *plan)
+{
+    const int64_t count = rows.end - rows.begin, terms = job->in[0].columns->size;
+    *plan = (row_tiling){.job = job,
+                         .across = should_run_across(job, count),
+                         .first_row = rows.begin,
+                         .terms = terms,
+                         .team = dnnb_stream_team(stream, (double)count * (double)terms * job->cycles_per_term)};
+    cut_bands(plan, count);
+    cut_tasks(plan);
+    cut_terms(plan);
+    plan->prefetches = should_prefetch(plan);
+    plan->team = (int)min(plan->team, plan->tasks);
+}

@@ -1,0 +1,24 @@
+#include "runtime/call.h"
+
+dnnb_status dnnb_call_begin(const char *function, dnnb_stream **stream)
+{
+    TRY(dnnb_name_failure(function, dnnb_stream_resolve(stream)));
+    dnnb_stream *claimed = *stream;
+    atomic_store_explicit(&claimed->busy, true, memory_order_relaxed);
+    claimed->function = function;
+    claimed->callers_mode = float_mode_read();
+    float_mode_switch(claimed->callers_mode, float_mode_for_kernels(claimed->callers_mode));
+    claimed->own_kernel = NULL;
+    claimed->backend_kernel[0] = '\0';
+    dnnb_trace_begin(claimed);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_call_end(dnnb_stream *stream, dnnb_status status)
+{
+    dnnb_name_failure(stream->function, status);
+    dnnb_trace_end(stream, status);
+    float_mode_switch(float_mode_for_kernels(stream->callers_mode), stream->callers_mode);
+    atomic_store_explicit(&stream->busy, false, memory_order_relaxed);
+    return status;
+}

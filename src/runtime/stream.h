@@ -1,0 +1,66 @@
+/* The inside of a stream. */
+#ifndef DNNB_RUNTIME_STREAM_H
+#define DNNB_RUNTIME_STREAM_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include <dnnb/hooks.h>
+
+#include "runtime/device.h"
+#include "runtime/trace.h"
+#include "runtime/workspace.h"
+#include "support/error.h"
+#include "support/float_mode.h"
+
+enum { DEFAULT_CACHE_CAPACITY = 256, KERNEL_NAME_BYTES = 64, BACKEND_KERNEL_BYTES = 48 };
+
+/* The library that a stream hands work to, such as oneDNN, and what that keeps for the stream. A back end attaches
+   itself when it is first needed, with this at the start of its own state. */
+typedef struct {
+    const char *name;
+    /* Drops all but so many of the most recently used entries. */
+    void (*shrink_cache)(dnnb_stream *stream, int64_t entries);
+    /* Frees the state, whose cache is empty by then. */
+    void (*detach)(dnnb_stream *stream);
+} backend;
+
+struct dnnb_stream {
+    device device;
+    int threads;
+    dnnb_route route;
+    dnnb_allocator allocator; /* each hook's function is NULL unless the caller has set one */
+    dnnb_thread_pool pool;
+    dnnb_log log;
+
+    workspace_buffer workspace[WORKSPACE_LEVELS];
+    backend *backend;
+    cache_counts cache; /* the back end keeps them up to date */
+
+    /* The last kernel: dnnb's if own_kernel is set, or else the back end's if that has a name, or else none. */
+    const char *own_kernel;
+    char backend_kernel[BACKEND_KERNEL_BYTES];
+    char kernel_name[KERNEL_NAME_BYTES]; /* what dnnb_kernel_name returns */
+
+    /* The call in progress. */
+    atomic_bool busy;
+    const char *function;
+    float_mode callers_mode;
+    call_trace trace;
+
+    dnnb_stream *inner; /* the default stream for calls made from within this default stream's calls */
+};
+
+/* dnnb_stream_create, for use within another public function. */
+dnnb_status dnnb_stream_new(dnnb_stream **out, device on);
+
+/* Replaces NULL with this thread's default stream, and refuses a stream that is in the middle of a call. */
+dnnb_status dnnb_stream_resolve(dnnb_stream **stream);
+
+static inline void shrink_cache(dnnb_stream *stream, int64_t entries)
+{
+    if (stream->backend)
+        stream->backend->shrink_cache(stream, entries);
+}
+
+#endif

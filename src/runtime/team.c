@@ -1,0 +1,135 @@
+#include "runtime/team.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include "support/arithmetic.h"
+
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#define NEVER_HAD_THREADS __libc_single_threaded
+#else
+#define NEVER_HAD_THREADS false
+#endif
+
+/* Waking a second thread and joining it takes about 8,000 cycles with libgomp, so each must have as much to do. */
+static const double MIN_CYCLES_PER_THREAD = 8000;
+
+static bool threads_lost;
+
+static void after_fork_in_child(void)
+{
+    threads_lost = threads_lost || !NEVER_HAD_THREADS;
+}
+
+__attribute__((constructor)) static void watch_for_fork(void)
+{
+    pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+bool dnnb_forked_from_threads(void)
+{
+    return threads_lost;
+}
+
+/* An output kernel's own calls to dnnb stay on its thread, and so does anything else within a task of a pool's. */
+static _Thread_local bool is_in_pool;
+
+/* libgomp ends the threads that a smaller region leaves out, and starts new ones for the next larger region. So every
+   region has the size that was last settled here, and the threads that a job does not need return at once. */
+static _Thread_local int settled_size;
+
+static int openmp_team(int requested)
+{
+    /* libgomp in a forked child waits for ever on the parent's worker threads, whoever started them. */
+    if (threads_lost || omp_in_parallel() || omp_get_max_active_levels() == 0)
+        return 1;
+    const int limit = (int)min(omp_get_thread_limit(), DNNB_MAX_THREADS);
+    settled_size = (int)min(requested ? requested : omp_get_max_threads(), limit);
+    return settled_size;
+}
+
+int dnnb_whole_team(const dnnb_stream *stream)
+{
+    if (is_in_pool)
+        return 1;
+    if (!stream->pool.parallel_for)
+        return openmp_team(stream->threads);
+    return stream->threads ? (int)min(stream->threads, stream->pool.threads) : stream->pool.threads;
+}
+
+int dnnb_stream_team(const dnnb_stream *stream, double cycles)
+{
+    if (cycles < 2 * MIN_CYCLES_PER_THREAD)
+        return 1;
+    const int available = dnnb_whole_team(stream);
+    return cycles >= available * MIN_CYCLES_PER_THREAD ? available : (int)(cycles / MIN_CYCLES_PER_THREAD);
+}
+
+typedef struct {
+    parallel_task *run;
+    const void *context;
+    int64_t count;
+    int threads;
+    float_mode callers_mode;
+    _Atomic int64_t taken, finished;
+} job;
+
+/* One thread's share. The runtime orders the start and the end of the job already. Acquiring and releasing say so again
+   where ThreadSanitizer can see it, so that it reports real races only. */
+static void run_share(job *shared, int thread, int team)
+{
+    const float_mode own_mode = float_mode_read();
+    float_mode_switch(own_mode, shared->callers_mode);
+    int64_t task = thread;
+    while (task < shared->count && thread < team) {
+        shared->run(shared->context, task, thread);
+        if (shared->count <= team)
+            break;
+        task = team + atomic_fetch_add_explicit(&shared->taken, 1, memory_order_relaxed);
+    }
+    float_mode_switch(shared->callers_mode, own_mode);
+    atomic_fetch_add_explicit(&shared->finished, 1, memory_order_release);
+}
+
+static void run_in_openmp(void *data)
+{
+    job *shared = data;
+    (void)atomic_load_explicit(&shared->taken, memory_order_acquire);
+    run_share(shared, omp_get_thread_num(), (int)min(omp_get_num_threads(), shared->threads));
+}
+
+static void run_in_pool(void *data, int index)
+{
+    job *shared = data;
+    (void)atomic_load_explicit(&shared->taken, memory_order_acquire);
+    const bool was_in_pool = is_in_pool;
+    is_in_pool = true;
+    run_share(shared, index, shared->threads);
+    is_in_pool = was_in_pool;
+}
+
+/* What GCC turns a parallel region into, and so what oneDNN calls. Every OpenMP runtime exports it. Clang's pragma
+   would tie dnnb to libomp instead, and a process could end up with dnnb on one pool of threads and oneDNN on another.
+ */
+void GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned flags);
+
+void dnnb_parallel_for(const dnnb_stream *stream, int threads, int64_t count, parallel_task *run, const void *context)
+{
+    if (threads == 1 || count <= 1) {
+        for (int64_t task = 0; task < count; task++)
+            run(context, task, 0);
+        return;
+    }
+    job shared = {.run = run,
+                  .context = context,
+                  .count = count,
+                  .threads = (int)min(threads, count),
+                  .callers_mode = float_mode_read()};
+    atomic_store_explicit(&shared.taken, 0, memory_order_release);
+    if (stream->pool.parallel_for)
+        stream->pool.parallel_for(stream->pool.context, shared.threads, run_in_pool, &shared);
+    else
+        GOMP_parallel(run_in_openmp, &shared, (unsigned)max(threads, settled_size), 0);
+    (void)atomic_load_explicit(&shared.finished, memory_order_acquire);
+}

@@ -1,0 +1,25 @@
+/* Structs that start with their size, so that a later release can append fields, and checks on their values. */
+#ifndef DNNB_SUPPORT_OPTIONS_H
+#define DNNB_SUPPORT_OPTIONS_H
+
+#include "support/error.h"
+
+/* Replaces the defaults in *out with what the caller gave, if anything, in a struct of any release's length. */
+dnnb_status dnnb_read_options(const char *name, const void *given, void *out, size_t size, const char *init_macro);
+
+/* Declares the struct `name`, of this release's length. */
+#define READ_OPTIONS(type, name, given, init_macro) \
+    type name = init_macro;                         \
+    TRY(dnnb_read_options(#name, given, &(name), sizeof(name), #init_macro))
+
+/* Fields can be appended only to a struct whose bytes all belong to a field. */
+#define ASSERT_NO_PADDING(type, eight_byte_fields, four_byte_fields) \
+    _Static_assert(sizeof(type) == 8 * (eight_byte_fields) + 4 * (four_byte_fields), #type " has padding")
+
+dnnb_status dnnb_check_range(const char *name, int64_t value, int64_t low, int64_t high);
+
+#define CHECK_RANGE(value, low, high) TRY(dnnb_check_range(#value, value, low, high))
+#define CHECK_FLAG(value) CHECK_RANGE(value, 0, 1)
+#define CHECK_RESERVED(value) CHECK_RANGE(value, 0, 0)
+
+#endif
