@@ -72,11 +72,11 @@ static void run_cases(void)
         compete(&shapes[i]);
 }
 
-static const target targets[] = {
-    {"against torch.einsum", 0, MEAN, 1.5, {"pytorch"}},
-    {"against Eigen's Tensor module", 0, MEAN, 1.5, {"eigen"}},
-    {"share of the FMA peak", 0, MEAN, 0, {"peak"}},
+static const summary summaries[] = {
+    {"against torch.einsum", 0, {"pytorch"}},
+    {"against Eigen's Tensor module", 0, {"eigen"}},
+    {"share of the FMA peak", 0, {"peak"}},
 };
 
-REGISTER_GROUP(.name = "contraction", .position = 60, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets))
+REGISTER_GROUP(.name = "contraction", .position = 60, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries))

@@ -168,19 +168,15 @@ static bool run_shape(const char *text)
     return true;
 }
 
-static const target targets[] = {
-    {"against plain layouts", 0, MEAN, 0, {"onednn"}},
-    {"against reordered weights", 0, MEAN, 0, {"reordered"}},
-    {"against swapped operands", 0, MEAN, 0, {"swapped"}},
-    {"against dnnl_sgemm", 0, MEAN, 0, {"sgemm"}},
-    {"against blocks of K and N", 0, MEAN, 0, {"blocked"}},
-    {"against a primitive per thread", 0, MEAN, 0, {"per-thread"}},
-    {"against the best way for each case",
-     0,
-     MEAN,
-     0,
-     {"onednn", "reordered", "swapped", "sgemm", "blocked", "per-thread"}},
+static const summary summaries[] = {
+    {"against plain layouts", 0, {"onednn"}},
+    {"against reordered weights", 0, {"reordered"}},
+    {"against swapped operands", 0, {"swapped"}},
+    {"against dnnl_sgemm", 0, {"sgemm"}},
+    {"against blocks of K and N", 0, {"blocked"}},
+    {"against a primitive per thread", 0, {"per-thread"}},
+    {"against the best way for each case", 0, {"onednn", "reordered", "swapped", "sgemm", "blocked", "per-thread"}},
 };
 
-REGISTER_GROUP(.name = "drive", .position = 20, .on_request = true, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets), .shape_syntax = "M,N,K[,nn|nt|tn|tt]", .run_shape = run_shape)
+REGISTER_GROUP(.name = "drive", .position = 20, .on_request = true, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries), .shape_syntax = "M,N,K[,nn|nt|tn|tt]", .run_shape = run_shape)

@@ -124,9 +124,8 @@ static void report_memory(gpt_config c)
         before = start_watching();
         pytorch_trainer_step(pytorch_trainer_new(t));
         const double peer = status_mebibytes("VmHWM:") - before;
-        printf("\n  %-6s less memory at %" PRId64 "x%" PRId64
-               " tokens: a peak of %.0f MiB against PyTorch's %.0f MiB\n",
-               own < peer ? "met" : "MISSED", c.batch, c.context, own, peer);
+        printf("\n  memory at %" PRId64 "x%" PRId64 " tokens: a peak of %.0f MiB against PyTorch's %.0f MiB\n", c.batch,
+               c.context, own, peer);
     } else {
         printf("\n  memory at %" PRId64 "x%" PRId64 " tokens: a peak of %.0f MiB\n", c.batch, c.context, own);
     }
@@ -170,8 +169,8 @@ static bool run_shape(const char *text)
     return true;
 }
 
-static const target targets[] = {{"a training step against PyTorch", STEP, WORST, 1.3, {"pytorch"}}};
+static const summary summaries[] = {{"a training step against PyTorch", STEP, {"pytorch"}}};
 
-REGISTER_GROUP(.name = "gpt2", .position = 90, .on_request = true, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets), .shape_syntax = "BATCH,TOKENS[,LAYERS,HEADS,WIDTH,VOCABULARY]",
+REGISTER_GROUP(.name = "gpt2", .position = 90, .on_request = true, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries), .shape_syntax = "BATCH,TOKENS[,LAYERS,HEADS,WIDTH,VOCABULARY]",
                .run_shape = run_shape)

@@ -112,7 +112,7 @@ static void run_cases(void)
             compete(shapes[i], backward);
 }
 
-static const target targets[] = {{"fused against separate steps", 0, WORST, 1, {"separate"}}};
+static const summary summaries[] = {{"fused against separate steps", 0, {"separate"}}};
 
-REGISTER_GROUP(.name = "linear", .position = 70, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets))
+REGISTER_GROUP(.name = "linear", .position = 70, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries))

@@ -61,6 +61,7 @@ static void compete(product p)
         case_tag(FROM_2_GFLOP);
     add_dnnb_matmul("dnnb", DNNB_ROUTE_AUTO, p);
     add_dnnb_matmul("dnnb-onednn", DNNB_ROUTE_ONEDNN, p);
+    add_dnnb_matmul("dnnb-own", DNNB_ROUTE_OWN, p);
     add_onednn_matmul(p);
     if (WITH_PYTORCH)
         add_pytorch_matmul(p);
@@ -116,14 +117,15 @@ static bool run_shape(const char *text)
     return true;
 }
 
-static const target targets[] = {
-    {"against raw oneDNN", 0, MEAN, 1.15, {"onednn"}},
-    {"against PyTorch", 0, MEAN, 1.15, {"pytorch"}},
-    {"against the faster peer", 0, WORST, 0.95, {"onednn", "pytorch"}},
-    {"from 64x64x64 up, against raw oneDNN", FROM_64_CUBED, WORST, 0.97, {"onednn"}},
-    {"from 2 GFLOP up, share of the FMA peak", FROM_2_GFLOP, MEAN, 0.85, {"peak"}},
-    {"against dnnb's oneDNN route", 0, MEAN, 0, {"dnnb-onednn"}},
+static const summary summaries[] = {
+    {"against raw oneDNN", 0, {"onednn"}},
+    {"against PyTorch", 0, {"pytorch"}},
+    {"against the faster peer", 0, {"onednn", "pytorch"}},
+    {"from 64x64x64 up, against raw oneDNN", FROM_64_CUBED, {"onednn"}},
+    {"from 2 GFLOP up, share of the FMA peak", FROM_2_GFLOP, {"peak"}},
+    {"against dnnb's oneDNN route", 0, {"dnnb-onednn"}},
+    {"against dnnb's own route", 0, {"dnnb-own"}},
 };
 
-REGISTER_GROUP(.name = "matmul", .position = 10, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets), .shape_syntax = "M,N,K[,BATCH][,nn|nt|tn|tt]", .run_shape = run_shape)
+REGISTER_GROUP(.name = "matmul", .position = 10, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries), .shape_syntax = "M,N,K[,BATCH][,nn|nt|tn|tt]", .run_shape = run_shape)

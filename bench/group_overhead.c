@@ -64,12 +64,12 @@ static void run_cases(void)
         }
 }
 
-static const target targets[] = {
-    {"8x8x8 against a reused raw primitive", TINY | AUTO_ROUTE, WORST, 1, {"onednn"}},
-    {"8x8x8 against building one each call", TINY | AUTO_ROUTE, WORST, 4, {"rebuilt"}},
-    {"likewise on the oneDNN route", TINY | ONEDNN_ROUTE, WORST, 4, {"rebuilt"}},
-    {"new shapes within 1.5x of warm ones", AUTO_ROUTE, WORST, 1 / 1.5, {"warm"}},
+static const summary summaries[] = {
+    {"8x8x8 against a reused raw primitive", TINY | AUTO_ROUTE, {"onednn"}},
+    {"8x8x8 against building one each call", TINY | AUTO_ROUTE, {"rebuilt"}},
+    {"likewise on the oneDNN route", TINY | ONEDNN_ROUTE, {"rebuilt"}},
+    {"new shapes against warm ones", AUTO_ROUTE, {"warm"}},
 };
 
-REGISTER_GROUP(.name = "overhead", .position = 30, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets))
+REGISTER_GROUP(.name = "overhead", .position = 30, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries))

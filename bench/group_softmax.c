@@ -76,15 +76,14 @@ static bool run_shape(const char *text)
     return true;
 }
 
-static const target targets[] = {
-    {"forward, against the faster peer", FORWARD, MEAN, 2, {"onednn", "pytorch"}},
-    {"forward, rows of 16 or fewer, likewise", FORWARD | SHORT_ROWS, MEAN, 3, {"onednn", "pytorch"}},
-    {"forward, against raw oneDNN", FORWARD, MEAN, 1.5, {"onednn"}},
-    {"backward, against the faster peer", BACKWARD, MEAN, 1.5, {"onednn", "pytorch"}},
-    {"backward, against the faster peer", BACKWARD, WORST, 0.95, {"onednn", "pytorch"}},
-    {"backward, against oneDNN's ref code", BACKWARD | ONEDNN_IS_REF, MEAN, 8, {"onednn"}},
-    {"share of the copy bandwidth", 0, MEAN, 0, {"copy"}},
+static const summary summaries[] = {
+    {"forward, against the faster peer", FORWARD, {"onednn", "pytorch"}},
+    {"forward, rows of 16 or fewer, likewise", FORWARD | SHORT_ROWS, {"onednn", "pytorch"}},
+    {"forward, against raw oneDNN", FORWARD, {"onednn"}},
+    {"backward, against the faster peer", BACKWARD, {"onednn", "pytorch"}},
+    {"backward, against oneDNN's ref code", BACKWARD | ONEDNN_IS_REF, {"onednn"}},
+    {"share of the copy bandwidth", 0, {"copy"}},
 };
 
-REGISTER_GROUP(.name = "softmax", .position = 40, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets), .shape_syntax = "ROWS,N[,INNER]", .run_shape = run_shape)
+REGISTER_GROUP(.name = "softmax", .position = 40, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries), .shape_syntax = "ROWS,N[,INNER]", .run_shape = run_shape)

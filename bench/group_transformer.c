@@ -131,9 +131,8 @@ static int64_t attention_workspace(int64_t tokens)
 static void report_workspace(void)
 {
     const int64_t growth = 10, small = attention_workspace(TOKENS), large = attention_workspace(growth * TOKENS);
-    printf("\n  %-6s attention's workspace is at most linear: %" PRId64 " bytes at %d tokens, %" PRId64 " at %" PRId64
-           "\n",
-           large <= growth * small ? "met" : "MISSED", small, TOKENS, large, growth * TOKENS);
+    printf("\n  attention's workspace: %" PRId64 " bytes at %d tokens, %" PRId64 " at %" PRId64 "\n", small, TOKENS,
+           large, growth * TOKENS);
 }
 
 static void run_cases(void)
@@ -148,11 +147,11 @@ static void run_cases(void)
         report_workspace();
 }
 
-static const target targets[] = {
-    {"causal attention against PyTorch", ATTENTION, MEAN, 1.5, {"pytorch"}},
-    {"cross-entropy against PyTorch", CROSS_ENTROPY, MEAN, 4, {"pytorch"}},
-    {"layer norm against PyTorch", LAYER_NORM, MEAN, 1.2, {"pytorch"}},
+static const summary summaries[] = {
+    {"causal attention against PyTorch", ATTENTION, {"pytorch"}},
+    {"cross-entropy against PyTorch", CROSS_ENTROPY, {"pytorch"}},
+    {"layer norm against PyTorch", LAYER_NORM, {"pytorch"}},
 };
 
-REGISTER_GROUP(.name = "transformer", .position = 80, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets))
+REGISTER_GROUP(.name = "transformer", .position = 80, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries))

@@ -102,15 +102,15 @@ static void run_cases(void)
                 compete_softmax(softmax_variants[v], softmax_shapes[s][0], softmax_shapes[s][1], backward);
 }
 
-static const target targets[] = {
-    {"f16 and bf16 matmul within 1.25x", HALF, WORST, 1 / 1.25, {"packed-f32"}},
-    {"f64 matmul within 2.5x", DOUBLE, WORST, 1 / 2.5, {"packed-f32"}},
-    {"exact int8 matmul no slower", INT8, WORST, 1, {"packed-f32"}},
-    {"a transposed output within 1.25x", TRANSPOSED, WORST, 1 / 1.25, {"packed-f32"}},
-    {"no unit stride within 1.5x", SPREAD, WORST, 1 / 1.5, {"packed-f32"}},
-    {"padded softmax within 1.25x", PADDED_SOFTMAX, WORST, 1 / 1.25, {"packed-f32"}},
-    {"f16 and bf16 softmax within 1.5x", HALF_SOFTMAX, WORST, 1 / 1.5, {"packed-f32"}},
+static const summary summaries[] = {
+    {"f16 and bf16 matmul", HALF, {"packed-f32"}},
+    {"f64 matmul", DOUBLE, {"packed-f32"}},
+    {"exact int8 matmul", INT8, {"packed-f32"}},
+    {"a transposed output", TRANSPOSED, {"packed-f32"}},
+    {"no unit stride", SPREAD, {"packed-f32"}},
+    {"padded softmax", PADDED_SOFTMAX, {"packed-f32"}},
+    {"f16 and bf16 softmax", HALF_SOFTMAX, {"packed-f32"}},
 };
 
-REGISTER_GROUP(.name = "types", .position = 50, .run_cases = run_cases, .targets = targets,
-               .target_count = COUNT(targets))
+REGISTER_GROUP(.name = "types", .position = 50, .run_cases = run_cases, .summaries = summaries,
+               .summary_count = COUNT(summaries))

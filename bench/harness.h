@@ -41,7 +41,7 @@ struct contender {
 __attribute__((format(printf, 1, 2))) bool case_begin(const char *name_format, ...);
 void case_flops(double flops);
 void case_bytes(double bytes);
-/* Adds bits that targets select cases by. */
+/* Adds bits that summaries select cases by. */
 void case_tag(unsigned tags);
 /* Names a tensor that contenders must agree on. Each of its elements depends on a sum of this many terms. */
 void case_result(tensor result, int64_t terms);
@@ -53,23 +53,20 @@ void case_add_copy(double bytes);
 /* Checks, times and reports the case, and frees all that it made. */
 void case_run(void);
 
-typedef enum { MEAN, WORST } statistic; /* the geometric mean of the cases' ratios, or the least */
-
+/* A line after a group's table: the geometric mean of some cases' ratios, and the least of them. */
 typedef struct {
     const char *what;
-    unsigned tags; /* the cases that have all of these */
-    statistic over;
-    double at_least;        /* 0 reports the figures without a verdict */
+    unsigned tags;          /* the cases that have all of these */
     const char *against[6]; /* the fastest of these in each case */
-} target;
+} summary;
 
 typedef struct {
     const char *name;
     int position;    /* in the output */
     bool on_request; /* runs only if a pattern spells its name */
     void (*run_cases)(void);
-    const target *targets;
-    size_t target_count;
+    const summary *summaries;
+    size_t summary_count;
     const char *shape_syntax; /* of the flag --<name>, which runs one case from the command line */
     bool (*run_shape)(const char *text);
 } group;

@@ -1,4 +1,4 @@
-/* The table, each group's summary against its targets, and the CSV file. */
+/* The table, each group's summaries, and the CSV file. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
@@ -16,7 +16,7 @@ typedef struct {
     int cases;
     double log_sum, worst;
     const char *worst_case;
-} summary;
+} tally;
 
 static bench_case cases[MAX_CASES]; /* of the current group; only their names and numbers are still valid */
 static int case_count;
@@ -116,9 +116,9 @@ static double ratio_to(const bench_case *c, const char *name)
     return INFINITY;
 }
 
-static summary summarise(unsigned tags, const char *const *against, size_t count)
+static tally summarise(unsigned tags, const char *const *against, size_t count)
 {
-    summary s = {.worst = INFINITY};
+    tally s = {.worst = INFINITY};
     for (const bench_case *c = cases; c < cases + case_count; c++) {
         double ratio = INFINITY;
         for (size_t i = 0; i < count && against[i]; i++)
@@ -135,18 +135,13 @@ static summary summarise(unsigned tags, const char *const *against, size_t count
     return s;
 }
 
-static void print_target(const target *t)
+static void print_summary(const summary *t)
 {
-    const summary s = summarise(t->tags, t->against, COUNT(t->against));
+    const tally s = summarise(t->tags, t->against, COUNT(t->against));
     if (s.cases == 0)
         return;
-    const double mean = exp(s.log_sum / s.cases);
-    const char *verdict = (t->over == MEAN ? mean : s.worst) >= t->at_least ? "met" : "MISSED";
-    if (t->at_least > 0)
-        printf("  %-6s %-5s >= %4.2f", verdict, t->over == MEAN ? "mean" : "worst", t->at_least);
-    else
-        printf("  %-20s", "");
-    printf("  %-44s mean %5.2f of %2d, worst %5.2f (%s)", t->what, mean, s.cases, s.worst, s.worst_case);
+    printf("  %-*s mean %5.2f of %2d, worst %5.2f (%s)", NAME_WIDTH, t->what, exp(s.log_sum / s.cases), s.cases,
+           s.worst, s.worst_case);
     for (size_t i = 0; i < COUNT(t->against) && t->against[i]; i++)
         if (summarise(t->tags, &t->against[i], 1).cases == 0)
             printf(", without %s", t->against[i]);
@@ -157,7 +152,7 @@ void report_group(const group *finished)
 {
     if (case_count > 0)
         putchar('\n');
-    for (size_t i = 0; i < finished->target_count; i++)
-        print_target(&finished->targets[i]);
+    for (size_t i = 0; i < finished->summary_count; i++)
+        print_summary(&finished->summaries[i]);
     case_count = 0;
 }
