@@ -3,7 +3,17 @@ find_package(Python REQUIRED COMPONENTS Interpreter Development.SABIModule)
 find_program(patchelf patchelf REQUIRED NO_CACHE)
 find_path(dlpack_includedir dlpack/dlpack.h PATH_SUFFIXES tvm_ffi/3rdparty/dlpack/include REQUIRED NO_CACHE)
 
-python_add_library(_core MODULE USE_SABI 3.10 WITH_SOABI extension/module.c extension/borrow.c extension/operations.c)
+# The table of calls follows from the public headers.
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/dnnb/*.h)
+set(make_table ${CMAKE_CURRENT_SOURCE_DIR}/extension/make_table.py)
+add_custom_command(OUTPUT table.c
+                   COMMAND Python::Interpreter ${make_table} ${PROJECT_SOURCE_DIR}/include/dnnb/dnnb.h table.c
+                   DEPENDS ${make_table} ${headers}
+                   VERBATIM)
+
+file(GLOB sources CONFIGURE_DEPENDS extension/*.c)
+python_add_library(_core MODULE USE_SABI 3.10 WITH_SOABI ${sources} table.c)
+target_include_directories(_core PRIVATE extension)
 set_target_properties(_core PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN)
 target_include_directories(_core SYSTEM PRIVATE ${dlpack_includedir})
 # Naming oneDNN's OpenMP runtime first binds both to the same one, whatever the compiler.

@@ -1,33 +1,16 @@
 """dnnb's operations on any array that speaks DLPack. For autograd and whole models, import dnnb.torch."""
 
-from ._backward import (
-    activation_backward,
-    attention_backward,
-    contract_backward,
-    cross_entropy_backward,
-    einsum_backward,
-    layer_norm_backward,
-    linear_backward,
-    log_softmax_backward,
-    matmul_backward,
-    softmax_backward,
-)
 from ._core import Error, isa, last_kernel, trim
 from ._core import version as __version__
-from ._forward import (
-    activation,
-    attention,
-    contract,
-    copy,
-    cross_entropy,
-    einsum,
-    layer_norm,
-    linear,
-    log_softmax,
-    matmul,
-    softmax,
-    sum,
-)
+from ._operations.activation import activation, activation_backward
+from ._operations.attention import attention, attention_backward
+from ._operations.contract import contract, contract_backward, einsum, einsum_backward
+from ._operations.copy import copy, sum
+from ._operations.cross_entropy import cross_entropy, cross_entropy_backward
+from ._operations.layer_norm import layer_norm, layer_norm_backward
+from ._operations.linear import linear, linear_backward
+from ._operations.matmul import matmul, matmul_backward
+from ._operations.softmax import log_softmax, log_softmax_backward, softmax, softmax_backward
 
 __all__ = [
     "Error",

@@ -1,7 +1,7 @@
-"""Makes results in the inputs' library, and keeps PyTorch's rules around a call. It never imports PyTorch itself."""
+"""The types and shapes of arrays, and new ones from the inputs' library. It never imports PyTorch itself."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Protocol, TypeVar
 
@@ -24,7 +24,7 @@ _NUMPY_DTYPES = {name: np.dtype("float32" if name == "bf16" else dtype) for name
 
 
 @cache
-def _is_tensor(kind: type) -> bool:
+def is_tensor(kind: type) -> bool:
     return "torch" in sys.modules and issubclass(kind, sys.modules["torch"].Tensor)
 
 
@@ -47,7 +47,7 @@ def shape_of(array: object) -> Shape:
 
 def empty(model: Any, shape: Shape, dtype: str) -> Any:
     """A packed array: PyTorch's if the model is, and otherwise NumPy's."""
-    if _is_tensor(model.__class__):
+    if is_tensor(model.__class__):
         torch = sys.modules["torch"]
         return torch.empty(shape, dtype=getattr(torch, _DTYPES[dtype]), device="cpu")
     return np.empty(shape, _NUMPY_DTYPES[dtype])
@@ -56,36 +56,8 @@ def empty(model: Any, shape: Shape, dtype: str) -> Any:
 def empty_like(model: Any) -> Any:
     """A floating-point array with the model's shape and order of dimensions."""
     dtype, shape = _core.describe(model)
-    if dtype in _FLOATS and _is_tensor(model.__class__):
+    if dtype in _FLOATS and is_tensor(model.__class__):
         return sys.modules["torch"].empty_like(model)
     if dtype in _FLOATS and isinstance(model, np.ndarray):
         return np.empty_like(model, subok=False)
     return empty(model, shape, promote(dtype))
-
-
-def refuse_blending(options: Mapping[str, object]) -> None:
-    """For a call that makes its own outputs, which hold nothing to blend with."""
-    for name in options:
-        if name.startswith("beta") and options[name]:
-            raise ValueError(f"{name} blends with what out holds, so it needs out=")
-
-
-def run(
-    operation: Callable[..., None], inputs: Sequence[Any], outputs: Sequence[Any], options: Mapping[str, object]
-) -> None:
-    arrays = (*inputs, *outputs)
-    tensors = [x for x in arrays if _is_tensor(x.__class__)]
-    if not tensors:
-        operation(*arrays, **options)
-        return
-
-    torch = sys.modules["torch"]
-    recording = torch.is_grad_enabled()
-    for tensor in tensors:
-        if recording and tensor.requires_grad:
-            raise RuntimeError("a tensor requires grad, which this call does not record: use dnnb.torch or detach()")
-        if tensor.is_neg():  # DLPack would show its values with the wrong sign
-            raise ValueError("a tensor is a lazily negated view: use resolve_neg()")
-    operation(*arrays, **{"threads": torch.get_num_threads(), **options})
-    # Autograd must learn that a tensor it saved has changed.
-    torch.autograd.graph.increment_version([x for x in outputs if _is_tensor(x.__class__)])

@@ -1,85 +1,49 @@
-"""The keyword arguments, for type checkers. They are the fields of the C structs, and have their defaults."""
+"""The options that operations share, and their listing in help().
 
-from typing import Literal, TypedDict
+Each operation has a TypedDict of the fields of its C struct. Only type checkers enforce it: at run time the extension
+reads the keywords. tests/test_declarations.py holds the two together.
+"""
 
-ActivationName = Literal["none", "relu", "gelu_erf", "gelu_tanh", "silu", "tanh", "sigmoid"]
-Reduction = Literal["none", "sum", "mean"]
+from collections.abc import Callable
+from inspect import cleandoc
+from typing import Literal, TypedDict, TypeVar, get_args, get_origin, get_type_hints
+
+from . import _core
+
+F = TypeVar("F", bound=Callable[..., object])
 Route = Literal["auto", "onednn", "own"]
 
 
-class Common(TypedDict, total=False):
+class CommonOptions(TypedDict, total=False):
     threads: int
     route: Route | None
 
 
-class Blend(Common, total=False):
+class BlendOptions(CommonOptions, total=False):
     alpha: float
     beta: float
 
 
-class Product(Blend, total=False):
+class ProductOptions(BlendOptions, total=False):
     beta_da: float
     beta_db: float
 
 
-class Matmul(Product, total=False):
-    transpose_a: bool
-    transpose_b: bool
-    flatten: bool
-    axis_a: int
-    axis_b: int
+def _type_name(hint: type) -> str:
+    return " | ".join(map(repr, get_args(hint))) if get_origin(hint) is Literal else hint.__name__
 
 
-class Contract(Product, total=False):
-    range_begin: int
-    range_end: int
-    use_range: bool
+def lists_options(options: type, operation: Callable[..., None]) -> Callable[[F], F]:
+    """Appends each option's type and C default to a function's docstring. The function itself is not wrapped."""
+    hints = get_type_hints(options)
+    lines = ["Options, besides threads and route:"]
+    for name, (default, _) in _core.options[operation.__name__].items():
+        if name in hints:
+            shown = bool(default) if hints[name] is bool else default
+            lines.append(f"    {name}: {_type_name(hints[name])} = {shown!r}")
 
+    def decorate(function: F) -> F:
+        function.__doc__ = "\n".join([cleandoc(function.__doc__ or ""), "", *lines])
+        return function
 
-class Linear(Common, total=False):
-    activation: ActivationName
-    beta: float
-    beta_dx: float
-    beta_dw: float
-    beta_dbias: float
-
-
-class Activation(Blend, total=False):
-    beta_dx: float
-
-
-class Softmax(Blend, total=False):
-    beta_dx: float
-    scale: float
-    mode: Literal["axis", "instance", "channel"]
-    axis: int
-    zero_masked_rows: bool
-    causal: bool
-    causal_offset: int
-
-
-class LayerNorm(Common, total=False):
-    epsilon: float
-    axis: int
-    rms: bool
-    beta: float
-    beta_dx: float
-    beta_dweight: float
-    beta_dbias: float
-
-
-class CrossEntropy(Blend, total=False):
-    beta_dlogits: float
-    label_smoothing: float
-    ignore_index: int
-    axis: int
-    reduction: Reduction
-
-
-class Attention(Common, total=False):
-    scale: float
-    causal: bool
-    causal_offset: int
-    beta_dq: float
-    beta_dk: float
-    beta_dv: float
+    return decorate

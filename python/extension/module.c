@@ -1,87 +1,11 @@
 /* dnnb._core: a function for each row of the table. It takes the inputs and then the outputs by position, and by
    keyword the options, the number of threads and the route. */
-#include "borrow.h"
+#include "errors.h"
+#include "keywords.h"
 #include "operations.h"
+#include "tensors.h"
 
-static bool read_int32(PyObject *value, const char *name, int32_t *out)
-{
-    const long long number = PyLong_AsLongLong(value);
-    *out = (int32_t)number;
-    if (*out != number)
-        PyErr_Format(PyExc_OverflowError, "%s is %lld, which does not fit 32 bits", name, number);
-    return !PyErr_Occurred();
-}
-
-static bool read_choice(PyObject *value, const char *name, const char *const *choices, int32_t *out)
-{
-    for (*out = 0; PyUnicode_Check(value) && choices[*out]; ++*out)
-        if (PyUnicode_CompareWithASCIIString(value, choices[*out]) == 0)
-            return true;
-    PyObject *listed = PyUnicode_FromFormat("'%s'", choices[0]);
-    for (int i = 1; listed && choices[i]; i++)
-        PyUnicode_AppendAndDel(&listed, PyUnicode_FromFormat(", '%s'", choices[i]));
-    if (listed)
-        PyErr_Format(PyExc_ValueError, "there is no %s %R; choose from %U", name, value, listed);
-    Py_XDECREF(listed);
-    return false;
-}
-
-static bool read_pairs(PyObject *value, call *c)
-{
-    const Py_ssize_t count = PySequence_Size(value);
-    if (count > DNNB_MAX_RANK)
-        PyErr_Format(PyExc_ValueError, "there are %zd pairs, but a tensor has at most %d axes", count, DNNB_MAX_RANK);
-    for (c->pair_count = 0; c->pair_count < count && !PyErr_Occurred(); c->pair_count++) {
-        PyObject *pair = PySequence_GetItem(value, c->pair_count);
-        if (pair)
-            PyArg_Parse(pair, "(ii);a pair is two axes", &c->pairs[c->pair_count].a, &c->pairs[c->pair_count].b);
-        Py_XDECREF(pair);
-    }
-    return !PyErr_Occurred();
-}
-
-static bool read_field(PyObject *value, const field *option, call *c)
-{
-    void *place = (char *)c + option->offset;
-    switch (option->kind) {
-    case FIELD_REAL: *(double *)place = PyFloat_AsDouble(value); break;
-    case FIELD_INT64: *(int64_t *)place = PyLong_AsLongLong(value); break;
-    case FIELD_INT32: return read_int32(value, option->name, place);
-    case FIELD_CHOICE: return read_choice(value, option->name, option->choices, place);
-    case FIELD_EQUATION: return PyArg_Parse(value, "s", &c->equation);
-    case FIELD_PAIRS: return read_pairs(value, c);
-    }
-    return !PyErr_Occurred();
-}
-
-/* What a call sets on its thread's stream. */
-enum { STREAMS_OWN_ROUTE = -1 };
-
-typedef struct {
-    int32_t threads, route;
-} stream_settings;
-
-static bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, stream_settings *settings)
-{
-    static const char *const routes[] = {"auto", "onednn", "own", NULL};
-    if (PyUnicode_CompareWithASCIIString(name, "threads") == 0)
-        return read_int32(value, "threads", &settings->threads);
-    if (PyUnicode_CompareWithASCIIString(name, "route") == 0)
-        return value == Py_None || read_choice(value, "route", routes, &settings->route);
-    for (const field *option = op->keywords->fields; option->name; option++)
-        if (PyUnicode_CompareWithASCIIString(name, option->name) == 0)
-            return read_field(value, option, c);
-    PyErr_Format(PyExc_TypeError, "%s has no option %R", op->name, name);
-    return false;
-}
-
-static int count_names(const char *const *names)
-{
-    int count = 0;
-    while (names[count])
-        count++;
-    return count;
-}
+#include <string.h>
 
 static PyObject *shape_tuple(int rank, const int64_t *dims)
 {
@@ -94,50 +18,54 @@ static PyObject *shape_tuple(int rank, const int64_t *dims)
     return shape;
 }
 
-static dnnb_status run_with(const operation *op, call *c, stream_settings settings)
+static dnnb_status run_with_settings(const operation *op, call *c, stream_settings settings)
 {
     dnnb_status status = dnnb_stream_set_threads(NULL, settings.threads);
-    if (status != DNNB_OK || settings.route == STREAMS_OWN_ROUTE)
-        return status == DNNB_OK ? op->run(c) : status;
+    if (status != DNNB_OK)
+        return status;
+    if (settings.route == KEEP_ROUTE)
+        return op->run(c);
 
     /* The stream exists by now, so none of these can fail. */
-    dnnb_route usual = DNNB_ROUTE_AUTO;
-    dnnb_stream_get_route(NULL, &usual);
+    dnnb_route previous = DNNB_ROUTE_AUTO;
+    dnnb_stream_get_route(NULL, &previous);
     dnnb_stream_set_route(NULL, (dnnb_route)settings.route);
     status = op->run(c);
-    dnnb_stream_set_route(NULL, usual);
+    dnnb_stream_set_route(NULL, previous);
     return status;
 }
 
 static bool run_without_gil(const operation *op, call *c, stream_settings settings)
 {
     PyThreadState *state = PyEval_SaveThread();
-    const dnnb_status status = run_with(op, c, settings);
+    const dnnb_status status = run_with_settings(op, c, settings);
     PyEval_RestoreThread(state);
-    return succeeded(status, NULL);
+    return check_status(status, NULL);
 }
 
 static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
 {
     const operation *op = &operations[PyLong_AsLong(row)];
-    const int inputs = count_names(op->inputs), outputs = count_names(op->outputs);
+    const int inputs = op->input_count, outputs = op->output_count;
     if (count != inputs + outputs)
         return PyErr_Format(PyExc_TypeError, "%s takes %d inputs and %d outputs, not %zd arrays", op->name, inputs,
                             outputs, count);
 
-    call c = {.options = op->keywords->defaults};
-    loan loans[MAX_INPUTS + MAX_OUTPUTS] = {0};
-    stream_settings settings = {.route = STREAMS_OWN_ROUTE};
+    call c = {0};
+    if (op->default_options)
+        memcpy(c.options, op->default_options, op->options_bytes);
+    tensor_ref refs[MAX_INPUTS + MAX_OUTPUTS] = {0};
+    stream_settings settings = {.route = KEEP_ROUTE};
     bool ok = true;
     for (Py_ssize_t i = 0; ok && names && i < PyTuple_Size(names); i++)
         ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &settings);
     for (int i = 0; ok && i < inputs; i++)
-        ok = borrow_input(&loans[i], arguments[i], op->inputs[i], &c.in[i]);
+        ok = import_input(&refs[i], arguments[i], op->inputs[i], &c.in[i]);
     for (int i = 0; ok && i < outputs; i++)
-        ok = borrow_output(&loans[inputs + i], arguments[inputs + i], op->outputs[i], &c.out[i]);
-    ok = ok && (outputs ? run_without_gil(op, &c, settings) : succeeded(op->run(&c), NULL));
+        ok = import_output(&refs[inputs + i], arguments[inputs + i], op->outputs[i], &c.out[i]);
+    ok = ok && (outputs ? run_without_gil(op, &c, settings) : check_status(op->run(&c), NULL));
     for (int i = 0; i < count; i++)
-        give_back(&loans[i]);
+        release_tensor(&refs[i]);
     if (!ok)
         return NULL;
     return outputs ? Py_NewRef(Py_None) : shape_tuple(c.rank, c.dims);
@@ -145,15 +73,15 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
 
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *array)
 {
-    loan held = {0};
+    tensor_ref ref = {0};
     dnnb_input input;
     PyObject *result = NULL;
     if (array == Py_None)
         return PyErr_Format(PyExc_TypeError, "an input is None, not an array with __dlpack__");
-    if (borrow_input(&held, array, "an input", &input))
+    if (import_input(&ref, array, "an input", &input))
         result = Py_BuildValue("sN", dnnb_dtype_name(dnnb_desc_type(input.desc)),
                                shape_tuple(dnnb_desc_rank(input.desc), dnnb_desc_dims(input.desc)));
-    give_back(&held);
+    release_tensor(&ref);
     return result;
 }
 
@@ -169,25 +97,50 @@ static PyObject *last_kernel(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
 
 static PyObject *trim(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 {
-    return succeeded(dnnb_stream_trim(NULL), NULL) ? Py_NewRef(Py_None) : NULL;
+    return check_status(dnnb_stream_trim(NULL), NULL) ? Py_NewRef(Py_None) : NULL;
 }
 
-static bool add_operation(PyObject *module, long index)
+static PyObject *make_function(long index)
 {
     /* A function points at its definition for as long as it lives, which may be longer than the module. */
     PyMethodDef *method = PyMem_Malloc(sizeof *method);
-    if (!method) {
-        PyErr_NoMemory();
-        return false;
-    }
+    if (!method)
+        return PyErr_NoMemory();
     const char *name = operations[index].name;
     *method = (PyMethodDef){name, (PyCFunction)(void (*)(void))invoke, METH_FASTCALL | METH_KEYWORDS, NULL};
     PyObject *row = PyLong_FromLong(index);
     PyObject *function = row ? PyCFunction_NewEx(method, row, NULL) : NULL;
-    const bool added = PyModule_AddObjectRef(module, name, function) == 0;
-    Py_XDECREF(function);
     Py_XDECREF(row);
-    return added;
+    return function;
+}
+
+/* Takes over the reference to value, which is NULL if making it failed. */
+static bool set_item(PyObject *dict, const char *key, PyObject *value)
+{
+    const bool ok = value && PyDict_SetItemString(dict, key, value) == 0;
+    Py_XDECREF(value);
+    return ok;
+}
+
+/* The module owns the result. */
+static PyObject *add_dict(PyObject *module, const char *name)
+{
+    PyObject *dict = PyDict_New();
+    return set_item(PyModule_GetDict(module), name, dict) ? dict : NULL;
+}
+
+static bool add_table(PyObject *module)
+{
+    PyObject *computations = add_dict(module, "operations");
+    PyObject *shape_queries = computations ? add_dict(module, "shape_queries") : NULL;
+    PyObject *options = shape_queries ? add_dict(module, "options") : NULL;
+    bool ok = options != NULL;
+    for (long i = 0; ok && operations[i].name; i++) {
+        const operation *op = &operations[i];
+        ok = set_item(op->output_count ? computations : shape_queries, op->name, make_function(i)) &&
+             set_item(options, op->name, describe_options(op));
+    }
+    return ok;
 }
 
 PyMODINIT_FUNC PyInit__core(void)
@@ -202,10 +155,8 @@ PyMODINIT_FUNC PyInit__core(void)
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dnnb._core", .m_size = -1, .m_methods = methods};
 
     PyObject *module = PyModule_Create(&definition);
-    bool ok =
-        module && borrow_init(module) && PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
-    for (long i = 0; ok && operations[i].name; i++)
-        ok = add_operation(module, i);
+    const bool ok = module && errors_init(module) && tensors_init() && add_table(module) &&
+                    PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
     if (!ok)
         Py_CLEAR(module);
     return module;

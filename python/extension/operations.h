@@ -1,58 +1,59 @@
-/* The table of the library's calls that Python can make. Nothing here knows of Python. */
+/* The table of the library's calls that Python can make. make_table.py writes it from the public headers when the
+   extension is built. Nothing here knows of Python. */
 #ifndef EXTENSION_OPERATIONS_H
 #define EXTENSION_OPERATIONS_H
 
 #include <dnnb/dnnb.h>
 
-enum { MAX_INPUTS = 7, MAX_OUTPUTS = 3 };
-
-typedef union {
-    dnnb_copy_options copy;
-    dnnb_matmul_options matmul;
-    dnnb_linear_options linear;
-    dnnb_contract_options contract;
-    dnnb_softmax_options softmax;
-    dnnb_activation_options activation;
-    dnnb_layer_norm_options layer_norm;
-    dnnb_cross_entropy_options cross_entropy;
-    dnnb_attention_options attention;
-} any_options;
+/* The table does not compile if a function needs more. */
+enum { MAX_INPUTS = 10, MAX_OUTPUTS = 6, MAX_OPTIONS_BYTES = 256 };
 
 /* Everything that one call takes and gives. */
 typedef struct {
-    any_options options;
+    unsigned char options[MAX_OPTIONS_BYTES]; /* a copy of the function's options struct */
     const char *equation;
     int pair_count;
     dnnb_axis_pair pairs[DNNB_MAX_RANK];
     dnnb_input in[MAX_INPUTS];
     dnnb_output out[MAX_OUTPUTS];
-    int rank; /* with dims, the answer of an operation that has no outputs */
+    int rank; /* with dims, the answer of a shape query */
     int64_t dims[DNNB_MAX_RANK];
 } call;
 
-typedef enum { FIELD_REAL, FIELD_INT32, FIELD_INT64, FIELD_CHOICE, FIELD_EQUATION, FIELD_PAIRS } field_kind;
-
-/* A keyword argument, and its place in a call. */
+/* One value of an enum. A list of them ends at a NULL name. */
 typedef struct {
     const char *name;
-    size_t offset;
-    field_kind kind;
-    const char *const *choices; /* an enum's names in the order of their values, then NULL */
-} field;
+    int32_t value;
+} choice;
 
-enum { MAX_FIELDS = 9 };
+typedef enum {
+    /* Fields of the options struct. */
+    KEYWORD_DOUBLE,
+    KEYWORD_INT32,
+    KEYWORD_INT64,
+    KEYWORD_ENUM,
+    /* Parameters of the function, which have their own members in a call. */
+    KEYWORD_EQUATION,
+    KEYWORD_PAIRS
+} keyword_kind;
 
+/* A keyword argument. A list of them ends at a NULL name. */
 typedef struct {
-    any_options defaults;
-    field fields[MAX_FIELDS + 1];
-} keywords;
+    const char *name;
+    keyword_kind kind;
+    size_t offset;         /* of a field in its struct */
+    const choice *choices; /* of an enum */
+} keyword;
 
-/* Each list ends at its first NULL name, and so does the table. */
+/* One function of the library. The table ends at a NULL name. */
 typedef struct {
     const char *name;
     dnnb_status (*run)(call *c);
-    const keywords *keywords;
-    const char *inputs[MAX_INPUTS + 1], *outputs[MAX_OUTPUTS + 1];
+    const keyword *keywords;
+    const void *default_options; /* NULL if it takes none */
+    size_t options_bytes;
+    int input_count, output_count; /* a shape query has no outputs */
+    const char *inputs[MAX_INPUTS], *outputs[MAX_OUTPUTS];
 } operation;
 
 extern const operation operations[];

@@ -8,81 +8,14 @@ from importlib import metadata, resources
 import numpy as np
 import pytest
 import torch
+from operations import cases
 from support import assert_close, scattered
-from torch.nn import functional as F
 
 import dnnb
 
 P = np.array([[1, 2], [3, 4]], np.float32)
 SQUARE = [[7, 10], [15, 22]]
-LABELS = torch.tensor([2, 0, 3])
-
-# The inputs' shapes, dnnb's call, PyTorch's, and dnnb's gradients from (the inputs, the result, its gradient).
-OPERATIONS = {
-    "matmul": ([(2, 3, 4), (4, 5)], dnnb.matmul, torch.matmul, lambda a, b, _, d: dnnb.matmul_backward(a, b, d)),
-    "contract": (
-        [(2, 3, 4), (4, 3, 5)],
-        lambda a, b, **k: dnnb.contract(a, b, [(1, 1), (2, 0)], **k),
-        lambda a, b: torch.tensordot(a, b, ([1, 2], [1, 0])),
-        lambda a, b, _, d: dnnb.contract_backward(a, b, [(1, 1), (2, 0)], d),
-    ),
-    "einsum": (
-        [(3, 3, 4)],
-        lambda a, **k: dnnb.einsum("iij->i", a, **k),
-        lambda a: torch.einsum("iij->i", a),
-        lambda a, _, d: dnnb.einsum_backward("iij->i", a, None, d)[:1],
-    ),
-    "linear": ([(2, 3, 4), (5, 4), (5,)], dnnb.linear, F.linear, lambda x, w, b, _, d: dnnb.linear_backward(x, w, d)),
-    "softmax": (
-        [(3, 4)],
-        lambda x, **k: dnnb.softmax(x, axis=0, scale=2, **k),
-        lambda x: F.softmax(2 * x, 0),
-        lambda x, y, d: [dnnb.softmax_backward(y, d, axis=0, scale=2)],
-    ),
-    "log_softmax": (
-        [(3, 4)],
-        dnnb.log_softmax,
-        lambda x: F.log_softmax(x, -1),
-        lambda x, y, d: [dnnb.log_softmax_backward(y, d)],
-    ),
-    "activation": (
-        [(3, 4)],
-        lambda x, **k: dnnb.activation(x, "silu", **k),
-        F.silu,
-        lambda x, _, d: [dnnb.activation_backward(x, "silu", d)],
-    ),
-    "layer_norm": (
-        [(3, 4), (4,), (4,)],
-        dnnb.layer_norm,
-        lambda x, w, b: F.layer_norm(x, (4,), w, b),
-        lambda x, w, b, _, d: dnnb.layer_norm_backward(x, w, d),
-    ),
-    "cross_entropy": (
-        [(3, 4)],
-        lambda x, **k: dnnb.cross_entropy(x, LABELS, reduction="none", **k),
-        lambda x: F.cross_entropy(x, LABELS, reduction="none"),
-        lambda x, _, d: [dnnb.cross_entropy_backward(x, LABELS, None, d, reduction="none")],
-    ),
-    "attention": (
-        [(2, 3, 4), (2, 5, 4), (2, 5, 6)],
-        dnnb.attention,
-        F.scaled_dot_product_attention,
-        lambda q, k, v, y, d: dnnb.attention_backward(q, k, v, None, y, log_sum_exp(q, k, v), d),
-    ),
-    "copy": (
-        [(3, 1)],
-        lambda x, **k: dnnb.copy(x, (2, 3, 4), **k),
-        lambda x: x.expand(2, 3, 4),
-        lambda x, _, d: [dnnb.sum(d, (3, 1))],
-    ),
-    "sum": ([(3, 4)], dnnb.sum, torch.sum, lambda x, _, d: [dnnb.copy(d, (3, 4))]),
-}
-
-
-def log_sum_exp(q, k, v):
-    lse = np.empty(q.shape[:-1])
-    dnnb.attention(q, k, v, lse=lse)
-    return lse
+OPERATIONS = cases("ARRAY_CASES")
 
 
 class Foreign:
@@ -95,18 +28,18 @@ class Foreign:
         return self.array.__dlpack__()
 
 
-@pytest.mark.parametrize("lend", [torch.detach, lambda x: x.detach().numpy()], ids=["torch", "numpy"])
+@pytest.mark.parametrize("convert", [torch.detach, lambda x: x.detach().numpy()], ids=["torch", "numpy"])
 @pytest.mark.parametrize("name", OPERATIONS)
-def test_each_operation_answers_in_its_inputs_library(name, lend, rng):
+def test_each_operation_answers_in_its_inputs_library(name, convert, rng):
     shapes, forward, reference, backward = OPERATIONS[name]
     tensors = [scattered(rng, *shape) for shape in shapes]
-    arrays = [lend(x) for x in tensors]
+    arrays = [convert(x) for x in tensors]
     exact = reference(*tensors)
     incoming = scattered(rng, *exact.shape)
 
-    result, out = forward(*arrays), lend(scattered(rng, *exact.shape))
+    result, out = forward(*arrays), convert(scattered(rng, *exact.shape))
     assert forward(*arrays, out=out) is out
-    gradients = backward(*arrays, result, lend(incoming))
+    gradients = backward(*arrays, result, convert(incoming))
     expected = [exact, exact, *torch.autograd.grad(exact, tensors, incoming)]
     for actual, wanted in zip([result, out, *gradients], expected, strict=True):
         assert type(actual) is type(arrays[0])
@@ -140,7 +73,7 @@ def test_result_types(a, b, c):
     assert (result.dtype, result.tolist()) == (c, SQUARE)
 
 
-def test_blending_and_choosing_gradients():
+def test_bconverting_and_choosing_gradients():
     assert dnnb.matmul(P, P, out=np.ones_like(P), alpha=2, beta=-1).tolist() == [[13, 19], [29, 43]]
     da, db = dnnb.matmul_backward(P.shape, P, np.eye(2), out=(np.ones_like(P), None), beta_da=1)
     assert (da.tolist(), db) == ([[2, 4], [3, 5]], None)
@@ -200,7 +133,7 @@ def test_writing_to_a_saved_tensor_is_noticed():
 
 
 @pytest.mark.parametrize("make", [np.array, torch.tensor])
-def test_arrays_are_given_back(make):
+def test_arrays_are_released(make):
     x = make(P)
     before = sys.getrefcount(x)
     dnnb.matmul(x, x)

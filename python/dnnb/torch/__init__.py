@@ -1,20 +1,15 @@
 """dnnb under PyTorch: functions that autograd can differentiate, and backend() for models that know nothing of dnnb."""
 
 from ._backend import Report, backend
-from ._functions import (
-    activation,
-    attention,
-    contract,
-    copy,
-    cross_entropy,
-    einsum,
-    layer_norm,
-    linear,
-    log_softmax,
-    matmul,
-    softmax,
-    sum,
-)
+from ._operations.activation import activation
+from ._operations.attention import attention
+from ._operations.contract import contract, einsum
+from ._operations.copy import copy, sum
+from ._operations.cross_entropy import cross_entropy
+from ._operations.layer_norm import layer_norm
+from ._operations.linear import linear
+from ._operations.matmul import matmul
+from ._operations.softmax import log_softmax, softmax
 
 __all__ = [
     "Report",

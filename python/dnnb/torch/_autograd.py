@@ -1,6 +1,7 @@
-"""An autograd node for each operation. The first argument of each is its options, and the rest are tensors or None."""
+"""What the autograd nodes share. The first argument of a node is its options, and the rest are tensors or None."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import wraps
 from typing import Any, NamedTuple
 
@@ -8,12 +9,14 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-import dnnb
-
+from .._options import Route
 from ._memory import readable
 
 Options = dict[str, Any]
 Gradients = tuple[Tensor | None, ...]
+
+# The route of the innermost backend() block, for calls that name none.
+block_route: ContextVar[Route | None] = ContextVar("block_route", default=None)
 
 
 class Layout(NamedTuple):
@@ -29,7 +32,8 @@ class Layout(NamedTuple):
         return torch.empty_permuted(self.shape, order, dtype=self.dtype, device="cpu")
 
 
-def _remember(ctx: Any, options: Options, *inputs: Tensor | None) -> None:
+def save_layouts(ctx: Any, options: Options, *inputs: Tensor | None) -> None:
+    """Keeps the options, and the layout of each input whose gradient is wanted."""
     ctx.options = options
     ctx.layouts = [
         Layout(x.shape, x.stride(), x.dtype) if needed and x is not None else None
@@ -37,18 +41,18 @@ def _remember(ctx: Any, options: Options, *inputs: Tensor | None) -> None:
     ]
 
 
-def _save_factors(ctx: Any, a: Tensor, b: Tensor | None, *others: Tensor | None) -> None:
+def save_factors(ctx: Any, a: Tensor, b: Tensor | None, *others: Tensor | None) -> None:
     """Each factor of a product is read only for the other's gradient, and otherwise its shape will do."""
     ctx.save_for_backward(a if ctx.needs_input_grad[2] else None, b if ctx.needs_input_grad[1] else None, *others)
     ctx.shapes = a.shape, None if b is None else b.shape
 
 
-def _saved_factors(ctx: Any) -> tuple[Any, ...]:
+def saved_factors(ctx: Any) -> tuple[Any, ...]:
     a, b, *others = ctx.saved_tensors
     return ctx.shapes[0] if a is None else a, ctx.shapes[1] if b is None else b, *others
 
 
-def _fills_gradients(fill: Callable[[Any, Tensor, Gradients], object]) -> Callable[..., Gradients]:
+def fills_gradients(fill: Callable[[Any, Tensor, Gradients], object]) -> Callable[..., Gradients]:
     """Makes a backward method of a function that fills the gradients that are wanted."""
 
     @wraps(fill)
@@ -63,174 +67,12 @@ def _fills_gradients(fill: Callable[[Any, Tensor, Gradients], object]) -> Callab
     return backward
 
 
-class Matmul(Function):
-    """alpha * a @ b + beta * addend"""
-
-    @staticmethod
-    def forward(ctx: Any, options: Options, a: Tensor, b: Tensor, addend: Tensor | None) -> Tensor:
-        _remember(ctx, options, a, b, addend)
-        _save_factors(ctx, a, b)
-        out = None if addend is None else dnnb.copy(addend, (*a.shape[:-1], b.shape[-1]))
-        return dnnb.matmul(a, b, out=out, **options)
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dc: Tensor, out: Gradients) -> None:
-        a, b = _saved_factors(ctx)
-        da, db, daddend = out
-        if da is not None or db is not None:
-            dnnb.matmul_backward(a, b, dc, out=(da, db), **ctx.options)
-        if daddend is not None:
-            dnnb.sum(dc, out=daddend, alpha=ctx.options["beta"])
+def apply(node: type[Function], *tensors: Tensor | None, route: Route | None = None, **options: Any) -> Tensor:
+    options["route"] = block_route.get() if route is None else route
+    result: Tensor = node.apply(options, *[x if x is None else readable(x) for x in tensors])
+    return result
 
 
-class Contract(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, a: Tensor, b: Tensor) -> Tensor:
-        _remember(ctx, options, a, b)
-        _save_factors(ctx, a, b)
-        return dnnb.contract(a, b, **options)
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dc: Tensor, out: Gradients) -> None:
-        a, b = _saved_factors(ctx)
-        dnnb.contract_backward(a, b, dc=dc, out=out, **ctx.options)
-
-
-class Einsum(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, a: Tensor, b: Tensor | None) -> Tensor:
-        _remember(ctx, options, a, b)
-        _save_factors(ctx, a, b)
-        return dnnb.einsum(a=a, b=b, **options)
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dc: Tensor, out: Gradients) -> None:
-        a, b = _saved_factors(ctx)
-        dnnb.einsum_backward(a=a, b=b, dc=dc, out=out, **ctx.options)
-
-
-class Linear(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor, w: Tensor, bias: Tensor | None) -> Tensor:
-        _remember(ctx, options, x, w, bias)
-        z = None
-        if options["activation"] not in ("none", "relu") and any(ctx.needs_input_grad):
-            z = x.new_empty(x.shape[:-1] + w.shape[:1], dtype=torch.promote_types(x.dtype, w.dtype))
-        y = dnnb.linear(x, w, bias, z=z, **options)
-        _save_factors(ctx, x, w, y if options["activation"] == "relu" else z)
-        return y
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        x, w, z = _saved_factors(ctx)
-        dnnb.linear_backward(x, w, dy, z=z, out=out, **ctx.options)
-
-
-class Softmax(Function):
-    """Besides dnnb's options: log, and the result's dtype."""
-
-    @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor) -> Tensor:
-        ctx.log, dtype = options.pop("log"), options.pop("dtype")
-        _remember(ctx, options, x)
-        out = None if dtype is None else x.new_empty(x.shape, dtype=dtype)
-        y = (dnnb.log_softmax if ctx.log else dnnb.softmax)(x, out=out, **options)
-        ctx.save_for_backward(y)
-        return y
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        (y,) = ctx.saved_tensors
-        (dnnb.log_softmax_backward if ctx.log else dnnb.softmax_backward)(y, dy, out=out[0], **ctx.options)
-
-
-class Activation(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor) -> Tensor:
-        _remember(ctx, options, x)
-        ctx.save_for_backward(x)
-        return dnnb.activation(x, **options)
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        (x,) = ctx.saved_tensors
-        dnnb.activation_backward(x, dy=dy, out=out[0], **ctx.options)
-
-
-class LayerNorm(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
-        _remember(ctx, options, x, weight, bias)
-        ctx.save_for_backward(x, weight)
-        return dnnb.layer_norm(x, weight, bias, **options)
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        x, weight = ctx.saved_tensors
-        dnnb.layer_norm_backward(x, weight, dy, out=out, **ctx.options)
-
-
-class CrossEntropy(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, logits: Tensor, labels: Tensor, weights: Tensor | None) -> Tensor:
-        _remember(ctx, options, logits)
-        ctx.save_for_backward(logits, labels, weights)
-        return dnnb.cross_entropy(logits, labels, weights, **options)
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dloss: Tensor, out: Gradients) -> None:
-        logits, labels, weights = ctx.saved_tensors
-        dnnb.cross_entropy_backward(logits, labels, weights, dloss, out=out[0], **ctx.options)
-
-
-class Attention(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Tensor:
-        _remember(ctx, options, q, k, v)
-        lse = None
-        if any(ctx.needs_input_grad):
-            wide = torch.float64 in (q.dtype, k.dtype, v.dtype)
-            lse = q.new_empty(q.shape[:-1], dtype=torch.float64 if wide else torch.float32)
-        # Laid out like q, as PyTorch's fused attention has it, the heads join again with no copy.
-        like_q = q.ndim == 4 and q.stride(-1) == 1 and q.shape[-1:] == v.shape[-1:] and q.dtype == k.dtype == v.dtype
-        result = dnnb.attention(q, k, v, mask, out=torch.empty_like(q) if like_q else None, lse=lse, **options)
-        ctx.save_for_backward(q, k, v, mask, result, lse)
-        return result
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dresult: Tensor, out: Gradients) -> None:
-        q, k, v, mask, result, lse = ctx.saved_tensors
-        dnnb.attention_backward(q, k, v, mask, result, lse, dresult, out=out, **ctx.options)
-
-
-class Copy(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor) -> Tensor:
-        _remember(ctx, options, x)
-        return dnnb.copy(x, out=x.new_empty(options["shape"], dtype=options["dtype"]))
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        dnnb.sum(dy, out=out[0])
-
-
-class Sum(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor) -> Tensor:
-        _remember(ctx, options, x)
-        return dnnb.sum(x, **options)
-
-    @staticmethod
-    @_fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        dnnb.copy(dy, out=out[0])
+def refuse_gradient(name: str, tensor: Tensor | None) -> None:
+    if tensor is not None and tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError(f"{name} requires grad, and dnnb has no gradient for it")

@@ -13,7 +13,7 @@ from torch.overrides import TorchFunctionMode, redispatch_function
 
 from .._core import Error
 from .._options import Route
-from ._functions import block_route
+from ._autograd import block_route
 from ._translate import TRANSLATIONS, Declined
 
 # PyTorch leaves a mode for the length of a call, so the products inside these would go unseen.

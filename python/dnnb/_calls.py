@@ -1,0 +1,78 @@
+"""What the functions on arrays share: making the outputs that the caller left out, and PyTorch's rules for a call.
+
+Where an operation has several gradients, `out` is a tuple with None for each that is not wanted, and an input that no
+wanted gradient reads may be given as its shape. Without `out`, every gradient is made, in the layout of its input.
+"""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ._arrays import A, Array, empty, empty_like, is_tensor, result_type, shape_of
+
+Outputs = Sequence[Array | None] | None
+Gradients = tuple[Any, ...]
+
+
+def refuse_blending(options: Mapping[str, object]) -> None:
+    """For a call that makes its own outputs, which hold nothing to blend with."""
+    for name in options:
+        if name.startswith("beta") and options[name]:
+            raise ValueError(f"{name} blends with what out holds, so it needs out=")
+
+
+def run(
+    operation: Callable[..., None], inputs: Sequence[Any], outputs: Sequence[Any], options: Mapping[str, object]
+) -> None:
+    arrays = (*inputs, *outputs)
+    tensors = [x for x in arrays if is_tensor(x.__class__)]
+    if not tensors:
+        operation(*arrays, **options)
+        return
+
+    torch = sys.modules["torch"]
+    recording = torch.is_grad_enabled()
+    for tensor in tensors:
+        if recording and tensor.requires_grad:
+            raise RuntimeError("a tensor requires grad, which this call does not record: use dnnb.torch or detach()")
+        if tensor.is_neg():  # DLPack would show its values with the wrong sign
+            raise ValueError("a tensor is a lazily negated view: use resolve_neg()")
+    operation(*arrays, **{"threads": torch.get_num_threads(), **options})
+    # Autograd must learn that a tensor it saved has changed.
+    torch.autograd.graph.increment_version([x for x in outputs if is_tensor(x.__class__)])
+
+
+def run_same_shape(
+    operation: Callable[..., None], x: A, others: Sequence[Array | None], out: A | None, options: Mapping[str, object]
+) -> A:
+    """For an operation whose one output has the shape of its first input, x."""
+    if out is None:
+        refuse_blending(options)
+        out = empty(x, shape_of(x), result_type(x))
+    run(operation, (x, *others), (out,), options)
+    return out
+
+
+def run_gradients(
+    operation: Callable[..., None],
+    inputs: Sequence[object],
+    models: Sequence[object],
+    out: Outputs,
+    options: Mapping[str, object],
+) -> Gradients:
+    """Without out, each gradient is made like its model, and one whose model is None is left out."""
+    if out is None:
+        refuse_blending(options)
+        out = [None if model is None else empty_like(model) for model in models]
+    elif not isinstance(out, tuple | list):  # an array would be taken apart into its rows
+        raise TypeError(f"out must be a tuple of {len(models)}, with an array or None for each gradient")
+    run(operation, inputs, out, options)
+    return tuple(out)
+
+
+def run_gradient(
+    operation: Callable[..., None], inputs: Sequence[object], out: A | None, options: Mapping[str, object]
+) -> A:
+    """For an operation whose one gradient is its first input's."""
+    result: A = run_gradients(operation, inputs, inputs[:1], None if out is None else (out,), options)[0]
+    return result

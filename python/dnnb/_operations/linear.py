@@ -1,0 +1,60 @@
+"""A linear layer, with a fused bias and activation: dnnb/linear.h."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from .. import _core
+from .._arrays import A, Array, Shape, empty, empty_like, result_type, shape_of
+from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._options import CommonOptions, lists_options
+from .activation import ActivationName
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_linear_forward = _core.operations["dnnb_linear_forward"]
+_linear_backward = _core.operations["dnnb_linear_backward"]
+
+
+class LinearOptions(CommonOptions, total=False):
+    activation: ActivationName
+    beta: float
+    beta_dx: float
+    beta_dw: float
+    beta_dbias: float
+
+
+@lists_options(LinearOptions, _linear_forward)
+def linear(
+    x: A,
+    w: Array,
+    bias: Array | None = None,
+    *,
+    out: A | None = None,
+    z: Array | None = None,
+    **options: Unpack[LinearOptions],
+) -> A:
+    """activation(x @ w.T + bias). z, if given, receives the pre-activation."""
+    if out is None:
+        refuse_blending(options)
+        out = empty(x, shape_of(x)[:-1] + shape_of(w)[:1], result_type(x, w, bias))
+    run(_linear_forward, (x, w, bias), (out, z), options)
+    return out
+
+
+@lists_options(LinearOptions, _linear_backward)
+def linear_backward(
+    x: Array | Shape,
+    w: Array | Shape,
+    dy: Array,
+    *,
+    z: Array | None = None,
+    out: Outputs = None,
+    **options: Unpack[LinearOptions],
+) -> Gradients:
+    """(dx, dw, dbias). With an activation, z is the pre-activation."""
+    if out is None:
+        refuse_blending(options)
+        out = empty_like(x), empty_like(w), empty(w, shape_of(w)[:1], result_type(w))
+    return run_gradients(_linear_backward, (x, w, z, dy), (x, w, None), out, options)

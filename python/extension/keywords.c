@@ -1,0 +1,138 @@
+#include "keywords.h"
+
+#include <string.h>
+
+/* The value of one field. Each member starts at the first byte, so field_bytes of it can be copied to or from a struct.
+ */
+typedef union {
+    double real;
+    int32_t int32;
+    int64_t int64;
+} field_value;
+
+/* 0 for a keyword that is no field. */
+static size_t field_bytes(keyword_kind kind)
+{
+    switch (kind) {
+    case KEYWORD_DOUBLE: return sizeof(double);
+    case KEYWORD_INT32:
+    case KEYWORD_ENUM: return sizeof(int32_t);
+    case KEYWORD_INT64: return sizeof(int64_t);
+    case KEYWORD_EQUATION:
+    case KEYWORD_PAIRS: break;
+    }
+    return 0;
+}
+
+static bool read_int32(PyObject *value, const char *name, int32_t *out)
+{
+    const long long number = PyLong_AsLongLong(value);
+    *out = (int32_t)number;
+    if (*out != number)
+        PyErr_Format(PyExc_OverflowError, "%s is %lld, which does not fit 32 bits", name, number);
+    return !PyErr_Occurred();
+}
+
+static bool read_choice(PyObject *value, const char *name, const choice *choices, int32_t *out)
+{
+    for (const choice *each = choices; PyUnicode_Check(value) && each->name; each++)
+        if (PyUnicode_CompareWithASCIIString(value, each->name) == 0) {
+            *out = each->value;
+            return true;
+        }
+    PyObject *listed = PyUnicode_FromFormat("'%s'", choices[0].name);
+    for (int i = 1; listed && choices[i].name; i++)
+        PyUnicode_AppendAndDel(&listed, PyUnicode_FromFormat(", '%s'", choices[i].name));
+    if (listed)
+        PyErr_Format(PyExc_ValueError, "there is no %s %R; choose from %U", name, value, listed);
+    Py_XDECREF(listed);
+    return false;
+}
+
+static bool read_pairs(PyObject *value, call *c)
+{
+    const Py_ssize_t count = PySequence_Size(value);
+    if (count > DNNB_MAX_RANK)
+        PyErr_Format(PyExc_ValueError, "there are %zd pairs, but a tensor has at most %d axes", count, DNNB_MAX_RANK);
+    for (c->pair_count = 0; c->pair_count < count && !PyErr_Occurred(); c->pair_count++) {
+        PyObject *pair = PySequence_GetItem(value, c->pair_count);
+        if (pair)
+            PyArg_Parse(pair, "(ii);a pair is two axes", &c->pairs[c->pair_count].a, &c->pairs[c->pair_count].b);
+        Py_XDECREF(pair);
+    }
+    return !PyErr_Occurred();
+}
+
+static bool read_value(PyObject *value, const keyword *key, call *c)
+{
+    field_value field = {0};
+    switch (key->kind) {
+    case KEYWORD_DOUBLE: field.real = PyFloat_AsDouble(value); break;
+    case KEYWORD_INT32: read_int32(value, key->name, &field.int32); break;
+    case KEYWORD_INT64: field.int64 = PyLong_AsLongLong(value); break;
+    case KEYWORD_ENUM: read_choice(value, key->name, key->choices, &field.int32); break;
+    case KEYWORD_EQUATION: return PyArg_Parse(value, "s", &c->equation);
+    case KEYWORD_PAIRS: return read_pairs(value, c);
+    }
+    memcpy(c->options + key->offset, &field, field_bytes(key->kind));
+    return !PyErr_Occurred();
+}
+
+bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, stream_settings *settings)
+{
+    static const choice routes[] = {
+        {"auto", DNNB_ROUTE_AUTO}, {"onednn", DNNB_ROUTE_ONEDNN}, {"own", DNNB_ROUTE_OWN}, {0}};
+    if (PyUnicode_CompareWithASCIIString(name, "threads") == 0)
+        return read_int32(value, "threads", &settings->threads);
+    if (PyUnicode_CompareWithASCIIString(name, "route") == 0)
+        return value == Py_None || read_choice(value, "route", routes, &settings->route);
+    for (const keyword *key = op->keywords; key->name; key++)
+        if (PyUnicode_CompareWithASCIIString(name, key->name) == 0)
+            return read_value(value, key, c);
+    PyErr_Format(PyExc_TypeError, "%s has no option %R", op->name, name);
+    return false;
+}
+
+static PyObject *describe_enum(const choice *choices, int32_t default_value)
+{
+    const char *default_name = NULL;
+    PyObject *names = PyList_New(0);
+    for (const choice *each = choices; names && each->name; each++) {
+        PyObject *name = PyUnicode_FromString(each->name);
+        if (!name || PyList_Append(names, name) != 0)
+            Py_CLEAR(names);
+        Py_XDECREF(name);
+        if (each->value == default_value)
+            default_name = each->name;
+    }
+    return Py_BuildValue("sN", default_name, names);
+}
+
+static PyObject *describe_field(const operation *op, const keyword *key)
+{
+    field_value field = {0};
+    memcpy(&field, (const char *)op->default_options + key->offset, field_bytes(key->kind));
+    switch (key->kind) {
+    case KEYWORD_DOUBLE: return Py_BuildValue("dO", field.real, Py_None);
+    case KEYWORD_INT32: return Py_BuildValue("iO", field.int32, Py_None);
+    case KEYWORD_INT64: return Py_BuildValue("LO", (long long)field.int64, Py_None);
+    case KEYWORD_ENUM: return describe_enum(key->choices, field.int32);
+    case KEYWORD_EQUATION:
+    case KEYWORD_PAIRS: break;
+    }
+    return PyErr_Format(PyExc_SystemError, "%s is no field", key->name);
+}
+
+PyObject *describe_options(const operation *op)
+{
+    PyObject *options = PyDict_New();
+    for (const keyword *key = op->keywords; options && key->name; key++) {
+        if (field_bytes(key->kind) == 0)
+            continue;
+        PyObject *description = describe_field(op, key);
+        if (!description || PyDict_SetItemString(options, key->name, description) != 0)
+            Py_CLEAR(options);
+        Py_XDECREF(description);
+    }
+    return options;
+}

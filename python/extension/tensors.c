@@ -1,0 +1,120 @@
+#include "tensors.h"
+
+#include "errors.h"
+
+static PyObject *no_arguments, *max_version_keyword, *dlpack_name, *exchange_name;
+
+bool tensors_init(void)
+{
+    no_arguments = PyTuple_New(0);
+    max_version_keyword = Py_BuildValue("{s(ii)}", "max_version", DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
+    dlpack_name = PyUnicode_InternFromString("__dlpack__");
+    exchange_name = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+    return !PyErr_Occurred();
+}
+
+/* The C functions that PyTorch offers beside __dlpack__, which is written in Python and costs more than a small
+   product. NULL if the array's type has none. */
+static const DLPackExchangeAPI *exchange_api(PyObject *array)
+{
+    static PyObject *last_type_without_api; /* remembered, since a failed look-up builds an exception */
+    PyObject *type = (PyObject *)Py_TYPE(array);
+    if (type == last_type_without_api)
+        return NULL;
+    PyObject *capsule = PyObject_GetAttr(type, exchange_name);
+    const DLPackExchangeAPI *api = capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
+    Py_XDECREF(capsule);
+    if (api && api->header.version.major == DLPACK_MAJOR_VERSION)
+        return api;
+    PyErr_Clear();
+    PyObject *previous = last_type_without_api;
+    last_type_without_api = Py_NewRef(type);
+    Py_XDECREF(previous);
+    return NULL;
+}
+
+static PyObject *export_capsule(PyObject *array, const char *name)
+{
+    PyObject *method = PyObject_GetAttr(array, dlpack_name);
+    if (!method)
+        return PyErr_Format(PyExc_TypeError, "%s is a %R, not an array with __dlpack__", name, Py_TYPE(array));
+    PyObject *capsule = PyObject_Call(method, no_arguments, max_version_keyword);
+    if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError)) { /* a producer from before DLPack 1.0 */
+        PyErr_Clear();
+        capsule = PyObject_CallNoArgs(method);
+    }
+    Py_DECREF(method);
+    return capsule;
+}
+
+/* Sets one of *versioned and *unversioned. A capsule is left unconsumed, so dropping it frees its tensor. */
+static bool import_dlpack(tensor_ref *ref, PyObject *array, const char *name,
+                          const DLManagedTensorVersioned **versioned, const DLManagedTensor **unversioned)
+{
+    const DLPackExchangeAPI *api = exchange_api(array);
+    if (api) {
+        if (api->managed_tensor_from_py_object_no_sync(array, &ref->managed) != 0)
+            return false;
+        *versioned = ref->managed;
+    } else if (!(ref->capsule = export_capsule(array, name))) {
+        return false;
+    } else if (PyCapsule_IsValid(ref->capsule, "dltensor_versioned")) {
+        *versioned = PyCapsule_GetPointer(ref->capsule, "dltensor_versioned");
+    } else {
+        *unversioned = PyCapsule_GetPointer(ref->capsule, "dltensor");
+    }
+    return (*versioned || *unversioned) && check_status(dnnb_desc_create(&ref->desc, DNNB_F32, 0, NULL, NULL), name);
+}
+
+static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnnb_input *input)
+{
+    int64_t dims[DNNB_MAX_RANK + 1]; /* one more, for the library to refuse */
+    const int rank = (int)Py_MIN(PyTuple_Size(shape), DNNB_MAX_RANK + 1);
+    for (int i = 0; i < rank; i++)
+        if ((dims[i] = PyLong_AsLongLong(PyTuple_GetItem(shape, i))) == -1 && PyErr_Occurred())
+            return false;
+    const dnnb_status status = dnnb_desc_create(&ref->desc, DNNB_F32, rank, dims, NULL);
+    *input = dnnb_in(ref->desc, NULL);
+    return check_status(status, name);
+}
+
+bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input)
+{
+    const DLManagedTensorVersioned *versioned = NULL;
+    const DLManagedTensor *unversioned = NULL;
+    *input = DNNB_NO_INPUT;
+    if (array == Py_None)
+        return true;
+    if (PyTuple_Check(array))
+        return import_shape(ref, array, name, input);
+    return import_dlpack(ref, array, name, &versioned, &unversioned) &&
+           check_status(versioned ? dnnb_input_from_dlpack_versioned(ref->desc, versioned, input)
+                                  : dnnb_input_from_dlpack(ref->desc, &unversioned->dl_tensor, input),
+                        name);
+}
+
+bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output)
+{
+    const DLManagedTensorVersioned *versioned = NULL;
+    const DLManagedTensor *unversioned = NULL;
+    *output = DNNB_NO_OUTPUT;
+    if (array == Py_None)
+        return true;
+    if (!import_dlpack(ref, array, name, &versioned, &unversioned))
+        return false;
+    if (!versioned)
+        return check_status(dnnb_output_from_dlpack(ref->desc, &unversioned->dl_tensor, output), name);
+    if (!check_status(dnnb_output_from_dlpack_versioned(ref->desc, versioned, output), name))
+        return false;
+    if (versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
+        return check_status(dnnb_set_last_error(DNNB_BAD_ARGUMENT, name, "the array exported a copy of itself"), NULL);
+    return true;
+}
+
+void release_tensor(tensor_ref *ref)
+{
+    if (ref->managed && ref->managed->deleter)
+        ref->managed->deleter(ref->managed);
+    Py_XDECREF(ref->capsule);
+    dnnb_desc_destroy(ref->desc);
+}

@@ -1,0 +1,25 @@
+/* Python arrays as dnnb arguments, through DLPack. A function that returns false has raised an exception. */
+#ifndef EXTENSION_TENSORS_H
+#define EXTENSION_TENSORS_H
+
+#include <Python.h>
+#include <stdbool.h>
+
+#include <dnnb/dlpack.h>
+
+/* A reference that keeps one argument's memory and descriptor alive. It starts zeroed, and must be released even if
+   the import fails. */
+typedef struct {
+    dnnb_desc *desc;
+    PyObject *capsule;                 /* from __dlpack__ */
+    DLManagedTensorVersioned *managed; /* or from the C exchange API */
+} tensor_ref;
+
+bool tensors_init(void);
+
+/* None is an absent tensor. As an input, a tuple is a shape with no data. */
+bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input);
+bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output);
+void release_tensor(tensor_ref *ref);
+
+#endif

@@ -1,0 +1,21 @@
+from functools import partial
+
+from torch.nn import functional as F
+
+import dnnb
+import dnnb.torch as dt
+
+ACTIVATIONS = ["none", "relu", "gelu_erf", "gelu_tanh", "silu", "tanh", "sigmoid"]
+
+ARRAY_CASES = {
+    "activation": (
+        [(3, 4)],
+        lambda x, **k: dnnb.activation(x, "silu", **k),
+        F.silu,
+        lambda x, _, d: [dnnb.activation_backward(x, "silu", d)],
+    ),
+}
+
+AUTOGRAD_CASES = {
+    **{name: (partial(dt.activation, name=name), [(3, 4)]) for name in ACTIVATIONS},
+}

@@ -1,0 +1,35 @@
+from functools import partial
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+import dnnb
+import dnnb.torch as dt
+
+LABELS = torch.tensor([2, 0, 3])
+GRID = torch.tensor([[2, -100], [0, 3], [1, 1]])
+WEIGHTS = torch.tensor([0.5, 1, 2, 3], dtype=torch.float64)
+
+ARRAY_CASES = {
+    "cross_entropy": (
+        [(3, 4)],
+        lambda x, **k: dnnb.cross_entropy(x, LABELS, reduction="none", **k),
+        lambda x: F.cross_entropy(x, LABELS, reduction="none"),
+        lambda x, _, d: [dnnb.cross_entropy_backward(x, LABELS, None, d, reduction="none")],
+    ),
+}
+
+AUTOGRAD_CASES = {
+    f"cross_entropy {reduction}": (
+        partial(dt.cross_entropy, labels=GRID, weights=WEIGHTS, axis=1, reduction=reduction, label_smoothing=0.1),
+        [(3, 4, 2)],
+    )
+    for reduction in ["none", "sum", "mean"]
+}
+
+
+def test_the_weights_have_no_gradient():
+    x = torch.ones(2, 2, requires_grad=True)
+    with pytest.raises(ValueError, match="weights requires grad"):
+        dt.cross_entropy(x, torch.tensor([0, 1]), x[0])
