@@ -18,6 +18,10 @@ def scattered(rng, *shape, dtype=torch.float64):
     return part.permute([order.index(i) for i in range(len(shape))]).requires_grad_()
 
 
+def ramp(size, like):
+    return (1 + torch.arange(size) / 4).to(like.dtype)
+
+
 def assert_close(actual, exact, terms, dtype=None):
     """exact was computed in f64. Each result is a sum of at most `terms` terms of order 1, kept in f32 or better."""
     dtype = dtype or actual.dtype

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 
 import pytest
 import torch
+from operations import cases
 from support import FLOATS, assert_close, scattered
 from torch import nn
 from torch.nn import functional as F
@@ -17,68 +18,7 @@ from dnnb.torch import backend
 
 sdpa = F.scaled_dot_product_attention
 MOST = 7  # the largest size that a letter stands for
-
-
-def labels(logits):
-    """Every class in turn, and the last of several labels ignored."""
-    shape = logits.shape[:1] + logits.shape[2:]
-    result = torch.arange(shape.numel()) % logits.shape[1]
-    result[1:][-1:] = -100
-    return result.view(shape)
-
-
-def bool_mask(q, k):
-    """Its first row hides every key."""
-    return torch.ones(q.shape[-2], k.shape[-2], dtype=torch.bool).tril(-1)
-
-
-def ramp(size, like):
-    return (1 + torch.arange(size) / 4).to(like.dtype)
-
-
-# A call, and its inputs' shapes, in which a letter is a random size.
-CALLS = {
-    "linear": (F.linear, "bmk nk n"),
-    "linear by keyword": (lambda x, w: F.linear(input=x, weight=w, bias=None), "k nk"),
-    "@": (lambda a, b: a @ b, "b1mk hkn"),
-    "matmul": (torch.matmul, "k bkn"),
-    "linalg.matmul": (torch.linalg.matmul, "mk k"),
-    "Tensor.matmul": (lambda a, b: a.expand(3, -1, -1).matmul(b), "mk kn"),
-    "mm": (torch.mm, "mk kn"),
-    "Tensor.mm of one tensor": (lambda a: a.mm(a.T), "mk"),
-    "bmm": (torch.bmm, "bmk bkn"),
-    "Tensor.bmm": (lambda a, b: a.bmm(mat2=b), "bmk bkn"),
-    "addmm of Conv1D": (torch.addmm, "n mk kn"),
-    "Tensor.addmm": (lambda c, a, b: c.addmm(a, b, alpha=2, beta=-0.5), "m1 mk kn"),
-    "addmm ignoring NaN": (lambda a, b: torch.addmm(a.new_full((), torch.nan), a, b, beta=0), "mk kn"),
-    "baddbmm": (torch.baddbmm, "mn bmk bkn"),
-    "einsum": (lambda a, b: torch.einsum("bmhk, bnhk -> bhmn", a, b), "bmhk bnhk"),
-    "einsum of a list": (lambda a, b: torch.einsum("...k,nk", [a, b]), "bmk nk"),
-    "tensordot": (torch.tensordot, "mhk hkn"),
-    "tensordot by axes": (lambda a, b: torch.tensordot(a, b, dims=([0, -1], [2, 0])), "hmk knh"),
-    "softmax": (lambda x: F.softmax(x, dim=1), "bmn"),
-    "torch.softmax": (lambda x: torch.softmax(x, 0), "mn"),
-    "Tensor.softmax widening": (lambda x: x.softmax(-1, dtype=torch.float64), "mn"),
-    "log_softmax": (lambda x: nn.LogSoftmax(-1)(x), "bmn"),
-    "Tensor.log_softmax": (lambda x: x.log_softmax(dim=0), "mn"),
-    "gelu": (F.gelu, "bmn"),
-    "gelu by tanh": (nn.GELU("tanh"), "mn"),
-    "silu": (nn.SiLU(), "mn"),
-    "layer_norm": (lambda x, w, b: F.layer_norm(x, w.shape, w, b, 0.25), "bmn mn mn"),
-    "layer_norm bare": (lambda x: torch.layer_norm(x, x.shape[-1:]), "m9"),
-    "rms_norm": (lambda x, w: F.rms_norm(x, w.shape, w), "m9 9"),
-    "cross_entropy": (lambda x: nn.CrossEntropyLoss()(x, labels(x)), "mn"),
-    "cross_entropy of one row": (lambda x: F.cross_entropy(x, torch.tensor(0), reduction="sum"), "n"),
-    "cross_entropy weighted": (
-        lambda x: F.cross_entropy(x, labels(x), ramp(x.shape[1], x), reduction="none", label_smoothing=0.2),
-        "bnm",
-    ),
-    "attention": (sdpa, "hmk hnk hnv"),
-    "attention causal": (lambda q, k, v: sdpa(q, k, v, is_causal=True, scale=0.3), "bhmk bhnk bhnk"),
-    "attention bool mask": (lambda q, k, v: sdpa(q, k, v, bool_mask(q, k).expand(len(q), 1, -1, -1)), "bhmk bhnk bhnv"),
-    "attention float mask": (lambda q, k, v: sdpa(q, k, v, attn_mask=ramp(k.shape[-2], q)[None]), "bhmk bhnk bhnk"),
-    "attention grouped": (lambda q, k, v: sdpa(q, k, v, enable_gqa=True), "b4mk b2nk b2nk"),
-}
+CALLS = cases("BACKEND_CASES")
 each_call = pytest.mark.parametrize(("call", "shapes"), CALLS.values(), ids=CALLS)
 
 

@@ -4,6 +4,8 @@ ARRAY_CASES, for test_arrays.py, has an entry under the name of each forward fun
 PyTorch's, and dnnb's gradients from (the inputs, the result, its gradient).
 
 AUTOGRAD_CASES, for test_autograd.py: a function of dnnb.torch, or a partial of one, and its inputs' shapes.
+
+BACKEND_CASES, for test_backend.py: a call of PyTorch's, and its inputs' shapes, in which a letter is a random size.
 """
 
 import pkgutil

@@ -1,5 +1,6 @@
 from functools import partial
 
+from torch import nn
 from torch.nn import functional as F
 
 import dnnb
@@ -18,4 +19,10 @@ ARRAY_CASES = {
 
 AUTOGRAD_CASES = {
     **{name: (partial(dt.activation, name=name), [(3, 4)]) for name in ACTIVATIONS},
+}
+
+BACKEND_CASES = {
+    "gelu": (F.gelu, "bmn"),
+    "gelu by tanh": (nn.GELU("tanh"), "mn"),
+    "silu": (nn.SiLU(), "mn"),
 }

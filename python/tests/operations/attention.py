@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from support import ramp
 from torch.nn import functional as F
 
 import dnnb
@@ -17,6 +18,14 @@ def log_sum_exp(q, k, v):
     return lse
 
 
+sdpa = F.scaled_dot_product_attention
+
+
+def bool_mask(q, k):
+    """Its first row hides every key."""
+    return torch.ones(q.shape[-2], k.shape[-2], dtype=torch.bool).tril(-1)
+
+
 ARRAY_CASES = {
     "attention": (
         [(2, 3, 4), (2, 5, 4), (2, 5, 6)],
@@ -29,6 +38,15 @@ ARRAY_CASES = {
 AUTOGRAD_CASES = {
     "attention masked": (partial(dt.attention, mask=MASK), [(3, 2), (4, 2), (4, 3)]),
     "attention grouped": (partial(dt.attention, causal=True, scale=0.7), [(1, 2, 3, 2), (1, 1, 3, 2), (1, 1, 3, 2)]),
+}
+
+
+BACKEND_CASES = {
+    "attention": (sdpa, "hmk hnk hnv"),
+    "attention causal": (lambda q, k, v: sdpa(q, k, v, is_causal=True, scale=0.3), "bhmk bhnk bhnk"),
+    "attention bool mask": (lambda q, k, v: sdpa(q, k, v, bool_mask(q, k).expand(len(q), 1, -1, -1)), "bhmk bhnk bhnv"),
+    "attention float mask": (lambda q, k, v: sdpa(q, k, v, attn_mask=ramp(k.shape[-2], q)[None]), "bhmk bhnk bhnk"),
+    "attention grouped": (lambda q, k, v: sdpa(q, k, v, enable_gqa=True), "b4mk b2nk b2nk"),
 }
 
 

@@ -25,3 +25,10 @@ AUTOGRAD_CASES = {
     "einsum": (partial(dt.einsum, "...ij,kj->...ki"), [(2, 3, 2), (3, 2)]),
     "einsum diagonal": (partial(dt.einsum, "iij->i"), [(3, 3, 2)]),
 }
+
+BACKEND_CASES = {
+    "einsum": (lambda a, b: torch.einsum("bmhk, bnhk -> bhmn", a, b), "bmhk bnhk"),
+    "einsum of a list": (lambda a, b: torch.einsum("...k,nk", [a, b]), "bmk nk"),
+    "tensordot": (torch.tensordot, "mhk hkn"),
+    "tensordot by axes": (lambda a, b: torch.tensordot(a, b, dims=([0, -1], [2, 0])), "hmk knh"),
+}

@@ -19,3 +19,5 @@ AUTOGRAD_CASES = {
     "copy": (partial(dt.copy, shape=(2, 3, 2)), [(3, 1)]),
     "sum": (partial(dt.sum, shape=(3, 1)), [(2, 3, 2)]),
 }
+
+BACKEND_CASES = {}

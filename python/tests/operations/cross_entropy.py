@@ -2,6 +2,8 @@ from functools import partial
 
 import pytest
 import torch
+from support import ramp
+from torch import nn
 from torch.nn import functional as F
 
 import dnnb
@@ -10,6 +12,15 @@ import dnnb.torch as dt
 LABELS = torch.tensor([2, 0, 3])
 GRID = torch.tensor([[2, -100], [0, 3], [1, 1]])
 WEIGHTS = torch.tensor([0.5, 1, 2, 3], dtype=torch.float64)
+
+
+def labels(logits):
+    """Every class in turn, and the last of several labels ignored."""
+    shape = logits.shape[:1] + logits.shape[2:]
+    result = torch.arange(shape.numel()) % logits.shape[1]
+    result[1:][-1:] = -100
+    return result.view(shape)
+
 
 ARRAY_CASES = {
     "cross_entropy": (
@@ -26,6 +37,16 @@ AUTOGRAD_CASES = {
         [(3, 4, 2)],
     )
     for reduction in ["none", "sum", "mean"]
+}
+
+
+BACKEND_CASES = {
+    "cross_entropy": (lambda x: nn.CrossEntropyLoss()(x, labels(x)), "mn"),
+    "cross_entropy of one row": (lambda x: F.cross_entropy(x, torch.tensor(0), reduction="sum"), "n"),
+    "cross_entropy weighted": (
+        lambda x: F.cross_entropy(x, labels(x), ramp(x.shape[1], x), reduction="none", label_smoothing=0.2),
+        "bnm",
+    ),
 }
 
 

@@ -19,6 +19,12 @@ AUTOGRAD_CASES = {
 }
 
 
+BACKEND_CASES = {
+    "linear": (F.linear, "bmk nk n"),
+    "linear by keyword": (lambda x, w: F.linear(input=x, weight=w, bias=None), "k nk"),
+}
+
+
 def test_a_frozen_layer_does_not_keep_its_input():
     x = torch.ones(2, 2, requires_grad=True) * 2
     storage = weakref.ref(x.untyped_storage())

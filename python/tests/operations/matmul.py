@@ -14,3 +14,18 @@ AUTOGRAD_CASES = {
     "matmul of vectors": (dt.matmul, [(3,), (3,)]),
     "matmul transposed": (partial(dt.matmul, alpha=-2, transpose_a=True, transpose_b=True), [(3, 2), (4, 3)]),
 }
+
+BACKEND_CASES = {
+    "@": (lambda a, b: a @ b, "b1mk hkn"),
+    "matmul": (torch.matmul, "k bkn"),
+    "linalg.matmul": (torch.linalg.matmul, "mk k"),
+    "Tensor.matmul": (lambda a, b: a.expand(3, -1, -1).matmul(b), "mk kn"),
+    "mm": (torch.mm, "mk kn"),
+    "Tensor.mm of one tensor": (lambda a: a.mm(a.T), "mk"),
+    "bmm": (torch.bmm, "bmk bkn"),
+    "Tensor.bmm": (lambda a, b: a.bmm(mat2=b), "bmk bkn"),
+    "addmm of Conv1D": (torch.addmm, "n mk kn"),
+    "Tensor.addmm": (lambda c, a, b: c.addmm(a, b, alpha=2, beta=-0.5), "m1 mk kn"),
+    "addmm ignoring NaN": (lambda a, b: torch.addmm(a.new_full((), torch.nan), a, b, beta=0), "mk kn"),
+    "baddbmm": (torch.baddbmm, "mn bmk bkn"),
+}

@@ -1,5 +1,7 @@
 from functools import partial
 
+import torch
+from torch import nn
 from torch.nn import functional as F
 
 import dnnb
@@ -24,4 +26,12 @@ AUTOGRAD_CASES = {
     "softmax": (partial(dt.softmax, axis=0, scale=0.5), [(3, 4)]),
     "softmax causal": (partial(dt.softmax, causal=True, causal_offset=-1, zero_masked_rows=True), [(3, 4)]),
     "log_softmax": (partial(dt.log_softmax, axis=1), [(2, 3, 2)]),
+}
+
+BACKEND_CASES = {
+    "softmax": (lambda x: F.softmax(x, dim=1), "bmn"),
+    "torch.softmax": (lambda x: torch.softmax(x, 0), "mn"),
+    "Tensor.softmax widening": (lambda x: x.softmax(-1, dtype=torch.float64), "mn"),
+    "log_softmax": (lambda x: nn.LogSoftmax(-1)(x), "bmn"),
+    "Tensor.log_softmax": (lambda x: x.log_softmax(dim=0), "mn"),
 }
