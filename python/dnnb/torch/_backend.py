@@ -24,7 +24,8 @@ _COMPOSITES = {functional.multi_head_attention_forward}
 class Report:
     """Counts of forward calls: on dnnb by operation, and on PyTorch by operation and reason.
 
-    A gradient is computed where its forward call ran. Operations that dnnb does not have are not counted.
+    A gradient is computed where its forward call ran, except under a reentrant checkpoint, where it is PyTorch's.
+    Operations that dnnb does not have are not counted.
     """
 
     dnnb: Counter[str] = field(default_factory=Counter)
