@@ -36,7 +36,7 @@ static dnnb_allocator allocator_of(arena *self)
     return allocator;
 }
 
-Test(hooks, the_allocator_holds_all_of_every_operations_workspace)
+Test(hooks, the_allocator_supplies_every_operations_workspace)
 {
     int64_t requests = 0;
     for (const operation *op = operations(); op; op = op->next)
@@ -106,28 +106,28 @@ Test(hooks, the_log_gets_the_lines_up_to_its_level)
 {
     dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, 1);
     journal seen = {0};
-    dnnb_log log = DNNB_LOG_INIT;
-    log.write = journal_write;
-    log.context = &seen;
-    CHECK_OK(dnnb_stream_set_log(stream, &log));
+    dnnb_logger logger = DNNB_LOGGER_INIT;
+    logger.write = journal_write;
+    logger.context = &seen;
+    CHECK_OK(dnnb_stream_set_logger(stream, &logger));
     CHECK_OK(run_softmax(stream, 8));
     CHECK_EQ(seen.lines, 0);
     CHECK_STATUS(run_softmax(stream, 9), DNNB_BAD_SHAPE);
     CHECK(seen.lines == 1 && seen.level == DNNB_LOG_ERROR);
     CHECK_HAS(seen.message, dnnb_last_error(), "[2, 9]", "DNNB_BAD_SHAPE");
 
-    log.max_level = DNNB_LOG_TRACE;
-    CHECK_OK(dnnb_stream_set_log(stream, &log));
+    logger.max_level = DNNB_LOG_TRACE;
+    CHECK_OK(dnnb_stream_set_logger(stream, &logger));
     CHECK_OK(run_softmax(stream, 8));
     CHECK(seen.lines == 2 && seen.level == DNNB_LOG_TRACE && !strchr(seen.message, '\n'));
     CHECK_HAS(seen.message, "dnnb_softmax_forward x=f16[2, 8] y=f32[2, 8] kernel=dnnb:softmax", "time=");
 
-    CHECK_OK(dnnb_stream_set_log(stream, NULL));
+    CHECK_OK(dnnb_stream_set_logger(stream, NULL));
     CHECK_STATUS(run_softmax(stream, 9), DNNB_BAD_SHAPE);
     CHECK_EQ(seen.lines, 2);
 }
 
-static void run_nothing(void *context, int count, dnnb_task task, void *data)
+static void run_nothing(void *context, int count, dnnb_pool_task task, void *data)
 {
     (void)context, (void)count, (void)task, (void)data;
 }
@@ -146,9 +146,9 @@ Test(hooks, incomplete_hooks_are_refused)
     pool.threads = 0;
     CHECK_REFUSED(dnnb_stream_set_thread_pool(NULL, &pool), DNNB_BAD_ARGUMENT, "pool.threads is 0");
 
-    dnnb_log log = DNNB_LOG_INIT;
-    CHECK_REFUSED(dnnb_stream_set_log(NULL, &log), DNNB_BAD_ARGUMENT, "log.write is NULL");
-    log.write = journal_write;
-    log.max_level = 3;
-    CHECK_REFUSED(dnnb_stream_set_log(NULL, &log), DNNB_BAD_ARGUMENT, "log.max_level is 3");
+    dnnb_logger logger = DNNB_LOGGER_INIT;
+    CHECK_REFUSED(dnnb_stream_set_logger(NULL, &logger), DNNB_BAD_ARGUMENT, "logger.write is NULL");
+    logger.write = journal_write;
+    logger.max_level = 3;
+    CHECK_REFUSED(dnnb_stream_set_logger(NULL, &logger), DNNB_BAD_ARGUMENT, "logger.max_level is 3");
 }

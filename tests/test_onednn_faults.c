@@ -102,8 +102,9 @@ Test(onednn_faults, a_huge_stride_costs_neither_its_call_nor_the_next)
     CHECK_EQ(munmap(far, bytes), 0);
 }
 
-/* In oneDNN 3.13 this fails, and so does every new primitive on the thread afterwards. */
-static void build_with_a_huge_stride(dnnb_stream *stream)
+/* oneDNN 3.13.4 fails at this on AVX-512, and then at every new primitive on the thread. Elsewhere it may succeed, and
+   only the failures that tests/internal/ injects cover the case. */
+static dnnl_status_t build_with_a_huge_stride(dnnb_stream *stream)
 {
     dnnl_engine_t engine = NULL;
     dnnl_memory_desc_t near = NULL, far = NULL;
@@ -113,20 +114,24 @@ static void build_with_a_huge_stride(dnnb_stream *stream)
     CHECK_EQ(dnnl_memory_desc_create_with_strides(&near, 2, (dnnl_dims_t){4, 4}, dnnl_f32, NULL), dnnl_success);
     CHECK_EQ(dnnl_memory_desc_create_with_strides(&far, 2, (dnnl_dims_t){4, 4}, dnnl_f32, (dnnl_dims_t){1, FAR}),
              dnnl_success);
-    if (dnnl_matmul_primitive_desc_create(&description, engine, near, far, NULL, near, NULL) == dnnl_success)
-        note("the caller's own primitive: status %d", dnnl_primitive_create(&primitive, description));
+    dnnl_status_t status = dnnl_matmul_primitive_desc_create(&description, engine, near, far, NULL, near, NULL);
+    if (status == dnnl_success)
+        status = dnnl_primitive_create(&primitive, description);
     dnnl_primitive_destroy(primitive);
     dnnl_primitive_desc_destroy(description);
     dnnl_memory_desc_destroy(near);
     dnnl_memory_desc_destroy(far);
+    return status;
 }
 
 Test(onednn_faults, calls_go_on_after_the_caller_has_broken_onednns_code_generator)
 {
-    build_with_a_huge_stride(NULL);
+    const bool is_broken = build_with_a_huge_stride(NULL) == dnnl_runtime_error;
     check_operation("dnnb_matmul_forward", SMALL_CALL, 60);
     check_operation("dnnb_softmax_forward", SMALL_CALL, 20);
-    check_small_product(stream_new(DNNB_ROUTE_ONEDNN, 3), 77);
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_ONEDNN, 3);
+    check_small_product(stream, 77);
+    CHECK_EQ(ran_on_onednn(stream), !is_broken);
 }
 
 static atomic_bool building;

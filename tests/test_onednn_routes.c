@@ -1,4 +1,5 @@
 /* Which side runs a call on this machine. tests/internal/test_route.c has the decisions for other machines. */
+#include <dnnb/onednn.h>
 #include <sys/resource.h>
 
 #include "suite.h"
@@ -84,3 +85,12 @@ Test(onednn_routes, thousands_of_small_shapes_build_nothing)
     CHECK_EQ(stats_of(stream).misses, 0);
     CHECK(peak_resident_bytes() - before < MAX_GROWTH);
 }
+
+#if defined(__x86_64__)
+Test(onednn_routes, small_calls_leave_onednn_free_to_be_configured)
+{
+    trial t = {.stream = stream_new(DNNB_ROUTE_AUTO, 3), .route = DNNB_ROUTE_AUTO};
+    check_layer(&t, 64, false);
+    CHECK_EQ(dnnl_set_max_cpu_isa(dnnl_cpu_isa_sse41), dnnl_success);
+}
+#endif

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <pthread.h>
 
+#include "operations/matmul.h"
 #include "suite.h"
 
 enum { MAX_WORKERS = 64 };
@@ -13,7 +14,7 @@ typedef struct {
     pthread_t workers[MAX_WORKERS];
     int size;
     bool is_closing;
-    dnnb_task task;
+    dnnb_pool_task task;
     void *data;
     int count, started, finished;
     int jobs, widest_job;
@@ -39,7 +40,7 @@ static void *work(void *context)
     return NULL;
 }
 
-static void run_on_workers(void *context, int count, dnnb_task task, void *data)
+static void run_on_workers(void *context, int count, dnnb_pool_task task, void *data)
 {
     pool *self = context;
     pthread_mutex_lock(&self->lock);
@@ -72,7 +73,7 @@ static void pool_close(pool *self)
         CHECK_EQ(pthread_join(self->workers[i], NULL), 0);
 }
 
-static dnnb_stream *stream_on(void (*parallel_for)(void *, int, dnnb_task, void *), void *context, int threads)
+static dnnb_stream *stream_on(void (*parallel_for)(void *, int, dnnb_pool_task, void *), void *context, int threads)
 {
     dnnb_thread_pool hook = DNNB_THREAD_POOL_INIT;
     hook.parallel_for = parallel_for;
@@ -114,7 +115,7 @@ Test(pool, every_operation_runs_on_it_and_on_no_other_thread)
     }
 }
 
-static void run_backwards(void *context, int count, dnnb_task task, void *data)
+static void run_backwards(void *context, int count, dnnb_pool_task task, void *data)
 {
     (void)context;
     for (int index = count - 1; index >= 0; index--)
@@ -157,13 +158,16 @@ Test(pool, the_streams_setting_lowers_the_team_and_null_restores_openmp)
     pool_close(&workers);
 }
 
+typedef struct {
+    test_call call;
+    dnnb_stream *stream;
+} nested_call;
+
 static void call_dnnb(void *context, const dnnb_block *block)
 {
-    (void)context;
-    if (block->row == 0 && block->column == 0) {
-        square_ones(stream_new(DNNB_ROUTE_OWN, 4), NULL);
-        scratch_release();
-    }
+    const nested_call *nested = context;
+    if (block->row == 0 && block->column == 0)
+        CHECK_OK(call_run(&nested->call, nested->stream));
 }
 
 Test(pool, a_call_from_within_a_task_starts_no_team)
@@ -172,8 +176,14 @@ Test(pool, a_call_from_within_a_task_starts_no_team)
     pool_open(&workers, 3);
     const int threads = threads_in_process();
     dnnb_contract_options options = DNNB_CONTRACT_OPTIONS_INIT;
+    tensor *a = tensor_fill(tensor_new("a", DNNB_F32, SHAPE(150, 150), PACKED), 1);
+    nested_call nested = {matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, a, tensor_clone(a)),
+                          stream_new(DNNB_ROUTE_OWN, 4)};
     options.output_kernel = call_dnnb;
+    options.output_kernel_context = &nested;
     square_ones(stream_on(run_on_workers, &workers, 3), &options);
+    square_ones(stream_on(run_on_workers, &workers, 1), &options);
     CHECK_EQ(threads_in_process(), threads);
+    check_outputs(&nested.call);
     pool_close(&workers);
 }

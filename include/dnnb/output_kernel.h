@@ -20,7 +20,7 @@ typedef struct {
 
 /* May change the block's values. It sees each element once, as alpha * sum, before beta * c is added and the result is
    rounded to c's type. It may run on several threads at once. It may call dnnb on the NULL stream or a stream of its
-   own; a call on the stream that is running it is refused. */
+   own; a call on the stream that is running it is refused. There, NULL is a stream with the default settings. */
 typedef void (*dnnb_output_kernel)(void *context, const dnnb_block *block);
 
 DNNB_END_DECLS

@@ -14,7 +14,7 @@ typedef enum { DNNB_CPU = 0, DNNB_GPU = 1 } dnnb_device_kind;
 
 /* Who computes a call. No route gives oneDNN a call that it is known to get wrong. */
 typedef enum {
-    DNNB_ROUTE_AUTO = 0,   /* the faster side, judged from the call, the CPU and oneDNN's version alone */
+    DNNB_ROUTE_AUTO = 0,   /* the faster side, judged from the problem and the CPU, never from timings */
     DNNB_ROUTE_ONEDNN = 1, /* oneDNN whenever it can give the specified result */
     DNNB_ROUTE_OWN = 2     /* dnnb's own kernels, always */
 } dnnb_route;

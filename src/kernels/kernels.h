@@ -40,11 +40,11 @@ typedef struct {
     int64_t stride, panel_stride;
 } panels;
 
-/* Runs of memory that a later call will read, stride bytes apart. */
+/* Rows of memory that a later call will read, stride bytes apart. */
 typedef struct {
     uintptr_t first;
-    int64_t runs, run_bytes, stride;
-} prefetch_runs;
+    int64_t rows, row_bytes, stride;
+} prefetch_rows;
 
 /* c = alpha * a * b + beta * c, on blocks that fit in the caches. beta = 0 does not read c. */
 typedef struct {
@@ -55,7 +55,7 @@ typedef struct {
     plane c;
     double alpha, beta;
     bool prefetches_a;      /* for an a with contiguous rows that is not in L2 yet */
-    prefetch_runs prefetch; /* one run for each whole MR x NR tile, once a needs none; may be all 0 */
+    prefetch_rows prefetch; /* one row for each whole MR x NR tile, once a needs none; may be all 0 */
 } block_product;
 
 /* The same with b transposed, so that each element of c is the dot product of two contiguous rows. */

@@ -49,7 +49,10 @@ static void build(const dnnb_stream *stream, dnnl_engine_t engine, primitive *ou
 dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, primitive **out)
 {
     onednn_backend *state = NULL;
-    TRY(dnnb_onednn_attach(stream, &state));
+    *out = NULL;
+    const dnnb_status attached = dnnb_onednn_attach(stream, &state);
+    if (attached != DNNB_OK) /* without an engine or a stream, oneDNN can build nothing */
+        return attached == DNNB_BACKEND_FAILED ? DNNB_OK : attached;
     primitive *found = dnnb_cache_find(&state->cache, key);
     if (!found) {
         TRY(dnnb_cache_add(&state->cache, key, &found));
@@ -109,7 +112,7 @@ static void run_steps(run_state *run, const primitive *which, void *const *data,
         reorder(run, each->reorder_out, each->reordered, each->callers);
 }
 
-dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *const *data, float scale)
+dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *const *data, float scale, bool *ran)
 {
     void *workspace = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, which->reordered_bytes + which->offered.scratchpad_bytes, &workspace));
@@ -119,11 +122,12 @@ dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *cons
     const openmp_setting callers = impose((openmp_setting){.threads = which->key.settings.threads});
     run_steps(&run, which, data, &scale, workspace);
     impose(callers);
-    if (run.status != dnnl_success) {
+    *ran = run.status == dnnl_success;
+    if (!*ran) {
         dnnb_primitive_release(which);
-        dnnb_describe_failure("oneDNN cannot run %s: %s", which->offered.name, dnnl_status2str(run.status));
-        dnnb_log_line(stream, DNNB_LOG_WARNING, "%s: %s", stream->function, dnnb_last_error());
-        return DNNB_BACKEND_FAILED;
+        dnnb_log_line(stream, DNNB_LOG_WARNING, "%s: oneDNN cannot run %s: %s", stream->function, which->offered.name,
+                      dnnl_status2str(run.status));
+        return DNNB_OK;
     }
     stream->own_kernel = NULL;
     memcpy(stream->backend_kernel, which->offered.name, sizeof stream->backend_kernel);

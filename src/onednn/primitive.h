@@ -39,9 +39,9 @@ dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, pr
 
 /* data has a pointer for each of the key's tensors. Takes the stream's WORKSPACE_KERNEL.
 
-   Some primitives generate their code only now. If that fails, the status is DNNB_BACKEND_FAILED, and the key counts
-   from then on as one that oneDNN cannot build. */
-dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *const *data, float scale);
+   Some primitives generate their code only now. If that fails, *ran is false, the outputs may be partly written, and
+   the key counts from then on as one that oneDNN cannot build. */
+dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *const *data, float scale, bool *ran);
 
 /* The rest is for this folder. */
 

@@ -65,20 +65,25 @@ static bool onednn_keeps_up(platform on, const product *problem, const plain_mat
            min(min(m, n), k) >= rule->min_side && onednn_reads_well(rule, each->b);
 }
 
+/* No rule asks for less than MIN_NARROW_WORK. */
+bool dnnb_route_considers_product(dnnb_route route, const product *problem)
+{
+    return route == DNNB_ROUTE_AUTO ? work_of(problem) >= MIN_NARROW_WORK : route == DNNB_ROUTE_ONEDNN;
+}
+
 bool dnnb_route_product(router by, const product *problem, product_matmuls *matmuls)
 {
-    const bool is_automatic = by.route == DNNB_ROUTE_AUTO;
-    if (by.route == DNNB_ROUTE_OWN || (is_automatic && work_of(problem) < MIN_MATMUL_WORK))
+    if (!dnnb_route_considers_product(by.route, problem))
         return false;
     if (!dnnb_product_as_matmuls(problem, matmuls) || dnnb_matmul_fault(by.platform, &matmuls->each))
         return false;
-    return !is_automatic || onednn_keeps_up(by.platform, problem, &matmuls->each);
+    return by.route == DNNB_ROUTE_ONEDNN || onednn_keeps_up(by.platform, problem, &matmuls->each);
 }
 
 /* dnnb's kernels are about twice as fast as oneDNN's on every CPU that has been timed. */
-bool dnnb_route_softmax(router by, const row_job *job)
+bool dnnb_route_softmax(dnnb_route route, const row_job *job)
 {
-    if (by.route != DNNB_ROUTE_ONEDNN || job->queries)
+    if (route != DNNB_ROUTE_ONEDNN || job->queries)
         return false;
     return !dnnb_softmax_fault(&(plain_softmax){.type = job->kernels->type, .terms = job->in[0].columns->size});
 }
@@ -96,9 +101,12 @@ bool dnnb_route_implementation(router by, const implementation *offered)
     return by.route == DNNB_ROUTE_ONEDNN || !is_scalar(by.platform, offered->name);
 }
 
+dnnb_route dnnb_route_of(const dnnb_stream *stream)
+{
+    return dnnb_onednn_is_callable(stream) ? stream->route : DNNB_ROUTE_OWN;
+}
+
 router dnnb_router(const dnnb_stream *stream)
 {
-    if (stream->route == DNNB_ROUTE_OWN || !dnnb_onednn_is_callable(stream))
-        return (router){.route = DNNB_ROUTE_OWN};
-    return (router){.route = stream->route, .platform = dnnb_platform()};
+    return (router){.route = dnnb_route_of(stream), .platform = dnnb_platform()};
 }

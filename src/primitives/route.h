@@ -15,14 +15,21 @@ typedef struct {
     platform platform;
 } router;
 
-/* The router of the call in progress. Its route is DNNB_ROUTE_OWN whenever oneDNN cannot be called at all. */
+/* The route of the call in progress: its stream's, or DNNB_ROUTE_OWN whenever oneDNN cannot be called at all. */
+dnnb_route dnnb_route_of(const dnnb_stream *stream);
+
+/* The same with this process's platform, for a call that may reach oneDNN. Asking oneDNN for that fixes its instruction
+ * set for good. */
 router dnnb_router(const dnnb_stream *stream);
+
+/* False if the product stays with dnnb on every platform, so that small calls need no router. */
+bool dnnb_route_considers_product(dnnb_route route, const product *problem);
 
 /* Whether the product goes to oneDNN. If so, *matmuls says in what form. */
 bool dnnb_route_product(router by, const product *problem, product_matmuls *matmuls);
 
 /* Whether a softmax or a logsoftmax does, forward or backward. */
-bool dnnb_route_softmax(router by, const row_job *job);
+bool dnnb_route_softmax(dnnb_route route, const row_job *job);
 
 /* Both questions again, once oneDNN has said what code it would run. */
 bool dnnb_route_implementation(router by, const implementation *offered);

@@ -4,7 +4,7 @@
 
 ASSERT_NO_PADDING(dnnb_allocator, 4, 0);
 ASSERT_NO_PADDING(dnnb_thread_pool, 3, 2);
-ASSERT_NO_PADDING(dnnb_log, 3, 2);
+ASSERT_NO_PADDING(dnnb_logger, 3, 2);
 
 static dnnb_status set_allocator(dnnb_stream *stream, const dnnb_allocator *given)
 {
@@ -31,15 +31,15 @@ static dnnb_status set_thread_pool(dnnb_stream *stream, const dnnb_thread_pool *
     return DNNB_OK;
 }
 
-static dnnb_status set_log(dnnb_stream *stream, const dnnb_log *given)
+static dnnb_status set_logger(dnnb_stream *stream, const dnnb_logger *given)
 {
-    READ_OPTIONS(dnnb_log, log, given, DNNB_LOG_INIT);
+    READ_OPTIONS(dnnb_logger, logger, given, DNNB_LOGGER_INIT);
     if (given)
-        REQUIRE_POINTER(log.write);
-    CHECK_RANGE(log.max_level, DNNB_LOG_ERROR, DNNB_LOG_TRACE);
-    CHECK_RESERVED(log.reserved);
+        REQUIRE_POINTER(logger.write);
+    CHECK_RANGE(logger.max_level, DNNB_LOG_ERROR, DNNB_LOG_TRACE);
+    CHECK_RESERVED(logger.reserved);
     TRY(dnnb_stream_resolve(&stream));
-    stream->log = log;
+    stream->logger = logger;
     return DNNB_OK;
 }
 
@@ -53,7 +53,7 @@ dnnb_status dnnb_stream_set_thread_pool(dnnb_stream *stream, const dnnb_thread_p
     return dnnb_name_failure(__func__, set_thread_pool(stream, pool));
 }
 
-dnnb_status dnnb_stream_set_log(dnnb_stream *stream, const dnnb_log *log)
+dnnb_status dnnb_stream_set_logger(dnnb_stream *stream, const dnnb_logger *logger)
 {
-    return dnnb_name_failure(__func__, set_log(stream, log));
+    return dnnb_name_failure(__func__, set_logger(stream, logger));
 }

@@ -31,7 +31,7 @@ struct dnnb_stream {
     dnnb_route route;
     dnnb_allocator allocator; /* each hook's function is NULL unless the caller has set one */
     dnnb_thread_pool pool;
-    dnnb_log log;
+    dnnb_logger logger;
 
     workspace_buffer workspace[WORKSPACE_LEVELS];
     backend *backend;

@@ -32,7 +32,7 @@ bool dnnb_forked_from_threads(void)
     return threads_lost;
 }
 
-/* An output kernel's own calls to dnnb stay on its thread, and so does anything else within a task of a pool's. */
+/* Set during the tasks of a stream with a pool, so that an output kernel's own calls to dnnb start no team. */
 static _Thread_local bool is_in_pool;
 
 /* libgomp ends the threads that a smaller region leaves out, and starts new ones for the next larger region. So every
@@ -109,6 +109,17 @@ static void run_in_pool(void *data, int index)
     is_in_pool = was_in_pool;
 }
 
+static void run_alone(const dnnb_stream *stream, int64_t count, parallel_task *run, const void *context)
+{
+    const bool enters_pool = stream->pool.parallel_for && !is_in_pool;
+    if (enters_pool)
+        is_in_pool = true;
+    for (int64_t task = 0; task < count; task++)
+        run(context, task, 0);
+    if (enters_pool)
+        is_in_pool = false;
+}
+
 /* What GCC turns a parallel region into, and so what oneDNN calls. Every OpenMP runtime exports it. Clang's pragma
    would tie dnnb to libomp instead, and a process could end up with dnnb on one pool of threads and oneDNN on another.
  */
@@ -117,8 +128,7 @@ void GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned 
 void dnnb_parallel_for(const dnnb_stream *stream, int threads, int64_t count, parallel_task *run, const void *context)
 {
     if (threads == 1 || count <= 1) {
-        for (int64_t task = 0; task < count; task++)
-            run(context, task, 0);
+        run_alone(stream, count, run, context);
         return;
     }
     job shared = {.run = run,

@@ -25,7 +25,7 @@ static bool is_verbose(void)
 
 static bool is_wanted(const dnnb_stream *stream, dnnb_log_level level)
 {
-    return is_verbose() || (stream->log.write && (int32_t)level <= stream->log.max_level);
+    return is_verbose() || (stream->logger.write && (int32_t)level <= stream->logger.max_level);
 }
 
 void dnnb_log_line(const dnnb_stream *stream, dnnb_log_level level, const char *format, ...)
@@ -37,8 +37,8 @@ void dnnb_log_line(const dnnb_stream *stream, dnnb_log_level level, const char *
     va_start(values, format);
     (void)vsnprintf(line, sizeof line, format, values);
     va_end(values);
-    if (stream->log.write)
-        stream->log.write(stream->log.context, level, line);
+    if (stream->logger.write)
+        stream->logger.write(stream->logger.context, level, line);
     else
         (void)fprintf(stderr, "%s\n", line);
 }

@@ -37,6 +37,12 @@ static inline int64_t round_up(int64_t value, int64_t multiple)
     return ceil_div(value, multiple) * multiple;
 }
 
+/* round_up for a multiple that is a power of two, without the division, which shows in a tiny call. */
+static inline int64_t align_up(int64_t value, int64_t multiple)
+{
+    return (value + multiple - 1) & -multiple;
+}
+
 /* The length of the fewest equal pieces, each a multiple of unit, that cover total and stay about within limit. */
 static inline int64_t even_piece(int64_t total, int64_t limit, int64_t unit)
 {

@@ -1,5 +1,8 @@
 /* A oneDNN that fails, or offers poor code, on request. The linker sends the library's calls through here. */
 #include <dnnb/onednn.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "operations/matmul.h"
 #include "operations/softmax.h"
@@ -10,7 +13,7 @@ static struct {
     dnnl_status_t create, execute;
 } mischief;
 
-static int creations, executions;
+static int creations, executions, destructions;
 
 dnnl_status_t __real_dnnl_primitive_desc_query(const_dnnl_primitive_desc_t desc, dnnl_query_t what, int index,
                                                void *result);
@@ -37,7 +40,20 @@ dnnl_status_t __wrap_dnnl_primitive_execute(const_dnnl_primitive_t primitive, dn
                                             const dnnl_exec_arg_t *arguments)
 {
     executions++;
+    for (int i = 0; i < count && mischief.execute; i++) { /* a failure comes after some of the output is written */
+        float *data = NULL;
+        if (arguments[i].arg == DNNL_ARG_DST && dnnl_memory_get_data_handle(arguments[i].memory, (void **)&data) == 0)
+            data[0] = NAN;
+    }
     return mischief.execute ? mischief.execute : __real_dnnl_primitive_execute(primitive, stream, count, arguments);
+}
+
+dnnl_status_t __real_dnnl_primitive_destroy(dnnl_primitive_t primitive);
+
+dnnl_status_t __wrap_dnnl_primitive_destroy(dnnl_primitive_t primitive)
+{
+    destructions += primitive != NULL;
+    return __real_dnnl_primitive_destroy(primitive);
 }
 
 static tensor *plain(const char *name, tensor_shape shape)
@@ -69,10 +85,10 @@ Test(onednn_failures, a_primitive_that_cannot_be_built_is_tried_once_and_costs_n
     for (int f = 0; f < COUNT(failures); f++) {
         dnnb_stream *stream = stream_new(DNNB_ROUTE_ONEDNN, 3);
         int warnings = 0;
-        dnnb_log log = DNNB_LOG_INIT;
-        log.write = count_warning;
-        log.context = &warnings;
-        CHECK_OK(dnnb_stream_set_log(stream, &log));
+        dnnb_logger logger = DNNB_LOGGER_INIT;
+        logger.write = count_warning;
+        logger.context = &warnings;
+        CHECK_OK(dnnb_stream_set_logger(stream, &logger));
         mischief.create = failures[f];
         creations = 0;
         for (int i = 0; i < 2 * COUNT(calls); i++) {
@@ -96,13 +112,17 @@ Test(onednn_failures, a_primitive_that_fails_to_run_is_not_run_again)
     mischief.execute = dnnl_runtime_error;
     check_call(&overwriting, stream);
     CHECK(!ran_on_onednn(stream));
+    tensor *x = plain("x", SHAPE(4, 50));
+    const test_call in_place = softmax_forward_call((dnnb_softmax_options)DNNB_SOFTMAX_OPTIONS_INIT, x, x);
+    check_call(&in_place, stream);
+    CHECK(!ran_on_onednn(stream) && strcmp(dnnb_last_error(), "") == 0);
 
     /* The old c may be partly gone, so this call cannot be made good. */
     CHECK_STATUS(call_run(&adding, stream), DNNB_BACKEND_FAILED);
-    CHECK_HAS(dnnb_last_error(), "dnnb_matmul_forward", "runtime_error");
+    CHECK_HAS(dnnb_last_error(), "dnnb_matmul_forward", "added to the output");
     check_call(&adding, stream);
     check_call(&overwriting, stream);
-    CHECK_EQ(executions, 2);
+    CHECK_EQ(executions, 3);
 }
 
 Test(onednn_failures, the_automatic_route_avoids_reference_code)
@@ -122,4 +142,30 @@ Test(onednn_failures, the_automatic_route_avoids_reference_code)
         CHECK_EQ(ran_on_onednn(stream), cases[i].on_onednn);
         check_filled(c, 0, 512);
     }
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+Test(onednn_failures, a_forked_child_neither_runs_nor_destroys_its_parents_primitives)
+{
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_ONEDNN, 1);
+    const test_call call = product(8, 0);
+    check_call(&call, stream);
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, do_nothing, NULL) == 0 && pthread_join(thread, NULL) == 0);
+
+    creations = executions = 0;
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool worked = call_run(&call, stream) == DNNB_OK && dnnb_stream_trim(stream) == DNNB_OK;
+        _exit(worked ? creations + executions + destructions : -1);
+    }
+    int status = -1;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child);
+    CHECK_EQ(status, 0);
+    CHECK_OK(dnnb_stream_trim(stream));
+    CHECK_EQ(destructions, 1);
 }

@@ -19,7 +19,9 @@ static const primitive *get_and_run(dnnb_stream *stream, const primitive_key *ke
     CHECK_OK(dnnb_call_begin("a test", &stream));
     CHECK_OK(dnnb_primitive_get(stream, key, &found));
     CHECK(found);
-    CHECK_OK(dnnb_call_end(stream, dnnb_primitive_run(stream, found, data, 1)));
+    bool ran = false;
+    CHECK_OK(dnnb_call_end(stream, dnnb_primitive_run(stream, found, data, 1, &ran)));
+    CHECK(ran);
     return found;
 }
 

@@ -295,10 +295,8 @@ Test(route, softmax_goes_only_on_request)
         lay_out(&x, DNNB_F32, 1, 1 << 16, cases[i].terms, false, 0);
         const row_job job = {
             .kernels = dnnb_kernels(cases[i].kind), .in = {view_matrix(&x, 0)}, .queries = cases[i].queries};
-        for (int c = 0; c < COUNT(cpus); c++)
-            for (dnnb_route route = DNNB_ROUTE_AUTO; route <= DNNB_ROUTE_OWN; route++)
-                CHECK_EQ(dnnb_route_softmax(router_for(route, cpus[c], NEWEST), &job),
-                         route == DNNB_ROUTE_ONEDNN && cases[i].expected == ON_REQUEST);
+        for (dnnb_route route = DNNB_ROUTE_AUTO; route <= DNNB_ROUTE_OWN; route++)
+            CHECK_EQ(dnnb_route_softmax(route, &job), route == DNNB_ROUTE_ONEDNN && cases[i].expected == ON_REQUEST);
     }
 }
 

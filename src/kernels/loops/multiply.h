@@ -34,7 +34,7 @@ INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[M
     }
 }
 
-/* The microkernel has loads to spare, so each call prefetches one run of memory, a little at each step. */
+/* The microkernel has loads to spare, so each call prefetches one row of memory, a little at each step. */
 typedef struct {
     uintptr_t next, step;
 } prefetcher;
@@ -112,20 +112,20 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
 
 /* What to prefetch, most urgent first: the rows of a for the next tiles, then what the caller will want. */
 typedef struct {
-    prefetch_runs rows_of_a, callers;
+    prefetch_rows rows_of_a, callers;
     int64_t callers_step;
 } prefetch_queue;
 
 /* With nothing left, the microkernel prefetches an address that is in cache, which costs less than a branch. */
 INLINE prefetcher next_prefetch(prefetch_queue *queue, const real *in_cache)
 {
-    prefetch_runs *from = queue->rows_of_a.runs > 0 ? &queue->rows_of_a : &queue->callers;
-    if (from->runs == 0)
+    prefetch_rows *from = queue->rows_of_a.rows > 0 ? &queue->rows_of_a : &queue->callers;
+    if (from->rows == 0)
         return (prefetcher){(uintptr_t)in_cache, 0};
-    const prefetcher run = {from->first, from == &queue->callers ? (uintptr_t)queue->callers_step : sizeof(real)};
+    const prefetcher row = {from->first, from == &queue->callers ? (uintptr_t)queue->callers_step : sizeof(real)};
     from->first += (uintptr_t)from->stride;
-    from->runs--;
-    return run;
+    from->rows--;
+    return row;
 }
 
 INLINE void multiply_rows(const block_product *block, const update *how, int64_t row, tile_form form, int height,
@@ -183,14 +183,14 @@ static void multiply(const block_product *block)
                         .stride = block->c.stride};
     const bool is_packed = block->a_column_stride == 1 && block->b.stride == NR;
     prefetch_queue queue = {.callers = block->prefetch,
-                            .callers_step = ceil_div(block->prefetch.run_bytes, max(block->k, 1))};
+                            .callers_step = ceil_div(block->prefetch.row_bytes, max(block->k, 1))};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
         /* A tile of one or two rows has too few sums to keep the multipliers busy, so it shares with the one before. */
         const int64_t left = block->m - row;
         height = left <= MR ? left : left <= MR + 2 ? 4 : MR;
         if (block->prefetches_a)
-            queue.rows_of_a = (prefetch_runs){.first = (uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes),
-                                              .runs = MR,
+            queue.rows_of_a = (prefetch_rows){.first = (uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes),
+                                              .rows = MR,
                                               .stride = row_bytes};
         switch (height) {
         case 1: multiply_one_row(block, &how, row); break;

@@ -114,7 +114,8 @@ INLINE void prefetch_group(sweep_plan plan, cursor line, int64_t at)
     }
 }
 
-/* The term of so many elements from at. Writes it if the plan says so, and returns what is to be reduced. */
+/* The term of so many elements from at. Writes it if the plan says so, and returns what is to be reduced: that
+   term, or with a next_term, that function of the same elements of the next row. */
 INLINE vec sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
 {
     vec in[MAX_TILE_INPUTS];
@@ -170,7 +171,10 @@ INLINE wide sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *ro
 /* Writes the part of a row that lies past the diagonal. */
 INLINE void fill_beyond(sweep_plan plan, real *out, int64_t count, const vec *row)
 {
-    const vec beyond = vsplat(plan.beyond), in[MAX_TILE_INPUTS] = {beyond, beyond, beyond};
+    vec in[MAX_TILE_INPUTS];
+    UNROLL
+    for (int i = 0; i < MAX_TILE_INPUTS; i++)
+        in[i] = vsplat(plan.beyond);
     const vec filler = plan.zero_beyond ? (vec){0} : plan.term(in, row, plan.constants);
     for (int64_t at = 0; at < count; at += LANES)
         vstore_n(out + at, filler, min(LANES, count - at));

@@ -17,7 +17,12 @@ enum {
     /* Tiles that are larger than L1 still leave each thread this many, to even out the threads' work. */
     MIN_TILES_PER_THREAD = 4,
     /* A thread with more than this many tiles takes them in several goes, in case another core is slower. */
-    TILES_PER_TASK = 64
+    TILES_PER_TASK = 64,
+    /* An input tile and its output share L1. Smaller tiles lose more to their own set-up than they gain. */
+    TILES_IN_L1 = 2,
+    /* L2 holds this many tiles across column-major rows, or this many pieces of long rows. */
+    TILES_IN_L2 = 4,
+    PIECES_IN_L2 = 8
 };
 
 static bool is_broadcast(const nest *index)
@@ -80,14 +85,13 @@ static int64_t most_band_rows(const row_tiling *plan, int64_t rows)
     const cpu_traits *cpu = dnnb_cpu();
     const int64_t element_bytes = job->kernels->bytes;
 
-    /* An input tile and its output share L1. Smaller tiles lose more to their own set-up than they gain. */
-    int64_t most = cpu->l1_bytes / 2 / element_bytes / plan->terms;
+    int64_t most = cpu->l1_bytes / TILES_IN_L1 / element_bytes / plan->terms;
     if (job->tile_bytes && !plan->across && needs_no_staging(job)) {
         const int64_t wanted = min(job->tile_bytes, MAX_WHOLE_TILE_BYTES) / element_bytes / plan->terms;
         most = max(most, min(wanted, rows / ((int64_t)MIN_TILES_PER_THREAD * plan->team)));
     }
     if (plan->across && is_column_major(leading_operand(job))) {
-        const int64_t tile_bytes = cpu->l2_bytes / 4;
+        const int64_t tile_bytes = cpu->l2_bytes / TILES_IN_L2;
         most = max(most, clamp(tile_bytes / plan->terms, MIN_STREAM_BYTES, FULL_STREAM_BYTES) / element_bytes);
     } else if (rows_share_lines(job)) {
         most = max(most, MIN_SHARING_ROWS);
@@ -133,8 +137,8 @@ static void cut_terms(row_tiling *plan)
     const row_job *job = plan->job;
     const int64_t padded_rows = plan->across ? staggered_stride(job->kernels, plan->band_rows) : plan->band_rows;
     const int64_t term_bytes = padded_rows * job->kernels->bytes;
-    /* A piece of each operand stays in L2. Without an output, nothing is gained by keeping a row whole. */
-    const int64_t piece_bytes = dnnb_cpu()->l2_bytes / 8;
+    /* Without an output, nothing is gained by keeping a row whole. */
+    const int64_t piece_bytes = dnnb_cpu()->l2_bytes / PIECES_IN_L2;
     const int64_t most_whole_bytes = job->out.data ? MAX_WHOLE_TILE_BYTES : piece_bytes;
     plan->whole = plan->parts == 1 && plan->terms <= most_whole_bytes / term_bytes;
     plan->tile_terms = plan->whole ? plan->terms : min(plan->terms, piece_bytes / term_bytes);

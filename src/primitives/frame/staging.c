@@ -3,7 +3,11 @@
 
        usually          the innermost loop of the rows   by  the innermost loop of the columns
        rows of runs     the second loop of the rows      by  the innermost loop of the columns
-       within one row   the second loop of the columns   by  the innermost loop of the columns */
+       within one row   the second loop of the columns   by  the innermost loop of the columns
+
+   Take an NCHW image as a matrix with a row for each n and 3 * H * W columns in the order h, w, c. The columns'
+   innermost loop is the 3 channels, and their second is the H * W pixels. So each row moves as one block of H * W by 3,
+   which the kernel transposes, and not as H * W blocks of N by 3. */
 #include "primitives/frame/staging.h"
 
 bool dnnb_stage_borrow(const kernel_table *kernels, matrix tensor, window part, plane *out)
@@ -39,7 +43,7 @@ typedef struct {
 static void move_block(const transfer *job, int64_t row, int64_t column, strided_block block, int64_t staged_stride)
 {
     const int64_t nr = job->kernels->nr; /* a power of two */
-    const int64_t panel = column ? column / nr : 0, into_panel = column & (nr - 1);
+    const int64_t panel = column >> __builtin_ctzll((unsigned long long)nr), into_panel = column & (nr - 1);
     const int64_t offset = row * job->staged.stride + panel * job->staged.panel_stride + into_panel;
     void *staged = advance(job->staged.data, offset, job->kernels->type);
     block.data = matrix_at(job->tensor, job->part.row + row, job->part.column + column);
@@ -59,6 +63,7 @@ static int64_t runs_ahead(const nest *index, int64_t at, int64_t count)
     return min(count / nest_run(index), runs - at / nest_run(index) % runs);
 }
 
+/* Whether the staged side is plain rows, and not packed panels. Only then can several runs of one row be a block. */
 static bool is_plane(const transfer *job)
 {
     return job->staged.panel_stride == job->kernels->nr;

@@ -87,8 +87,8 @@ static double try_outer_products(product_plan *plan, factors operands, int64_t l
     plan->pack_b |= !nest_is_contiguous(operands.b.columns) ||
                     (plan->m > MAX_STREAMING_ROWS && !fits_in_l1(plan, operands.b, l1_bytes));
     plan->buffer_c |= !nest_is_contiguous(operands.c.columns);
-    const int64_t lanes = plan->kernels->lanes, whole_vectors = (plan->n + lanes - 1) & -lanes; /* a power of two */
-    const double padded_n = plan->n <= lanes ? LONE_VECTOR_COST * (double)lanes : (double)whole_vectors;
+    const int64_t lanes = plan->kernels->lanes;
+    const double padded_n = plan->n <= lanes ? LONE_VECTOR_COST * (double)lanes : (double)align_up(plan->n, lanes);
     const double cycles = (double)plan->m * padded_n * (double)plan->k / peak_rate(plan->kernels);
     return cycles + (plan->pack_b ? packing_cycles(operands.b) : 0);
 }

@@ -43,7 +43,7 @@ static void make_key(const dnnb_stream *stream, const plain_matmul *each, primit
 }
 
 static dnnb_status run_matmuls(dnnb_stream *stream, primitive *matmul, const product *problem,
-                               const product_matmuls *matmuls)
+                               const product_matmuls *matmuls, bool *ran)
 {
     const void *bias = problem->epilogue ? problem->epilogue->bias.data : NULL;
     for (int64_t batch = 0; batch < problem->c.batch.size; batch++) {
@@ -54,7 +54,9 @@ static dnnb_status run_matmuls(dnnb_stream *stream, primitive *matmul, const pro
                                       [WEIGHTS] = matrix_at(of.b, 0, column),
                                       [DESTINATION] = matrix_at(of.c, row, column),
                                       [BIAS] = advance(bias, column, DNNB_F32)};
-                TRY(dnnb_primitive_run(stream, matmul, data, (float)problem->alpha));
+                TRY(dnnb_primitive_run(stream, matmul, data, (float)problem->alpha, ran));
+                if (!*ran)
+                    return DNNB_OK;
             }
     }
     return DNNB_OK;
@@ -68,12 +70,14 @@ static dnnb_status describe_single(const view *of, dnnb_desc *out)
 }
 
 static dnnb_status run_and_activate(dnnb_stream *stream, primitive *matmul, const product *problem,
-                                    const product_matmuls *matmuls)
+                                    const product_matmuls *matmuls, bool *ran)
 {
     product unrounded = *problem;
     if (problem->epilogue->z.data)
         unrounded.c = problem->epilogue->z;
-    TRY(run_matmuls(stream, matmul, &unrounded, matmuls));
+    TRY(run_matmuls(stream, matmul, &unrounded, matmuls, ran));
+    if (!*ran)
+        return DNNB_OK;
 
     dnnb_desc from, to;
     TRY(describe_single(&unrounded.c, &from));
@@ -97,9 +101,10 @@ dnnb_status dnnb_product_on_onednn(dnnb_stream *stream, const product *problem, 
     *done = matmul && dnnb_route_implementation(dnnb_router(stream), &matmul->offered);
     if (!*done)
         return DNNB_OK;
-    const dnnb_status status = matmuls->activates_after ? run_and_activate(stream, matmul, problem, matmuls)
-                                                        : run_matmuls(stream, matmul, problem, matmuls);
+    TRY(matmuls->activates_after ? run_and_activate(stream, matmul, problem, matmuls, done)
+                                 : run_matmuls(stream, matmul, problem, matmuls, done));
     /* Unless the old c was needed, a run that failed has lost nothing. */
-    *done = status != DNNB_BACKEND_FAILED || matmuls->each.beta != 0;
-    return *done ? status : DNNB_OK;
+    if (!*done && matmuls->each.beta != 0)
+        return FAIL(DNNB_BACKEND_FAILED, "oneDNN's %s failed while it added to the output", matmul->offered.name);
+    return DNNB_OK;
 }

@@ -102,47 +102,53 @@ static void choose_tiles(product_plan *plan, int64_t products)
     }
 }
 
-/* What the caches hold, in words of the work type. */
-typedef struct {
-    int64_t l1;
-    int64_t block_of_b; /* 3/8 of L2, which must also hold the next block while that is prefetched */
-    int64_t block_of_a; /* 1/8 of L2 */
-} cache_shares;
+/* The shares of L2 that the packed blocks take. The rest is for the next block of b, while that is prefetched, and c.
+ */
+static const double L2_SHARE_OF_B = 3.0 / 8, L2_SHARE_OF_A = 1.0 / 8;
+/* The share of L1 that a's micro-panel takes. Each block of terms costs an update of c, so it takes more when a narrow
+   b leaves room in L2 for longer blocks. */
+static const double MIN_L1_SHARE_OF_A = 9.0 / 32, MAX_L1_SHARE_OF_A = 3.0 / 4;
+/* Narrow dots read a once, so L1 is for a column of b. */
+static const double L1_SHARE_OF_A_COLUMN = 1.0 / 2;
 
-static cache_shares share_caches(const kernel_table *kernels)
+/* In words of the work type. */
+typedef struct {
+    double l1, l2;
+} cache_sizes;
+
+static int64_t words_in(double cache, double fraction)
 {
-    const cpu_traits *cpu = dnnb_cpu();
-    const int64_t block_of_b = cpu->l2_bytes / kernels->bytes * 3 / 8;
-    return (cache_shares){.l1 = cpu->l1_bytes / kernels->bytes, .block_of_b = block_of_b, .block_of_a = block_of_b / 3};
+    return (int64_t)(cache * fraction);
 }
 
-/* a's micro-panel takes at least 9/32 of L1. A narrow b leaves room in L2 for longer blocks, and then it takes up to
-   3/4, since each block costs an update of c. */
-static int64_t most_words_in_kc(const product_plan *plan, cache_shares caches)
+static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
 {
     const int64_t mr = plan->kernels->mr;
     if (dnnb_streams_b(plan))
         return STREAMING_TERMS * ceil_div(plan->m, mr);
-    const int64_t shortest = caches.l1 * 9 / 32 / mr;
-    const bool only_b_needs_l1 = plan->dots && plan->n <= MAX_NARROW_DOTS;
-    const int64_t longest = only_b_needs_l1 ? caches.l1 / 2 : caches.l1 * 3 / 4 / mr;
-    return clamp(caches.block_of_b / plan->tile_n, shortest, longest);
+    const int64_t shortest = words_in(caches.l1, MIN_L1_SHARE_OF_A) / mr;
+    const int64_t longest = plan->dots && plan->n <= MAX_NARROW_DOTS ? words_in(caches.l1, L1_SHARE_OF_A_COLUMN)
+                                                                     : words_in(caches.l1, MAX_L1_SHARE_OF_A) / mr;
+    return clamp(words_in(caches.l2, L2_SHARE_OF_B) / plan->tile_n, shortest, longest);
 }
 
 static void choose_blocks(product_plan *plan)
 {
     const kernel_table *kernels = plan->kernels;
-    const cache_shares caches = share_caches(kernels);
+    const cpu_traits *cpu = dnnb_cpu();
+    const cache_sizes caches = {(double)cpu->l1_bytes / (double)kernels->bytes,
+                                (double)cpu->l2_bytes / (double)kernels->bytes};
     const int64_t terms = ceil_div(plan->k, plan->parts),
                   most_terms = most_words_in_kc(plan, caches) * plan->terms_per_word;
     plan->kc = even_piece(terms, most_terms, kernels->lanes * plan->terms_per_word);
 
     const int64_t kc_words = ceil_div(plan->kc, plan->terms_per_word);
-    plan->nc =
-        dnnb_streams_b(plan) ? plan->tile_n : even_piece(plan->tile_n, caches.block_of_b / kc_words, kernels->nr);
+    plan->nc = dnnb_streams_b(plan)
+                   ? plan->tile_n
+                   : even_piece(plan->tile_n, words_in(caches.l2, L2_SHARE_OF_B) / kc_words, kernels->nr);
     int64_t most_rows = MAX_MC;
     if (plan->pack_a)
-        most_rows = clamp(caches.block_of_a / kc_words / MC_UNIT * MC_UNIT, MC_UNIT, MAX_MC);
+        most_rows = clamp(words_in(caches.l2, L2_SHARE_OF_A) / kc_words / MC_UNIT * MC_UNIT, MC_UNIT, MAX_MC);
     plan->mc = min(plan->tile_m, most_rows);
 }
 

@@ -8,6 +8,9 @@
                        for each NR columns   the microkernel sums an MR x NR tile of c            in registers
                    after the last terms, write the MC x NC block back
 
+   Two forms suit thin products. With dots, b's few columns are packed as rows, and the kernel takes each element of c
+   as a dot product. With a streamed b, nothing is packed: KC is a few terms, and NC is the whole tile.
+
    blocked.c deals out the tiles, tile.c has the outer three loops, and kernels/loops/multiply.h the inner two. */
 #ifndef DNNB_PRODUCT_PLAN_H
 #define DNNB_PRODUCT_PLAN_H

@@ -79,7 +79,8 @@ dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
 
     product_matmuls matmuls;
     bool done = false;
-    if (dnnb_route_product(dnnb_router(stream), problem, &matmuls))
+    if (dnnb_route_considers_product(dnnb_route_of(stream), problem) &&
+        dnnb_route_product(dnnb_router(stream), problem, &matmuls))
         TRY(dnnb_product_on_onednn(stream, problem, &matmuls, &done));
     if (done)
         return DNNB_OK;

@@ -100,7 +100,7 @@ static double beta_for(const tile_task *task)
     return task->plan->buffer_c ? 0 : task->plan->problem->beta;
 }
 
-static void multiply_block(const tile_task *task, window place, strided_block a, panels b, prefetch_runs prefetch)
+static void multiply_block(const tile_task *task, window place, strided_block a, panels b, prefetch_rows prefetch)
 {
     const product_plan *plan = task->plan;
     const strided_block sums = block_of_sums(task, place);
@@ -134,8 +134,8 @@ static void multiply_block(const tile_task *task, window place, strided_block a,
         dnnb_write_back(plan, task->batch, task->operands.c, place, sums);
 }
 
-/* A window of a matrix as runs of memory, or as none unless it is that simple. */
-static prefetch_runs runs_of(matrix operand, window part)
+/* A window of a matrix as rows of memory, or as none unless it is that simple. */
+static prefetch_rows rows_of(matrix operand, window part)
 {
     if (nest_stride(operand.columns) != 1) {
         operand = transposed(operand);
@@ -143,16 +143,16 @@ static prefetch_runs runs_of(matrix operand, window part)
     }
     const bool is_simple = nest_stride(operand.columns) == 1 && operand.rows->depth == 1 && operand.columns->depth == 1;
     if (!is_simple || part.rows <= 0 || part.columns <= 0)
-        return (prefetch_runs){0};
+        return (prefetch_rows){0};
     const int64_t bytes = dtype_bytes(operand.type);
-    return (prefetch_runs){.first = (uintptr_t)matrix_at(operand, part.row, part.column),
-                           .runs = part.rows,
-                           .run_bytes = part.columns * bytes,
+    return (prefetch_rows){.first = (uintptr_t)matrix_at(operand, part.row, part.column),
+                           .rows = part.rows,
+                           .row_bytes = part.columns * bytes,
                            .stride = nest_stride(operand.rows) * bytes};
 }
 
 /* What will be packed after these columns: the next ones, or the tile's first ones with the next terms. */
-static prefetch_runs next_block_of_b(const tile_task *task, range columns)
+static prefetch_rows next_block_of_b(const tile_task *task, range columns)
 {
     const int64_t end_column = task->tile.column + task->tile.columns;
     window next = {.row = task->kc_terms.begin, .column = columns.end};
@@ -160,30 +160,31 @@ static prefetch_runs next_block_of_b(const tile_task *task, range columns)
         next = (window){.row = task->kc_terms.end, .column = task->tile.column};
     next.rows = min(task->plan->kc, task->terms.end - next.row);
     next.columns = min(task->plan->nc, end_column - next.column);
-    return runs_of(task->operands.b, next);
+    return rows_of(task->operands.b, next);
 }
 
 /* What a block's product prefetches, so that packing does not wait for memory: the next block of a if that is still to
    be packed, or else its share of next_b, which it takes off that. */
-static prefetch_runs choose_prefetch(const tile_task *task, window place, prefetch_runs *next_b)
+static prefetch_rows choose_prefetch(const tile_task *task, window place, prefetch_rows *next_b)
 {
     const product_plan *plan = task->plan;
     const int64_t next_row = place.row + place.rows, rows_left = task->tile.row + task->tile.rows - next_row;
     if (plan->pack_a && place.column == task->tile.column && rows_left > 0)
-        return runs_of(task->operands.a,
+        return rows_of(task->operands.a,
                        (window){next_row, task->kc_terms.begin, min(plan->mc, rows_left), length(task->kc_terms)});
-    if (next_b->runs <= 0)
-        return (prefetch_runs){0};
+    if (next_b->rows <= 0)
+        return (prefetch_rows){0};
 
-    /* Each call of the microkernel prefetches one run, and the rows of an unpacked a come first. */
+    /* Each call of the microkernel prefetches one row. The rows of an unpacked a come first, and b gets the rest. */
     const int64_t calls = place.rows / plan->kernels->mr * (place.columns / plan->kernels->nr);
-    const int64_t runs = calls - (plan->pack_a ? 0 : place.rows);
+    const int64_t rows_for_b = calls - (plan->pack_a ? 0 : place.rows);
     /* b is left to the last blocks that can cover it, or it would be gone again before it is wanted. */
-    if (runs <= 0 || rows_left / place.rows * runs >= next_b->runs)
-        return (prefetch_runs){0};
-    const prefetch_runs taken = *next_b;
-    next_b->first += (uintptr_t)(runs * next_b->stride);
-    next_b->runs -= runs;
+    const int64_t later_blocks = rows_left / place.rows;
+    if (rows_for_b <= 0 || later_blocks * rows_for_b >= next_b->rows)
+        return (prefetch_rows){0};
+    const prefetch_rows taken = *next_b;
+    next_b->first += (uintptr_t)(rows_for_b * next_b->stride);
+    next_b->rows -= rows_for_b;
     return taken;
 }
 
@@ -210,7 +211,7 @@ static factors operands_in_place(const tile_task *task)
 static void multiply_columns(const tile_task *task, const factors *in_place, range columns)
 {
     const panels b = block_of_b(task, columns);
-    prefetch_runs next_b = task->plan->pack_b ? next_block_of_b(task, columns) : (prefetch_runs){0};
+    prefetch_rows next_b = task->plan->pack_b ? next_block_of_b(task, columns) : (prefetch_rows){0};
     const int64_t end_row = task->tile.row + task->tile.rows;
     int64_t row = task->tile.row;
     while (row < end_row) {

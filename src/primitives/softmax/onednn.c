@@ -25,7 +25,8 @@ static bool is_packed_f32(matrix of)
            (of.rows->size == 1 || nest_stride(of.rows) == of.columns->size);
 }
 
-/* The scale goes into x on its way in, or into dx on its way out. */
+/* The scale goes into x on its way in, or into dx on its way out. oneDNN never works in place: it can overwrite y too
+   soon, and if it failed there would be nothing to start again from. */
 static bool needs_staging(const row_block *block, int operand)
 {
     const row_job *job = block->job;
@@ -34,9 +35,10 @@ static bool needs_staging(const row_block *block, int operand)
         return true;
     if (operand < job->inputs)
         return scaled && !block->backward;
-    if (block->backward && (scaled || job->out.data == job->in[INPUT_Y].data))
-        return true;
-    return job->alpha != 1 || job->beta != 0;
+    for (int i = 0; i < job->inputs; i++)
+        if (job->out.data == job->in[i].data)
+            return true;
+    return (scaled && block->backward) || job->alpha != 1 || job->beta != 0;
 }
 
 /* oneDNN's logarithm is off by up to 4e-6, and so is every result in the row. */
@@ -177,7 +179,10 @@ static dnnb_status run_block(dnnb_stream *stream, const row_block *block, primit
     void *data[MAX_TILE_INPUTS] = {0};
     for (int i = 0; i < operand_count(job); i++)
         data[i] = rows_from(block, i, block->rows.begin).data;
-    TRY(dnnb_primitive_run(stream, softmax, data, 1));
+    bool ran = false;
+    TRY(dnnb_primitive_run(stream, softmax, data, 1, &ran));
+    if (!ran)
+        return dnnb_run_rows(stream, job, block->rows);
     if (block->staged[job->inputs] || needs_refining(block))
         dnnb_parallel_for(stream, block->team, block->team, write_back, block);
     return DNNB_OK;

@@ -111,7 +111,7 @@ static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
         dnnb_softmax_forward_steps(&job);
 
     bool done = false;
-    if (dnnb_route_softmax(dnnb_router(stream), &job))
+    if (dnnb_route_softmax(dnnb_route_of(stream), &job))
         TRY(dnnb_softmax_on_onednn(stream, &job, problem->backward, &done));
     return done ? DNNB_OK : dnnb_run_rows(stream, &job, all_rows(&job));
 }
