@@ -12,7 +12,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
-.PHONY: all demo demo-gpt test test-emulated bench install package lint clean
+.PHONY: all demo demo-gpt test test-campaign test-emulated bench install package lint clean
 .PHONY: demo-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-slow bench-finetune
 .NOTPARALLEL:
@@ -37,6 +37,12 @@ test:
 	scripts/setup build test
 	$(call build,release,all,$(call only,TESTS))
 	ctest --preset release $(ARGS)
+
+test-campaign:
+	scripts/setup build test $(if $(LINKED_ONLY),,campaign)
+	$(call build,release,dnnb_campaign,$(call only,TESTS))
+	build/release/tests/campaign/dnnb_campaign $(ARGS) \
+	    $(if $(LINKED_ONLY),,.deps/*-onednn/lib/libdnnl.so.3 .deps/onednn-3.*/lib/libdnnl.so.3)
 
 test-emulated:
 	scripts/setup build emulators

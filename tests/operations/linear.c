@@ -1,4 +1,5 @@
 #include "activation.h"
+#include "campaign.h"
 
 typedef struct {
     tensor_shape x, w, bias, y;
@@ -25,25 +26,40 @@ static layer_shape random_layer(call_size size)
     }
 }
 
-static estimate *exactly(const tensor *t)
+/* A factor's elements. whole means that each is a whole number, and has no error. */
+typedef struct {
+    const double *values, *errors;
+    bool whole;
+} factor;
+
+static factor factor_of(const tensor *t)
 {
-    estimate *values = SCRATCH(estimate, t->count);
-    for (int64_t i = 0; i < t->count; i++)
-        values[i].value = tensor_get(t, i);
-    return values;
+    const double *values = tensor_values(t);
+    return (factor){values, SCRATCH(double, t->count), all_whole(t->count, values)};
 }
 
-/* Besides the sum's roundings, there are those of each product, and of scaling and adding the term that it starts from.
- */
-static estimate dot(dnnb_dtype work, int64_t terms, const estimate *a, int64_t a_step, const double *b, int64_t b_step,
-                    double start)
+/* A row or a column of a factor. */
+typedef struct {
+    const factor *of;
+    int64_t first, step;
+} line;
+
+/* b has no errors. Besides the sum's roundings, there are those of each product, and of scaling and adding the term
+   that it starts from. */
+static estimate dot(dnnb_dtype work, int64_t terms, line a, line b, double start)
 {
     double sum = start, magnitude = fabs(start), inherited = 0;
     for (int64_t i = 0; i < terms; i++) {
-        sum += a[i * a_step].value * b[i * b_step];
-        magnitude += fabs(a[i * a_step].value * b[i * b_step]);
-        inherited += a[i * a_step].error * fabs(b[i * b_step]);
+        const int64_t in_a = a.first + i * a.step;
+        const double left = a.of->values[in_a], right = b.of->values[b.first + i * b.step];
+        sum += left * right;
+        magnitude += fabs(left * right);
+        inherited += a.of->errors[in_a] * fabs(right);
     }
+    const bool exact =
+        a.of->whole && b.of->whole && 4 * start == rint(4 * start) && quarters_sum_exactly(work, magnitude);
+    if (exact || !isfinite(sum))
+        return (estimate){sum, 0};
     return (estimate){sum, inherited + (sum_roundoff(work, terms) + 4 * roundoff(work)) * magnitude};
 }
 
@@ -81,12 +97,11 @@ static test_call forward_call(dnnb_linear_options options, tensor *x, tensor *w,
     }
     const bool is_wide = work_type(bias, z, NULL) == DNNB_F64 || (is_integer(x->type) && is_integer(w->type));
     const dnnb_dtype work = is_wide ? DNNB_F64 : work_type(x, w, y);
-    const estimate *inputs = exactly(x);
-    const double *weights = tensor_values(w);
+    const factor inputs = factor_of(x), weights = factor_of(w);
     estimate *before = SCRATCH(estimate, y->count), *after = SCRATCH(estimate, y->count);
     for (int64_t i = 0; i < y->count; i++) {
-        before[i] =
-            dot(work, in, inputs + i / out * in, 1, weights + i % out * in, 1, bias ? tensor_get(bias, i % out) : 0);
+        before[i] = dot(work, in, (line){&inputs, i / out * in, 1}, (line){&weights, i % out * in, 1},
+                        bias ? tensor_get(bias, i % out) : 0);
         after[i] =
             blend(work, 1, reference_activation(options.activation, work, before[i]), options.beta, tensor_get(y, i));
     }
@@ -126,42 +141,124 @@ static double kept(double beta, const tensor *gradient, int64_t index)
     return beta == 0 ? 0 : beta * tensor_get(gradient, index);
 }
 
+/* dy, times the activation's slope at z if there is one. */
+static factor gradient_at(dnnb_activation activation, dnnb_dtype work, const tensor *z, const tensor *dy)
+{
+    if (!z)
+        return factor_of(dy);
+    double *values = SCRATCH(double, dy->count), *errors = SCRATCH(double, dy->count);
+    bool exact = true;
+    for (int64_t i = 0; i < dy->count; i++) {
+        const estimate dz = reference_activation_gradient(activation, work, tensor_get(z, i), tensor_get(dy, i));
+        values[i] = dz.value;
+        errors[i] = dz.error;
+        exact = exact && dz.error == 0;
+    }
+    return (factor){values, errors, exact && all_whole(dy->count, values)};
+}
+
+typedef struct {
+    tensor *x, *w, *z, *dy, *dx, *dw, *dbias;
+} backward_tensors;
+
+static test_call backward_call(dnnb_linear_options o, layer_shape s, backward_tensors t)
+{
+    /* A gradient is computed in f64 at least if a tensor that goes into it is. */
+    const bool dz_is_wide = work_type(t.z, t.dy, NULL) == DNNB_F64;
+    const dnnb_dtype for_x = dz_is_wide ? DNNB_F64 : work_type(t.w, t.dx, NULL);
+    const dnnb_dtype for_w = dz_is_wide ? DNNB_F64 : work_type(t.x, t.dw, NULL);
+    const dnnb_dtype for_bias = work_type(t.z, t.dy, t.dbias);
+    const bool any_is_wide = for_x == DNNB_F64 || for_w == DNNB_F64 || for_bias == DNNB_F64;
+    const factor dz = gradient_at(o.activation, any_is_wide ? DNNB_F64 : DNNB_F32, t.z, t.dy);
+
+    const factor inputs = factor_of(t.x), weights = factor_of(t.w), one = {.values = &(double){1}, .whole = true};
+    estimate *of_x = SCRATCH(estimate, t.x->count), *of_w = SCRATCH(estimate, t.w->count),
+             *of_bias = SCRATCH(estimate, s.out);
+    for (int64_t i = 0; t.dx && i < t.dx->count; i++)
+        of_x[i] = dot(for_x, s.out, (line){&dz, i / s.in * s.out, 1}, (line){&weights, i % s.in, s.in},
+                      kept(o.beta_dx, t.dx, i));
+    for (int64_t i = 0; t.dw && i < t.dw->count; i++)
+        of_w[i] =
+            dot(for_w, s.rows, (line){&dz, i / s.in, s.out}, (line){&inputs, i % s.in, s.in}, kept(o.beta_dw, t.dw, i));
+    for (int64_t i = 0; t.dbias && i < t.dbias->count; i++)
+        of_bias[i] = dot(for_bias, s.rows, (line){&dz, i, s.out}, (line){&one, 0, 0}, kept(o.beta_dbias, t.dbias, i));
+    return (test_call){run_backward, keep(&o), {t.x, t.w, t.z, t.dy}, {t.dx, t.dw, t.dbias}, {of_x, of_w, of_bias}};
+}
+
 static test_call draw_backward(call_size size)
 {
     const dnnb_linear_options o = random_options();
     const layer_shape s = random_layer(size);
-    tensor *x = random_input("x", random_type(), s.x), *w = random_input("w", random_type(), s.w);
-    tensor *z = o.activation == DNNB_ACTIVATION_NONE ? NULL : random_input("z", random_type(), s.y);
-    tensor *dy = random_input("dy", random_type(), s.y), *dx = random_gradient("dx", s.x, o.beta_dx);
-    tensor *dw = random_gradient("dw", s.w, o.beta_dw), *dbias = random_gradient("dbias", s.bias, o.beta_dbias);
+    backward_tensors t;
+    t.x = random_input("x", random_type(), s.x);
+    t.w = random_input("w", random_type(), s.w);
+    t.z = o.activation == DNNB_ACTIVATION_NONE ? NULL : random_input("z", random_type(), s.y);
+    t.dy = random_input("dy", random_type(), s.y);
+    t.dx = random_gradient("dx", s.x, o.beta_dx);
+    t.dw = random_gradient("dw", s.w, o.beta_dw);
+    t.dbias = random_gradient("dbias", s.bias, o.beta_dbias);
+    return backward_call(o, s, t);
+}
 
-    /* A gradient is computed in f64 at least if a tensor that goes into it is. */
-    const bool dz_is_wide = work_type(z, dy, NULL) == DNNB_F64;
-    const dnnb_dtype for_x = dz_is_wide ? DNNB_F64 : work_type(w, dx, NULL);
-    const dnnb_dtype for_w = dz_is_wide ? DNNB_F64 : work_type(x, dw, NULL);
-    const dnnb_dtype for_bias = work_type(z, dy, dbias);
-    const bool any_is_wide = for_x == DNNB_F64 || for_w == DNNB_F64 || for_bias == DNNB_F64;
-    estimate *dz = exactly(dy);
-    for (int64_t i = 0; z && i < z->count; i++)
-        dz[i] = reference_activation_gradient(o.activation, any_is_wide ? DNNB_F64 : DNNB_F32, tensor_get(z, i),
-                                              dz[i].value);
+/* With no activation or ReLU the results are exact, and oneDNN fuses tanh and the sigmoid. */
+static dnnb_linear_options campaign_options(void)
+{
+    dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+    options.beta = campaign_beta();
+    options.beta_dx = campaign_beta();
+    options.beta_dw = campaign_beta();
+    options.beta_dbias = campaign_beta();
+    options.activation = one_in(8) ? (int32_t)random_activation()
+                                   : ONE_OF(int32_t, DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_RELU,
+                                            DNNB_ACTIVATION_TANH, DNNB_ACTIVATION_SIGMOID);
+    return options;
+}
 
-    const double *inputs = tensor_values(x), *weights = tensor_values(w), one = 1;
-    estimate *of_x = SCRATCH(estimate, x->count), *of_w = SCRATCH(estimate, w->count),
-             *of_bias = SCRATCH(estimate, s.out);
-    for (int64_t i = 0; dx && i < dx->count; i++)
-        of_x[i] = dot(for_x, s.out, dz + i / s.in * s.out, 1, weights + i % s.in, s.in, kept(o.beta_dx, dx, i));
-    for (int64_t i = 0; dw && i < dw->count; i++)
-        of_w[i] = dot(for_w, s.rows, dz + i / s.in, s.out, inputs + i % s.in, s.in, kept(o.beta_dw, dw, i));
-    for (int64_t i = 0; dbias && i < dbias->count; i++)
-        of_bias[i] = dot(for_bias, s.rows, dz + i, s.out, &one, 0, kept(o.beta_dbias, dbias, i));
-    return (test_call){run_backward, keep(&o), {x, w, z, dy}, {dx, dw, dbias}, {of_x, of_w, of_bias}};
+static layer_shape campaign_layer(void)
+{
+    const product_sizes s = campaign_product_sizes();
+    return shape_of(shape_append(s.batch, s.m), s.k, s.n);
+}
+
+static test_call campaign_forward(void)
+{
+    const dnnb_linear_options options = campaign_options();
+    const product_types types = campaign_product_types();
+    const layer_shape s = campaign_layer();
+    tensor *x = campaign_input("x", types.left, s.x), *w = campaign_input("w", types.right, s.w);
+    campaign_add_non_finite(one_in(2) ? x : w);
+    tensor *bias = one_in(4) ? NULL : campaign_input("bias", types.result, s.bias);
+    tensor *y = campaign_output("y", types.result, s.y, options.beta);
+    tensor *z = one_in(3) ? campaign_output("z", one_in(2) ? DNNB_F32 : types.result, s.y, 0) : NULL;
+    return forward_call(options, x, w, bias, y, z);
+}
+
+static test_call campaign_backward(void)
+{
+    const dnnb_linear_options o = campaign_options();
+    const product_types types = campaign_gradient_types();
+    const layer_shape s = campaign_layer();
+    backward_tensors t;
+    t.x = campaign_input("x", types.right, s.x);
+    t.w = campaign_input("w", types.right, s.w);
+    t.z = o.activation == DNNB_ACTIVATION_NONE ? NULL : campaign_input("z", types.left, s.y);
+    t.dy = campaign_input("dy", types.left, s.y);
+    if (!t.z) /* a slope that may flush to 0 has no one product with an infinity */
+        campaign_add_non_finite(one_in(2) ? t.dy : one_in(2) ? t.x : t.w);
+    t.dx = one_in(3) ? NULL : campaign_output("dx", types.result, s.x, o.beta_dx);
+    t.dw = t.dx && one_in(2) ? NULL : campaign_output("dw", types.result, s.w, o.beta_dw);
+    t.dbias = one_in(2) ? NULL : campaign_output("dbias", types.result, s.bias, o.beta_dbias);
+    return backward_call(o, s, t);
 }
 
 __attribute__((constructor)) static void enlist(void)
 {
-    static operation forward = {.name = "dnnb_linear_forward", .draw = draw_forward};
-    static operation backward = {.name = "dnnb_linear_backward", .draw = draw_backward};
+    static operation forward = {.name = "dnnb_linear_forward",
+                                .draw = draw_forward,
+                                .campaign = {.draw = campaign_forward, .weight = 3, .reaches_onednn = true}};
+    static operation backward = {.name = "dnnb_linear_backward",
+                                 .draw = draw_backward,
+                                 .campaign = {.draw = campaign_backward, .weight = 2, .reaches_onednn = true}};
     operation_enlist(&forward);
     operation_enlist(&backward);
 }

@@ -1,5 +1,7 @@
 #include "matmul.h"
 
+#include "campaign.h"
+
 /* An input as a batch of matrices, after flattening and transposing, with the steps of its row-major index. */
 typedef struct {
     int64_t rows, columns, row_step, column_step;
@@ -204,10 +206,54 @@ static test_call draw_backward(call_size size)
     return matmul_backward_call(m.options, a, b, dc, da, db);
 }
 
+static matmul_case campaign_matmul(product_types types)
+{
+    const product_sizes s = campaign_product_sizes();
+    matmul_case made = {.options = DNNB_MATMUL_OPTIONS_INIT};
+    dnnb_matmul_options *o = &made.options;
+    o->alpha = campaign_alpha(types);
+    o->beta = campaign_beta();
+    o->beta_da = campaign_beta();
+    o->beta_db = campaign_beta();
+    o->transpose_a = one_in(4);
+    o->transpose_b = one_in(4);
+    const tensor_shape a_batch = one_in(6) ? random_broadcast(s.batch) : s.batch;
+    const tensor_shape b_batch = one_in(6) ? random_broadcast(s.batch) : s.batch;
+    made.a = with_matrix(a_batch, s.m, s.k, o->transpose_a);
+    made.b = with_matrix(b_batch, s.k, s.n, o->transpose_b);
+    made.c = with_matrix(broadcast_together(a_batch, b_batch), s.m, s.n, false);
+    return made;
+}
+
+static test_call campaign_forward(void)
+{
+    const product_types types = campaign_product_types();
+    const matmul_case m = campaign_matmul(types);
+    tensor *a = campaign_input("a", types.left, m.a), *b = campaign_input("b", types.right, m.b);
+    campaign_add_non_finite(one_in(2) ? a : b);
+    return matmul_forward_call(m.options, a, b, campaign_output("c", types.result, m.c, m.options.beta));
+}
+
+static test_call campaign_backward(void)
+{
+    const product_types types = campaign_gradient_types();
+    const matmul_case m = campaign_matmul(types);
+    tensor *a = campaign_input("a", types.right, m.a), *b = campaign_input("b", types.right, m.b);
+    tensor *dc = campaign_input("dc", types.left, m.c);
+    campaign_add_non_finite(one_in(2) ? dc : one_in(2) ? a : b);
+    tensor *da = one_in(3) ? NULL : campaign_output("da", types.result, m.a, m.options.beta_da);
+    tensor *db = da && one_in(2) ? NULL : campaign_output("db", types.result, m.b, m.options.beta_db);
+    return matmul_backward_call(m.options, a, b, dc, da, db);
+}
+
 __attribute__((constructor)) static void enlist(void)
 {
-    static operation forward = {.name = "dnnb_matmul_forward", .draw = draw_forward};
-    static operation backward = {.name = "dnnb_matmul_backward", .draw = draw_backward};
+    static operation forward = {.name = "dnnb_matmul_forward",
+                                .draw = draw_forward,
+                                .campaign = {.draw = campaign_forward, .weight = 10, .reaches_onednn = true}};
+    static operation backward = {.name = "dnnb_matmul_backward",
+                                 .draw = draw_backward,
+                                 .campaign = {.draw = campaign_backward, .weight = 4, .reaches_onednn = true}};
     operation_enlist(&forward);
     operation_enlist(&backward);
 }

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "campaign.h"
+
 enum {
     EXP_ROUNDINGS = 8,  /* exp and log are good to 4 units in the last place */
     SUMMED_BLOCK = 4096 /* however long a row is, its sum is as good as that of this many terms */
@@ -228,10 +230,15 @@ static test_call forward_of(softmax_case s)
                                 in_place ? x : random_output("y", random_type(), s.shape, s.options.beta));
 }
 
+/* What a forward call would give for random logits. */
+static const estimate *random_results(softmax_case s)
+{
+    return reference_forward(&s.options, DNNB_F64, fill_logits(tensor_new("x", DNNB_F32, s.shape, PACKED), &s.options));
+}
+
 static test_call backward_of(softmax_case s)
 {
-    const estimate *forward =
-        reference_forward(&s.options, DNNB_F64, fill_logits(tensor_new("x", DNNB_F32, s.shape, PACKED), &s.options));
+    const estimate *forward = random_results(s);
     const bool over_y = one_in(8), over_dy = !over_y && one_in(6);
     tensor *y = tensor_new("y", over_y || !one_in(8) ? random_float_type() : random_type(), s.shape,
                            random_layout(over_y ? OUTPUT_LAYOUTS : INPUT_LAYOUTS));
@@ -254,33 +261,99 @@ static test_call draw_backward(call_size size)
 }
 
 /* The reference is told to take logarithms; the library gets the algorithm that was drawn, and must ignore it. */
-static test_call draw_log(call_size size, bool backward)
+static test_call as_log(softmax_case s, test_call (*call_of)(softmax_case))
 {
-    softmax_case s = random_softmax(size);
     const void *options = scratch_copy(&s.options, sizeof s.options);
     s.options.algorithm = DNNB_SOFTMAX_LOG;
-    test_call call = backward ? backward_of(s) : forward_of(s);
-    call.run = backward ? run_log_backward : run_log_forward;
+    test_call call = call_of(s);
+    call.run = call.run == run_backward ? run_log_backward : run_log_forward;
     call.options = options;
     return call;
 }
 
 static test_call draw_log_forward(call_size size)
 {
-    return draw_log(size, false);
+    return as_log(random_softmax(size), forward_of);
 }
 
 static test_call draw_log_backward(call_size size)
 {
-    return draw_log(size, true);
+    return as_log(random_softmax(size), backward_of);
+}
+
+/* Rows, their length, and sometimes a third dimension, with the softmax mostly along the last. */
+static softmax_case campaign_softmax(void)
+{
+    softmax_case made = {DNNB_SOFTMAX_OPTIONS_INIT, campaign_shape(one_in(4) ? 3 : 2)};
+    dnnb_softmax_options *o = &made.options;
+    o->alpha = one_in(4) ? 0.5 : 1;
+    o->beta = campaign_beta();
+    o->beta_dx = campaign_beta();
+    o->scale = one_in(4) ? 0.3 : 1;
+    o->algorithm = one_in(4) ? DNNB_SOFTMAX_FAST : DNNB_SOFTMAX_ACCURATE;
+    o->zero_masked_rows = one_in(4);
+    o->axis = one_in(4) ? (int32_t)random_int(0, made.shape.rank - 1) : -1;
+    return made;
+}
+
+static test_call campaign_forward_of(softmax_case s)
+{
+    const dnnb_dtype type = campaign_float_type();
+    const bool in_place = one_in(8);
+    tensor *x = tensor_new("x", type, s.shape, campaign_layout(in_place ? OUTPUT_LAYOUTS : INPUT_LAYOUTS));
+    fill_logits(x, &s.options);
+    return softmax_forward_call(s.options, x, in_place ? x : campaign_output("y", type, s.shape, s.options.beta));
+}
+
+static test_call campaign_backward_of(softmax_case s)
+{
+    const dnnb_dtype type = campaign_float_type();
+    const estimate *forward = random_results(s);
+    tensor *y = tensor_new("y", type, s.shape, campaign_layout(INPUT_LAYOUTS));
+    for (int64_t i = 0; i < y->count; i++)
+        tensor_set(y, i, forward[i].value);
+    const bool in_place = one_in(8);
+    tensor *dy = in_place ? campaign_output("dy", type, s.shape, 1) : campaign_input("dy", type, s.shape);
+    tensor *dx = in_place ? dy : campaign_output("dx", type, s.shape, s.options.beta_dx);
+    return softmax_backward_call(s.options, y, dy, dx);
+}
+
+static test_call campaign_forward(void)
+{
+    return campaign_forward_of(campaign_softmax());
+}
+
+static test_call campaign_backward(void)
+{
+    return campaign_backward_of(campaign_softmax());
+}
+
+static test_call campaign_log_forward(void)
+{
+    return as_log(campaign_softmax(), campaign_forward_of);
+}
+
+static test_call campaign_log_backward(void)
+{
+    return as_log(campaign_softmax(), campaign_backward_of);
 }
 
 __attribute__((constructor)) static void enlist(void)
 {
-    static operation list[] = {{.name = "dnnb_softmax_forward", .draw = draw_forward},
-                               {.name = "dnnb_softmax_backward", .draw = draw_backward},
-                               {.name = "dnnb_logsoftmax_forward", .draw = draw_log_forward},
-                               {.name = "dnnb_logsoftmax_backward", .draw = draw_log_backward}};
+    static operation list[] = {
+        {.name = "dnnb_softmax_forward",
+         .draw = draw_forward,
+         .campaign = {.draw = campaign_forward, .weight = 1, .reaches_onednn = true}},
+        {.name = "dnnb_softmax_backward",
+         .draw = draw_backward,
+         .campaign = {.draw = campaign_backward, .weight = 1, .reaches_onednn = true}},
+        {.name = "dnnb_logsoftmax_forward",
+         .draw = draw_log_forward,
+         .campaign = {.draw = campaign_log_forward, .weight = 1, .reaches_onednn = true}},
+        {.name = "dnnb_logsoftmax_backward",
+         .draw = draw_log_backward,
+         .campaign = {.draw = campaign_log_backward, .weight = 1, .reaches_onednn = true}},
+    };
     for (int i = 0; i < COUNT(list); i++)
         operation_enlist(&list[i]);
 }

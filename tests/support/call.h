@@ -25,6 +25,12 @@ typedef struct {
 typedef struct operation {
     const char *name; /* of the function: "dnnb_matmul_forward" */
     test_call (*draw)(call_size size);
+    /* Its part in the campaign, if it has a weight; see docs/campaign.md. */
+    struct {
+        test_call (*draw)(void);
+        int weight; /* its share of the cases */
+        bool reaches_onednn;
+    } campaign;
     const struct operation *next;
 } operation;
 

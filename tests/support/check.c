@@ -28,6 +28,11 @@ void note(const char *format, ...)
     snprintf(notes + used, sizeof notes - used, "  %s\n", line);
 }
 
+const char *notes_text(void)
+{
+    return notes;
+}
+
 void notes_clear(void)
 {
     notes[0] = '\0';

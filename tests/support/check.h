@@ -19,6 +19,7 @@
 
 /* Adds a line to this thread's notes. */
 void note(const char *format, ...) PRINTF_LIKE(1);
+const char *notes_text(void);
 void notes_clear(void);
 void notes_print_on_crash(void);
 

@@ -22,6 +22,18 @@ int64_t random_int(int64_t low, int64_t high)
     return low + (int64_t)(next() % (uint64_t)(high - low + 1));
 }
 
+int64_t random_log_int(int64_t low, int64_t high)
+{
+    int octaves = 0;
+    while (low << octaves <= high)
+        octaves++;
+    for (;;) {
+        const int64_t start = low << random_int(0, octaves - 1), value = random_int(start, 2 * start - 1);
+        if (value <= high)
+            return value;
+    }
+}
+
 double random_real(double low, double high)
 {
     return low + (high - low) * (double)(next() >> 11) * 0x1p-53;

@@ -24,6 +24,19 @@ double sum_roundoff(dnnb_dtype work, int64_t terms)
     return fmin((double)terms, 8 * sqrt((double)terms)) * roundoff(work);
 }
 
+bool all_whole(int64_t count, const double *values)
+{
+    for (int64_t i = 0; i < count; i++)
+        if (values[i] != rint(values[i]) && !isnan(values[i]))
+            return false;
+    return true;
+}
+
+bool quarters_sum_exactly(dnnb_dtype work, double magnitude)
+{
+    return 4 * magnitude * roundoff(work) < 1;
+}
+
 /* Each side is rounded as a factor, as a product and in the sum; old may also be converted. */
 estimate blend(dnnb_dtype work, double alpha, estimate result, double beta, double old)
 {
@@ -36,8 +49,10 @@ estimate blend(dnnb_dtype work, double alpha, estimate result, double beta, doub
 static void check_element(const tensor *t, int64_t index, estimate expected)
 {
     const double actual = tensor_get(t, index), error = isfinite(expected.value) ? expected.error : 0;
+    if (actual == expected.value)
+        return;
     const double low = number_round(t->type, expected.value - error);
-    const double high = number_round(t->type, expected.value + error);
+    const double high = error == 0 ? low : number_round(t->type, expected.value + error);
     CHECK_THAT(isnan(low) ? isnan(actual) : low <= actual && actual <= high,
                "%s[%" PRId64 "] is %.17g, not %.17g within %.3g", t->name, index, actual, expected.value, error);
 }
@@ -93,14 +108,6 @@ static void run_loops(const loop_nest *nest, int level, int out, const double *p
     }
 }
 
-static bool all_whole(int64_t count, const double *values)
-{
-    for (int64_t i = 0; i < count; i++)
-        if (values[i] != rint(values[i]))
-            return false;
-    return true;
-}
-
 static double wrap_to_s32(double value)
 {
     return value - 0x1p32 * floor(value * 0x1p-32 + 0.5);
@@ -132,9 +139,8 @@ estimate *reference_product(const loop_nest *nest, const tensor *const tensors[3
     for (int64_t i = 0; i < result->count; i++) {
         const double kept = beta == 0 ? 0 : beta * tensor_get(result, i), value = alpha * totals[i].sum + kept;
         const double magnitude = fabs(alpha) * totals[i].magnitude + fabs(kept);
-        /* Small multiples of a quarter add up exactly in any order, so that one lost term in millions shows. */
         const bool exact =
-            whole && 4 * beta == rint(4 * beta) && 4 * kept == rint(4 * kept) && 4 * magnitude * roundoff(work) < 1;
+            whole && 4 * beta == rint(4 * beta) && 4 * kept == rint(4 * kept) && quarters_sum_exactly(work, magnitude);
         CHECK_THAT(!integers || totals[i].magnitude < 0x1p53, "these integers are too large for the reference");
         expected[i] = wraps ? (estimate){wrap_to_s32(value), 0} : (estimate){value, exact ? 0 : relative * magnitude};
     }

@@ -18,6 +18,10 @@ dnnb_dtype work_type(const tensor *a, const tensor *b, const tensor *c);
 double roundoff(dnnb_dtype work);
 /* The error of a sum of this many terms, relative to the sum of their magnitudes. */
 double sum_roundoff(dnnb_dtype work, int64_t terms);
+/* Infinities and NaNs count as whole: they decide the sums that they enter, and leave the others exact. */
+bool all_whole(int64_t count, const double *values);
+/* Small multiples of a quarter add up exactly in any order, so that one lost term in millions shows. */
+bool quarters_sum_exactly(dnnb_dtype work, double magnitude);
 /* alpha * result + beta * old, where a beta of 0 ignores old. */
 estimate blend(dnnb_dtype work, double alpha, estimate result, double beta, double old);
 

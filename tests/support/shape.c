@@ -1,5 +1,7 @@
 #include "shape.h"
 
+#include <math.h>
+
 #include "check.h"
 #include "random.h"
 
@@ -54,6 +56,28 @@ tensor_shape random_broadcast(tensor_shape shape)
     return smaller;
 }
 
+/* Offsets in 32 bits overflow somewhere between these, whether they count bytes or elements, of one row or many. */
+static const int64_t MIN_FAR_REACH = INT64_C(1) << 24, MAX_FAR_REACH = INT64_C(1) << 32;
+/* Each of the pieces that lie far apart takes a mapping of its own. */
+enum { MAX_FAR_PIECES = 200 };
+
+/* Where in the order of memory a far stride goes, or -1 if nowhere, and the stride. It spares the unit stride. */
+static int random_far_level(tensor_shape shape, const int *order, int64_t *stride)
+{
+    int level = -1;
+    int64_t pieces = 1;
+    for (int i = 0; i < shape.rank - 1; i++) {
+        const int64_t dim = shape.dims[order[i]];
+        pieces *= dim;
+        if (dim > 1 && pieces > 0 && pieces <= MAX_FAR_PIECES && (level < 0 || one_in(2))) {
+            level = i;
+            const int64_t any = random_log_int(MIN_FAR_REACH, MAX_FAR_REACH) / pieces;
+            *stride = one_in(3) ? INT64_C(1) << ilogb((double)any) : any;
+        }
+    }
+    return level;
+}
+
 void random_strides(tensor_shape shape, int layout, int64_t *strides)
 {
     if (shape.rank == 0)
@@ -62,15 +86,28 @@ void random_strides(tensor_shape shape, int layout, int64_t *strides)
     random_order(shape.rank, order);
     const int last = shape.rank - 1;
     const int64_t padded = random_int(0, last), window = random_int(0, last), sure = random_int(0, last);
+    for (int i = 0; i <= last && !(layout & PERMUTED); i++)
+        order[i] = i;
+    if (layout & TRANSPOSED && last > 0) {
+        const int inner = order[last];
+        order[last] = order[last - 1];
+        order[last - 1] = inner;
+    }
+    int64_t far_stride = 0;
+    const int far_level = layout & FAR_APART ? random_far_level(shape, order, &far_stride) : -1;
 
     int64_t stride = layout & SPREAD ? random_int(2, 3) : 1;
     for (int i = last; i >= 0; i--) {
-        const int d = layout & PERMUTED ? order[i] : i;
+        const int d = order[i];
         int64_t extent = shape.dims[d] > 0 ? shape.dims[d] : 1;
         if (layout & OVERLAPPING && (i == window || i == last))
             extent = random_int(1, extent);
         else if (layout & PADDED && (i == padded || i == last))
             extent += random_int(1, extent < 8 ? 2 : 9);
+        if (layout & PADDED_BATCH && i == last - 2)
+            stride += random_log_int(1, 64);
+        if (i == far_level && stride < far_stride)
+            stride = far_stride;
         strides[d] = stride;
         stride *= extent;
 

@@ -14,6 +14,9 @@
 /* Repeated, the first is a finite number in every type, so that blending into a gap changes it. The second is NaN. */
 enum { FINITE_GAP = 0x5a, NAN_GAP = 0xff, LIST_BYTES = 22 * DNNB_MAX_RANK + 1 };
 
+/* A tensor is sparse if its gaps add up to more than this. */
+enum { MAX_DENSE_GAP_BYTES = 1 << 22 };
+
 static void finish_desc(void *slot)
 {
     dnnb_desc_destroy(*(dnnb_desc **)slot);
@@ -50,6 +53,75 @@ static void list_offsets(tensor *t)
     }
 }
 
+static unsigned char *address_of(const tensor *t, int64_t index)
+{
+    return (unsigned char *)t->data + t->offsets[index];
+}
+
+/* A copy of constant size is one move, which makes the loops over elements several times as fast. */
+static void copy_element(void *to, const void *from, size_t bytes)
+{
+    switch (bytes) {
+    case 1: memcpy(to, from, 1); break;
+    case 2: memcpy(to, from, 2); break;
+    case 4: memcpy(to, from, 4); break;
+    default: memcpy(to, from, 8);
+    }
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    const size_t left = *(const size_t *)a, right = *(const size_t *)b;
+    return (left > right) - (left < right);
+}
+
+static void list_sparse_regions(tensor *t)
+{
+    const size_t page = page_size();
+    size_t *held = SCRATCH(size_t, t->count), count = 0;
+    for (int64_t i = 0; i < t->count; i++) {
+        const size_t start = (size_t)(address_of(t, i) - t->pages) & ~(page - 1);
+        if (count == 0 || held[count - 1] != start)
+            held[count++] = start;
+    }
+    qsort(held, count, sizeof *held, compare_sizes);
+
+    t->regions = SCRATCH(region, count);
+    t->region_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || held[i] > held[i - 1] + page)
+            t->regions[t->region_count++].start = t->pages + held[i];
+        region *last = &t->regions[t->region_count - 1];
+        last->bytes = (size_t)(t->pages + held[i] + page - last->start);
+    }
+}
+
+static void protect_regions(const tensor *t, int protection)
+{
+    for (size_t r = 0; r < t->region_count; r++)
+        CHECK_EQ(mprotect(t->regions[r].start, t->regions[r].bytes, protection), 0);
+}
+
+/* Makes the pages that hold elements writable, and fills them with the gap byte. */
+static void open_regions(tensor *t)
+{
+    if (t->page_bytes > (size_t)t->count * dnnb_dtype_size(t->type) + MAX_DENSE_GAP_BYTES) {
+        CHECK_EQ(mprotect(t->pages, t->page_bytes, PROT_READ), 0);
+        list_sparse_regions(t);
+    } else {
+        t->regions = scratch_copy(&(region){.start = t->pages, .bytes = t->page_bytes}, sizeof(region));
+        t->region_count = 1;
+    }
+    protect_regions(t, PROT_READ | PROT_WRITE);
+    t->gap = FINITE_GAP;
+    t->image_bytes = 0;
+    for (size_t r = 0; r < t->region_count; r++) {
+        memset(t->regions[r].start, t->gap, t->regions[r].bytes);
+        t->regions[r].image_offset = t->image_bytes;
+        t->image_bytes += t->regions[r].bytes;
+    }
+}
+
 /* The span touches the upper guard page or the lower one, or starts one element above the lower one. */
 static void place(tensor *t)
 {
@@ -64,10 +136,8 @@ static void place(tensor *t)
     unsigned char *mapping = mmap(NULL, t->page_bytes + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(mapping != MAP_FAILED);
     t->pages = mapping + page;
-    CHECK_EQ(mprotect(t->pages, t->page_bytes, PROT_READ | PROT_WRITE), 0);
-    t->gap = FINITE_GAP;
-    memset(t->pages, t->gap, t->page_bytes);
     t->data = t->pages + below + (one_in(2) ? t->page_bytes - span : one_in(3) ? element : 0);
+    open_regions(t);
 }
 
 static const char *list_text(char *text, int count, const int64_t *values)
@@ -108,11 +178,6 @@ tensor *tensor_of(const char *name, dnnb_dtype type, tensor_shape shape, int cou
     return tensor_assign(tensor_strided(name, type, shape, NULL), count, values);
 }
 
-static unsigned char *address_of(const tensor *t, int64_t index)
-{
-    return (unsigned char *)t->data + t->offsets[index];
-}
-
 tensor *tensor_clone(const tensor *t)
 {
     tensor *clone = scratch_new(sizeof(tensor), finish_tensor);
@@ -122,7 +187,7 @@ tensor *tensor_clone(const tensor *t)
         place(clone);
     const size_t element = dnnb_dtype_size(t->type);
     for (int64_t i = 0; i < t->count; i++)
-        memcpy(address_of(clone, i), address_of(t, i), element);
+        copy_element(address_of(clone, i), address_of(t, i), element);
     return clone;
 }
 
@@ -164,8 +229,11 @@ tensor *tensor_assign(tensor *t, int count, const double *values)
 
 tensor *tensor_fill(tensor *t, double value)
 {
+    const size_t element = dnnb_dtype_size(t->type);
+    void *encoded = scratch_new(element, NULL);
+    number_store(t->type, encoded, value);
     for (int64_t i = 0; i < t->count; i++)
-        tensor_set(t, i, value);
+        copy_element(address_of(t, i), encoded, element);
     return t;
 }
 
@@ -176,6 +244,17 @@ tensor *tensor_fill_uniform(tensor *t, double low, double high)
     return t;
 }
 
+tensor *tensor_fill_whole(tensor *t, int low, int high)
+{
+    const size_t element = dnnb_dtype_size(t->type);
+    unsigned char *encoded = scratch_new((size_t)(high - low + 1) * element, NULL);
+    for (int value = low; value <= high; value++)
+        number_store(t->type, encoded + (size_t)(value - low) * element, value);
+    for (int64_t i = 0; i < t->count; i++)
+        copy_element(address_of(t, i), encoded + (size_t)random_int(0, high - low) * element, element);
+    return t;
+}
+
 tensor *tensor_fill_counting(tensor *t, double first)
 {
     for (int64_t i = 0; i < t->count; i++)
@@ -183,15 +262,42 @@ tensor *tensor_fill_counting(tensor *t, double first)
     return t;
 }
 
-/* What t's pages would hold if all its gaps held this byte. The caller frees it. */
+static void write_image(tensor *t, const unsigned char *image)
+{
+    for (const region *r = t->regions; r < t->regions + t->region_count; r++)
+        memcpy(r->start, image + r->image_offset, r->bytes);
+}
+
+static bool matches_image(const tensor *t, const unsigned char *image)
+{
+    for (const region *r = t->regions; r < t->regions + t->region_count; r++)
+        if (memcmp(r->start, image + r->image_offset, r->bytes) != 0)
+            return false;
+    return true;
+}
+
+static size_t image_offset_of(const tensor *t, const unsigned char *address)
+{
+    size_t low = 0, high = t->region_count;
+    while (high - low > 1) {
+        const size_t middle = (low + high) / 2;
+        if (address < t->regions[middle].start)
+            high = middle;
+        else
+            low = middle;
+    }
+    return t->regions[low].image_offset + (size_t)(address - t->regions[low].start);
+}
+
+/* What t's image would be if all its gaps held this byte. The caller frees it. */
 static unsigned char *with_gaps(const tensor *t, unsigned char gap)
 {
-    unsigned char *image = malloc(t->page_bytes);
+    unsigned char *image = malloc(t->image_bytes);
     CHECK(image);
-    memset(image, gap, t->page_bytes);
+    memset(image, gap, t->image_bytes);
     const size_t element = dnnb_dtype_size(t->type);
     for (int64_t i = 0; i < t->count; i++)
-        memcpy(image + (address_of(t, i) - t->pages), address_of(t, i), element);
+        copy_element(image + image_offset_of(t, address_of(t, i)), address_of(t, i), element);
     return image;
 }
 
@@ -201,9 +307,9 @@ tensor *tensor_freeze(tensor *t)
         return t;
     t->gap = NAN_GAP;
     unsigned char *image = with_gaps(t, t->gap);
-    memcpy(t->pages, image, t->page_bytes);
+    write_image(t, image);
     free(image);
-    CHECK_EQ(mprotect(t->pages, t->page_bytes, PROT_READ), 0);
+    protect_regions(t, PROT_READ);
     return t;
 }
 
@@ -212,9 +318,9 @@ void check_gaps(const tensor *t)
     if (t->count == 0)
         return;
     unsigned char *image = with_gaps(t, t->gap);
-    const int difference = memcmp(image, t->pages, t->page_bytes);
+    const bool untouched = matches_image(t, image);
     free(image);
-    CHECK_THAT(difference == 0, "a byte outside the elements of %s was written", t->name);
+    CHECK_THAT(untouched, "a byte outside the elements of %s was written", t->name);
 }
 
 void check_same_bits(const tensor *a, const tensor *b)
@@ -231,14 +337,15 @@ void tensor_save(tensor *t)
     if (t->count == 0)
         return;
     if (!t->saved)
-        t->saved = SCRATCH(unsigned char, t->page_bytes);
-    memcpy(t->saved, t->pages, t->page_bytes);
+        t->saved = SCRATCH(unsigned char, t->image_bytes);
+    for (const region *r = t->regions; r < t->regions + t->region_count; r++)
+        memcpy(t->saved + r->image_offset, r->start, r->bytes);
 }
 
 void tensor_restore(tensor *t)
 {
     if (t->count > 0)
-        memcpy(t->pages, t->saved, t->page_bytes);
+        write_image(t, t->saved);
 }
 
 static void save_one(void *block)
@@ -249,8 +356,7 @@ static void save_one(void *block)
 static void check_one_unchanged(void *block)
 {
     const tensor *t = block;
-    CHECK_THAT(!t->saved || memcmp(t->saved, t->pages, t->page_bytes) == 0, "%s was changed (last error: %s)", t->name,
-               dnnb_last_error());
+    CHECK_THAT(!t->saved || matches_image(t, t->saved), "%s was changed (last error: %s)", t->name, dnnb_last_error());
 }
 
 void tensors_save(void)

@@ -1,10 +1,19 @@
 /* A tensor under test. It lies against a guard page, which also catches what a sanitizer cannot see in generated code,
-   and its gaps hold a known byte. Elements are numbered in row-major order, whatever the layout. */
+   and its gaps hold a known byte. Elements are numbered in row-major order, whatever the layout.
+
+   A tensor with huge strides is sparse: only the pages that hold its elements get memory, and the rest of its span is
+   read-only. */
 #ifndef TESTS_TENSOR_H
 #define TESTS_TENSOR_H
 
 #include "check.h"
 #include "shape.h"
+
+/* Neighbouring pages that hold elements. A tensor's image is all of its regions, end to end. */
+typedef struct {
+    unsigned char *start;
+    size_t bytes, image_offset;
+} region;
 
 typedef struct {
     const char *name;
@@ -15,9 +24,12 @@ typedef struct {
     const dnnb_desc *desc;
     void *data; /* NULL if the tensor is empty */
 
-    int64_t *offsets;             /* of each element from data, in bytes */
-    unsigned char *pages, *saved; /* all that lies between the guard pages, and a copy of it */
+    int64_t *offsets;     /* of each element from data, in bytes */
+    unsigned char *pages; /* all that lies between the guard pages */
     size_t page_bytes;
+    region *regions; /* in order of address; one for all the pages, unless the tensor is sparse */
+    size_t region_count, image_bytes;
+    unsigned char *saved; /* an image */
     unsigned char gap;
 } tensor;
 
@@ -46,6 +58,8 @@ double *tensor_values(const tensor *t);
 tensor *tensor_assign(tensor *t, int count, const double *values);
 tensor *tensor_fill(tensor *t, double value);
 tensor *tensor_fill_uniform(tensor *t, double low, double high);
+/* Whole numbers from low to high. */
+tensor *tensor_fill_whole(tensor *t, int low, int high);
 tensor *tensor_fill_counting(tensor *t, double first);
 /* Makes t read-only for good and its gaps NaN, so that even a gap that is multiplied by 0 shows. */
 tensor *tensor_freeze(tensor *t);

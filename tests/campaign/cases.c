@@ -1,0 +1,147 @@
+/* Draws cases from their seeds, runs them and checks the results. */
+#include <dlfcn.h>
+#include <oneapi/dnnl/dnnl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "campaign.h"
+
+enum { MAX_TEAM = 64 };
+
+/* One reference serves all of these calls, and each has a team of its own. */
+static const struct {
+    dnnb_route route;
+    const char *name;
+} routes[CALLS_PER_CASE] = {{DNNB_ROUTE_OWN, "own"},
+                            {DNNB_ROUTE_AUTO, "auto"},
+                            {DNNB_ROUTE_ONEDNN, "oneDNN"},
+                            {DNNB_ROUTE_ONEDNN, "oneDNN"},
+                            {DNNB_ROUTE_ONEDNN, "oneDNN"}};
+
+static progress *shared;
+
+/* Seeds go round the operations, and each takes as many in a row as its weight. */
+int operation_index(int64_t seed)
+{
+    int64_t total = 0;
+    for (const operation *op = operations(); op; op = op->next)
+        total += op->campaign.weight;
+    int64_t turn = seed % total;
+    int index = 0;
+    for (const operation *op = operations(); turn >= op->campaign.weight; op = op->next) {
+        turn -= op->campaign.weight;
+        index++;
+    }
+    CHECK(index < MAX_OPERATIONS);
+    return index;
+}
+
+static const operation *operation_at(int index)
+{
+    const operation *op = operations();
+    while (index-- > 0)
+        op = op->next;
+    return op;
+}
+
+/* Large teams are rarer, as starting their threads costs more than most calls. */
+static int random_team(void)
+{
+    return (int)(one_in(8) ? random_log_int(9, MAX_TEAM) : random_int(1, 8));
+}
+
+static void set_report(const char *text)
+{
+    snprintf(shared->report, sizeof shared->report, "%s", text);
+}
+
+static void run_call(const test_call *call, dnnb_stream *stream, int turn, tally *counts)
+{
+    const dnnb_route route = routes[turn].route;
+    const int threads = random_team();
+    CHECK_OK(dnnb_stream_set_route(stream, route));
+    CHECK_OK(dnnb_stream_set_threads(stream, threads));
+    note("route %s, team of %d", routes[turn].name, threads);
+    set_report(notes_text());
+    counts->calls++;
+    check_call(call, stream);
+
+    const bool on_onednn = ran_on_onednn(stream);
+    CHECK_THAT(!on_onednn || route != DNNB_ROUTE_OWN, "DNNB_ROUTE_OWN ran %s", dnnb_stream_last_kernel(stream));
+    counts->on_onednn += on_onednn;
+    counts->automatic_on_onednn += on_onednn && route == DNNB_ROUTE_AUTO;
+    counts->on_own += !on_onednn;
+}
+
+static void run_case(int64_t seed, dnnb_stream *stream)
+{
+    const int index = operation_index(seed);
+    const operation *op = operation_at(index);
+    notes_clear();
+    note("%s", op->name);
+    set_report(notes_text());
+    random_seed((uint64_t)seed);
+    const test_call call = call_ready(op->campaign.draw());
+    for (int turn = 0; turn < CALLS_PER_CASE; turn++)
+        run_call(&call, stream, turn, &shared->tallies[index]);
+    scratch_release();
+}
+
+static identity identify(void)
+{
+    const dnnl_version_t *version = dnnl_version();
+    identity found = {.onednn_isa = (unsigned)dnnl_get_effective_cpu_isa()};
+    snprintf(found.onednn_version, NAME_BYTES, "%d.%d.%d", version->major, version->minor, version->patch);
+    snprintf(found.dnnb_isa, NAME_BYTES, "%s", dnnb_isa());
+    return found;
+}
+
+/* The loader only warns of a preload that it cannot use, which would leave the linked oneDNN in another's name. */
+static void check_preload(const char *library)
+{
+    void *loaded = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    void *version = loaded ? dlsym(loaded, "dnnl_version") : NULL;
+    CHECK_THAT(version && version == dlsym(dlopen(NULL, RTLD_LAZY), "dnnl_version"),
+               "%s is not a oneDNN library that can be preloaded", library);
+}
+
+/* A wrong call may have spoilt the process, so the next case gets a new one. */
+static void end_with_report(const char *report)
+{
+    set_report(report);
+    shared->check_failed = true;
+    _exit(EXIT_FAILURE);
+}
+
+void run_batch(int file)
+{
+    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    CHECK(shared != MAP_FAILED);
+    check_set_handler(end_with_report);
+    alarm((unsigned)shared->timeout);
+    if (shared->preloaded)
+        check_preload(getenv("LD_PRELOAD"));
+    shared->found = identify();
+
+    dnnb_stream *stream = NULL;
+    CHECK_OK(dnnb_stream_create(&stream, DNNB_CPU, 0));
+    for (; shared->seed < shared->end_seed; shared->seed++) {
+        alarm((unsigned)shared->timeout);
+        run_case(shared->seed, stream);
+    }
+    dnnb_stream_destroy(stream);
+}
+
+void repeat_case(int64_t seed)
+{
+    static progress unshared;
+    shared = &unshared;
+    notes_print_on_crash();
+    const identity found = identify();
+    dnnb_stream *stream = NULL;
+    CHECK_OK(dnnb_stream_create(&stream, DNNB_CPU, 0));
+    run_case(seed, stream);
+    dnnb_stream_destroy(stream);
+    printf("%sSeed %" PRId64 " passed on oneDNN %s.\n", notes_text(), seed, found.onednn_version);
+}

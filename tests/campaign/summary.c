@@ -1,0 +1,88 @@
+/* The tables at the end of a run, and its verdict. */
+#include "campaign.h"
+
+/* About half of all cases can reach oneDNN, so this many calls do not all miss it by chance. */
+enum { MIN_CALLS_TO_JUDGE = 60 * CALLS_PER_CASE };
+
+void tally_add(tally *sum, tally part)
+{
+    sum->calls += part.calls;
+    sum->on_onednn += part.on_onednn;
+    sum->automatic_on_onednn += part.automatic_on_onednn;
+    sum->on_own += part.on_own;
+    sum->failures += part.failures;
+}
+
+static void print_heading(const char *name)
+{
+    printf("\n%-28s %10s %10s %10s %10s %8s\n", name, "calls", "on dnnb", "on oneDNN", "by AUTO", "failed");
+}
+
+/* Returns false if the calls missed a side: a run that checks nothing must not pass. */
+static bool print_row(const char *name, tally sum, bool reaches_onednn)
+{
+    printf("%-28s %10" PRId64 " %10" PRId64 " %10" PRId64 " %10" PRId64 " %8" PRId64, name, sum.calls, sum.on_own,
+           sum.on_onednn, sum.automatic_on_onednn, sum.failures);
+    const char *missed = sum.on_own == 0 ? "dnnb's kernels" : reaches_onednn && sum.on_onednn == 0 ? "oneDNN" : NULL;
+    const bool passed = !missed || sum.calls < MIN_CALLS_TO_JUDGE;
+    if (!passed)
+        printf("  never reached %s", missed);
+    printf("\n");
+    return passed;
+}
+
+static bool print_operations(const results *all)
+{
+    print_heading("operation");
+    bool reached = true;
+    int index = 0;
+    for (const operation *op = operations(); op; op = op->next, index++) {
+        if (op->campaign.weight == 0)
+            continue;
+        tally sum = {0};
+        for (int i = 0; i < all->count; i++)
+            tally_add(&sum, all->tallies[i][index]);
+        reached = print_row(op->name, sum, op->campaign.reaches_onednn) && reached;
+    }
+    return reached;
+}
+
+static const char *version_of(const results *all, int index)
+{
+    return all->configurations[index].found.onednn_version;
+}
+
+static int first_with_version(const results *all, const char *version)
+{
+    int index = 0;
+    while (strcmp(version_of(all, index), version) != 0)
+        index++;
+    return index;
+}
+
+static bool print_versions(const results *all, tally *total)
+{
+    tally *sums = SCRATCH(tally, all->count);
+    for (int i = 0; i < all->count; i++)
+        for (int op = 0; op < MAX_OPERATIONS; op++)
+            tally_add(&sums[first_with_version(all, version_of(all, i))], all->tallies[i][op]);
+
+    print_heading("oneDNN");
+    bool reached = true;
+    for (int i = 0; i < all->count; i++) {
+        if (first_with_version(all, version_of(all, i)) == i)
+            reached = print_row(version_of(all, i), sums[i], true) && reached;
+        tally_add(total, sums[i]);
+    }
+    return reached;
+}
+
+bool print_summary(const results *all)
+{
+    tally total = {0};
+    const bool by_operation = print_operations(all), by_version = print_versions(all, &total);
+    const bool passed = by_operation && by_version && total.failures == 0;
+    printf("\nThe campaign %s: %" PRId64 " calls, of which %" PRId64 " failed.\n", passed ? "passed" : "FAILED",
+           total.calls, total.failures);
+    return passed;
+}

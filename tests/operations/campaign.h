@@ -1,0 +1,38 @@
+/* What the campaign's cases are drawn from. The suite's trials spread evenly over all that the interface allows. These
+   favour what can reach oneDNN, and go on to the sizes and strides at which its kernels change their plans. */
+#ifndef TESTS_OPERATIONS_CAMPAIGN_H
+#define TESTS_OPERATIONS_CAMPAIGN_H
+
+#include "support/support.h"
+
+typedef struct {
+    tensor_shape batch;
+    int64_t m, n, k;
+} product_sizes;
+
+/* Each index runs from 1 to 60,000, but most cases are cheap: one or two are long at a time. */
+product_sizes campaign_product_sizes(void);
+tensor_shape campaign_shape(int rank);
+
+typedef struct {
+    dnnb_dtype left, right, result;
+} product_types;
+
+product_types campaign_product_types(void);
+/* Likewise, with a floating-point result. */
+product_types campaign_gradient_types(void);
+dnnb_dtype campaign_float_type(void);
+
+/* Multiples of a quarter, which keep a product exact. */
+double campaign_alpha(product_types types);
+double campaign_beta(void);
+
+/* Mostly matrices with a unit stride, and now and then any of the allowed layouts. */
+int campaign_layout(int allowed);
+/* Small whole numbers. An output holds NaNs instead if beta is 0. */
+tensor *campaign_input(const char *name, dnnb_dtype type, tensor_shape shape);
+tensor *campaign_output(const char *name, dnnb_dtype type, tensor_shape shape, double beta);
+/* In some cases, puts a few infinities or NaNs into t. */
+void campaign_add_non_finite(tensor *t);
+
+#endif
