@@ -75,7 +75,8 @@ void print_environment(const configuration *where);
 
 /* configurations.c */
 
-/* Each distinct oneDNN version with each pair of levels that this CPU has, as scratch memory. */
+/* Each distinct oneDNN version with each pair of levels that this CPU has, as scratch memory. One that deserves more
+   cases is listed several times. */
 const configuration *list_configurations(const campaign_options *options, int *count);
 
 /* summary.c */

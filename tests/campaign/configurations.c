@@ -26,6 +26,9 @@ static const char *const onednn_levels[] = {"DEFAULT",
                                             "SVE_256"};
 static const char *const dnnb_levels[] = {"avx512", "avx2", "neon", "portable"};
 
+/* oneDNN has most of its kernels at a CPU's own level, which is also the one that programs run on. */
+enum { SHARES_WITH_NO_LIMIT = 4 };
+
 static configuration probe(const campaign_options *options, configuration asked)
 {
     worker w = worker_new();
@@ -66,12 +69,14 @@ static int add_library(const campaign_options *options, const char *library, con
     for (int i = first; i < count; i++)
         printf(" %s", list[i].onednn_level);
     printf("\n");
+    for (int share = 1; share < SHARES_WITH_NO_LIMIT; share++)
+        list[count++] = list[first];
     return count;
 }
 
 const configuration *list_configurations(const campaign_options *options, int *count)
 {
-    const int most = (1 + options->library_count) * COUNT(onednn_levels);
+    const int most = (1 + options->library_count) * (COUNT(onednn_levels) + SHARES_WITH_NO_LIMIT);
     configuration *of_onednn = SCRATCH(configuration, most), *all = SCRATCH(configuration, most * COUNT(dnnb_levels));
     int onednn_count = add_library(options, NULL, of_onednn, 0);
     for (int i = 0; i < options->library_count; i++)

@@ -1,7 +1,8 @@
 /* The campaign's command line. */
+#define _GNU_SOURCE
 #include <getopt.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "campaign.h"
 
@@ -32,6 +33,13 @@ static int64_t number(const char *name, const char *text, int64_t low, int64_t h
     return value;
 }
 
+static int core_count(void)
+{
+    cpu_set_t cores;
+    CHECK_EQ(sched_getaffinity(0, sizeof cores, &cores), 0);
+    return CPU_COUNT(&cores);
+}
+
 int main(int argc, char **argv)
 {
     static const struct option known[] = {
@@ -39,10 +47,8 @@ int main(int argc, char **argv)
         {"jobs", required_argument, NULL, 'j'},  {"timeout", required_argument, NULL, 't'},
         {"case", required_argument, NULL, 'c'},  {"worker", required_argument, NULL, 'w'},
         {"help", no_argument, NULL, 'h'},        {0}};
-    campaign_options options = {.program = argv[0],
-                                .calls = DEFAULT_CALLS,
-                                .jobs = (int)sysconf(_SC_NPROCESSORS_ONLN),
-                                .timeout = DEFAULT_TIMEOUT};
+    campaign_options options = {
+        .program = argv[0], .calls = DEFAULT_CALLS, .jobs = core_count(), .timeout = DEFAULT_TIMEOUT};
     for (int letter; (letter = getopt_long(argc, argv, "", known, NULL)) != -1;) {
         switch (letter) {
         case 'n': options.calls = number("--calls", optarg, 1, MAX_COUNT); break;

@@ -99,8 +99,9 @@ bool supervise(const campaign_options *options)
     c.all.configurations = list_configurations(options, &c.all.count);
     c.all.tallies = scratch_new((size_t)c.all.count * sizeof *c.all.tallies, NULL);
     c.batches = batch_count(c.cases, c.all.count);
-    printf("Seeds %" PRId64 " to %" PRId64 " in %d configurations, %d at a time\n", options->first_seed,
-           options->first_seed + c.cases - 1, (int)(c.batches < c.all.count ? c.batches : c.all.count), options->jobs);
+    printf("Seeds %" PRId64 " to %" PRId64 "\n", options->first_seed, options->first_seed + c.cases - 1);
+    if (c.cases < c.all.count)
+        printf("It takes %d calls to reach every version and level.\n", c.all.count * CALLS_PER_CASE);
 
     worker *workers = SCRATCH(worker, options->jobs);
     for (int i = 0; i < options->jobs; i++)

@@ -25,9 +25,11 @@ void print_environment(const configuration *where)
 {
     variable list[VARIABLES];
     list_variables(where, list);
-    for (int i = 0; i < VARIABLES; i++)
-        if (list[i].value)
-            printf("%s=%s ", list[i].name, list[i].value);
+    for (int i = 0; i < VARIABLES; i++) {
+        const char *value = list[i].value ? list[i].value : getenv(list[i].name);
+        if (value)
+            printf("%s=%s ", list[i].name, value);
+    }
 }
 
 worker worker_new(void)

@@ -3,6 +3,7 @@
 enum {
     MAX_SIZE = 60000,
     MIN_LONG_SIZE = 256,
+    MIN_SPLIT_SUM = 1024,
     /* The usual limits of a case, which hold the mean to a few milliseconds. */
     MAX_ELEMENTS = 1 << 18,
     MAX_WORK = 1 << 21,
@@ -46,7 +47,7 @@ static bool is_affordable(const int64_t *sizes, int64_t allowance)
    longest sizes. */
 static void draw_with_long_indices(int64_t *sizes, int long_count)
 {
-    const int first = ONE_OF(int, M, M, N, N, K, K, K, K, BATCH), second = (first + (int)random_int(1, 2)) % BATCH;
+    const int first = ONE_OF(int, M, M, N, N, K, K, BATCH), second = (first + (int)random_int(1, 2)) % BATCH;
     const int64_t length = one_in(8) ? random_int(MIN_LONG_SIZE, MAX_SIZE) : ragged_size(MIN_LONG_SIZE, MAX_SIZE);
     const int64_t allowance = long_count == 2 || one_in(10) ? 4 : 1;
     do {
@@ -57,6 +58,17 @@ static void draw_with_long_indices(int64_t *sizes, int long_count)
             sizes[second] = ragged_size(16, 2000);
         sizes[first] = length;
     } while (!is_affordable(sizes, allowance));
+}
+
+/* With too few results to share out, a library splits the sum between its threads instead. */
+static void draw_long_sum(int64_t *sizes)
+{
+    sizes[K] = one_in(4) ? random_int(MIN_SPLIT_SUM, MAX_SIZE) : ragged_size(MIN_SPLIT_SUM, MAX_SIZE);
+    do {
+        sizes[M] = short_size(ONE_OF(int64_t, 3, 40));
+        sizes[N] = short_size(ONE_OF(int64_t, 3, 40));
+        sizes[BATCH] = random_int(1, 3);
+    } while (!is_affordable(sizes, 1));
 }
 
 static void draw_short(int64_t *sizes, int64_t high)
@@ -83,7 +95,9 @@ product_sizes campaign_product_sizes(void)
     int64_t sizes[INDICES];
     if (one_in(CASES_PER_LARGE_PRODUCT))
         draw_large(sizes);
-    else if (one_in(4))
+    else if (one_in(6))
+        draw_long_sum(sizes);
+    else if (one_in(7))
         draw_with_long_indices(sizes, one_in(12) ? 2 : 1);
     else
         draw_short(sizes, ONE_OF(int64_t, 8, 40, 100, 400));
@@ -151,7 +165,7 @@ int campaign_layout(int allowed)
 {
     static const struct {
         int layout, odds;
-    } kinds[] = {{TRANSPOSED, 3}, {PADDED, 3}, {PADDED_BATCH, 5}, {ODD_UNITS, 8}, {PERMUTED, 20}, {FAR_APART, 25}};
+    } kinds[] = {{TRANSPOSED, 3}, {PADDED, 3}, {PADDED_BATCH, 5}, {ODD_UNITS, 8}, {PERMUTED, 20}, {FAR_APART, 15}};
     if (one_in(25))
         return (int)random_int(0, INPUT_LAYOUTS) & allowed;
     int layout = PACKED;

@@ -27,7 +27,7 @@ double sum_roundoff(dnnb_dtype work, int64_t terms)
 bool all_whole(int64_t count, const double *values)
 {
     for (int64_t i = 0; i < count; i++)
-        if (values[i] != rint(values[i]) && !isnan(values[i]))
+        if (fabs(values[i]) < 0x1p52 && values[i] != (double)(int64_t)values[i])
             return false;
     return true;
 }

@@ -57,7 +57,7 @@ tensor_shape random_broadcast(tensor_shape shape)
 }
 
 /* Offsets in 32 bits overflow somewhere between these, whether they count bytes or elements, of one row or many. */
-static const int64_t MIN_FAR_REACH = INT64_C(1) << 24, MAX_FAR_REACH = INT64_C(1) << 32;
+static const int64_t MIN_FAR_STRIDE = INT64_C(1) << 23, MAX_FAR_SPAN = INT64_C(1) << 32;
 /* Each of the pieces that lie far apart takes a mapping of its own. */
 enum { MAX_FAR_PIECES = 200 };
 
@@ -71,7 +71,7 @@ static int random_far_level(tensor_shape shape, const int *order, int64_t *strid
         pieces *= dim;
         if (dim > 1 && pieces > 0 && pieces <= MAX_FAR_PIECES && (level < 0 || one_in(2))) {
             level = i;
-            const int64_t any = random_log_int(MIN_FAR_REACH, MAX_FAR_REACH) / pieces;
+            const int64_t any = random_log_int(MIN_FAR_STRIDE, MAX_FAR_SPAN / pieces);
             *stride = one_in(3) ? INT64_C(1) << ilogb((double)any) : any;
         }
     }
