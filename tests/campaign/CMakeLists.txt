@@ -6,6 +6,6 @@ add_executable(dnnb_campaign)
 target_link_libraries(dnnb_campaign PRIVATE dnnb_campaign_driver dnnb_test_operations)
 dnnb_add_test(campaign COMMAND dnnb_campaign --calls 10000 LABELS threads)
 
-add_executable(dnnb_campaign_of_faults faults.c)
+add_executable(dnnb_campaign_of_faults faults.c ../operations/campaign.c)
 target_link_libraries(dnnb_campaign_of_faults PRIVATE dnnb_campaign_driver)
 dnnb_add_test(campaign_finds_faults COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/finds-faults $<TARGET_FILE:dnnb_campaign_of_faults>)

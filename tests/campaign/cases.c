@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "campaign.h"
+#include "operations/campaign.h"
 
 enum { MAX_TEAM = 64 };
 
@@ -81,7 +82,7 @@ static void run_case(int64_t seed, dnnb_stream *stream)
     notes_clear();
     note("%s", op->name);
     set_report(notes_text());
-    random_seed((uint64_t)seed);
+    campaign_begin_case(seed);
     const test_call call = call_ready(op->campaign.draw());
     for (int turn = 0; turn < CALLS_PER_CASE; turn++)
         run_call(&call, stream, turn, &shared->tallies[index]);

@@ -16,6 +16,15 @@ enum {
 
 enum { M, N, K, BATCH, INDICES };
 
+/* Some of oneDNN's kernels take a call only if none of its tensors has gaps, which separate draws would seldom give. */
+static _Thread_local bool all_dense;
+
+void campaign_begin_case(int64_t seed)
+{
+    random_seed((uint64_t)seed);
+    all_dense = one_in(3);
+}
+
 /* Kernels treat whole vectors and blocks apart from their remainders, so many sizes are on or beside a multiple. */
 static int64_t ragged_size(int64_t low, int64_t high)
 {
@@ -63,7 +72,7 @@ static void draw_with_long_indices(int64_t *sizes, int long_count)
 /* With too few results to share out, a library splits the sum between its threads instead. */
 static void draw_long_sum(int64_t *sizes)
 {
-    sizes[K] = one_in(4) ? random_int(MIN_SPLIT_SUM, MAX_SIZE) : ragged_size(MIN_SPLIT_SUM, MAX_SIZE);
+    sizes[K] = one_in(3) ? random_int(MIN_SPLIT_SUM, MAX_SIZE) : ragged_size(MIN_SPLIT_SUM, MAX_SIZE);
     do {
         sizes[M] = short_size(ONE_OF(int64_t, 3, 40));
         sizes[N] = short_size(ONE_OF(int64_t, 3, 40));
@@ -165,8 +174,10 @@ int campaign_layout(int allowed)
 {
     static const struct {
         int layout, odds;
-    } kinds[] = {{TRANSPOSED, 3}, {PADDED, 3}, {PADDED_BATCH, 5}, {ODD_UNITS, 8}, {PERMUTED, 20}, {FAR_APART, 15}};
-    if (one_in(25))
+    } kinds[] = {{TRANSPOSED, 3}, {PADDED, 3}, {PADDED_BATCH, 5}, {ODD_UNITS, 8}, {PERMUTED, 20}, {FAR_APART, 7}};
+    if (all_dense)
+        return one_in(3) ? TRANSPOSED : PACKED;
+    if (one_in(20))
         return (int)random_int(0, INPUT_LAYOUTS) & allowed;
     int layout = PACKED;
     for (int i = 0; i < COUNT(kinds); i++)

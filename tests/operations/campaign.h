@@ -5,6 +5,9 @@
 
 #include "support/support.h"
 
+/* Seeds the generator, and draws what all the tensors of the case share. */
+void campaign_begin_case(int64_t seed);
+
 typedef struct {
     tensor_shape batch;
     int64_t m, n, k;
