@@ -1,8 +1,8 @@
 /* The tables at the end of a run, and its verdict. */
 #include "campaign.h"
 
-/* About half of all cases can reach oneDNN, so this many calls do not all miss it by chance. */
-enum { MIN_CALLS_TO_JUDGE = 60 * CALLS_PER_CASE };
+/* A fifth of an operation's cases or more reach oneDNN, so this many calls do not all miss it by chance. */
+enum { MIN_CALLS_TO_JUDGE = 80 * CALLS_PER_CASE };
 
 void tally_add(tally *sum, tally part)
 {

@@ -16,13 +16,15 @@ enum {
 
 enum { M, N, K, BATCH, INDICES };
 
-/* Some of oneDNN's kernels take a call only if none of its tensors has gaps, which separate draws would seldom give. */
-static _Thread_local bool all_dense;
+/* Some of oneDNN's kernels take a call only if none of its tensors has gaps, and dnnb gives it no product with a side
+   of 1. Separate draws would seldom give such cases. */
+static _Thread_local bool all_dense, has_units;
 
 void campaign_begin_case(int64_t seed)
 {
     random_seed((uint64_t)seed);
     all_dense = one_in(3);
+    has_units = one_in(4);
 }
 
 /* Kernels treat whole vectors and blocks apart from their remainders, so many sizes are on or beside a multiple. */
@@ -37,7 +39,7 @@ static int64_t ragged_size(int64_t low, int64_t high)
 
 static int64_t short_size(int64_t high)
 {
-    return one_in(6) ? 1 : ragged_size(2, high);
+    return has_units && one_in(3) ? 1 : ragged_size(2, high);
 }
 
 static int64_t largest_matrix(const int64_t *sizes)
@@ -131,7 +133,7 @@ tensor_shape campaign_shape(int rank)
 
 dnnb_dtype campaign_float_type(void)
 {
-    return one_in(2) ? DNNB_F32 : ONE_OF(dnnb_dtype, DNNB_F32, DNNB_BF16, DNNB_BF16, DNNB_BF16, DNNB_F16, DNNB_F64);
+    return one_in(3) ? ONE_OF(dnnb_dtype, DNNB_BF16, DNNB_BF16, DNNB_BF16, DNNB_BF16, DNNB_F16, DNNB_F64) : DNNB_F32;
 }
 
 static dnnb_dtype any_type(void)

@@ -57,7 +57,7 @@ tensor_shape random_broadcast(tensor_shape shape)
 }
 
 /* Offsets in 32 bits overflow somewhere between these, whether they count bytes or elements, of one row or many. */
-static const int64_t MIN_FAR_STRIDE = INT64_C(1) << 23, MAX_FAR_SPAN = INT64_C(1) << 32;
+static const int64_t MIN_FAR_STRIDE = INT64_C(1) << 20, MAX_FAR_SPAN = INT64_C(1) << 32;
 /* Each of the pieces that lie far apart takes a mapping of its own. */
 enum { MAX_FAR_PIECES = 200 };
 
