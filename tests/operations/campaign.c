@@ -7,6 +7,8 @@ enum {
     /* The usual limits of a case, which hold the mean to a few milliseconds. */
     MAX_ELEMENTS = 1 << 18,
     MAX_WORK = 1 << 21,
+    /* Some long sizes fit those limits with nothing, so the limits grow as draws are refused. */
+    REFUSALS_PER_ALLOWANCE = 100,
     /* The automatic route gives oneDNN products of this many multiply-adds. A reference for one takes as long as a
        hundred other cases. */
     LARGE_WORK = 1 << 27,
@@ -61,6 +63,7 @@ static void draw_with_long_indices(int64_t *sizes, int long_count)
     const int first = ONE_OF(int, M, M, N, N, K, K, BATCH), second = (first + (int)random_int(1, 2)) % BATCH;
     const int64_t length = one_in(8) ? random_int(MIN_LONG_SIZE, MAX_SIZE) : ragged_size(MIN_LONG_SIZE, MAX_SIZE);
     const int64_t allowance = long_count == 2 || one_in(10) ? 4 : 1;
+    int refusals = 0;
     do {
         for (int i = M; i <= K; i++)
             sizes[i] = short_size(ONE_OF(int64_t, 4, 8, 80));
@@ -68,7 +71,7 @@ static void draw_with_long_indices(int64_t *sizes, int long_count)
         if (long_count == 2)
             sizes[second] = ragged_size(16, 2000);
         sizes[first] = length;
-    } while (!is_affordable(sizes, allowance));
+    } while (!is_affordable(sizes, allowance + refusals++ / REFUSALS_PER_ALLOWANCE));
 }
 
 /* With too few results to share out, a library splits the sum between its threads instead. */
@@ -124,10 +127,11 @@ tensor_shape campaign_shape(int rank)
 {
     const int64_t long_axis = one_in(3) ? random_int(0, rank - 1) : -1, length = ragged_size(MIN_LONG_SIZE, MAX_SIZE);
     tensor_shape shape = {.rank = rank};
+    int64_t refusals = 0;
     do {
         for (int d = 0; d < rank; d++)
             shape.dims[d] = d == long_axis ? length : short_size(ONE_OF(int64_t, 8, 40, 300));
-    } while (shape_count(shape) > MAX_ELEMENTS / 2);
+    } while (shape_count(shape) > (1 + refusals++ / REFUSALS_PER_ALLOWANCE) * MAX_ELEMENTS / 2);
     return shape;
 }
 
