@@ -2,6 +2,7 @@
 #include <dnnb/onednn.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -69,6 +70,24 @@ Test(onednn_faults, an_infinity_among_halves_stays_infinite_and_in_its_row)
         check_on_every_route_and_team(a, ones("b", type, SHAPE(k, 6), INTS(1, k)),
                                       ones("c", type, SHAPE(40, 6), INTS(8, 1)), 0);
     }
+}
+
+/* At this level oneDNN leaves the post-ops to scalar code, whose sigmoid makes 0 of NaN. */
+Test(onednn_faults, nan_survives_a_fused_sigmoid_in_reference_code)
+{
+    dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+    options.activation = DNNB_ACTIVATION_SIGMOID;
+    CHECK_EQ(setenv("ONEDNN_MAX_CPU_ISA", "SSE41", 1), 0);
+    for (trial t = each_route(); trial_next(&t);)
+        for (int beta = 0; beta <= 1; beta++) {
+            options.beta = beta;
+            const tensor *x = ones("x", DNNB_F32, SHAPE(45, 5), INTS(1, 48)),
+                         *y = ones("y", DNNB_F32, SHAPE(45, 15), INTS(16, 1));
+            const tensor *w = tensor_fill(ones("w", DNNB_F32, SHAPE(15, 5), NULL), NAN);
+            CHECK_OK(dnnb_linear_forward(t.stream, &options, input_of(x), input_of(w), DNNB_NO_INPUT, output_of(y),
+                                         DNNB_NO_OUTPUT));
+            check_filled(y, 0, NAN);
+        }
 }
 
 static void check_small_product(dnnb_stream *stream, int64_t rows)

@@ -42,15 +42,6 @@ static dnnl_status_t create_attributes(dnnl_primitive_attr_t *out)
     return dnnl_primitive_attr_set_fpmath_mode(*out, dnnl_fpmath_mode_strict);
 }
 
-static dnnl_alg_kind_t post_op_of(dnnb_activation activation)
-{
-    switch (activation) {
-    case DNNB_ACTIVATION_TANH: return dnnl_eltwise_tanh;
-    case DNNB_ACTIVATION_SIGMOID: return dnnl_eltwise_logistic;
-    default: return dnnl_alg_kind_undef;
-    }
-}
-
 static dnnl_status_t describe(const primitive_key *key, builder *parts)
 {
     const key_settings *settings = &key->settings;
@@ -66,8 +57,8 @@ static dnnl_status_t describe(const primitive_key *key, builder *parts)
         STEP(dnnl_primitive_attr_set_scales_mask(parts->attributes, DNNL_ARG_WEIGHTS, 0));
     }
     STEP(dnnl_post_ops_create(&parts->post_ops));
-    if (settings->activation != DNNB_ACTIVATION_NONE)
-        STEP(dnnl_post_ops_append_eltwise(parts->post_ops, post_op_of((dnnb_activation)settings->activation), 0, 0));
+    if (settings->activation == DNNB_ACTIVATION_TANH)
+        STEP(dnnl_post_ops_append_eltwise(parts->post_ops, dnnl_eltwise_tanh, 0, 0));
     if (settings->sum != 0) /* a sum scaled by 0 would still read the output, and keep its NaNs */
         STEP(dnnl_post_ops_append_sum(parts->post_ops, settings->sum, 0, dnnl_data_type_undef));
     STEP(dnnl_primitive_attr_set_post_ops(parts->attributes, parts->post_ops));

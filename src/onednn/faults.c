@@ -96,11 +96,11 @@ const char *dnnb_matmul_fault(platform on, const plain_matmul *problem)
     return fault ? fault : shape_fault(on, problem);
 }
 
-/* oneDNN's ReLU turns NaN into 0. Its GELUs and SiLU turn -inf into NaN, and its GELUs lose their negative tails. */
+/* oneDNN's ReLU turns NaN into 0, and so does its scalar sigmoid. Its GELUs and SiLU turn -inf into NaN, and its GELUs
+   lose their negative tails. */
 bool dnnb_post_op_is_faithful(dnnb_activation activation)
 {
-    return activation == DNNB_ACTIVATION_NONE || activation == DNNB_ACTIVATION_TANH ||
-           activation == DNNB_ACTIVATION_SIGMOID;
+    return activation == DNNB_ACTIVATION_NONE || activation == DNNB_ACTIVATION_TANH;
 }
 
 const char *dnnb_softmax_fault(const plain_softmax *problem)

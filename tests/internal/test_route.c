@@ -267,7 +267,8 @@ Test(route, an_epilogue_goes_whole_or_leaves_its_activation_to_dnnb)
                  {DNNB_F32, DNNB_ACTIVATION_RELU, false, 0, BY_DEFAULT, true},
                  {DNNB_F32, DNNB_ACTIVATION_TANH, true, 1, BY_DEFAULT, true},
                  {DNNB_F32, DNNB_ACTIVATION_RELU, false, 1, NEVER, false},
-                 {DNNB_BF16, DNNB_ACTIVATION_SIGMOID, false, 0, BY_DEFAULT, false},
+                 {DNNB_F32, DNNB_ACTIVATION_SIGMOID, false, 0, BY_DEFAULT, true},
+                 {DNNB_BF16, DNNB_ACTIVATION_TANH, false, 0, BY_DEFAULT, false},
                  {DNNB_BF16, DNNB_ACTIVATION_GELU_ERF, false, 0, NEVER, false},
                  {DNNB_BF16, DNNB_ACTIVATION_NONE, true, 0, NEVER, false}};
     for (int i = 0; i < COUNT(cases); i++) {

@@ -83,6 +83,7 @@ void check_call(const test_call *call, dnnb_stream *stream)
 {
     CHECK_OK(call_run(call, stream));
     note("ran %s", dnnb_stream_last_kernel(stream));
+    CHECK(route_of(stream) != DNNB_ROUTE_OWN || !ran_on_onednn(stream));
     check_outputs(call);
 }
 
