@@ -161,6 +161,136 @@ Test(attention, one_head_is_shared_between_threads_without_changing_a_bit)
         check_same_bits(alone.outputs[i], shared.outputs[i]);
 }
 
+static const int teams[] = {3, 4, 7, 16, 64, 128};
+
+static void run_backwards(void *context, int count, dnnb_pool_task task, void *data)
+{
+    int *widest_job = context;
+    *widest_job = count > *widest_job ? count : *widest_job;
+    for (int index = count - 1; index >= 0; index--)
+        task(data, index);
+}
+
+/* A stream whose threads run one after another, the last one first. */
+static dnnb_stream *serial_team(int threads, int *widest_job)
+{
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, threads);
+    dnnb_thread_pool pool = DNNB_THREAD_POOL_INIT;
+    pool.parallel_for = run_backwards;
+    pool.context = widest_job;
+    pool.threads = threads;
+    *widest_job = 0;
+    CHECK_OK(dnnb_stream_set_thread_pool(stream, &pool));
+    return stream;
+}
+
+Test(attention, decoding_shares_one_key_head_with_the_whole_team_and_repeats)
+{
+    attention_case c = case_of(DNNB_F32, 16, 1, 1, 40000, 16);
+    const test_call call = attention_forward_call(&c), again = call_clone(&call);
+    for (int i = 0; i < COUNT(teams); i++) {
+        int widest_job = 0;
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, teams[i]);
+        check_call(&call, stream);
+        CHECK_HAS(dnnb_stream_last_kernel(stream), "attention_split_keys");
+        check_call(&again, serial_team(teams[i], &widest_job));
+        CHECK_EQ(widest_job, teams[i]);
+        for (int output = 0; output < 2; output++)
+            check_same_bits(call.outputs[output], again.outputs[output]);
+    }
+    scratch_release();
+}
+
+Test(attention, keys_stay_whole_when_every_thread_has_rows)
+{
+    const attention_case c = case_of(DNNB_F32, 4, 2, 1, 3000, 16);
+    for (int threads = 1; threads <= 3; threads++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, threads);
+        CHECK_OK(forward(stream, &c));
+        CHECK_HAS(dnnb_stream_last_kernel(stream), threads <= 2 ? "dnnb:attention:" : "attention_split_keys");
+    }
+    scratch_release();
+}
+
+/* Hides all of the first row and a long run of each other one, and lets the rest climb or fall from part to part. */
+static tensor *uneven_mask(dnnb_dtype type, int64_t rows, int64_t keys)
+{
+    tensor *mask = tensor_new("mask", type, SHAPE(rows, keys), PACKED);
+    for (int64_t row = 0; row < rows; row++) {
+        const int64_t first = random_int(0, keys / 2), end = random_int(first, keys);
+        const double rise = ONE_OF(double, 0, 5, -5, 200, -200);
+        for (int64_t key = 0; key < keys; key++) {
+            const bool is_hidden = row == 0 || (key >= first && key < end);
+            tensor_set(mask, row * keys + key, is_hidden ? -(double)INFINITY : rise * (double)key / (double)keys);
+        }
+    }
+    return mask;
+}
+
+Test(attention, split_keys_keep_masks_the_causal_rule_and_nan)
+{
+    for (trial t = trials(60); trial_next(&t);) {
+        const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F32, DNNB_F64, DNNB_BF16);
+        const int64_t kv_heads = random_int(1, 2), queries = ONE_OF(int64_t, 1, 3, 6), keys = random_int(1500, 2500);
+        attention_case c = case_of(type, kv_heads * ONE_OF(int64_t, 1, 4), kv_heads, queries, keys, random_int(17, 40));
+        c.options.causal = one_in(2);
+        c.options.causal_offset = ONE_OF(int64_t, keys - queries, 1022, 511);
+        c.mask = one_in(4) ? uniform("mask", type, SHAPE(keys)) : uneven_mask(type, queries, keys);
+        c.lse = one_in(5) ? NULL : c.lse;
+        tensor *victim = (tensor *[]){c.q, c.k, c.v, c.mask, NULL}[t.seed % 5];
+        if (victim)
+            tensor_set(victim, random_int(0, victim->count - 1), NAN);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, teams[random_int(0, COUNT(teams) - 1)]);
+        const test_call call = attention_forward_call(&c);
+        check_call(&call, stream);
+        CHECK_HAS(dnnb_stream_last_kernel(stream), "attention_split_keys");
+    }
+}
+
+/* The first rows see no key at all, and most of the others none of the later parts. */
+Test(attention, split_keys_allow_for_parts_that_a_row_does_not_see)
+{
+    attention_case c = case_of(DNNB_F32, 1, 1, 700, 700, 8);
+    c.options.causal = 1;
+    c.options.causal_offset = -30;
+    tensor_set(c.v, 600L * 8, NAN);
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 64);
+    const test_call call = attention_forward_call(&c);
+    check_call(&call, stream);
+    CHECK_HAS(dnnb_stream_last_kernel(stream), "attention_split_keys");
+    scratch_release();
+}
+
+/* Each head's dq is just over 1 MiB of f32. One thread, which the other tests check, gives the expected bits. */
+Test(attention, long_heads_give_the_same_bits_without_sums_for_each_thread)
+{
+    static const struct {
+        dnnb_dtype type;
+        double beta;
+        const char *kernel;
+    } cases[] = {{DNNB_F32, 0, "attention_backward_in_dq"},
+                 {DNNB_F32, 0.5, "attention_backward_split"},
+                 {DNNB_BF16, 0, "attention_backward_split"}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        attention_case c = case_of(cases[i].type, 6, 3, 2100, 270, 64);
+        c.options.causal = 1;
+        c.options.causal_offset = -1800;
+        c.options.beta_dq = cases[i].beta;
+        attention_case shared = c;
+        shared.dq = tensor_clone(c.dq), shared.dk = tensor_clone(c.dk), shared.dv = tensor_clone(c.dv);
+        dnnb_stream *alone = stream_new(DNNB_ROUTE_AUTO, 1), *team = stream_new(DNNB_ROUTE_AUTO, 3);
+        CHECK_OK(forward(alone, &c));
+        CHECK_OK(backward(alone, &c));
+        CHECK_HAS(dnnb_stream_last_kernel(alone), "dnnb:attention_backward:");
+        CHECK_OK(backward(team, &shared));
+        CHECK_HAS(dnnb_stream_last_kernel(team), cases[i].kernel);
+        check_same_bits(shared.dq, c.dq);
+        check_same_bits(shared.dk, c.dk);
+        check_same_bits(shared.dv, c.dv);
+        scratch_release();
+    }
+}
+
 Test(attention, dv_alone_reads_neither_v_nor_out)
 {
     attention_case c = case_of(DNNB_F32, 2, 2, 12, 9, 4);

@@ -24,6 +24,8 @@ dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *pr
 /* A strip is four of the microkernel's tiles: 24 KiB of f32 scores against 256 keys. A task has enough rows to make
    packing the keys a hundredth of its work, and leaves the kernels a vector's room after them in a row_total array. */
 enum { STRIP = 24, MAX_TASK_ROWS = MAX_TILE_ROWS - 32 };
+/* Causal tasks differ in size, so each thread needs several to even them out. */
+enum { TASKS_PER_THREAD = 4 };
 
 /* Piece number `at` of [0, total). */
 static inline range piece(int64_t total, int64_t each, int64_t at)
@@ -108,9 +110,9 @@ void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, 
    through. Where those are present the strips are single rows, which touch nothing hidden. */
 bool dnnb_attention_may_leak(const attention *problem, range keys, panels block, int64_t columns);
 
-/* Takes up to task_rows rows through all their keys, for each row's peak score and sum of exponentials. With values,
-   RESULTS gets their sum weighted by those exponentials. The arrays need a vector's room after the last row. */
-void dnnb_attend(const worker *self, range rows, bool with_values, row_total *peaks, row_total *sums);
+/* Takes up to task_rows rows through some keys, for each row's peak score and sum of exponentials. With values, RESULTS
+   gets their sum weighted by those exponentials. The arrays need a vector's room after the last row. */
+void dnnb_attend(const worker *self, range rows, range keys, bool with_values, row_total *peaks, row_total *sums);
 
 /* A tile along whole rows, to be changed in place. */
 static inline row_tile tile_in_place(plane of, int64_t rows, int64_t terms, int64_t diagonal)

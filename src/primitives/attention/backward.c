@@ -1,7 +1,10 @@
 /* The tasks of the backward pass. backward.h has the formulas and the loops.
 
    Each sum belongs to one task, which adds its terms in a fixed order. So a task is either a whole head, or, when there
-   are too few heads for the team, some keys' dk and dv or some rows' dq. The second way makes each tile twice. */
+   are too few heads for the team, some keys' dk and dv or some rows' dq. The second way makes each tile twice.
+
+   A whole head needs sums for all of its dq. Where a set for each thread would be large, they are kept in dq itself, or
+   failing that the heads are split. Every way gives the same bits. */
 #include "primitives/attention/backward.h"
 
 #include <string.h>
@@ -11,8 +14,19 @@ enum { PRODUCTS = 5, PRODUCTS_IF_SPLIT = 7 };
 /* One packing of a block's k and v takes an eighth of L2, which must hold its dk and dv too. */
 enum { L2_SHARE = 8 };
 
+/* Sums of dq are always worth their memory up to this size, which is about that of a thread's other buffers, and on a
+   team this small, which hardly multiplies them. */
+enum { SMALL_DQ_BYTES = 1 << 20, SMALL_TEAM = 2 };
+
+typedef enum { WHOLE_HEADS, WHOLE_HEADS_IN_DQ, SPLIT_HEADS } backward_form;
+
+static const char *const form_names[] = {[WHOLE_HEADS] = "attention_backward",
+                                         [WHOLE_HEADS_IN_DQ] = "attention_backward_in_dq",
+                                         [SPLIT_HEADS] = "attention_backward_split"};
+
 typedef struct {
     attention_plan plan;
+    backward_form form;
     row_measures measures; /* of every row of every head */
 } backward_plan;
 
@@ -48,12 +62,32 @@ static void write_back_sums(const worker *self, plane sums, const view *gradient
                        (window){rows.begin, 0, length(rows), gradient->columns.size}, sums, 1, beta);
 }
 
+/* Whether a head's dq can hold its own sums. If so, they are *sums. */
+static bool borrow_dq(const attention *problem, int64_t head, plane *sums)
+{
+    const window whole = {0, 0, problem->rows, problem->depth};
+    return problem->beta_dq == 0 && dnnb_stage_borrow(problem->kernels, view_matrix(&problem->dq, head), whole, sums);
+}
+
+static plane start_sums_in_dq(const worker *self)
+{
+    const attention *problem = self->problem;
+    plane sums = {0};
+    borrow_dq(problem, self->head, &sums);
+    for (int64_t row = 0; row < problem->rows; row++)
+        memset(plane_at(problem->kernels, sums, row, 0).data, 0, (size_t)(problem->depth * problem->kernels->bytes));
+    return sums;
+}
+
 static void run_part(const backward_plan *pass, worker self, head_part part)
 {
     const attention *problem = self.problem;
     key_block block = {
         .self = self, .measures = measures_from(pass->measures, self.head * problem->rows), .rows = part.rows};
-    if (part.sums_dq)
+    const bool in_dq = pass->form == WHOLE_HEADS_IN_DQ;
+    if (in_dq)
+        block.dq = start_sums_in_dq(&self);
+    else if (part.sums_dq)
         block.dq = start_sums(&self, &problem->dq, part.rows, DQ);
     for (int64_t key = part.keys.begin; key < part.keys.end; key += self.plan->block_keys) {
         block.keys = (range){key, min(key + self.plan->block_keys, part.keys.end)};
@@ -65,7 +99,8 @@ static void run_part(const backward_plan *pass, worker self, head_part part)
         write_back_sums(&self, block.dk, &problem->dk, block.keys, problem->beta_dk);
         write_back_sums(&self, block.dv, &problem->dv, block.keys, problem->beta_dv);
     }
-    write_back_sums(&self, block.dq, &problem->dq, part.rows, problem->beta_dq);
+    if (!in_dq)
+        write_back_sums(&self, block.dq, &problem->dq, part.rows, problem->beta_dq);
 }
 
 static void run_head(const void *context, int64_t head, int thread)
@@ -117,6 +152,21 @@ static bool should_split(const attention_plan *plan)
     return (double)heads * PRODUCTS_IF_SPLIT < (double)round_up(heads, plan->team) * PRODUCTS;
 }
 
+static backward_form choose_form(const attention_plan *plan)
+{
+    const attention *problem = plan->problem;
+    if (should_split(plan))
+        return SPLIT_HEADS;
+    const int64_t sum_bytes = problem->kernels->bytes;
+    if (plan->team <= SMALL_TEAM || problem->rows * problem->depth <= SMALL_DQ_BYTES / sum_bytes)
+        return WHOLE_HEADS;
+    plane sums;
+    if (borrow_dq(problem, 0, &sums))
+        return WHOLE_HEADS_IN_DQ;
+    const bool sums_are_smaller_than_dq = plan->team * sum_bytes < problem->heads * dtype_bytes(problem->dq.type);
+    return sums_are_smaller_than_dq ? WHOLE_HEADS : SPLIT_HEADS;
+}
+
 static dnnb_status allocate_measures(dnnb_stream *stream, backward_plan *pass)
 {
     const attention *problem = pass->plan.problem;
@@ -130,10 +180,11 @@ static dnnb_status allocate_measures(dnnb_stream *stream, backward_plan *pass)
     return DNNB_OK;
 }
 
-static dnnb_status allocate_buffers(dnnb_stream *stream, attention_plan *plan, bool split)
+static dnnb_status allocate_buffers(dnnb_stream *stream, attention_plan *plan, backward_form form)
 {
     const attention *problem = plan->problem;
-    const int64_t tile_rows = min(TILE_ROWS, problem->rows), dq_rows = split ? plan->task_rows : problem->rows;
+    const int64_t tile_rows = min(TILE_ROWS, problem->rows);
+    const int64_t dq_rows = form == WHOLE_HEADS ? problem->rows : form == SPLIT_HEADS ? plan->task_rows : 0;
     const int64_t elements[MAX_BUFFERS] = {[QUERIES] = max(plan->task_rows, tile_rows) * plan->depth_stride,
                                            [KEYS_TRANSPOSED] = dnnb_attention_block_size(plan, problem->depth),
                                            [KEYS] = dnnb_attention_block_size(plan, problem->depth),
@@ -153,14 +204,14 @@ dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *pr
     backward_plan pass;
     const attention_plan *plan = &pass.plan;
     dnnb_attention_plan(stream, problem, PRODUCTS, L2_SHARE, &pass.plan);
-    const bool split = should_split(plan);
+    pass.form = choose_form(plan);
     TRY(allocate_measures(stream, &pass));
-    TRY(allocate_buffers(stream, &pass.plan, split));
-    stream->own_kernel = split ? "attention_backward_split" : "attention_backward";
+    TRY(allocate_buffers(stream, &pass.plan, pass.form));
+    stream->own_kernel = form_names[pass.form];
 
     dnnb_parallel_for(stream, plan->team, problem->heads * ceil_div(problem->rows, plan->task_rows), measure_rows,
                       &pass);
-    if (split)
+    if (pass.form == SPLIT_HEADS)
         dnnb_parallel_for(stream, plan->team, problem->heads * (key_pieces(plan) + row_pieces(plan)), run_piece, &pass);
     else
         dnnb_parallel_for(stream, plan->team, problem->heads, run_head, &pass);

@@ -57,8 +57,8 @@ void dnnb_attention_measure_rows(const worker *self, range rows, row_measures ou
         return;
 
     row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
-    dnnb_attend(self, (range){rows.begin + untrusted.begin, rows.begin + untrusted.end}, false, peaks + untrusted.begin,
-                sums + untrusted.begin);
+    dnnb_attend(self, (range){rows.begin + untrusted.begin, rows.begin + untrusted.end}, (range){0, problem->keys},
+                false, peaks + untrusted.begin, sums + untrusted.begin);
     for (int64_t r = untrusted.begin; r < untrusted.end; r++)
         if (!is_trusted(problem, lse[r].real))
             set_peak_and_sum(out, r, peaks[r].real, sums[r].real);

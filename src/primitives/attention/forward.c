@@ -1,9 +1,8 @@
-/* The forward pass. A task takes some rows of one head through all their keys, and never holds more than a strip of
-   scores: what it has summed so far is rescaled whenever a row's peak rises. */
+/* The tasks of the forward pass. forward.h has the outline. */
+#include "primitives/attention/forward.h"
+
 #include <math.h>
 #include <string.h>
-
-#include "primitives/attention/attention.h"
 
 enum { PRODUCTS = 2, L2_SHARE = 4 };
 
@@ -50,7 +49,7 @@ static void attend_block(const worker *self, const progress *task, range keys)
     }
 }
 
-void dnnb_attend(const worker *self, range rows, bool with_values, row_total *peaks, row_total *sums)
+void dnnb_attend(const worker *self, range rows, range keys, bool with_values, row_total *peaks, row_total *sums)
 {
     const attention *problem = self->problem;
     const attention_plan *plan = self->plan;
@@ -64,50 +63,67 @@ void dnnb_attend(const worker *self, range rows, bool with_values, row_total *pe
         task.results = buffer_of(self, RESULTS, plan->value_stride);
         memset(task.results.data, 0, (size_t)(length(rows) * plan->value_stride * problem->kernels->bytes));
     }
-    const int64_t keys = keys_seen(problem, rows, (range){0, problem->keys}).end;
-    for (int64_t block = 0; block * plan->block_keys < keys; block++)
-        attend_block(self, &task, piece(keys, plan->block_keys, block));
+    const range seen = keys_seen(problem, rows, keys);
+    for (int64_t key = seen.begin; key < seen.end; key += plan->block_keys)
+        attend_block(self, &task, (range){key, min(key + plan->block_keys, seen.end)});
+}
+
+void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, const row_total *sums)
+{
+    const attention *problem = self->problem;
+    const kernel_table *kernels = problem->kernels;
+    const int64_t count = length(rows), columns = problem->value_depth;
+    if (columns > 0) {
+        const row_tile results =
+            tile_in_place(buffer_of(self, RESULTS, self->plan->value_stride), count, columns, columns);
+        kernels->softmax_normalise(&results, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, true, peaks, sums);
+        dnnb_stage_out(kernels, view_matrix(&problem->out, self->head), (window){rows.begin, 0, count, columns},
+                       results.out, 1, 0);
+    }
+    if (problem->lse.data) {
+        for (int64_t r = 0; r < count; r++)
+            peaks[r].real += sums[r].real == 0 ? -(double)INFINITY : log(sums[r].real);
+        dnnb_stage_out(dnnb_kernels(IN_F64), transposed(view_matrix(&problem->lse, self->head)),
+                       (window){0, rows.begin, 1, count}, (plane){peaks, count}, 1, 0);
+    }
 }
 
 static void run_task(const void *context, int64_t task, int thread)
 {
     const attention_plan *plan = context;
     const attention *problem = plan->problem;
-    const kernel_table *kernels = problem->kernels;
     const worker self = worker_for(plan, thread, task % problem->heads);
-    /* The last rows see the most keys, so they go first. */
-    const int64_t pieces = ceil_div(problem->rows, plan->task_rows);
-    const range rows = piece(problem->rows, plan->task_rows, pieces - 1 - task / problem->heads);
-    const int64_t count = length(rows), columns = problem->value_depth;
-
+    const range rows = rows_of_task(plan, task);
     row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
-    dnnb_attend(&self, rows, columns > 0, peaks, sums);
-    if (columns > 0) {
-        const row_tile results = tile_in_place(buffer_of(&self, RESULTS, plan->value_stride), count, columns, columns);
-        kernels->softmax_normalise(&results, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, true, peaks, sums);
-        dnnb_stage_out(kernels, view_matrix(&problem->out, self.head), (window){rows.begin, 0, count, columns},
-                       results.out, 1, 0);
-    }
-    if (problem->lse.data) {
-        for (int64_t r = 0; r < count; r++)
-            peaks[r].real += sums[r].real == 0 ? -(double)INFINITY : log(sums[r].real);
-        dnnb_stage_out(dnnb_kernels(IN_F64), transposed(view_matrix(&problem->lse, self.head)),
-                       (window){0, rows.begin, 1, count}, (plane){peaks, count}, 1, 0);
-    }
+    dnnb_attend(&self, rows, (range){0, problem->keys}, problem->value_depth > 0, peaks, sums);
+    dnnb_attention_finish_rows(&self, rows, peaks, sums);
+}
+
+/* The keys are split only if some threads would have no rows, and then into whole blocks. */
+static int64_t key_parts(const attention_plan *plan)
+{
+    const attention *problem = plan->problem;
+    if (row_tasks(plan) >= plan->team)
+        return 1;
+    const int64_t most_seen = keys_seen(problem, (range){0, problem->rows}, (range){0, problem->keys}).end;
+    const int64_t wanted = ceil_div((int64_t)plan->team * TASKS_PER_THREAD, row_tasks(plan));
+    return clamp(ceil_div(most_seen, plan->block_keys), 1, wanted);
 }
 
 dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *problem)
 {
     attention_plan plan;
     dnnb_attention_plan(stream, problem, PRODUCTS, L2_SHARE, &plan);
-    const int64_t tasks = problem->heads * ceil_div(problem->rows, plan.task_rows);
-    plan.team = (int)min(plan.team, tasks);
+    const int64_t tasks = row_tasks(&plan), parts = key_parts(&plan);
+    plan.team = (int)min(plan.team, tasks * parts);
     const int64_t elements[MAX_BUFFERS] = {[QUERIES] = plan.task_rows * plan.depth_stride,
                                            [KEYS_TRANSPOSED] = dnnb_attention_block_size(&plan, problem->depth),
-                                           [SCORES] = STRIP * plan.score_stride,
+                                           [SCORES] = max(STRIP * plan.score_stride, parts),
                                            [VALUES] = dnnb_attention_block_size(&plan, problem->value_depth),
                                            [RESULTS] = plan.task_rows * plan.value_stride};
     TRY(dnnb_attention_allocate(stream, &plan, elements));
+    if (parts > 1)
+        return dnnb_attention_run_split(stream, &plan, parts);
     stream->own_kernel = "attention";
     dnnb_parallel_for(stream, plan.team, tasks, run_task, &plan);
     return DNNB_OK;

@@ -7,8 +7,6 @@
 enum { FEW_ROWS = 8 };
 /* More keys than this would push a strip's scores out of L1. */
 enum { MAX_BLOCK_KEYS = 256 };
-/* Causal tasks differ in size, so each thread needs several to even them out. */
-enum { TASKS_PER_THREAD = 4 };
 
 void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, int products, int l2_share,
                          attention_plan *plan)
