@@ -75,6 +75,42 @@ Test(layer_norm, the_workspace_does_not_grow_with_the_rows)
     scratch_release();
 }
 
+static tensor *noise(const char *name, tensor_shape shape, int layouts)
+{
+    return tensor_fill_uniform(tensor_new(name, DNNB_F32, shape, layouts), -1, 1);
+}
+
+/* These have one group or several, with rows that are measured whole or in parts. */
+Test(layer_norm, threads_that_share_totals_match_the_reference_and_repeat)
+{
+    static const struct {
+        int threads;
+        int64_t rows, terms;
+    } cases[] = {{3, 3, 20001},  {3, 20, 9000},    {4, 31, 1500},    {7, 9, 30011},   {16, 100, 3001},
+                 {64, 64, 6007}, {127, 600, 1200}, {128, 600, 1200}, {128, 5, 150001}};
+    for (trial t = trials(2 * COUNT(cases)); trial_next(&t);) {
+        const int i = (int)(t.seed / 2 % COUNT(cases));
+        const bool in_place = t.seed % 2;
+        const tensor_shape shape = SHAPE(cases[i].rows, cases[i].terms), row = SHAPE(cases[i].terms);
+        tensor *x = noise("x", shape, in_place ? PERMUTED : PACKED), *dy = noise("dy", shape, PACKED);
+        tensor *weight = noise("weight", row, PACKED), *dx = in_place ? dy : tensor_clone(dy);
+        dnnb_layer_norm_options options = defaults;
+        options.rms = one_in(3);
+        const test_call call =
+            layer_norm_backward_call(options, x, weight, dy, dx, tensor_clone(weight), tensor_clone(weight));
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, cases[i].threads);
+        check_call(&call, stream);
+        CHECK_HAS(dnnb_stream_last_kernel(stream), "layer_norm_backward_split");
+
+        const tensor *first[3];
+        for (int output = 0; output < 3; output++)
+            first[output] = tensor_clone(call.outputs[output]);
+        CHECK_OK(call_run(&call, stream));
+        for (int output = 0; output < 3; output++)
+            check_same_bits(call.outputs[output], first[output]);
+    }
+}
+
 typedef struct {
     dnnb_layer_norm_options options;
     tensor *x, *weight, *bias, *y;

@@ -45,6 +45,57 @@ Test(workspace, staging_does_not_grow_with_the_tensors)
         CHECK(workspace_for(t.route, 1 << 21) < workspace_for(t.route, 1 << 19) + MEBIBYTE / 4);
 }
 
+static const int teams[] = {2, 3, 16, 64, 128};
+
+static dnnb_output unfilled(dnnb_dtype type, tensor_shape shape, int64_t bytes)
+{
+    return dnnb_out(desc_new(type, shape, NULL), SCRATCH(char, bytes));
+}
+
+/* With a head for each thread, the threads' f32 sums would be as large as an f32 dq. */
+static void check_attention_backward(dnnb_dtype type, int threads, const char *kernel)
+{
+    enum { QUERIES = 4200, KEYS = 2, DEPTH = 64 };
+    const tensor_shape q_shape = SHAPE(threads, QUERIES, DEPTH), k_shape = SHAPE(threads, KEYS, DEPTH);
+    const int64_t elements = (int64_t)threads * QUERIES * DEPTH, dq_bytes = elements * (type == DNNB_F32 ? 4 : 2);
+    const dnnb_input q = constant(type, q_shape, 0), k = constant(type, k_shape, 1), ones = constant(type, q_shape, 1);
+    const tensor *dv = tensor_new("dv", DNNB_F32, k_shape, PACKED);
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, threads);
+    CHECK_OK(dnnb_attention_backward(stream, NULL, q, k, k, DNNB_NO_INPUT, ones,
+                                     constant(DNNB_F32, SHAPE(threads, QUERIES), log(KEYS)), ones,
+                                     unfilled(type, q_shape, dq_bytes), DNNB_NO_OUTPUT, output_of(dv)));
+    check_filled(dv, sum_roundoff(DNNB_F32, QUERIES), (double)QUERIES / KEYS);
+    CHECK_HAS(dnnb_stream_last_kernel(stream), kernel);
+    CHECK(stats_of(stream).workspace_bytes < elements * (int64_t)sizeof(float) * 2 / 3);
+    scratch_release();
+}
+
+Test(workspace, attention_backward_keeps_no_long_dq_for_each_thread)
+{
+    for (int i = 1; i < COUNT(teams); i++) {
+        check_attention_backward(DNNB_F32, teams[i], "attention_backward_in_dq");
+        check_attention_backward(DNNB_BF16, teams[i], "attention_backward_split");
+    }
+}
+
+/* One set of totals is a quarter of the size of x, and there could be a set for each row. */
+Test(workspace, layer_norm_backward_keeps_no_long_totals_for_each_thread)
+{
+    enum { ROWS = 16, TERMS = 1 << 20 };
+    const dnnb_input x = constant(DNNB_F32, SHAPE(ROWS, TERMS), 1);
+    const tensor *dweight = tensor_new("dweight", DNNB_F32, SHAPE(TERMS), PACKED), *dbias = tensor_clone(dweight);
+    for (int i = 0; i < COUNT(teams); i++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, teams[i]);
+        CHECK_OK(dnnb_layer_norm_backward(stream, NULL, x, DNNB_NO_INPUT, x, DNNB_NO_OUTPUT, output_of(dweight),
+                                          output_of(dbias)));
+        check_filled(dbias, 0, ROWS);
+        CHECK_HAS(dnnb_stream_last_kernel(stream),
+                  teams[i] == 2 ? "layer_norm_backward_rows" : "layer_norm_backward_split");
+        CHECK(stats_of(stream).workspace_bytes < (int64_t)sizeof(float) * ROWS * TERMS * 2 / 3);
+    }
+    scratch_release();
+}
+
 Test(workspace, memory_levels_off_over_thousands_of_shapes)
 {
     enum { MAX_ROWS = 5000, CAPACITY = 32 };

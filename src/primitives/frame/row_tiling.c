@@ -120,16 +120,24 @@ static void cut_bands(row_tiling *plan, int64_t rows)
 static void cut_tasks(row_tiling *plan)
 {
     const int64_t groups = plan->job->groups, team = plan->team;
-    plan->parts = 1;
-    if (groups && groups < plan->bands) {
+    const bool groups_are_few = groups && groups < plan->bands;
+    plan->parts = plan->slices = 1;
+    plan->sets = plan->bands;
+    if (groups_are_few && team >= 2 * groups) {
+        plan->parts = min(ceil_div(team * MIN_TILES_PER_THREAD, plan->bands), plan->terms);
+        plan->tasks = plan->bands * plan->parts;
+        plan->sets = groups;
+        plan->slices = min(team / groups, plan->terms);
+    } else if (groups_are_few) {
         plan->tasks = groups;
     } else if (team >= 2 * plan->bands) {
-        plan->parts = min(team / plan->bands, plan->terms);
+        plan->parts = plan->slices = min(team / plan->bands, plan->terms);
         plan->tasks = plan->bands * plan->parts;
     } else {
         const int64_t tasks_per_thread = max(plan->bands / (team * TILES_PER_TASK), 1);
         plan->tasks = min(plan->bands, team * tasks_per_thread);
     }
+    plan->in_phases = plan->slices > 1;
 }
 
 static void cut_terms(row_tiling *plan)
@@ -140,8 +148,11 @@ static void cut_terms(row_tiling *plan)
     /* Without an output, nothing is gained by keeping a row whole. */
     const int64_t piece_bytes = dnnb_cpu()->l2_bytes / PIECES_IN_L2;
     const int64_t most_whole_bytes = job->out.data ? MAX_WHOLE_TILE_BYTES : piece_bytes;
-    plan->whole = plan->parts == 1 && plan->terms <= most_whole_bytes / term_bytes;
+    plan->whole = !plan->in_phases && plan->terms <= most_whole_bytes / term_bytes;
     plan->tile_terms = plan->whole ? plan->terms : min(plan->terms, piece_bytes / term_bytes);
+    /* Buffers that are no wider than a slice shrink as the team grows. */
+    if (plan->in_phases)
+        plan->tile_terms = min(plan->tile_terms, max(ceil_div(plan->terms, plan->slices), MIN_SLICE_TERMS));
 
     plan->buffer_stride = plan->across ? padded_rows : plan->tile_terms;
     plan->buffer_bytes = buffer_bytes(job->kernels, padded_rows * plan->tile_terms);

@@ -7,7 +7,10 @@
        band 1  |              |        |              |     |
 
    Most jobs have one part, and a band is then usually one tile. The rows come in runs that are evenly spaced in memory,
-   or under the causal rule belong to one head, and no band crosses from one run to the next. */
+   or under the causal rule belong to one head, and no band crosses from one run to the next.
+
+   A job with several parts, or with too few groups for its team, runs in two phases. The first measures each part of
+   each band. The second finishes each slice of the terms of each set of bands, where a set is one band or one group. */
 #ifndef DNNB_FRAME_ROW_TILING_H
 #define DNNB_FRAME_ROW_TILING_H
 
@@ -17,9 +20,11 @@ typedef struct {
     const row_job *job;
     bool across;     /* each lane of a vector holds a different row */
     bool whole;      /* a band is one tile */
+    bool in_phases;  /* every band is measured before any is finished */
     bool prefetches; /* the tensors are used where they lie, and come from beyond L2 */
     int64_t first_row, run_rows, band_rows, bands_per_run, bands;
     int64_t terms, tile_terms, parts;
+    int64_t sets, slices; /* of the second phase */
 
     int team;
     int64_t tasks; /* a task is some consecutive bands, or one part of one band */

@@ -1,12 +1,14 @@
 /* Runs a row job over its tiling. row_tiling.h has the picture. */
 #include "primitives/frame/rows.h"
 
+#include <string.h>
+
 #include "primitives/frame/row_tiling.h"
 
 typedef struct {
     row_tiling plan;
-    char *buffers;     /* of all the threads */
-    measures *partial; /* for each band and part, if there are several parts */
+    char *buffers;    /* of all the threads */
+    row_total *saved; /* between the phases: [bands, parts, MAX_MEASURES, band_rows] */
 } row_run;
 
 /* One thread at one band. */
@@ -156,7 +158,7 @@ static void finish_terms(const band *self, range terms, int64_t group, const mea
     }
 }
 
-/* With one part, a task takes its bands from start to finish. It is also their group. */
+/* In a single phase, a task takes its bands from start to finish. It is also their group. */
 static void run_bands(const void *context, int64_t task, int thread)
 {
     const row_run *run = context;
@@ -179,31 +181,66 @@ static void run_bands(const void *context, int64_t task, int thread)
     }
 }
 
-/* With several parts, all are measured, one thread merges them in order, and then all are finished. */
+static row_total *saved_measure(const row_run *run, int64_t band_number, int64_t part, int measure)
+{
+    return run->saved + ((band_number * run->plan.parts + part) * MAX_MEASURES + measure) * run->plan.band_rows;
+}
+
+static void save_measures(const row_run *run, int64_t band_number, int64_t part, const measures *from)
+{
+    for (int i = 0; i < MAX_MEASURES; i++)
+        memcpy(saved_measure(run, band_number, part, i), from->per_row[i],
+               (size_t)run->plan.band_rows * sizeof(row_total));
+}
+
+static void load_measures(const row_run *run, int64_t band_number, int64_t part, measures *to)
+{
+    for (int i = 0; i < MAX_MEASURES; i++)
+        memcpy(to->per_row[i], saved_measure(run, band_number, part, i),
+               (size_t)run->plan.band_rows * sizeof(row_total));
+}
+
+/* In two phases, all the parts are measured, one thread merges them in order, and then all the slices are finished. A
+   whole band's measures take the place of its first part's. */
 static void measure_part(const void *context, int64_t task, int thread)
 {
     const row_run *run = context;
-    const int64_t parts = run->plan.parts;
-    const band self = band_at(run, task / parts, thread);
-    measure_terms(&self, share(run->plan.terms, parts, task % parts), &run->partial[task]);
+    const int64_t parts = run->plan.parts, band_number = task / parts, part = task % parts;
+    const band self = band_at(run, band_number, thread);
+    measures measured;
+    measure_terms(&self, share(run->plan.terms, parts, part), &measured);
+    if (parts == 1)
+        conclude(&self, &measured);
+    save_measures(run, band_number, part, &measured);
 }
 
 static void merge_parts(const row_run *run, int64_t band_number)
 {
     const row_job *job = run->plan.job;
     const band self = band_at(run, band_number, 0);
-    measures *first = &run->partial[band_number * run->plan.parts];
-    for (int64_t part = 1; part < run->plan.parts; part++)
-        job->merge(job, self.rows, first, first + part);
-    conclude(&self, first);
+    measures whole, later;
+    load_measures(run, band_number, 0, &whole);
+    for (int64_t part = 1; part < run->plan.parts; part++) {
+        load_measures(run, band_number, part, &later);
+        job->merge(job, self.rows, &whole, &later);
+    }
+    conclude(&self, &whole);
+    save_measures(run, band_number, 0, &whole);
 }
 
-static void finish_part(const void *context, int64_t task, int thread)
+static void finish_slice(const void *context, int64_t task, int thread)
 {
     const row_run *run = context;
-    const int64_t parts = run->plan.parts, band_number = task / parts;
-    const band self = band_at(run, band_number, thread);
-    finish_terms(&self, share(run->plan.terms, parts, task % parts), band_number, &run->partial[band_number * parts]);
+    const row_tiling *plan = &run->plan;
+    const int64_t set = task / plan->slices;
+    const range numbers = share(plan->bands, plan->sets, set);
+    const range terms = share(plan->terms, plan->slices, task % plan->slices);
+    measures whole;
+    for (int64_t number = numbers.begin; number < numbers.end; number++) {
+        const band self = band_at(run, number, thread);
+        load_measures(run, number, 0, &whole);
+        finish_terms(&self, terms, set, &whole);
+    }
 }
 
 dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
@@ -214,21 +251,24 @@ dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
     const row_tiling *plan = &run.plan;
     dnnb_tile_rows(stream, job, rows, &run.plan);
 
-    const int64_t partial_bytes = plan->parts > 1 ? plan->tasks * (int64_t)sizeof(measures) : 0;
+    const int64_t saved_rows = plan->in_phases ? plan->tasks * plan->band_rows : 0;
+    const int64_t saved_bytes = saved_rows * MAX_MEASURES * (int64_t)sizeof(row_total);
+    const int64_t buffers_bytes = plan->thread_bytes * plan->team;
     void *workspace = NULL;
-    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, partial_bytes + plan->thread_bytes * plan->team, &workspace));
-    run.partial = workspace;
-    run.buffers = (char *)workspace + partial_bytes;
+    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, buffers_bytes + saved_bytes, &workspace));
+    run.buffers = workspace;
+    run.saved = (void *)(run.buffers + buffers_bytes);
     stream->own_kernel = plan->across ? job->name_across : job->name;
 
-    if (plan->parts == 1) {
+    if (!plan->in_phases) {
         dnnb_parallel_for(stream, plan->team, plan->tasks, run_bands, &run);
         return DNNB_OK;
     }
     dnnb_parallel_for(stream, plan->team, plan->tasks, measure_part, &run);
-    for (int64_t band_number = 0; band_number < plan->bands; band_number++)
-        merge_parts(&run, band_number);
-    dnnb_parallel_for(stream, finishes_each_tile(job) ? plan->team : 1, plan->tasks, finish_part, &run);
+    if (plan->parts > 1)
+        for (int64_t band_number = 0; band_number < plan->bands; band_number++)
+            merge_parts(&run, band_number);
+    dnnb_parallel_for(stream, finishes_each_tile(job) ? plan->team : 1, plan->sets * plan->slices, finish_slice, &run);
     return DNNB_OK;
 }
 

@@ -12,6 +12,8 @@
 #include "runtime/team.h"
 
 enum { MAX_MEASURES = 8 };
+/* Threads that share a row each want this many terms, a page of f32, to repay the set-up of their tiles. */
+enum { MIN_SLICE_TERMS = 1024 };
 
 /* What an operation knows of the rows of a tile. It numbers its measures as it likes. */
 typedef struct {
@@ -53,7 +55,8 @@ struct row_job {
     int64_t queries, causal_offset;
 
     /* For sums down the columns. If groups is not 0, the rows are dealt into at most so many, and each term of a group
-       is finished by one thread, in the order of the rows. finish then runs on each tile even without an output. */
+       is finished by one thread, in the order of the rows. finish then runs on each tile even without an output.
+       Fewer groups than threads cost a second reading of the rows, and each gets team / groups threads. */
     int64_t groups;
 
     void (*measure)(const row_job *job, const placed_tile *at, measures *out);

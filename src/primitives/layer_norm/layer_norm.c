@@ -16,6 +16,15 @@ ASSERT_NO_PADDING(dnnb_layer_norm_options, 6, 2);
 /* A smaller epsilon would not cover the squares that underflow in f32. */
 static const double MIN_F32_EPSILON = 1e-30;
 
+enum {
+    /* The totals of the parameters' gradients take at most one part in this many of x's size. */
+    X_BYTES_PER_TOTAL_BYTE = 2,
+    /* So few groups are always allowed: they hardly multiply the totals, and save reading x and dy twice. */
+    FEW_GROUPS = 2,
+    /* Groups that do not divide the team may leave one thread in this many idle. */
+    THREADS_PER_IDLE_THREAD = 8
+};
+
 /* A call of either pass. The tensors that it does not have are absent. */
 typedef struct {
     dnnb_layer_norm_options options;
@@ -146,14 +155,34 @@ static dnnb_status run_forward(dnnb_stream *stream, const norm_problem *problem)
     return dnnb_run_rows(stream, job, all_rows(job));
 }
 
+/* Each thread has a group of rows, with totals of its own, unless those would be too large. Then the threads share the
+   columns of the fewest groups that leave each a long enough slice. */
+static void choose_groups(const dnnb_stream *stream, norm_run *run)
+{
+    row_job *job = &run->job;
+    const int64_t rows = run->in[0].rows.size, terms = run->in[0].columns.size;
+    const int team = dnnb_stream_team(stream, (double)run->x->elements * job->cycles_per_term);
+    const int64_t rows_per_group = X_BYTES_PER_TOTAL_BYTE * (int64_t)sizeof(double[TOTALS]) / dtype_bytes(run->x->type);
+    const int64_t most_groups = rows / rows_per_group;
+    job->groups = clamp(rows, 1, team);
+    if (job->groups <= max(most_groups, FEW_GROUPS))
+        return;
+
+    job->name = job->name_across = "layer_norm_backward_split";
+    job->groups = 1;
+    for (int64_t groups = 2; groups <= most_groups && terms / (team / job->groups) < MIN_SLICE_TERMS; groups++)
+        if (team % groups <= team / THREADS_PER_IDLE_THREAD)
+            job->groups = groups;
+}
+
 /* Gives a backward job its weight, and zeroed totals for the parameters' gradients if those are wanted. */
 static dnnb_status add_weight_and_totals(dnnb_stream *stream, const norm_problem *problem, norm_run *run)
 {
     row_job *job = &run->job;
-    const int64_t rows = run->in[0].rows.size, terms = run->in[0].columns.size;
+    const int64_t terms = run->in[0].columns.size;
     const bool reads_weight = problem->dx.desc && problem->weight.desc;
     if (problem->dweight.desc || problem->dbias.desc)
-        job->groups = clamp(rows, 1, dnnb_stream_team(stream, (double)run->x->elements * job->cycles_per_term));
+        choose_groups(stream, run);
 
     const int64_t total_bytes = job->groups * TOTALS * (int64_t)sizeof(double);
     void *workspace = NULL;
