@@ -62,18 +62,19 @@ static void write_back_sums(const worker *self, plane sums, const view *gradient
                        (window){rows.begin, 0, length(rows), gradient->columns.size}, sums, 1, beta);
 }
 
-/* Whether a head's dq can hold its own sums. If so, they are *sums. */
-static bool borrow_dq(const attention *problem, int64_t head, plane *sums)
+/* The heads are laid out alike, so the first stands for them all. */
+static bool dq_can_hold_its_sums(const attention *problem)
 {
     const window whole = {0, 0, problem->rows, problem->depth};
-    return problem->beta_dq == 0 && dnnb_stage_borrow(problem->kernels, view_matrix(&problem->dq, head), whole, sums);
+    plane sums;
+    return problem->beta_dq == 0 && dnnb_stage_borrow(problem->kernels, view_matrix(&problem->dq, 0), whole, &sums);
 }
 
 static plane start_sums_in_dq(const worker *self)
 {
     const attention *problem = self->problem;
-    plane sums = {0};
-    borrow_dq(problem, self->head, &sums);
+    const matrix dq = view_matrix(&problem->dq, self->head);
+    const plane sums = {matrix_at(dq, 0, 0), nest_stride(dq.rows)};
     for (int64_t row = 0; row < problem->rows; row++)
         memset(plane_at(problem->kernels, sums, row, 0).data, 0, (size_t)(problem->depth * problem->kernels->bytes));
     return sums;
@@ -84,7 +85,7 @@ static void run_part(const backward_plan *pass, worker self, head_part part)
     const attention *problem = self.problem;
     key_block block = {
         .self = self, .measures = measures_from(pass->measures, self.head * problem->rows), .rows = part.rows};
-    const bool in_dq = pass->form == WHOLE_HEADS_IN_DQ;
+    const bool in_dq = problem->dq.data && pass->form == WHOLE_HEADS_IN_DQ;
     if (in_dq)
         block.dq = start_sums_in_dq(&self);
     else if (part.sums_dq)
@@ -160,8 +161,7 @@ static backward_form choose_form(const attention_plan *plan)
     const int64_t sum_bytes = problem->kernels->bytes;
     if (plan->team <= SMALL_TEAM || problem->rows * problem->depth <= SMALL_DQ_BYTES / sum_bytes)
         return WHOLE_HEADS;
-    plane sums;
-    if (borrow_dq(problem, 0, &sums))
+    if (dq_can_hold_its_sums(problem))
         return WHOLE_HEADS_IN_DQ;
     const bool sums_are_smaller_than_dq = plan->team * sum_bytes < problem->heads * dtype_bytes(problem->dq.type);
     return sums_are_smaller_than_dq ? WHOLE_HEADS : SPLIT_HEADS;
