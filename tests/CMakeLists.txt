@@ -1,4 +1,4 @@
-# The harness. A program links it beside the library, in whichever form it tests that.
+# The harness. A program links it before the library, in whichever form it tests that.
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(dnnb_test_support STATIC ${sources})
 target_include_directories(dnnb_test_support PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
@@ -15,7 +15,8 @@ add_library(dnnb_test_runner OBJECT)
 target_link_libraries(dnnb_test_runner PUBLIC dnnb_test_support)
 if(CMAKE_CROSSCOMPILING OR CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
     target_sources(dnnb_test_runner PRIVATE runners/plain.c)
-    target_compile_definitions(dnnb_test_runner PUBLIC WITHOUT_CRITERION)
+    target_compile_definitions(dnnb_test_runner PUBLIC WITHOUT_CRITERION
+                                                PRIVATE RUNS_UNDER_EMULATOR=$<BOOL:${CMAKE_CROSSCOMPILING}>)
 else()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
@@ -26,8 +27,8 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/test_dlpack\\.c$")
 add_executable(dnnb_tests ${sources})
-target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C
-                                         Threads::Threads)
+target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb_test_support dnnb::dnnb DNNL::dnnl
+                                         OpenMP::OpenMP_C Threads::Threads)
 
 # DLPack's header is the host's, and what is built on it is the same on every CPU.
 if(NOT CMAKE_CROSSCOMPILING)
@@ -41,7 +42,7 @@ file(GLOB sources CONFIGURE_DEPENDS programs/*.c)
 foreach(source IN LISTS sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(dnnb_test_${name} ${source})
-    target_link_libraries(dnnb_test_${name} PRIVATE dnnb_test_operations)
+    target_link_libraries(dnnb_test_${name} PRIVATE dnnb_test_operations dnnb_test_support)
     if(name STREQUAL "allocations")
         target_link_libraries(dnnb_test_${name} PRIVATE dnnb_objects dnnb_kernels)
         target_link_options(dnnb_test_${name} PRIVATE LINKER:--wrap=posix_memalign,--wrap=free)

@@ -10,12 +10,6 @@
 
 enum { CHILD_SECONDS = 120 }; /* only a hang takes this long */
 
-/* LLVM's OpenMP runtime loses some blocks of its own when teams change size. LeakSanitizer looks this function up. */
-const char *__lsan_default_suppressions(void)
-{
-    return "leak:libomp.so";
-}
-
 /* Large, packed f32: what oneDNN spreads over a team that it fixes in advance. */
 static test_call threaded_product(void)
 {

@@ -4,7 +4,7 @@
    - It maps their shared memory at a random address, which ThreadSanitizer nearly always refuses. The run then ends
      with "Could not initialize inheritable arena" or a crash (https://github.com/Snaipe/Criterion/issues/274).
    - It starts each one by executing the program again. Under qemu-user that fails with ENOEXEC, unless root has
-     registered the emulator with the kernel's binfmt_misc. This runner only forks. */
+     registered the emulator with the kernel's binfmt_misc. There this runner only forks. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,14 +28,24 @@ void test_enlist(const char *name, void (*body)(void))
     tests[test_count++].body = body;
 }
 
-static bool passes(void (*body)(void))
+static _Noreturn void run_and_exit(int test)
+{
+    notes_print_on_crash();
+    tests[test].body();
+    exit(EXIT_SUCCESS);
+}
+
+/* ThreadSanitizer has a thread of its own, and dnnb starts no team in a child that was forked from a process with
+   threads. So there each test must be a new program, or it would have no races to find. */
+static bool passes(const char *program, int test)
 {
     fflush(NULL);
     const pid_t child = fork();
+    if (child == 0 && RUNS_UNDER_EMULATOR)
+        run_and_exit(test);
     if (child == 0) {
-        notes_print_on_crash();
-        body();
-        exit(EXIT_SUCCESS);
+        execl(program, program, "--in-process", tests[test].name, (char *)NULL);
+        _exit(EXIT_FAILURE);
     }
     int status = -1;
     return child > 0 && waitpid(child, &status, 0) == child && status == 0;
@@ -43,13 +53,16 @@ static bool passes(void (*body)(void))
 
 int main(int argc, char **argv)
 {
+    for (int i = 0; i < test_count && argc == 3 && strcmp(argv[1], "--in-process") == 0; i++)
+        if (strcmp(argv[2], tests[i].name) == 0)
+            run_and_exit(i);
     CHECK_THAT(argc == 1 || (argc == 3 && strcmp(argv[1], "--filter") == 0), "usage: %s [--filter pattern]", argv[0]);
     exit_if_isa_is_missing();
     int tested = 0, failing = 0;
     for (int i = 0; i < test_count; i++) {
         if (argc == 3 && fnmatch(argv[2], tests[i].name, 0) != 0)
             continue;
-        const bool passed = passes(tests[i].body);
+        const bool passed = passes(argv[0], i);
         printf("[%s] %s\n", passed ? "PASS" : "FAIL", tests[i].name);
         tested++;
         failing += !passed;

@@ -15,6 +15,12 @@ static _Thread_local struct {
     bool whole, blended;
 } style = {.layouts = INPUT_LAYOUTS, .blended = true};
 
+/* LLVM's OpenMP runtime loses some blocks of its own when teams change size. LeakSanitizer looks this function up. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libomp.so";
+}
+
 static int64_t setting(const char *name, int64_t otherwise)
 {
     const char *text = getenv(name);
