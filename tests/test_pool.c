@@ -151,10 +151,11 @@ Test(pool, the_streams_setting_lowers_the_team_and_null_restores_openmp)
     dnnb_stream *stream = stream_on(run_on_workers, &workers, 8);
     CHECK_OK(dnnb_stream_set_threads(stream, 3));
     square_ones(stream, NULL);
-    CHECK(workers.jobs == 1 && workers.widest_job == 3);
+    const int jobs = workers.jobs;
+    CHECK(jobs > 0 && workers.widest_job == 3);
     CHECK_OK(dnnb_stream_set_thread_pool(stream, NULL));
     square_ones(stream, NULL);
-    CHECK(workers.jobs == 1 && ran_on_onednn(stream));
+    CHECK(workers.jobs == jobs && ran_on_onednn(stream));
     pool_close(&workers);
 }
 

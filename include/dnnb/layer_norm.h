@@ -34,5 +34,19 @@ DNNB_API dnnb_status dnnb_layer_norm_backward(dnnb_stream *stream, const dnnb_la
                                               dnnb_input weight, dnnb_input dy, dnnb_output dx, dnnb_output dweight,
                                               dnnb_output dbias);
 
+/* The same pair with saved statistics, as PyTorch's native_layer_norm has them: each row's mean, which is 0 with rms,
+   and rstd = 1 / sqrt(mean((x - mean)^2) + epsilon). Each is optional and floating point. It has the dimensions of x
+   before options.axis, or x's rank with a size of 1 from there on. */
+DNNB_API dnnb_status dnnb_layer_norm_forward_with_stats(dnnb_stream *stream, const dnnb_layer_norm_options *options,
+                                                        dnnb_input x, dnnb_input weight, dnnb_input bias, dnnb_output y,
+                                                        dnnb_output mean, dnnb_output rstd);
+
+/* mean and rstd are forward's, for the same x and options. rstd is used as it is, so save it in f32 or better. mean
+   saves the search for it, and its rounding costs no accuracy. */
+DNNB_API dnnb_status dnnb_layer_norm_backward_with_stats(dnnb_stream *stream, const dnnb_layer_norm_options *options,
+                                                         dnnb_input x, dnnb_input weight, dnnb_input mean,
+                                                         dnnb_input rstd, dnnb_input dy, dnnb_output dx,
+                                                         dnnb_output dweight, dnnb_output dbias);
+
 DNNB_END_DECLS
 #endif

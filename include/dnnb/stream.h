@@ -19,6 +19,15 @@ typedef enum {
     DNNB_ROUTE_OWN = 2     /* dnnb's own kernels, always */
 } dnnb_route;
 
+/* What precision a call may trade for speed. */
+typedef enum {
+    DNNB_MATH_DEFAULT = 0, /* none: factors are multiplied as they are */
+    /* Where the CPU gains from it, the f32 factors of a matrix product are first rounded to bf16. They include
+       attention's probabilities and linear's dz. Sums stay f32, and a sum of products is off by at most 2^-7 * sum(|a *
+       b|) more. */
+    DNNB_MATH_BF16 = 1
+} dnnb_math;
+
 typedef struct dnnb_stream dnnb_stream;
 
 /* How many devices of this kind this build can run on. */
@@ -38,6 +47,9 @@ DNNB_API dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads);
    own. With any other value there, making a stream is DNNB_BAD_ARGUMENT. */
 DNNB_API dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route);
 DNNB_API dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *route);
+
+DNNB_API dnnb_status dnnb_stream_set_math(dnnb_stream *stream, dnnb_math math);
+DNNB_API dnnb_status dnnb_stream_get_math(dnnb_stream *stream, dnnb_math *math);
 
 /* Waits until the stream's calls are complete. */
 DNNB_API dnnb_status dnnb_stream_synchronize(dnnb_stream *stream);

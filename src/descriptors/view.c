@@ -16,26 +16,41 @@ void dnnb_axes_sort(axis_list *axes, const int64_t *strides)
     }
 }
 
+/* Puts a loop around those of an index that is not empty. */
+static inline void wrap_in(nest *index, loop next)
+{
+    loop *last = &index->loops[index->depth - 1];
+    if (next.size == 1)
+        return;
+    if (index->size == 1)
+        *last = next;
+    else if (next.stride == last->size * last->stride)
+        last->size *= next.size;
+    else
+        index->loops[index->depth++] = next;
+    index->size *= next.size;
+}
+
 void dnnb_nest_init(nest *index, const axis_list *axes, const int64_t *dims, const int64_t *strides)
 {
     nest_init_single(index, 1, 0);
     for (int i = axes->count - 1; i >= 0; i--) {
         const loop next = {dims[axes->at[i]], strides[axes->at[i]]};
-        loop *last = &index->loops[index->depth - 1];
         if (next.size == 0) {
             nest_init_single(index, 0, 0);
             return;
         }
-        if (next.size == 1)
-            continue;
-        if (index->size == 1)
-            *last = next;
-        else if (next.stride == last->size * last->stride)
-            last->size *= next.size;
-        else
-            index->loops[index->depth++] = next;
-        index->size *= next.size;
+        wrap_in(index, next);
     }
+}
+
+void dnnb_nest_join(nest *index, const nest *outer, const nest *inner)
+{
+    nest_init_single(index, 1, 0);
+    for (int i = 0; i < inner->depth; i++)
+        wrap_in(index, inner->loops[i]);
+    for (int i = 0; i < outer->depth; i++)
+        wrap_in(index, outer->loops[i]);
 }
 
 void dnnb_view_init_strided(view *out, dnnb_input tensor, const int64_t *dims, const int64_t *strides,

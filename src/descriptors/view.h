@@ -55,6 +55,9 @@ typedef struct {
 
 void dnnb_nest_init(nest *index, const axis_list *axes, const int64_t *dims, const int64_t *strides);
 
+/* The index that counts through inner for each position of outer. Both belong to one view, and neither is empty. */
+void dnnb_nest_join(nest *index, const nest *outer, const nest *inner);
+
 static inline void nest_init_single(nest *index, int64_t size, int64_t stride)
 {
     index->size = size;
@@ -156,6 +159,13 @@ static inline void *matrix_at(matrix of, int64_t row, int64_t column)
 typedef struct {
     int64_t row, column, rows, columns;
 } window;
+
+/* Whether the window lies within one run of each index. */
+static inline bool is_evenly_spaced(matrix of, window part)
+{
+    return nest_rest_of_run(of.rows, part.row) >= part.rows &&
+           nest_rest_of_run(of.columns, part.column) >= part.columns;
+}
 
 static inline window flipped(window of)
 {

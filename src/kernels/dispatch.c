@@ -1,113 +1,161 @@
-/* Finds out about the CPU and picks the kernels, once. */
+/* Picks the kernels for the CPU, once. */
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
-#include "kernels/kernels.h"
+#include "kernels/microkernel.h"
 #include "support/arithmetic.h"
+
+/* A microkernel that needs more than its instruction set, and then takes the place of that set's usual one. */
+typedef struct {
+    unsigned features;
+    operand_kind kind;
+    const microkernel *kernel;
+} extension;
+
+enum { MAX_EXTENSIONS = 3 };
 
 typedef struct {
     const char *name;
-    bool (*runs_here)(void);
+    unsigned features;
     const kernel_table *tables[ARITHMETICS];
+    const microkernel *microkernels[ARITHMETICS], *for_bytes;
+    extension extensions[MAX_EXTENSIONS];
 } isa;
 
-static bool always(void)
-{
-    return true;
-}
-
 extern const kernel_table dnnb_kernels_portable_f32, dnnb_kernels_portable_f64, dnnb_kernels_portable_s32,
-    dnnb_kernels_portable_s64, dnnb_kernels_portable_int8;
+    dnnb_kernels_portable_s64;
+extern const microkernel dnnb_microkernel_portable_f32, dnnb_microkernel_portable_f64, dnnb_microkernel_portable_s32,
+    dnnb_microkernel_portable_s64, dnnb_microkernel_portable_s16;
+
+static const isa portable = {.name = "portable",
+                             .tables = {&dnnb_kernels_portable_f32, &dnnb_kernels_portable_f64,
+                                        &dnnb_kernels_portable_s32, &dnnb_kernels_portable_s64},
+                             .microkernels = {&dnnb_microkernel_portable_f32, &dnnb_microkernel_portable_f64,
+                                              &dnnb_microkernel_portable_s32, &dnnb_microkernel_portable_s64},
+                             .for_bytes = &dnnb_microkernel_portable_s16};
 
 #if defined(__x86_64__)
-extern const kernel_table dnnb_kernels_avx2_f32, dnnb_kernels_avx2_f64, dnnb_kernels_avx2_s32, dnnb_kernels_avx2_s64,
-    dnnb_kernels_avx2_int8;
+extern const kernel_table dnnb_kernels_avx2_f32, dnnb_kernels_avx2_f64, dnnb_kernels_avx2_s32, dnnb_kernels_avx2_s64;
+extern const microkernel dnnb_microkernel_avx2_f32, dnnb_microkernel_avx2_f64, dnnb_microkernel_avx2_s32,
+    dnnb_microkernel_avx2_s64, dnnb_microkernel_avx2_s16, dnnb_microkernel_avx2_u8_s8, dnnb_microkernel_avx2_s8_u8;
+
+static const isa avx2 = {
+    .name = "avx2",
+    .features = CPU_AVX2,
+    .tables = {&dnnb_kernels_avx2_f32, &dnnb_kernels_avx2_f64, &dnnb_kernels_avx2_s32, &dnnb_kernels_avx2_s64},
+    .microkernels = {&dnnb_microkernel_avx2_f32, &dnnb_microkernel_avx2_f64, &dnnb_microkernel_avx2_s32,
+                     &dnnb_microkernel_avx2_s64},
+    .for_bytes = &dnnb_microkernel_avx2_s16,
+    .extensions = {{CPU_AVX2_VNNI, OPERANDS_BYTES_BY_S8, &dnnb_microkernel_avx2_u8_s8},
+                   {CPU_AVX2_VNNI, OPERANDS_BYTES_BY_U8, &dnnb_microkernel_avx2_s8_u8}}};
+
+#if WITH_AVX512
 extern const kernel_table dnnb_kernels_avx512_f32, dnnb_kernels_avx512_f64, dnnb_kernels_avx512_s32,
-    dnnb_kernels_avx512_s64, dnnb_kernels_avx512_int8;
+    dnnb_kernels_avx512_s64;
+extern const microkernel dnnb_microkernel_avx512_f32, dnnb_microkernel_avx512_f64, dnnb_microkernel_avx512_s32,
+    dnnb_microkernel_avx512_s64, dnnb_microkernel_avx512_s16, dnnb_microkernel_avx512_u8_s8,
+    dnnb_microkernel_avx512_s8_u8, dnnb_microkernel_avx512_bf16;
 
-/* Every CPU with these two has F16C, which not every compiler can ask about. */
-static bool has_avx2(void)
-{
-    __builtin_cpu_init();
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
+static const isa avx512 = {
+    .name = "avx512",
+    .features = CPU_AVX512,
+    .tables = {&dnnb_kernels_avx512_f32, &dnnb_kernels_avx512_f64, &dnnb_kernels_avx512_s32, &dnnb_kernels_avx512_s64},
+    .microkernels = {&dnnb_microkernel_avx512_f32, &dnnb_microkernel_avx512_f64, &dnnb_microkernel_avx512_s32,
+                     &dnnb_microkernel_avx512_s64},
+    .for_bytes = &dnnb_microkernel_avx512_s16,
+    .extensions = {{CPU_AVX512_VNNI, OPERANDS_BYTES_BY_S8, &dnnb_microkernel_avx512_u8_s8},
+                   {CPU_AVX512_VNNI, OPERANDS_BYTES_BY_U8, &dnnb_microkernel_avx512_s8_u8},
+                   {CPU_FAST_AVX512_BF16, OPERANDS_BF16, &dnnb_microkernel_avx512_bf16}}};
 
-#if WITH_AVX512
-static bool has_avx512(void)
-{
-    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-}
+static const isa *const isas[] = {&portable, &avx2, &avx512};
+#else
+static const isa *const isas[] = {&portable, &avx2};
 #endif
+
 #elif defined(__aarch64__)
-extern const kernel_table dnnb_kernels_neon_f32, dnnb_kernels_neon_f64, dnnb_kernels_neon_s32, dnnb_kernels_neon_s64,
-    dnnb_kernels_neon_int8;
+extern const kernel_table dnnb_kernels_neon_f32, dnnb_kernels_neon_f64, dnnb_kernels_neon_s32, dnnb_kernels_neon_s64;
+extern const microkernel dnnb_microkernel_neon_f32, dnnb_microkernel_neon_f64, dnnb_microkernel_neon_s32,
+    dnnb_microkernel_neon_s64, dnnb_microkernel_neon_s16;
+
+static const isa neon = {
+    .name = "neon",
+    .tables = {&dnnb_kernels_neon_f32, &dnnb_kernels_neon_f64, &dnnb_kernels_neon_s32, &dnnb_kernels_neon_s64},
+    .microkernels = {&dnnb_microkernel_neon_f32, &dnnb_microkernel_neon_f64, &dnnb_microkernel_neon_s32,
+                     &dnnb_microkernel_neon_s64},
+    .for_bytes = &dnnb_microkernel_neon_s16};
+
+static const isa *const isas[] = {&portable, &neon};
+
+#else
+static const isa *const isas[] = {&portable};
 #endif
 
-/* clang-format off */
-static const isa isas[] = {
-    {"portable", always, {&dnnb_kernels_portable_f32, &dnnb_kernels_portable_f64, &dnnb_kernels_portable_s32,
-                          &dnnb_kernels_portable_s64, &dnnb_kernels_portable_int8}},
-#if defined(__x86_64__)
-    {"avx2", has_avx2, {&dnnb_kernels_avx2_f32, &dnnb_kernels_avx2_f64, &dnnb_kernels_avx2_s32,
-                        &dnnb_kernels_avx2_s64, &dnnb_kernels_avx2_int8}},
-#if WITH_AVX512
-    {"avx512", has_avx512, {&dnnb_kernels_avx512_f32, &dnnb_kernels_avx512_f64, &dnnb_kernels_avx512_s32,
-                            &dnnb_kernels_avx512_s64, &dnnb_kernels_avx512_int8}},
-#endif
-#elif defined(__aarch64__)
-    {"neon", always, {&dnnb_kernels_neon_f32, &dnnb_kernels_neon_f64, &dnnb_kernels_neon_s32,
-                      &dnnb_kernels_neon_s64, &dnnb_kernels_neon_int8}},
-#endif
-};
-/* clang-format on */
+static struct {
+    cpu_traits cpu;
+    const isa *isa;
+    const microkernel *microkernels[OPERAND_KINDS];
+} chosen;
 
-static const isa *chosen;
-static cpu_traits traits = {.l1_bytes = 32 << 10, .l2_bytes = 512 << 10};
-
-/* Virtual machines report all sorts of things, so only plausible sizes are believed. */
-static void read_cache_size(int name, int64_t low, int64_t high, int64_t *bytes)
+static bool cpu_has(unsigned features)
 {
-    const int64_t reported = sysconf(name);
-    if (reported > 0)
-        *bytes = clamp(reported, low, high);
+    return (chosen.cpu.features & features) == features;
 }
 
-static void detect(void)
+static void choose(void)
 {
+    chosen.cpu = dnnb_detect_cpu();
     const char *cap = getenv("DNNB_MAX_ISA");
-    bool capped = false;
-    for (int i = 0; i < COUNT_OF(isas) && isas[i].runs_here(); i++) {
-        chosen = capped ? chosen : &isas[i];
-        capped = capped || (cap && strcasecmp(cap, isas[i].name) == 0);
+    for (int i = 0; i < COUNT_OF(isas) && cpu_has(isas[i]->features); i++) {
+        chosen.isa = isas[i];
+        if (cap && strcasecmp(cap, isas[i]->name) == 0)
+            break;
     }
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    read_cache_size(_SC_LEVEL1_DCACHE_SIZE, 16 << 10, 64 << 10, &traits.l1_bytes);
-    read_cache_size(_SC_LEVEL2_CACHE_SIZE, 256 << 10, 2 << 20, &traits.l2_bytes);
-#endif
+    unsigned usable = chosen.isa->features;
+    for (int kind = 0; kind < ARITHMETICS; kind++)
+        chosen.microkernels[kind] = chosen.isa->microkernels[kind];
+    chosen.microkernels[OPERANDS_BYTES_BY_S8] = chosen.microkernels[OPERANDS_BYTES_BY_U8] = chosen.isa->for_bytes;
+    for (int i = 0; i < MAX_EXTENSIONS; i++) {
+        const extension *each = &chosen.isa->extensions[i];
+        if (each->kernel && cpu_has(each->features)) {
+            chosen.microkernels[each->kind] = each->kernel;
+            usable |= each->features;
+        }
+    }
+    chosen.cpu.features = usable;
 }
 
-static const isa *current_isa(void)
+static void choose_once(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, detect);
-    return chosen;
+    static atomic_bool is_done; /* a tiny call asks several times, and this is cheaper than a call into libc */
+    if (!atomic_load_explicit(&is_done, memory_order_acquire)) {
+        pthread_once(&once, choose);
+        atomic_store_explicit(&is_done, true, memory_order_release);
+    }
 }
 
 const kernel_table *dnnb_kernels(arithmetic kind)
 {
-    return current_isa()->tables[kind];
+    choose_once();
+    return chosen.isa->tables[kind];
+}
+
+const microkernel *dnnb_microkernel(operand_kind kind)
+{
+    choose_once();
+    return chosen.microkernels[kind];
 }
 
 const cpu_traits *dnnb_cpu(void)
 {
-    current_isa();
-    return &traits;
+    choose_once();
+    return &chosen.cpu;
 }
 
 const char *dnnb_isa(void)
 {
-    return current_isa()->name;
+    choose_once();
+    return chosen.isa->name;
 }

@@ -17,12 +17,6 @@ static inline float bf16_to_float(uint16_t half)
     return (float_bits){.bits = (uint32_t)half << 16}.value;
 }
 
-static inline uint16_t float_to_bf16(float value)
-{
-    const uint32_t bits = (float_bits){value}.bits;
-    return (uint16_t)(isnan(value) ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
-}
-
 static inline float f16_to_float(uint16_t half)
 {
     const uint32_t size = half & 0x7fffU, sign = (half & 0x8000U) << 16;
@@ -42,15 +36,6 @@ static inline uint16_t float_to_f16(float value)
     if (fabsf(value) < 0x1p-14F) /* next to 0.5, floats are as far apart as subnormal halves are */
         return (uint16_t)(sign | ((float_bits){fabsf(value) + 0.5F}.bits - (float_bits){0.5F}.bits));
     return (uint16_t)(sign | (size - F16_EXPONENT_SHIFT + 0xfff + (size >> 13 & 1)) >> 13);
-}
-
-/* Truncates, and sets the last bit if anything was lost. Rounding this to a half equals rounding the double itself. */
-static inline float round_to_odd(double value)
-{
-    float_bits near = {(float)value};
-    if (near.value != value && !isnan(value))
-        near.bits = (near.bits - (fabsf(near.value) > fabs(value))) | 1;
-    return near.value;
 }
 
 #endif

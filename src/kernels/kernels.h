@@ -1,7 +1,8 @@
 /* SIMD loops on plain pointers. They know nothing of threads, descriptors or oneDNN.
 
    One source, in loops/, is compiled into a table for each instruction set and each kind of arithmetic. A table
-   computes in one type, its work type. Only load and store see any other. */
+   computes in one type, its work type. load and store see any other, and the kernels on rows of f32 convert halves as
+   they go. microkernel.h has the product's kernels. */
 #ifndef DNNB_KERNELS_H
 #define DNNB_KERNELS_H
 
@@ -10,14 +11,9 @@
 #include <dnnb/activation.h>
 #include <dnnb/tensor.h>
 
-typedef enum {
-    IN_F32,
-    IN_F64,
-    IN_S32, /* wraps */
-    IN_S64,
-    IN_INT8, /* as IN_S32, but a word of each factor holds two terms of the sum, 16 bits each */
-    ARITHMETICS
-} arithmetic;
+#include "kernels/cpu.h"
+
+typedef enum { IN_F32, IN_F64, IN_S32 /* wraps */, IN_S64, ARITHMETICS } arithmetic;
 
 /* A block of the caller's memory, of any type. Strides count elements. */
 typedef struct {
@@ -40,34 +36,10 @@ typedef struct {
     int64_t stride, panel_stride;
 } panels;
 
-/* Rows of memory that a later call will read, stride bytes apart. */
-typedef struct {
-    uintptr_t first;
-    int64_t rows, row_bytes, stride;
-} prefetch_rows;
-
-/* c = alpha * a * b + beta * c, on blocks that fit in the caches. beta = 0 does not read c. */
-typedef struct {
-    int64_t m, n, k;
-    const void *a;
-    int64_t a_row_stride, a_column_stride;
-    panels b;
-    plane c;
-    double alpha, beta;
-    bool prefetches_a;      /* for an a with contiguous rows that is not in L2 yet */
-    prefetch_rows prefetch; /* one row for each whole MR x NR tile, once a needs none; may be all 0 */
-} block_product;
-
-/* The same with b transposed, so that each element of c is the dot product of two contiguous rows. */
-typedef struct {
-    int64_t m, n, k;
-    plane a, b;
-    void *c;
-    int64_t c_row_stride, c_column_stride;
-    double alpha, beta;
-} block_dots;
-
 enum { MAX_TILE_ROWS = 512, MAX_TILE_INPUTS = 3 };
+
+/* A set of a tile's planes. */
+enum { TILE_IN_0 = 1 << 0, TILE_IN_1 = 1 << 1, TILE_OUT = 1 << MAX_TILE_INPUTS };
 
 /* Some rows of terms, such as the classes of a softmax. Vectors run along each row, with term t of row r at
    [r * stride + t], or across the rows, with it at [t * stride + r]. */
@@ -76,6 +48,10 @@ typedef struct {
     bool across;
     int64_t diagonal; /* row r has only its first diagonal + r terms; below terms only if not across */
     plane in[MAX_TILE_INPUTS], out;
+    /* 0, or for the f32 table f16 or bf16. The planes of tensors then have that type, and those of parameters, such as
+       a norm's weight, keep the work type. */
+    dnnb_dtype halves;
+    plane kept;      /* of the work type, for what one step leaves for the next; it may be out */
     bool prefetches; /* all of them are far from the core, and the next tile lies right after this one */
 } row_tile;
 
@@ -97,14 +73,16 @@ typedef enum {
     ACTIVATION_GRADIENT /* act'(in[0]) * in[1] */
 } activation_form;
 
-/* Functions of d, which is in[0] minus the row's centre. */
+/* Sums over a row, where d is in[0] minus the row's centre. The last two need a g. */
+enum { SUM_OF_D, SUM_OF_D_SQUARED, SUM_OF_G, SUM_OF_G_TIMES_D, MOMENT_SUMS };
+
 typedef enum {
-    MOMENT_PLAIN,         /* d */
-    MOMENT_SQUARE,        /* d^2 */
-    MOMENT_SHRUNK_SQUARE, /* (MOMENT_SHRINK * d)^2, whose sums fit in f32 for any finite d */
-    MOMENT_TIMES_ONE,     /* d * in[1] */
-    MOMENT_TIMES_TWO      /* d * in[1] * in[2] */
-} moment_kind;
+    MOMENTS_PLAIN,
+    MOMENTS_SHRUNK,         /* d is multiplied by MOMENT_SHRINK, so that its squares fit in f32 */
+    MOMENTS_WITH_PARAMETER, /* g = in[1], which is a parameter */
+    MOMENTS_WITH_GRADIENT,  /* g = in[1] */
+    MOMENTS_WITH_BOTH       /* g = in[1] * in[2], of which the second is a parameter */
+} moments_kind;
 
 #define MOMENT_SHRINK 0x1p-70
 
@@ -117,16 +95,13 @@ typedef struct {
     dnnb_dtype type; /* the work type */
     int64_t bytes;   /* of one element of it */
     int64_t lanes;   /* of a vector */
-    int64_t mr, nr;  /* the rows and columns of the microkernel's tile; nr is also the width of a panel */
+    int64_t nr;      /* the width of a panel */
 
     /* Convert, and transpose or gather as the strides demand. store is to = alpha * from + beta * to, rounded once. */
     void (*load)(const strided_block *from, panels to);
     void (*store)(const strided_block *to, plane from, double alpha, double beta);
-
-    void (*multiply)(const block_product *block);
-    void (*multiply_dots)(const block_dots *block);
-    /* IN_INT8 only: puts the low half of each word of high into the high half of the word of low. */
-    void (*interleave_s16)(int64_t words, void *low, const void *high);
+    /* store with one value for each row. The rows are contiguous, and the work type holds every value of theirs. */
+    void (*fill)(const strided_block *to, const void *values, double alpha, double beta);
 
     /* Each row's sum of in[0], or of in[0] * in[1]. */
     void (*sum)(const row_tile *tile, row_total *sums);
@@ -137,10 +112,12 @@ typedef struct {
     /* Each row's largest in[0], counting NaN as +inf. */
     void (*strict_peak)(const row_tile *tile, row_total *peaks);
     /* Each row's largest in[0], finite unless it is +inf, and its sum of exp(scale * (in[0] - peak)). With keep, those
-       exponentials go to out. */
+       exponentials are kept. */
     void (*softmax_measure)(const row_tile *tile, const softmax_rule *rule, bool keep, row_total *peaks,
                             row_total *sums);
-    /* out from in[0] and the whole rows' measures, or from the exponentials that were kept there. */
+    /* The second half of that, with keep, for peaks that are known. */
+    void (*softmax_keep)(const row_tile *tile, const softmax_rule *rule, const row_total *peaks, row_total *sums);
+    /* out from in[0] and the whole rows' measures, or from the exponentials that were kept. */
     void (*softmax_normalise)(const row_tile *tile, const softmax_rule *rule, bool kept, const row_total *peaks,
                               const row_total *sums);
     /* Takes the peaks and sums, which start from -inf and 0, on through one more tile along the same rows. Writes
@@ -148,14 +125,14 @@ typedef struct {
     void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
-    /* The same, sums included, for whole rows that are not across, have no diagonal and are not logarithms. */
+    /* The same, sums included, for whole rows that are not across and have no diagonal. */
     void (*softmax_gradient_in_one_pass)(const row_tile *tile, const softmax_rule *rule);
 
-    /* Fills out. The tile is not across. */
+    /* Fills out. The tile is not across, and for ACTIVATION_OF_SUM has no halves. */
     void (*activate)(const row_tile *tile, dnnb_activation kind, activation_form form);
-    /* Each row's sum of the moment. */
-    void (*moment)(const row_tile *tile, moment_kind kind, const row_total *centres, row_total *sums);
-    /* out = factor * out - share * in[1], or 0 in a row that is not counted. shares may be NULL. */
+    void (*moments)(const row_tile *tile, moments_kind kind, const row_total *centres,
+                    row_total *const sums[MOMENT_SUMS]);
+    /* out = factor * kept - share * in[1], or 0 in a row that is not counted. shares may be NULL. */
     void (*cross_entropy_gradient)(const row_tile *tile, const row_total *counted, const row_total *factors,
                                    const row_total *shares);
     /* out = norm(in[0]), or if affine, norm(in[0]) * in[1] + in[2]. */
@@ -168,11 +145,5 @@ typedef struct {
 
 /* For the best instruction set that the CPU has and DNNB_MAX_ISA allows. */
 const kernel_table *dnnb_kernels(arithmetic kind);
-
-typedef struct {
-    int64_t l1_bytes, l2_bytes; /* of one core */
-} cpu_traits;
-
-const cpu_traits *dnnb_cpu(void);
 
 #endif

@@ -1,7 +1,6 @@
 /* One table of kernels. The build names it, and chooses its instruction set and its arithmetic. */
-#include "kernels/loops/dots.h"
+#include "kernels/loops/fill.h"
 #include "kernels/loops/load.h"
-#include "kernels/loops/multiply.h"
 #include "kernels/loops/store.h"
 #include "kernels/loops/sum.h"
 
@@ -19,25 +18,21 @@ const kernel_table KERNEL_TABLE = {
     .bytes = sizeof(real),
     .lanes = LANES,
     .nr = NR,
-    .mr = MR,
     .load = load,
     .store = store,
-    .multiply = multiply,
-    .multiply_dots = multiply_dots,
+    .fill = fill,
     .sum = sum,
     .dot = dot,
-#ifdef ARITHMETIC_INT8
-    .interleave_s16 = interleave_s16,
-#endif
 #if FLOATING
     .strict_peak = strict_peak,
     .softmax_measure = softmax_measure,
+    .softmax_keep = softmax_keep,
     .softmax_normalise = softmax_normalise,
     .softmax_continue = softmax_continue,
     .softmax_gradient = softmax_gradient,
     .softmax_gradient_in_one_pass = softmax_gradient_in_one_pass,
     .activate = activate,
-    .moment = moment,
+    .moments = moments,
     .cross_entropy_gradient = cross_entropy_gradient,
     .layer_norm = layer_norm,
     .layer_norm_gradient = layer_norm_gradient,

@@ -12,8 +12,12 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
     const activation_problem *problem = job->context;
     const int64_t terms = tile->place.columns;
-    row_tile values = {
-        .rows = tile->place.rows, .terms = terms, .diagonal = terms, .in = {tile->in[INPUT_X]}, .out = tile->out[0]};
+    row_tile values = {.rows = tile->place.rows,
+                       .terms = terms,
+                       .diagonal = terms,
+                       .in = {tile->in[INPUT_X]},
+                       .out = tile->out[0],
+                       .halves = tile->halves};
     if (problem->backward)
         values.in[INPUT_DY] = tile->in[INPUT_DY];
     job->kernels->activate(&values, problem->activation, problem->backward ? ACTIVATION_GRADIENT : ACTIVATION_PLAIN);
@@ -35,6 +39,7 @@ dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *p
                                                    .outputs = 1,
                                                    .in = in,
                                                    .out = &out,
+                                                   .takes_halves = true,
                                                    .apply = apply,
                                                    .context = problem});
 }

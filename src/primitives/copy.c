@@ -1,5 +1,7 @@
-/* dnnb_copy: staging, with nothing done in between. */
+/* dnnb_copy: staging with nothing done in between, and plain bytes where no conversion is needed. */
 #include <dnnb/copy.h>
+
+#include <string.h>
 
 #include "primitives/frame/check.h"
 #include "primitives/frame/elementwise.h"
@@ -16,6 +18,127 @@ static arithmetic copy_arithmetic(dnnb_dtype x, dnnb_dtype y, double alpha, doub
     return x == DNNB_F64 || x == DNNB_S32 || y == DNNB_F64 || y == DNNB_S32 ? IN_F64 : IN_F32;
 }
 
+enum {
+    /* Shorter runs of rows cost more to find one by one than staging does to gather them. */
+    MIN_RUN_ELEMENTS = 256,
+    /* A pattern that repeats is staged once, with about this many elements. */
+    CYCLE = 256,
+    /* Shorter rows leave much of a vector empty. */
+    NARROW = 32
+};
+
+static const double CYCLES_PER_BYTE = 1.0 / 32; /* read or written, from L2 or L3 */
+
+/* A window on its way from x to y. */
+typedef struct {
+    const kernel_table *kernels;
+    matrix x, y;
+    double alpha, beta;
+    void *buffer;
+} transfer;
+
+static bool blends(const transfer *job)
+{
+    return job->alpha != 1 || job->beta != 0;
+}
+
+/* Straight from or into a tensor that is a plane, or else through the buffer. */
+static void convert(const transfer *job, window place)
+{
+    plane direct;
+    if (!blends(job) && stage_borrow(job->kernels, job->y, place, &direct)) {
+        stage_in(job->kernels, job->x, place, direct);
+        return;
+    }
+    if (stage_borrow(job->kernels, job->x, place, &direct)) {
+        dnnb_stage_out(job->kernels, job->y, place, direct, job->alpha, job->beta);
+        return;
+    }
+    const int64_t columns = min(place.columns, ELEMENTWISE_BUFFER), rows = ELEMENTWISE_BUFFER / columns;
+    for (int64_t row = 0; row < place.rows; row += rows)
+        for (int64_t column = 0; column < place.columns; column += columns) {
+            const window part = {place.row + row, place.column + column, min(rows, place.rows - row),
+                                 min(columns, place.columns - column)};
+            const plane staged = {job->buffer, part.columns};
+            stage_in(job->kernels, job->x, part, staged);
+            dnnb_stage_out(job->kernels, job->y, part, staged, job->alpha, job->beta);
+        }
+}
+
+/* Gives count contiguous elements of y the values of a window of x, over and over. */
+static void store_cyclically(const transfer *job, window pattern, void *to, int64_t count)
+{
+    const int64_t period = pattern.rows * pattern.columns, cycles = count / period;
+    const plane repeated = {job->buffer, 0};
+    stage_in(job->kernels, job->x, pattern, (plane){job->buffer, pattern.columns});
+    strided_block target = {
+        .data = to, .type = job->y.type, .rows = cycles, .columns = period, .row_stride = period, .column_stride = 1};
+    job->kernels->store(&target, repeated, job->alpha, job->beta);
+    if (cycles * period == count)
+        return;
+    target.data = advance(to, cycles * period, target.type);
+    target.rows = 1;
+    target.columns = count - cycles * period;
+    job->kernels->store(&target, repeated, job->alpha, job->beta);
+}
+
+/* For rows of x that are each one value. */
+static void fill_rows(const transfer *job, window place, plane to)
+{
+    for (int64_t row = 0; row < place.rows; row += ELEMENTWISE_BUFFER) {
+        const strided_block rows = {.data = advance(to.data, row * to.stride, job->y.type),
+                                    .type = job->y.type,
+                                    .rows = min(ELEMENTWISE_BUFFER, place.rows - row),
+                                    .columns = place.columns,
+                                    .row_stride = to.stride,
+                                    .column_stride = 1};
+        stage_in(job->kernels, job->x, (window){place.row + row, place.column, rows.rows, 1}, (plane){job->buffer, 1});
+        job->kernels->fill(&rows, job->buffer, job->alpha, job->beta);
+    }
+}
+
+/* For a window that is evenly spaced in both tensors. */
+static void move_run(const transfer *job, window place)
+{
+    const dnnb_dtype type = job->y.type;
+    plane from, to;
+    if (!dnnb_find_rows(job->y, place, &to)) {
+        convert(job, place);
+    } else if (nest_stride(job->x.columns) == 0 && place.columns >= NARROW) { /* a fill, or a channel's bias */
+        fill_rows(job, place, to);
+    } else if (nest_stride(job->x.rows) == 0 && to.stride == place.columns && place.columns < NARROW &&
+               place.rows * place.columns >= 4L * CYCLE) { /* the bias of narrow rows */
+        const int64_t lanes = job->kernels->lanes;
+        const window pattern = {place.row, place.column, round_up(CYCLE / place.columns, lanes), place.columns};
+        store_cyclically(job, pattern, to.data, place.rows * place.columns);
+    } else if (job->x.type == type && !blends(job) && place.columns >= NARROW && dnnb_find_rows(job->x, place, &from)) {
+        for (int64_t row = 0; row < place.rows; row++) /* in place, they are the same */
+            memmove(advance(to.data, row * to.stride, type), advance(from.data, row * from.stride, type),
+                    (size_t)(place.columns * dtype_bytes(type)));
+    } else {
+        convert(job, place);
+    }
+}
+
+static void move(const elementwise_job *given, matrix x, matrix y, window place, void *buffer)
+{
+    const transfer job = {.kernels = given->kernels,
+                          .x = x,
+                          .y = y,
+                          .alpha = given->out->alpha,
+                          .beta = given->out->beta,
+                          .buffer = buffer};
+    if (min(nest_run(x.rows), nest_run(y.rows)) * place.columns < MIN_RUN_ELEMENTS) {
+        convert(&job, place);
+        return;
+    }
+    const int64_t end = place.row + place.rows;
+    for (window run = place; run.row < end; run.row += run.rows) {
+        run.rows = min(end - run.row, min(nest_rest_of_run(x.rows, run.row), nest_rest_of_run(y.rows, run.row)));
+        move_run(&job, run);
+    }
+}
+
 dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta)
 {
     static const float zero = 0;
@@ -26,14 +149,16 @@ dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, doub
         alpha = 1;
     }
     const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha, beta);
+    const int64_t bytes = dtype_bytes(x.desc->type) + dtype_bytes(y.desc->type);
     const elementwise_output out = {.tensor = y, .alpha = alpha, .beta = beta};
     return dnnb_run_elementwise(stream, &(elementwise_job){.name = "copy",
                                                            .kernels = dnnb_kernels(kind),
-                                                           .cycles_per_element = 0.25,
+                                                           .cycles_per_element = CYCLES_PER_BYTE * (double)bytes,
                                                            .inputs = 1,
                                                            .outputs = 1,
                                                            .in = &x,
-                                                           .out = &out});
+                                                           .out = &out,
+                                                           .move = move});
 }
 
 typedef struct {

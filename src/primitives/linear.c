@@ -4,6 +4,7 @@
 #include "primitives/activation.h"
 #include "primitives/frame/check.h"
 #include "primitives/product/indices.h"
+#include "primitives/route.h"
 
 ASSERT_NO_PADDING(dnnb_linear_options, 5, 2);
 
@@ -104,6 +105,16 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options
     return DNNB_OK;
 }
 
+static dnnb_dtype type_of_dz(const dnnb_stream *stream, const linear_problem *layer)
+{
+    if (ANY_IS_F64(layer->x.desc, layer->w.desc, layer->saved_z.desc, layer->dy.desc, layer->dx.desc, layer->dw.desc,
+                   layer->dbias.desc))
+        return DNNB_F64;
+    const bool rounds = (layer->dx.desc || layer->dw.desc) && dnnb_route_gains_from_bf16(stream, layer->x.desc->type) &&
+                        dnnb_route_gains_from_bf16(stream, layer->w.desc->type);
+    return rounds ? DNNB_BF16 : DNNB_F32;
+}
+
 static dnnb_status run_backward(dnnb_stream *stream, const linear_problem *layer)
 {
     const dnnb_linear_options *options = &layer->options;
@@ -111,10 +122,8 @@ static dnnb_status run_backward(dnnb_stream *stream, const linear_problem *layer
     dnnb_input dz = layer->dy;
     dnnb_desc packed;
     if (layer->saved_z.desc) {
-        const bool needs_f64 = ANY_IS_F64(layer->x.desc, layer->w.desc, layer->saved_z.desc, dy, layer->dx.desc,
-                                          layer->dw.desc, layer->dbias.desc);
         void *buffer = NULL;
-        TRY(dnnb_desc_init(&packed, needs_f64 ? DNNB_F64 : DNNB_F32, dy->rank, dy->dims, NULL));
+        TRY(dnnb_desc_init(&packed, type_of_dz(stream, layer), dy->rank, dy->dims, NULL));
         TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, packed.span, &buffer));
         TRY(dnnb_run_activation(stream, &(activation_problem){.activation = options->activation,
                                                               .backward = true,

@@ -65,6 +65,17 @@ static bool onednn_keeps_up(platform on, const product *problem, const plain_mat
            min(min(m, n), k) >= rule->min_side && onednn_reads_well(rule, each->b);
 }
 
+/* With the same instructions as oneDNN, dnnb's narrow kernels lead it. Only oneDNN has AMX. */
+static bool own_kernel_leads(router by, dnnb_dtype type)
+{
+    const bool has_bf16 = by.own_features & CPU_FAST_AVX512_BF16;
+    if (type == DNNB_F32)
+        return has_bf16 && by.math == DNNB_MATH_BF16;
+    if (platform_has(by.platform, HAS_AMX))
+        return false;
+    return type == DNNB_BF16 ? has_bf16 : type == DNNB_S8 && (by.own_features & CPU_AVX512_VNNI);
+}
+
 /* No rule asks for less than MIN_NARROW_WORK. */
 bool dnnb_route_considers_product(dnnb_route route, const product *problem)
 {
@@ -77,7 +88,18 @@ bool dnnb_route_product(router by, const product *problem, product_matmuls *matm
         return false;
     if (!dnnb_product_as_matmuls(problem, matmuls) || dnnb_matmul_fault(by.platform, &matmuls->each))
         return false;
-    return by.route == DNNB_ROUTE_ONEDNN || onednn_keeps_up(by.platform, problem, &matmuls->each);
+    if (by.route == DNNB_ROUTE_ONEDNN)
+        return true;
+    return !own_kernel_leads(by, matmuls->each.b.type) && onednn_keeps_up(by.platform, problem, &matmuls->each);
+}
+
+bool dnnb_route_gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other)
+{
+    if (stream->math != DNNB_MATH_BF16 || !may_pack_as_bf16(stream->math, other))
+        return false;
+    if (dnnb_microkernel(OPERANDS_BF16))
+        return true;
+    return other == DNNB_BF16 && dnnb_route_of(stream) != DNNB_ROUTE_OWN && platform_has(dnnb_platform(), HAS_AMX);
 }
 
 /* dnnb's kernels are about twice as fast as oneDNN's on every CPU that has been timed. */
@@ -108,5 +130,8 @@ dnnb_route dnnb_route_of(const dnnb_stream *stream)
 
 router dnnb_router(const dnnb_stream *stream)
 {
-    return (router){.route = dnnb_route_of(stream), .platform = dnnb_platform()};
+    return (router){.route = dnnb_route_of(stream),
+                    .platform = dnnb_platform(),
+                    .own_features = dnnb_cpu()->features,
+                    .math = stream->math};
 }

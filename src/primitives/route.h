@@ -13,6 +13,8 @@
 typedef struct {
     dnnb_route route;
     platform platform;
+    unsigned own_features; /* the CPU's, as far as dnnb's kernels may use them */
+    dnnb_math math;
 } router;
 
 /* The route of the call in progress: its stream's, or DNNB_ROUTE_OWN whenever oneDNN cannot be called at all. */
@@ -27,6 +29,9 @@ bool dnnb_route_considers_product(dnnb_route route, const product *problem);
 
 /* Whether the product goes to oneDNN. If so, *matmuls says in what form. */
 bool dnnb_route_product(router by, const product *problem, product_matmuls *matmuls);
+
+/* Whether a factor that dnnb makes itself may be bf16, and its products with one of the other type then run faster. */
+bool dnnb_route_gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other);
 
 /* Whether a softmax or a logsoftmax does, forward or backward. */
 bool dnnb_route_softmax(dnnb_route route, const row_job *job);

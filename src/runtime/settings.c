@@ -47,6 +47,26 @@ dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *route)
     return dnnb_name_failure(__func__, get_route(stream, route));
 }
 
+dnnb_status dnnb_stream_set_math(dnnb_stream *stream, dnnb_math math)
+{
+    TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "math", (int)math, DNNB_MATH_DEFAULT, DNNB_MATH_BF16)));
+    stream->math = math;
+    return DNNB_OK;
+}
+
+static dnnb_status get_math(dnnb_stream *stream, dnnb_math *math)
+{
+    REQUIRE_POINTER(math);
+    TRY(dnnb_stream_resolve(&stream));
+    *math = stream->math;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_stream_get_math(dnnb_stream *stream, dnnb_math *math)
+{
+    return dnnb_name_failure(__func__, get_math(stream, math));
+}
+
 dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity)
 {
     TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "capacity", capacity, 1, INT32_MAX)));

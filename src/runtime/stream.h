@@ -29,6 +29,7 @@ struct dnnb_stream {
     device device;
     int threads;
     dnnb_route route;
+    dnnb_math math;
     dnnb_allocator allocator; /* each hook's function is NULL unless the caller has set one */
     dnnb_thread_pool pool;
     dnnb_logger logger;

@@ -12,8 +12,20 @@
 #define NEVER_HAD_THREADS false
 #endif
 
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#define UNDER_THREAD_SANITIZER true
+#else
+#define UNDER_THREAD_SANITIZER false
+#endif
+
 /* Waking a second thread and joining it takes about 8,000 cycles with libgomp, so each must have as much to do. */
 static const double MIN_CYCLES_PER_THREAD = 8000;
+
+/* Each further thread passes two barriers, whose counters move from core to core. This is an estimate. */
+static const double CYCLES_PER_IDLE_THREAD = 500;
 
 static bool threads_lost;
 
@@ -35,9 +47,16 @@ bool dnnb_forked_from_threads(void)
 /* Set during the tasks of a stream with a pool, so that an output kernel's own calls to dnnb start no team. */
 static _Thread_local bool is_in_pool;
 
-/* libgomp ends the threads that a smaller region leaves out, and starts new ones for the next larger region. So every
-   region has the size that was last settled here, and the threads that a job does not need return at once. */
+/* libgomp ends the threads that a smaller region leaves out, and starts new ones for the next larger region, whoever
+   opens that. So there every region has the size that was last settled here, and threads without work return at once.
+   The runtimes of LLVM and Intel, which export this function, leave such threads asleep. */
 static _Thread_local int settled_size;
+__attribute__((weak)) int kmp_get_blocktime(void);
+
+static bool wakes_whole_team(const dnnb_stream *stream)
+{
+    return !stream->pool.parallel_for && !kmp_get_blocktime;
+}
 
 static int openmp_team(int requested)
 {
@@ -63,7 +82,11 @@ int dnnb_stream_team(const dnnb_stream *stream, double cycles)
     if (cycles < 2 * MIN_CYCLES_PER_THREAD)
         return 1;
     const int available = dnnb_whole_team(stream);
-    return cycles >= available * MIN_CYCLES_PER_THREAD ? available : (int)(cycles / MIN_CYCLES_PER_THREAD);
+    if (cycles >= available * MIN_CYCLES_PER_THREAD)
+        return available;
+    const int useful = (int)(cycles / MIN_CYCLES_PER_THREAD);
+    const double saved = cycles - cycles / useful, wasted = (available - useful) * CYCLES_PER_IDLE_THREAD;
+    return wakes_whole_team(stream) && wasted > saved ? 1 : useful;
 }
 
 typedef struct {
@@ -89,7 +112,8 @@ static void run_share(job *shared, int thread, int team)
         task = team + atomic_fetch_add_explicit(&shared->taken, 1, memory_order_relaxed);
     }
     float_mode_switch(shared->callers_mode, own_mode);
-    atomic_fetch_add_explicit(&shared->finished, 1, memory_order_release);
+    if (UNDER_THREAD_SANITIZER)
+        atomic_fetch_add_explicit(&shared->finished, 1, memory_order_release);
 }
 
 static void run_in_openmp(void *data)
@@ -140,6 +164,7 @@ void dnnb_parallel_for(const dnnb_stream *stream, int threads, int64_t count, pa
     if (stream->pool.parallel_for)
         stream->pool.parallel_for(stream->pool.context, shared.threads, run_in_pool, &shared);
     else
-        GOMP_parallel(run_in_openmp, &shared, (unsigned)max(threads, settled_size), 0);
+        GOMP_parallel(run_in_openmp, &shared,
+                      (unsigned)(wakes_whole_team(stream) ? max(threads, settled_size) : shared.threads), 0);
     (void)atomic_load_explicit(&shared.finished, memory_order_acquire);
 }

@@ -58,6 +58,12 @@ static inline int64_t length(range of)
     return of.end - of.begin;
 }
 
+/* Piece number `at` of [0, total). */
+static inline range piece(int64_t total, int64_t each, int64_t at)
+{
+    return (range){at * each, min((at + 1) * each, total)};
+}
+
 /* One of the nearly equal parts of [0, total). */
 static inline range share(int64_t total, int64_t parts, int64_t part)
 {

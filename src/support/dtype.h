@@ -24,6 +24,11 @@ static inline bool dtype_is_floating(dnnb_dtype type)
     return type == DNNB_F32 || type == DNNB_F16 || type == DNNB_BF16 || type == DNNB_F64;
 }
 
+static inline bool dtype_is_half(dnnb_dtype type)
+{
+    return type == DNNB_F16 || type == DNNB_BF16;
+}
+
 static inline bool dtype_is_byte(dnnb_dtype type)
 {
     return type == DNNB_S8 || type == DNNB_U8;

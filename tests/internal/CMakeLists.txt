@@ -4,5 +4,14 @@ add_executable(dnnb_tests_internal ${sources})
 target_link_libraries(dnnb_tests_internal PRIVATE dnnb_test_runner dnnb_test_operations dnnb_objects dnnb_kernels)
 target_link_options(dnnb_tests_internal PRIVATE
     LINKER:--wrap=dnnl_primitive_desc_query,--wrap=dnnl_primitive_create
-    LINKER:--wrap=dnnl_primitive_execute,--wrap=dnnl_primitive_destroy)
+    LINKER:--wrap=dnnl_primitive_execute,--wrap=dnnl_primitive_destroy,--wrap=dnnb_microkernel)
 dnnb_add_test(internal COMMAND dnnb_tests_internal)
+dnnb_add_test(internal_avx2 COMMAND dnnb_tests_internal --filter "microkernels/bytes_on*" ENVIRONMENT DNNB_MAX_ISA=avx2)
+
+# They are the same source at every vector width, so the portable one serves every CPU.
+dnnb_add_microkernel(plain_microkernel_s16 portable s32 s16)
+dnnb_add_microkernel(plain_microkernel_u8_s8 portable s32 u8_s8)
+dnnb_add_microkernel(plain_microkernel_s8_u8 portable s32 s8_u8)
+dnnb_add_microkernel(plain_microkernel_bf16 portable f32 bf16)
+target_link_libraries(dnnb_tests_internal PRIVATE plain_microkernel_s16 plain_microkernel_u8_s8 plain_microkernel_s8_u8
+                                                  plain_microkernel_bf16)

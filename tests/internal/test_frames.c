@@ -81,7 +81,7 @@ enum { MEAN = MOMENT_MEASURES, VARIANCE };
 
 static void measure_moments(const row_job *job, const placed_tile *at, measures *out)
 {
-    dnnb_measure_moments(job->kernels, &at->tile, false, out);
+    dnnb_measure_moments(job->kernels, &at->tile, MOMENTS_PLAIN, false, NULL, out);
 }
 
 static void conclude_moments(const row_job *job, int64_t rows, measures *whole)
@@ -95,7 +95,8 @@ static void conclude_moments(const row_job *job, int64_t rows, measures *whole)
 /* The sum of each row's distances from its given mean. */
 static void measure_distances(const row_job *job, const placed_tile *at, measures *out)
 {
-    job->kernels->moment(&at->tile, MOMENT_PLAIN, out->per_row[MEAN], out->per_row[0]);
+    job->kernels->moments(&at->tile, MOMENTS_PLAIN, out->per_row[MEAN],
+                          (row_total *[MOMENT_SUMS]){out->per_row[0], out->per_row[1]});
 }
 
 static matrix as_matrix(const tensor *t, view *out)
@@ -132,7 +133,7 @@ Test(frames, rows_return_their_statistics_and_accept_them_again)
                        .measure = measure_moments,
                        .merge = dnnb_merge_moments,
                        .conclude = conclude_moments};
-        CHECK_OK(dnnb_run_rows(t.stream, &job, all_rows(&job)));
+        CHECK_OK(dnnb_run_rows(t.stream, &job, (range){0, rows}));
         const double error = sum_roundoff(DNNB_F32, 4);
         check_filled(result, error, 1);
         for (int64_t r = 0; r < rows; r++)
@@ -144,7 +145,7 @@ Test(frames, rows_return_their_statistics_and_accept_them_again)
         job.measure = measure_distances;
         job.merge = dnnb_merge_sums;
         job.conclude = NULL;
-        CHECK_OK(dnnb_run_rows(t.stream, &job, all_rows(&job)));
+        CHECK_OK(dnnb_run_rows(t.stream, &job, (range){0, rows}));
         check_filled(result, 0, (double)terms);
     }
 }

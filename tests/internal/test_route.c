@@ -64,7 +64,7 @@ static product product_of(product_case of)
 
 static router router_for(dnnb_route route, const cpu *on, int version)
 {
-    return (router){route, {dnnb_features_of_isa(on->isa), version}};
+    return (router){.route = route, .platform = {dnnb_features_of_isa(on->isa), version}};
 }
 
 /* The routes on which a problem goes to oneDNN. */

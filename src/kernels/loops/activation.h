@@ -142,12 +142,13 @@ INLINE vec activation_term(const vec *in, const vec *row, const void *constants)
 
 INLINE void sweep_activation(const row_tile *tile, activation_constants constants)
 {
-    sweep_along((sweep_plan){.term = activation_term,
+    sweep(tile, (sweep_plan){.term = activation_term,
                              .inputs = constants.form == ACTIVATION_PLAIN ? 1 : 2,
+                             .tensors = constants.form == ACTIVATION_OF_SUM ? 0 : TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                              .writes = true,
+                             .is_never_across = true,
                              .constants = &constants,
-                             .zero_beyond = true},
-                tile);
+                             .zero_beyond = true});
 }
 
 INLINE void activate_in_form(const row_tile *tile, dnnb_activation kind, activation_form form)

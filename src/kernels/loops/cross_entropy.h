@@ -1,4 +1,4 @@
-/* The gradient of cross-entropy, from the exponentials that softmax left in the output. */
+/* The gradient of cross-entropy, from the exponentials that softmax kept. */
 #ifndef DNNB_KERNELS_LOOPS_CROSS_ENTROPY_H
 #define DNNB_KERNELS_LOOPS_CROSS_ENTROPY_H
 
@@ -24,18 +24,22 @@ static void cross_entropy_gradient(const row_tile *tile, const row_total *counte
 {
     real is_counted[MAX_TILE_ROWS], factor[MAX_TILE_ROWS], smooth_share[MAX_TILE_ROWS];
     row_tile exponentials = *tile;
-    exponentials.in[0] = tile->out;
+    exponentials.in[0] = tile->kept;
     narrow_totals(tile->rows, counted, is_counted);
     narrow_totals(tile->rows, factors, factor);
     if (!shares) {
-        sweep(&exponentials,
-              (sweep_plan){
-                  .term = hard_label_term, .inputs = 1, .row_values = 2, .writes = true, .row = {is_counted, factor}});
+        sweep(&exponentials, (sweep_plan){.term = hard_label_term,
+                                          .inputs = 1,
+                                          .tensors = TILE_OUT,
+                                          .row_values = 2,
+                                          .writes = true,
+                                          .row = {is_counted, factor}});
         return;
     }
     narrow_totals(tile->rows, shares, smooth_share);
     sweep(&exponentials, (sweep_plan){.term = smooth_label_term,
                                       .inputs = 2,
+                                      .tensors = TILE_OUT,
                                       .row_values = 3,
                                       .writes = true,
                                       .row = {is_counted, factor, smooth_share}});

@@ -2,79 +2,108 @@
 #ifndef DNNB_KERNELS_LOOPS_DOTS_H
 #define DNNB_KERNELS_LOOPS_DOTS_H
 
-#include "kernels/vec.h"
+#include "kernels/loops/element.h"
+#include "kernels/loops/operands.h"
 
-/* Twelve sums, three rows of b and one of a fill 16 registers. */
-enum { DOT_ROWS = 4, DOT_COLUMNS = 3 };
+/* Twelve sums, three rows of b and one of a fill 16 registers. A single column takes more rows, or each of its sums
+   would wait for its own last step. */
+enum { DOT_ROWS = 4, DOT_COLUMNS = 3, LONE_DOT_ROWS = 8 };
 
-INLINE void dot_step(const real *const *a, const real *b, int64_t b_stride, int64_t at, int64_t lanes, int width,
-                     vec sums[DOT_ROWS][DOT_COLUMNS])
+/* The shape of a tile, all of it constants. lane_type is that of what a lane reads from a: a half, or the work type for
+   a whole word. */
+typedef struct {
+    dnnb_dtype lane_type;
+    int rows, columns;
+} dot_shape;
+
+INLINE void dot_step(dot_shape shape, const void *const *a, plane b, int64_t at, int64_t lanes, word flip,
+                     vec sums[DOT_COLUMNS][LONE_DOT_ROWS])
 {
     vec columns[DOT_COLUMNS];
     UNROLL
-    for (int j = 0; j < width; j++)
-        columns[j] = vload_some(b + j * b_stride + at, lanes);
+    for (int j = 0; j < shape.columns; j++)
+        columns[j] = vload_some((const real *)b.data + j * b.stride + at, lanes);
     UNROLL
-    for (int i = 0; i < DOT_ROWS; i++) {
-        const vec row = vload_some(a[i] + at, lanes);
+    for (int i = 0; i < shape.rows; i++) {
+        const vec words = get_lanes(shape.lane_type, element_at(shape.lane_type, a[i], at), 1, lanes);
+        const vec row = TERMS_PER_WORD == 4 ? (vec)((vbits)words ^ flip) : words;
         UNROLL
-        for (int j = 0; j < width; j++)
-            sums[i][j] = vaccumulate(row, columns[j], sums[i][j]);
+        for (int j = 0; j < shape.columns; j++)
+            sums[j][i] = vaccumulate(row, columns[j], sums[j][i]);
     }
 }
 
-/* width is a constant. A tile with fewer rows repeats its last one, and drops the copies. */
-INLINE void dot_tile(const block_dots *block, int64_t row, int64_t column, int width)
+/* A tile with fewer rows repeats its last one, and drops the copies. */
+INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int64_t column)
 {
-    const int64_t height = min(DOT_ROWS, block->m - row);
-    const real *a[DOT_ROWS], *b = (const real *)block->b.data + column * block->b.stride;
-    vec sums[DOT_ROWS][DOT_COLUMNS];
+    const int64_t height = min(shape.rows, block->m - row);
+    const plane b = {(real *)block->b.data + column * block->b.stride, block->b.stride};
+    const void *a[LONE_DOT_ROWS];
+    vec sums[DOT_COLUMNS][LONE_DOT_ROWS];
     UNROLL
-    for (int i = 0; i < DOT_ROWS; i++) {
-        a[i] = (const real *)block->a.data + (row + min(i, height - 1)) * block->a.stride;
+    for (int i = 0; i < shape.rows; i++) {
+        a[i] = element_at(shape.lane_type, block->a.data, (row + min(i, height - 1)) * block->a.stride);
         UNROLL
-        for (int j = 0; j < width; j++)
-            sums[i][j] = (vec){0};
+        for (int j = 0; j < shape.columns; j++)
+            sums[j][i] = (vec){0};
     }
-    const uintptr_t next_rows = column == 0 ? (uintptr_t)(DOT_ROWS * block->a.stride) * sizeof(real) : 0;
+    const uintptr_t next_rows =
+        column == 0 ? (uintptr_t)(shape.rows * block->a.stride * dtype_bytes(shape.lane_type)) : 0;
+    const word flip = block->a_type != A_TYPE ? SIGN_BITS : 0;
     int64_t at = 0;
     for (; at + LANES <= block->k; at += LANES) {
         /* With one column the loop is all loads already, and the hardware's prefetching does as well. */
         UNROLL
-        for (int i = 0; i < DOT_ROWS; i++)
-            if (width > 1)
-                prefetch((uintptr_t)(a[i] + at) + next_rows);
-        dot_step(a, b, block->b.stride, at, LANES, width, sums);
+        for (int i = 0; i < shape.rows; i++)
+            if (shape.columns > 1)
+                prefetch((uintptr_t)element_at(shape.lane_type, a[i], at) + next_rows);
+        dot_step(shape, a, b, at, LANES, flip, sums);
     }
     if (at < block->k)
-        dot_step(a, b, block->b.stride, at, block->k - at, width, sums);
+        dot_step(shape, a, b, at, block->k - at, flip, sums);
 
-    real dots[DOT_ROWS][DOT_COLUMNS];
+    real dots[DOT_COLUMNS][LONE_DOT_ROWS];
     UNROLL
-    for (int i = 0; i < DOT_ROWS; i++) {
+    for (int j = 0; j < shape.columns; j++) {
         UNROLL
-        for (int j = 0; j < width; j++)
-            dots[i][j] = (real)block->alpha * vreduce(sums[i][j], vadd);
+        for (int i = 0; i < shape.rows; i += 4)
+            vsum_four(&sums[j][i], &dots[j][i]);
     }
-    for (int i = 0; i < height; i++)
-        for (int j = 0; j < width; j++) {
-            real *c = (real *)block->c + (row + i) * block->c_row_stride + (column + j) * block->c_column_stride;
-            *c = block->beta != 0 ? dots[i][j] + (real)block->beta * *c : dots[i][j];
+    const real alpha = (real)block->alpha, beta = (real)block->beta;
+    const int64_t row_stride = block->c_row_stride;
+    for (int j = 0; j < shape.columns; j++) {
+        real *c = (real *)block->c + row * row_stride + (column + j) * block->c_column_stride;
+        for (int i = 0; i < height; i++, c += row_stride)
+            *c = beta != 0 ? alpha * dots[j][i] + beta * *c : alpha * dots[j][i];
+    }
+}
+
+INLINE void multiply_dots_as(dnnb_dtype lane_type, const block_dots *block)
+{
+    if (block->n == 1) {
+        for (int64_t row = 0; row < block->m; row += LONE_DOT_ROWS)
+            dot_tile(block, (dot_shape){lane_type, LONE_DOT_ROWS, 1}, row, 0);
+        return;
+    }
+    for (int64_t row = 0; row < block->m; row += DOT_ROWS)
+        for (int64_t column = 0, width = 0; column < block->n; column += width) {
+            const int64_t left = block->n - column;
+            width = left == 2 || left == 4 ? 2 : DOT_COLUMNS;
+            if (width == 2)
+                dot_tile(block, (dot_shape){lane_type, DOT_ROWS, 2}, row, column);
+            else
+                dot_tile(block, (dot_shape){lane_type, DOT_ROWS, DOT_COLUMNS}, row, column);
         }
 }
 
 static void multiply_dots(const block_dots *block)
 {
-    for (int64_t row = 0; row < block->m; row += DOT_ROWS)
-        for (int64_t column = 0, width = 0; column < block->n; column += width) {
-            const int64_t left = block->n - column;
-            width = left == DOT_COLUMNS + 1 ? 2 : min(left, DOT_COLUMNS);
-            switch (width) {
-            case 1: dot_tile(block, row, column, 1); break;
-            case 2: dot_tile(block, row, column, 2); break;
-            default: dot_tile(block, row, column, DOT_COLUMNS); break;
-            }
-        }
+    if (A_TYPE == DNNB_F32 && block->a_type == DNNB_F16)
+        multiply_dots_as(DNNB_F16, block);
+    else if (A_TYPE == DNNB_F32 && block->a_type == DNNB_BF16)
+        multiply_dots_as(DNNB_BF16, block);
+    else
+        multiply_dots_as(WORK_TYPE, block);
 }
 
 #endif

@@ -5,6 +5,14 @@
 #include "kernels/vec.h"
 #include "support/dtype.h"
 
+/* A vector whose bytes are elements of some other type. */
+typedef union {
+    vec bytes;
+    float f32[VEC_BYTES / 4];
+    int32_t s32[VEC_BYTES / 4];
+    uint16_t halves[VEC_BYTES / 2];
+} raw_vec;
+
 INLINE real get_element(dnnb_dtype type, const void *base, int64_t at)
 {
     switch (type) {
@@ -35,23 +43,114 @@ INLINE strided_block joined(strided_block of, int64_t plane_stride)
     return of;
 }
 
+/* LANES contiguous elements. */
+INLINE vec widen(dnnb_dtype type, const void *from)
+{
+    if (type == DNNB_F16)
+        return vload_f16(from);
+    if (type == DNNB_BF16 && WORK_TYPE == DNNB_F32)
+        return (vec)(vload_u16(from) << 16);
+    if (dtype_is_byte(type) && REAL_BYTES == 4)
+        return __builtin_convertvector(type == DNNB_S8 ? vload_s8(from) : vload_u8(from), vec);
+    if (type == DNNB_BF16 && WORK_TYPE == DNNB_F64) {
+        VECTOR_OF(uint16_t) halves;
+        memcpy(&halves, from, sizeof halves);
+        return __builtin_convertvector((VECTOR_OF(float))(__builtin_convertvector(halves, VECTOR_OF(uint32_t)) << 16),
+                                       vec);
+    }
+    if (type == DNNB_F32 && WORK_TYPE == DNNB_F64) {
+        VECTOR_OF(float) singles;
+        memcpy(&singles, from, sizeof singles);
+        return __builtin_convertvector(singles, vec);
+    }
+    vec value = {0};
+    EACH_LANE (i)
+        value[i] = get_element(type, from, i);
+    return value;
+}
+
 /* count elements, stride apart. The other lanes are 0. */
 INLINE vec get_lanes(dnnb_dtype type, const void *from, int64_t stride, int64_t count)
 {
     if (stride == 1 && type == WORK_TYPE)
         return vload_some(from, count);
-    if (stride == 1 && count == LANES) {
-        if (type == DNNB_F16)
-            return vload_f16(from);
-        if (type == DNNB_BF16 && WORK_TYPE == DNNB_F32)
-            return (vec)(vload_u16(from) << 16);
-        if ((type == DNNB_S8 || type == DNNB_U8) && REAL_BYTES == 4)
-            return __builtin_convertvector(type == DNNB_S8 ? vload_s8(from) : vload_u8(from), vec);
+    if (stride == 1 && count == LANES)
+        return widen(type, from);
+    if (stride == 1 && dtype_bytes(type) < REAL_BYTES) {
+        const raw_vec whole = {vload_bytes(from, count * dtype_bytes(type))};
+        return widen(type, &whole);
     }
     vec value = {0};
     EACH_LANE (i)
         value[i] = i < count ? get_element(type, from, i * stride) : 0;
     return value;
+}
+
+#if FLOATING
+/* The bounds must be exact in the work type. */
+INLINE void narrow_saturating(dnnb_dtype type, void *to, vec value, real low, real high)
+{
+    value = vmin(vmax(vselect(visnan(value), vsplat(0), value), vsplat(low)), vsplat(high));
+    const VECTOR_OF(int32_t) words = __builtin_convertvector(value + ROUNDER - ROUNDER, VECTOR_OF(int32_t));
+    const VECTOR_OF(uint8_t) bytes =
+        __builtin_convertvector(__builtin_convertvector(words, VECTOR_OF(uint16_t)), VECTOR_OF(uint8_t));
+    if (type == DNNB_S32)
+        memcpy(to, &words, sizeof words);
+    else
+        memcpy(to, &bytes, sizeof bytes);
+}
+
+INLINE void narrow_to_bf16(uint16_t *to, vec value)
+{
+#if REAL_BYTES == 4
+    vstore_u16(to, vround_to_bf16(value));
+#else
+    /* Adding a number whose last place is the bf16's rounds once, and then the conversion to f32 is exact. */
+    const vec power = vmin(vmax((vec)((vbits)value & (vbits)vsplat(INFINITY)), vsplat(FLT_MIN)), vsplat(0x1p128));
+    const vec rounder = vsplat(ROUNDER * 0x1p-7), rounded = vfma(power, -rounder, vfma(power, rounder, value));
+    const vec with_sign = (vec)((vbits)rounded | ((vbits)value & (vbits)vsplat(-0.0)));
+    const VECTOR_OF(uint32_t) bits = (VECTOR_OF(uint32_t)) __builtin_convertvector(with_sign, VECTOR_OF(float));
+    const VECTOR_OF(uint16_t) halves = __builtin_convertvector(bits >> 16, VECTOR_OF(uint16_t));
+    memcpy(to, &halves, sizeof halves);
+#endif
+}
+
+/* Writes LANES contiguous elements, rounded to nearest even. */
+INLINE void narrow(dnnb_dtype type, void *to, vec value)
+{
+    const VECTOR_OF(float) f32 = __builtin_convertvector(value, VECTOR_OF(float));
+    const VECTOR_OF(double) f64 = __builtin_convertvector(value, VECTOR_OF(double));
+    switch (type) {
+    case DNNB_F32: memcpy(to, &f32, sizeof f32); break;
+    case DNNB_F16: vstore_f16(to, value); break;
+    case DNNB_BF16: narrow_to_bf16(to, value); break;
+    case DNNB_F64: memcpy(to, &f64, sizeof f64); break;
+    case DNNB_S32: narrow_saturating(type, to, value, INT32_MIN, (real)INT32_MAX); break;
+    case DNNB_S8: narrow_saturating(type, to, value, INT8_MIN, INT8_MAX); break;
+    case DNNB_U8: narrow_saturating(type, to, value, 0, UINT8_MAX); break;
+    case DNNB_S64: break;
+    }
+}
+#else
+INLINE void narrow(dnnb_dtype type, void *to, vec value)
+{
+    (void)type;
+    vstore(to, value);
+}
+#endif
+
+/* Writes count contiguous elements of the work type, or of a narrower one. */
+INLINE void put_contiguous(dnnb_dtype type, void *to, int64_t count, vec value)
+{
+    if (type == WORK_TYPE) {
+        vstore_some(to, value, count);
+    } else if (count == LANES) {
+        narrow(type, to, value);
+    } else {
+        raw_vec whole = {{0}};
+        narrow(type, &whole, value);
+        vstore_bytes(to, whole.bytes, count * dtype_bytes(type));
+    }
 }
 
 #endif

@@ -36,14 +36,18 @@ static void layer_norm(const row_tile *tile, const row_norms *norms, bool affine
     if (affine)
         sweep(tile, (sweep_plan){.term = affine_term,
                                  .inputs = 3,
+                                 .tensors = TILE_IN_0 | TILE_OUT,
                                  .row_values = 3,
                                  .writes = true,
+                                 .prefetches = PREFETCH_NEXT_INPUTS,
                                  .row = {of.centre, of.scale, of.shift}});
     else
         sweep(tile, (sweep_plan){.term = normalised_term,
                                  .inputs = 1,
+                                 .tensors = TILE_IN_0 | TILE_OUT,
                                  .row_values = 3,
                                  .writes = true,
+                                 .prefetches = PREFETCH_NEXT_INPUTS,
                                  .row = {of.centre, of.scale, of.shift}});
 }
 
@@ -68,14 +72,18 @@ static void layer_norm_gradient(const row_tile *tile, const row_norms *trends, c
     if (weighted)
         sweep(tile, (sweep_plan){.term = weighted_norm_gradient_term,
                                  .inputs = 3,
+                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 4,
                                  .writes = true,
+                                 .prefetches = PREFETCH_NEXT_INPUTS,
                                  .row = {trend.centre, trend.scale, trend.shift, scale}});
     else
         sweep(tile, (sweep_plan){.term = norm_gradient_term,
                                  .inputs = 2,
+                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 4,
                                  .writes = true,
+                                 .prefetches = PREFETCH_NEXT_INPUTS,
                                  .row = {trend.centre, trend.scale, trend.shift, scale}});
 }
 
@@ -95,19 +103,24 @@ INLINE void add_to_totals(double *totals, vec sums, int64_t lanes)
     memcpy(totals, &values, sizeof values);
 }
 
-/* vectors is a constant. */
-INLINE void sum_columns(const row_tile *tile, const narrow_norms *of, int64_t term, int vectors, int64_t lanes,
-                        double *dweight, double *dbias)
+INLINE vec load_from(dnnb_dtype type, plane from, int64_t line, int64_t at, int64_t lanes)
 {
-    const real *x = (const real *)tile->in[0].data + term, *dy = (const real *)tile->in[1].data + term;
+    return get_lanes(type, element_at(type, from.data, line * from.stride + at), 1, lanes);
+}
+
+/* type and vectors are constants. */
+INLINE void sum_columns(dnnb_dtype type, const row_tile *tile, const narrow_norms *of, int64_t term, int vectors,
+                        int64_t lanes, double *dweight, double *dbias)
+{
     vec products[GROUP] = {{0}}, gradients[GROUP] = {{0}};
-    for (int64_t r = 0; r < tile->rows; r++, x += tile->in[0].stride, dy += tile->in[1].stride) {
+    for (int64_t r = 0; r < tile->rows; r++) {
         const vec row[] = {vsplat(of->centre[r]), vsplat(of->scale[r]), vsplat(of->shift[r])};
         UNROLL
         for (int64_t v = 0; v < vectors; v++) {
-            const vec value = vload_some(x + v * LANES, lanes), gradient = vload_some(dy + v * LANES, lanes);
-            products[v] = vfma(normalised_term(&value, row, NULL), gradient, products[v]);
-            gradients[v] += gradient;
+            const vec x = load_from(type, tile->in[0], r, term + v * LANES, lanes);
+            const vec dy = load_from(type, tile->in[1], r, term + v * LANES, lanes);
+            products[v] = vfma(normalised_term(&x, row, NULL), dy, products[v]);
+            gradients[v] += dy;
         }
     }
     UNROLL
@@ -117,37 +130,47 @@ INLINE void sum_columns(const row_tile *tile, const narrow_norms *of, int64_t te
     }
 }
 
-INLINE void sum_line(const row_tile *tile, const narrow_norms *of, int64_t term, double *dweight, double *dbias)
+INLINE void sum_line(dnnb_dtype type, const row_tile *tile, const narrow_norms *of, int64_t term, double *dweight,
+                     double *dbias)
 {
-    const real *x = (const real *)tile->in[0].data + term * tile->in[0].stride;
-    const real *dy = (const real *)tile->in[1].data + term * tile->in[1].stride;
     vec products = {0}, gradients = {0};
     for (int64_t r = 0; r < tile->rows; r += LANES) {
         const int64_t lanes = min(LANES, tile->rows - r);
         const vec row[] = {vload(of->centre + r), vload(of->scale + r), vload(of->shift + r)};
-        const vec value = vload_some(x + r, lanes), gradient = vload_some(dy + r, lanes);
-        products += vselect(vfirst(lanes), normalised_term(&value, row, NULL) * gradient, vsplat(0));
-        gradients += gradient;
+        const vec x = load_from(type, tile->in[0], term, r, lanes), dy = load_from(type, tile->in[1], term, r, lanes);
+        products += vselect(vfirst(lanes), normalised_term(&x, row, NULL) * dy, vsplat(0));
+        gradients += dy;
     }
     dweight[term] += vreduce(products, vadd);
     dbias[term] += vreduce(gradients, vadd);
 }
 
-static void layer_norm_parameter_sums(const row_tile *given, const row_norms *norms, double *dweight, double *dbias)
+INLINE void parameter_sums_as(dnnb_dtype type, const row_tile *given, const narrow_norms *of, double *dweight,
+                              double *dbias)
 {
     const row_tile tile = *given;
-    narrow_norms of;
-    narrow_norms_from(tile.rows, norms, &of);
     int64_t term = 0;
     if (tile.across) {
         for (; term < tile.terms; term++)
-            sum_line(&tile, &of, term, dweight, dbias);
+            sum_line(type, &tile, of, term, dweight, dbias);
         return;
     }
     for (; term + (int64_t)GROUP * LANES <= tile.terms; term += (int64_t)GROUP * LANES)
-        sum_columns(&tile, &of, term, GROUP, LANES, dweight, dbias);
+        sum_columns(type, &tile, of, term, GROUP, LANES, dweight, dbias);
     for (; term < tile.terms; term += LANES)
-        sum_columns(&tile, &of, term, 1, min(LANES, tile.terms - term), dweight, dbias);
+        sum_columns(type, &tile, of, term, 1, min(LANES, tile.terms - term), dweight, dbias);
+}
+
+static void layer_norm_parameter_sums(const row_tile *tile, const row_norms *norms, double *dweight, double *dbias)
+{
+    narrow_norms of;
+    narrow_norms_from(tile->rows, norms, &of);
+    if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_BF16)
+        parameter_sums_as(DNNB_BF16, tile, &of, dweight, dbias);
+    else if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_F16)
+        parameter_sums_as(DNNB_F16, tile, &of, dweight, dbias);
+    else
+        parameter_sums_as(WORK_TYPE, tile, &of, dweight, dbias);
 }
 
 #endif

@@ -22,13 +22,23 @@ INLINE void load_contiguous(dnnb_dtype type, strided_block from, panels to)
     }
 }
 
+INLINE bool is_shuffled(dnnb_dtype type, int64_t stride)
+{
+    return type == WORK_TYPE && stride >= 2 && stride <= MAX_SHUFFLED_STRIDE;
+}
+
 INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
 {
     for (int64_t row = 0; row < from.rows; row++) {
         const void *source = element_at(type, from.data, row * from.row_stride);
         const vec first = vsplat(get_element(type, source, 0));
         int64_t column = 0;
-        for (; column + LANES <= from.columns && from.column_stride != 0; column += LANES)
+        for (; column + LANES <= from.columns && is_shuffled(type, from.column_stride); column += LANES)
+            vstore(panel_column(to, column) + row * to.stride,
+                   vload_strided((const real *)source + column * from.column_stride, from.column_stride));
+        for (; column + LANES <= from.columns && from.column_stride == 0; column += LANES)
+            vstore(panel_column(to, column) + row * to.stride, first);
+        for (; column + LANES <= from.columns; column += LANES)
             vstore(panel_column(to, column) + row * to.stride,
                    get_lanes(type, element_at(type, source, column * from.column_stride), from.column_stride, LANES));
         for (; column < from.columns; column += LANES) {
@@ -71,7 +81,8 @@ static void load_rows(strided_block from, panels to)
 
 static void load(const strided_block *from, panels to)
 {
-    if (!lies_transposed(*from)) {
+    /* A few interleaved rows, such as an image's channels, would leave most of each transposed square empty. */
+    if (!lies_transposed(*from) || is_shuffled(from->type, from->column_stride)) {
         load_rows(*from, to);
     } else if (from->type == WORK_TYPE) {
         transpose((plane){from->data, from->column_stride}, to, 0, from->rows, from->columns);
@@ -87,16 +98,5 @@ static void load(const strided_block *from, panels to)
             }
     }
 }
-
-#ifdef ARITHMETIC_INT8
-static void interleave_s16(int64_t words, void *low, const void *high)
-{
-    for (int64_t i = 0; i < words; i += LANES) {
-        const int64_t count = min(LANES, words - i);
-        const vec pairs = (vload_n((real *)low + i, count) & 0xffff) | vload_n((const real *)high + i, count) << 16;
-        vstore_n((real *)low + i, pairs, count);
-    }
-}
-#endif
 
 #endif

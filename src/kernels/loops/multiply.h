@@ -3,10 +3,8 @@
 #ifndef DNNB_KERNELS_LOOPS_MULTIPLY_H
 #define DNNB_KERNELS_LOOPS_MULTIPLY_H
 
-#include "kernels/vec.h"
-
-/* Three quarters of the registers hold the tile. */
-enum { MR = 6, NR_VECTORS = VEC_REGISTERS / 8, NR = NR_VECTORS * LANES };
+#include "kernels/loops/operands.h"
+#include "support/memory.h"
 
 /* How the sums go into c. Products with a short k spend much of their time here. */
 typedef enum { OVERWRITE, SCALE, BLEND } update_kind;
@@ -14,7 +12,7 @@ typedef enum { OVERWRITE, SCALE, BLEND } update_kind;
 typedef struct {
     update_kind kind;
     real alpha, beta;
-    int64_t stride;
+    int64_t stride, rounded_stride;
 } update;
 
 INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[MR][NR_VECTORS], int height, int vectors,
@@ -28,16 +26,84 @@ INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[M
         for (int64_t v = 0; v < vectors; v++) {
             real *at = c + i * stride + v * LANES;
             const int64_t lanes = v == vectors - 1 ? last_lanes : LANES;
-            const vec scaled = kind == OVERWRITE ? sums[i][v] : alpha * sums[i][v];
-            vstore_some(at, kind == BLEND ? vfma(beta, vload_some(at, lanes), scaled) : scaled, lanes);
+            const vec scaled = kind == OVERWRITE || !FLOATING ? sums[i][v] : alpha * sums[i][v];
+            if (kind != BLEND)
+                vstore_some(at, scaled, lanes);
+            else
+                vstore_some(at, FLOATING ? vfma(beta, vload_some(at, lanes), scaled) : vload_some(at, lanes) + scaled,
+                            lanes);
         }
     }
 }
 
-/* The microkernel has loads to spare, so each call prefetches one row of memory, a little at each step. */
+#if defined(WORDS_OF_BF16)
+/* Two vectors of sums make one of bf16. */
+INLINE void round_tile(const update *how, const real *c, uint16_t *to, vec sums[MR][NR_VECTORS], int height,
+                       int vectors, int64_t last_lanes)
+{
+    UNROLL
+    for (int i = 0; i < height; i++) {
+        vec row[NR_VECTORS + 1] = {{0}};
+        UNROLL
+        for (int64_t v = 0; v < vectors; v++) {
+            row[v] = vsplat(how->alpha) * sums[i][v];
+            if (how->kind == BLEND)
+                row[v] =
+                    vfma(vsplat(how->beta),
+                         vload_some(c + i * how->stride + v * LANES, v == vectors - 1 ? last_lanes : LANES), row[v]);
+        }
+        UNROLL
+        for (int64_t v = 0; v < vectors; v += 2) {
+            const int64_t count = min(2L * LANES, (vectors - 1 - v) * LANES + last_lanes);
+            uint16_t *at = to + i * how->rounded_stride + v * LANES;
+            if (__builtin_constant_p(count) && count == 2L * LANES)
+                vstore((real *)(void *)at, vbf16_in_order(row[v], row[v + 1]));
+            else
+                vstore_bytes(at, vbf16_in_order(row[v], row[v + 1]), count * (int64_t)sizeof *at);
+        }
+    }
+}
+#endif
+
+/* The microkernel has loads to spare, so every few steps it prefetches a burst of lines from each of two windows. */
+enum { BURST_BYTES = 4 * CACHE_LINE, MAX_BURSTS = 3 };
+
 typedef struct {
-    uintptr_t next, step;
+    prefetch_rows left;
+    int64_t done; /* bytes of its first row */
 } prefetcher;
+
+typedef struct {
+    prefetcher a, b;
+    int64_t bursts_of_b; /* at a time */
+} prefetch_queue;
+
+INLINE void prefetch_burst(prefetcher *ahead)
+{
+    if (ahead->left.rows <= 0)
+        return;
+    UNROLL
+    for (int64_t byte = 0; byte < BURST_BYTES; byte += CACHE_LINE)
+        prefetch(ahead->left.first + (uintptr_t)(ahead->done + byte));
+    ahead->done += BURST_BYTES;
+    if (ahead->done >= ahead->left.row_bytes) {
+        ahead->done = 0;
+        ahead->left.first += (uintptr_t)ahead->left.stride;
+        ahead->left.rows--;
+    }
+}
+
+INLINE void prefetch_some(prefetch_queue *queue)
+{
+    prefetch_burst(&queue->a);
+    for (int64_t i = 0; i < queue->bursts_of_b && queue->b.left.rows > 0; i++)
+        prefetch_burst(&queue->b);
+}
+
+INLINE vec first_sums(const block_product *block, int64_t column, int64_t lanes)
+{
+    return TERMS_PER_WORD == 4 && block->start ? vload_some((const real *)block->start + column, lanes) : (vec){0};
+}
 
 INLINE void add_outer_product(vec (*sums)[NR_VECTORS], const real *const *a, int64_t at, const real *b, int height,
                               int vectors, int64_t last_lanes)
@@ -48,7 +114,7 @@ INLINE void add_outer_product(vec (*sums)[NR_VECTORS], const real *const *a, int
         row[v] = vload_some(b + v * LANES, v == vectors - 1 ? last_lanes : LANES);
     UNROLL
     for (int i = 0; i < height; i++) {
-        const vec factor = vsplat(a[i][at]);
+        const vec factor = vsplat_word(a[i] + at);
         UNROLL
         for (int v = 0; v < vectors; v++)
             sums[i][v] = vaccumulate(factor, row[v], sums[i][v]);
@@ -64,9 +130,11 @@ typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
 #define KEEP_IN_REGISTERS(x, y) __asm__("" : "+r"(x), "+r"(y))
 
 /* The microkernel. form, height and vectors are constants, and so is last_lanes in a whole panel. */
-INLINE void multiply_tile(const block_product *block, const update *how, const real *a, const real *b, real *c,
-                          tile_form form, int height, int vectors, int64_t last_lanes, prefetcher ahead)
+INLINE void multiply_tile(const block_product *block, const update *how, const real *a, const real *b, int64_t in_c,
+                          int64_t row, int64_t column, tile_form form, int height, int vectors, int64_t last_lanes,
+                          prefetch_queue *queue)
 {
+    real *c = (real *)block->c.data + in_c + row * how->stride + column;
     const int64_t a_row = block->a_row_stride, a_step = form == UNROLLED_PACKED ? 1 : block->a_column_stride;
     const int64_t b_step = form == UNROLLED_PACKED ? NR : block->b.stride;
     const real *rows[MR];
@@ -76,7 +144,7 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         rows[i] = a + i * a_row;
         UNROLL
         for (int v = 0; v < vectors; v++)
-            sums[i][v] = (vec){0};
+            sums[i][v] = first_sums(block, column + v * LANES, v == vectors - 1 ? last_lanes : LANES);
     }
     if (block->k >= MIN_STEPS_TO_PREFETCH_C) {
         UNROLL
@@ -84,8 +152,8 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
             __builtin_prefetch(c + i * how->stride + (int64_t)vectors * LANES - 1, 1);
     }
     int64_t left = block->k, at = 0;
-    for (; form != ROLLED && left >= STEPS; left -= STEPS, ahead.next += STEPS * ahead.step) {
-        prefetch(ahead.next);
+    for (; form != ROLLED && left >= STEPS; left -= STEPS) {
+        prefetch_some(queue);
         UNROLL
         for (int step = 0; step < STEPS; step++, at += a_step, b += b_step) {
             if (form == UNROLLED)
@@ -102,6 +170,13 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
     }
     for (; left > 0; left--, at += a_step, b += b_step)
         add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
+#if defined(WORDS_OF_BF16)
+    if (block->rounded_c.data) {
+        round_tile(how, c, (uint16_t *)block->rounded_c.data + row * how->rounded_stride + column, sums, height,
+                   vectors, last_lanes);
+        return;
+    }
+#endif
     if (how->kind == BLEND)
         update_tile(how, BLEND, c, sums, height, vectors, last_lanes);
     else if (how->kind == SCALE || form == ROLLED)
@@ -110,40 +185,24 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         update_tile(how, OVERWRITE, c, sums, height, vectors, last_lanes);
 }
 
-/* What to prefetch, most urgent first: the rows of a for the next tiles, then what the caller will want. */
-typedef struct {
-    prefetch_rows rows_of_a, callers;
-    int64_t callers_step;
-} prefetch_queue;
-
-/* With nothing left, the microkernel prefetches an address that is in cache, which costs less than a branch. */
-INLINE prefetcher next_prefetch(prefetch_queue *queue, const real *in_cache)
-{
-    prefetch_rows *from = queue->rows_of_a.rows > 0 ? &queue->rows_of_a : &queue->callers;
-    if (from->rows == 0)
-        return (prefetcher){(uintptr_t)in_cache, 0};
-    const prefetcher row = {from->first, from == &queue->callers ? (uintptr_t)queue->callers_step : sizeof(real)};
-    from->first += (uintptr_t)from->stride;
-    from->rows--;
-    return row;
-}
-
 INLINE void multiply_rows(const block_product *block, const update *how, int64_t row, tile_form form, int height,
                           prefetch_queue *queue)
 {
-    const real *a = (const real *)block->a + row * block->a_row_stride, *b = block->b.data;
-    real *c = (real *)block->c.data + row * block->c.stride;
-    const prefetcher idle = {(uintptr_t)a, 0};
-    int64_t left = block->n;
-    for (; left >= NR; left -= NR, b += block->b.panel_stride, c += NR)
-        multiply_tile(block, how, a, b, c, form, height, NR_VECTORS, LANES,
-                      form == ROLLED ? idle : next_prefetch(queue, a));
-    for (; NR_VECTORS > 2 && left >= 2L * LANES; left -= 2L * LANES, b += 2L * LANES, c += 2L * LANES)
-        multiply_tile(block, how, a, b, c, ROLLED, height, 2, LANES, idle);
-    if (left > LANES)
-        multiply_tile(block, how, a, b, c, ROLLED, height, 2, left - LANES, idle);
-    else if (left > 0)
-        multiply_tile(block, how, a, b, c, ROLLED, height, 1, left, idle);
+    for (int64_t i = 0; i <= block->repeats; i++) {
+        const real *a = (const real *)block->a + i * block->a_batch_stride + row * block->a_row_stride;
+        const real *b = (const real *)block->b.data + i * block->b_batch_stride;
+        const int64_t c = i * block->c_batch_stride;
+        int64_t at = 0;
+        for (; at + NR <= block->n; at += NR, b += block->b.panel_stride)
+            multiply_tile(block, how, a, b, c, row, at, form, height, NR_VECTORS, LANES, queue);
+        for (; NR_VECTORS > 2 && at + 2L * LANES <= block->n; at += 2L * LANES, b += 2L * LANES)
+            multiply_tile(block, how, a, b, c, row, at, ROLLED, height, 2, LANES, queue);
+        const int64_t left = block->n - at;
+        if (left > LANES)
+            multiply_tile(block, how, a, b, c, row, at, ROLLED, height, 2, left - LANES, queue);
+        else if (left > 0)
+            multiply_tile(block, how, a, b, c, row, at, ROLLED, height, 1, left, queue);
+    }
 }
 
 /* A single row has too few sums in one panel to keep the loads going, so its tile takes a panel for each of its rows.
@@ -151,13 +210,16 @@ INLINE void multiply_rows(const block_product *block, const update *how, int64_t
 static void multiply_one_row(const block_product *block, const update *how, int64_t row)
 {
     enum { PANELS = 4, WIDTH = PANELS * NR };
-    const update side_by_side = {how->kind, how->alpha, how->beta, NR};
+    const update side_by_side = {.kind = how->kind, .alpha = how->alpha, .beta = how->beta, .stride = NR};
     const int64_t a_step = block->a_column_stride, b_step = block->b.stride, panel_stride = block->b.panel_stride;
     block_product rest = *block;
-    for (; rest.n >= WIDTH; rest.n -= WIDTH) {
+    for (; rest.n >= WIDTH && rest.repeats == 0 && !rest.rounded_c.data; rest.n -= WIDTH) {
         const real *a = (const real *)rest.a + row * rest.a_row_stride, *b = rest.b.data;
         real *c = (real *)rest.c.data + row * rest.c.stride;
-        vec sums[MR][NR_VECTORS] = {{{0}}};
+        vec sums[MR][NR_VECTORS];
+        UNROLL
+        for (int64_t v = 0; v < WIDTH / LANES; v++)
+            sums[v / NR_VECTORS][v % NR_VECTORS] = first_sums(&rest, v * LANES, LANES);
         for (int64_t left = rest.k; left > 0; left--, a += a_step, b += b_step) {
             UNROLL
             for (int panel = 0; panel < PANELS; panel++)
@@ -169,8 +231,49 @@ static void multiply_one_row(const block_product *block, const update *how, int6
             update_tile(&side_by_side, SCALE, c, sums, PANELS, NR_VECTORS, LANES);
         rest.b.data = (real *)rest.b.data + PANELS * panel_stride;
         rest.c.data = (real *)rest.c.data + WIDTH;
+        rest.start = rest.start ? (const real *)rest.start + WIDTH : NULL;
     }
     multiply_rows(&rest, how, row, ROLLED, 1, NULL);
+}
+
+/* With a single vector of columns, MR sums wait for each other's results, so the tile takes twice the rows. */
+enum { TALL = 2 * MR };
+
+static void multiply_tall(const block_product *block, const update *how, int64_t row, prefetch_queue *queue)
+{
+    const int64_t a_step = block->a_column_stride, b_step = block->b.stride, lanes = block->n;
+    const real *b = block->b.data, *rows[MR];
+    vec upper[MR][NR_VECTORS], lower[MR][NR_VECTORS];
+    UNROLL
+    for (int i = 0; i < MR; i++) {
+        rows[i] = (const real *)block->a + (row + i) * block->a_row_stride;
+        upper[i][0] = lower[i][0] = first_sums(block, 0, lanes);
+    }
+    int64_t in_upper = 0, in_lower = MR * block->a_row_stride;
+    for (int64_t left = block->k; left > 0; left--, in_upper += a_step, in_lower += a_step, b += b_step) {
+        if (left % (STEPS / 2) == 0)
+            prefetch_burst(&queue->a);
+        const vec columns = vload_n(b, lanes);
+        UNROLL
+        for (int i = 0; i < MR; i++) {
+            upper[i][0] = vaccumulate(vsplat_word(rows[i] + in_upper), columns, upper[i][0]);
+            lower[i][0] = vaccumulate(vsplat_word(rows[i] + in_lower), columns, lower[i][0]);
+        }
+    }
+    real *c = (real *)block->c.data + row * how->stride;
+    const update_kind kind = how->kind == BLEND ? BLEND : SCALE;
+    update_tile(how, kind, c, upper, MR, 1, lanes);
+    update_tile(how, kind, c + MR * how->stride, lower, MR, 1, lanes);
+}
+
+/* Enough to be done by the end of the block. */
+static int64_t bursts_at_a_time(const block_product *block)
+{
+    if (block->next_b.rows == 0)
+        return 0;
+    const int64_t bursts = block->next_b.rows * ceil_div(block->next_b.row_bytes, BURST_BYTES);
+    const int64_t turns = block->m / MR * ceil_div(block->n, NR) * (block->k / STEPS);
+    return min(ceil_div(bursts, max(turns, 1)), MAX_BURSTS);
 }
 
 static void multiply(const block_product *block)
@@ -180,24 +283,27 @@ static void multiply(const block_product *block)
     const update how = {.kind = block->beta == 0 ? overwriting : BLEND,
                         .alpha = (real)block->alpha,
                         .beta = (real)block->beta,
-                        .stride = block->c.stride};
+                        .stride = block->c.stride,
+                        .rounded_stride = block->rounded_c.stride};
     const bool is_packed = block->a_column_stride == 1 && block->b.stride == NR;
-    prefetch_queue queue = {.callers = block->prefetch,
-                            .callers_step = ceil_div(block->prefetch.row_bytes, max(block->k, 1))};
+    const bool is_narrow = block->n <= LANES && block->repeats == 0 && !block->rounded_c.data;
+    prefetch_queue queue = {.a = {block->next_a, 0}, .b = {block->next_b, 0}, .bursts_of_b = bursts_at_a_time(block)};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
         /* A tile of one or two rows has too few sums to keep the multipliers busy, so it shares with the one before. */
         const int64_t left = block->m - row;
-        height = left <= MR ? left : left <= MR + 2 ? 4 : MR;
-        if (block->prefetches_a)
-            queue.rows_of_a = (prefetch_rows){.first = (uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes),
-                                              .rows = MR,
-                                              .stride = row_bytes};
+        height = is_narrow && left >= TALL ? TALL : left <= MR ? left : left <= MR + 2 ? 4 : MR;
+        if (block->prefetches_own_a && block->k * REAL_BYTES >= BURST_BYTES)
+            queue.a = (prefetcher){.left = {.first = (uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes),
+                                            .rows = max(height, MR),
+                                            .row_bytes = block->k * (int64_t)sizeof(real),
+                                            .stride = row_bytes}};
         switch (height) {
         case 1: multiply_one_row(block, &how, row); break;
         case 2: multiply_rows(block, &how, row, ROLLED, 2, &queue); break;
         case 3: multiply_rows(block, &how, row, ROLLED, 3, &queue); break;
         case 4: multiply_rows(block, &how, row, ROLLED, 4, &queue); break;
         case 5: multiply_rows(block, &how, row, ROLLED, 5, &queue); break;
+        case TALL: multiply_tall(block, &how, row, &queue); break;
         default:
             if (is_packed)
                 multiply_rows(block, &how, row, UNROLLED_PACKED, MR, &queue);

@@ -28,8 +28,12 @@ static inline vec nan_as_infinity(const vec *in, const vec *row, const void *con
 
 static void strict_peak(const row_tile *tile, row_total *peaks)
 {
-    sweep(tile, (sweep_plan){
-                    .term = nan_as_infinity, .inputs = 1, .reduces = REDUCE_MAX, .start = -INFINITY, .totals = peaks});
+    sweep(tile, (sweep_plan){.term = nan_as_infinity,
+                             .inputs = 1,
+                             .tensors = TILE_IN_0,
+                             .reduces = REDUCE_MAX,
+                             .start = -INFINITY,
+                             .totals = peaks});
 }
 
 /* The scale is in the exponential's constants. */
@@ -39,18 +43,17 @@ static inline vec exponential_term(const vec *in, const vec *row, const void *co
     return vexp_negative(x - peak, ((const softmax_constants *)constants)->exp);
 }
 
-static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool keep, row_total *peaks,
-                            row_total *sums)
+static void softmax_keep(const row_tile *tile, const softmax_rule *rule, const row_total *peaks, row_total *sums)
 {
     const softmax_constants constants = {.exp = exponential_of(rule->scale)};
     real peak[MAX_TILE_ROWS];
-    sweep(tile,
-          (sweep_plan){.term = first_input, .inputs = 1, .reduces = REDUCE_MAX, .start = -REAL_MAX, .totals = peaks});
     narrow_totals(tile->rows, peaks, peak);
-    if (keep)
-        sweep(tile, (sweep_plan){.term = exponential_term,
+    row_tile keeping = *tile;
+    keeping.out = tile->kept;
+    sweep(&keeping, (sweep_plan){.term = exponential_term,
                                  .prefetches = PREFETCH_NEXT_INPUTS,
                                  .inputs = 1,
+                                 .tensors = TILE_IN_0,
                                  .row_values = 1,
                                  .writes = true,
                                  .reduces = REDUCE_SUM,
@@ -58,15 +61,33 @@ static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool
                                  .constants = &constants,
                                  .zero_beyond = true,
                                  .totals = sums});
-    else
-        sweep(tile, (sweep_plan){.term = exponential_term,
-                                 .prefetches = PREFETCH_OUT | PREFETCH_NEXT_INPUTS,
-                                 .inputs = 1,
-                                 .row_values = 1,
-                                 .reduces = REDUCE_SUM,
-                                 .row = {peak},
-                                 .constants = &constants,
-                                 .totals = sums});
+}
+
+static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool keep, row_total *peaks,
+                            row_total *sums)
+{
+    sweep(tile, (sweep_plan){.term = first_input,
+                             .inputs = 1,
+                             .tensors = TILE_IN_0,
+                             .reduces = REDUCE_MAX,
+                             .start = -REAL_MAX,
+                             .totals = peaks});
+    if (keep) {
+        softmax_keep(tile, rule, peaks, sums);
+        return;
+    }
+    const softmax_constants constants = {.exp = exponential_of(rule->scale)};
+    real peak[MAX_TILE_ROWS];
+    narrow_totals(tile->rows, peaks, peak);
+    sweep(tile, (sweep_plan){.term = exponential_term,
+                             .prefetches = PREFETCH_OUT | PREFETCH_NEXT_INPUTS,
+                             .inputs = 1,
+                             .tensors = TILE_IN_0,
+                             .row_values = 1,
+                             .reduces = REDUCE_SUM,
+                             .row = {peak},
+                             .constants = &constants,
+                             .totals = sums});
 }
 
 static inline vec rescaled_term(const vec *in, const vec *row, const void *constants)
@@ -102,9 +123,13 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
     }
     if (kept) {
         row_tile exponentials = *tile;
-        exponentials.in[0] = tile->out;
-        sweep(&exponentials,
-              (sweep_plan){.term = rescaled_term, .inputs = 1, .row_values = 1, .writes = true, .row = {norm}});
+        exponentials.in[0] = tile->kept;
+        sweep(&exponentials, (sweep_plan){.term = rescaled_term,
+                                          .inputs = 1,
+                                          .tensors = TILE_OUT,
+                                          .row_values = 1,
+                                          .writes = true,
+                                          .row = {norm}});
         return;
     }
     const softmax_constants constants = {exponential_of(rule->scale), vsplat((real)rule->scale)};
@@ -112,6 +137,7 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
     if (rule->log)
         sweep(tile, (sweep_plan){.term = log_probability_term,
                                  .inputs = 1,
+                                 .tensors = TILE_IN_0 | TILE_OUT,
                                  .row_values = 2,
                                  .writes = true,
                                  .row = {peak, norm},
@@ -120,6 +146,7 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
     else
         sweep(tile, (sweep_plan){.term = probability_term,
                                  .inputs = 1,
+                                 .tensors = TILE_IN_0 | TILE_OUT,
                                  .row_values = 2,
                                  .writes = true,
                                  .row = {peak, norm},
@@ -150,6 +177,7 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
         sweep(tile, (sweep_plan){.term = log_gradient_term,
                                  .prefetches = PREFETCH_NEXT_INPUTS,
                                  .inputs = 2,
+                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 1,
                                  .writes = true,
                                  .row = {row_sum},
@@ -158,6 +186,7 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
     else
         sweep(tile, (sweep_plan){.term = gradient_term,
                                  .inputs = 2,
+                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 1,
                                  .writes = true,
                                  .row = {row_sum},
@@ -167,13 +196,23 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
 
 static void softmax_gradient_in_one_pass(const row_tile *tile, const softmax_rule *rule)
 {
-    const softmax_constants constants = {.scale = vsplat((real)rule->scale)};
-    sweep_in_one_pass(tile, (sweep_plan){.term = gradient_term,
-                                         .next_term = product_term,
-                                         .inputs = 2,
-                                         .writes = true,
-                                         .reduces = REDUCE_SUM,
-                                         .constants = &constants});
+    const softmax_constants constants = {exponential_of(1), vsplat((real)rule->scale)};
+    if (rule->log)
+        sweep(tile, (sweep_plan){.term = log_gradient_term,
+                                 .next_term = first_input,
+                                 .inputs = 2,
+                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .writes = true,
+                                 .reduces = REDUCE_SUM,
+                                 .constants = &constants});
+    else
+        sweep(tile, (sweep_plan){.term = gradient_term,
+                                 .next_term = product_term,
+                                 .inputs = 2,
+                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .writes = true,
+                                 .reduces = REDUCE_SUM,
+                                 .constants = &constants});
 }
 
 #endif

@@ -8,61 +8,14 @@ typedef struct {
     double alpha, beta;
 } blend;
 
-#if FLOATING
-/* The bounds must be exact in the work type. */
-INLINE void narrow_saturating(dnnb_dtype type, void *to, vec value, real low, real high)
-{
-    value = vmin(vmax(vselect(visnan(value), vsplat(0), value), vsplat(low)), vsplat(high));
-    const VECTOR_OF(int32_t) words = __builtin_convertvector(value + ROUNDER - ROUNDER, VECTOR_OF(int32_t));
-    const VECTOR_OF(uint8_t) bytes =
-        __builtin_convertvector(__builtin_convertvector(words, VECTOR_OF(uint16_t)), VECTOR_OF(uint8_t));
-    if (type == DNNB_S32)
-        memcpy(to, &words, sizeof words);
-    else
-        memcpy(to, &bytes, sizeof bytes);
-}
-
-INLINE void narrow_to_bf16(uint16_t *to, vec value)
-{
-    const vbits bits = (vbits)value, rounded = bits + 0x7fff + (bits >> 16 & 1);
-    if (WORK_TYPE == DNNB_F32)
-        vstore_u16(to, (rounded | (vbits)visnan(value)) >> 16); /* all ones is a NaN */
-    for (int i = 0; i < LANES && WORK_TYPE == DNNB_F64; i++)
-        to[i] = float_to_bf16(round_to_odd(value[i]));
-}
-
-/* Writes LANES contiguous elements, rounded to nearest even. */
-INLINE void narrow(dnnb_dtype type, void *to, vec value)
-{
-    const VECTOR_OF(float) f32 = __builtin_convertvector(value, VECTOR_OF(float));
-    const VECTOR_OF(double) f64 = __builtin_convertvector(value, VECTOR_OF(double));
-    switch (type) {
-    case DNNB_F32: memcpy(to, &f32, sizeof f32); break;
-    case DNNB_F16: vstore_f16(to, value); break;
-    case DNNB_BF16: narrow_to_bf16(to, value); break;
-    case DNNB_F64: memcpy(to, &f64, sizeof f64); break;
-    case DNNB_S32: narrow_saturating(type, to, value, INT32_MIN, (real)INT32_MAX); break;
-    case DNNB_S8: narrow_saturating(type, to, value, INT8_MIN, INT8_MAX); break;
-    case DNNB_U8: narrow_saturating(type, to, value, 0, UINT8_MAX); break;
-    case DNNB_S64: break;
-    }
-}
-#else
-INLINE void narrow(dnnb_dtype type, void *to, vec value)
-{
-    (void)type;
-    vstore(to, value);
-}
-#endif
-
 /* count elements, stride apart. */
 INLINE void put_lanes(dnnb_dtype type, void *to, int64_t stride, int64_t count, vec value, blend by)
 {
     value *= (real)by.alpha;
     if (by.beta != 0)
         value = vfma(vsplat((real)by.beta), get_lanes(type, to, stride, count), value);
-    if (stride == 1 && type == WORK_TYPE) {
-        vstore_some(to, value, count);
+    if (stride == 1 && (type == WORK_TYPE || dtype_bytes(type) < REAL_BYTES)) {
+        put_contiguous(type, to, count, value);
     } else if (stride == 1 && count == LANES) {
         narrow(type, to, value);
     } else if (type == WORK_TYPE && count == LANES) {
@@ -78,7 +31,8 @@ INLINE void put_lanes(dnnb_dtype type, void *to, int64_t stride, int64_t count, 
 
 INLINE void store_rows_as(dnnb_dtype type, strided_block to, plane from, blend by)
 {
-    const bool unblended = by.alpha == 1 && by.beta == 0;
+    const bool reads_old = by.beta != 0, unblended = by.alpha == 1 && !reads_old;
+    const vec alpha = vsplat((real)by.alpha), beta = vsplat((real)by.beta);
     for (int64_t row = 0; row < to.rows; row++) {
         const real *source = (const real *)from.data + row * from.stride;
         void *target = element_at(type, to.data, row * to.row_stride);
@@ -86,6 +40,13 @@ INLINE void store_rows_as(dnnb_dtype type, strided_block to, plane from, blend b
         for (; column + 2L * LANES <= to.columns && to.column_stride == 1 && unblended; column += 2L * LANES) {
             narrow(type, element_at(type, target, column), vload(source + column));
             narrow(type, element_at(type, target, column + LANES), vload(source + column + LANES));
+        }
+        for (; column + 4L * LANES <= to.columns && to.column_stride == 1 && reads_old; column += 4L * LANES) {
+            UNROLL
+            for (int64_t i = 0; i < 4L * LANES; i += LANES) {
+                void *at = element_at(type, target, column + i);
+                narrow(type, at, vfma(beta, get_lanes(type, at, 1, LANES), alpha * vload(source + column + i)));
+            }
         }
         for (; column + LANES <= to.columns && to.column_stride == 1; column += LANES)
             put_lanes(type, element_at(type, target, column), 1, LANES, vload(source + column), by);

@@ -10,18 +10,19 @@
    A line is what lies contiguous in memory. Along the rows, a line is a row and a vector holds neighbouring terms.
    Across them, a line is one term of all the rows and each lane has a row of its own.
 
-   The sweep deals with that orientation, with tails and with the diagonal. It is inlined into each kernel together with
-   the term function, so whatever the plan does not ask for costs nothing. */
+   The sweep deals with that orientation, with tails, with halves and with the diagonal. It is inlined into each kernel
+   together with the term function, so whatever the plan does not ask for costs nothing. */
 #ifndef DNNB_KERNELS_LOOPS_SWEEP_H
 #define DNNB_KERNELS_LOOPS_SWEEP_H
 
-#include "kernels/vec.h"
+#include "kernels/loops/element.h"
 #include "support/memory.h"
 
-enum { MAX_ROW_VALUES = 4 };
+enum { MAX_ROW_VALUES = 4, MAX_SUMS = 4 };
 
 /* in has a vector from each of the tile's inputs, and row the values that belong to those terms' rows. */
 typedef vec term_function(const vec *in, const vec *row, const void *constants);
+typedef void more_terms_function(const vec *in, const vec *row, const void *constants, vec *terms);
 
 typedef enum { REDUCE_NONE, REDUCE_SUM, REDUCE_MAX } reduction;
 
@@ -31,16 +32,20 @@ enum { PREFETCH_OUT = 1, PREFETCH_NEXT_INPUTS = 2 };
 typedef struct {
     /* These must be constants. */
     term_function *term;
-    term_function *next_term; /* see sweep_in_one_pass */
-    int inputs, row_values;   /* how many of each the term function reads */
-    bool writes;
+    term_function *next_term;        /* see sweep_in_one_pass */
+    more_terms_function *more_terms; /* gives more_sums further terms, each summed into its more_totals */
+    int more_sums;
+    int inputs, row_values; /* how many of each the term function reads */
+    bool writes, is_never_across;
     reduction reduces;
     unsigned prefetches;
+    unsigned tensors;  /* the planes that hold halves, in a tile that has any */
+    dnnb_dtype halves; /* the sweep sets it, for a copy of its loops for each type */
 
     const real *row[MAX_ROW_VALUES]; /* arrays with a value for each row */
     const void *constants;           /* for the term function */
     real start;                      /* of a REDUCE_MAX */
-    row_total *totals;
+    row_total *totals, *more_totals[MAX_SUMS - 1];
 
     /* Past the diagonal nothing is read or reduced. What is written there is 0 with zero_beyond, and otherwise the term
        of inputs that all have this value. */
@@ -51,9 +56,8 @@ typedef struct {
 /* Vectors go in groups, which give the core independent work and use whole cache lines at once. */
 enum { GROUP = 4 };
 /* A lane's sum is kept in the work type for this many vectors along a row, or terms across, and then added to a total.
-   A single running sum would lose accuracy in proportion to the row's length. Across, each term is also a stream for
-   the prefetchers to follow. */
-enum { ALONG_BLOCK = 32 * GROUP, ACROSS_BLOCK = 16 };
+   A single running sum would lose accuracy in proportion to the row's length. */
+enum { ALONG_BLOCK = 32 * GROUP, ACROSS_BLOCK = 16, LONG_STREAM_BYTES = 2048 };
 
 /* The type of a row_total. */
 #if FLOATING
@@ -62,122 +66,185 @@ typedef double wide;
 typedef uint64_t wide;
 #endif
 
-INLINE vec reduction_identity(sweep_plan plan)
+/* A vector for each of the plan's reductions. */
+typedef struct {
+    vec of[MAX_SUMS];
+} vec_set;
+
+INLINE int reduction_count(sweep_plan plan)
 {
-    return vsplat(plan.reduces == REDUCE_MAX ? plan.start : 0);
+    return 1 + plan.more_sums;
 }
 
-INLINE vec reduce_vectors(sweep_plan plan, vec next, vec reduced)
+INLINE row_total *totals_of(sweep_plan plan, int which)
 {
-    return plan.reduces == REDUCE_MAX ? vmax(next, reduced) : next + reduced;
+    return which == 0 ? plan.totals : plan.more_totals[which - 1];
+}
+
+INLINE vec_set reduction_identity(sweep_plan plan)
+{
+    return (vec_set){{vsplat(plan.reduces == REDUCE_MAX ? plan.start : 0)}};
+}
+
+INLINE vec_set reduce_vectors(sweep_plan plan, vec_set next, vec_set reduced)
+{
+    UNROLL
+    for (int i = 0; i < reduction_count(plan); i++)
+        reduced.of[i] = plan.reduces == REDUCE_MAX ? vmax(next.of[i], reduced.of[i]) : next.of[i] + reduced.of[i];
+    return reduced;
+}
+
+INLINE dnnb_dtype type_of(sweep_plan plan, unsigned which_plane)
+{
+    return plan.halves && (plan.tensors & which_plane) ? plan.halves : WORK_TYPE;
 }
 
 /* The starts of one line in each operand. */
 typedef struct {
-    const real *in[MAX_TILE_INPUTS];
-    const real *next[MAX_TILE_INPUTS]; /* of the next row, for next_term */
-    real *out;
+    const void *in[MAX_TILE_INPUTS];
+    const void *next[MAX_TILE_INPUTS]; /* of the next row, for next_term */
+    void *out;
     uintptr_t prefetch_out, prefetch_in[MAX_TILE_INPUTS]; /* what to prefetch at the line's start, or 0 */
 } cursor;
 
+/* A sweep that only reads has the prefetches of the whole kernel, whose out is a tensor too. */
+INLINE dnnb_dtype prefetched_type(sweep_plan plan)
+{
+    return plan.halves ? plan.halves : WORK_TYPE;
+}
+
 INLINE cursor line_of(sweep_plan plan, const row_tile *tile, int64_t line)
 {
-    cursor at = {.out = plan.writes ? (real *)tile->out.data + line * tile->out.stride : NULL};
+    cursor at = {.out =
+                     plan.writes ? element_at(type_of(plan, TILE_OUT), tile->out.data, line * tile->out.stride) : NULL};
     UNROLL
     for (int i = 0; i < plan.inputs; i++)
-        at.in[i] = (const real *)tile->in[i].data + line * tile->in[i].stride;
+        at.in[i] = element_at(type_of(plan, 1U << i), tile->in[i].data, line * tile->in[i].stride);
     if (plan.prefetches && tile->prefetches) {
-        at.prefetch_out = (uintptr_t)((real *)tile->out.data + line * tile->out.stride);
+        const int64_t bytes = dtype_bytes(prefetched_type(plan));
+        at.prefetch_out = (uintptr_t)tile->out.data + (uintptr_t)(line * tile->out.stride * bytes);
         UNROLL
         for (int i = 0; i < plan.inputs; i++) {
             const int64_t to_next_tile = tile->rows * (tile->across ? 1 : tile->in[i].stride);
-            at.prefetch_in[i] = (uintptr_t)at.in[i] + (uintptr_t)to_next_tile * sizeof(real);
+            at.prefetch_in[i] = (uintptr_t)at.in[i] + (uintptr_t)(to_next_tile * bytes);
         }
     }
     return at;
 }
 
-/* The lines that go with the group of vectors from element at. */
+/* The lines that go with the group of vectors from element at. Parameters are in cache. */
 INLINE void prefetch_group(sweep_plan plan, cursor line, int64_t at)
 {
+    const int64_t bytes = dtype_bytes(prefetched_type(plan));
     if (!plan.prefetches || !line.prefetch_out)
         return;
     UNROLL
-    for (int byte = 0; byte < GROUP * VEC_BYTES; byte += CACHE_LINE) {
-        const uintptr_t offset = (uintptr_t)at * sizeof(real) + (uintptr_t)byte;
+    for (int byte = 0; byte < bytes * GROUP * LANES; byte += CACHE_LINE) {
+        const uintptr_t offset = (uintptr_t)(at * bytes + byte);
         if (plan.prefetches & PREFETCH_OUT)
             __builtin_prefetch((const void *)(line.prefetch_out + offset), 1, 3);
         UNROLL
         for (int i = 0; i < plan.inputs; i++)
-            if (plan.prefetches & PREFETCH_NEXT_INPUTS)
+            if ((plan.prefetches & PREFETCH_NEXT_INPUTS) && (plan.tensors & 1U << i))
                 prefetch(line.prefetch_in[i] + offset);
     }
 }
 
-/* The term of so many elements from at. Writes it if the plan says so, and returns what is to be reduced: that
-   term, or with a next_term, that function of the same elements of the next row. */
-INLINE vec sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
+INLINE void load_inputs(sweep_plan plan, const void *const *lines, int64_t at, int64_t lanes, vec *in)
 {
-    vec in[MAX_TILE_INPUTS];
     UNROLL
-    for (int i = 0; i < plan.inputs; i++)
-        in[i] = vload_some(line.in[i] + at, lanes);
-    const vec result = plan.term(in, row, plan.constants);
-    if (plan.writes)
-        vstore_some(line.out + at, result, lanes);
-    if (!plan.next_term)
-        return result;
-    UNROLL
-    for (int i = 0; i < plan.inputs; i++)
-        in[i] = vload_some(line.next[i] + at, lanes);
-    return plan.next_term(in, row, plan.constants);
+    for (int i = 0; i < plan.inputs; i++) {
+        const dnnb_dtype type = type_of(plan, 1U << i);
+        in[i] = get_lanes(type, element_at(type, lines[i], at), 1, lanes);
+    }
 }
 
-/* Some terms of one row, in groups, then single vectors, then a tail. Returns their reduction. */
-INLINE real sweep_block_along(sweep_plan plan, cursor line, int64_t at, int64_t end, const vec *row)
+INLINE void store_output(sweep_plan plan, void *line, int64_t at, int64_t lanes, vec value)
 {
-    vec reduced = reduction_identity(plan);
+    const dnnb_dtype type = type_of(plan, TILE_OUT);
+    put_contiguous(type, element_at(type, line, at), lanes, value);
+}
+
+/* The term of so many elements from at. Writes it if the plan says so, and returns what is to be reduced: that term and
+   any others, or with a next_term, that function of the same elements of the next row. */
+INLINE vec_set sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
+{
+    vec in[MAX_TILE_INPUTS];
+    load_inputs(plan, line.in, at, lanes, in);
+    vec_set results = {{plan.term(in, row, plan.constants)}};
+    if (plan.more_terms)
+        plan.more_terms(in, row, plan.constants, &results.of[1]);
+    if (plan.writes)
+        store_output(plan, line.out, at, lanes, results.of[0]);
+    if (plan.next_term) {
+        load_inputs(plan, line.next, at, lanes, in);
+        results.of[0] = plan.next_term(in, row, plan.constants);
+    }
+    return results;
+}
+
+/* A value for each of the plan's reductions. */
+typedef struct {
+    wide of[MAX_SUMS];
+} wide_set;
+
+/* Some terms of one row, in groups, then single vectors, then a tail. Returns their reductions. */
+INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int64_t end, const vec *row)
+{
+    const vec_set identity = reduction_identity(plan);
+    vec_set reduced = identity;
     for (; at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
-        vec group = reduction_identity(plan);
+        vec_set group = identity;
         prefetch_group(plan, line, at);
         UNROLL
         for (int64_t v = 0; v < GROUP; v++) {
-            const vec result = sweep_vector(plan, line, at + v * LANES, LANES, row);
+            const vec_set results = sweep_vector(plan, line, at + v * LANES, LANES, row);
             /* A sum starts from its first term, since the compiler may not drop an addition of 0. */
-            group = v == 0 && plan.reduces == REDUCE_SUM ? result : reduce_vectors(plan, result, group);
+            group = v == 0 && plan.reduces == REDUCE_SUM ? results : reduce_vectors(plan, results, group);
         }
         reduced = reduce_vectors(plan, group, reduced);
     }
     for (; at + LANES <= end; at += LANES)
         reduced = reduce_vectors(plan, sweep_vector(plan, line, at, LANES, row), reduced);
     if (at < end) {
-        const vec result = sweep_vector(plan, line, at, end - at, row);
-        reduced = reduce_vectors(plan, vselect(vfirst(end - at), result, reduction_identity(plan)), reduced);
+        vec_set results = sweep_vector(plan, line, at, end - at, row);
+        UNROLL
+        for (int i = 0; i < reduction_count(plan); i++)
+            results.of[i] = vselect(vfirst(end - at), results.of[i], identity.of[i]);
+        reduced = reduce_vectors(plan, results, reduced);
     }
-    return plan.reduces == REDUCE_MAX ? vreduce(reduced, vlarger) : vreduce(reduced, vadd);
+    wide_set values = {{0}};
+    UNROLL
+    for (int i = 0; i < reduction_count(plan); i++)
+        values.of[i] = plan.reduces == REDUCE_MAX ? vreduce(reduced.of[i], vlarger) : vreduce(reduced.of[i], vadd);
+    return values;
 }
 
-INLINE wide sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *row)
+INLINE wide_set sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *row)
 {
     const int64_t block = (int64_t)ALONG_BLOCK * LANES;
     if (plan.reduces != REDUCE_SUM)
         return sweep_block_along(plan, line, 0, terms, row);
-    wide sum = 0;
-    for (int64_t at = 0; at < terms; at += block)
-        sum += sweep_block_along(plan, line, at, min(at + block, terms), row);
-    return sum;
+    wide_set sums = {{0}};
+    for (int64_t at = 0; at < terms; at += block) {
+        const wide_set of_block = sweep_block_along(plan, line, at, min(at + block, terms), row);
+        UNROLL
+        for (int i = 0; i < reduction_count(plan); i++)
+            sums.of[i] += of_block.of[i];
+    }
+    return sums;
 }
 
 /* Writes the part of a row that lies past the diagonal. */
-INLINE void fill_beyond(sweep_plan plan, real *out, int64_t count, const vec *row)
+INLINE void fill_beyond(sweep_plan plan, void *line, range terms, const vec *row)
 {
     vec in[MAX_TILE_INPUTS];
     UNROLL
     for (int i = 0; i < MAX_TILE_INPUTS; i++)
         in[i] = vsplat(plan.beyond);
     const vec filler = plan.zero_beyond ? (vec){0} : plan.term(in, row, plan.constants);
-    for (int64_t at = 0; at < count; at += LANES)
-        vstore_n(out + at, filler, min(LANES, count - at));
+    for (int64_t at = terms.begin; at < terms.end; at += LANES)
+        store_output(plan, line, at, min(LANES, terms.end - at), filler);
 }
 
 INLINE void sweep_along(sweep_plan plan, const row_tile *given)
@@ -191,29 +258,35 @@ INLINE void sweep_along(sweep_plan plan, const row_tile *given)
         for (int i = 0; i < plan.row_values; i++)
             row[i] = vsplat(plan.row[i][r]);
 
-        const wide reduced = sweep_row(plan, line, terms, row);
-        if (plan.reduces != REDUCE_NONE)
-            memcpy(&plan.totals[r], &reduced, sizeof reduced);
+        const wide_set reduced = sweep_row(plan, line, terms, row);
+        UNROLL
+        for (int i = 0; i < reduction_count(plan); i++)
+            if (plan.reduces != REDUCE_NONE)
+                memcpy(&totals_of(plan, i)[r], &reduced.of[i], sizeof(wide));
         if (plan.writes && terms < tile.terms)
-            fill_beyond(plan, line.out + terms, tile.terms - terms, row);
+            fill_beyond(plan, line.out, (range){terms, tile.terms}, row);
     }
 }
 
 /* For a term whose one row value is the row's own sum of next_term. Each row is written while the next is summed, so
    memory is read and written at the same time. The tile is neither across nor cut by a diagonal. */
-INLINE void sweep_in_one_pass(const row_tile *given, sweep_plan plan)
+INLINE void sweep_in_one_pass(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
-    const sweep_plan first = {.term = plan.next_term, .inputs = plan.inputs, .reduces = REDUCE_SUM};
-    vec row_sum = vsplat((real)sweep_row(first, line_of(first, &tile, 0), tile.terms, NULL));
+    const sweep_plan first = {.term = plan.next_term,
+                              .inputs = plan.inputs,
+                              .reduces = REDUCE_SUM,
+                              .tensors = plan.tensors,
+                              .halves = plan.halves};
+    vec row_sum = vsplat((real)sweep_row(first, line_of(first, &tile, 0), tile.terms, NULL).of[0]);
     for (int64_t r = 0; r < tile.rows; r++) {
         cursor line = line_of(plan, &tile, r);
         UNROLL
         for (int i = 0; i < plan.inputs; i++)
-            line.next[i] = line.in[i] + (r + 1 < tile.rows ? tile.in[i].stride : 0);
+            line.next[i] = element_at(type_of(plan, 1U << i), line.in[i], r + 1 < tile.rows ? tile.in[i].stride : 0);
         const bool is_short = tile.terms < (int64_t)GROUP * LANES; /* and spared the loops over blocks and groups */
-        row_sum = vsplat(is_short ? sweep_block_along(plan, line, 0, tile.terms, &row_sum)
-                                  : (real)sweep_row(plan, line, tile.terms, &row_sum));
+        row_sum = vsplat(is_short ? (real)sweep_block_along(plan, line, 0, tile.terms, &row_sum).of[0]
+                                  : (real)sweep_row(plan, line, tile.terms, &row_sum).of[0]);
     }
 }
 
@@ -242,7 +315,8 @@ INLINE void reduce_into_totals(sweep_plan plan, bool is_first, vec reduced, row_
 INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range terms, int64_t r, int vectors,
                                int64_t lanes)
 {
-    vec row[GROUP][MAX_ROW_VALUES], reduced[GROUP];
+    vec row[GROUP][MAX_ROW_VALUES];
+    vec_set reduced[GROUP];
     UNROLL
     for (int64_t v = 0; v < vectors; v++) {
         reduced[v] = reduction_identity(plan);
@@ -259,16 +333,29 @@ INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range term
             reduced[v] = reduce_vectors(plan, sweep_vector(plan, line, r + v * LANES, lanes, row[v]), reduced[v]);
     }
     UNROLL
-    for (int64_t v = 0; v < vectors; v++)
-        if (plan.reduces != REDUCE_NONE)
-            reduce_into_totals(plan, terms.begin == 0, reduced[v], plan.totals + r + v * LANES);
+    for (int64_t v = 0; v < vectors; v++) {
+        UNROLL
+        for (int i = 0; i < reduction_count(plan); i++)
+            if (plan.reduces != REDUCE_NONE)
+                reduce_into_totals(plan, terms.begin == 0, reduced[v].of[i], totals_of(plan, i) + r + v * LANES);
+    }
+}
+
+/* Each term is a stream for the prefetchers to follow, and long ones get on better with fewer at a time. A tile
+   narrower than a group has no streams to speak of, and reduces less often. */
+INLINE int64_t terms_at_a_time(sweep_plan plan, int64_t rows)
+{
+    if (rows < (int64_t)GROUP * LANES)
+        return (int64_t)GROUP * ACROSS_BLOCK;
+    if (rows * REAL_BYTES < LONG_STREAM_BYTES)
+        return ACROSS_BLOCK;
+    return plan.reduces == REDUCE_NONE ? ACROSS_BLOCK / 8 : ACROSS_BLOCK / 2;
 }
 
 INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
-    /* A tile narrower than a group has no streams to speak of, and reduces less often. */
-    const int64_t block = tile.rows < (int64_t)GROUP * LANES ? (int64_t)GROUP * ACROSS_BLOCK : ACROSS_BLOCK;
+    const int64_t block = terms_at_a_time(plan, tile.rows);
     for (int64_t first = 0; first < tile.terms; first += block) {
         const range terms = {first, min(first + block, tile.terms)};
         int64_t r = 0;
@@ -279,13 +366,27 @@ INLINE void sweep_across(sweep_plan plan, const row_tile *given)
     }
 }
 
-/* The tile has at least one term. */
-INLINE void sweep(const row_tile *tile, sweep_plan plan)
+INLINE void sweep_as(dnnb_dtype halves, const row_tile *tile, sweep_plan plan)
 {
-    if (tile->across)
+    plan.halves = halves;
+    if (plan.next_term)
+        sweep_in_one_pass(plan, tile);
+    else if (tile->across && !plan.is_never_across)
         sweep_across(plan, tile);
     else
         sweep_along(plan, tile);
+}
+
+/* A tile that is across has at least one term. */
+INLINE void sweep(const row_tile *tile, sweep_plan plan)
+{
+    const bool converts = WORK_TYPE == DNNB_F32 && plan.tensors;
+    if (converts && tile->halves == DNNB_BF16)
+        sweep_as(DNNB_BF16, tile, plan);
+    else if (converts && tile->halves == DNNB_F16)
+        sweep_as(DNNB_F16, tile, plan);
+    else
+        sweep_as(0, tile, plan);
 }
 
 static inline vec first_input(const vec *in, const vec *row, const void *constants)

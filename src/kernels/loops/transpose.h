@@ -3,7 +3,6 @@
 #define DNNB_KERNELS_LOOPS_TRANSPOSE_H
 
 #include "kernels/loops/element.h"
-#include "kernels/loops/multiply.h"
 
 /* Another type is transposed through a buffer of the work type, this many elements at a time. */
 enum { TRANSPOSE_BUFFER = 2048, TRANSPOSE_RUN = 128 };

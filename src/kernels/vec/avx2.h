@@ -20,12 +20,14 @@
 #define vmax(a, b) ((vec)_mm256_max_pd(a, b))
 #define vmin(a, b) ((vec)_mm256_min_pd(a, b))
 #define vload_f16(from) ((vec)_mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)(from)))))
+#define vstore_f16(to, value) \
+    _mm_storel_epi64((__m128i *)(to), _mm_cvtps_ph(_mm256_cvtpd_ps(vround_to_odd(value)), _MM_FROUND_TO_NEAREST_INT))
 #endif
 
 /* With every register taken, a compiler that picks another form of the instruction has to copy the sums around. */
 #if FLOATING
-#define vaccumulate vaccumulate
-INLINE vec vaccumulate(vec a, vec b, vec sum)
+#define vfma_in_place vfma_in_place
+INLINE vec vfma_in_place(vec a, vec b, vec sum)
 {
 #if REAL_BYTES == 4
     __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
@@ -34,14 +36,23 @@ INLINE vec vaccumulate(vec a, vec b, vec sum)
 #endif
     return sum;
 }
-#elif defined(ARITHMETIC_INT8)
-#define vaccumulate vaccumulate
-INLINE vec vaccumulate(vec a, vec b, vec sum)
+#elif defined(ARITHMETIC_S32)
+#define vdot_s16 vdot_s16
+INLINE vec vdot_s16(vec a, vec b, vec sum)
 {
     vec products;
     __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=&x"(products) : "x"(a), "x"(b));
     return sum;
 }
+
+#ifdef __AVXVNNI__
+#define vdot_u8_s8 vdot_u8_s8
+INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
+{
+    __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+#endif
 #endif
 
 #define vload_n(from, count) ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)vfirst(count)))

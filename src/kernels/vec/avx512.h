@@ -19,8 +19,51 @@
 #define vfma(a, b, c) ((vec)_mm512_fmadd_pd(a, b, c))
 #define vmax(a, b) ((vec)_mm512_max_pd(a, b))
 #define vmin(a, b) ((vec)_mm512_min_pd(a, b))
-#elif defined(ARITHMETIC_INT8)
+#define vload_f16(from) __builtin_convertvector(_mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from))), vec)
+#define vstore_f16(to, value)                                                                                \
+    _mm_storeu_si128((__m128i *)(to), _mm256_cvtps_ph(__builtin_convertvector(vround_to_odd(value), __m256), \
+                                                      _MM_FROUND_TO_NEAREST_INT))
+#elif defined(ARITHMETIC_S32)
 #define vdot_s16(a, b, c) ((c) + (vec)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
+#endif
+
+/* Given these as intrinsics, GCC copies every sum to another register and back at each step. */
+#if defined(ARITHMETIC_S32) && defined(__AVX512VNNI__)
+#define vdot_u8_s8 vdot_u8_s8
+INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
+{
+    __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
+/* A 4 x 4 transposition of words, and then one of the bytes within each quarter. */
+#define vinterleave_bytes vinterleave_bytes
+INLINE vec vinterleave_bytes(const uint8_t *from, int64_t row_stride)
+{
+    __m512i rows = _mm512_broadcast_i32x4(_mm_loadu_si128((const __m128i *)from));
+    UNROLL
+    for (int row = 1; row < 4; row++)
+        rows = _mm512_mask_broadcast_i32x4(rows, (__mmask16)(0xf << 4 * row),
+                                           _mm_loadu_si128((const __m128i *)(from + row * row_stride)));
+    const __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    return (vec)_mm512_shuffle_epi8(_mm512_permutexvar_epi32(_mm512_cvtepu8_epi32(order), rows),
+                                    _mm512_broadcast_i32x4(order));
+}
+#elif defined(ARITHMETIC_F32) && defined(__AVX512BF16__)
+#define vdot_bf16 vdot_bf16
+INLINE vec vdot_bf16(vec a, vec b, vec sum)
+{
+    __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+
+#define vbf16_in_order(a, b) ((vec)_mm512_cvtne2ps_pbh(b, a))
+#define vbf16_in_pairs vbf16_in_pairs
+INLINE vec vbf16_in_pairs(vec a, vec b)
+{
+    const vbits lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (vec)_mm512_permutexvar_epi16((__m512i)(lane | (lane + LANES) << 16), (__m512i)vbf16_in_order(a, b));
+}
 #endif
 
 INLINE __mmask16 first_words(int64_t lanes)
@@ -30,6 +73,17 @@ INLINE __mmask16 first_words(int64_t lanes)
 
 #define vload_n(from, count) ((vec)_mm512_maskz_loadu_ps(first_words(count), from))
 #define vstore_n(to, value, count) _mm512_mask_storeu_ps(to, first_words(count), (__m512)(value))
+
+#ifdef __AVX512BW__ /* which SIMDe cannot stand in for here */
+/* For 1 to 64 of them. */
+INLINE __mmask64 first_bytes(int64_t count)
+{
+    return UINT64_MAX >> (VEC_BYTES - count);
+}
+
+#define vload_bytes(from, bytes) ((vec)_mm512_maskz_loadu_epi8(first_bytes(bytes), from))
+#define vstore_bytes(to, value, bytes) _mm512_mask_storeu_epi8(to, first_bytes(bytes), (__m512i)(value))
+#endif
 
 #if REAL_BYTES == 4
 #define vload_s8(from) ((vmask)_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)(from))))

@@ -18,12 +18,34 @@ INLINE vec vfma(vec a, vec b, vec c)
 }
 #endif
 
-/* c plus the products of the two signed 16-bit halves of a and b. */
-#ifndef vdot_s16
+/* The steps of a matrix product. Each gives c plus the products of the terms in the words of a and b. */
+#ifndef vfma_in_place
+#define vfma_in_place(a, b, c) vfma(a, b, c)
+#endif
+
+#if !defined(vdot_s16) && defined(ARITHMETIC_S32)
 INLINE vec vdot_s16(vec a, vec b, vec c)
 {
-    const vmask a_low = (vmask)((vbits)a << 16) >> 16, b_low = (vmask)((vbits)b << 16) >> 16;
+    const vmask a_low = (vmask)(a << 16) >> 16, b_low = (vmask)(b << 16) >> 16;
     return c + (vec)a_low * (vec)b_low + (vec)((vmask)a >> 16) * (vec)((vmask)b >> 16);
+}
+#endif
+
+#if !defined(vdot_u8_s8) && defined(ARITHMETIC_S32)
+static inline vec vdot_u8_s8(vec a, vec b, vec c)
+{
+    for (int shift = 0; shift < 32; shift += 8)
+        c += (a >> shift & 0xff) * (vec)((vmask)(b << (24 - shift)) >> 24);
+    return c;
+}
+#endif
+
+/* An instruction may flush subnormals. */
+#if !defined(vdot_bf16) && defined(ARITHMETIC_F32)
+static inline vec vdot_bf16(vec a, vec b, vec c)
+{
+    c = vfma((vec)((vbits)a & 0xffff0000), (vec)((vbits)b & 0xffff0000), c);
+    return vfma((vec)((vbits)a << 16), (vec)((vbits)b << 16), c);
 }
 #endif
 
@@ -55,6 +77,21 @@ INLINE void vstore_n(real *to, vec value, int64_t count)
 {
     EACH_LANE (i)
         to[min(LANES - 1 - i, count - 1)] = value[LANES - 1 - i];
+}
+#endif
+
+/* The same for the first bytes of a vector. */
+#ifndef vload_bytes
+INLINE vec vload_bytes(const void *from, int64_t bytes)
+{
+    vec value = {0};
+    memcpy(&value, from, (size_t)bytes);
+    return value;
+}
+
+INLINE void vstore_bytes(void *to, vec value, int64_t bytes)
+{
+    memcpy(to, &value, (size_t)bytes);
 }
 #endif
 
@@ -108,11 +145,24 @@ static inline vec vload_f16(const uint16_t *from)
 }
 #endif
 
+#if defined(ARITHMETIC_F64)
+/* Keeps 13 digits, and sets the last if any was lost. Rounding that to f32 and then to f16 equals rounding once. */
+INLINE vec vround_to_odd(vec value)
+{
+    const word lost = ((word)1 << (DBL_MANT_DIG - 13)) - 1;
+    const vbits bits = (vbits)value;
+    return (vec)((bits | ((bits & lost) + lost)) & ~lost);
+}
+#else
+#define vround_to_odd(value) (value)
+#endif
+
 #ifndef vstore_f16
 static inline void vstore_f16(uint16_t *to, vec value)
 {
+    value = vround_to_odd(value);
     for (int i = 0; i < LANES; i++)
-        to[i] = narrow_f16(round_to_odd((double)value[i]));
+        to[i] = narrow_f16((float)value[i]);
 }
 #endif
 
@@ -157,6 +207,32 @@ INLINE void vtranspose(vec rows[LANES])
 }
 #endif
 
+/* LANES elements that are 2, 3 or 4 apart are picked from as many vectors, of which the last ends with the last
+   element. Step j takes those of vector j into their lanes. */
+enum { MAX_SHUFFLED_STRIDE = 4 };
+#define STRIDED_START(stride, j) ((j)*LANES < ((stride)-1) * (LANES - 1) ? (j)*LANES : ((stride)-1) * (LANES - 1))
+#define STRIDED_PICK(lane, stride, j)                                                             \
+    ((lane) * (stride) / LANES == (j)        ? LANES + (lane) * (stride)-STRIDED_START(stride, j) \
+     : (j) == 1 && (lane) * (stride) < LANES ? (lane) * (stride)                                  \
+                                             : (lane))
+#define STRIDED_LANE(lane, step) STRIDED_PICK(lane, (step) / MAX_SHUFFLED_STRIDE, (step) % MAX_SHUFFLED_STRIDE)
+#define STRIDED_STEP(so_far, from, stride, j)                  \
+    VSHUFFLE(so_far, vload((from) + STRIDED_START(stride, j)), \
+             ALL_LANES(STRIDED_LANE, (stride)*MAX_SHUFFLED_STRIDE + (j)))
+
+INLINE vec vload_strided(const real *from, int64_t stride)
+{
+    const vec first = vload(from);
+    if (stride == 2)
+        return STRIDED_STEP(first, from, 2, 1);
+    if (stride == 3) {
+        const vec second = STRIDED_STEP(first, from, 3, 1);
+        return STRIDED_STEP(second, from, 3, 2);
+    }
+    const vec second = STRIDED_STEP(first, from, 4, 1), third = STRIDED_STEP(second, from, 4, 2);
+    return STRIDED_STEP(third, from, 4, 3);
+}
+
 typedef vec vec_combiner(vec a, vec b);
 
 static inline vec vadd(vec a, vec b)
@@ -181,6 +257,30 @@ INLINE real vreduce(vec value, vec_combiner *combine)
     return combine(value, VSHUFFLE(value, value, ALL_LANES(EXCHANGED, 1)))[0];
 }
 
+/* Adds each lane to the one a distance away: a's sums in the lanes that have that bit clear, and b's in the others. */
+#define KEPT_LANE(lane, distance) ((lane) & (distance) ? LANES + (lane) : (lane))
+#define MOVED_LANE(lane, distance) ((lane) & (distance) ? LANES + (lane) - (distance) : (lane) + (distance))
+#define VFOLD(a, b, distance) \
+    (VSHUFFLE(a, b, ALL_LANES(KEPT_LANE, distance)) + VSHUFFLE(a, b, ALL_LANES(MOVED_LANE, distance)))
+
+/* vreduce with vadd for four vectors at once, to the same bits in less than half the steps. */
+INLINE void vsum_four(const vec values[4], real sums[4])
+{
+    const vec even = VFOLD(values[0], values[2], LANES / 2), odd = VFOLD(values[1], values[3], LANES / 2);
+#if LANES == 2
+    sums[0] = even[0], sums[1] = odd[0], sums[2] = even[1], sums[3] = odd[1];
+#else
+    vec all = VFOLD(even, odd, LANES / 4);
+    if (LANES > 8)
+        all += VSHUFFLE(all, all, ALL_LANES(EXCHANGED, 2));
+    if (LANES > 4)
+        all += VSHUFFLE(all, all, ALL_LANES(EXCHANGED, 1));
+    UNROLL
+    for (int i = 0; i < 4; i++)
+        sums[i] = all[i * LANES / 4];
+#endif
+}
+
 /* For loop bodies that serve both whole vectors, with a constant count, and the tail. */
 INLINE vec vload_some(const real *from, int64_t count)
 {
@@ -195,15 +295,40 @@ INLINE void vstore_some(real *to, vec value, int64_t count)
         vstore_n(to, value, count);
 }
 
-/* One step of a matrix product. */
-#ifndef vaccumulate
-INLINE vec vaccumulate(vec a, vec b, vec sum)
+#if FLOATING
+/* Each f32 rounded to nearest even, as a bf16 in the low bits of its lane. */
+INLINE vbits vround_to_bf16(vec value)
 {
-#ifdef ARITHMETIC_INT8
-    return vdot_s16(a, b, sum);
-#else
-    return vfma(a, b, sum);
+    const vbits bits = (vbits)value, rounded = bits + 0x7fff + (bits >> 16 & 1);
+    return (rounded | (vbits)visnan(value)) >> 16; /* all ones is a NaN */
+}
 #endif
+
+/* Two vectors rounded to bf16, in one: a's and b's lane i in word i, or all of a's and then all of b's. An instruction
+   may flush subnormals. */
+#if !defined(vbf16_in_pairs) && defined(ARITHMETIC_F32)
+#define EVERY_OTHER(lane, first) (2 * (lane) + (first))
+
+INLINE vec vbf16_in_pairs(vec a, vec b)
+{
+    return (vec)(vround_to_bf16(a) | vround_to_bf16(b) << 16);
+}
+
+INLINE vec vbf16_in_order(vec a, vec b)
+{
+    return vbf16_in_pairs(VSHUFFLE(a, b, ALL_LANES(EVERY_OTHER, 0)), VSHUFFLE(a, b, ALL_LANES(EVERY_OTHER, 1)));
+}
+#endif
+
+/* Word i has byte i of each of four rows. */
+#if !defined(vinterleave_bytes) && defined(ARITHMETIC_S32)
+INLINE vec vinterleave_bytes(const uint8_t *from, int64_t row_stride)
+{
+    vec words = {0};
+    UNROLL
+    for (int row = 0; row < 4; row++)
+        words |= (vec)vload_u8(from + row * row_stride) << 8 * row;
+    return words;
 }
 #endif
 

@@ -12,7 +12,7 @@
 #define vstore_f16(to, value) vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32((float32x4_t)(value))))
 #elif defined(ARITHMETIC_F64)
 #define vfma(a, b, c) ((vec)vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b)))
-#elif defined(ARITHMETIC_INT8)
+#elif defined(ARITHMETIC_S32)
 #define vdot_s16 vdot_s16
 INLINE vec vdot_s16(vec a, vec b, vec c)
 {

@@ -5,6 +5,9 @@
 #define LANES (VEC_BYTES / REAL_BYTES)
 #define VECTOR_OF(type) __attribute__((vector_size(LANES * sizeof(type)))) type
 
+/* The microkernel's tile of sums takes three quarters of the registers. Its width is that of every packed panel. */
+enum { MR = 6, NR_VECTORS = VEC_REGISTERS / 8, NR = NR_VECTORS * LANES };
+
 typedef VECTOR_OF(real) vec;
 typedef VECTOR_OF(word) vbits;
 typedef VECTOR_OF(signed_word) vmask; /* all ones in a lane where a comparison holds */

@@ -113,18 +113,36 @@ static void view_heads(view *out, dnnb_input tensor, int rank, row_shape rows, i
                            &groups);
 }
 
-static const kernel_table *choose_kernels(const attention_problem *problem, double scale)
+static bool all_may_pack_as_bf16(const attention_problem *problem, dnnb_math math)
+{
+    const dnnb_input factors[] = {problem->q, problem->k, problem->v, problem->dout};
+    for (int i = 0; i < COUNT_OF(factors); i++)
+        if (factors[i].desc && !may_pack_as_bf16(math, factors[i].desc->type))
+            return false;
+    return true;
+}
+
+/* out has its sizes and its scale. */
+static void choose_microkernels(const attention_problem *problem, dnnb_math math, attention *out)
 {
     const dnnb_input all[] = {problem->q,   problem->k,    problem->v,  problem->mask, problem->out,
                               problem->lse, problem->dout, problem->dq, problem->dk,   problem->dv};
-    bool needs_f64 = !scale_fits_f32(scale);
+    bool needs_f64 = !scale_fits_f32(out->scale);
     for (int i = 0; i < COUNT_OF(all); i++)
         needs_f64 |= all[i].desc && all[i].desc->type == DNNB_F64;
-    return dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
+    out->plain = out->for_inputs = out->for_weights = dnnb_microkernel(needs_f64 ? OPERANDS_F64 : OPERANDS_F32);
+    out->kernels = out->plain->sums;
+
+    const microkernel *for_bf16 = dnnb_microkernel(OPERANDS_BF16);
+    if (!for_bf16 || needs_f64 || out->rows <= FEW_ROWS || !all_may_pack_as_bf16(problem, math))
+        return;
+    out->for_inputs = for_bf16;
+    if (math == DNNB_MATH_BF16)
+        out->for_weights = for_bf16;
 }
 
 /* Some output has elements, so there is at least one key head. */
-static void view_as_heads(const attention_problem *problem, attention *out)
+static void view_as_heads(const attention_problem *problem, dnnb_math math, attention *out)
 {
     const dnnb_attention_options *options = &problem->options;
     const dnnb_desc *q = problem->q.desc, *k = problem->k.desc;
@@ -155,7 +173,7 @@ static void view_as_heads(const attention_problem *problem, attention *out)
     out->beta_dq = options->beta_dq;
     out->beta_dk = options->beta_dk;
     out->beta_dv = options->beta_dv;
-    out->kernels = choose_kernels(problem, out->scale);
+    choose_microkernels(problem, math, out);
 }
 
 /* The problem comes with its tensors. */
@@ -177,7 +195,7 @@ static dnnb_status run_forward(dnnb_stream *stream, const attention_problem *pro
     if (!has_elements(problem->out) && !has_elements(problem->lse))
         return DNNB_OK;
     attention heads;
-    view_as_heads(problem, &heads);
+    view_as_heads(problem, stream->math, &heads);
     return dnnb_attention_run_forward(stream, &heads);
 }
 
@@ -208,7 +226,7 @@ static dnnb_status run_backward(dnnb_stream *stream, const attention_problem *pr
     if (!has_elements(problem->dq) && !has_elements(problem->dk) && !has_elements(problem->dv))
         return DNNB_OK;
     attention heads;
-    view_as_heads(problem, &heads);
+    view_as_heads(problem, stream->math, &heads);
     return dnnb_attention_run_backward(stream, &heads);
 }
 

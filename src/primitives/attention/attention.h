@@ -6,11 +6,14 @@
 #ifndef DNNB_ATTENTION_ATTENTION_H
 #define DNNB_ATTENTION_ATTENTION_H
 
-#include "primitives/frame/staging.h"
+#include "primitives/frame/packing.h"
 #include "runtime/team.h"
 
 typedef struct {
     const kernel_table *kernels;
+    /* The microkernel of the work type, that for products of two inputs, as in q * k', and that for products of an
+       input with probabilities or their gradients. The last two may be bf16's. */
+    const microkernel *plain, *for_inputs, *for_weights;
     int64_t heads, rows, keys, depth, value_depth;
     /* Row r sees the keys below r % queries + diagonal. Without the causal rule these are rows and keys. */
     int64_t queries, diagonal;
@@ -24,14 +27,10 @@ dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *pr
 /* A strip is four of the microkernel's tiles: 24 KiB of f32 scores against 256 keys. A task has enough rows to make
    packing the keys a hundredth of its work, and leaves the kernels a vector's room after them in a row_total array. */
 enum { STRIP = 24, MAX_TASK_ROWS = MAX_TILE_ROWS - 32 };
+/* Up to this many rows, as in decoding, packing a key costs more than the products that use it. */
+enum { FEW_ROWS = 8 };
 /* Causal tasks differ in size, so each thread needs several to even them out. */
 enum { TASKS_PER_THREAD = 4 };
-
-/* Piece number `at` of [0, total). */
-static inline range piece(int64_t total, int64_t each, int64_t at)
-{
-    return (range){at * each, min((at + 1) * each, total)};
-}
 
 /* At most limit rows from begin, of a single query head if the causal rule applies. */
 static inline range rows_from(const attention *problem, int64_t begin, int64_t limit, int64_t end)
@@ -53,7 +52,7 @@ static inline range keys_seen(const attention *problem, range rows, range keys)
 }
 
 /* The state of one thread. */
-enum { QUERIES, KEYS_TRANSPOSED, SCORES, VALUES, RESULTS, SHARED_BUFFERS, MAX_BUFFERS = 12 };
+enum { QUERIES, KEYS_TRANSPOSED, SCORES, ROUNDED_WEIGHTS, VALUES, RESULTS, SHARED_BUFFERS, MAX_BUFFERS = 16 };
 
 typedef struct {
     const attention *problem;
@@ -91,24 +90,52 @@ static inline plane buffer_of(const worker *self, int which, int64_t stride)
 /* The elements of a buffer that takes a block of keys or values, either way round. */
 int64_t dnnb_attention_block_size(const attention_plan *plan, int64_t depth);
 
-/* Whole rows of one of the worker's matrices, copied into a buffer, or for a single reading borrowed if possible. */
-plane dnnb_attention_stage(const worker *self, const view *from, range rows, plane to);
+/* The same for so many rows of words of weights, if those are rounded. */
+static inline int64_t rounded_size(const attention_plan *plan, int64_t rows)
+{
+    return plan->problem->for_weights->pack ? rows * plan->score_stride : 0;
+}
+
+static inline window whole_rows(const view *of, range rows)
+{
+    return (window){rows.begin, 0, length(rows), of->columns.size};
+}
+
+/* Whole rows of one of the worker's matrices in the work type, borrowed if possible. */
 plane dnnb_attention_read(const worker *self, const view *from, range rows, int buffer);
 
-/* Rows of k or v as the second factor of a product: as they are, or transposed for dnnb_attention_dots. */
-panels dnnb_attention_pack(const worker *self, const view *from, range keys, int buffer);
-panels dnnb_attention_pack_transposed(const worker *self, const view *from, range keys, int buffer);
+/* Rows of q or dout, packed as the first factor of dnnb_attention_dots. */
+plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows, plane to);
 
-/* c = alpha * a * b' + beta * c, for b from dnnb_attention_pack_transposed. */
-void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, panels b,
+/* The second factor of a product. */
+typedef struct {
+    const microkernel *kernel;
+    panels words;
+    dnnb_dtype type; /* of the terms, which for few rows may be the caller's halves */
+} packed_factor;
+
+/* Rows of an input as a second factor: as they are, or transposed for dnnb_attention_dots. */
+packed_factor dnnb_attention_pack(const worker *self, const microkernel *kernel, const view *from, range rows,
+                                  int buffer);
+packed_factor dnnb_attention_pack_transposed(const worker *self, const view *from, range keys, int buffer);
+
+/* Packs rows of k or v for dnnb_attention_weigh.
+
+   Within a strip, the weight of a key that the causal rule hides is a 0 in a product, and would let NaN and infinity
+   through. *may_leak says whether those are present. The strips must then be single rows, and the microkernel is the
+   plain one, so that nothing hidden is touched. */
+packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, range keys, int buffer, bool *may_leak);
+
+/* c = alpha * a * b' + beta * c */
+void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
                          plane c, double alpha, double beta);
 
 /* to = scale * q * k' + mask. A score is the same to the bit in whatever strip it falls. */
-void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, panels k, plane to);
+void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to);
 
-/* Within a strip, the weight of a key that the causal rule hides is a 0 in a product, and would let NaN and infinity
-   through. Where those are present the strips are single rows, which touch nothing hidden. */
-bool dnnb_attention_may_leak(const attention *problem, range keys, panels block, int64_t columns);
+/* c += weights * b, for at most a strip of weights in the work type. */
+void dnnb_attention_weigh(const worker *self, int64_t rows, int64_t keys, int64_t depth, plane weights, packed_factor b,
+                          plane c);
 
 /* Takes up to task_rows rows through some keys, for each row's peak score and sum of exponentials. With values, RESULTS
    gets their sum weighted by those exponentials. The arrays need a vector's room after the last row. */
@@ -117,7 +144,7 @@ void dnnb_attend(const worker *self, range rows, range keys, bool with_values, r
 /* A tile along whole rows, to be changed in place. */
 static inline row_tile tile_in_place(plane of, int64_t rows, int64_t terms, int64_t diagonal)
 {
-    return (row_tile){.rows = rows, .terms = terms, .diagonal = diagonal, .in = {of}, .out = of};
+    return (row_tile){.rows = rows, .terms = terms, .diagonal = diagonal, .in = {of}, .out = of, .kept = of};
 }
 
 #endif

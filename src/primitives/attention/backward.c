@@ -67,7 +67,7 @@ static bool dq_can_hold_its_sums(const attention *problem)
 {
     const window whole = {0, 0, problem->rows, problem->depth};
     plane sums;
-    return problem->beta_dq == 0 && dnnb_stage_borrow(problem->kernels, view_matrix(&problem->dq, 0), whole, &sums);
+    return problem->beta_dq == 0 && stage_borrow(problem->kernels, view_matrix(&problem->dq, 0), whole, &sums);
 }
 
 static plane start_sums_in_dq(const worker *self)
@@ -185,12 +185,18 @@ static dnnb_status allocate_buffers(dnnb_stream *stream, attention_plan *plan, b
     const attention *problem = plan->problem;
     const int64_t tile_rows = min(TILE_ROWS, problem->rows);
     const int64_t dq_rows = form == WHOLE_HEADS ? problem->rows : form == SPLIT_HEADS ? plan->task_rows : 0;
+    const int64_t second_factor =
+        panel_rows(tile_rows) * round_up(max(problem->depth, problem->value_depth), problem->kernels->nr);
     const int64_t elements[MAX_BUFFERS] = {[QUERIES] = max(plan->task_rows, tile_rows) * plan->depth_stride,
                                            [KEYS_TRANSPOSED] = dnnb_attention_block_size(plan, problem->depth),
                                            [KEYS] = dnnb_attention_block_size(plan, problem->depth),
                                            [VALUES] = dnnb_attention_block_size(plan, problem->value_depth),
                                            [SCORES] = tile_rows * plan->score_stride,
                                            [SCORE_GRADIENTS] = tile_rows * plan->score_stride,
+                                           [ROUNDED_WEIGHTS] = rounded_size(plan, STRIP),
+                                           [ROUNDED_P] = rounded_size(plan, ceil_div(tile_rows, 2)),
+                                           [ROUNDED_DS] = rounded_size(plan, ceil_div(tile_rows, 2)),
+                                           [SECOND_FACTOR] = problem->for_inputs->pack ? second_factor : 0,
                                            [DOUT] = tile_rows * plan->value_stride,
                                            [OUT] = tile_rows * plan->value_stride,
                                            [DQ] = problem->dq.data ? dq_rows * problem->depth : 0,

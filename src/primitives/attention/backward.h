@@ -20,7 +20,19 @@
 enum { TILE_ROWS = 4 * STRIP };
 
 /* A thread's buffers, beyond those that it shares with the forward pass. dq's sums take the place of its results. */
-enum { DQ = RESULTS, KEYS = SHARED_BUFFERS, DOUT, OUT, SCORE_GRADIENTS, DK, DV };
+enum {
+    DQ = RESULTS,
+    KEYS = SHARED_BUFFERS,
+    DOUT,
+    OUT,
+    SCORE_GRADIENTS,
+    /* With the bf16 microkernel, a tile's factors of dk and dv are packed apart from those of the scores. */
+    ROUNDED_P,
+    ROUNDED_DS,
+    SECOND_FACTOR,
+    DK,
+    DV
+};
 _Static_assert((int)DV < (int)MAX_BUFFERS, "too many buffers");
 
 /* For each row: p = exp(s - peak) / sum, and its delta. A row that sees no key has a sum of 0. */

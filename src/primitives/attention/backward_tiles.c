@@ -5,18 +5,26 @@
 
 /* The block's k and v, in the forms that its products need. */
 typedef struct {
-    panels k_transposed; /* for the scores */
-    panels v_transposed; /* for ds */
-    panels k;            /* for dq */
-    bool may_leak;       /* see dnnb_attention_may_leak */
+    packed_factor k_transposed; /* for the scores */
+    packed_factor v_transposed; /* for ds */
+    packed_factor k;            /* for dq */
+    bool may_leak;              /* see dnnb_attention_pack_keys */
 } packed_keys;
+
+/* A tile's p or ds. */
+typedef struct {
+    plane exact;   /* all its rows, or if they are rounded, one strip at a time */
+    plane rounded; /* a row of words for every two of its rows */
+} tile_weights;
 
 typedef struct {
     const key_block *block;
     const packed_keys *packed;
     range rows, keys;
-    int64_t strip_size; /* both of rows and of keys */
-    plane q, dout, p, ds;
+    int64_t strip_size;          /* both of rows and of keys */
+    const microkernel *for_keys; /* of dk and dv */
+    plane q, dout;
+    tile_weights p, ds;
 } tile_state;
 
 static bool needs_ds(const key_block *block)
@@ -37,6 +45,27 @@ static bool rows_may_leak(const key_block *block, range rows)
     return false;
 }
 
+static plane strip_of(const tile_state *tile, tile_weights weights, int64_t into_tile)
+{
+    return plane_at(tile->for_keys->sums, weights.exact, tile->for_keys->pack ? 0 : into_tile, 0);
+}
+
+/* Keeps a strip for dk's or dv's product, in which the rows are the terms. */
+static void keep_strip(const tile_state *tile, tile_weights weights, int64_t into_tile, int64_t rows, int64_t keys)
+{
+    const microkernel *kernel = tile->for_keys;
+    if (!kernel->pack)
+        return;
+    const strided_block by_key = {.data = weights.exact.data,
+                                  .type = kernel->sums->type,
+                                  .rows = keys,
+                                  .columns = rows,
+                                  .row_stride = 1,
+                                  .column_stride = weights.exact.stride};
+    const plane to = plane_at(kernel->sums, weights.rounded, words_for(kernel, into_tile), 0);
+    kernel->pack(&by_key, TERMS_DOWN, false, as_panels(kernel->sums, to));
+}
+
 /* Fills a strip's rows of p and ds, and adds to their dq. */
 static void run_strip(const tile_state *tile, range strip)
 {
@@ -48,7 +77,7 @@ static void run_strip(const tile_state *tile, range strip)
         return;
     const int64_t into_tile = strip.begin - tile->rows.begin, rows = length(strip);
     const plane q = plane_at(kernels, tile->q, into_tile, 0), dout = plane_at(kernels, tile->dout, into_tile, 0);
-    const plane p = plane_at(kernels, tile->p, into_tile, 0), ds = plane_at(kernels, tile->ds, into_tile, 0);
+    const plane p = strip_of(tile, tile->p, into_tile), ds = strip_of(tile, tile->ds, into_tile);
     const row_measures measures = measures_from(block->measures, strip.begin);
     /* A strip of keys that starts on the diagonal reads this far past it, and must find zeros. */
     const int64_t filled = min(round_up(length(seen), tile->strip_size), length(tile->keys));
@@ -58,6 +87,8 @@ static void run_strip(const tile_state *tile, range strip)
     const row_tile scores_to_p = tile_in_place(p, rows, filled, diagonal);
     kernels->softmax_normalise(&scores_to_p, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, false,
                                measures.peaks, measures.sums);
+    if (block->dv.data)
+        keep_strip(tile, tile->p, into_tile, rows, filled);
     if (!needs_ds(block))
         return;
 
@@ -65,37 +96,41 @@ static void run_strip(const tile_state *tile, range strip)
     row_tile dp_to_ds = tile_in_place(ds, rows, filled, diagonal);
     dp_to_ds.in[1] = p;
     kernels->softmax_gradient(&dp_to_ds, &(softmax_rule){.scale = problem->scale}, measures.deltas);
+    if (block->dk.data)
+        keep_strip(tile, tile->ds, into_tile, rows, filled);
     if (block->dq.data)
-        kernels->multiply(&(block_product){.m = rows,
-                                           .n = problem->depth,
-                                           .k = length(seen),
-                                           .a = ds.data,
-                                           .a_row_stride = ds.stride,
-                                           .a_column_stride = 1,
-                                           .b = tile->packed->k,
-                                           .c = plane_at(kernels, block->dq, strip.begin - block->rows.begin, 0),
-                                           .alpha = 1,
-                                           .beta = 1});
+        dnnb_attention_weigh(&block->self, rows, length(seen), problem->depth, ds, tile->packed->k,
+                             plane_at(kernels, block->dq, strip.begin - block->rows.begin, 0));
 }
 
-/* sums += weights' * factor, each strip of keys from the first row that sees it. */
-static void add_to_keys(const tile_state *tile, plane weights, plane factor, int64_t columns, plane sums)
+/* The tile's q or dout as a second factor. In the work type, the rows that were packed for the scores serve again. */
+static panels second_factor(const tile_state *tile, const view *input, plane packed_rows)
 {
-    const attention *problem = tile->block->self.problem;
-    const kernel_table *kernels = problem->kernels;
-    const int64_t diagonal = visible_keys(problem, tile->rows.begin, tile->keys.begin);
+    const worker *self = &tile->block->self;
+    if (self->problem->for_inputs == self->problem->plain)
+        return as_panels(self->problem->kernels, packed_rows);
+    return dnnb_attention_pack(self, tile->for_keys, input, tile->rows, SECOND_FACTOR).words;
+}
+
+/* sums += weights' * factor, each strip of keys from the word with the first row that sees it. */
+static void add_to_keys(const tile_state *tile, tile_weights weights, panels factor, int64_t columns, plane sums)
+{
+    const microkernel *kernel = tile->for_keys;
+    const kernel_table *kernels = kernel->sums;
+    const plane words = kernel->pack ? weights.rounded : weights.exact;
+    const int64_t diagonal = visible_keys(tile->block->self.problem, tile->rows.begin, tile->keys.begin);
     for (int64_t key = 0; key < length(tile->keys); key += tile->strip_size) {
-        const int64_t first_row = max(key + 1 - diagonal, 0);
-        kernels->multiply(&(block_product){.m = min(tile->strip_size, length(tile->keys) - key),
-                                           .n = columns,
-                                           .k = length(tile->rows) - first_row,
-                                           .a = plane_at(kernels, weights, first_row, key).data,
-                                           .a_row_stride = 1,
-                                           .a_column_stride = weights.stride,
-                                           .b = as_panels(kernels, plane_at(kernels, factor, first_row, 0)),
-                                           .c = plane_at(kernels, sums, key, 0),
-                                           .alpha = 1,
-                                           .beta = 1});
+        const int64_t first_word = max(key + 1 - diagonal, 0) / kernel->terms_per_word;
+        kernel->multiply(&(block_product){.m = min(tile->strip_size, length(tile->keys) - key),
+                                          .n = columns,
+                                          .k = words_for(kernel, length(tile->rows)) - first_word,
+                                          .a = plane_at(kernels, words, first_word, key).data,
+                                          .a_row_stride = 1,
+                                          .a_column_stride = words.stride,
+                                          .b = packed_from(kernel, factor, TERMS_DOWN, 0, first_word),
+                                          .c = plane_at(kernels, sums, key, 0),
+                                          .alpha = 1,
+                                          .beta = 1});
     }
 }
 
@@ -107,22 +142,24 @@ static void run_tile(const key_block *block, const packed_keys *packed, range ro
     const range keys = keys_seen(problem, rows, block->keys);
     if (length(keys) == 0)
         return;
+    const bool may_leak = packed->may_leak || rows_may_leak(block, rows);
     const tile_state tile = {
         .block = block,
         .packed = packed,
         .rows = rows,
         .keys = keys,
-        .strip_size = packed->may_leak || rows_may_leak(block, rows) ? 1 : STRIP,
-        .q = dnnb_attention_stage(self, &problem->q, rows, buffer_of(self, QUERIES, plan->depth_stride)),
-        .dout = dnnb_attention_stage(self, &problem->dout, rows, buffer_of(self, DOUT, plan->value_stride)),
-        .p = buffer_of(self, SCORES, plan->score_stride),
-        .ds = buffer_of(self, SCORE_GRADIENTS, plan->score_stride)};
+        .strip_size = may_leak ? 1 : STRIP,
+        .for_keys = may_leak ? problem->plain : problem->for_weights,
+        .q = dnnb_attention_pack_rows(self, &problem->q, rows, buffer_of(self, QUERIES, plan->depth_stride)),
+        .dout = dnnb_attention_pack_rows(self, &problem->dout, rows, buffer_of(self, DOUT, plan->value_stride)),
+        .p = {buffer_of(self, SCORES, plan->score_stride), buffer_of(self, ROUNDED_P, plan->score_stride)},
+        .ds = {buffer_of(self, SCORE_GRADIENTS, plan->score_stride), buffer_of(self, ROUNDED_DS, plan->score_stride)}};
     for (int64_t row = rows.begin; row < rows.end; row += tile.strip_size)
         run_strip(&tile, (range){row, min(row + tile.strip_size, rows.end)});
     if (block->dv.data)
-        add_to_keys(&tile, tile.p, tile.dout, problem->value_depth, block->dv);
+        add_to_keys(&tile, tile.p, second_factor(&tile, &problem->dout, tile.dout), problem->value_depth, block->dv);
     if (block->dk.data)
-        add_to_keys(&tile, tile.ds, tile.q, problem->depth, block->dk);
+        add_to_keys(&tile, tile.ds, second_factor(&tile, &problem->q, tile.q), problem->depth, block->dk);
 }
 
 void dnnb_attention_add_block(const key_block *block)
@@ -135,10 +172,8 @@ void dnnb_attention_add_block(const key_block *block)
     packed_keys packed = {.k_transposed = dnnb_attention_pack_transposed(self, &problem->k, keys, KEYS_TRANSPOSED)};
     if (needs_ds(block))
         packed.v_transposed = dnnb_attention_pack_transposed(self, &problem->v, keys, VALUES);
-    if (block->dq.data) {
-        packed.k = dnnb_attention_pack(self, &problem->k, keys, KEYS);
-        packed.may_leak = dnnb_attention_may_leak(problem, keys, packed.k, problem->depth);
-    }
+    if (block->dq.data)
+        packed.k = dnnb_attention_pack_keys(self, &problem->k, keys, KEYS, &packed.may_leak);
     int64_t row = block->rows.begin;
     while (row < block->rows.end) {
         const range rows = rows_from(problem, row, TILE_ROWS, block->rows.end);

@@ -18,9 +18,12 @@ static void attend_block(const worker *self, const progress *task, range keys)
     const kernel_table *kernels = problem->kernels;
     const int64_t columns = problem->value_depth;
     const plane scores = buffer_of(self, SCORES, self->plan->score_stride);
-    const panels k = dnnb_attention_pack_transposed(self, &problem->k, keys, KEYS_TRANSPOSED);
-    const panels v = task->results.data ? dnnb_attention_pack(self, &problem->v, keys, VALUES) : (panels){0};
-    const int64_t height = v.data && dnnb_attention_may_leak(problem, keys, v, columns) ? 1 : STRIP;
+    const packed_factor k = dnnb_attention_pack_transposed(self, &problem->k, keys, KEYS_TRANSPOSED);
+    packed_factor v = {0};
+    bool may_leak = false;
+    if (task->results.data)
+        v = dnnb_attention_pack_keys(self, &problem->v, keys, VALUES, &may_leak);
+    const int64_t height = may_leak ? 1 : STRIP;
 
     for (range strip = {0, task->rows.begin}; strip.end < task->rows.end;) {
         strip = rows_from(problem, strip.end, height, task->rows.end);
@@ -30,22 +33,13 @@ static void attend_block(const worker *self, const progress *task, range keys)
             continue;
         dnnb_attention_scores(self, strip, seen, plane_at(kernels, task->q, at, 0), k, scores);
         const row_tile weights = tile_in_place(scores, rows, terms, visible_keys(problem, strip.begin, keys.begin));
-        if (!v.data) {
+        if (!task->results.data) {
             kernels->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
             continue;
         }
         const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
         kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
-        kernels->multiply(&(block_product){.m = rows,
-                                           .n = columns,
-                                           .k = terms,
-                                           .a = scores.data,
-                                           .a_row_stride = scores.stride,
-                                           .a_column_stride = 1,
-                                           .b = v,
-                                           .c = results.out,
-                                           .alpha = 1,
-                                           .beta = 1});
+        dnnb_attention_weigh(self, rows, terms, columns, scores, v, results.out);
     }
 }
 
@@ -54,7 +48,7 @@ void dnnb_attend(const worker *self, range rows, range keys, bool with_values, r
     const attention *problem = self->problem;
     const attention_plan *plan = self->plan;
     progress task = {.rows = rows, .peaks = peaks, .sums = sums};
-    task.q = dnnb_attention_stage(self, &problem->q, rows, buffer_of(self, QUERIES, plan->depth_stride));
+    task.q = dnnb_attention_pack_rows(self, &problem->q, rows, buffer_of(self, QUERIES, plan->depth_stride));
     for (int64_t r = 0; r < length(rows); r++) {
         peaks[r].real = -INFINITY;
         sums[r].real = 0;
@@ -119,6 +113,7 @@ dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *pro
     const int64_t elements[MAX_BUFFERS] = {[QUERIES] = plan.task_rows * plan.depth_stride,
                                            [KEYS_TRANSPOSED] = dnnb_attention_block_size(&plan, problem->depth),
                                            [SCORES] = max(STRIP * plan.score_stride, parts),
+                                           [ROUNDED_WEIGHTS] = rounded_size(&plan, STRIP),
                                            [VALUES] = dnnb_attention_block_size(&plan, problem->value_depth),
                                            [RESULTS] = plan.task_rows * plan.value_stride};
     TRY(dnnb_attention_allocate(stream, &plan, elements));

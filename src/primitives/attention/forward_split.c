@@ -86,16 +86,17 @@ static void merge_parts(const void *context, int64_t row_task, int thread)
         const int64_t first = first_part_of(pass, row_task, r);
         weigh_parts(pass, first, weights.data, &peaks[r].real, &sums[r].real);
         if (problem->value_depth > 0)
-            kernels->multiply(&(block_product){.m = 1,
-                                               .n = problem->value_depth,
-                                               .k = pass->parts,
-                                               .a = weights.data,
-                                               .a_row_stride = weights.stride,
-                                               .a_column_stride = 1,
-                                               .b = as_panels(kernels, plane_at(kernels, pass->results, first, 0)),
-                                               .c = plane_at(kernels, results, r, 0),
-                                               .alpha = 1,
-                                               .beta = 0});
+            problem->plain->multiply(
+                &(block_product){.m = 1,
+                                 .n = problem->value_depth,
+                                 .k = pass->parts,
+                                 .a = weights.data,
+                                 .a_row_stride = weights.stride,
+                                 .a_column_stride = 1,
+                                 .b = as_panels(kernels, plane_at(kernels, pass->results, first, 0)),
+                                 .c = plane_at(kernels, results, r, 0),
+                                 .alpha = 1,
+                                 .beta = 0});
     }
     dnnb_attention_finish_rows(&self, rows, peaks, sums);
 }

@@ -12,14 +12,33 @@ static bool smooths(const row_job *job)
     return ((const loss_rows *)job->context)->smoothing > 0;
 }
 
-/* Where a row's label lies in one of the tile's planes, if it does. */
-static bool find_label(const row_job *job, const placed_tile *at, int64_t r, plane of, int64_t *index)
+/* A row's label's element in one of the tile's planes, or NULL data if it is not in the tile. */
+static strided_block find_label(const row_job *job, const placed_tile *at, int64_t r, plane of, dnnb_dtype type)
 {
     const int64_t term = ((const loss_rows *)job->context)->labels[at->place.row + r] - at->place.column;
     if (term < 0 || term >= at->tile.terms)
-        return false;
-    *index = at->tile.across ? term * of.stride + r : r * of.stride + term;
-    return true;
+        return (strided_block){0};
+    const int64_t index = at->tile.across ? term * of.stride + r : r * of.stride + term;
+    return (strided_block){
+        .data = advance(of.data, index, type), .type = type, .rows = 1, .columns = 1, .column_stride = 1};
+}
+
+static double value_of(const kernel_table *kernels, const strided_block *element)
+{
+    if (element->type == kernels->type)
+        return work_value(kernels, element->data, 0);
+    float widened = 0;
+    kernels->load(element, as_panels(kernels, (plane){&widened, 1}));
+    return widened;
+}
+
+static void set_value(const kernel_table *kernels, const strided_block *element, double value)
+{
+    float narrowed = (float)value;
+    if (element->type == kernels->type)
+        set_work_value(kernels, element->data, 0, value);
+    else
+        kernels->store(element, (plane){&narrowed, 1}, 1, 0);
 }
 
 static void measure(const row_job *job, const placed_tile *at, measures *out)
@@ -30,6 +49,7 @@ static void measure(const row_job *job, const placed_tile *at, measures *out)
         return;
     row_tile weights = at->tile;
     weights.in[0] = weights.in[INPUT_WEIGHTS];
+    weights.halves = 0;
     weights.rows = 1; /* every row has the same */
     job->kernels->sum(&weights, out->per_row[WEIGHT_SUM]);
     for (int64_t r = 1; r < at->tile.rows; r++)
@@ -47,13 +67,19 @@ static void merge(const row_job *job, int64_t rows, measures *into, const measur
 static void measure_forward(const row_job *job, const placed_tile *at, measures *out)
 {
     const loss_rows *rows = job->context;
-    const plane logits = at->tile.in[INPUT_LOGITS];
     measure(job, at, out);
-    if (smooths(job))
-        job->kernels->moment(&at->tile, MOMENT_TIMES_ONE, out->per_row[PEAK], out->per_row[WEIGHTED_LOGITS]);
-    for (int64_t r = 0, index = 0; r < at->tile.rows; r++)
-        if (find_label(job, at, r, logits, &index))
-            rows->values[at->place.row + r] = work_value(job->kernels, logits.data, index);
+    if (smooths(job)) {
+        row_total unused[MAX_TILE_ROWS];
+        row_total *const sums[MOMENT_SUMS] = {unused, unused,
+                                              unused, [SUM_OF_G_TIMES_D] = out->per_row[WEIGHTED_LOGITS]};
+        job->kernels->moments(&at->tile, MOMENTS_WITH_PARAMETER, out->per_row[PEAK], sums);
+    }
+    for (int64_t r = 0; r < at->tile.rows; r++) {
+        const strided_block logit =
+            find_label(job, at, r, at->tile.in[INPUT_LOGITS], tensor_type(job->kernels, &at->tile));
+        if (logit.data)
+            rows->values[at->place.row + r] = value_of(job->kernels, &logit);
+    }
 }
 
 static void merge_forward(const row_job *job, int64_t rows, measures *into, const measures *later)
@@ -91,19 +117,11 @@ void dnnb_cross_entropy_forward_steps(row_job *job)
 {
     job->name = "cross_entropy_rows";
     job->name_across = "cross_entropy_columns";
-    job->cycles_per_term = 1;
+    job->cycles_per_term = 1.125;
+    job->tensors = TILE_IN_0;
     job->measure = measure_forward;
     job->merge = merge_forward;
     job->finish = finish_forward;
-}
-
-/* A row in pieces could not keep its exponentials. They are a softmax whose sums are 1. */
-static void recompute_exponentials(const row_job *job, const placed_tile *at, const measures *whole)
-{
-    row_total ones[MAX_TILE_ROWS];
-    for (int64_t r = 0; r < at->tile.rows; r++)
-        ones[r].real = 1;
-    job->kernels->softmax_normalise(&at->tile, &PLAIN_SOFTMAX, false, whole->per_row[PEAK], ones);
 }
 
 static double hard_share(const row_job *job, int64_t row)
@@ -129,15 +147,27 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
                             (smooths(job) ? smooth[r].real * whole->per_row[WEIGHT_SUM][r].real : 0);
         factors[r].real = mass / whole->per_row[EXPONENTIAL_SUM][r].real;
     }
-    if (!at->whole)
-        recompute_exponentials(job, at, whole);
-    job->kernels->cross_entropy_gradient(&at->tile, counted, factors, smooths(job) ? smooth : NULL);
+    if (!at->whole) { /* a row in pieces could not keep its exponentials */
+        row_total unused[MAX_TILE_ROWS];
+        job->kernels->softmax_keep(&at->tile, &PLAIN_SOFTMAX, whole->per_row[PEAK], unused);
+    }
 
-    void *out = at->tile.out.data;
-    for (int64_t r = 0, index = 0; r < at->tile.rows; r++)
-        if (find_label(job, at, r, at->tile.out, &index))
-            set_work_value(job->kernels, out, index,
-                           work_value(job->kernels, out, index) - hard_share(job, at->place.row + r));
+    /* The labels' elements are worked out first, since the output may overwrite what is kept. */
+    double at_labels[MAX_TILE_ROWS];
+    for (int64_t r = 0; r < at->tile.rows; r++) {
+        const int64_t row = at->place.row + r;
+        const strided_block kept = find_label(job, at, r, at->tile.kept, job->kernels->type);
+        at_labels[r] = !kept.data ? 0
+                                  : value_of(job->kernels, &kept) * factors[r].real -
+                                        smooth[r].real * class_weight(job->kernels, rows, rows->labels[row]) -
+                                        hard_share(job, row);
+    }
+    job->kernels->cross_entropy_gradient(&at->tile, counted, factors, smooths(job) ? smooth : NULL);
+    for (int64_t r = 0; r < at->tile.rows; r++) {
+        const strided_block gradient = find_label(job, at, r, at->tile.out, tensor_type(job->kernels, &at->tile));
+        if (gradient.data)
+            set_value(job->kernels, &gradient, at_labels[r]);
+    }
 }
 
 void dnnb_cross_entropy_backward_steps(row_job *job)
@@ -145,6 +175,7 @@ void dnnb_cross_entropy_backward_steps(row_job *job)
     job->name = "cross_entropy_backward_rows";
     job->name_across = "cross_entropy_backward_columns";
     job->cycles_per_term = 1.25;
+    job->tensors = TILE_IN_0 | TILE_OUT;
     job->measure = measure;
     job->merge = merge;
     job->finish = finish_backward;

@@ -3,8 +3,10 @@
 enum {
     /* A tile of each tensor fits in L1 together, up to this many elements in all. */
     L1_ELEMENTS = 6144,
-    MAX_TILE_ELEMENTS = 2048,
+    /* Setting up a tile takes as long as moving about 2 KiB, so tiles that need not fit in L1 are this large. */
+    MOVED_TILE_BYTES = 1 << 18,
     TRANSPOSING_WIDTH = 64, /* so that a tile uses whole cache lines on both sides */
+    MIN_TILES_PER_THREAD = 4,
     TILES_PER_TASK = 64
 };
 
@@ -23,6 +25,7 @@ typedef struct {
     const elementwise_job *job;
     view *views; /* of each tensor */
     view indices;
+    dnnb_dtype halves; /* 0 unless the job may get them as they lie */
     int64_t tile_rows, tile_columns, tiles_per_row, tiles, tasks;
 
     /* A thread's scratch has a buffer for each tensor, and then a plane for each. */
@@ -30,34 +33,56 @@ typedef struct {
     int64_t buffer_bytes, thread_bytes;
 } tiling;
 
+static dnnb_dtype common_half_type(const elementwise_job *job)
+{
+    const dnnb_dtype type = job->out[0].tensor.desc->type;
+    if (!job->takes_halves || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
+        return 0;
+    for (int i = 0; i < tensor_count(job); i++)
+        if (tensor_of(job, i).desc->type != type)
+            return 0;
+    for (int i = 0; i < job->outputs; i++)
+        if (job->out[i].alpha != 1 || job->out[i].beta != 0)
+            return 0;
+    return type;
+}
+
+static bool borrow_halves(const tiling *plan, window place, plane *planes)
+{
+    for (int i = 0; i < tensor_count(plan->job); i++)
+        if (!dnnb_find_rows(view_matrix(&plan->views[i], 0), place, &planes[i]))
+            return false;
+    return true;
+}
+
 static void run_tile(const tiling *plan, window place, char *scratch)
 {
     const elementwise_job *job = plan->job;
     const kernel_table *kernels = job->kernels;
     plane *in = (plane *)(scratch + tensor_count(job) * plan->buffer_bytes), *out = in + job->inputs;
+    elementwise_tile tile = {.place = place, .in = in, .out = out, .indices = &plan->indices};
+    if (plan->halves && borrow_halves(plan, place, in)) {
+        tile.halves = plan->halves;
+        job->apply(job, &tile);
+        return;
+    }
+
     const view *out_views = plan->views + job->inputs;
     char *out_buffers = scratch + job->inputs * plan->buffer_bytes;
-
     /* An output that needs no conversion or blending is written where it lies. */
     for (int i = 0; i < job->outputs; i++) {
         out[i] = (plane){out_buffers + i * plan->buffer_bytes, place.columns};
         if (job->out[i].alpha == 1 && job->out[i].beta == 0)
-            dnnb_stage_borrow(kernels, view_matrix(&out_views[i], 0), place, &out[i]);
-    }
-    if (!job->apply && out[0].data != out_buffers) {
-        stage_in(kernels, view_matrix(&plan->views[0], 0), place, out[0]);
-        return;
+            stage_borrow(kernels, view_matrix(&out_views[i], 0), place, &out[i]);
     }
     for (int i = 0; i < job->inputs; i++) {
         const plane buffer = {scratch + i * plan->buffer_bytes, place.columns};
         in[i] = stage_read(kernels, view_matrix(&plan->views[i], 0), place, buffer);
     }
-    if (job->apply)
-        job->apply(job, &(elementwise_tile){.place = place, .in = in, .out = out, .indices = &plan->indices});
+    job->apply(job, &tile);
     for (int i = 0; i < job->outputs; i++)
         if (out[i].data == out_buffers + i * plan->buffer_bytes)
-            dnnb_stage_out(kernels, view_matrix(&out_views[i], 0), place, job->apply ? out[i] : in[0],
-                           job->out[i].alpha, job->out[i].beta);
+            dnnb_stage_out(kernels, view_matrix(&out_views[i], 0), place, out[i], job->out[i].alpha, job->out[i].beta);
 }
 
 static void run_tiles(const void *context, int64_t task, int thread)
@@ -70,7 +95,12 @@ static void run_tiles(const void *context, int64_t task, int thread)
                         .column = tile % plan->tiles_per_row * plan->tile_columns};
         place.rows = min(plan->tile_rows, any->rows.size - place.row);
         place.columns = min(plan->tile_columns, any->columns.size - place.column);
-        run_tile(plan, place, plan->scratch + plan->thread_bytes * thread);
+        char *scratch = plan->scratch + plan->thread_bytes * thread;
+        if (plan->job->move)
+            plan->job->move(plan->job, view_matrix(&plan->views[0], 0), view_matrix(&plan->views[1], 0), place,
+                            scratch);
+        else
+            run_tile(plan, place, scratch);
     }
 }
 
@@ -132,13 +162,28 @@ static dnnb_status make_views(tiling *plan)
     return DNNB_OK;
 }
 
-static void cut_tiles(tiling *plan, int64_t tile_elements)
+/* How many rows go with a tile's columns, if some tensor is to be transposed; or else 0. */
+static int64_t transposed_rows(const tiling *plan, int64_t tile_elements)
 {
-    bool transposes = false;
+    int64_t rows = 0;
     for (const view *each = plan->views; each < plan->views + tensor_count(plan->job); each++)
-        transposes |= nest_stride(&each->columns) != 0 && nest_is_tighter(&each->rows, &each->columns);
+        if (nest_stride(&each->columns) != 0 && nest_is_tighter(&each->rows, &each->columns))
+            rows = max(rows, min(nest_run(&each->rows), tile_elements / TRANSPOSING_WIDTH));
+    return rows;
+}
+
+static void cut_tiles(tiling *plan, int64_t tile_elements, int team)
+{
+    const elementwise_job *job = plan->job;
     const int64_t rows = plan->views[0].rows.size, columns = plan->views[0].columns.size;
-    plan->tile_columns = min(columns, transposes ? TRANSPOSING_WIDTH : tile_elements);
+    const int64_t transposed = transposed_rows(plan, tile_elements);
+    if (job->move && !transposed) {
+        const int64_t widest = max(dtype_bytes(plan->views[0].type), dtype_bytes(plan->views[1].type));
+        const int64_t even_share = ceil_div(rows * columns, team == 1 ? 1 : team * MIN_TILES_PER_THREAD);
+        tile_elements = clamp(round_up(even_share, TRANSPOSING_WIDTH), tile_elements, MOVED_TILE_BYTES / widest);
+    }
+    const int64_t most_columns = tile_elements / max(transposed, 1) / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;
+    plan->tile_columns = even_piece(columns, most_columns, TRANSPOSING_WIDTH);
     plan->tile_rows = min(rows, tile_elements / plan->tile_columns);
     plan->tiles_per_row = ceil_div(columns, plan->tile_columns);
     plan->tiles = plan->tiles_per_row * ceil_div(rows, plan->tile_rows);
@@ -150,11 +195,12 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
     if (elements == 0)
         return DNNB_OK;
     const int64_t fitting = L1_ELEMENTS / tensors / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;
-    const int64_t tile_elements = clamp(fitting, TRANSPOSING_WIDTH, MAX_TILE_ELEMENTS);
+    const int64_t tile_elements = clamp(fitting, TRANSPOSING_WIDTH, ELEMENTWISE_BUFFER);
     const int most_threads = dnnb_stream_team(stream, (double)elements * job->cycles_per_element);
 
     tiling plan;
     plan.job = job;
+    plan.halves = common_half_type(job);
     plan.buffer_bytes = buffer_bytes(job->kernels, min(elements, tile_elements));
     plan.thread_bytes = thread_spacing(tensors * (plan.buffer_bytes + (int64_t)sizeof(plane)));
     const int64_t scratch_bytes = plan.thread_bytes * most_threads;
@@ -163,7 +209,7 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
     plan.scratch = workspace;
     plan.views = (view *)(plan.scratch + scratch_bytes);
     TRY(make_views(&plan));
-    cut_tiles(&plan, tile_elements);
+    cut_tiles(&plan, tile_elements, most_threads);
 
     const int team = (int)min(most_threads, plan.tiles);
     plan.tasks = team * max(plan.tiles / ((int64_t)team * TILES_PER_TASK), 1);

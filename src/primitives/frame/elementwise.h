@@ -10,6 +10,7 @@
 typedef struct {
     window place;
     const plane *in, *out; /* one for each of the job's inputs and outputs */
+    dnnb_dtype halves;     /* 0, or the type of all those planes */
     const view *indices;   /* for logical_index, if the job needs that */
 } elementwise_tile;
 
@@ -18,6 +19,8 @@ typedef struct {
     dnnb_output tensor;
     double alpha, beta;
 } elementwise_output;
+
+enum { ELEMENTWISE_BUFFER = 2048 };
 
 typedef struct elementwise_job elementwise_job;
 
@@ -31,10 +34,13 @@ struct elementwise_job {
     const dnnb_input *in;
     const elementwise_output *out;
     bool needs_indices;
+    bool takes_halves; /* where all the tensors are f16, or all bf16, and can be used as they lie */
 
-    /* Fills the tile's outputs. One that is in place shares its plane with its input. NULL copies the one input to the
-       one output. */
+    /* Fills the tile's outputs. One that is in place shares its plane with its input. */
     void (*apply)(const elementwise_job *job, const elementwise_tile *tile);
+    /* In its place, for a job of one input and one output that does its own staging. It gets larger windows, each of
+       whose rows is one run, and a buffer of ELEMENTWISE_BUFFER elements. */
+    void (*move)(const elementwise_job *job, matrix from, matrix to, window place, void *buffer);
     const void *context;
 };
 

@@ -8,57 +8,88 @@ static void set_mean(const kernel_table *kernels, measures *out, int64_t r, doub
     out->per_row[MEAN_REST][r].real = centre - nearest + rest;
 }
 
-/* A plain sum gives a first centre, and the sum of the distances from that gives the rest. */
-static void measure_mean(const kernel_table *kernels, const row_tile *tile, measures *out)
+/* From 0, the second centre is the mean but for the errors of its sum, and the third is the nearest number to it. */
+enum { MAX_PASSES = 4 };
+
+/* Moves the centres that are too far from their means, and returns whether there were any. MEAN_REST holds the sums of
+   the distances, and SQUARED_DEVIATIONS those of their squares. */
+static bool recentre(const kernel_table *kernels, const row_tile *tile, measures *out)
 {
     const double share_of_term = 1 / (double)tile->terms;
-    row_total *centres = out->per_row[MEAN_CENTRE], *distances = out->per_row[MEAN_REST];
-    kernels->sum(tile, centres);
-    for (int64_t r = 0; r < tile->rows; r++)
-        centres[r].real = to_work_type(kernels, centres[r].real * share_of_term);
-    kernels->moment(tile, MOMENT_PLAIN, centres, distances);
-    for (int64_t r = 0; r < tile->rows; r++)
-        set_mean(kernels, out, r, centres[r].real, distances[r].real * share_of_term);
+    bool has_moved = false;
+    for (int64_t r = 0; r < tile->rows; r++) {
+        double *centre = &out->per_row[MEAN_CENTRE][r].real;
+        const double distances = out->per_row[MEAN_REST][r].real, squares = out->per_row[SQUARED_DEVIATIONS][r].real;
+        const double offset = distances * share_of_term, nearest = to_work_type(kernels, *centre + offset);
+        if ((2 * offset * distances > squares || isinf(squares)) && nearest != *centre && isfinite(nearest)) {
+            *centre = nearest;
+            has_moved = true;
+        }
+    }
+    return has_moved;
 }
 
 /* Squares that overflow f32 are summed again at a smaller scale. */
-static void measure_squares(const kernel_table *kernels, const row_tile *tile, measures *out)
+static void mend_overflows(const kernel_table *kernels, const row_tile *tile, measures *out)
 {
-    const row_total *centres = out->per_row[MEAN_CENTRE], *rests = out->per_row[MEAN_REST];
-    row_total *squares = out->per_row[SQUARED_DEVIATIONS], shrunk[MAX_TILE_ROWS];
-    kernels->moment(tile, MOMENT_SQUARE, centres, squares);
+    row_total *squares = out->per_row[SQUARED_DEVIATIONS], unused[MAX_TILE_ROWS], shrunk[MAX_TILE_ROWS];
     bool has_shrunk = false;
     for (int64_t r = 0; r < tile->rows; r++) {
-        if (isinf(squares[r].real)) {
-            if (!has_shrunk)
-                kernels->moment(tile, MOMENT_SHRUNK_SQUARE, centres, shrunk);
-            has_shrunk = true;
-            squares[r].real = shrunk[r].real / (MOMENT_SHRINK * MOMENT_SHRINK);
-        }
-        squares[r].real -= (double)tile->terms * rests[r].real * rests[r].real;
+        if (!isinf(squares[r].real))
+            continue;
+        if (!has_shrunk)
+            kernels->moments(tile, MOMENTS_SHRUNK, out->per_row[MEAN_CENTRE],
+                             (row_total *[MOMENT_SUMS]){unused, shrunk});
+        has_shrunk = true;
+        squares[r].real = shrunk[r].real / (MOMENT_SHRINK * MOMENT_SHRINK);
     }
 }
 
-void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, bool about_zero, measures *out)
+void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, moments_kind kind, bool about_zero,
+                          const row_total *guesses, measures *out)
 {
+    row_total *centres = out->per_row[MEAN_CENTRE];
+    row_total *const sums[MOMENT_SUMS] = {[SUM_OF_D] = out->per_row[MEAN_REST],
+                                          [SUM_OF_D_SQUARED] = out->per_row[SQUARED_DEVIATIONS],
+                                          [SUM_OF_G] = out->per_row[G_TOTAL],
+                                          [SUM_OF_G_TIMES_D] = out->per_row[G_TIMES_DEVIATIONS]};
     for (int64_t r = 0; r < tile->rows; r++) {
-        out->per_row[TERM_COUNT][r].real = (double)tile->terms;
-        out->per_row[MEAN_CENTRE][r].real = out->per_row[MEAN_REST][r].real = 0;
+        const double guess = guesses && !about_zero ? to_work_type(kernels, guesses[r].real) : 0;
+        centres[r].real = isfinite(guess) ? guess : 0;
+        sums[SUM_OF_G][r].real = sums[SUM_OF_G_TIMES_D][r].real = 0;
     }
-    if (!about_zero)
-        measure_mean(kernels, tile, out);
-    measure_squares(kernels, tile, out);
+    kernels->moments(tile, kind, centres, sums);
+    for (int pass = 1; pass < MAX_PASSES && !about_zero && recentre(kernels, tile, out); pass++)
+        kernels->moments(tile, kind, centres, sums);
+    mend_overflows(kernels, tile, out);
+
+    const double share_of_term = 1 / (double)tile->terms;
+    for (int64_t r = 0; r < tile->rows; r++) {
+        const double distances = about_zero ? 0 : sums[SUM_OF_D][r].real, offset = distances * share_of_term;
+        const double squares = sums[SUM_OF_D_SQUARED][r].real - offset * distances;
+        out->per_row[TERM_COUNT][r].real = (double)tile->terms;
+        out->per_row[SQUARED_DEVIATIONS][r].real = squares < 0 ? 0 : squares;
+        out->per_row[G_TIMES_DEVIATIONS][r].real -= offset * sums[SUM_OF_G][r].real;
+        set_mean(kernels, out, r, centres[r].real, offset);
+    }
 }
 
-/* Chan's formula. */
+/* Chan's formula. Each piece's sums are about its own mean, and move with it to the mean of both. */
 void dnnb_merge_moments(const row_job *job, int64_t rows, measures *into, const measures *later)
 {
     for (int64_t r = 0; r < rows; r++) {
-        const mean_change change = mean_change_of(into, later, r);
-        double *terms = &into->per_row[TERM_COUNT][r].real, *squares = &into->per_row[SQUARED_DEVIATIONS][r].real;
-        set_mean(job->kernels, into, r, into->per_row[MEAN_CENTRE][r].real,
-                 into->per_row[MEAN_REST][r].real + change.step);
-        *squares += later->per_row[SQUARED_DEVIATIONS][r].real + change.gap * change.step * *terms;
-        *terms += later->per_row[TERM_COUNT][r].real;
+        const double centre = into->per_row[MEAN_CENTRE][r].real, rest = into->per_row[MEAN_REST][r].real;
+        const double terms = into->per_row[TERM_COUNT][r].real, later_terms = later->per_row[TERM_COUNT][r].real;
+        const double g = into->per_row[G_TOTAL][r].real, later_g = later->per_row[G_TOTAL][r].real;
+        /* From the mean so far to the later piece's, and to that of both. */
+        const double gap = (later->per_row[MEAN_CENTRE][r].real - centre) + (later->per_row[MEAN_REST][r].real - rest);
+        const double step = gap * later_terms / (terms + later_terms);
+
+        set_mean(job->kernels, into, r, centre, rest + step);
+        into->per_row[TERM_COUNT][r].real += later_terms;
+        into->per_row[SQUARED_DEVIATIONS][r].real += later->per_row[SQUARED_DEVIATIONS][r].real + gap * step * terms;
+        into->per_row[G_TOTAL][r].real += later_g;
+        into->per_row[G_TIMES_DEVIATIONS][r].real +=
+            later->per_row[G_TIMES_DEVIATIONS][r].real + (gap - step) * later_g - step * g;
     }
 }

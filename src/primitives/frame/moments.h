@@ -1,35 +1,26 @@
 /* The mean and variance of each row, for every operation that normalises.
 
    The mean is kept in two parts: the centre, which is the nearest number of the work type, and the rest. Kernels
-   subtract the centre, which is exact for the terms near it, so a mean far larger than the spread costs no accuracy. No
-   term is nearer to the mean than the centre is, so correcting a sum for the rest cancels at most one bit. */
+   subtract a centre, which is exact for the terms near it, so a mean far larger than the spread costs no accuracy.
+
+   One pass takes all the sums about a guess, and they are corrected for its distance from the mean. Where that is more
+   than the spread, the correction would cancel more than one bit, and the pass is repeated from a better centre. */
 #ifndef DNNB_FRAME_MOMENTS_H
 #define DNNB_FRAME_MOMENTS_H
 
 #include "primitives/frame/rows.h"
 
-/* The first measures of a job that takes moments. Its own are numbered from MOMENT_MEASURES. */
-enum { TERM_COUNT, MEAN_CENTRE, MEAN_REST, SQUARED_DEVIATIONS, MOMENT_MEASURES };
+/* The first measures of a job that takes moments. Its own are numbered from MOMENT_MEASURES. For a kind of moments that
+   has a g, the last two are the sums of g and of g * (x - mean); for the others they are 0. */
+enum { TERM_COUNT, MEAN_CENTRE, MEAN_REST, SQUARED_DEVIATIONS, G_TOTAL, G_TIMES_DEVIATIONS, MOMENT_MEASURES };
 
-/* Measures the tile's first input. With about_zero the mean counts as 0, as in RMS norm. */
-void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, bool about_zero, measures *out);
+/* Measures the tile's first input. guesses of the means may be NULL. With about_zero the mean counts as 0, as in RMS
+   norm. */
+void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, moments_kind kind, bool about_zero,
+                          const row_total *guesses, measures *out);
 
 /* A row_job's merge. */
 void dnnb_merge_moments(const row_job *job, int64_t rows, measures *into, const measures *later);
-
-/* How a row's mean changes when a later piece joins it. */
-typedef struct {
-    double gap;  /* from the mean so far to the later piece's */
-    double step; /* from the mean so far to that of both */
-} mean_change;
-
-static inline mean_change mean_change_of(const measures *before, const measures *later, int64_t r)
-{
-    const double gap = (later->per_row[MEAN_CENTRE][r].real - before->per_row[MEAN_CENTRE][r].real) +
-                       (later->per_row[MEAN_REST][r].real - before->per_row[MEAN_REST][r].real);
-    const double earlier_terms = before->per_row[TERM_COUNT][r].real, later_terms = later->per_row[TERM_COUNT][r].real;
-    return (mean_change){.gap = gap, .step = gap * later_terms / (earlier_terms + later_terms)};
-}
 
 static inline double mean_of(const measures *whole, int64_t r)
 {

@@ -3,10 +3,10 @@
 
 enum {
     /* Short rows are transposed, so that lanes hold different rows and none is idle. That pays below one vector, and
-       below this many for a job with a cycle or more of work in each term. */
+       below this many for a job with more than a cycle of work in each term. */
     SHORT_ROW_VECTORS = 4,
     /* Across the rows, each term's piece of memory is long enough for the prefetchers, or shorter to stay in L2. */
-    FULL_STREAM_BYTES = 1024,
+    FULL_STREAM_BYTES = 2048,
     MIN_STREAM_BYTES = 256,
     /* Up to here, reading a tile again from L3 costs less than computing its exponentials twice. */
     MAX_WHOLE_TILE_BYTES = 1 << 20,
@@ -22,7 +22,9 @@ enum {
     TILES_IN_L1 = 2,
     /* L2 holds this many tiles across column-major rows, or this many pieces of long rows. */
     TILES_IN_L2 = 4,
-    PIECES_IN_L2 = 8
+    PIECES_IN_L2 = 8,
+    /* What comes from L3 needs no prefetching, which then costs up to a third. A core's share of it is about this. */
+    L2_SIZES_IN_L3 = 4
 };
 
 static bool is_broadcast(const nest *index)
@@ -52,7 +54,7 @@ static bool should_run_across(const row_job *job, int64_t rows)
         return false;
     if (is_column_major(lead) && nest_run(lead.rows) >= half_a_vector)
         return true;
-    const int64_t shortest_long_row = job->cycles_per_term >= 1 ? SHORT_ROW_VECTORS * lanes : lanes;
+    const int64_t shortest_long_row = job->cycles_per_term > 1 ? SHORT_ROW_VECTORS * lanes : lanes;
     return rows >= lanes && lead.columns->size < shortest_long_row;
 }
 
@@ -68,11 +70,24 @@ static bool rows_share_lines(const row_job *job)
     return false;
 }
 
-static bool needs_no_staging(const row_job *job)
+static dnnb_dtype common_half_type(const row_job *job)
 {
+    const dnnb_dtype type = job->in[0].type;
+    if (!job->tensors || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
+        return 0;
+    for (int i = 0; i < job->inputs; i++)
+        if ((job->tensors & 1U << i) && job->in[i].type != type)
+            return 0;
+    return !job->out.data || (job->out.type == type && job->alpha == 1 && job->beta == 0) ? type : 0;
+}
+
+static bool needs_no_staging(const row_tiling *plan)
+{
+    const row_job *job = plan->job;
     for (int i = 0; i < operand_count(job); i++) {
         const matrix operand = operand_of(job, i);
-        if (operand.type != job->kernels->type || !nest_is_contiguous(operand.columns) || operand.columns->depth > 1)
+        const bool has_type = plan->halves || operand.type == job->kernels->type;
+        if (!has_type || !nest_is_contiguous(operand.columns) || operand.columns->depth > 1)
             return false;
     }
     return job->alpha == 1 && job->beta == 0;
@@ -86,7 +101,7 @@ static int64_t most_band_rows(const row_tiling *plan, int64_t rows)
     const int64_t element_bytes = job->kernels->bytes;
 
     int64_t most = cpu->l1_bytes / TILES_IN_L1 / element_bytes / plan->terms;
-    if (job->tile_bytes && !plan->across && needs_no_staging(job)) {
+    if (job->tile_bytes && !plan->across && needs_no_staging(plan)) {
         const int64_t wanted = min(job->tile_bytes, MAX_WHOLE_TILE_BYTES) / element_bytes / plan->terms;
         most = max(most, min(wanted, rows / ((int64_t)MIN_TILES_PER_THREAD * plan->team)));
     }
@@ -96,7 +111,7 @@ static int64_t most_band_rows(const row_tiling *plan, int64_t rows)
     } else if (rows_share_lines(job)) {
         most = max(most, MIN_SHARING_ROWS);
     }
-    return clamp(most, 1, MAX_TILE_ROWS);
+    return clamp(most, max(job->min_band_rows, 1), MAX_TILE_ROWS);
 }
 
 static int64_t rows_in_a_run(const row_job *job, int64_t rows)
@@ -104,7 +119,8 @@ static int64_t rows_in_a_run(const row_job *job, int64_t rows)
     if (job->queries)
         return job->queries;
     const nest *lead_rows = leading_operand(job).rows;
-    return rows == lead_rows->size && nest_run(lead_rows) >= MIN_RUN ? nest_run(lead_rows) : rows;
+    return rows > job->min_band_rows && rows == lead_rows->size && nest_run(lead_rows) >= MIN_RUN ? nest_run(lead_rows)
+                                                                                                  : rows;
 }
 
 static void cut_bands(row_tiling *plan, int64_t rows)
@@ -162,12 +178,12 @@ static void cut_terms(row_tiling *plan)
 static bool should_prefetch(const row_tiling *plan)
 {
     const row_job *job = plan->job;
-    const bool is_borrowed = job->in[0].type == job->kernels->type &&
+    const bool is_borrowed = (plan->halves || job->in[0].type == job->kernels->type) &&
                              nest_is_contiguous(plan->across ? job->in[0].rows : job->in[0].columns);
     if (!plan->whole || !is_borrowed)
         return false;
     const int64_t band_bytes = plan->buffer_bytes * operand_count(job);
-    return plan->bands > plan->team * dnnb_cpu()->l2_bytes / band_bytes;
+    return plan->bands > dnnb_cpu()->l2_bytes * L2_SIZES_IN_L3 * plan->team / band_bytes;
 }
 
 void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, row_tiling *plan)
@@ -175,6 +191,7 @@ void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, r
     const int64_t count = rows.end - rows.begin, terms = job->in[0].columns->size;
     *plan = (row_tiling){.job = job,
                          .across = should_run_across(job, count),
+                         .halves = common_half_type(job),
                          .first_row = rows.begin,
                          .terms = terms,
                          .team = dnnb_stream_team(stream, (double)count * (double)terms * job->cycles_per_term)};

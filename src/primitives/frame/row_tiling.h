@@ -18,10 +18,11 @@
 
 typedef struct {
     const row_job *job;
-    bool across;     /* each lane of a vector holds a different row */
-    bool whole;      /* a band is one tile */
-    bool in_phases;  /* every band is measured before any is finished */
-    bool prefetches; /* the tensors are used where they lie, and come from beyond L2 */
+    bool across;       /* each lane of a vector holds a different row */
+    bool whole;        /* a band is one tile */
+    bool in_phases;    /* every band is measured before any is finished */
+    bool prefetches;   /* the tensors are used where they lie, and come from beyond the caches */
+    dnnb_dtype halves; /* the type of all the job's tensors, if the kernels can convert them as they go; or else 0 */
     int64_t first_row, run_rows, band_rows, bands_per_run, bands;
     int64_t terms, tile_terms, parts;
     int64_t sets, slices; /* of the second phase */

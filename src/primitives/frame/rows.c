@@ -51,9 +51,11 @@ static plane read_input(const band *self, const placed_tile *at, int input)
     const matrix from = staged_matrix(self, self->plan->job->in[input]);
     const window place = staged_window(self, at);
     plane values = buffer_for(self, input);
+    if (!self->plan->across && from.rows->depth == 1 && nest_stride(from.rows) == 0 && !self->plan->job->queries)
+        return (plane){stage_read(kernels, from, (window){0, place.column, 1, place.columns}, values).data, 0};
     if (at->tile.diagonal >= at->tile.terms)
         return stage_read(kernels, from, place, values);
-    if (dnnb_stage_borrow(kernels, from, place, &values))
+    if (stage_borrow(kernels, from, place, &values))
         return values;
     /* What the causal rule hides must not be read. */
     for (int64_t r = 0; r < place.rows; r++) {
@@ -61,6 +63,17 @@ static plane read_input(const band *self, const placed_tile *at, int input)
         stage_in(kernels, from, visible, plane_at(kernels, values, r, 0));
     }
     return values;
+}
+
+/* Gives the tile the job's halves as they lie, if their layouts allow it. */
+static bool borrow_halves(const band *self, placed_tile *at)
+{
+    const row_job *job = self->plan->job;
+    const window place = staged_window(self, at);
+    for (int i = 0; i < job->inputs; i++)
+        if ((job->tensors & 1U << i) && !dnnb_find_rows(staged_matrix(self, job->in[i]), place, &at->tile.in[i]))
+            return false;
+    return !job->out.data || dnnb_find_rows(staged_matrix(self, job->out), place, &at->tile.out);
 }
 
 /* The tile that starts at the first of the terms: its inputs, and the place for its output. */
@@ -77,11 +90,14 @@ static void open_tile(const band *self, range terms, placed_tile *at)
     tile->across = plan->across;
     tile->prefetches = plan->prefetches;
     tile->diagonal = job->queries ? self->first_row % job->queries + job->causal_offset + 1 - terms.begin : plan->terms;
+    tile->out = tile->kept = buffer_for(self, job->inputs);
+    tile->halves = plan->halves && borrow_halves(self, at) ? plan->halves : 0;
     for (int i = 0; i < job->inputs; i++)
-        tile->in[i] = read_input(self, at, i);
-    tile->out = buffer_for(self, job->inputs);
-    if (job->out.data && job->alpha == 1 && job->beta == 0)
-        dnnb_stage_borrow(job->kernels, staged_matrix(self, job->out), staged_window(self, at), &tile->out);
+        if (!tile->halves || !(job->tensors & 1U << i))
+            tile->in[i] = read_input(self, at, i);
+    if (job->out.data && job->alpha == 1 && job->beta == 0 &&
+        stage_borrow(job->kernels, staged_matrix(self, job->out), staged_window(self, at), &tile->out))
+        tile->kept = tile->out;
 }
 
 static window statistic_window(const band *self)

@@ -41,12 +41,14 @@ struct row_job {
     const kernel_table *kernels;
     double cycles_per_term; /* roughly, to size the team */
     int64_t tile_bytes;     /* of an input, if tiles that need no staging are to be larger than L1 allows */
+    int64_t min_band_rows;  /* if tiles are to be so tall however long the rows are; no more rows are one band */
 
     /* Matrices of one shape, with at least one term in a row. */
     int inputs;
     matrix in[MAX_TILE_INPUTS];
     matrix out;         /* NULL data if there is none */
     double alpha, beta; /* out = alpha * what finish writes + beta * out */
+    unsigned tensors;   /* the planes that the steps can take as halves, all of them or none; the rest are parameters */
 
     int statistic_count;
     const row_statistic *statistics;
@@ -87,6 +89,12 @@ static inline int operand_count(const row_job *job)
 static inline matrix operand_of(const row_job *job, int number)
 {
     return number < job->inputs ? job->in[number] : job->out;
+}
+
+/* The type of the planes of a tile's tensors. */
+static inline dnnb_dtype tensor_type(const kernel_table *kernels, const row_tile *tile)
+{
+    return tile->halves ? tile->halves : kernels->type;
 }
 
 /* A merge for operations whose only measure is a floating-point sum. */

@@ -10,12 +10,9 @@
    which the kernel transposes, and not as H * W blocks of N by 3. */
 #include "primitives/frame/staging.h"
 
-bool dnnb_stage_borrow(const kernel_table *kernels, matrix tensor, window part, plane *out)
+bool dnnb_find_rows(matrix tensor, window part, plane *out)
 {
-    if (tensor.type != kernels->type || !nest_is_contiguous(tensor.columns))
-        return false;
-    if (nest_rest_of_run(tensor.rows, part.row) < part.rows ||
-        nest_rest_of_run(tensor.columns, part.column) < part.columns)
+    if (!nest_is_contiguous(tensor.columns) || !is_evenly_spaced(tensor, part))
         return false;
     *out = (plane){matrix_at(tensor, part.row, part.column), nest_stride(tensor.rows)};
     return true;

@@ -9,8 +9,14 @@
 #include "kernels/kernels.h"
 #include "support/memory.h"
 
+/* Whether the window has contiguous, evenly spaced rows, whatever their type. If so, they are *out. */
+bool dnnb_find_rows(matrix tensor, window part, plane *out);
+
 /* Whether the window is a plane as it lies. If so, that is *out. */
-bool dnnb_stage_borrow(const kernel_table *kernels, matrix tensor, window part, plane *out);
+static inline bool stage_borrow(const kernel_table *kernels, matrix tensor, window part, plane *out)
+{
+    return tensor.type == kernels->type && dnnb_find_rows(tensor, part, out);
+}
 
 static inline panels as_panels(const kernel_table *kernels, plane of)
 {
@@ -49,7 +55,7 @@ static inline void stage_in(const kernel_table *kernels, matrix from, window par
 /* The window to read from: borrowed, or else staged into buffer. */
 static inline plane stage_read(const kernel_table *kernels, matrix from, window part, plane buffer)
 {
-    if (!dnnb_stage_borrow(kernels, from, part, &buffer))
+    if (!stage_borrow(kernels, from, part, &buffer))
         stage_in(kernels, from, part, buffer);
     return buffer;
 }

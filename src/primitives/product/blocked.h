@@ -9,7 +9,7 @@ enum {
     PACKED_A,
     PACKED_B,
     SUMS,
-    SECOND_TERMS, /* of each word in IN_INT8, on their way into a or b */
+    TOTALS, /* of the tile, in f64, if the plan widens */
     BUFFERS
 };
 
@@ -30,8 +30,10 @@ typedef struct {
     int64_t batch;
     factors operands;
     window tile;
-    range terms;
-    plane sums; /* if the plan buffers c: for the tile, or for one block of it */
+    range terms;               /* of its part */
+    range slab;                /* those of them that it sums before the team meets */
+    panels shared_a, shared_b; /* the slab of all of a's rows and b's columns, if the plan shares them */
+    plane sums;                /* if the plan buffers c: for the tile, or for one block of it */
 
     range kc_terms; /* those that are being summed now */
 } tile_task;
@@ -41,7 +43,17 @@ static inline void *buffer_of(const tile_task *task, int which)
     return task->scratch + task->layout->offsets[which];
 }
 
-/* Sums the task's terms for its tile, and writes the tile back unless other parts are still to be added. */
+/* Packs some terms of some of a's rows or b's columns, as the plan's form wants them. */
+void dnnb_pack_a(const product_plan *plan, matrix a, range rows, range terms, panels to);
+void dnnb_pack_b(const product_plan *plan, matrix b, range columns, range terms, panels to);
+
+/* For dot products b is transposed: a plane with a row for each of its columns. */
+static inline packing_order order_of_b(const product_plan *plan)
+{
+    return plan->dots ? TERMS_ALONG : TERMS_DOWN;
+}
+
+/* Sums the task's slab for its tile, and writes the tile back unless more slabs, parts or spans are to be added. */
 void dnnb_multiply_tile(tile_task *task);
 
 #endif

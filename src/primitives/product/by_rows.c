@@ -45,9 +45,7 @@ static void finish(const row_job *job, const placed_tile *at, const measures *wh
 
 dnnb_status dnnb_product_by_rows(dnnb_stream *stream, const product *problem, bool with_b)
 {
-    arithmetic kind = dnnb_product_arithmetic(problem);
-    if (kind == IN_INT8)
-        kind = dnnb_product_wraps(problem) ? IN_S32 : IN_S64;
+    const arithmetic kind = dnnb_product_arithmetic(problem);
     const view *a = &problem->a, *b = &problem->b;
     const row_job job = {.name = "sum_rows",
                          .name_across = "sum_columns",
@@ -55,6 +53,7 @@ dnnb_status dnnb_product_by_rows(dnnb_stream *stream, const product *problem, bo
                          .cycles_per_term = 0.25,
                          .inputs = with_b ? 2 : 1,
                          .in = {{a->data, a->type, &a->batch, &a->columns}, {b->data, b->type, &b->batch, &b->rows}},
+                         .tensors = TILE_IN_0 | TILE_IN_1,
                          .measure = with_b ? measure_dots : measure_sums,
                          .merge = kind == IN_F32 || kind == IN_F64 ? dnnb_merge_sums : merge_integers,
                          .finish = finish,

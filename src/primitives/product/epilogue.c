@@ -61,7 +61,7 @@ static void finish_rows(const block_epilogue *steps, window place, plane sums)
     if (steps->z.data) {
         plane saved;
         const bool borrowed =
-            dnnb_stage_borrow(kernels, steps->z, place, &saved) && (!end_to_end || saved.stride == sums.stride);
+            stage_borrow(kernels, steps->z, place, &saved) && (!end_to_end || saved.stride == sums.stride);
         tile.out = borrowed ? saved : sums;
         if (borrowed || form == ACTIVATION_OF_SUM)
             kernels->activate(&tile, DNNB_ACTIVATION_NONE, form);

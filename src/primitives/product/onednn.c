@@ -28,7 +28,7 @@ static void add_matrix(primitive_key *key, int name, plain_matrix of)
 static void make_key(const dnnb_stream *stream, const plain_matmul *each, primitive_key *key)
 {
     const int64_t m = each->c.rows, n = each->c.columns, k = each->a.columns;
-    const int team = dnnb_stream_team(stream, dnnb_product_cycles(dnnb_kernels(IN_F32), 1, m, n, k));
+    const int team = dnnb_stream_team(stream, dnnb_product_cycles(dnnb_microkernel(OPERANDS_F32), 1, m, n, k));
     key_init(key, &(key_settings){.describe = describe,
                                   .threads = dnnb_primitive_threads(stream, team),
                                   .scaled = each->alpha != 1,

@@ -3,57 +3,97 @@
 #include "primitives/product/plan.h"
 
 static const double CALL_CYCLES = 50;
-/* A packed element is read, written and read again. */
-static const double PACKED_TOUCHES = 3;
+/* Packing reads an element and writes it, before the kernel reads it again. */
+static const double PACKING_TOUCHES = 2;
 /* Lost on each row of c that two threads write side by side, as each one's prefetcher takes the other's lines. */
 static const double SHARED_ROW_CYCLES = 300;
 
 enum {
-    /* The sum is split between threads only into parts this long, and only for a result this small. */
+    /* The sum is split between threads only into parts this long, and only so far that a thread's tile is this small.
+     */
     MIN_PART_TERMS = 256,
-    MAX_SPLIT_RESULT = 256 * 256,
+    MAX_SPLIT_TILE = 256 * 256,
+    /* So many tiles must want an operand before the team packs it together, which costs two meetings for each slab. */
+    MIN_SHARERS = 4,
+    /* Tiles that take more rounds of the team than this are at their largest, where packing is 1% of their work. */
+    MAX_SHARING_ROUNDS = 2,
     /* Past these sizes a tile no longer packs measurably less, and its buffers would only grow. */
     MAX_TILE_M = 1536,
     MAX_TILE_N = 1024,
     MAX_STREAMING_TILE_N = 4096,
     MAX_BUFFERED_TILE_BYTES = 3 << 20,
+    /* A tile with so many rows of the microkernel's tiles loses less to a short last one than to an uneven share. */
+    MIN_RAGGED_TILES = 4,
     /* A slow core holds the team up for one task at most. */
     TASKS_PER_THREAD = 16,
     /* Rows of a streamed b for each MR rows of a. More are too many streams for the prefetchers. */
     STREAMING_TERMS = 8,
-    /* MC is a multiple of the rows of both kernels: 6 for outer products and 4 for dots. */
+    /* MC is a multiple of the rows of both kernels' usual tiles: 6 for outer products and 4 for dots. */
     MC_UNIT = 12,
     MAX_MC = 96,
     /* Dots with no more columns than this read each row of a once. */
     MAX_NARROW_DOTS = 3
 };
 
-double dnnb_product_cycles(const kernel_table *kernels, int64_t batch, int64_t m, int64_t n, int64_t k)
+double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, int64_t n, int64_t k)
 {
     const double rows = (double)m, columns = (double)n, terms = (double)k;
-    const double elements = (rows + columns) * terms + rows * columns;
-    return (double)batch * (rows * columns * terms / peak_rate(kernels) + elements * COPY_CYCLES + CALL_CYCLES);
+    const double words = (rows + columns) * terms / (double)kernel->terms_per_word + rows * columns;
+    return (double)batch * (rows * columns * terms / kernel->peak_rate + words * COPY_CYCLES + CALL_CYCLES);
+}
+
+static int64_t largest_byte(dnnb_dtype type)
+{
+    return type == DNNB_S8 ? -INT8_MIN : UINT8_MAX;
+}
+
+static void choose_span(product_plan *plan)
+{
+    const product *problem = plan->problem;
+    if (plan->kernels->type != DNNB_S32 || dnnb_product_wraps(problem))
+        return;
+    const int64_t most_terms = INT32_MAX / (largest_byte(problem->a.type) * largest_byte(problem->b.type));
+    plan->widens = plan->k > most_terms;
+    plan->span = most_terms - most_terms % plan->kernel->terms_per_word;
 }
 
 /* With a long sum and a small result, threads that split the result would each read all of one factor. */
 static void choose_parts(product_plan *plan, int64_t batch)
 {
-    const bool has_idle_threads = plan->team >= 2 * batch;
     const bool is_deep = plan->k >= 4 * max(plan->m, plan->n) && plan->k >= 2L * MIN_PART_TERMS;
     plan->parts = 1;
-    if (has_idle_threads && is_deep && plan->m * plan->n <= MAX_SPLIT_RESULT) {
-        plan->parts = min(plan->team / batch, plan->k / MIN_PART_TERMS);
-        plan->buffer_c = true;
-    }
+    if (!is_deep || plan->team < 2 * batch)
+        return;
+    const int64_t tiles = batch * ceil_div(plan->m * plan->n, MAX_SPLIT_TILE);
+    plan->parts = clamp(plan->team / tiles, 1, plan->k / MIN_PART_TERMS);
+    plan->buffer_c |= plan->parts > 1;
 }
 
-/* Cuts c into about so many tiles, each a whole number of the microkernel's. */
+/* Cuts c into about so many tiles, in whole panels. */
 static void set_tiles(product_plan *plan, int64_t tiles_m, int64_t tiles_n)
 {
-    plan->tile_m = tiles_m == 1 ? plan->m : round_up(ceil_div(plan->m, tiles_m), plan->kernels->mr);
+    const int64_t rows = ceil_div(plan->m, tiles_m), mr = plan->kernel->mr;
+    plan->tile_m = tiles_m == 1 || rows >= MIN_RAGGED_TILES * mr ? rows : round_up(rows, mr);
     plan->tile_n = tiles_n == 1 ? plan->n : round_up(ceil_div(plan->n, tiles_n), plan->kernels->nr);
     plan->tiles_m = ceil_div(plan->m, plan->tile_m);
     plan->tiles_n = ceil_div(plan->n, plan->tile_n);
+}
+
+static void choose_sharing(product_plan *plan, int64_t products)
+{
+    const int64_t units = products * plan->tiles_m * plan->tiles_n;
+    const bool may_share = plan->team > 1 && !plan->widens && units <= (int64_t)MAX_SHARING_ROUNDS * plan->team;
+    /* The runs of a c that is used in place would make blocks start inside a panel. */
+    const view *c = &plan->problem->c;
+    const bool blocks_start_at_panels = plan->buffer_c || (plan->swapped ? c->rows.depth : c->columns.depth) == 1;
+    plan->shares_a = may_share && plan->pack_a && plan->tiles_n >= MIN_SHARERS;
+    plan->shares_b = may_share && plan->pack_b && plan->tiles_m >= MIN_SHARERS && blocks_start_at_panels;
+}
+
+/* How often a tile touches each element of an operand, with its share of the packing. */
+static double touches(bool is_packed, bool is_shared, int64_t sharers)
+{
+    return 1 + (is_packed ? PACKING_TOUCHES / (double)(is_shared ? sharers : 1) : 0);
 }
 
 /* The time until the slowest thread is done, in cycles for each term. Each tile reads its own rows of a and columns of
@@ -61,9 +101,10 @@ static void set_tiles(product_plan *plan, int64_t tiles_m, int64_t tiles_n)
 static double finishing_time(const product_plan *plan, int64_t products)
 {
     const double m = (double)plan->tile_m, n = (double)plan->tile_n;
-    const double computing = m * n / peak_rate(plan->kernels);
-    const double reading_a = m * (plan->pack_a ? PACKED_TOUCHES : 1) * COPY_CYCLES;
-    const double reading_b = n * (plan->pack_b ? PACKED_TOUCHES : 1) * COPY_CYCLES;
+    const double computing = m * n / plan->kernel->peak_rate;
+    const double touch = COPY_CYCLES / (double)plan->kernel->terms_per_word;
+    const double reading_a = m * touches(plan->pack_a, plan->shares_a, plan->tiles_n) * touch;
+    const double reading_b = n * touches(plan->pack_b, plan->shares_b, plan->tiles_m) * touch;
     const double sharing_c = plan->tiles_n > 1 ? m * SHARED_ROW_CYCLES / (double)plan->k : 0;
     const int64_t rounds = ceil_div(products * plan->tiles_m * plan->tiles_n, plan->team);
     return (computing + reading_a + reading_b + sharing_c) * (double)rounds;
@@ -75,7 +116,8 @@ static int64_t widest_tile(const product_plan *plan)
         return MAX_STREAMING_TILE_N;
     if (!plan->buffer_c)
         return MAX_TILE_N;
-    return min(MAX_BUFFERED_TILE_BYTES / plan->kernels->bytes / min(plan->m, MAX_TILE_M), MAX_TILE_N);
+    const int64_t element_bytes = plan->kernels->bytes + (plan->widens ? (int64_t)sizeof(double) : 0);
+    return min(MAX_BUFFERED_TILE_BYTES / element_bytes / min(plan->m, MAX_TILE_M), MAX_TILE_N);
 }
 
 /* There are so many products to tile alike: the batch times the parts. */
@@ -86,6 +128,7 @@ static void choose_tiles(product_plan *plan, int64_t products)
     if (plan->team == 1)
         return;
     /* For each number of tiles down, try as many across as fill the team's last round, and as many as fill one more. */
+    choose_sharing(plan, products);
     product_plan trial = *plan;
     double best = finishing_time(plan, products);
     for (int64_t down = fewest_down; down < fewest_down + plan->team; down++) {
@@ -93,6 +136,7 @@ static void choose_tiles(product_plan *plan, int64_t products)
         const int64_t fewest_rounds = ceil_div(column_of_tiles * fewest_across, plan->team);
         for (int64_t rounds = fewest_rounds; rounds <= fewest_rounds + 1; rounds++) {
             set_tiles(&trial, down, rounds * plan->team / column_of_tiles);
+            choose_sharing(&trial, products);
             const double time = finishing_time(&trial, products);
             if (time < best) {
                 best = time;
@@ -111,6 +155,9 @@ static const double MIN_L1_SHARE_OF_A = 9.0 / 32, MAX_L1_SHARE_OF_A = 3.0 / 4;
 /* Narrow dots read a once, so L1 is for a column of b. */
 static const double L1_SHARE_OF_A_COLUMN = 1.0 / 2;
 
+/* A streamed b that must be converted is packed into L1. */
+static const double L1_SHARE_OF_STREAMED_B = 2.0 / 3;
+
 /* In words of the work type. */
 typedef struct {
     double l1, l2;
@@ -123,7 +170,7 @@ static int64_t words_in(double cache, double fraction)
 
 static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
 {
-    const int64_t mr = plan->kernels->mr;
+    const int64_t mr = plan->kernel->mr;
     if (dnnb_streams_b(plan))
         return STREAMING_TERMS * ceil_div(plan->m, mr);
     const int64_t shortest = words_in(caches.l1, MIN_L1_SHARE_OF_A) / mr;
@@ -138,35 +185,50 @@ static void choose_blocks(product_plan *plan)
     const cpu_traits *cpu = dnnb_cpu();
     const cache_sizes caches = {(double)cpu->l1_bytes / (double)kernels->bytes,
                                 (double)cpu->l2_bytes / (double)kernels->bytes};
-    const int64_t terms = ceil_div(plan->k, plan->parts),
-                  most_terms = most_words_in_kc(plan, caches) * plan->terms_per_word;
-    plan->kc = even_piece(terms, most_terms, kernels->lanes * plan->terms_per_word);
+    const int64_t most_terms = most_words_in_kc(plan, caches) * plan->kernel->terms_per_word;
+    plan->kc = even_piece(longest_part(plan), most_terms, kernels->lanes * plan->kernel->terms_per_word);
 
-    const int64_t kc_words = ceil_div(plan->kc, plan->terms_per_word);
-    plan->nc = dnnb_streams_b(plan)
-                   ? plan->tile_n
-                   : even_piece(plan->tile_n, words_in(caches.l2, L2_SHARE_OF_B) / kc_words, kernels->nr);
-    int64_t most_rows = MAX_MC;
+    const int64_t kc_words = words_for(plan->kernel, plan->kc);
+    plan->nc = even_piece(plan->tile_n, words_in(caches.l2, L2_SHARE_OF_B) / kc_words, kernels->nr);
+    if (dnnb_streams_b(plan))
+        plan->nc = plan->pack_b
+                       ? even_piece(plan->tile_n, words_in(caches.l1, L1_SHARE_OF_STREAMED_B) / kc_words, kernels->nr)
+                       : plan->tile_n;
+    int64_t most_rows = plan->dots ? MAX_TILE_M : MAX_MC;
     if (plan->pack_a)
         most_rows = clamp(words_in(caches.l2, L2_SHARE_OF_A) / kc_words / MC_UNIT * MC_UNIT, MC_UNIT, MAX_MC);
     plan->mc = min(plan->tile_m, most_rows);
 }
 
+/* A slab takes this share of all the team's L2 caches, which is what the threads' own packed blocks would. */
+static const double L2_SHARE_OF_SLAB = 1.0 / 2;
+
+static void choose_slabs(product_plan *plan, int64_t products)
+{
+    plan->slab = longest_part(plan);
+    plan->slabs = 1;
+    if (!plan->shares_a && !plan->shares_b)
+        return;
+    const int64_t lines = products * ((plan->shares_a ? plan->m : 0) + (plan->shares_b ? plan->n : 0));
+    const double team_words = (double)(plan->team * dnnb_cpu()->l2_bytes) / (double)plan->kernels->bytes;
+    const int64_t most_terms = words_in(team_words, L2_SHARE_OF_SLAB) / lines * plan->kernel->terms_per_word;
+    plan->slab = even_piece(plan->slab, max(most_terms, plan->kc), plan->kc);
+    plan->slabs = ceil_div(longest_part(plan), plan->slab);
+}
+
 void dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan)
 {
-    const arithmetic kind = dnnb_product_arithmetic(problem);
     const int64_t batch = problem->c.batch.size;
-    *plan = (product_plan){.problem = problem,
-                           .kernels = dnnb_kernels(kind),
-                           .terms_per_word = kind == IN_INT8 ? 2 : 1,
-                           .k = problem->terms.end - problem->terms.begin};
-    dnnb_choose_form(plan);
-    plan->team = dnnb_stream_team(stream, dnnb_product_cycles(plan->kernels, batch, plan->m, plan->n, plan->k));
+    *plan = (product_plan){.problem = problem, .k = length(problem->terms)};
+    dnnb_choose_form(plan, stream->math);
+    choose_span(plan);
+    plan->team = dnnb_stream_team(stream, dnnb_product_cycles(plan->kernel, batch, plan->m, plan->n, plan->k));
     choose_parts(plan, batch);
     choose_tiles(plan, batch * plan->parts);
     /* A streamed b updates c every few terms, and threads that work side by side would trade its cache lines. */
     plan->buffer_c |= plan->tiles_n > 1 && dnnb_streams_b(plan);
     choose_blocks(plan);
+    choose_slabs(plan, batch * plan->parts);
     plan->units = batch * plan->parts * plan->tiles_m * plan->tiles_n;
     plan->team = (int)min(plan->team, plan->units);
     plan->tasks = plan->team == 1 ? 1 : min(plan->units, (int64_t)TASKS_PER_THREAD * plan->team);

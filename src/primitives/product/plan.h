@@ -1,5 +1,5 @@
-/* How dnnb's own product is cut up. Each task owns a tile of c and shares nothing, so threads never wait for each
-   other. Within a tile the loops are those of GotoBLAS and BLIS:
+/* How dnnb's own product is cut up. Each task owns a tile of c, so threads never wait for each other. Within a tile the
+   loops are those of GotoBLAS and BLIS:
 
        for each KC terms of the sum
            for each NC columns               pack b's KC x NC block into panels of NR columns     stays in L2
@@ -11,6 +11,9 @@
    Two forms suit thin products. With dots, b's few columns are packed as rows, and the kernel takes each element of c
    as a dot product. With a streamed b, nothing is packed: KC is a few terms, and NC is the whole tile.
 
+   Where many tiles would each pack the same rows of a or columns of b, the team shares them. The sum is then cut into
+   slabs. For each slab, the whole team packs it, meets, and runs its tiles through it.
+
    blocked.c deals out the tiles, tile.c has the outer three loops, and kernels/loops/multiply.h the inner two. */
 #ifndef DNNB_PRODUCT_PLAN_H
 #define DNNB_PRODUCT_PLAN_H
@@ -19,8 +22,8 @@
 
 typedef struct {
     const product *problem;
-    const kernel_table *kernels;
-    int64_t terms_per_word; /* of the work type: 2 in IN_INT8, and otherwise 1 */
+    const microkernel *kernel;
+    const kernel_table *kernels; /* of its sums */
 
     /* The form. */
     bool swapped;        /* computes c' = b' * a'; all that follows is in those terms */
@@ -29,11 +32,17 @@ typedef struct {
     bool buffer_c;       /* or else it sums in c itself */
     int64_t m, n, k;
 
+    /* Bytes are summed in s32. Where that could overflow and must not, each span of terms is added to totals in f64. */
+    bool widens;
+    int64_t span;
+
     /* Between threads. */
     int64_t tile_m, tile_n, tiles_m, tiles_n;
     int64_t parts; /* of k, whose sums are added afterwards */
     int team;
     int64_t units, tasks; /* a unit is one part of one tile of one batch; a task is some consecutive units */
+    bool shares_a, shares_b;
+    int64_t slab, slabs; /* the terms of a part that are packed at once, and how many times; 1 if nothing is shared */
 
     /* For the caches. */
     int64_t kc, nc, mc;
@@ -41,8 +50,11 @@ typedef struct {
 
 void dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan);
 
-/* The first step of that: chooses the form, for a plan that has its problem, kernels and k. */
-void dnnb_choose_form(product_plan *plan);
+/* The first step of that: chooses the form and the microkernel, for a plan that has its problem and k. */
+void dnnb_choose_form(product_plan *plan, dnnb_math math);
+
+/* Whether a holds bytes of the other sign than the microkernel takes. */
+bool dnnb_flips_a(const product_plan *plan);
 
 /* Whether b is read where it lies, a few of its rows at a time, past an a with too few rows to repay packing it. */
 bool dnnb_streams_b(const product_plan *plan);
@@ -50,14 +62,35 @@ bool dnnb_streams_b(const product_plan *plan);
 /* Cycles to pack a contiguous element that comes from L2 or L3, measured on Zen 3. */
 static const double COPY_CYCLES = 0.25;
 
-/* Multiply-adds in a cycle: a core has two vector multipliers. */
-static inline double peak_rate(const kernel_table *kernels)
+/* Whether each tile packs the operand for itself. */
+static inline bool packs_own_a(const product_plan *plan)
 {
-    return (double)(2 * kernels->lanes);
+    return plan->pack_a && !plan->shares_a;
 }
 
-/* Finishes a window of c from its whole sums, which are c itself unless the plan buffers it. Floating-point sums have
-   alpha in them already. */
+static inline bool packs_own_b(const product_plan *plan)
+{
+    return plan->pack_b && !plan->shares_b;
+}
+
+/* A part starts at a whole word. */
+static inline range terms_of_part(const product_plan *plan, int64_t part)
+{
+    const range all = plan->problem->terms, words = share(words_for(plan->kernel, plan->k), plan->parts, part);
+    const int64_t terms_per_word = plan->kernel->terms_per_word;
+    return (range){all.begin + words.begin * terms_per_word, min(all.begin + words.end * terms_per_word, all.end)};
+}
+
+/* The most terms in a part. */
+static inline int64_t longest_part(const product_plan *plan)
+{
+    if (plan->parts == 1)
+        return plan->k;
+    return min(ceil_div(words_for(plan->kernel, plan->k), plan->parts) * plan->kernel->terms_per_word, plan->k);
+}
+
+/* Finishes a window of c from its whole sums, which are c itself unless the plan buffers it. The sums of a
+   floating-point microkernel have alpha in them already. */
 void dnnb_write_back(const product_plan *plan, int64_t batch, matrix c, window place, strided_block sums);
 
 #endif

@@ -14,11 +14,6 @@ bool dnnb_product_wraps(const product *problem)
            (problem->beta == 0 || problem->beta == 1) && !product_edits_sums(problem);
 }
 
-static int largest_byte(dnnb_dtype type)
-{
-    return type == DNNB_S8 ? -INT8_MIN : UINT8_MAX;
-}
-
 static bool is_f64(const view *of)
 {
     return of->data && of->type == DNNB_F64;
@@ -36,15 +31,9 @@ static bool needs_f64(const product *problem)
 
 arithmetic dnnb_product_arithmetic(const product *problem)
 {
-    const dnnb_dtype a = problem->a.type, b = problem->b.type;
     if (!is_integer(problem))
         return needs_f64(problem) ? IN_F64 : IN_F32;
-    const bool wraps = dnnb_product_wraps(problem);
-    const bool cannot_overflow =
-        problem->terms.end - problem->terms.begin <= INT32_MAX / (largest_byte(a) * largest_byte(b));
-    if (dtype_is_byte(a) && dtype_is_byte(b) && (wraps || cannot_overflow))
-        return IN_INT8;
-    return wraps ? IN_S32 : IN_S64;
+    return dnnb_product_wraps(problem) ? IN_S32 : IN_S64;
 }
 
 /* With nothing to sum, one term of zeros stands in for the factors. So no route meets k = 0, where oneDNN does nothing.
@@ -84,6 +73,7 @@ dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
         TRY(dnnb_product_on_onednn(stream, problem, &matmuls, &done));
     if (done)
         return DNNB_OK;
-    return is_batch_of_dots(problem) ? dnnb_product_by_rows(stream, problem, true)
-                                     : dnnb_product_blocked(stream, problem);
+    if (is_batch_of_dots(problem))
+        return dnnb_product_by_rows(stream, problem, true);
+    return dnnb_product_is_small(problem) ? dnnb_product_small(stream, problem) : dnnb_product_blocked(stream, problem);
 }

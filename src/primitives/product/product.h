@@ -8,7 +8,7 @@
 
 #include <dnnb/output_kernel.h>
 
-#include "primitives/frame/staging.h"
+#include "primitives/frame/packing.h"
 #include "runtime/team.h"
 
 /* What a layer does with the sums, which either route can read:
@@ -68,10 +68,17 @@ void dnnb_apply_epilogue(const product *problem, const dnnb_block *block);
 bool dnnb_product_wraps(const product *problem);
 arithmetic dnnb_product_arithmetic(const product *problem);
 
+/* NULL unless the CPU has one, and the factors are bf16 or may be rounded to it. */
+const microkernel *dnnb_bf16_microkernel_for(const product *problem, dnnb_math math);
+
 /* Roughly what one core needs, to size a team. */
-double dnnb_product_cycles(const kernel_table *kernels, int64_t batch, int64_t m, int64_t n, int64_t k);
+double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, int64_t n, int64_t k);
 
 dnnb_status dnnb_product_blocked(dnnb_stream *stream, const product *problem);
+
+/* Whether the matrices are too small to repay a plan. */
+bool dnnb_product_is_small(const product *problem);
+dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem);
 
 /* For m = n = 1 and all terms, with no epilogue or output kernel: a dot product for each batch, or with !with_b the sum
  * of a. */

@@ -1,57 +1,58 @@
 /* One tile of a product: the loops over KC, NC and MC, their packing and their prefetching. plan.h has the picture. */
-#include <string.h>
-
 #include "primitives/product/blocked.h"
 
 static int64_t kc_words(const tile_task *task)
 {
-    const int64_t terms = length(task->kc_terms);
-    return task->plan->terms_per_word == 1 ? terms : ceil_div(terms, task->plan->terms_per_word);
+    return words_for(task->plan->kernel, length(task->kc_terms));
 }
 
-/* Where the terms of an operand go when it is packed: along each row of the buffer, or down its panels. */
-typedef enum { TERMS_ALONG, TERMS_DOWN } packing_order;
-
-static void pack_terms(const tile_task *task, matrix from, packing_order order, range lines, range terms, panels to)
+static window lines_by_terms(range lines, range terms)
 {
-    const window place = {lines.begin, terms.begin, length(lines), length(terms)};
-    dnnb_stage_panels(task->plan->kernels, from, order == TERMS_DOWN ? flipped(place) : place, to);
+    return (window){lines.begin, terms.begin, length(lines), length(terms)};
 }
 
-/* Packs the current terms of some rows of a, or columns of b, into so many words. With two terms in a word, each term
-   of the first half is joined by the term as far into the second half. */
-static void pack(const tile_task *task, matrix from, packing_order order, range lines, panels to, int64_t words)
+/* Dots flip a's bytes as they read them. */
+void dnnb_pack_a(const product_plan *plan, matrix a, range rows, range terms, panels to)
 {
-    const kernel_table *kernels = task->plan->kernels;
-    const range first = {task->kc_terms.begin, task->kc_terms.begin + kc_words(task)};
-    pack_terms(task, from, order, lines, first, to);
-    if (task->plan->terms_per_word == 1)
-        return;
-    const range second = {first.end, task->kc_terms.end};
-    const panels spare = {buffer_of(task, SECOND_TERMS), to.stride, to.panel_stride};
-    if (length(second) < length(first))
-        memset(spare.data, 0, (size_t)(words * kernels->bytes));
-    pack_terms(task, from, order, lines, second, spare);
-    kernels->interleave_s16(words, to.data, spare.data);
+    dnnb_pack(plan->kernel, a, lines_by_terms(rows, terms), TERMS_ALONG, !plan->dots && dnnb_flips_a(plan), to);
+}
+
+void dnnb_pack_b(const product_plan *plan, matrix b, range columns, range terms, panels to)
+{
+    dnnb_pack(plan->kernel, transposed(b), lines_by_terms(columns, terms), order_of_b(plan), false, to);
+}
+
+/* The current terms of a shared operand, from one of its lines on. */
+static panels within_slab(const tile_task *task, panels shared, packing_order order, int64_t line)
+{
+    const microkernel *kernel = task->plan->kernel;
+    return packed_from(kernel, shared, order, line, words_for(kernel, task->kc_terms.begin - task->slab.begin));
 }
 
 /* The MC x KC block. It is packed for the tile's first block of columns, and kept for the others. */
 static strided_block block_of_a(const tile_task *task, range rows, bool is_first_use)
 {
-    const kernel_table *kernels = task->plan->kernels;
+    const product_plan *plan = task->plan;
     const matrix a = task->operands.a;
-    if (!task->plan->pack_a)
+    if (!plan->pack_a)
         return (strided_block){.data = matrix_at(a, rows.begin, task->kc_terms.begin),
-                               .row_stride = nest_stride(a.rows),
+                               .type = a.type,
+                               .row_stride = words_for(plan->kernel, nest_stride(a.rows)),
                                .column_stride = nest_stride(a.columns)};
-    const plane buffer = {buffer_of(task, PACKED_A), task->layout->a_stride};
-    const plane packed = plane_at(kernels, buffer, task->layout->keeps_a ? rows.begin - task->tile.row : 0, 0);
-    if (is_first_use)
-        pack(task, a, TERMS_ALONG, rows, as_panels(kernels, packed), length(rows) * packed.stride);
-    return (strided_block){.data = packed.data, .row_stride = packed.stride, .column_stride = 1};
+    panels packed = {buffer_of(task, PACKED_A), task->layout->a_stride, plan->kernels->nr};
+    if (plan->shares_a)
+        packed = within_slab(task, task->shared_a, TERMS_ALONG, rows.begin);
+    else if (task->layout->keeps_a)
+        packed = packed_from(plan->kernel, packed, TERMS_ALONG, rows.begin - task->tile.row, 0);
+    if (is_first_use && !plan->shares_a)
+        dnnb_pack_a(plan, a, rows, task->kc_terms, packed);
+    return (strided_block){.data = packed.data,
+                           .type = dnnb_flips_a(plan) ? a.type : plan->kernel->a_type,
+                           .row_stride = packed.stride,
+                           .column_stride = 1};
 }
 
-/* The KC x NC block. For dot products it is transposed: a plane with a row for each of b's columns. */
+/* The KC x NC block. */
 static panels block_of_b(const tile_task *task, range columns)
 {
     const product_plan *plan = task->plan;
@@ -61,13 +62,11 @@ static panels block_of_b(const tile_task *task, range columns)
         return (panels){.data = matrix_at(b, task->kc_terms.begin, columns.begin),
                         .stride = nest_stride(plan->dots ? b.columns : b.rows),
                         .panel_stride = nr};
-    if (plan->dots) {
-        const panels packed = {buffer_of(task, PACKED_B), task->layout->a_stride, nr};
-        pack(task, transposed(b), TERMS_ALONG, columns, packed, length(columns) * packed.stride);
-        return packed;
-    }
-    const panels packed = packed_panels(plan->kernels, buffer_of(task, PACKED_B), kc_words(task));
-    pack(task, b, TERMS_DOWN, columns, packed, ceil_div(length(columns), nr) * packed.panel_stride);
+    if (plan->shares_b)
+        return within_slab(task, task->shared_b, order_of_b(plan), columns.begin);
+    const panels packed = plan->dots ? (panels){buffer_of(task, PACKED_B), task->layout->a_stride, nr}
+                                     : packed_panels(plan->kernels, buffer_of(task, PACKED_B), kc_words(task));
+    dnnb_pack_b(plan, b, columns, task->kc_terms, packed);
     return packed;
 }
 
@@ -100,37 +99,59 @@ static double beta_for(const tile_task *task)
     return task->plan->buffer_c ? 0 : task->plan->problem->beta;
 }
 
-static void multiply_block(const tile_task *task, window place, strided_block a, panels b, prefetch_rows prefetch)
+/* The bf16 microkernel can round finished sums into a bf16 c itself. Otherwise this has NULL data. */
+static plane rounded_c(const tile_task *task, window place)
+{
+    const product_plan *plan = task->plan;
+    const matrix c = task->operands.c;
+    plane rows;
+    const bool can = plan->kernel->a_type == DNNB_BF16 && c.type == DNNB_BF16 && !plan->dots &&
+                     plan->problem->beta == 0 && !product_edits_sums(plan->problem);
+    return can && dnnb_find_rows(c, place, &rows) ? rows : (plane){0};
+}
+
+typedef struct {
+    prefetch_rows a, b;
+} next_blocks;
+
+static void multiply_block(const tile_task *task, window place, strided_block a, panels b, next_blocks next)
 {
     const product_plan *plan = task->plan;
     const strided_block sums = block_of_sums(task, place);
     const double alpha = dtype_is_floating(sums.type) ? plan->problem->alpha : 1;
+    const bool is_complete = task->kc_terms.end == task->terms.end && plan->parts == 1 && !plan->widens;
+    const plane rounded = is_complete ? rounded_c(task, place) : (plane){0};
     if (plan->dots)
-        plan->kernels->multiply_dots(&(block_dots){.m = place.rows,
-                                                   .n = place.columns,
-                                                   .k = kc_words(task),
-                                                   .a = {a.data, a.row_stride},
-                                                   .b = {b.data, b.stride},
-                                                   .c = sums.data,
-                                                   .c_row_stride = sums.row_stride,
-                                                   .c_column_stride = sums.column_stride,
-                                                   .alpha = alpha,
-                                                   .beta = beta_for(task)});
+        plan->kernel->multiply_dots(&(block_dots){.m = place.rows,
+                                                  .n = place.columns,
+                                                  .k = kc_words(task),
+                                                  .a = {a.data, a.row_stride},
+                                                  .b = {b.data, b.stride},
+                                                  .c = sums.data,
+                                                  .c_row_stride = sums.row_stride,
+                                                  .c_column_stride = sums.column_stride,
+                                                  .alpha = alpha,
+                                                  .beta = beta_for(task),
+                                                  .a_type = a.type});
     else
-        plan->kernels->multiply(&(block_product){.m = place.rows,
-                                                 .n = place.columns,
-                                                 .k = kc_words(task),
-                                                 .a = a.data,
-                                                 .a_row_stride = a.row_stride,
-                                                 .a_column_stride = a.column_stride,
-                                                 .b = b,
-                                                 .c = {sums.data, sums.row_stride},
-                                                 .alpha = alpha,
-                                                 .beta = beta_for(task),
-                                                 .prefetches_a = !plan->pack_a && a.column_stride == 1,
-                                                 .prefetch = prefetch});
-    const bool is_complete = task->kc_terms.end == task->terms.end && plan->parts == 1;
-    if (is_complete && (plan->buffer_c || product_edits_sums(plan->problem)))
+        plan->kernel->multiply(&(block_product){
+            .m = place.rows,
+            .n = place.columns,
+            .k = kc_words(task),
+            .a = a.data,
+            .a_row_stride = a.row_stride,
+            .a_column_stride = a.column_stride,
+            .b = b,
+            .b_halves = !plan->pack_b && dtype_is_half(task->operands.b.type) ? task->operands.b.type : 0,
+            .c = {sums.data, sums.row_stride},
+            .alpha = alpha,
+            .beta = beta_for(task),
+            .is_a_flipped = dnnb_flips_a(plan),
+            .rounded_c = rounded,
+            .next_a = next.a,
+            .next_b = next.b,
+            .prefetches_own_a = !packs_own_a(plan) && a.column_stride == 1});
+    if (is_complete && !rounded.data && (plan->buffer_c || product_edits_sums(plan->problem)))
         dnnb_write_back(plan, task->batch, task->operands.c, place, sums);
 }
 
@@ -151,7 +172,7 @@ static prefetch_rows rows_of(matrix operand, window part)
                            .stride = nest_stride(operand.rows) * bytes};
 }
 
-/* What will be packed after these columns: the next ones, or the tile's first ones with the next terms. */
+/* What is wanted after these columns: the next ones, or the tile's first ones with the next terms. */
 static prefetch_rows next_block_of_b(const tile_task *task, range columns)
 {
     const int64_t end_column = task->tile.column + task->tile.columns;
@@ -163,29 +184,25 @@ static prefetch_rows next_block_of_b(const tile_task *task, range columns)
     return rows_of(task->operands.b, next);
 }
 
-/* What a block's product prefetches, so that packing does not wait for memory: the next block of a if that is still to
-   be packed, or else its share of next_b, which it takes off that. */
-static prefetch_rows choose_prefetch(const tile_task *task, window place, prefetch_rows *next_b)
+/* What a block's product prefetches, so that nothing waits for memory: the next block of a if that is still to be
+   packed, and its share of next_b, which it takes off that. */
+static next_blocks choose_prefetch(const tile_task *task, window place, prefetch_rows *next_b)
 {
+    /* b is left to the tile's last rows, or it would be gone again before it is wanted. */
+    enum { LAST_ROWS = 96 };
     const product_plan *plan = task->plan;
     const int64_t next_row = place.row + place.rows, rows_left = task->tile.row + task->tile.rows - next_row;
-    if (plan->pack_a && place.column == task->tile.column && rows_left > 0)
-        return rows_of(task->operands.a,
-                       (window){next_row, task->kc_terms.begin, min(plan->mc, rows_left), length(task->kc_terms)});
-    if (next_b->rows <= 0)
-        return (prefetch_rows){0};
-
-    /* Each call of the microkernel prefetches one row. The rows of an unpacked a come first, and b gets the rest. */
-    const int64_t calls = place.rows / plan->kernels->mr * (place.columns / plan->kernels->nr);
-    const int64_t rows_for_b = calls - (plan->pack_a ? 0 : place.rows);
-    /* b is left to the last blocks that can cover it, or it would be gone again before it is wanted. */
-    const int64_t later_blocks = rows_left / place.rows;
-    if (rows_for_b <= 0 || later_blocks * rows_for_b >= next_b->rows)
-        return (prefetch_rows){0};
-    const prefetch_rows taken = *next_b;
-    next_b->first += (uintptr_t)(rows_for_b * next_b->stride);
-    next_b->rows -= rows_for_b;
-    return taken;
+    next_blocks next = {0};
+    if (packs_own_a(plan) && place.column == task->tile.column && rows_left > 0)
+        next.a = rows_of(task->operands.a,
+                         (window){next_row, task->kc_terms.begin, min(plan->mc, rows_left), length(task->kc_terms)});
+    if (next_b->rows > 0 && rows_left < LAST_ROWS) {
+        next.b = *next_b;
+        next.b.rows = next_b->rows * place.rows / (place.rows + rows_left);
+        next_b->first += (uintptr_t)(next.b.rows * next_b->stride);
+        next_b->rows -= next.b.rows;
+    }
+    return next;
 }
 
 /* The block of at most size positions that starts at begin. Each index that is not NULL belongs to an operand that is
@@ -211,7 +228,7 @@ static factors operands_in_place(const tile_task *task)
 static void multiply_columns(const tile_task *task, const factors *in_place, range columns)
 {
     const panels b = block_of_b(task, columns);
-    prefetch_rows next_b = task->plan->pack_b ? next_block_of_b(task, columns) : (prefetch_rows){0};
+    prefetch_rows next_b = task->plan->shares_b ? (prefetch_rows){0} : next_block_of_b(task, columns);
     const int64_t end_row = task->tile.row + task->tile.rows;
     int64_t row = task->tile.row;
     while (row < end_row) {
@@ -228,9 +245,9 @@ void dnnb_multiply_tile(tile_task *task)
     const product_plan *plan = task->plan;
     const factors in_place = operands_in_place(task);
     const int64_t end_column = task->tile.column + task->tile.columns;
-    int64_t term = task->terms.begin;
-    while (term < task->terms.end) {
-        task->kc_terms = next_block(term, plan->kc, task->terms.end, in_place.a.columns, in_place.b.rows);
+    int64_t term = task->slab.begin;
+    while (term < task->slab.end) {
+        task->kc_terms = next_block(term, plan->kc, task->slab.end, in_place.a.columns, in_place.b.rows);
         int64_t column = task->tile.column;
         while (column < end_column) {
             const range columns = next_block(column, plan->nc, end_column, in_place.b.columns, in_place.c.columns);

@@ -21,7 +21,7 @@ static void edit_sums(const product_plan *plan, int64_t batch, window place, str
 }
 
 /* Exact integer sums are scaled in f64, a few rows at a time. */
-static void write_back_in_f64(const product_plan *plan, int64_t batch, matrix c, window place, plane sums)
+static void write_back_in_f64(const product_plan *plan, int64_t batch, matrix c, window place, strided_block sums)
 {
     enum { ROWS = 8, COLUMNS = 256 };
     const kernel_table *f64 = dnnb_kernels(IN_F64);
@@ -31,8 +31,10 @@ static void write_back_in_f64(const product_plan *plan, int64_t batch, matrix c,
         for (int64_t column = 0; column < place.columns; column += COLUMNS) {
             const window piece = {place.row + row, place.column + column, min(ROWS, place.rows - row),
                                   min(COLUMNS, place.columns - column)};
-            const strided_block exact =
-                as_strided_block(plan->kernels, plane_at(plan->kernels, sums, row, column), piece.rows, piece.columns);
+            strided_block exact = sums;
+            exact.data = advance(sums.data, row * sums.row_stride + column, sums.type);
+            exact.rows = piece.rows;
+            exact.columns = piece.columns;
             const plane converted = {values, piece.columns};
             f64->load(&exact, as_panels(f64, converted));
             if (product_edits_sums(problem)) {
@@ -47,8 +49,8 @@ static void write_back_in_f64(const product_plan *plan, int64_t batch, matrix c,
 void dnnb_write_back(const product_plan *plan, int64_t batch, matrix c, window place, strided_block sums)
 {
     const product *problem = plan->problem;
-    if (!dtype_is_floating(sums.type) && !dnnb_product_wraps(problem)) {
-        write_back_in_f64(plan, batch, c, place, (plane){sums.data, sums.row_stride});
+    if (!dtype_is_floating(plan->kernels->type) && !dnnb_product_wraps(problem)) {
+        write_back_in_f64(plan, batch, c, place, sums);
         return;
     }
     if (product_edits_sums(problem))

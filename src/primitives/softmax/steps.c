@@ -4,7 +4,7 @@
 
 #include "primitives/softmax/softmax.h"
 
-/* A whole row leaves its exponentials in the output, to be scaled. A row in pieces computes them twice. */
+/* A whole row keeps its exponentials, to be scaled. A row in pieces computes them twice. */
 static bool keeps_exponentials(const row_job *job, const placed_tile *at)
 {
     return at->whole && !((const softmax_rule *)job->context)->log;
@@ -46,6 +46,7 @@ void dnnb_softmax_forward_steps(row_job *job)
     job->name = "softmax_rows";
     job->name_across = "softmax_columns";
     job->cycles_per_term = 1.25;
+    job->tensors = TILE_IN_0 | TILE_OUT;
     job->measure = measure_forward;
     job->merge = merge_forward;
     job->finish = finish_forward;
@@ -54,15 +55,9 @@ void dnnb_softmax_forward_steps(row_job *job)
 /* The measures of the backward pass. The peak of y is taken only to recognise masked rows. */
 enum { GRADIENT_SUM, PEAK_OF_Y };
 
-/* The plain gradient has so little arithmetic that only memory limits it. */
-static bool is_plain(const row_job *job)
-{
-    return !((const softmax_rule *)job->context)->log && !job->queries;
-}
-
 static bool takes_one_pass(const row_job *job, const placed_tile *at)
 {
-    return is_plain(job) && at->whole && !at->tile.across && at->tile.rows > 1;
+    return !job->queries && at->whole && !at->tile.across && at->tile.rows > 1;
 }
 
 static void measure_backward(const row_job *job, const placed_tile *at, measures *out)
@@ -86,10 +81,12 @@ static void merge_backward(const row_job *job, int64_t rows, measures *into, con
 
 static void zero_row(const kernel_table *kernels, const row_tile *tile, int64_t row)
 {
+    const dnnb_dtype type = tensor_type(kernels, tile);
+    const int64_t stride = tile->out.stride, bytes = dtype_bytes(type);
     if (!tile->across)
-        memset(plane_at(kernels, tile->out, row, 0).data, 0, (size_t)(tile->terms * kernels->bytes));
+        memset(advance(tile->out.data, row * stride, type), 0, (size_t)(tile->terms * bytes));
     for (int64_t term = 0; term < tile->terms && tile->across; term++)
-        memset(plane_at(kernels, tile->out, term, row).data, 0, (size_t)kernels->bytes);
+        memset(advance(tile->out.data, term * stride + row, type), 0, (size_t)bytes);
 }
 
 static void finish_backward(const row_job *job, const placed_tile *at, const measures *whole)
@@ -109,7 +106,8 @@ void dnnb_softmax_backward_steps(row_job *job)
     job->name = "softmax_backward_rows";
     job->name_across = "softmax_backward_columns";
     job->cycles_per_term = ((const softmax_rule *)job->context)->log ? 1 : 0.5;
-    job->tile_bytes = is_plain(job) ? dnnb_cpu()->l2_bytes * 2 : 0;
+    job->tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT;
+    job->tile_bytes = !job->queries ? dnnb_cpu()->l2_bytes * 2 : 0;
     job->measure = measure_backward;
     job->merge = merge_backward;
     job->finish = finish_backward;

@@ -1,0 +1,58 @@
+#include "kernels/cpu.h"
+
+#include <unistd.h>
+
+#include "support/arithmetic.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+
+/* Not every compiler can ask about this one by name. */
+static bool has_avx_vnni(void)
+{
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    return __get_cpuid_count(7, 1, &eax, &ebx, &ecx, &edx) && (eax & bit_AVXVNNI);
+}
+
+static unsigned find_features(void)
+{
+    __builtin_cpu_init();
+    /* Every CPU with these two has F16C too. */
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return 0;
+    unsigned features = CPU_AVX2 | (has_avx_vnni() ? CPU_AVX2_VNNI : 0);
+    if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
+        !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
+        return features;
+    features |= CPU_AVX512;
+    if (__builtin_cpu_supports("avx512vnni"))
+        features |= CPU_AVX512_VNNI;
+    /* bf16 doubles the rate on AMD's cores. On Intel's the gain is in AMX, which oneDNN has. */
+    if (__builtin_cpu_supports("avx512bf16") && !__builtin_cpu_is("intel"))
+        features |= CPU_FAST_AVX512_BF16;
+    return features;
+}
+#else
+static unsigned find_features(void)
+{
+    return 0;
+}
+#endif
+
+/* Virtual machines report all sorts of things, so only plausible sizes are believed. */
+static void read_cache_size(int name, int64_t low, int64_t high, int64_t *bytes)
+{
+    const int64_t reported = sysconf(name);
+    if (reported > 0)
+        *bytes = clamp(reported, low, high);
+}
+
+cpu_traits dnnb_detect_cpu(void)
+{
+    cpu_traits traits = {.features = find_features(), .l1_bytes = 32 << 10, .l2_bytes = 512 << 10};
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    read_cache_size(_SC_LEVEL1_DCACHE_SIZE, 16 << 10, 64 << 10, &traits.l1_bytes);
+    read_cache_size(_SC_LEVEL2_CACHE_SIZE, 256 << 10, 2 << 20, &traits.l2_bytes);
+#endif
+    return traits;
+}

@@ -1,0 +1,60 @@
+/* What a microkernel multiplies, and the step that adds the products of two vectors of words to a sum. */
+#ifndef DNNB_KERNELS_LOOPS_OPERANDS_H
+#define DNNB_KERNELS_LOOPS_OPERANDS_H
+
+#include "kernels/microkernel.h"
+#include "kernels/vec.h"
+
+#if defined(WORDS_OF_BF16)
+#define OPERANDS_SUFFIX "_bf16"
+#define A_TYPE DNNB_BF16
+#define B_TYPE DNNB_BF16
+#define TERMS_PER_WORD 2
+#define TERMS_PER_INSTRUCTION 2
+#define vaccumulate(a, b, sum) vdot_bf16(a, b, sum)
+
+#elif defined(WORDS_OF_S16) /* bytes of either sign, widened, for CPUs without VNNI */
+#define OPERANDS_SUFFIX "_s16"
+#define A_TYPE TERM_S16
+#define B_TYPE TERM_S16
+#define TERMS_PER_WORD 2
+#define TERMS_PER_INSTRUCTION 1 /* as the addition is a second one */
+#define vaccumulate(a, b, sum) vdot_s16(a, b, sum)
+
+#elif defined(WORDS_OF_U8_S8)
+#define OPERANDS_SUFFIX "_vnni"
+#define A_TYPE DNNB_U8
+#define B_TYPE DNNB_S8
+#define TERMS_PER_WORD 4
+#define TERMS_PER_INSTRUCTION 4
+#define vaccumulate(a, b, sum) vdot_u8_s8(a, b, sum)
+
+#elif defined(WORDS_OF_S8_U8)
+#define OPERANDS_SUFFIX "_vnni"
+#define A_TYPE DNNB_S8
+#define B_TYPE DNNB_U8
+#define TERMS_PER_WORD 4
+#define TERMS_PER_INSTRUCTION 4
+#define vaccumulate(a, b, sum) vdot_u8_s8(b, a, sum)
+
+#else
+#define OPERANDS_SUFFIX ""
+#define A_TYPE WORK_TYPE
+#define B_TYPE WORK_TYPE
+#define TERMS_PER_WORD 1
+#define TERMS_PER_INSTRUCTION 1
+#define vaccumulate(a, b, sum) vfma_in_place(a, b, sum)
+#endif
+
+/* The top bit of each byte of a word. It is also what a word of zeros becomes when it is flipped. */
+#define SIGN_BITS 0x80808080U
+
+/* A word of a, which may be the caller's narrow elements, in every lane. */
+INLINE vec vsplat_word(const real *from)
+{
+    signed_word bits;
+    memcpy(&bits, from, sizeof bits);
+    return (vec)(bits + (vmask){0});
+}
+
+#endif

@@ -1,0 +1,39 @@
+/* One microkernel. The build names it, and chooses its instruction set, its sums and its operands. */
+#include "kernels/loops/dots.h"
+#include "kernels/loops/multiply.h"
+
+#if TERMS_PER_WORD > 1
+#include "kernels/loops/pack.h"
+#endif
+#if TERMS_PER_WORD == 4
+#include "kernels/loops/flipped.h"
+#elif defined(WORDS_OF_F32)
+#include "kernels/loops/halves.h"
+#endif
+
+extern const kernel_table KERNEL_TABLE;
+
+const microkernel MICROKERNEL = {
+    .name = "gemm" OPERANDS_SUFFIX,
+    .name_of_dots = "gemm_dots" OPERANDS_SUFFIX,
+    .a_type = A_TYPE,
+    .b_type = B_TYPE,
+    .sums = &KERNEL_TABLE,
+    .terms_per_word = TERMS_PER_WORD,
+    .mr = MR,
+    .nr = NR,
+    .peak_rate = 2.0 * LANES * TERMS_PER_INSTRUCTION, /* a core has two vector multipliers */
+#if TERMS_PER_WORD == 4
+    .multiply = multiply_flipped,
+    .multiply_dots = multiply_dots_flipped,
+#elif defined(WORDS_OF_F32)
+    .multiply = multiply_or_convert,
+    .multiply_dots = multiply_dots,
+#else
+    .multiply = multiply,
+    .multiply_dots = multiply_dots,
+#endif
+#if TERMS_PER_WORD > 1
+    .pack = pack,
+#endif
+};
