@@ -13,19 +13,25 @@ static const double EPSILONS_PER_STEP = 8;
 /* However short the row, oneDNN's logsoftmax is up to 3.4e-6 from an f64 reference. */
 static const double PEER_LOG_ERROR = 4e-6;
 
+/* Two roundings to bf16 in each of two contenders. */
+static const double BF16_STEPS_ERROR = 0x1p-6;
+
 typedef struct {
     tensor actual, expected;
     int64_t terms;
+    bool is_added_to;
 } checked_result;
 
 static bench_case current;
 static checked_result results[MAX_RESULTS];
 static int result_count, disagreement_count;
+static bool rounds_to_bf16;
 
 bool case_begin(const char *name_format, ...)
 {
     current = (bench_case){0};
     result_count = 0;
+    rounds_to_bf16 = false;
     va_list arguments;
     va_start(arguments, name_format);
     vsnprintf(current.name, sizeof current.name, name_format, arguments);
@@ -55,6 +61,12 @@ void case_result(tensor result, int64_t terms)
     results[result_count++] = (checked_result){.actual = result, .terms = terms};
 }
 
+void case_accumulator(tensor result)
+{
+    case_result(result, 1);
+    results[result_count - 1].is_added_to = true;
+}
+
 contender *case_add(const char *name, contender_call *run, void *state)
 {
     if (current.count == MAX_CONTENDERS)
@@ -72,18 +84,32 @@ contender *case_add_dnnb(const char *name, dnnb_route route, contender_call *run
     return added;
 }
 
-static void poison(tensor t)
+void case_rounds_to_bf16(void)
 {
-    const tensor nan = tensor_f32(0, NULL);
-    *(float *)nan.data = NAN;
-    must(dnnb_copy(NULL, NULL, as_input(nan), as_output(t)));
+    rounds_to_bf16 = true;
+}
+
+contender *with_bf16_math(contender *who)
+{
+    case_rounds_to_bf16();
+    must(dnnb_stream_set_math(who->stream, DNNB_MATH_BF16));
+    return who;
+}
+
+/* To NaN, so that a contender must write every element, or to 1 if it adds to them. */
+static void reset(const checked_result *result)
+{
+    const tensor value = tensor_f32(0, NULL);
+    *(float *)value.data = result->is_added_to ? 1 : NAN;
+    must(dnnb_copy(NULL, NULL, as_input(value), as_output(result->actual)));
 }
 
 static double tolerance(const checked_result *result)
 {
     const dnnb_dtype type = dnnb_desc_type(result->actual.desc);
     const double last_place = type == DNNB_BF16 ? 0x1p-7 : type == DNNB_F16 ? 0x1p-10 : FLT_EPSILON;
-    return last_place + PEER_LOG_ERROR + EPSILONS_PER_STEP * FLT_EPSILON * sqrt((double)result->terms);
+    return last_place + (rounds_to_bf16 ? BF16_STEPS_ERROR : 0) + PEER_LOG_ERROR +
+           EPSILONS_PER_STEP * FLT_EPSILON * sqrt((double)result->terms);
 }
 
 /* The largest difference over the largest expected value, unless that is 0. NaN if there is a NaN. */
@@ -105,7 +131,7 @@ static double relative_error(tensor actual, tensor expected)
 static bool agrees(const contender *who)
 {
     for (int r = 0; r < result_count; r++)
-        poison(results[r].actual);
+        reset(&results[r]);
     who->run(who);
     if (who->collect)
         who->collect(who);

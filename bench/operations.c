@@ -20,20 +20,26 @@ bool product_case_begin(const char *group_name, const char *label, product_shape
     return case_begin("%s/%s/%" PRId64 "x%" PRId64 "x%" PRId64 "-%s", group_name, label, s.m, s.n, s.k, s.layout);
 }
 
-static tensor packed_matrices(int64_t batch, int64_t height, int64_t width)
+static tensor matrices(dnnb_dtype type, int64_t batch, int64_t rows, int64_t columns, char layout)
 {
-    return batch > 1 ? tensor_f32(SHAPE(batch, height, width)) : tensor_f32(SHAPE(height, width));
+    const int64_t height = layout == 't' ? columns : rows, width = layout == 't' ? rows : columns;
+    const tensor stored = batch > 1 ? tensor_strided(type, SHAPE(batch, height, width), NULL)
+                                    : tensor_strided(type, SHAPE(height, width), NULL);
+    return layout == 't' ? tensor_transposed(stored) : stored;
+}
+
+product product_of_types(product_shape s, dnnb_dtype factors, dnnb_dtype result)
+{
+    product p;
+    p.a = matrices(factors, s.batch, s.m, s.k, s.layout[0]);
+    p.b = matrices(factors, s.batch, s.k, s.n, s.layout[1]);
+    p.c = matrices(result, s.batch, s.m, s.n, 'n');
+    return p;
 }
 
 product product_new(product_shape s)
 {
-    product p;
-    p.a =
-        s.layout[0] == 't' ? tensor_transposed(packed_matrices(s.batch, s.k, s.m)) : packed_matrices(s.batch, s.m, s.k);
-    p.b =
-        s.layout[1] == 't' ? tensor_transposed(packed_matrices(s.batch, s.n, s.k)) : packed_matrices(s.batch, s.k, s.n);
-    p.c = packed_matrices(s.batch, s.m, s.n);
-    return p;
+    return product_of_types(s, DNNB_F32, DNNB_F32);
 }
 
 double product_flops(product p)

@@ -22,6 +22,7 @@ bool product_parse(const char *text, product_shape *shape);
 /* Starts a case named after the shape, or returns false. */
 bool product_case_begin(const char *group_name, const char *label, product_shape shape);
 product product_new(product_shape shape);
+product product_of_types(product_shape shape, dnnb_dtype factors, dnnb_dtype result);
 double product_flops(product p);
 /* Gives the case the product's flops and result. */
 void product_declare(product p);
@@ -41,6 +42,8 @@ contender *add_onednn_softmax(softmax s);
 
 /* These exist only if WITH_PYTORCH is 1. */
 void add_pytorch_matmul(product p);
+/* y = x, or y += x. x broadcasts. */
+void add_pytorch_copy(tensor x, tensor y, bool adds);
 void add_pytorch_softmax(softmax s);
 
 DNNB_END_DECLS

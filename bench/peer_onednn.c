@@ -1,5 +1,6 @@
 #include "peer_onednn.h"
 
+#include <dnnb/onednn.h>
 #include <oneapi/dnnl/dnnl_debug.h>
 
 void must_onednn(dnnl_status_t status)
@@ -43,7 +44,9 @@ static void release_bound(void *object)
 static dnnl_memory_desc_t layout_of(tensor t)
 {
     dnnl_memory_desc_t layout;
-    must_onednn(dnnl_memory_desc_create_with_strides(&layout, dnnb_desc_rank(t.desc), dnnb_desc_dims(t.desc), dnnl_f32,
+    dnnl_data_type_t type;
+    must(dnnb_dtype_to_onednn(dnnb_desc_type(t.desc), &type));
+    must_onednn(dnnl_memory_desc_create_with_strides(&layout, dnnb_desc_rank(t.desc), dnnb_desc_dims(t.desc), type,
                                                      dnnb_desc_strides(t.desc)));
     defer(release_layout, layout);
     return layout;

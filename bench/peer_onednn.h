@@ -1,4 +1,4 @@
-/* Raw oneDNN on f32 tensors, with no dnnb call in the way. Everything lasts until the end of the case. */
+/* Raw oneDNN with no dnnb call in the way. Everything lasts until the end of the case. */
 #ifndef BENCH_PEER_ONEDNN_H
 #define BENCH_PEER_ONEDNN_H
 
@@ -14,6 +14,12 @@ typedef struct {
     int count;
     dnnl_exec_arg_t arguments[4];
 } bound_primitive;
+
+/* Without the instructions, oneDNN has no bf16 product or only emulates it. */
+static inline bool onednn_has_bf16(void)
+{
+    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) == dnnl_cpu_isa_avx512_core_bf16;
+}
 
 void must_onednn(dnnl_status_t status);
 void onednn_run(const bound_primitive *bound);

@@ -1,6 +1,7 @@
 #include "peer_pytorch.hpp"
 
 #include <ATen/Parallel.h>
+#include <ATen/ops/_int_mm.h>
 #include <ATen/ops/_log_softmax.h>
 #include <ATen/ops/_log_softmax_backward_data.h>
 #include <ATen/ops/_softmax.h>
@@ -43,6 +44,21 @@ struct Session {
     }
 };
 
+at::ScalarType scalar_type_of(dnnb_dtype type)
+{
+    switch (type) {
+    case DNNB_F32: return at::kFloat;
+    case DNNB_F16: return at::kHalf;
+    case DNNB_BF16: return at::kBFloat16;
+    case DNNB_F64: return at::kDouble;
+    case DNNB_S32: return at::kInt;
+    case DNNB_S8: return at::kChar;
+    case DNNB_U8: return at::kByte;
+    case DNNB_S64: break;
+    }
+    return at::kLong;
+}
+
 } // namespace
 
 at::Tensor to_pytorch(tensor t)
@@ -50,8 +66,7 @@ at::Tensor to_pytorch(tensor t)
     static const Session session;
     const auto rank = static_cast<size_t>(dnnb_desc_rank(t.desc));
     return at::from_blob(t.data, at::IntArrayRef(dnnb_desc_dims(t.desc), rank),
-                         at::IntArrayRef(dnnb_desc_strides(t.desc), rank),
-                         dnnb_desc_type(t.desc) == DNNB_S64 ? at::kLong : at::kFloat);
+                         at::IntArrayRef(dnnb_desc_strides(t.desc), rank), scalar_type_of(dnnb_desc_type(t.desc)));
 }
 
 void add_pytorch(std::function<void()> run, std::function<void()> collect)
@@ -66,7 +81,9 @@ void add_pytorch(std::function<void()> run, std::function<void()> collect)
 void add_pytorch_matmul(product p)
 {
     at::Tensor a = to_pytorch(p.a), b = to_pytorch(p.b), c = to_pytorch(p.c);
-    if (c.dim() == 2) {
+    if (c.scalar_type() == at::kInt) {
+        add_pytorch([=]() mutable { at::_int_mm_out(c, a, b); });
+    } else if (c.dim() == 2) {
         add_pytorch([=]() mutable { at::mm_out(c, a, b); });
     } else if (c.dim() == 3) {
         add_pytorch([=]() mutable { at::bmm_out(c, a, b); });
@@ -77,6 +94,17 @@ void add_pytorch_matmul(product p)
                 at::bmm_out(cs[i], as[i], bs[i]);
         });
     }
+}
+
+void add_pytorch_copy(tensor x, tensor y, bool adds)
+{
+    at::Tensor from = to_pytorch(x), to = to_pytorch(y);
+    if (adds)
+        add_pytorch([=]() mutable { to.add_(from); });
+    else if (from.dim() == 0)
+        add_pytorch([=, value = from.item()]() mutable { to.fill_(value); });
+    else
+        add_pytorch([=]() mutable { to.copy_(from); });
 }
 
 void add_pytorch_softmax(softmax s)

@@ -4,12 +4,21 @@
 #include <ATen/ops/_log_softmax_backward_data.h>
 #include <ATen/ops/_scaled_dot_product_flash_attention_for_cpu.h>
 #include <ATen/ops/_scaled_dot_product_flash_attention_for_cpu_backward.h>
+#include <ATen/ops/addmm.h>
+#include <ATen/ops/clamp_min.h>
 #include <ATen/ops/empty_like.h>
+#include <ATen/ops/gelu.h>
+#include <ATen/ops/gelu_backward.h>
+#include <ATen/ops/mm.h>
 #include <ATen/ops/native_layer_norm.h>
 #include <ATen/ops/native_layer_norm_backward.h>
 #include <ATen/ops/nll_loss_backward.h>
 #include <ATen/ops/nll_loss_forward.h>
 #include <ATen/ops/ones_like.h>
+#include <ATen/ops/silu.h>
+#include <ATen/ops/silu_backward.h>
+#include <ATen/ops/sum.h>
+#include <ATen/ops/threshold_backward.h>
 
 #include <memory>
 #include <vector>
@@ -37,15 +46,51 @@ void add_allocating(const std::function<Tensors()> &step, const std::vector<tens
         });
 }
 
+void activate(dnnb_activation kind, const at::Tensor &z, at::Tensor &y)
+{
+    if (kind == DNNB_ACTIVATION_RELU)
+        at::clamp_min_out(y, z, 0);
+    else if (kind == DNNB_ACTIVATION_SILU)
+        at::silu_out(y, z);
+    else
+        at::gelu_out(y, z, kind == DNNB_ACTIVATION_GELU_TANH ? "tanh" : "none");
+}
+
+void activate_backward(dnnb_activation kind, const at::Tensor &z, const at::Tensor &dy, at::Tensor &dz)
+{
+    if (kind == DNNB_ACTIVATION_RELU)
+        at::threshold_backward_out(dz, dy, z, 0);
+    else if (kind == DNNB_ACTIVATION_SILU)
+        at::silu_backward_out(dz, dy, z);
+    else
+        at::gelu_backward_out(dz, dy, z, kind == DNNB_ACTIVATION_GELU_TANH ? "tanh" : "none");
+}
+
 } // namespace
 
-void add_pytorch_attention(const causal_attention *t)
+void add_pytorch_linear(const linear *t)
+{
+    at::Tensor x = to_pytorch(t->x), w = to_pytorch(t->w), bias = to_pytorch(t->bias), z = to_pytorch(t->z);
+    at::Tensor y = to_pytorch(t->y), dy = to_pytorch(t->dy), dz = at::empty_like(dy);
+    at::Tensor dx = to_pytorch(t->dx), dw = to_pytorch(t->dw), dbias = to_pytorch(t->dbias);
+    add_pytorch([=, kind = t->activation]() mutable {
+        at::addmm_out(z, bias, x, w.t());
+        activate(kind, z, y);
+        activate_backward(kind, z, dy, dz);
+        at::mm_out(dx, dz, w);
+        at::mm_out(dw, dz.t(), x);
+        at::sum_out(dbias, dz, 0);
+    });
+}
+
+void add_pytorch_attention(const attention *t)
 {
     const at::Tensor q = to_pytorch(t->q), k = to_pytorch(t->k), v = to_pytorch(t->v), dout = to_pytorch(t->dout);
+    const bool causal = t->causal;
     const auto step = [=] {
-        const auto [out, lse] = at::_scaled_dot_product_flash_attention_for_cpu(q, k, v, 0, true);
+        const auto [out, lse] = at::_scaled_dot_product_flash_attention_for_cpu(q, k, v, 0, causal);
         const auto [dq, dk, dv] =
-            at::_scaled_dot_product_flash_attention_for_cpu_backward(dout, q, k, v, out, lse, 0, true);
+            at::_scaled_dot_product_flash_attention_for_cpu_backward(dout, q, k, v, out, lse, 0, causal);
         return Tensors{out, dq, dk, dv};
     };
     add_allocating(step, {t->out, t->dq, t->dk, t->dv});
