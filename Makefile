@@ -12,7 +12,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
-.PHONY: all demo demo-gpt test test-campaign test-emulated bench install package lint clean
+.PHONY: all demo demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-slow bench-finetune
 .NOTPARALLEL:
@@ -56,6 +56,11 @@ else
 	$(call build,release,dnnb_bench,$(call only,BENCH) -DDNNB_BENCH_EIGEN=$(if $(EIGEN),ON,OFF))
 	build/release/bench/dnnb_bench $(ARGS)
 endif
+
+bench-counts:
+	scripts/setup build
+	$(call build,release,dnnb_bench_counts,$(call only,BENCH))
+	build/release/bench/dnnb_bench_counts
 
 demo-mpi:
 	scripts/setup build examples mpi $(if $(DATA),,data)
