@@ -9,7 +9,7 @@
                    after the last terms, write the MC x NC block back
 
    Two forms suit thin products. With dots, b's few columns are packed as rows, and the kernel takes each element of c
-   as a dot product. With a streamed b, nothing is packed: KC is a few terms, and NC is the whole tile.
+   as a dot product. With a streamed b, KC is a few terms, and b is read once, row after row.
 
    Where many tiles would each pack the same rows of a or columns of b, the team shares them. The sum is then cut into
    slabs. For each slab, the whole team packs it, meets, and runs its tiles through it.
