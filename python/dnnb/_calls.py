@@ -43,13 +43,18 @@ def run(
 
 
 def run_same_shape(
-    operation: Callable[..., None], x: A, others: Sequence[Array | None], out: A | None, options: Mapping[str, object]
+    operation: Callable[..., None],
+    x: A,
+    others: Sequence[Array | None],
+    out: A | None,
+    options: Mapping[str, object],
+    also_out: Sequence[Array | None] = (),
 ) -> A:
-    """For an operation whose one output has the shape of its first input, x."""
+    """For an operation whose result has the shape of its first input, x. Its other outputs are the caller's to make."""
     if out is None:
         refuse_blending(options)
         out = empty(x, shape_of(x), result_type(x))
-    run(operation, (x, *others), (out,), options)
+    run(operation, (x, *others), (out, *also_out), options)
     return out
 
 

@@ -44,8 +44,10 @@ def c_functions_named_in(function, table):
 
 
 def c_options(function):
-    (name,) = c_functions_named_in(function, _core.operations)
-    return _core.options[name]
+    """A function may choose among several calls, if they take the same options."""
+    first, *others = [_core.options[name] for name in c_functions_named_in(function, _core.operations)]
+    assert all(other == first for other in others)
+    return first
 
 
 def annotations(function):
@@ -66,7 +68,7 @@ def allowed_types(default, choices):
 
 def test_the_table_has_every_pass_that_the_headers_declare():
     headers = [path for path in (ROOT / "include/dnnb").glob("*.h") if path.name != "mpi.h"]
-    pattern = r"^DNNB_API .*\b(dnnb_\w+_(?:forward|backward|output_shape))\("
+    pattern = r"^DNNB_API .*\b(dnnb_\w+_(?:forward|backward|output_shape)\w*)\("
     declared = {name for path in headers for name in re.findall(pattern, path.read_text(), re.MULTILINE)}
     assert "dnnb_matmul_forward" in declared
     assert declared - C_FUNCTIONS.keys() == set()

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 _layer_norm_forward = _core.operations["dnnb_layer_norm_forward"]
 _layer_norm_backward = _core.operations["dnnb_layer_norm_backward"]
+_layer_norm_forward_with_stats = _core.operations["dnnb_layer_norm_forward_with_stats"]
+_layer_norm_backward_with_stats = _core.operations["dnnb_layer_norm_backward_with_stats"]
 
 
 class LayerNormOptions(CommonOptions, total=False):
@@ -33,15 +35,37 @@ def layer_norm(
     bias: Array | None = None,
     *,
     out: A | None = None,
+    mean: Array | None = None,
+    rstd: Array | None = None,
     **options: Unpack[LayerNormOptions],
 ) -> A:
-    """Normalises over the dimensions from `axis` to the last. With rms=True the mean counts as 0."""
-    return run_same_shape(_layer_norm_forward, x, (weight, bias), out, options)
+    """Normalises over the dimensions from `axis` to the last. With rms=True the mean counts as 0.
+
+    mean and rstd, if given, receive each row's mean and 1 / sqrt(variance + epsilon), for the backward pass. Each has
+    the dimensions of x before `axis`, and may keep the others with a size of 1.
+    """
+    if mean is None and rstd is None:
+        return run_same_shape(_layer_norm_forward, x, (weight, bias), out, options)
+    return run_same_shape(_layer_norm_forward_with_stats, x, (weight, bias), out, options, also_out=(mean, rstd))
 
 
 @lists_options(LayerNormOptions, _layer_norm_backward)
 def layer_norm_backward(
-    x: Array, weight: Array | None, dy: Array, *, out: Outputs = None, **options: Unpack[LayerNormOptions]
+    x: Array,
+    weight: Array | None,
+    dy: Array,
+    *,
+    mean: Array | None = None,
+    rstd: Array | None = None,
+    out: Outputs = None,
+    **options: Unpack[LayerNormOptions],
 ) -> Gradients:
-    """(dx, dweight, dbias). Without a weight or out, the last two are None."""
-    return run_gradients(_layer_norm_backward, (x, weight, dy), (x, weight, weight), out, options)
+    """(dx, dweight, dbias). Without a weight or out, the last two are None.
+
+    mean and rstd are the forward pass's, and one that is left out is computed again. rstd is used as it is, so keep it
+    in float32 or better, and in float64 for float64 gradients.
+    """
+    models = x, weight, weight
+    if mean is None and rstd is None:
+        return run_gradients(_layer_norm_backward, (x, weight, dy), models, out, options)
+    return run_gradients(_layer_norm_backward_with_stats, (x, weight, mean, rstd, dy), models, out, options)

@@ -19,19 +19,32 @@ from .._autograd import (
 )
 from .._translate import HALVES, require, require_one_type, translates
 
+_FLOAT32_TINY = torch.finfo(torch.float32).tiny
+
+
+def _statistics_dtype(epsilon: float, *inputs: Tensor | None) -> torch.dtype:
+    """rstd may be as large as 1 / sqrt(epsilon), so with next to no epsilon it could overflow float32."""
+    wide = epsilon < _FLOAT32_TINY or any(x is not None and x.dtype == torch.float64 for x in inputs)
+    return torch.float64 if wide else torch.float32
+
 
 class LayerNorm(Function):
     @staticmethod
     def forward(ctx: Any, options: Options, x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
         save_layouts(ctx, options, x, weight, bias)
-        ctx.save_for_backward(x, weight)
-        return dnnb.layer_norm(x, weight, bias, **options)
+        mean = rstd = None
+        if any(ctx.needs_input_grad[1:3]):  # the bias's gradient reads no statistics
+            rstd = x.new_empty(x.shape[: options["axis"]], dtype=_statistics_dtype(options["epsilon"], x, weight, bias))
+            mean = None if options["rms"] else torch.empty_like(rstd)
+        y = dnnb.layer_norm(x, weight, bias, mean=mean, rstd=rstd, **options)
+        ctx.save_for_backward(x, weight, mean, rstd)
+        return y
 
     @staticmethod
     @fills_gradients
     def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        x, weight = ctx.saved_tensors
-        dnnb.layer_norm_backward(x, weight, dy, out=out, **ctx.options)
+        x, weight, mean, rstd = ctx.saved_tensors
+        dnnb.layer_norm_backward(x, weight, dy, mean=mean, rstd=rstd, out=out, **ctx.options)
 
 
 def layer_norm(
