@@ -12,11 +12,13 @@ from . import _core
 
 F = TypeVar("F", bound=Callable[..., object])
 Route = Literal["auto", "onednn", "own"]
+Math = Literal["default", "bf16"]
 
 
 class CommonOptions(TypedDict, total=False):
     threads: int
     route: Route | None
+    math: Math | None
 
 
 class BlendOptions(CommonOptions, total=False):
@@ -36,7 +38,7 @@ def _type_name(hint: type) -> str:
 def lists_options(options: type, operation: Callable[..., None]) -> Callable[[F], F]:
     """Appends each option's type and C default to a function's docstring. The function itself is not wrapped."""
     hints = get_type_hints(options)
-    lines = ["Options, besides threads and route:"]
+    lines = ["Options, besides threads, route and math:"]
     for name, (default, _) in _core.options[operation.__name__].items():
         if name in hints:
             shown = bool(default) if hints[name] is bool else default

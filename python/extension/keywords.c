@@ -82,10 +82,13 @@ bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c,
 {
     static const choice routes[] = {
         {"auto", DNNB_ROUTE_AUTO}, {"onednn", DNNB_ROUTE_ONEDNN}, {"own", DNNB_ROUTE_OWN}, {0}};
+    static const choice math_modes[] = {{"default", DNNB_MATH_DEFAULT}, {"bf16", DNNB_MATH_BF16}, {0}};
     if (PyUnicode_CompareWithASCIIString(name, "threads") == 0)
         return read_int32(value, "threads", &settings->threads);
     if (PyUnicode_CompareWithASCIIString(name, "route") == 0)
         return value == Py_None || read_choice(value, "route", routes, &settings->route);
+    if (PyUnicode_CompareWithASCIIString(name, "math") == 0)
+        return value == Py_None || read_choice(value, "math", math_modes, &settings->math);
     for (const keyword *key = op->keywords; key->name; key++)
         if (PyUnicode_CompareWithASCIIString(name, key->name) == 0)
             return read_value(value, key, c);

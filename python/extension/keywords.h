@@ -7,12 +7,13 @@
 
 #include "operations.h"
 
-enum { KEEP_ROUTE = -1 };
+enum { KEEP_SETTING = -1 };
 
-/* What the keywords threads and route, which every call takes, set on its thread's stream. */
+/* What the keywords threads, route and math, which every call takes, set on its thread's stream. */
 typedef struct {
     int32_t threads;
-    int32_t route; /* a dnnb_route, or KEEP_ROUTE */
+    int32_t route; /* a dnnb_route, or KEEP_SETTING */
+    int32_t math;  /* a dnnb_math, or KEEP_SETTING */
 } stream_settings;
 
 /* Stores one keyword's value in the call or in the settings. */

@@ -1,5 +1,5 @@
 /* dnnb._core: a function for each row of the table. It takes the inputs and then the outputs by position, and by
-   keyword the options, the number of threads and the route. */
+   keyword the options, the number of threads, the route and the math mode. */
 #include "errors.h"
 #include "keywords.h"
 #include "operations.h"
@@ -23,15 +23,19 @@ static dnnb_status run_with_settings(const operation *op, call *c, stream_settin
     dnnb_status status = dnnb_stream_set_threads(NULL, settings.threads);
     if (status != DNNB_OK)
         return status;
-    if (settings.route == KEEP_ROUTE)
-        return op->run(c);
 
     /* The stream exists by now, so none of these can fail. */
-    dnnb_route previous = DNNB_ROUTE_AUTO;
-    dnnb_stream_get_route(NULL, &previous);
-    dnnb_stream_set_route(NULL, (dnnb_route)settings.route);
+    dnnb_route usual_route = DNNB_ROUTE_AUTO;
+    dnnb_math usual_math = DNNB_MATH_DEFAULT;
+    dnnb_stream_get_route(NULL, &usual_route);
+    dnnb_stream_get_math(NULL, &usual_math);
+    if (settings.route != KEEP_SETTING)
+        dnnb_stream_set_route(NULL, (dnnb_route)settings.route);
+    if (settings.math != KEEP_SETTING)
+        dnnb_stream_set_math(NULL, (dnnb_math)settings.math);
     status = op->run(c);
-    dnnb_stream_set_route(NULL, previous);
+    dnnb_stream_set_route(NULL, usual_route);
+    dnnb_stream_set_math(NULL, usual_math);
     return status;
 }
 
@@ -55,7 +59,7 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
     if (op->default_options)
         memcpy(c.options, op->default_options, op->options_bytes);
     tensor_ref refs[MAX_INPUTS + MAX_OUTPUTS] = {0};
-    stream_settings settings = {.route = KEEP_ROUTE};
+    stream_settings settings = {.route = KEEP_SETTING, .math = KEEP_SETTING};
     bool ok = true;
     for (Py_ssize_t i = 0; ok && names && i < PyTuple_Size(names); i++)
         ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &settings);

@@ -73,7 +73,7 @@ def test_result_types(a, b, c):
     assert (result.dtype, result.tolist()) == (c, SQUARE)
 
 
-def test_bconverting_and_choosing_gradients():
+def test_blending_and_choosing_gradients():
     assert dnnb.matmul(P, P, out=np.ones_like(P), alpha=2, beta=-1).tolist() == [[13, 19], [29, 43]]
     da, db = dnnb.matmul_backward(P.shape, P, np.eye(2), out=(np.ones_like(P), None), beta_da=1)
     assert (da.tolist(), db) == ([[2, 4], [3, 5]], None)

@@ -9,14 +9,15 @@ import torch
 from torch import Tensor
 from torch.autograd import Function
 
-from .._options import Route
+from .._options import Math, Route
 from ._memory import readable
 
 Options = dict[str, Any]
 Gradients = tuple[Tensor | None, ...]
 
-# The route of the innermost backend() block, for calls that name none.
+# What the enclosing backend() blocks have set, for calls that do not say.
 block_route: ContextVar[Route | None] = ContextVar("block_route", default=None)
+block_math: ContextVar[Math | None] = ContextVar("block_math", default=None)
 
 
 class Layout(NamedTuple):
@@ -67,8 +68,12 @@ def fills_gradients(fill: Callable[[Any, Tensor, Gradients], object]) -> Callabl
     return backward
 
 
-def apply(node: type[Function], *tensors: Tensor | None, route: Route | None = None, **options: Any) -> Tensor:
+def apply(
+    node: type[Function], *tensors: Tensor | None, route: Route | None = None, math: Math | None = None, **options: Any
+) -> Tensor:
+    """The node keeps the block's settings as options, since its backward may run later or on another thread."""
     options["route"] = block_route.get() if route is None else route
+    options["math"] = block_math.get() if math is None else math
     result: Tensor = node.apply(options, *[x if x is None else readable(x) for x in tensors])
     return result
 

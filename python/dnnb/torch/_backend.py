@@ -12,8 +12,8 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode, redispatch_function
 
 from .._core import Error
-from .._options import Route
-from ._autograd import block_route
+from .._options import Math, Route
+from ._autograd import block_math, block_route
 from ._translate import TRANSLATIONS, Declined
 
 # PyTorch leaves a mode for the length of a call, so the products inside these would go unseen.
@@ -101,18 +101,27 @@ class _Mode(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
+def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    """Inside the block, a value that dnnb refuses would only send every call to PyTorch."""
+    if value is not None and not (isinstance(value, str) and value in choices):
+        raise ValueError(f"there is no {name} {value!r}; choose from {', '.join(map(repr, choices))}")
+
+
 @contextmanager
-def backend(*, route: Route | None = None) -> Iterator[Report]:
+def backend(*, route: Route | None = None, math: Math | None = None) -> Iterator[Report]:
     """Runs on dnnb what this thread asks of PyTorch inside the block, wherever dnnb gives the same answer.
 
-    route chooses between oneDNN and dnnb's own kernels, for those calls and their gradients.
+    route chooses between oneDNN and dnnb's own kernels, and math="bf16" lets products round their float32 factors to
+    bfloat16. Both hold for those calls and their gradients. None keeps what an enclosing block has set.
     """
-    if route is not None and route not in get_args(Route):
-        raise ValueError(f"there is no route {route!r}; choose from {', '.join(map(repr, get_args(Route)))}")
+    _check_choice("route", route, get_args(Route))
+    _check_choice("math", math, get_args(Math))
     report = Report()
-    outer = block_route.set(route or block_route.get())
+    outer_route = block_route.set(route or block_route.get())
+    outer_math = block_math.set(math or block_math.get())
     try:
         with _Mode(report):
             yield report
     finally:
-        block_route.reset(outer)
+        block_math.reset(outer_math)
+        block_route.reset(outer_route)

@@ -1,6 +1,5 @@
 """Scaled dot-product attention, under PyTorch."""
 
-import math
 from typing import Any
 
 import torch
@@ -10,6 +9,7 @@ from torch.nn import functional
 
 import dnnb
 
+from ..._options import Math
 from .._autograd import (
     Gradients,
     Options,
@@ -51,14 +51,15 @@ def attention(
     scale: float = 0,
     causal: bool = False,
     causal_offset: int = 0,
+    math: Math | None = None,
 ) -> Tensor:
     """softmax(scale * q @ k.mT + mask) @ v. A scale of 0 stands for 1 / sqrt(depth); a boolean mask keeps the True."""
     refuse_gradient("mask", mask)
     if mask is not None and mask.dtype == torch.bool:
         # What was expanded stays so, or a padding mask would grow to the size of the scores.
         distinct = mask[tuple(slice(None if stride else 1) for stride in mask.stride())]
-        mask = torch.where(distinct, q.new_zeros(()), -math.inf).expand(mask.shape)
-    return apply(Attention, q, k, v, mask, scale=scale, causal=causal, causal_offset=causal_offset)
+        mask = torch.where(distinct, q.new_zeros(()), -torch.inf).expand(mask.shape)
+    return apply(Attention, q, k, v, mask, scale=scale, causal=causal, causal_offset=causal_offset, math=math)
 
 
 @translates("scaled_dot_product_attention", functional.scaled_dot_product_attention)

@@ -9,7 +9,7 @@ from torch.autograd import Function
 
 import dnnb
 
-from ..._options import Route
+from ..._options import Math, Route
 from .._autograd import Gradients, Options, apply, fills_gradients, save_factors, save_layouts, saved_factors
 from .._translate import autocast, require, require_one_type, translates
 
@@ -28,9 +28,11 @@ class Contract(Function):
         dnnb.contract_backward(a, b, dc=dc, out=out, **ctx.options)
 
 
-def contract(a: Tensor, b: Tensor, pairs: Sequence[tuple[int, int]], *, route: Route | None = None) -> Tensor:
+def contract(
+    a: Tensor, b: Tensor, pairs: Sequence[tuple[int, int]], *, route: Route | None = None, math: Math | None = None
+) -> Tensor:
     """Sums a * b over pairs of (an axis of a, an axis of b)."""
-    return apply(Contract, a, b, pairs=tuple(pairs), route=route)
+    return apply(Contract, a, b, pairs=tuple(pairs), route=route, math=math)
 
 
 class Einsum(Function):
@@ -47,9 +49,11 @@ class Einsum(Function):
         dnnb.einsum_backward(a=a, b=b, dc=dc, out=out, **ctx.options)
 
 
-def einsum(equation: str, a: Tensor, b: Tensor | None = None, *, route: Route | None = None) -> Tensor:
+def einsum(
+    equation: str, a: Tensor, b: Tensor | None = None, *, route: Route | None = None, math: Math | None = None
+) -> Tensor:
     """NumPy's einsum, of one operand or two."""
-    return apply(Einsum, a, b, equation=equation, route=route)
+    return apply(Einsum, a, b, equation=equation, route=route, math=math)
 
 
 def _require_no_autocast(*operands: Tensor) -> None:

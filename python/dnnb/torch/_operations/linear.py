@@ -10,7 +10,7 @@ from torch.nn import functional
 import dnnb
 
 from ..._operations.activation import ActivationName
-from ..._options import Route
+from ..._options import Math, Route
 from .._autograd import Gradients, Options, apply, fills_gradients, save_factors, save_layouts, saved_factors
 from .._translate import product_operands, translates
 
@@ -34,10 +34,16 @@ class Linear(Function):
 
 
 def linear(
-    x: Tensor, w: Tensor, bias: Tensor | None = None, *, activation: ActivationName = "none", route: Route | None = None
+    x: Tensor,
+    w: Tensor,
+    bias: Tensor | None = None,
+    *,
+    activation: ActivationName = "none",
+    route: Route | None = None,
+    math: Math | None = None,
 ) -> Tensor:
     """activation(x @ w.T + bias)"""
-    return apply(Linear, x, w, bias, activation=activation, route=route)
+    return apply(Linear, x, w, bias, activation=activation, route=route, math=math)
 
 
 @translates("linear", functional.linear)

@@ -8,7 +8,7 @@ from torch.autograd import Function
 
 import dnnb
 
-from ..._options import Route
+from ..._options import Math, Route
 from .._autograd import Gradients, Options, apply, fills_gradients, save_factors, save_layouts, saved_factors
 from .._memory import readable
 from .._translate import product_operands, require, translates
@@ -44,9 +44,12 @@ def matmul(
     transpose_a: bool = False,
     transpose_b: bool = False,
     route: Route | None = None,
+    math: Math | None = None,
 ) -> Tensor:
     """alpha * a @ b"""
-    return apply(Matmul, a, b, None, alpha=alpha, transpose_a=transpose_a, transpose_b=transpose_b, route=route)
+    return apply(
+        Matmul, a, b, None, alpha=alpha, transpose_a=transpose_a, transpose_b=transpose_b, route=route, math=math
+    )
 
 
 @translates("matmul", torch.matmul, torch.linalg.matmul, Tensor.matmul, Tensor.__matmul__)
