@@ -276,9 +276,25 @@ def test_checkpoints(reentrant, on_dnnb, on_pytorch, rng):
     assert_close(x.grad, gradient, terms=MOST**2)
 
 
-# The eager compiler's graph calls @ by name when it runs, which the block sees. AOTAutograd's calls PyTorch's operator.
-@pytest.mark.parametrize(("compiler", "runs_on_dnnb"), [("eager", True), ("aot_eager", False)])
-def test_the_block_breaks_no_compiled_graph(compiler, runs_on_dnnb):
+def modes_see_compiled_products(compiler):
+    """The eager compiler's graph calls @ by name, which a mode sees in PyTorch 2.13 but not in 2.16."""
+    seen = []
+
+    class Watcher(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            if not torch.compiler.is_compiling():
+                seen.append(func)
+            return func(*args, **(kwargs or {}))
+
+    x, compiled = torch.ones(2, 2), torch.compile(lambda x: x @ x, backend=compiler, fullgraph=True)
+    with Watcher():
+        compiled(x)
+    return torch.Tensor.matmul in seen
+
+
+@pytest.mark.parametrize("compiler", ["eager", "aot_eager"])
+def test_the_block_breaks_no_compiled_graph(compiler):
+    runs_on_dnnb = modes_see_compiled_products(compiler)
     x = torch.ones(2, 2)
     compiled = torch.compile(lambda x: x @ x, backend=compiler, fullgraph=True)
     with backend() as report:
