@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(dnnb_test_support STATIC ${sources})
 target_include_directories(dnnb_test_support PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(dnnb_test_support PUBLIC _DEFAULT_SOURCE)
-target_link_libraries(dnnb_test_support PUBLIC m)
+target_link_libraries(dnnb_test_support PUBLIC m Threads::Threads)
 
 # Random calls of each operation. They enlist themselves from constructors, which an archive would drop.
 file(GLOB sources CONFIGURE_DEPENDS operations/*.c)

@@ -231,7 +231,10 @@ Test(attention, split_keys_keep_masks_the_causal_rule_and_nan)
 {
     for (trial t = trials(60); trial_next(&t);) {
         const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F32, DNNB_F64, DNNB_BF16);
-        const int64_t kv_heads = random_int(1, 2), queries = ONE_OF(int64_t, 1, 3, 6), keys = random_int(1500, 2500);
+        const int64_t kv_heads = random_int(1, 2), queries = ONE_OF(int64_t, 1, 3, 6);
+        /* A large team is woken only for more work. */
+        const int threads = teams[random_int(0, COUNT(teams) - 1)];
+        const int64_t keys = threads > 16 ? random_int(5000, 6000) : random_int(1500, 2500);
         attention_case c = case_of(type, kv_heads * ONE_OF(int64_t, 1, 4), kv_heads, queries, keys, random_int(17, 40));
         c.options.causal = one_in(2);
         c.options.causal_offset = ONE_OF(int64_t, keys - queries, 1022, 511);
@@ -240,7 +243,7 @@ Test(attention, split_keys_keep_masks_the_causal_rule_and_nan)
         tensor *victim = (tensor *[]){c.q, c.k, c.v, c.mask, NULL}[t.seed % 5];
         if (victim)
             tensor_set(victim, random_int(0, victim->count - 1), NAN);
-        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, teams[random_int(0, COUNT(teams) - 1)]);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, threads);
         const test_call call = attention_forward_call(&c);
         check_call(&call, stream);
         CHECK_HAS(dnnb_stream_last_kernel(stream), "attention_split_keys");

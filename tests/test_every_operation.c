@@ -20,13 +20,6 @@ static unsigned char *resized_options(const test_call *call, size_t size)
     return options;
 }
 
-static void check_same_outputs(const test_call *a, const test_call *b)
-{
-    for (int i = 0; i < MAX_CALL_OUTPUTS; i++)
-        if (a->outputs[i])
-            check_same_bits(a->outputs[i], b->outputs[i]);
-}
-
 Test(every_operation, longer_options_pass_only_with_a_zero_tail)
 {
     for (const operation *op = operations(); op; op = op->next)

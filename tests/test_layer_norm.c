@@ -86,8 +86,8 @@ Test(layer_norm, threads_that_share_totals_match_the_reference_and_repeat)
     static const struct {
         int threads;
         int64_t rows, terms;
-    } cases[] = {{3, 3, 20001},  {3, 20, 9000},    {4, 31, 1500},    {7, 9, 30011},   {16, 100, 3001},
-                 {64, 64, 6007}, {127, 600, 1200}, {128, 600, 1200}, {128, 5, 150001}};
+    } cases[] = {{3, 17, 20001}, {3, 20, 9000},    {4, 31, 1500},    {7, 18, 30011},  {16, 100, 3001},
+                 {64, 64, 6007}, {127, 600, 1200}, {128, 600, 1200}, {128, 17, 50001}};
     for (trial t = trials(2 * COUNT(cases)); trial_next(&t);) {
         const int i = (int)(t.seed / 2 % COUNT(cases));
         const bool in_place = t.seed % 2;
@@ -108,6 +108,30 @@ Test(layer_norm, threads_that_share_totals_match_the_reference_and_repeat)
         CHECK_OK(call_run(&call, stream));
         for (int output = 0; output < 3; output++)
             check_same_bits(call.outputs[output], first[output]);
+    }
+}
+
+/* Up to 16 rows make one band, which writes the parameters' gradients itself, whatever the team. */
+Test(layer_norm, few_rows_write_the_parameter_gradients_directly)
+{
+    static const struct {
+        int threads;
+        int64_t rows, terms;
+    } cases[] = {{1, 1, 1025}, {1, 16, 7}, {2, 16, 2049}, {3, 3, 20001}, {7, 9, 30011}, {128, 5, 70001}};
+    for (trial t = trials(4 * COUNT(cases)); trial_next(&t);) {
+        const int i = (int)(t.seed / 4 % COUNT(cases)), layout = t.seed % 2 ? TRANSPOSED : PACKED;
+        const tensor_shape shape = SHAPE(cases[i].rows, cases[i].terms), row = SHAPE(cases[i].terms);
+        dnnb_layer_norm_options options = defaults;
+        options.beta_dweight = ONE_OF(double, 0, 1, -0.5);
+        options.beta_dbias = ONE_OF(double, 0, 1, -0.5);
+        tensor *x = noise("x", shape, layout), *dy = noise("dy", shape, layout), *weight = noise("weight", row, PACKED);
+        tensor *dx = t.seed / 2 % 2 ? dy : one_in(3) ? NULL : tensor_clone(dy);
+        tensor *dweight = random_output("dweight", DNNB_F32, row, options.beta_dweight);
+        tensor *dbias = random_output("dbias", DNNB_F32, row, options.beta_dbias);
+        const test_call call = layer_norm_backward_call(options, x, weight, dy, dx, dweight, dbias);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, cases[i].threads);
+        check_call(&call, stream);
+        CHECK(ran_kernel(stream, "layer_norm_backward_rows") || ran_kernel(stream, "layer_norm_backward_columns"));
     }
 }
 

@@ -1,88 +1,11 @@
 /* A framework's own threads in the place of OpenMP's. ThreadSanitizer runs these. */
 #include <dirent.h>
-#include <pthread.h>
 
+#include "operations/copy.h"
 #include "operations/matmul.h"
+#include "operations/softmax.h"
 #include "suite.h"
-
-enum { MAX_WORKERS = 64 };
-
-/* A plain pool, whose workers take the indices of one job at a time. The calling thread only waits. */
-typedef struct {
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    pthread_t workers[MAX_WORKERS];
-    int size;
-    bool is_closing;
-    dnnb_pool_task task;
-    void *data;
-    int count, started, finished;
-    int jobs, widest_job;
-} pool;
-
-static void *work(void *context)
-{
-    pool *self = context;
-    pthread_mutex_lock(&self->lock);
-    while (!self->is_closing) {
-        if (self->started == self->count) {
-            pthread_cond_wait(&self->changed, &self->lock);
-            continue;
-        }
-        const int index = self->started++;
-        pthread_mutex_unlock(&self->lock);
-        self->task(self->data, index);
-        pthread_mutex_lock(&self->lock);
-        if (++self->finished == self->count)
-            pthread_cond_broadcast(&self->changed);
-    }
-    pthread_mutex_unlock(&self->lock);
-    return NULL;
-}
-
-static void run_on_workers(void *context, int count, dnnb_pool_task task, void *data)
-{
-    pool *self = context;
-    pthread_mutex_lock(&self->lock);
-    self->task = task;
-    self->data = data;
-    self->count = count;
-    self->started = self->finished = 0;
-    self->jobs++;
-    self->widest_job = count > self->widest_job ? count : self->widest_job;
-    pthread_cond_broadcast(&self->changed);
-    while (self->finished < count)
-        pthread_cond_wait(&self->changed, &self->lock);
-    pthread_mutex_unlock(&self->lock);
-}
-
-static void pool_open(pool *self, int size)
-{
-    *self = (pool){.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER, .size = size};
-    for (int i = 0; i < size; i++)
-        CHECK_EQ(pthread_create(&self->workers[i], NULL, work, self), 0);
-}
-
-static void pool_close(pool *self)
-{
-    pthread_mutex_lock(&self->lock);
-    self->is_closing = true;
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->lock);
-    for (int i = 0; i < self->size; i++)
-        CHECK_EQ(pthread_join(self->workers[i], NULL), 0);
-}
-
-static dnnb_stream *stream_on(void (*parallel_for)(void *, int, dnnb_pool_task, void *), void *context, int threads)
-{
-    dnnb_thread_pool hook = DNNB_THREAD_POOL_INIT;
-    hook.parallel_for = parallel_for;
-    hook.context = context;
-    hook.threads = threads;
-    dnnb_stream *stream = stream_new(DNNB_ROUTE_ONEDNN, 0);
-    CHECK_OK(dnnb_stream_set_thread_pool(stream, &hook));
-    return stream;
-}
+#include "support/pool.h"
 
 static int threads_in_process(void)
 {
@@ -115,13 +38,6 @@ Test(pool, every_operation_runs_on_it_and_on_no_other_thread)
     }
 }
 
-static void run_backwards(void *context, int count, dnnb_pool_task task, void *data)
-{
-    (void)context;
-    for (int index = count - 1; index >= 0; index--)
-        task(data, index);
-}
-
 Test(pool, tasks_run_one_after_another_give_the_bits_of_an_openmp_team)
 {
     for (const operation *op = operations(); op; op = op->next)
@@ -129,9 +45,7 @@ Test(pool, tasks_run_one_after_another_give_the_bits_of_an_openmp_team)
             const test_call call = call_draw(op, LARGE_CALL), again = call_clone(&call);
             CHECK_OK(call_run(&call, stream_new(DNNB_ROUTE_OWN, 5)));
             CHECK_OK(call_run(&again, stream_on(run_backwards, NULL, 5)));
-            for (int i = 0; i < MAX_CALL_OUTPUTS; i++)
-                if (call.outputs[i])
-                    check_same_bits(call.outputs[i], again.outputs[i]);
+            check_same_outputs(&call, &again);
         }
 }
 
@@ -157,6 +71,51 @@ Test(pool, the_streams_setting_lowers_the_team_and_null_restores_openmp)
     square_ones(stream, NULL);
     CHECK(workers.jobs == jobs && ran_on_onednn(stream));
     pool_close(&workers);
+}
+
+/* The most threads that the call asks of a pool of 64, or 0 if it stays on the calling thread. */
+static int widest_job_of(test_call call)
+{
+    pool workers;
+    pool_open(&workers, MAX_WORKERS);
+    check_call(&call, stream_on(run_on_workers, &workers, MAX_WORKERS));
+    pool_close(&workers);
+    return workers.widest_job;
+}
+
+static tensor *noise(tensor_shape shape)
+{
+    return tensor_fill_uniform(tensor_new("noise", DNNB_F32, shape, PACKED), -1, 1);
+}
+
+static test_call product_of_size(int64_t size)
+{
+    tensor *a = noise(SHAPE(size, size));
+    return matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, a, tensor_clone(a));
+}
+
+static test_call softmax_of_size(int64_t size)
+{
+    tensor *x = noise(SHAPE(size, 2 * size));
+    return softmax_forward_call((dnnb_softmax_options)DNNB_SOFTMAX_OPTIONS_INIT, x, x);
+}
+
+static test_call copy_of_size(int64_t size)
+{
+    tensor *x = noise(SHAPE(size, 8 * size));
+    return copy_call((dnnb_copy_options)DNNB_COPY_OPTIONS_INIT, x, tensor_clone(x));
+}
+
+Test(pool, a_small_call_asks_for_only_the_threads_that_it_needs)
+{
+    test_call (*const calls[])(int64_t) = {product_of_size, softmax_of_size, copy_of_size};
+    for (int i = 0; i < COUNT(calls); i++) {
+        const int tiny = widest_job_of(calls[i](16)), small = widest_job_of(calls[i](112));
+        const int larger = widest_job_of(calls[i](224));
+        CHECK_THAT(tiny == 0 && small >= 2 && small < MAX_WORKERS && larger > small,
+                   "call %d took %d, %d and %d threads", i, tiny, small, larger);
+        scratch_release();
+    }
 }
 
 typedef struct {

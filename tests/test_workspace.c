@@ -78,10 +78,11 @@ Test(workspace, attention_backward_keeps_no_long_dq_for_each_thread)
     }
 }
 
-/* One set of totals is a quarter of the size of x, and there could be a set for each row. */
+/* One set of totals is a fifth of the size of x, and there could be a set for each row. The rows are so long that
+   the threads' tiles, whose size follows L2, count for little beside them. */
 Test(workspace, layer_norm_backward_keeps_no_long_totals_for_each_thread)
 {
-    enum { ROWS = 16, TERMS = 1 << 20 };
+    enum { ROWS = 20, TERMS = 1 << 22 };
     const dnnb_input x = constant(DNNB_F32, SHAPE(ROWS, TERMS), 1);
     const tensor *dweight = tensor_new("dweight", DNNB_F32, SHAPE(TERMS), PACKED), *dbias = tensor_clone(dweight);
     for (int i = 0; i < COUNT(teams); i++) {
@@ -89,10 +90,25 @@ Test(workspace, layer_norm_backward_keeps_no_long_totals_for_each_thread)
         CHECK_OK(dnnb_layer_norm_backward(stream, NULL, x, DNNB_NO_INPUT, x, DNNB_NO_OUTPUT, output_of(dweight),
                                           output_of(dbias)));
         check_filled(dbias, 0, ROWS);
+        note("a team of %d has %" PRId64 " bytes", teams[i], stats_of(stream).workspace_bytes);
         CHECK_HAS(dnnb_stream_last_kernel(stream),
                   teams[i] == 2 ? "layer_norm_backward_rows" : "layer_norm_backward_split");
         CHECK(stats_of(stream).workspace_bytes < (int64_t)sizeof(float) * ROWS * TERMS * 2 / 3);
     }
+    scratch_release();
+}
+
+Test(workspace, layer_norm_backward_keeps_no_totals_for_few_rows)
+{
+    enum { ROWS = 16, TERMS = 1 << 20 };
+    const dnnb_input x = constant(DNNB_F32, SHAPE(ROWS, TERMS), 1);
+    const tensor *dweight = tensor_new("dweight", DNNB_F32, SHAPE(TERMS), PACKED), *dbias = tensor_clone(dweight);
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 3);
+    CHECK_OK(dnnb_layer_norm_backward(stream, NULL, x, DNNB_NO_INPUT, x, DNNB_NO_OUTPUT, output_of(dweight),
+                                      output_of(dbias)));
+    check_filled(dbias, 0, ROWS);
+    CHECK(ran_kernel(stream, "layer_norm_backward_rows"));
+    CHECK(stats_of(stream).workspace_bytes < (int64_t)sizeof(double) * TERMS);
     scratch_release();
 }
 

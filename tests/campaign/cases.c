@@ -8,7 +8,7 @@
 #include "campaign.h"
 #include "operations/campaign.h"
 
-enum { MAX_TEAM = 64 };
+enum { MAX_TEAM = 64, CASES_PER_BF16_MATH = 4 };
 
 /* One reference serves all of these calls, and each has a team of its own. */
 static const struct {
@@ -83,6 +83,10 @@ static void run_case(int64_t seed, dnnb_stream *stream)
     note("%s", op->name);
     set_report(notes_text());
     campaign_begin_case(seed);
+    const dnnb_math math = one_in(CASES_PER_BF16_MATH) ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
+    note("math %s", math == DNNB_MATH_BF16 ? "bf16" : "default");
+    CHECK_OK(dnnb_stream_set_math(stream, math));
+    references_allow(math);
     const test_call call = call_ready(op->campaign.draw());
     for (int turn = 0; turn < CALLS_PER_CASE; turn++)
         run_call(&call, stream, turn, &shared->tallies[index]);

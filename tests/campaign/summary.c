@@ -15,13 +15,13 @@ void tally_add(tally *sum, tally part)
 
 static void print_heading(const char *name)
 {
-    printf("\n%-28s %10s %10s %10s %10s %8s\n", name, "calls", "on dnnb", "on oneDNN", "by AUTO", "failed");
+    printf("\n%-36s %10s %10s %10s %10s %8s\n", name, "calls", "on dnnb", "on oneDNN", "by AUTO", "failed");
 }
 
 /* Returns false if the calls missed a side: a run that checks nothing must not pass. */
 static bool print_row(const char *name, tally sum, bool reaches_onednn)
 {
-    printf("%-28s %10" PRId64 " %10" PRId64 " %10" PRId64 " %10" PRId64 " %8" PRId64, name, sum.calls, sum.on_own,
+    printf("%-36s %10" PRId64 " %10" PRId64 " %10" PRId64 " %10" PRId64 " %8" PRId64, name, sum.calls, sum.on_own,
            sum.on_onednn, sum.automatic_on_onednn, sum.failures);
     const char *missed = sum.on_own == 0 ? "dnnb's kernels" : reaches_onednn && sum.on_onednn == 0 ? "oneDNN" : NULL;
     const bool passed = !missed || sum.calls < MIN_CALLS_TO_JUDGE;

@@ -66,7 +66,8 @@ static estimate dot(const model *m, const double *a, const double *b, int64_t co
         sum += a[i] * b[i];
         magnitude += fabs(a[i] * b[i]);
     }
-    return (estimate){sum, magnitude * (sum_roundoff(m->work, count) + 3 * roundoff(m->work))};
+    return (estimate){sum,
+                      magnitude * (sum_roundoff(m->work, count) + 3 * roundoff(m->work) + factor_roundoff(m->work))};
 }
 
 /* Fills p for the keys that the row sees, and returns its lse. */
@@ -102,7 +103,8 @@ static estimate probabilities(const model *m, int64_t row, estimate *p)
 /* sums += weight * row, as one of so many terms. */
 static void accumulate(const model *m, estimate *sums, estimate weight, const double *row, int64_t count, int64_t terms)
 {
-    const double error = weight.error + fabs(weight.value) * (sum_roundoff(m->work, terms) + roundoff(m->work));
+    const double relative = sum_roundoff(m->work, terms) + roundoff(m->work) + factor_roundoff(m->work);
+    const double error = weight.error + fabs(weight.value) * relative;
     for (int64_t i = 0; i < count; i++) {
         sums[i].value += weight.value * row[i];
         sums[i].error += error * fabs(row[i]);

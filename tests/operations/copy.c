@@ -1,4 +1,4 @@
-#include "support/support.h"
+#include "copy.h"
 
 static dnnb_status run_copy(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
@@ -10,13 +10,18 @@ static dnnb_status run_sum(dnnb_stream *stream, const void *options, const dnnb_
     return dnnb_sum(stream, options, in[0], out[0]);
 }
 
-static const dnnb_copy_options *random_options(void)
+static const dnnb_copy_options *keep(const dnnb_copy_options *options)
+{
+    note("alpha %g, beta %g", options->alpha, options->beta);
+    return scratch_copy(options, sizeof *options);
+}
+
+static dnnb_copy_options random_options(void)
 {
     dnnb_copy_options options = DNNB_COPY_OPTIONS_INIT;
     options.alpha = one_in(40) ? 0 : random_alpha();
     options.beta = random_beta();
-    note("alpha %g, beta %g", options.alpha, options.beta);
-    return scratch_copy(&options, sizeof options);
+    return options;
 }
 
 static tensor_shape full_shape(call_size size)
@@ -43,42 +48,45 @@ static int64_t source_index(const tensor_shape *full, const int64_t *steps, int6
     return source;
 }
 
-static test_call draw_copy(call_size size)
+test_call copy_call(dnnb_copy_options options, tensor *x, tensor *y)
 {
-    const dnnb_copy_options *options = random_options();
-    const tensor_shape full = full_shape(size);
-    const bool in_place = one_in(10);
-    tensor *y = random_output("y", random_type(), full, in_place ? 1 : options->beta);
-    tensor *x = in_place ? y : random_input("x", random_type(), one_in(2) ? full : random_broadcast(full));
     const dnnb_dtype work = x->type == DNNB_S32 || y->type == DNNB_S32 ? DNNB_F64 : work_type(x, y, NULL);
-
     int64_t steps[DNNB_MAX_RANK] = {0};
-    for (int d = 0; d < full.rank; d++)
-        steps[d] = shape_step(x->shape, full.rank - 1 - d);
+    for (int d = 0; d < y->shape.rank; d++)
+        steps[d] = shape_step(x->shape, y->shape.rank - 1 - d);
     estimate *expected = SCRATCH(estimate, y->count);
     for (int64_t i = 0; i < y->count; i++) {
-        const estimate source = {tensor_get(x, source_index(&full, steps, i)), 0};
-        expected[i] = blend(work, options->alpha, source, options->beta, tensor_get(y, i));
+        const estimate source = {tensor_get(x, source_index(&y->shape, steps, i)), 0};
+        expected[i] = blend(work, options.alpha, source, options.beta, tensor_get(y, i));
     }
-    return (test_call){run_copy, options, {x}, {y}, {expected}};
+    return call_ready((test_call){run_copy, keep(&options), {x}, {y}, {expected}});
+}
+
+static test_call draw_copy(call_size size)
+{
+    const dnnb_copy_options options = random_options();
+    const tensor_shape full = full_shape(size);
+    const bool in_place = one_in(10);
+    tensor *y = random_output("y", random_type(), full, in_place ? 1 : options.beta);
+    tensor *x = in_place ? y : random_input("x", random_type(), one_in(2) ? full : random_broadcast(full));
+    return copy_call(options, x, y);
 }
 
 static test_call draw_sum(call_size size)
 {
-    const dnnb_sum_options *options = random_options();
+    const dnnb_sum_options options = random_options();
     const tensor_shape full = full_shape(size);
     const bool in_place = one_in(20);
     tensor *x = in_place ? random_output("x", random_type(), full, 1) : random_input("x", random_type(), full);
     tensor *y =
-        in_place ? x : random_output("y", random_type(), random_broadcast(random_broadcast(full)), options->beta);
+        in_place ? x : random_output("y", random_type(), random_broadcast(random_broadcast(full)), options.beta);
     const tensor *one = tensor_of("one", x->type, SCALAR, VALUES(1));
 
     loop_nest nest = {0};
     for (int d = 0; d < full.rank; d++)
         nest_add(&nest, full.dims[d], shape_step(full, full.rank - 1 - d), 0, shape_step(y->shape, full.rank - 1 - d));
-    const estimate *expected =
-        reference_product(&nest, (const tensor *[]){x, one, y}, 2, options->alpha, options->beta);
-    return (test_call){run_sum, options, {x}, {y}, {expected}};
+    const estimate *expected = reference_product(&nest, (const tensor *[]){x, one, y}, 2, options.alpha, options.beta);
+    return (test_call){run_sum, keep(&options), {x}, {y}, {expected}};
 }
 
 __attribute__((constructor)) static void enlist(void)

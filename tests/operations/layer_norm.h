@@ -8,4 +8,15 @@ test_call layer_norm_forward_call(dnnb_layer_norm_options options, tensor *x, te
 test_call layer_norm_backward_call(dnnb_layer_norm_options options, tensor *x, tensor *weight, tensor *dy, tensor *dx,
                                    tensor *dweight, tensor *dbias);
 
+typedef struct {
+    tensor *mean, *rstd;
+} row_statistics;
+
+test_call layer_norm_forward_with_stats_call(dnnb_layer_norm_options options, tensor *x, tensor *weight, tensor *bias,
+                                             tensor *y, row_statistics saved);
+/* Fills the statistics from the reference first. The results are those of rstd as its type has rounded it. */
+test_call layer_norm_backward_with_stats_call(dnnb_layer_norm_options options, tensor *x, tensor *weight,
+                                              row_statistics saved, tensor *dy, tensor *dx, tensor *dweight,
+                                              tensor *dbias);
+
 #endif

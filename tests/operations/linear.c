@@ -1,3 +1,5 @@
+#include "linear.h"
+
 #include "activation.h"
 #include "campaign.h"
 
@@ -26,7 +28,7 @@ static layer_shape random_layer(call_size size)
     }
 }
 
-/* A factor's elements. whole means that each is a whole number, and has no error. */
+/* A factor's elements. whole means that each is a whole number, and has no error even after any rounding of factors. */
 typedef struct {
     const double *values, *errors;
     bool whole;
@@ -35,7 +37,7 @@ typedef struct {
 static factor factor_of(const tensor *t)
 {
     const double *values = tensor_values(t);
-    return (factor){values, SCRATCH(double, t->count), all_whole(t->count, values)};
+    return (factor){values, SCRATCH(double, t->count), are_exact_factors(DNNB_F32, t->count, values)};
 }
 
 /* A row or a column of a factor. */
@@ -60,6 +62,7 @@ static estimate dot(dnnb_dtype work, int64_t terms, line a, line b, double start
         a.of->whole && b.of->whole && 4 * start == rint(4 * start) && quarters_sum_exactly(work, magnitude);
     if (exact || !isfinite(sum))
         return (estimate){sum, 0};
+    inherited += factor_roundoff(work) * (magnitude - fabs(start));
     return (estimate){sum, inherited + (sum_roundoff(work, terms) + 4 * roundoff(work)) * magnitude};
 }
 
@@ -83,7 +86,7 @@ static const void *keep(const dnnb_linear_options *o)
     return scratch_copy(o, sizeof *o);
 }
 
-static test_call forward_call(dnnb_linear_options options, tensor *x, tensor *w, tensor *bias, tensor *y, tensor *z)
+test_call linear_forward_call(dnnb_linear_options options, tensor *x, tensor *w, tensor *bias, tensor *y, tensor *z)
 {
     const int64_t out = w->shape.dims[0], in = w->shape.dims[1];
     test_call call = {run_forward, keep(&options), {x, w, bias}, {y, z}, {NULL}};
@@ -128,7 +131,7 @@ static test_call draw_forward(call_size size)
     tensor *x = random_input("x", random_type(), s.x), *w = random_input("w", random_type(), s.w);
     tensor *bias = one_in(4) ? NULL : random_input("bias", random_type(), s.bias);
     tensor *y = random_output("y", random_type(), s.y, options.beta);
-    return forward_call(options, x, w, bias, y, one_in(2) ? NULL : random_output("z", random_type(), s.y, 0));
+    return linear_forward_call(options, x, w, bias, y, one_in(2) ? NULL : random_output("z", random_type(), s.y, 0));
 }
 
 static tensor *random_gradient(const char *name, tensor_shape shape, double beta)
@@ -154,7 +157,7 @@ static factor gradient_at(dnnb_activation activation, dnnb_dtype work, const ten
         errors[i] = dz.error;
         exact = exact && dz.error == 0;
     }
-    return (factor){values, errors, exact && all_whole(dy->count, values)};
+    return (factor){values, errors, exact && are_exact_factors(DNNB_F32, dy->count, values)};
 }
 
 typedef struct {
@@ -230,7 +233,7 @@ static test_call campaign_forward(void)
     tensor *bias = one_in(4) ? NULL : campaign_input("bias", types.result, s.bias);
     tensor *y = campaign_output("y", types.result, s.y, options.beta);
     tensor *z = one_in(3) ? campaign_output("z", one_in(2) ? DNNB_F32 : types.result, s.y, 0) : NULL;
-    return forward_call(options, x, w, bias, y, z);
+    return linear_forward_call(options, x, w, bias, y, z);
 }
 
 static test_call campaign_backward(void)

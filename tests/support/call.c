@@ -18,6 +18,15 @@ const operation *operations(void)
     return first_operation;
 }
 
+const operation *operation_named(const char *name)
+{
+    const operation *op = operations();
+    while (op && strcmp(op->name, name) != 0)
+        op = op->next;
+    CHECK_THAT(op, "no operation is enlisted as %s", name);
+    return op;
+}
+
 static bool is_output(const test_call *call, const tensor *t)
 {
     for (int i = 0; i < MAX_CALL_OUTPUTS; i++)
@@ -79,6 +88,13 @@ void check_outputs(const test_call *call)
             check_tensor(call->outputs[i], call->expected[i]);
 }
 
+void check_same_outputs(const test_call *a, const test_call *b)
+{
+    for (int i = 0; i < MAX_CALL_OUTPUTS; i++)
+        if (a->outputs[i])
+            check_same_bits(a->outputs[i], b->outputs[i]);
+}
+
 void check_call(const test_call *call, dnnb_stream *stream)
 {
     CHECK_OK(call_run(call, stream));
@@ -89,10 +105,7 @@ void check_call(const test_call *call, dnnb_stream *stream)
 
 void check_operation(const char *name, call_size size, int count)
 {
-    const operation *op = operations();
-    while (op && strcmp(op->name, name) != 0)
-        op = op->next;
-    CHECK_THAT(op, "no operation is enlisted as %s", name);
+    const operation *op = operation_named(name);
     for (trial t = trials(count); trial_next(&t);) {
         const test_call call = call_draw(op, size);
         check_call(&call, t.stream);

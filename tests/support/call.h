@@ -38,6 +38,8 @@ typedef struct operation {
 void operation_enlist(operation *op);
 /* for (const operation *op = operations(); op; op = op->next) */
 const operation *operations(void);
+/* The one with this name, which must be there. */
+const operation *operation_named(const char *name);
 
 /* Draws a call, and readies it as call_ready does. */
 test_call call_draw(const operation *op, call_size size);
@@ -48,6 +50,8 @@ test_call call_clone(const test_call *call);
 /* Restores the outputs and runs. */
 dnnb_status call_run(const test_call *call, dnnb_stream *stream);
 void check_outputs(const test_call *call);
+/* A call and its clone have the same bits in their outputs. */
+void check_same_outputs(const test_call *a, const test_call *b);
 /* Runs, and checks the status and the outputs. */
 void check_call(const test_call *call, dnnb_stream *stream);
 /* The property test: count trials of the operation with this name. */

@@ -24,12 +24,33 @@ double sum_roundoff(dnnb_dtype work, int64_t terms)
     return fmin((double)terms, 8 * sqrt((double)terms)) * roundoff(work);
 }
 
+static _Thread_local dnnb_math allowed_math;
+
+void references_allow(dnnb_math math)
+{
+    allowed_math = math;
+}
+
+double factor_roundoff(dnnb_dtype work)
+{
+    return allowed_math == DNNB_MATH_BF16 && work == DNNB_F32 ? 0x1p-7 : 0;
+}
+
 bool all_whole(int64_t count, const double *values)
 {
     for (int64_t i = 0; i < count; i++)
         if (fabs(values[i]) < 0x1p52 && values[i] != (double)(int64_t)values[i])
             return false;
     return true;
+}
+
+bool are_exact_factors(dnnb_dtype work, int64_t count, const double *values)
+{
+    if (factor_roundoff(work) > 0)
+        for (int64_t i = 0; i < count; i++)
+            if (isfinite(values[i]) && number_round(DNNB_BF16, values[i]) != values[i])
+                return false;
+    return all_whole(count, values);
 }
 
 bool quarters_sum_exactly(dnnb_dtype work, double magnitude)
@@ -130,8 +151,9 @@ estimate *reference_product(const loop_nest *nest, const tensor *const tensors[3
 
     const bool integers = is_integer(p->type) && is_integer(q->type);
     const bool wraps = integers && result->type == DNNB_S32 && alpha == 1 && (beta == 0 || beta == 1);
-    const bool whole = all_whole(p->count, p_values) && all_whole(q->count, q_values) && 4 * alpha == rint(4 * alpha);
     const dnnb_dtype work = integers ? DNNB_F64 : work_type(p, q, result);
+    const bool whole = are_exact_factors(work, p->count, p_values) && are_exact_factors(work, q->count, q_values) &&
+                       4 * alpha == rint(4 * alpha);
     /* Besides the sum: converting two factors, alpha as a factor and in a product, and the blend. */
     const double relative = (integers ? 0 : sum_roundoff(work, terms)) + 5 * roundoff(work);
 
@@ -142,7 +164,8 @@ estimate *reference_product(const loop_nest *nest, const tensor *const tensors[3
         const bool exact =
             whole && 4 * beta == rint(4 * beta) && 4 * kept == rint(4 * kept) && quarters_sum_exactly(work, magnitude);
         CHECK_THAT(!integers || totals[i].magnitude < 0x1p53, "these integers are too large for the reference");
-        expected[i] = wraps ? (estimate){wrap_to_s32(value), 0} : (estimate){value, exact ? 0 : relative * magnitude};
+        const double error = relative * magnitude + factor_roundoff(work) * fabs(alpha) * totals[i].magnitude;
+        expected[i] = wraps ? (estimate){wrap_to_s32(value), 0} : (estimate){value, exact ? 0 : error};
     }
     return expected;
 }

@@ -18,8 +18,14 @@ dnnb_dtype work_type(const tensor *a, const tensor *b, const tensor *c);
 double roundoff(dnnb_dtype work);
 /* The error of a sum of this many terms, relative to the sum of their magnitudes. */
 double sum_roundoff(dnnb_dtype work, int64_t terms);
+/* The math that this thread's later references allow for. It starts as the default. */
+void references_allow(dnnb_math math);
+/* What that math may add to the error of a sum of products, relative to the sum of their magnitudes. */
+double factor_roundoff(dnnb_dtype work);
 /* Infinities and NaNs count as whole: they decide the sums that they enter, and leave the others exact. */
 bool all_whole(int64_t count, const double *values);
+/* Whether the values are whole, and that math leaves them as they are. */
+bool are_exact_factors(dnnb_dtype work, int64_t count, const double *values);
 /* Small multiples of a quarter add up exactly in any order, so that one lost term in millions shows. */
 bool quarters_sum_exactly(dnnb_dtype work, double magnitude);
 /* alpha * result + beta * old, where a beta of 0 ignores old. */

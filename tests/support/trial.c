@@ -2,11 +2,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "number.h"
 #include "random.h"
+#include "reference.h"
 #include "scratch.h"
 
 static _Thread_local struct {
@@ -32,6 +34,14 @@ trial trials(int count)
     const int64_t first = setting("DNNB_TEST_SEED", 0);
     trial t = {.seed = first - 1, .end = first + count * setting("DNNB_TEST_FACTOR", 1)};
     CHECK_OK(dnnb_stream_create(&t.stream, DNNB_CPU, 0));
+    return t;
+}
+
+trial trials_with_math(int count, dnnb_math math)
+{
+    trial t = trials(count);
+    t.math = math;
+    CHECK_OK(dnnb_stream_set_math(t.stream, math));
     return t;
 }
 
@@ -73,8 +83,10 @@ bool trial_next(trial *t)
     notes_clear();
     if (++t->seed >= t->end) {
         dnnb_stream_destroy(t->stream);
+        references_allow(DNNB_MATH_DEFAULT);
         return false;
     }
+    references_allow(t->math);
     choose_route_and_team(t);
     CHECK_OK(dnnb_stream_set_route(t->stream, t->route));
     CHECK_OK(dnnb_stream_set_threads(t->stream, t->threads));
@@ -119,6 +131,13 @@ dnnb_stream_stats stats_of(dnnb_stream *stream)
 bool ran_on_onednn(dnnb_stream *stream)
 {
     return strncmp(dnnb_stream_last_kernel(stream), "onednn:", strlen("onednn:")) == 0;
+}
+
+bool ran_kernel(dnnb_stream *stream, const char *name)
+{
+    char whole[128];
+    snprintf(whole, sizeof whole, "dnnb:%s:%s", name, dnnb_isa());
+    return strcmp(dnnb_stream_last_kernel(stream), whole) == 0;
 }
 
 dnnb_dtype random_type(void)

@@ -22,12 +22,15 @@ enum { ROUTE_COUNT = DNNB_ROUTE_OWN + 1 };
 typedef struct {
     dnnb_stream *stream; /* one for the whole loop, so that each trial meets what the others left in it */
     dnnb_route route;
+    dnnb_math math;
     int threads;
     int64_t seed, end;
     bool is_directed;
 } trial;
 
 trial trials(int count);
+/* The stream has this math, and the references allow for it. */
+trial trials_with_math(int count, dnnb_math math);
 /* Directed cases: the same body on each route, with 1 thread and with 3. */
 trial each_route(void);
 /* For a body that chooses its own teams. */
@@ -40,6 +43,8 @@ const char *route_name(dnnb_route route);
 dnnb_route route_of(dnnb_stream *stream);
 dnnb_stream_stats stats_of(dnnb_stream *stream);
 bool ran_on_onednn(dnnb_stream *stream);
+/* Whether the latest call ended in dnnb's own kernel of exactly this name, such as "gemm_small". */
+bool ran_kernel(dnnb_stream *stream, const char *name);
 
 dnnb_dtype random_type(void);
 dnnb_dtype random_float_type(void);

@@ -94,9 +94,10 @@ static void add_statistic(norm_run *run, dnnb_input tensor, int measure, bool is
 static void prepare(const norm_problem *problem, norm_run *run)
 {
     const dnnb_desc *x = problem->x.desc;
-    const bool needs_f64 = ANY_IS_F64(x, problem->weight.desc, problem->bias.desc, problem->dy.desc, problem->y.desc,
-                                      problem->dx.desc, problem->dweight.desc, problem->dbias.desc) ||
-                           problem->options.epsilon < MIN_F32_EPSILON;
+    const bool needs_f64 =
+        ANY_IS_F64(x, problem->weight.desc, problem->bias.desc, problem->dy.desc, problem->y.desc, problem->dx.desc,
+                   problem->dweight.desc, problem->dbias.desc, problem->mean.desc, problem->rstd.desc) ||
+        problem->options.epsilon < MIN_F32_EPSILON;
     run->x = x;
     run->groups = (grouping){.rows = axes_between(0, problem->axis), .columns = axes_between(problem->axis, x->rank)};
     dnnb_axes_sort(&run->groups.rows, x->strides);
