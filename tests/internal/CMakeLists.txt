@@ -4,9 +4,12 @@ add_executable(dnnb_tests_internal ${sources})
 target_link_libraries(dnnb_tests_internal PRIVATE dnnb_test_runner dnnb_test_operations dnnb_objects dnnb_kernels)
 target_link_options(dnnb_tests_internal PRIVATE
     LINKER:--wrap=dnnl_primitive_desc_query,--wrap=dnnl_primitive_create
-    LINKER:--wrap=dnnl_primitive_execute,--wrap=dnnl_primitive_destroy,--wrap=dnnb_microkernel)
+    LINKER:--wrap=dnnl_primitive_execute,--wrap=dnnl_primitive_destroy
+    LINKER:--wrap=dnnb_microkernel,--wrap=dnnb_plan_product,--wrap=dnnb_cpu)
 dnnb_add_test(internal COMMAND dnnb_tests_internal)
 dnnb_add_test(internal_avx2 COMMAND dnnb_tests_internal --filter "microkernels/bytes_on*" ENVIRONMENT DNNB_MAX_ISA=avx2)
+dnnb_add_test(internal_portable COMMAND dnnb_tests_internal --filter "microkernels/f32*" ENVIRONMENT DNNB_MAX_ISA=portable)
+dnnb_add_test(shared_packing COMMAND dnnb_tests_internal --filter "plans/*pool*" LABELS threads)
 
 # They are the same source at every vector width, so the portable one serves every CPU.
 dnnb_add_microkernel(plain_microkernel_s16 portable s32 s16)

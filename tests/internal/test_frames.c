@@ -61,8 +61,8 @@ Test(frames, elementwise_takes_any_number_of_tensors_and_gives_logical_indices)
             for (int64_t e = 0; e < shape_count(shape); e++)
                 sums[e] += broadcast_value(x, shape, e);
         }
-        const tensor *y[MAX_OUTPUTS];
-        estimate *expected[MAX_OUTPUTS];
+        const tensor *y[MAX_OUTPUTS] = {0};
+        estimate *expected[MAX_OUTPUTS] = {0};
         for (int i = 0; i < job.outputs; i++) {
             y[i] = small_integers(random_output("y", random_float_type(), shape, 1));
             out[i] = (elementwise_output){output_of(y[i]), ONE_OF(double, 1, 1, -2), ONE_OF(double, 0, 0, 1)};

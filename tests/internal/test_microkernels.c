@@ -1,5 +1,6 @@
 /* The microkernels for narrow operands, on every CPU. The build compiles them once more with plain C in the place of
    their one special instruction, and the linker lets a test put those in the library's hands. */
+#include "kernels/cpu.h"
 #include "kernels/microkernel.h"
 
 #include "operations/matmul.h"
@@ -8,13 +9,21 @@
 extern const microkernel plain_microkernel_s16, plain_microkernel_u8_s8, plain_microkernel_s8_u8,
     plain_microkernel_bf16;
 
-static const microkernel *replacements[OPERAND_KINDS];
+static microkernel replacements[OPERAND_KINDS];
 
 const microkernel *__real_dnnb_microkernel(operand_kind kind);
 
 const microkernel *__wrap_dnnb_microkernel(operand_kind kind)
 {
-    return replacements[kind] ? replacements[kind] : __real_dnnb_microkernel(kind);
+    return replacements[kind].name ? &replacements[kind] : __real_dnnb_microkernel(kind);
+}
+
+/* The plan ranks kernels and forms by their rates. At its true one, a kernel of four lanes would never get dots. So it
+   claims that of an instruction which takes a whole word at this CPU's width. */
+static void replace(operand_kind kind, const microkernel *with)
+{
+    replacements[kind] = *with;
+    replacements[kind].peak_rate = __real_dnnb_microkernel(OPERANDS_F32)->peak_rate * (double)with->terms_per_word;
 }
 
 static dnnb_dtype random_byte(void)
@@ -67,12 +76,27 @@ static test_call draw_layer(dnnb_dtype (*operand_type)(void))
     return matmul_forward_call(options, x, w, random_output("y", result_type(x), SHAPE(m, n), options.beta));
 }
 
+/* Any shape, options and layouts, but mostly too large for gemm_small, which has no use for narrow operands. */
+static matmul_case draw_planned_matmul(call_size size)
+{
+    enum { MAX_SMALL_SIDE = 32 };
+    for (;;) {
+        const matmul_case m = random_matmul(size);
+        for (int d = 0; d < m.a.rank; d++)
+            if (m.a.dims[d] > MAX_SMALL_SIDE)
+                return m;
+        for (int d = 0; d < m.b.rank; d++)
+            if (m.b.dims[d] > MAX_SMALL_SIDE)
+                return m;
+    }
+}
+
 static void check_products(dnnb_dtype (*operand_type)(void), const char *suffix)
 {
     enum { RANDOM_CALLS = 240, LARGE_EVERY = 15, LAYERS = 80 };
     tally seen = {.suffix = suffix};
     for (trial t = trials(RANDOM_CALLS); trial_next(&t);) {
-        const matmul_case m = random_matmul(t.seed % LARGE_EVERY ? SMALL_CALL : LARGE_CALL);
+        const matmul_case m = draw_planned_matmul(t.seed % LARGE_EVERY ? SMALL_CALL : LARGE_CALL);
         tensor *a = random_input("a", operand_type(), m.a), *b = random_input("b", operand_type(), m.b);
         tensor *c = random_output("c", result_type(a), m.c, m.options.beta);
         const test_call call = matmul_forward_call(m.options, a, b, c);
@@ -82,31 +106,73 @@ static void check_products(dnnb_dtype (*operand_type)(void), const char *suffix)
         const test_call call = draw_layer(operand_type);
         check_and_count(&call, t.stream, &seen);
     }
-    CHECK(seen.outer_products > RANDOM_CALLS / 3 && seen.dots > 0);
+    CHECK_THAT(seen.outer_products > RANDOM_CALLS / 3 && seen.dots > 0, "%d calls ran outer products, and %d dots",
+               seen.outer_products, seen.dots);
 }
 
 Test(microkernels, bytes_on_this_cpu)
 {
+    if (dnnb_kernels(IN_S32)->lanes == 4) {
+        replace(OPERANDS_BYTES_BY_S8, dnnb_microkernel(OPERANDS_BYTES_BY_S8));
+        replace(OPERANDS_BYTES_BY_U8, dnnb_microkernel(OPERANDS_BYTES_BY_U8));
+    }
     check_products(random_byte, dnnb_microkernel(OPERANDS_BYTES_BY_S8)->name + strlen("gemm"));
 }
 
 Test(microkernels, bytes_widened_to_s16)
 {
-    replacements[OPERANDS_BYTES_BY_S8] = replacements[OPERANDS_BYTES_BY_U8] = &plain_microkernel_s16;
+    replace(OPERANDS_BYTES_BY_S8, &plain_microkernel_s16);
+    replace(OPERANDS_BYTES_BY_U8, &plain_microkernel_s16);
     check_products(random_byte, "_s16");
 }
 
 Test(microkernels, bytes_as_vnni_takes_them)
 {
-    replacements[OPERANDS_BYTES_BY_S8] = &plain_microkernel_u8_s8;
-    replacements[OPERANDS_BYTES_BY_U8] = &plain_microkernel_s8_u8;
+    replace(OPERANDS_BYTES_BY_S8, &plain_microkernel_u8_s8);
+    replace(OPERANDS_BYTES_BY_U8, &plain_microkernel_s8_u8);
     check_products(random_byte, "_vnni");
 }
 
 Test(microkernels, bf16_in_pairs)
 {
-    replacements[OPERANDS_BF16] = &plain_microkernel_bf16;
+    replace(OPERANDS_BF16, &plain_microkernel_bf16);
     check_products(always_bf16, "_bf16");
     check_operation("dnnb_linear_forward", SMALL_CALL, 300);
     check_operation("dnnb_einsum_forward", SMALL_CALL, 300);
+}
+
+Test(microkernels, f32_rounded_to_pairs_of_bf16)
+{
+    replace(OPERANDS_BF16, &plain_microkernel_bf16);
+    const char *const names[] = {"dnnb_matmul_forward",  "dnnb_matmul_backward",   "dnnb_linear_forward",
+                                 "dnnb_linear_backward", "dnnb_attention_forward", "dnnb_attention_backward"};
+    /* Attention takes the width of its panels from the CPU's own table, so it can use only a kernel that shares that.
+     */
+    const int count = plain_microkernel_bf16.sums == dnnb_kernels(IN_F32) ? COUNT(names) : COUNT(names) - 2;
+    int on_bf16 = 0;
+    for (trial t = trials_with_math(40 * count, DNNB_MATH_BF16); trial_next(&t);) {
+        const operation *op = operation_named(names[t.seed % count]);
+        const test_call call = call_draw(op, one_in(3) ? LARGE_CALL : SMALL_CALL);
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_OWN));
+        check_call(&call, t.stream);
+        on_bf16 += ran_kernel(t.stream, "gemm_bf16");
+    }
+    CHECK(on_bf16 >= 10);
+}
+
+/* The other tests ask the library what it has, and would all pass if it overlooked an instruction. */
+Test(microkernels, the_choice_follows_the_cpu)
+{
+#if defined(__x86_64__)
+    const bool uses_avx512 = strcmp(dnnb_isa(), "avx512") == 0;
+    const bool gains_from_bf16 = uses_avx512 && __builtin_cpu_supports("avx512bf16") && !__builtin_cpu_is("intel");
+    if (uses_avx512 && __builtin_cpu_supports("avx512vnni")) {
+        CHECK_HAS(dnnb_microkernel(OPERANDS_BYTES_BY_S8)->name, "gemm_vnni");
+        CHECK_HAS(dnnb_microkernel(OPERANDS_BYTES_BY_U8)->name, "gemm_vnni");
+    }
+#else
+    const bool gains_from_bf16 = false;
+#endif
+    CHECK_EQ(dnnb_microkernel(OPERANDS_BF16) != NULL, gains_from_bf16);
+    CHECK_EQ((dnnb_cpu()->features & CPU_FAST_AVX512_BF16) != 0, gains_from_bf16);
 }

@@ -3,6 +3,8 @@
 
 #include <dnnb/onednn.h>
 
+#include "kernels/cpu.h"
+
 #include "internal/harness.h"
 
 typedef struct {
@@ -159,6 +161,70 @@ Test(route, a_narrow_type_goes_only_where_the_cpu_has_instructions_for_it)
     check_case(&ARM, V3_7, layer(DNNB_F16), NEVER);
 }
 
+enum {
+    OWN_VNNI = CPU_AVX512 | CPU_AVX512_VNNI,
+    OWN_BF16 = OWN_VNNI | CPU_FAST_AVX512_BF16,
+    OWN_AVX2_VNNI = CPU_AVX2 | CPU_AVX2_VNNI
+};
+
+/* Only the automatic route asks who is faster. */
+Test(route, a_product_stays_where_dnnb_has_the_same_instructions)
+{
+    const struct {
+        const cpu *on;
+        unsigned own_features;
+        dnnb_math math;
+        dnnb_dtype type;
+        bool goes;
+    } cases[] = {
+        {&AVX512_BF16, OWN_BF16, DNNB_MATH_DEFAULT, DNNB_BF16, false},
+        {&AVX512_BF16, OWN_BF16, DNNB_MATH_DEFAULT, DNNB_S8, false},
+        {&AVX512_VNNI, OWN_VNNI, DNNB_MATH_DEFAULT, DNNB_S8, false},
+        /* f32 stays only where it may be rounded, and gains from that. */
+        {&AVX512_BF16, OWN_BF16, DNNB_MATH_DEFAULT, DNNB_F32, true},
+        {&AVX512_BF16, OWN_BF16, DNNB_MATH_BF16, DNNB_F32, false},
+        {&AVX512_BF16, OWN_VNNI, DNNB_MATH_BF16, DNNB_F32, true},
+        {&AVX2, CPU_AVX2, DNNB_MATH_BF16, DNNB_F32, true},
+        {&ARM, 0, DNNB_MATH_BF16, DNNB_F32, true},
+        /* Slow bf16 instructions, or a DNNB_MAX_ISA that hides them. */
+        {&AVX512_BF16, OWN_VNNI, DNNB_MATH_BF16, DNNB_BF16, true},
+        {&AVX512_BF16, CPU_AVX2, DNNB_MATH_DEFAULT, DNNB_BF16, true},
+        {&AVX512_BF16, CPU_AVX2, DNNB_MATH_DEFAULT, DNNB_S8, true},
+        {&AVX2_VNNI, OWN_AVX2_VNNI, DNNB_MATH_DEFAULT, DNNB_S8, true},
+        /* Only oneDNN has AMX. */
+        {&AMX, OWN_BF16, DNNB_MATH_BF16, DNNB_BF16, true},
+        {&AMX, OWN_VNNI, DNNB_MATH_DEFAULT, DNNB_S8, true},
+        {&AMX, OWN_VNNI, DNNB_MATH_BF16, DNNB_F32, true},
+        {&AMX_FP16, OWN_VNNI, DNNB_MATH_BF16, DNNB_F16, true},
+    };
+    for (int i = 0; i < COUNT(cases); i++)
+        for (dnnb_route route = DNNB_ROUTE_AUTO; route <= DNNB_ROUTE_OWN; route++) {
+            notes_clear();
+            note("case %d, route %s", i, route_name(route));
+            router by = router_for(route, cases[i].on, NEWEST);
+            by.own_features = cases[i].own_features;
+            by.math = cases[i].math;
+            const product problem = product_of(layer(cases[i].type));
+            product_matmuls matmuls;
+            CHECK_EQ(dnnb_route_product(by, &problem, &matmuls),
+                     route == DNNB_ROUTE_AUTO ? cases[i].goes : route == DNNB_ROUTE_ONEDNN);
+        }
+}
+
+Test(route, a_router_takes_the_math_of_its_stream_and_the_features_in_use)
+{
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 1);
+    CHECK_EQ(dnnb_router(stream).math, DNNB_MATH_DEFAULT);
+    CHECK(!dnnb_route_gains_from_bf16(stream, DNNB_BF16) && !dnnb_route_gains_from_bf16(stream, DNNB_F32));
+    CHECK_OK(dnnb_stream_set_math(stream, DNNB_MATH_BF16));
+    const router by = dnnb_router(stream);
+    CHECK_EQ(by.math, DNNB_MATH_BF16);
+    CHECK_EQ(by.own_features, dnnb_cpu()->features);
+    CHECK_EQ(dnnb_route_gains_from_bf16(stream, DNNB_F32), (by.own_features & CPU_FAST_AVX512_BF16) != 0);
+    CHECK(!dnnb_route_gains_from_bf16(stream, DNNB_F16) && !dnnb_route_gains_from_bf16(stream, DNNB_F64));
+    scratch_release();
+}
+
 Test(route, types_that_onednn_lacks_never_go)
 {
     check_everywhere(layer(DNNB_F64), NEVER);
@@ -259,18 +325,17 @@ Test(route, an_epilogue_goes_whole_or_leaves_its_activation_to_dnnb)
     const struct {
         dnnb_dtype type;
         dnnb_activation activation;
-        bool saves_z;
         double beta;
         verdict expected;
-        bool activates_after;
-    } cases[] = {{DNNB_F32, DNNB_ACTIVATION_TANH, false, 1, BY_DEFAULT, false},
-                 {DNNB_F32, DNNB_ACTIVATION_RELU, false, 0, BY_DEFAULT, true},
-                 {DNNB_F32, DNNB_ACTIVATION_TANH, true, 1, BY_DEFAULT, true},
-                 {DNNB_F32, DNNB_ACTIVATION_RELU, false, 1, NEVER, false},
-                 {DNNB_F32, DNNB_ACTIVATION_SIGMOID, false, 0, BY_DEFAULT, true},
-                 {DNNB_BF16, DNNB_ACTIVATION_TANH, false, 0, BY_DEFAULT, false},
-                 {DNNB_BF16, DNNB_ACTIVATION_GELU_ERF, false, 0, NEVER, false},
-                 {DNNB_BF16, DNNB_ACTIVATION_NONE, true, 0, NEVER, false}};
+        bool saves_z, activates_after;
+    } cases[] = {{DNNB_F32, DNNB_ACTIVATION_TANH, 1, BY_DEFAULT, false, false},
+                 {DNNB_F32, DNNB_ACTIVATION_RELU, 0, BY_DEFAULT, false, true},
+                 {DNNB_F32, DNNB_ACTIVATION_TANH, 1, BY_DEFAULT, true, true},
+                 {DNNB_F32, DNNB_ACTIVATION_RELU, 1, NEVER, false, false},
+                 {DNNB_F32, DNNB_ACTIVATION_SIGMOID, 0, BY_DEFAULT, false, true},
+                 {DNNB_BF16, DNNB_ACTIVATION_TANH, 0, BY_DEFAULT, false, false},
+                 {DNNB_BF16, DNNB_ACTIVATION_GELU_ERF, 0, NEVER, false, false},
+                 {DNNB_BF16, DNNB_ACTIVATION_NONE, 0, NEVER, true, false}};
     for (int i = 0; i < COUNT(cases); i++) {
         product problem = product_of(layer(cases[i].type));
         epilogue steps = {.activation = cases[i].activation, .z = problem.c};
@@ -288,7 +353,7 @@ Test(route, softmax_goes_only_on_request)
 {
     const struct {
         arithmetic kind;
-        int64_t terms, queries;
+        int terms, queries;
         verdict expected;
     } cases[] = {{IN_F32, 4096, 0, ON_REQUEST}, {IN_F32, 4097, 0, NEVER}, {IN_F64, 8, 0, NEVER}, {IN_F32, 8, 8, NEVER}};
     for (int i = 0; i < COUNT(cases); i++) {

@@ -1,0 +1,187 @@
+/* Plans of the product that a kernel's name does not show: packing that the team shares, and halves that are read in
+   place. The linker lets these tests see each plan, and shrink the caches so that small products take several slabs. */
+#include "primitives/product/plan.h"
+
+#include "internal/harness.h"
+#include "operations/linear.h"
+#include "operations/matmul.h"
+#include "support/pool.h"
+
+static _Thread_local product_plan latest;
+static _Thread_local cpu_traits pretended;
+
+void __real_dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan);
+const cpu_traits *__real_dnnb_cpu(void);
+
+void __wrap_dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan)
+{
+    __real_dnnb_plan_product(stream, problem, plan);
+    latest = *plan;
+}
+
+const cpu_traits *__wrap_dnnb_cpu(void)
+{
+    return pretended.l2_bytes ? &pretended : __real_dnnb_cpu();
+}
+
+static void pretend_caches(int64_t l1_bytes, int64_t l2_bytes)
+{
+    pretended = (cpu_traits){.features = __real_dnnb_cpu()->features, .l1_bytes = l1_bytes, .l2_bytes = l2_bytes};
+}
+
+typedef enum { TALL, WIDE, SQUARE, DEEP, BATCHED, FORMS } product_form;
+
+typedef struct {
+    int64_t batch, m, n, k;
+    int threads;
+} team_case;
+
+static team_case draw_case(product_form form)
+{
+    const int64_t length = random_int(330, 450), narrow = random_int(40, 64), k = random_int(150, 330);
+    const int team = (int)random_log_int(3, 16);
+    switch (form) {
+    case TALL: return (team_case){1, length, narrow, k, team};
+    case WIDE: return (team_case){1, narrow / 2, 2 * length, k, team};
+    case SQUARE: return (team_case){1, random_int(200, 260), random_int(260, 300), k, ONE_OF(int, 16, 25, 64)};
+    case DEEP: return (team_case){1, random_int(130, 150), 2 * narrow, random_int(700, 1000), ONE_OF(int, 16, 32, 64)};
+    default: return (team_case){2, length / 2, narrow, k, ONE_OF(int, 8, 12, 16)};
+    }
+}
+
+static tensor *factor(const char *name, dnnb_dtype type, tensor_shape shape)
+{
+    const int layout = one_in(4) ? random_layout(INPUT_LAYOUTS) : ONE_OF(int, PACKED, TRANSPOSED, TRANSPOSED | PADDED);
+    tensor *t = tensor_new(name, type, shape, layout);
+    /* Whole numbers add up exactly, so one lost or repeated term shows. */
+    return is_integer(type) ? tensor_fill_random(t) : tensor_fill_whole(t, -3, 3);
+}
+
+static test_call draw_call(team_case s, dnnb_dtype a_type, dnnb_dtype b_type)
+{
+    const dnnb_dtype sum_type = is_integer(a_type) ? DNNB_S32 : DNNB_F32, c_type = one_in(3) ? DNNB_BF16 : sum_type;
+    const double beta = ONE_OF(double, 0, 0, 1, -0.5);
+    tensor *a = factor("a", a_type, SHAPE(s.batch, s.m, s.k));
+    tensor *c = tensor_new("c", c_type, SHAPE(s.batch, s.m, s.n), ONE_OF(int, PACKED, PACKED, PADDED, TRANSPOSED));
+    tensor_fill_whole(c, -3, 3);
+    if (s.batch == 1 && one_in(4)) {
+        dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+        options.activation = DNNB_ACTIVATION_RELU;
+        options.beta = beta;
+        tensor *w = factor("w", b_type, SHAPE(s.n, s.k));
+        return linear_forward_call(options, a, w, factor("bias", DNNB_F32, SHAPE(s.n)), c, NULL);
+    }
+    dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+    options.beta = beta;
+    return matmul_forward_call(options, a, factor("b", b_type, SHAPE(s.batch, s.k, s.n)), c);
+}
+
+/* How many plans shared something, and how. */
+typedef struct {
+    int a, b, slabs, slabs_with_buffered_c, parts, batches;
+} tally;
+
+/* Where a bf16 kernel is to be had, only its plans count. */
+static void count_latest(team_case s, dnnb_math math, tally *seen)
+{
+    const microkernel *for_bf16 = math == DNNB_MATH_BF16 ? dnnb_microkernel(OPERANDS_BF16) : NULL;
+    if ((!latest.shares_a && !latest.shares_b) || (for_bf16 && latest.kernel != for_bf16))
+        return;
+    seen->a += latest.shares_a;
+    seen->b += latest.shares_b;
+    seen->slabs += latest.slabs > 1;
+    seen->slabs_with_buffered_c += latest.slabs > 1 && latest.buffer_c;
+    seen->parts += latest.parts > 1;
+    seen->batches += s.batch > 1;
+}
+
+static void check_sharing(dnnb_dtype a_type, dnnb_dtype b_type, dnnb_math math)
+{
+    tally seen = {0};
+    for (trial t = trials_with_math(5 * FORMS, math); trial_next(&t);) {
+        pretend_caches(8 << 10, one_in(4) ? 256 << 10 : 16 << 10);
+        team_case s = draw_case((product_form)(t.seed % FORMS));
+        if (t.seed % FORMS <= WIDE) /* a word of bytes holds four terms, and a slab as many more */
+            s.k *= is_integer(a_type) ? 4 : 1;
+        const test_call call = draw_call(s, a_type, b_type);
+        note("a team of %d", s.threads);
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_OWN));
+        CHECK_OK(dnnb_stream_set_threads(t.stream, s.threads));
+        check_call(&call, t.stream);
+        count_latest(s, math, &seen);
+
+        /* No tile may count on another task having gone first. */
+        dnnb_stream *backwards = stream_on(run_backwards, NULL, s.threads);
+        CHECK_OK(dnnb_stream_set_math(backwards, math));
+        check_call(&call, backwards);
+        count_latest(s, math, &seen);
+    }
+    CHECK_THAT(seen.a && seen.b && seen.slabs && seen.slabs_with_buffered_c && seen.parts && seen.batches,
+               "shared: a %d, b %d, in slabs %d, with a buffered c %d, with split k %d, in batches %d", seen.a, seen.b,
+               seen.slabs, seen.slabs_with_buffered_c, seen.parts, seen.batches);
+}
+
+Test(plans, a_team_shares_f32)
+{
+    check_sharing(DNNB_F32, DNNB_F32, DNNB_MATH_DEFAULT);
+}
+
+Test(plans, a_team_shares_bf16_and_what_is_rounded_to_it)
+{
+    check_sharing(DNNB_BF16, DNNB_F32, DNNB_MATH_BF16);
+}
+
+Test(plans, a_team_shares_bytes_of_two_signs)
+{
+    check_sharing(DNNB_U8, DNNB_S8, DNNB_MATH_DEFAULT);
+}
+
+Test(plans, a_team_shares_bytes_of_one_sign)
+{
+    check_sharing(DNNB_S8, DNNB_S8, DNNB_MATH_DEFAULT);
+}
+
+/* Each tile is a whole band of rows, so four threads are the fewest that all want b. */
+Test(plans, a_pool_shares_from_four_tiles_on_and_gives_the_bits_of_openmp)
+{
+    enum { M = 601, N = 47, K = 523 };
+    const int teams[] = {3, 4, 7, 16};
+    pretend_caches(8 << 10, 16 << 10);
+    tensor *a = tensor_fill_uniform(tensor_new("a", DNNB_F32, SHAPE(M, K), PACKED), -1, 1);
+    tensor *b = tensor_fill_uniform(tensor_new("b", DNNB_F32, SHAPE(K, N), TRANSPOSED), -1, 1);
+    tensor *c = tensor_new("c", DNNB_F32, SHAPE(M, N), PACKED);
+    const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
+    const test_call again = call_clone(&call);
+    for (int i = 0; i < COUNT(teams); i++) {
+        pool workers;
+        pool_open(&workers, teams[i]);
+        note("a team of %d", teams[i]);
+        check_call(&call, stream_on(run_on_workers, &workers, teams[i]));
+        pool_close(&workers);
+        CHECK_EQ(latest.shares_b, teams[i] >= 4);
+        CHECK(teams[i] != 4 || latest.slabs > 1);
+        CHECK_EQ(workers.jobs, latest.shares_b ? 2 * latest.slabs : 1);
+        CHECK_OK(call_run(&again, stream_new(DNNB_ROUTE_OWN, teams[i])));
+        check_same_outputs(&call, &again);
+    }
+    scratch_release();
+}
+
+/* Weights that lie as [k, n] are the b of outer products. As [n, k], they are the a of dots. */
+Test(plans, up_to_three_rows_read_halves_in_place)
+{
+    enum { N = 301, K = 333 };
+    for (trial t = trials(2 * 2 * 4); trial_next(&t);) {
+        const dnnb_dtype type = t.seed % 2 ? DNNB_F16 : DNNB_BF16;
+        const bool has_dots = t.seed / 2 % 2;
+        const int64_t m = 1 + t.seed / 4 % 4;
+        tensor *x = tensor_fill_random(tensor_new("x", DNNB_F32, SHAPE(m, K), PACKED));
+        tensor *w = tensor_fill_random(tensor_new("w", type, SHAPE(K, N), has_dots ? TRANSPOSED : PACKED));
+        tensor *y = tensor_new("y", DNNB_F32, SHAPE(m, N), PACKED);
+        const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, x, w, y);
+        check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
+        const bool packs_w = latest.swapped ? latest.pack_a : latest.pack_b;
+        CHECK_EQ(packs_w, m > MAX_ROWS_FOR_HALVES && !has_dots);
+        CHECK(packs_w || latest.dots == has_dots);
+    }
+}

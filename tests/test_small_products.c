@@ -1,0 +1,75 @@
+/* Products with no side above 32, which go to gemm_small a batch at a time. */
+#include "operations/matmul.h"
+#include "suite.h"
+
+/* A factor that is the same throughout the batch would make it one tall product. */
+enum { FACTOR_LAYOUTS = INPUT_LAYOUTS & ~EXPANDED };
+
+static tensor_shape matrices(tensor_shape batch, int64_t rows, int64_t columns)
+{
+    return shape_append(shape_append(batch, rows), columns);
+}
+
+static int any_layout(int allowed)
+{
+    return random_layout(allowed) | ONE_OF(int, PACKED, PACKED, TRANSPOSED, PADDED_BATCH);
+}
+
+/* Some batches take several chunks and several threads, and some are not evenly spaced. */
+Test(small_products, batches_in_any_type_and_layout_match_the_reference)
+{
+    for (trial t = trials(200); trial_next(&t);) {
+        const int64_t longest = ONE_OF(int64_t, 4, 9, 17, 32);
+        const int64_t m = random_int(1, longest), n = random_int(m == 1 ? 2 : 1, longest), k = random_int(1, longest);
+        const int64_t count = one_in(8) ? 16000 / (longest * longest) : random_int(1, 5);
+        const tensor_shape batch = one_in(2) ? SHAPE(2 * count) : SHAPE(3, count);
+        dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+        const bool wraps = one_in(6);
+        options.alpha = wraps ? 1 : random_alpha();
+        options.beta = wraps ? (double)random_int(0, 1) : random_beta();
+
+        const dnnb_dtype a_type = wraps ? ONE_OF(dnnb_dtype, DNNB_S32, DNNB_S8, DNNB_U8) : random_float_type();
+        const dnnb_dtype b_type = wraps ? ONE_OF(dnnb_dtype, DNNB_S32, DNNB_S8, DNNB_U8) : random_type();
+        tensor *a = tensor_fill_random(tensor_new("a", a_type, matrices(batch, m, k), any_layout(FACTOR_LAYOUTS)));
+        tensor *b = tensor_fill_random(tensor_new("b", b_type, matrices(batch, k, n), any_layout(FACTOR_LAYOUTS)));
+        tensor *c =
+            tensor_new("c", wraps ? DNNB_S32 : random_type(), matrices(batch, m, n), any_layout(OUTPUT_LAYOUTS));
+        const test_call call =
+            matmul_forward_call(options, a, b, options.beta == 0 ? tensor_fill(c, NAN) : tensor_fill_random(c));
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_AUTO));
+        check_call(&call, t.stream);
+        CHECK(ran_kernel(t.stream, "gemm_small"));
+    }
+}
+
+Test(small_products, a_side_of_33_gets_a_plan)
+{
+    for (trial t = trials(4); trial_next(&t);) {
+        const int64_t m = 32 + (t.seed % 4 == 1), n = 32 + (t.seed % 4 == 2), k = 32 + (t.seed % 4 == 3);
+        tensor *a = tensor_fill_random(tensor_new("a", DNNB_F32, SHAPE(m, k), any_layout(FACTOR_LAYOUTS)));
+        tensor *b = tensor_fill_random(tensor_new("b", DNNB_F32, SHAPE(k, n), any_layout(FACTOR_LAYOUTS)));
+        tensor *c = random_output("c", DNNB_F32, SHAPE(m, n), 0);
+        const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_AUTO));
+        check_call(&call, t.stream);
+        CHECK(ran_kernel(t.stream, t.seed % 4 == 0 ? "gemm_small" : "gemm"));
+    }
+}
+
+/* Matrices that are staged together lie end to end, and a vector reaches from one into the next. */
+Test(small_products, special_values_stay_in_their_matrix)
+{
+    for (trial t = trials(24); trial_next(&t);) {
+        const dnnb_dtype type = all_types[t.seed % FLOAT_TYPE_COUNT];
+        const int64_t m = random_int(2, 7), n = random_int(2, 7), k = random_int(1, 7);
+        tensor *a = tensor_fill_whole(tensor_new("a", type, SHAPE(9, m, k), any_layout(OUTPUT_LAYOUTS)), 1, 3);
+        tensor *b = tensor_fill_whole(tensor_new("b", type, SHAPE(9, k, n), any_layout(OUTPUT_LAYOUTS)), 1, 3);
+        tensor_set(a, 2 * m * k - 1, NAN);
+        tensor_set(b, 5 * k * n, INFINITY);
+        tensor *c = random_output("c", type, SHAPE(9, m, n), 0);
+        const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_AUTO));
+        check_call(&call, t.stream);
+        CHECK(ran_kernel(t.stream, "gemm_small"));
+    }
+}
