@@ -57,6 +57,23 @@ Test(int8, sums_that_pass_s32_are_exact_for_all_signs_and_outputs)
     }
 }
 
+/* Rows that are no whole words are read where they lie, up to the tensor's last byte, so the workspace holds only x. */
+Test(int8, one_row_against_rows_of_any_length)
+{
+    for (trial t = trials(16); trial_next(&t);) {
+        const int64_t k = 4 * random_int(1100, 1200) + t.seed % 4, n = t.seed < 4 ? 1 : random_int(20, 60);
+        const tensor *x =
+            tensor_fill_random(tensor_new("x", ONE_OF(dnnb_dtype, DNNB_S8, DNNB_U8), SHAPE(1, k), PACKED));
+        const tensor *w =
+            tensor_fill_random(tensor_new("w", ONE_OF(dnnb_dtype, DNNB_S8, DNNB_U8), SHAPE(k, n), TRANSPOSED));
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, 1);
+        check_into(stream, x, w, exact_sums(x, w), DNNB_S32, 1);
+        dnnb_stream_stats stats = DNNB_STREAM_STATS_INIT;
+        CHECK_OK(dnnb_stream_get_stats(stream, &stats));
+        CHECK(stats.workspace_bytes < 4 * k || strstr(dnnb_stream_last_kernel(stream), "_s16:"));
+    }
+}
+
 /* The longest sum that s32 holds whatever the bytes, and the next. Each byte is the largest of its type. */
 Test(int8, sums_on_either_side_of_the_limit_of_s32)
 {

@@ -47,6 +47,15 @@ Test(layer_norm, a_constant_row_gives_the_bias_and_special_values_stay_in_their_
     scratch_release();
 }
 
+Test(layer_norm, a_constant_row_whose_squares_underflow_gives_zeros)
+{
+    tensor *x = tensor_fill(tensor_new("x", DNNB_F64, SHAPE(77), PACKED), 1e-170);
+    CHECK_OK(dnnb_layer_norm_forward(NULL, NULL, input_of(x), DNNB_NO_INPUT, DNNB_NO_INPUT, output_of(x)));
+    for (int64_t i = 0; i < x->count; i++)
+        CHECK(tensor_values(x)[i] == 0);
+    scratch_release();
+}
+
 /* The row climbs, so the pieces that are merged have different means. */
 Test(layer_norm, accuracy_holds_on_a_long_row_with_a_large_mean)
 {

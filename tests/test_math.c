@@ -200,12 +200,14 @@ Test(math, linear_rounds_dz_only_on_request)
             const bool rounds = has_kernel && math == DNNB_MATH_BF16;
             const tensor *ones = as_packed(filled("ones", SHAPE(SIZE, SIZE), 1), narrow);
             const tensor *dy = filled("dy", ones->shape, NEAR_ONE), *dx = tensor_clone(dy), *dw = tensor_clone(dy);
+            const tensor *dbias = filled("dbias", SHAPE(SIZE), 0);
             dnnb_stream *stream = stream_with(math, 2);
             CHECK_OK(dnnb_linear_backward(stream, &options, input_of(ones), input_of(ones), input_of(ones),
-                                          input_of(dy), output_of(dx), output_of(dw), DNNB_NO_OUTPUT));
+                                          input_of(dy), output_of(dx), output_of(dw), output_of(dbias)));
             CHECK(ran_kernel(stream, rounds ? "gemm_bf16" : "gemm"));
             check_filled(dx, 0, SIZE * (rounds ? 1 : NEAR_ONE));
             check_filled(dw, 0, SIZE * (rounds ? 1 : NEAR_ONE));
+            check_filled(dbias, 0, SIZE * NEAR_ONE);
         }
     scratch_release();
 }
@@ -229,6 +231,27 @@ Test(math, attention_rounds_in_both_passes_only_on_request)
                                          DNNB_NO_OUTPUT, output_of(dv)));
         CHECK_HAS(dnnb_stream_last_kernel(stream), "attention_backward");
         check_filled(dv, sum_roundoff(DNNB_F32, LENGTH), expected);
+    }
+    scratch_release();
+}
+
+/* Each score is about 25, and a fifth less if it is rounded. Had only one pass rounded it, dv would be 1.2. */
+Test(math, attentions_passes_round_alike_whatever_the_type_of_dout)
+{
+    enum { LENGTH = 64, DEPTH = 25 };
+    dnnb_attention_options options = DNNB_ATTENTION_OPTIONS_INIT;
+    options.scale = 1;
+    const tensor *x = filled("x", SHAPE(LENGTH, DEPTH), NEAR_ONE);
+    const tensor *out = tensor_clone(x), *dv = tensor_clone(x), *lse = filled("lse", SHAPE(LENGTH), 0);
+    dnnb_stream *stream = stream_with(DNNB_MATH_BF16, 1);
+    CHECK_OK(dnnb_attention_forward(stream, &options, input_of(x), input_of(x), input_of(x), DNNB_NO_INPUT,
+                                    output_of(out), output_of(lse)));
+    for (int type = 0; type < TYPE_COUNT; type++) {
+        const tensor *dout = tensor_fill(tensor_new("dout", all_types[type], x->shape, PACKED), 1);
+        CHECK_OK(dnnb_attention_backward(stream, &options, input_of(x), input_of(x), input_of(x), DNNB_NO_INPUT,
+                                         input_of(out), input_of(lse), input_of(dout), DNNB_NO_OUTPUT, DNNB_NO_OUTPUT,
+                                         output_of(dv)));
+        check_filled(dv, 0x1p-8, 1);
     }
     scratch_release();
 }

@@ -38,6 +38,23 @@ Test(small_products, batches_in_any_type_and_layout_match_the_reference)
             matmul_forward_call(options, a, b, options.beta == 0 ? tensor_fill(c, NAN) : tensor_fill_random(c));
         CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_AUTO));
         check_call(&call, t.stream);
+        /* The largest of them are left to a microkernel for narrow operands, if there is one. */
+        CHECK(ran_kernel(t.stream, "gemm_small") || (m * n * k > 24L * 24 * 24 && dnnb_dtype_size(a_type) <= 2));
+    }
+}
+
+Test(small_products, bytes_are_exact_in_any_output)
+{
+    for (trial t = trials(TYPE_COUNT); trial_next(&t);) {
+        const int64_t m = random_int(2, 9), n = random_int(2, 9), k = random_int(1, 32);
+        tensor *a = tensor_fill_random(tensor_new("a", DNNB_U8, SHAPE(40, m, k), any_layout(FACTOR_LAYOUTS)));
+        tensor *b = tensor_fill_random(tensor_new("b", DNNB_S8, SHAPE(40, k, n), any_layout(FACTOR_LAYOUTS)));
+        dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+        options.alpha = 0x1p-10;
+        options.beta = random_beta();
+        tensor *c = random_output("c", all_types[t.seed % TYPE_COUNT], SHAPE(40, m, n), options.beta);
+        const test_call call = matmul_forward_call(options, a, b, c);
+        check_call(&call, t.stream);
         CHECK(ran_kernel(t.stream, "gemm_small"));
     }
 }

@@ -49,7 +49,7 @@ __typeof__(dnnb_pack) __real_dnnb_pack, __wrap_dnnb_pack;
 __typeof__(dnnb_microkernel) __real_dnnb_microkernel, __wrap_dnnb_microkernel;
 __typeof__(dnnb_parallel_for) __wrap_dnnb_parallel_for;
 
-void __wrap_dnnb_pack(const microkernel *kernel, matrix from, window place, packing_order order, bool flip, panels to)
+void __wrap_dnnb_pack(const microkernel *kernel, matrix from, window place, packing_order order, bool toggle, panels to)
 {
     const int64_t bytes = place.rows * place.columns * dtype_bytes(from.type);
     counted.packed_bytes += bytes;
@@ -58,7 +58,7 @@ void __wrap_dnnb_pack(const microkernel *kernel, matrix from, window place, pack
         touch_panels(kernel, to, place.columns, place.rows);
     else
         touch(to.data, place.rows, place.columns, to.stride);
-    __real_dnnb_pack(kernel, from, place, order, flip, to);
+    __real_dnnb_pack(kernel, from, place, order, toggle, to);
 }
 
 static void multiply(const block_product *block)

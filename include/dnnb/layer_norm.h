@@ -28,8 +28,7 @@ typedef struct {
 DNNB_API dnnb_status dnnb_layer_norm_forward(dnnb_stream *stream, const dnnb_layer_norm_options *options, dnnb_input x,
                                              dnnb_input weight, dnnb_input bias, dnnb_output y);
 
-/* Each gradient is optional and is blended with its own beta. The statistics are computed again from x, so forward has
-   nothing to save. */
+/* Each gradient is optional and is blended with its own beta. The statistics are computed again from x. */
 DNNB_API dnnb_status dnnb_layer_norm_backward(dnnb_stream *stream, const dnnb_layer_norm_options *options, dnnb_input x,
                                               dnnb_input weight, dnnb_input dy, dnnb_output dx, dnnb_output dweight,
                                               dnnb_output dbias);

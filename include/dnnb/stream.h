@@ -23,8 +23,8 @@ typedef enum {
 typedef enum {
     DNNB_MATH_DEFAULT = 0, /* none: factors are multiplied as they are */
     /* Where the CPU gains from it, the f32 factors of a matrix product are first rounded to bf16. They include
-       attention's probabilities and linear's dz. Sums stay f32, and a sum of products is off by at most 2^-7 * sum(|a *
-       b|) more. */
+       attention's probabilities and linear's dz. Sums stay f32. With factors in bf16's normal range, a sum of products
+       is off by at most 2^-7 * sum(|a * b|) more. */
     DNNB_MATH_BF16 = 1
 } dnnb_math;
 

@@ -6,7 +6,7 @@
 #include "kernels/loops/pack.h"
 #endif
 #if TERMS_PER_WORD == 4
-#include "kernels/loops/flipped.h"
+#include "kernels/loops/other_sign.h"
 #elif defined(WORDS_OF_F32)
 #include "kernels/loops/halves.h"
 #endif
@@ -24,8 +24,8 @@ const microkernel MICROKERNEL = {
     .nr = NR,
     .peak_rate = 2.0 * LANES * TERMS_PER_INSTRUCTION, /* a core has two vector multipliers */
 #if TERMS_PER_WORD == 4
-    .multiply = multiply_flipped,
-    .multiply_dots = multiply_dots_flipped,
+    .multiply = multiply_any_sign,
+    .multiply_dots = multiply_dots_any_sign,
 #elif defined(WORDS_OF_F32)
     .multiply = multiply_or_convert,
     .multiply_dots = multiply_dots,

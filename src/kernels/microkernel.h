@@ -16,7 +16,8 @@ typedef struct {
 } prefetch_rows;
 
 /* c = alpha * a * b + beta * c, on blocks that fit in the caches. k and the strides count words. beta = 0 does not read
-   c. For integer sums alpha is 1, and beta is 0 or 1. */
+   c. For integer sums alpha is 1, and beta is 0 or 1. At most one of b_halves, repeats, is_a_toggled and rounded_c is
+   set. */
 typedef struct {
     int64_t m, n, k;
     const void *a;
@@ -28,7 +29,7 @@ typedef struct {
     double alpha, beta;
     /* After the first, so many more products of the same sizes, each these strides further on. */
     int64_t repeats, a_batch_stride, b_batch_stride, c_batch_stride;
-    bool is_a_flipped; /* a was packed with flip, and the product is to be that of the bytes as they were */
+    bool is_a_toggled; /* a was packed with toggle, and the product is to be that of the bytes as they were */
     const void *start; /* the byte microkernels' own: NULL, or a row of n from which all rows' sums start */
     /* NULL, or for the bf16 microkernel rows of bf16 that get the result, rounded. c is then only read. */
     plane rounded_c;
@@ -40,16 +41,15 @@ typedef struct {
 
 enum { MAX_DOT_COLUMNS = 32, MAX_ROWS_FOR_HALVES = 3 };
 
-/* The same with b transposed, so that each element of c is the dot product of two contiguous rows. */
+/* The same with b transposed, so that each element of c is the dot product of two contiguous rows. k and a's stride
+   count terms, so a's rows need not be whole words. b's are, filled up with zeros. */
 typedef struct {
     int64_t m, n, k;
     plane a, b;
     void *c;
     int64_t c_row_stride, c_column_stride;
     double alpha, beta;
-    /* Of the terms in a: the microkernel's a_type, or one that dots_convert allows. a's stride counts words, or halves.
-     */
-    dnnb_dtype a_type;
+    dnnb_dtype a_type; /* the microkernel's, or one that dots_convert allows */
 } block_dots;
 
 /* Where the words of an operand go when it is packed: along the rows of a plane, or down panels. */
@@ -71,8 +71,8 @@ typedef struct {
 
     /* NULL for one term in a word, which is what staging gives. from has a row for each line, and a column for each
        term. It holds bytes or s32 for integer sums, and bf16 or f32 for floating-point ones. The last word is filled up
-       with zeros. flip inverts the top bit of each byte, which takes s8 to u8 and back. */
-    void (*pack)(const strided_block *from, packing_order order, bool flip, panels to);
+       with zeros. toggle inverts the top bit of each byte, which takes s8 to u8 and back. */
+    void (*pack)(const strided_block *from, packing_order order, bool toggle, panels to);
 } microkernel;
 
 /* The words that so many terms take. terms_per_word is a power of two, and a division shows in a tiny product. */

@@ -105,12 +105,14 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options
     return DNNB_OK;
 }
 
+/* Only a dy of bf16 makes it worth keeping dz so. An f32 dz is rounded as it is packed, and dbias sums it whole. */
 static dnnb_dtype type_of_dz(const dnnb_stream *stream, const linear_problem *layer)
 {
     if (ANY_IS_F64(layer->x.desc, layer->w.desc, layer->saved_z.desc, layer->dy.desc, layer->dx.desc, layer->dw.desc,
                    layer->dbias.desc))
         return DNNB_F64;
-    const bool rounds = (layer->dx.desc || layer->dw.desc) && dnnb_route_gains_from_bf16(stream, layer->x.desc->type) &&
+    const bool rounds = layer->dy.desc->type == DNNB_BF16 && (layer->dx.desc || layer->dw.desc) &&
+                        dnnb_route_gains_from_bf16(stream, layer->x.desc->type) &&
                         dnnb_route_gains_from_bf16(stream, layer->w.desc->type);
     return rounds ? DNNB_BF16 : DNNB_F32;
 }

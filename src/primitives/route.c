@@ -19,8 +19,9 @@ enum { MIN_F32_WORK = 1 << 27, MIN_NARROW_WORK = 1 << 26 };
  * size. */
 enum { MIN_MATMUL_WORK = 1 << 24 };
 
-/* The first row that fits decides. docs/performance.md has the measurements: dnnb leads by 10 to 80% on products with a
-   short side, and by up to 150% once an unpacked b has outgrown the caches, which on AVX2 it does at any such size. */
+/* Unless own_kernel_leads, the first row that fits decides. docs/performance.md has the measurements: dnnb leads by 10
+   to 80% on products with a short side, and by up to 150% once an unpacked b has outgrown the caches, which on AVX2 it
+   does at any such size. */
 static const product_rule product_rules[] = {
     {DNNB_F32, HAS_AVX512, MIN_F32_WORK, 128, 1 << 20}, {DNNB_F32, HAS_AVX2, MIN_F32_WORK, 128, 0},
     {DNNB_F32, 0, MIN_F32_WORK, 128, INT64_MAX}, /* not timed */

@@ -126,6 +126,21 @@ Test(microkernels, bytes_widened_to_s16)
     check_products(random_byte, "_s16");
 }
 
+#if defined(__x86_64__)
+/* A CPU with VNNI never chooses the kernels that the others depend on. */
+Test(microkernels, bytes_on_this_cpu_without_vnni)
+{
+    extern const microkernel dnnb_microkernel_avx2_s16;
+    extern __attribute__((weak)) const microkernel dnnb_microkernel_avx512_s16;
+    const microkernel *shipped = strcmp(dnnb_isa(), "avx512") == 0 ? &dnnb_microkernel_avx512_s16
+                                 : strcmp(dnnb_isa(), "avx2") == 0 ? &dnnb_microkernel_avx2_s16
+                                                                   : &plain_microkernel_s16;
+    replace(OPERANDS_BYTES_BY_S8, shipped);
+    replace(OPERANDS_BYTES_BY_U8, shipped);
+    check_products(random_byte, "_s16");
+}
+#endif
+
 Test(microkernels, bytes_as_vnni_takes_them)
 {
     replace(OPERANDS_BYTES_BY_S8, &plain_microkernel_u8_s8);

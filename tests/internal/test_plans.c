@@ -85,7 +85,7 @@ typedef struct {
 static void count_latest(team_case s, dnnb_math math, tally *seen)
 {
     const microkernel *for_bf16 = math == DNNB_MATH_BF16 ? dnnb_microkernel(OPERANDS_BF16) : NULL;
-    if ((!latest.shares_a && !latest.shares_b) || (for_bf16 && latest.kernel != for_bf16))
+    if ((!latest.shares_a && !latest.shares_b) || (for_bf16 && latest.microkernel != for_bf16))
         return;
     seen->a += latest.shares_a;
     seen->b += latest.shares_b;

@@ -144,7 +144,7 @@ INLINE void sweep_activation(const row_tile *tile, activation_constants constant
 {
     sweep(tile, (sweep_plan){.term = activation_term,
                              .inputs = constants.form == ACTIVATION_PLAIN ? 1 : 2,
-                             .tensors = constants.form == ACTIVATION_OF_SUM ? 0 : TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                             .half_planes = constants.form == ACTIVATION_OF_SUM ? 0 : TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                              .writes = true,
                              .is_never_across = true,
                              .constants = &constants,

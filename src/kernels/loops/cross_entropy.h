@@ -30,7 +30,7 @@ static void cross_entropy_gradient(const row_tile *tile, const row_total *counte
     if (!shares) {
         sweep(&exponentials, (sweep_plan){.term = hard_label_term,
                                           .inputs = 1,
-                                          .tensors = TILE_OUT,
+                                          .half_planes = TILE_OUT,
                                           .row_values = 2,
                                           .writes = true,
                                           .row = {is_counted, factor}});
@@ -39,7 +39,7 @@ static void cross_entropy_gradient(const row_tile *tile, const row_total *counte
     narrow_totals(tile->rows, shares, smooth_share);
     sweep(&exponentials, (sweep_plan){.term = smooth_label_term,
                                       .inputs = 2,
-                                      .tensors = TILE_OUT,
+                                      .half_planes = TILE_OUT,
                                       .row_values = 3,
                                       .writes = true,
                                       .row = {is_counted, factor, smooth_share}});

@@ -16,17 +16,28 @@ typedef struct {
     int rows, columns;
 } dot_shape;
 
-INLINE void dot_step(dot_shape shape, const void *const *a, plane b, int64_t at, int64_t lanes, word flip,
+enum { STEP_TERMS = LANES * TERMS_PER_WORD };
+
+INLINE int64_t term_bytes(dot_shape shape)
+{
+    return dtype_bytes(shape.lane_type) / TERMS_PER_WORD;
+}
+
+/* So many terms, from a word on. */
+INLINE void dot_step(dot_shape shape, const void *const *a, plane b, int64_t at, int64_t terms, word toggle,
                      vec sums[DOT_COLUMNS][LONE_DOT_ROWS])
 {
+    const int64_t lanes = ceil_div(terms, TERMS_PER_WORD);
     vec columns[DOT_COLUMNS];
     UNROLL
     for (int j = 0; j < shape.columns; j++)
         columns[j] = vload_some((const real *)b.data + j * b.stride + at, lanes);
     UNROLL
     for (int i = 0; i < shape.rows; i++) {
-        const vec words = get_lanes(shape.lane_type, element_at(shape.lane_type, a[i], at), 1, lanes);
-        const vec row = TERMS_PER_WORD == 4 ? (vec)((vbits)words ^ flip) : words;
+        const void *from = element_at(shape.lane_type, a[i], at);
+        const vec words = TERMS_PER_WORD > 1 && terms < STEP_TERMS ? vload_bytes(from, terms * term_bytes(shape))
+                                                                   : get_lanes(shape.lane_type, from, 1, lanes);
+        const vec row = TERMS_PER_WORD == 4 ? (vec)((vbits)words ^ toggle) : words;
         UNROLL
         for (int j = 0; j < shape.columns; j++)
             sums[j][i] = vaccumulate(row, columns[j], sums[j][i]);
@@ -42,25 +53,24 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
     vec sums[DOT_COLUMNS][LONE_DOT_ROWS];
     UNROLL
     for (int i = 0; i < shape.rows; i++) {
-        a[i] = element_at(shape.lane_type, block->a.data, (row + min(i, height - 1)) * block->a.stride);
+        a[i] = (const char *)block->a.data + (row + min(i, height - 1)) * block->a.stride * term_bytes(shape);
         UNROLL
         for (int j = 0; j < shape.columns; j++)
             sums[j][i] = (vec){0};
     }
-    const uintptr_t next_rows =
-        column == 0 ? (uintptr_t)(shape.rows * block->a.stride * dtype_bytes(shape.lane_type)) : 0;
-    const word flip = block->a_type != A_TYPE ? SIGN_BITS : 0;
+    const uintptr_t next_rows = column == 0 ? (uintptr_t)(shape.rows * block->a.stride * term_bytes(shape)) : 0;
+    const word toggle = block->a_type != A_TYPE ? SIGN_BITS : 0;
     int64_t at = 0;
-    for (; at + LANES <= block->k; at += LANES) {
+    for (; (at + LANES) * TERMS_PER_WORD <= block->k; at += LANES) {
         /* With one column the loop is all loads already, and the hardware's prefetching does as well. */
         UNROLL
         for (int i = 0; i < shape.rows; i++)
             if (shape.columns > 1)
                 prefetch((uintptr_t)element_at(shape.lane_type, a[i], at) + next_rows);
-        dot_step(shape, a, b, at, LANES, flip, sums);
+        dot_step(shape, a, b, at, STEP_TERMS, toggle, sums);
     }
-    if (at < block->k)
-        dot_step(shape, a, b, at, block->k - at, flip, sums);
+    if (at * TERMS_PER_WORD < block->k)
+        dot_step(shape, a, b, at, block->k - at * TERMS_PER_WORD, toggle, sums);
 
     real dots[DOT_COLUMNS][LONE_DOT_ROWS];
     UNROLL

@@ -36,7 +36,7 @@ static void layer_norm(const row_tile *tile, const row_norms *norms, bool affine
     if (affine)
         sweep(tile, (sweep_plan){.term = affine_term,
                                  .inputs = 3,
-                                 .tensors = TILE_IN_0 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_OUT,
                                  .row_values = 3,
                                  .writes = true,
                                  .prefetches = PREFETCH_NEXT_INPUTS,
@@ -44,7 +44,7 @@ static void layer_norm(const row_tile *tile, const row_norms *norms, bool affine
     else
         sweep(tile, (sweep_plan){.term = normalised_term,
                                  .inputs = 1,
-                                 .tensors = TILE_IN_0 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_OUT,
                                  .row_values = 3,
                                  .writes = true,
                                  .prefetches = PREFETCH_NEXT_INPUTS,
@@ -72,7 +72,7 @@ static void layer_norm_gradient(const row_tile *tile, const row_norms *trends, c
     if (weighted)
         sweep(tile, (sweep_plan){.term = weighted_norm_gradient_term,
                                  .inputs = 3,
-                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 4,
                                  .writes = true,
                                  .prefetches = PREFETCH_NEXT_INPUTS,
@@ -80,7 +80,7 @@ static void layer_norm_gradient(const row_tile *tile, const row_norms *trends, c
     else
         sweep(tile, (sweep_plan){.term = norm_gradient_term,
                                  .inputs = 2,
-                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 4,
                                  .writes = true,
                                  .prefetches = PREFETCH_NEXT_INPUTS,

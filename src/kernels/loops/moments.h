@@ -30,7 +30,7 @@ INLINE void sweep_moments(const row_tile *tile, moments_kind kind, int inputs, c
                              .more_terms = other_moment_terms,
                              .more_sums = inputs > 1 ? MOMENT_SUMS - 1 : 1,
                              .inputs = inputs,
-                             .tensors = kind == MOMENTS_WITH_PARAMETER ? TILE_IN_0 : TILE_IN_0 | TILE_IN_1,
+                             .half_planes = kind == MOMENTS_WITH_PARAMETER ? TILE_IN_0 : TILE_IN_0 | TILE_IN_1,
                              .row_values = 1,
                              .reduces = REDUCE_SUM,
                              .prefetches = PREFETCH_OUT,

@@ -46,7 +46,7 @@
 #define vaccumulate(a, b, sum) vfma_in_place(a, b, sum)
 #endif
 
-/* The top bit of each byte of a word. It is also what a word of zeros becomes when it is flipped. */
+/* The top bit of each byte of a word. It is also what a word of zeros becomes when it is toggled. */
 #define SIGN_BITS 0x80808080U
 
 /* A word of a, which may be the caller's narrow elements, in every lane. */

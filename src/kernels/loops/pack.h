@@ -93,7 +93,7 @@ INLINE vec words_of_lines(dnnb_dtype type, const void *from, int64_t term_stride
 typedef struct {
     strided_block from;
     int64_t words; /* in a line */
-    word flip;
+    word toggle;
     panels to;
     /* Vectors of words run across the lines, or else along one. Up to here, they can be read where they lie. */
     int64_t whole_lines, whole_words;
@@ -108,7 +108,7 @@ INLINE vec read_whole(const packing *job, dnnb_dtype type, bool across_lines, in
         across_lines
             ? words_of_lines(type, element_at(type, from->data, line + term * from->column_stride), from->column_stride)
             : words_of_line(type, element_at(type, from->data, line * from->row_stride + term));
-    return TERMS_PER_WORD == 4 ? (vec)((vbits)words ^ job->flip) : words;
+    return TERMS_PER_WORD == 4 ? (vec)((vbits)words ^ job->toggle) : words;
 }
 
 #if FLOATING
@@ -150,7 +150,7 @@ INLINE vec read_partial(const packing *job, dnnb_dtype type, bool across_lines, 
         gather(type, element_at(type, first, i * from->column_stride), 1, min(LANES, from->rows - line),
                element_at(type, &spare, i * LANES));
     const vec words = across_lines ? words_of_lines(type, &spare, LANES) : words_of_line(type, &spare);
-    return (vec)((vbits)words ^ job->flip);
+    return (vec)((vbits)words ^ job->toggle);
 }
 
 /* The target's rows are lines, or with across_lines the same word of each line. */
@@ -233,10 +233,10 @@ INLINE void pack_as(dnnb_dtype type, const packing *given, packing_order order)
         pack_directly(&job, type, false);
 }
 
-static void pack(const strided_block *from, packing_order order, bool flip, panels to)
+static void pack(const strided_block *from, packing_order order, bool toggle, panels to)
 {
     const packing job = {
-        .from = *from, .words = ceil_div(from->columns, TERMS_PER_WORD), .flip = flip ? SIGN_BITS : 0, .to = to};
+        .from = *from, .words = ceil_div(from->columns, TERMS_PER_WORD), .toggle = toggle ? SIGN_BITS : 0, .to = to};
     switch (from->type) {
 #if FLOATING
     case DNNB_BF16: pack_as(DNNB_BF16, &job, order); break;

@@ -30,7 +30,7 @@ static void strict_peak(const row_tile *tile, row_total *peaks)
 {
     sweep(tile, (sweep_plan){.term = nan_as_infinity,
                              .inputs = 1,
-                             .tensors = TILE_IN_0,
+                             .half_planes = TILE_IN_0,
                              .reduces = REDUCE_MAX,
                              .start = -INFINITY,
                              .totals = peaks});
@@ -53,7 +53,7 @@ static void softmax_keep(const row_tile *tile, const softmax_rule *rule, const r
     sweep(&keeping, (sweep_plan){.term = exponential_term,
                                  .prefetches = PREFETCH_NEXT_INPUTS,
                                  .inputs = 1,
-                                 .tensors = TILE_IN_0,
+                                 .half_planes = TILE_IN_0,
                                  .row_values = 1,
                                  .writes = true,
                                  .reduces = REDUCE_SUM,
@@ -68,7 +68,7 @@ static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool
 {
     sweep(tile, (sweep_plan){.term = first_input,
                              .inputs = 1,
-                             .tensors = TILE_IN_0,
+                             .half_planes = TILE_IN_0,
                              .reduces = REDUCE_MAX,
                              .start = -REAL_MAX,
                              .totals = peaks});
@@ -82,7 +82,7 @@ static void softmax_measure(const row_tile *tile, const softmax_rule *rule, bool
     sweep(tile, (sweep_plan){.term = exponential_term,
                              .prefetches = PREFETCH_OUT | PREFETCH_NEXT_INPUTS,
                              .inputs = 1,
-                             .tensors = TILE_IN_0,
+                             .half_planes = TILE_IN_0,
                              .row_values = 1,
                              .reduces = REDUCE_SUM,
                              .row = {peak},
@@ -126,7 +126,7 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
         exponentials.in[0] = tile->kept;
         sweep(&exponentials, (sweep_plan){.term = rescaled_term,
                                           .inputs = 1,
-                                          .tensors = TILE_OUT,
+                                          .half_planes = TILE_OUT,
                                           .row_values = 1,
                                           .writes = true,
                                           .row = {norm}});
@@ -137,7 +137,7 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
     if (rule->log)
         sweep(tile, (sweep_plan){.term = log_probability_term,
                                  .inputs = 1,
-                                 .tensors = TILE_IN_0 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_OUT,
                                  .row_values = 2,
                                  .writes = true,
                                  .row = {peak, norm},
@@ -146,7 +146,7 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
     else
         sweep(tile, (sweep_plan){.term = probability_term,
                                  .inputs = 1,
-                                 .tensors = TILE_IN_0 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_OUT,
                                  .row_values = 2,
                                  .writes = true,
                                  .row = {peak, norm},
@@ -177,7 +177,7 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
         sweep(tile, (sweep_plan){.term = log_gradient_term,
                                  .prefetches = PREFETCH_NEXT_INPUTS,
                                  .inputs = 2,
-                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 1,
                                  .writes = true,
                                  .row = {row_sum},
@@ -186,7 +186,7 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
     else
         sweep(tile, (sweep_plan){.term = gradient_term,
                                  .inputs = 2,
-                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .row_values = 1,
                                  .writes = true,
                                  .row = {row_sum},
@@ -201,7 +201,7 @@ static void softmax_gradient_in_one_pass(const row_tile *tile, const softmax_rul
         sweep(tile, (sweep_plan){.term = log_gradient_term,
                                  .next_term = first_input,
                                  .inputs = 2,
-                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .writes = true,
                                  .reduces = REDUCE_SUM,
                                  .constants = &constants});
@@ -209,7 +209,7 @@ static void softmax_gradient_in_one_pass(const row_tile *tile, const softmax_rul
         sweep(tile, (sweep_plan){.term = gradient_term,
                                  .next_term = product_term,
                                  .inputs = 2,
-                                 .tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
                                  .writes = true,
                                  .reduces = REDUCE_SUM,
                                  .constants = &constants});

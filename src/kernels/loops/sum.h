@@ -6,8 +6,8 @@
 
 static void sum(const row_tile *tile, row_total *sums)
 {
-    sweep(tile,
-          (sweep_plan){.term = first_input, .inputs = 1, .tensors = TILE_IN_0, .reduces = REDUCE_SUM, .totals = sums});
+    sweep(tile, (sweep_plan){
+                    .term = first_input, .inputs = 1, .half_planes = TILE_IN_0, .reduces = REDUCE_SUM, .totals = sums});
 }
 
 static inline vec product_term(const vec *in, const vec *row, const void *constants)
@@ -20,7 +20,7 @@ static void dot(const row_tile *tile, row_total *sums)
 {
     sweep(tile, (sweep_plan){.term = product_term,
                              .inputs = 2,
-                             .tensors = TILE_IN_0 | TILE_IN_1,
+                             .half_planes = TILE_IN_0 | TILE_IN_1,
                              .reduces = REDUCE_SUM,
                              .totals = sums});
 }

@@ -39,8 +39,8 @@ typedef struct {
     bool writes, is_never_across;
     reduction reduces;
     unsigned prefetches;
-    unsigned tensors;  /* the planes that hold halves, in a tile that has any */
-    dnnb_dtype halves; /* the sweep sets it, for a copy of its loops for each type */
+    unsigned half_planes; /* the planes that hold halves, in a tile that has any */
+    dnnb_dtype halves;    /* the sweep sets it, for a copy of its loops for each type */
 
     const real *row[MAX_ROW_VALUES]; /* arrays with a value for each row */
     const void *constants;           /* for the term function */
@@ -96,7 +96,7 @@ INLINE vec_set reduce_vectors(sweep_plan plan, vec_set next, vec_set reduced)
 
 INLINE dnnb_dtype type_of(sweep_plan plan, unsigned which_plane)
 {
-    return plan.halves && (plan.tensors & which_plane) ? plan.halves : WORK_TYPE;
+    return plan.halves && (plan.half_planes & which_plane) ? plan.halves : WORK_TYPE;
 }
 
 /* The starts of one line in each operand. */
@@ -145,7 +145,7 @@ INLINE void prefetch_group(sweep_plan plan, cursor line, int64_t at)
             __builtin_prefetch((const void *)(line.prefetch_out + offset), 1, 3);
         UNROLL
         for (int i = 0; i < plan.inputs; i++)
-            if ((plan.prefetches & PREFETCH_NEXT_INPUTS) && (plan.tensors & 1U << i))
+            if ((plan.prefetches & PREFETCH_NEXT_INPUTS) && (plan.half_planes & 1U << i))
                 prefetch(line.prefetch_in[i] + offset);
     }
 }
@@ -276,7 +276,7 @@ INLINE void sweep_in_one_pass(sweep_plan plan, const row_tile *given)
     const sweep_plan first = {.term = plan.next_term,
                               .inputs = plan.inputs,
                               .reduces = REDUCE_SUM,
-                              .tensors = plan.tensors,
+                              .half_planes = plan.half_planes,
                               .halves = plan.halves};
     vec row_sum = vsplat((real)sweep_row(first, line_of(first, &tile, 0), tile.terms, NULL).of[0]);
     for (int64_t r = 0; r < tile.rows; r++) {
@@ -380,7 +380,7 @@ INLINE void sweep_as(dnnb_dtype halves, const row_tile *tile, sweep_plan plan)
 /* A tile that is across has at least one term. */
 INLINE void sweep(const row_tile *tile, sweep_plan plan)
 {
-    const bool converts = WORK_TYPE == DNNB_F32 && plan.tensors;
+    const bool converts = WORK_TYPE == DNNB_F32 && plan.half_planes;
     if (converts && tile->halves == DNNB_BF16)
         sweep_as(DNNB_BF16, tile, plan);
     else if (converts && tile->halves == DNNB_F16)

@@ -113,13 +113,14 @@ static void view_heads(view *out, dnnb_input tensor, int rank, row_shape rows, i
                            &groups);
 }
 
+/* Where factors are rounded, backward must round the scores as forward did, or lse would not fit them. So there dout
+   has no say, whatever its type. */
 static bool all_may_pack_as_bf16(const attention_problem *problem, dnnb_math math)
 {
-    const dnnb_input factors[] = {problem->q, problem->k, problem->v, problem->dout};
-    for (int i = 0; i < COUNT_OF(factors); i++)
-        if (factors[i].desc && !may_pack_as_bf16(math, factors[i].desc->type))
-            return false;
-    return true;
+    const dnnb_desc *dout = problem->dout.desc;
+    return may_pack_as_bf16(math, problem->q.desc->type) && may_pack_as_bf16(math, problem->k.desc->type) &&
+           may_pack_as_bf16(math, problem->v.desc->type) &&
+           (!dout || dout->type == DNNB_BF16 || math == DNNB_MATH_BF16);
 }
 
 /* out has its sizes and its scale. */

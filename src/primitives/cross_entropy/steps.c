@@ -118,7 +118,7 @@ void dnnb_cross_entropy_forward_steps(row_job *job)
     job->name = "cross_entropy_rows";
     job->name_across = "cross_entropy_columns";
     job->cycles_per_term = 1.125;
-    job->tensors = TILE_IN_0;
+    job->half_planes = TILE_IN_0;
     job->measure = measure_forward;
     job->merge = merge_forward;
     job->finish = finish_forward;
@@ -175,7 +175,7 @@ void dnnb_cross_entropy_backward_steps(row_job *job)
     job->name = "cross_entropy_backward_rows";
     job->name_across = "cross_entropy_backward_columns";
     job->cycles_per_term = 1.25;
-    job->tensors = TILE_IN_0 | TILE_OUT;
+    job->half_planes = TILE_IN_0 | TILE_OUT;
     job->measure = measure;
     job->merge = merge;
     job->finish = finish_backward;

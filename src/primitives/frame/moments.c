@@ -21,7 +21,7 @@ static bool recentre(const kernel_table *kernels, const row_tile *tile, measures
         double *centre = &out->per_row[MEAN_CENTRE][r].real;
         const double distances = out->per_row[MEAN_REST][r].real, squares = out->per_row[SQUARED_DEVIATIONS][r].real;
         const double offset = distances * share_of_term, nearest = to_work_type(kernels, *centre + offset);
-        if ((2 * offset * distances > squares || isinf(squares)) && nearest != *centre && isfinite(nearest)) {
+        if ((2 * offset * distances >= squares || isinf(squares)) && nearest != *centre && isfinite(nearest)) {
             *centre = nearest;
             has_moved = true;
         }

@@ -14,8 +14,8 @@ static inline bool may_pack_as_bf16(dnnb_math math, dnnb_dtype type)
     return type == DNNB_BF16 || (type == DNNB_F32 && math == DNNB_MATH_BF16);
 }
 
-/* Packs a window that has a row for each line and a column for each term. flip is that of microkernel.pack. */
-void dnnb_pack(const microkernel *kernel, matrix from, window place, packing_order order, bool flip, panels to);
+/* Packs a window that has a row for each line and a column for each term. toggle is that of microkernel.pack. */
+void dnnb_pack(const microkernel *kernel, matrix from, window place, packing_order order, bool toggle, panels to);
 
 /* The rest of a packed operand, from one of its lines and words on. Down panels, that line must start a panel. */
 static inline panels packed_from(const microkernel *kernel, panels whole, packing_order order, int64_t line,

@@ -73,10 +73,10 @@ static bool rows_share_lines(const row_job *job)
 static dnnb_dtype common_half_type(const row_job *job)
 {
     const dnnb_dtype type = job->in[0].type;
-    if (!job->tensors || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
+    if (!job->half_planes || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
         return 0;
     for (int i = 0; i < job->inputs; i++)
-        if ((job->tensors & 1U << i) && job->in[i].type != type)
+        if ((job->half_planes & 1U << i) && job->in[i].type != type)
             return 0;
     return !job->out.data || (job->out.type == type && job->alpha == 1 && job->beta == 0) ? type : 0;
 }
@@ -139,7 +139,7 @@ static void cut_tasks(row_tiling *plan)
     const bool groups_are_few = groups && groups < plan->bands;
     plan->parts = plan->slices = 1;
     plan->sets = plan->bands;
-    if (groups_are_few && team >= 2 * groups) {
+    if (groups_are_few && team >= 2 * groups && plan->terms > 1) {
         plan->parts = min(ceil_div(team * MIN_TILES_PER_THREAD, plan->bands), plan->terms);
         plan->tasks = plan->bands * plan->parts;
         plan->sets = groups;

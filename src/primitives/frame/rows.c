@@ -71,7 +71,7 @@ static bool borrow_halves(const band *self, placed_tile *at)
     const row_job *job = self->plan->job;
     const window place = staged_window(self, at);
     for (int i = 0; i < job->inputs; i++)
-        if ((job->tensors & 1U << i) && !dnnb_find_rows(staged_matrix(self, job->in[i]), place, &at->tile.in[i]))
+        if ((job->half_planes & 1U << i) && !dnnb_find_rows(staged_matrix(self, job->in[i]), place, &at->tile.in[i]))
             return false;
     return !job->out.data || dnnb_find_rows(staged_matrix(self, job->out), place, &at->tile.out);
 }
@@ -93,7 +93,7 @@ static void open_tile(const band *self, range terms, placed_tile *at)
     tile->out = tile->kept = buffer_for(self, job->inputs);
     tile->halves = plan->halves && borrow_halves(self, at) ? plan->halves : 0;
     for (int i = 0; i < job->inputs; i++)
-        if (!tile->halves || !(job->tensors & 1U << i))
+        if (!tile->halves || !(job->half_planes & 1U << i))
             tile->in[i] = read_input(self, at, i);
     if (job->out.data && job->alpha == 1 && job->beta == 0 &&
         stage_borrow(job->kernels, staged_matrix(self, job->out), staged_window(self, at), &tile->out))

@@ -46,9 +46,9 @@ struct row_job {
     /* Matrices of one shape, with at least one term in a row. */
     int inputs;
     matrix in[MAX_TILE_INPUTS];
-    matrix out;         /* NULL data if there is none */
-    double alpha, beta; /* out = alpha * what finish writes + beta * out */
-    unsigned tensors;   /* the planes that the steps can take as halves, all of them or none; the rest are parameters */
+    matrix out;           /* NULL data if there is none */
+    double alpha, beta;   /* out = alpha * what finish writes + beta * out */
+    unsigned half_planes; /* those that the steps can take as halves, all or none; the rest are parameters */
 
     int statistic_count;
     const row_statistic *statistics;

@@ -45,7 +45,7 @@ void dnnb_layer_norm_forward_steps(row_job *job)
     job->name = "layer_norm_rows";
     job->name_across = "layer_norm_columns";
     job->cycles_per_term = 0.5;
-    job->tensors = TILE_IN_0 | TILE_OUT;
+    job->half_planes = TILE_IN_0 | TILE_OUT;
     job->measure = measure_forward;
     job->merge = dnnb_merge_moments;
     job->conclude = conclude;
@@ -95,7 +95,7 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
         double *totals = rule_of(job)->totals + at->group * TOTALS * terms + at->place.column;
         job->kernels->layer_norm_parameter_sums(&at->tile, &norms, totals + TOTAL_DWEIGHT * terms,
                                                 totals + TOTAL_DBIAS * terms);
-    } else if (job->groups) {
+    } else if (rule_of(job)->gradients[TOTAL_DWEIGHT].data || rule_of(job)->gradients[TOTAL_DBIAS].data) {
         write_parameter_gradients(job, at, &norms);
     }
     if (!job->out.data)
@@ -116,7 +116,7 @@ void dnnb_layer_norm_backward_steps(row_job *job)
     job->name = "layer_norm_backward_rows";
     job->name_across = "layer_norm_backward_columns";
     job->cycles_per_term = 1;
-    job->tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT;
+    job->half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT;
     job->measure = measure_backward;
     job->merge = dnnb_merge_moments;
     job->conclude = conclude;

@@ -10,16 +10,6 @@ typedef struct {
     shared_slabs shared;
 } product_run;
 
-static bool shares(const product_plan *plan)
-{
-    return plan->shares_a || plan->shares_b;
-}
-
-static bool sums_outlive_task(const product_plan *plan)
-{
-    return plan->parts > 1 || (plan->slabs > 1 && plan->buffer_c);
-}
-
 /* Of the partial sums. */
 static const kernel_table *total_kernels(const product_plan *plan)
 {
@@ -84,7 +74,7 @@ static void run_unit(const product_run *run, int64_t number, tile_task *task)
     task->batch = number;
     task->operands = factors_of(plan->problem, task->batch, plan->swapped);
     task->sums = (plane){buffer_of(task, SUMS), run->layout.sums_stride};
-    if (shares(plan))
+    if (shares_any(plan))
         dnnb_find_shared(&run->shared, part, task);
 
     if (sums_outlive_task(plan)) {
@@ -166,7 +156,7 @@ static void lay_out_scratch(const product_plan *plan, scratch_layout *layout)
     layout->keeps_a = plan->nc < plan->tile_n || operands.b.columns->depth > 1 || operands.c.columns->depth > 1;
     layout->keeps_sums = plan->kc < plan->k || operands.a.columns->depth > 1 || operands.b.rows->depth > 1 ||
                          plan->parts > 1 || plan->widens;
-    const int64_t kc_words = words_for(plan->kernel, plan->kc);
+    const int64_t kc_words = words_for(plan->microkernel, plan->kc);
     layout->a_stride = staggered_stride(kernels, kc_words);
     const int64_t sums_width = layout->keeps_sums ? plan->tile_n : plan->nc;
     layout->sums_stride = plan->dots ? sums_width : staggered_stride(kernels, sums_width);
@@ -203,14 +193,14 @@ dnnb_status dnnb_product_blocked(dnnb_stream *stream, const product *problem)
     const int64_t partial_words = sums_outlive_task(plan) ? batch * plan->parts * plan->m * plan->n : 0;
     const int64_t partial_bytes = buffer_bytes(total_kernels(plan), partial_words);
     const int64_t scratch_bytes = plan->team * run.layout.thread_bytes;
-    const int64_t bytes = partial_bytes + scratch_bytes + (shares(plan) ? dnnb_shared_bytes(plan) : 0);
+    const int64_t bytes = partial_bytes + scratch_bytes + (shares_any(plan) ? dnnb_shared_bytes(plan) : 0);
     TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, max(bytes, 1), &run.partial_sums)); /* never NULL, to add offsets to */
     run.scratch = (char *)run.partial_sums + partial_bytes;
     run.shared = (shared_slabs){.plan = plan, .data = run.scratch + scratch_bytes};
-    stream->own_kernel = plan->dots ? plan->kernel->name_of_dots : plan->kernel->name;
+    stream->own_kernel = plan->dots ? plan->microkernel->name_of_dots : plan->microkernel->name;
 
     for (; run.shared.number < plan->slabs; run.shared.number++) {
-        if (shares(plan))
+        if (shares_any(plan))
             dnnb_pack_shared(stream, &run.shared);
         dnnb_parallel_for(stream, plan->team, plan->tasks, run_units, &run);
     }

@@ -53,7 +53,7 @@ dnnb_status dnnb_product_by_rows(dnnb_stream *stream, const product *problem, bo
                          .cycles_per_term = 0.25,
                          .inputs = with_b ? 2 : 1,
                          .in = {{a->data, a->type, &a->batch, &a->columns}, {b->data, b->type, &b->batch, &b->rows}},
-                         .tensors = TILE_IN_0 | TILE_IN_1,
+                         .half_planes = TILE_IN_0 | TILE_IN_1,
                          .measure = with_b ? measure_dots : measure_sums,
                          .merge = kind == IN_F32 || kind == IN_F64 ? dnnb_merge_sums : merge_integers,
                          .finish = finish,

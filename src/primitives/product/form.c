@@ -48,25 +48,27 @@ static bool has_whole_word_strides(const nest *index, int64_t terms_per_word)
 
 static bool reads_type_of_a(const product_plan *plan, dnnb_dtype type)
 {
-    return type == plan->kernel->a_type || (plan->dots && dots_convert(plan->kernel, type));
+    return type == plan->microkernel->a_type || (plan->dots && dots_convert(plan->microkernel, type));
 }
 
 static bool reads_type_of_b(const product_plan *plan, dnnb_dtype type)
 {
-    const bool converts = plan->kernel->b_type == DNNB_F32 && !plan->dots && plan->m <= MAX_ROWS_FOR_HALVES;
-    return type == plan->kernel->b_type || (converts && dtype_is_half(type));
+    const bool converts = plan->microkernel->b_type == DNNB_F32 && !plan->dots && plan->m <= MAX_ROWS_FOR_HALVES;
+    return type == plan->microkernel->b_type || (converts && dtype_is_half(type));
 }
 
-/* Whether the rows of a narrow a are rows of the microkernel's words as they lie. */
+/* Whether the microkernel can read the rows of a narrow a as they lie. Outer products need them to be whole words. */
 static bool holds_words(const product_plan *plan, matrix a)
 {
-    const int64_t terms_per_word = plan->kernel->terms_per_word;
+    if (!reads_type_of_a(plan, a.type) || a.columns->depth > 1 || nest_stride(a.columns) != 1 ||
+        !has_long_runs(a.rows, MIN_ROW_RUN))
+        return false;
+    const int64_t terms_per_word = plan->microkernel->terms_per_word;
     const view *whole = plan->swapped ? &plan->problem->b : &plan->problem->a;
-    return reads_type_of_a(plan, a.type) && a.columns->depth == 1 && nest_stride(a.columns) == 1 &&
-           has_long_runs(a.rows, MIN_ROW_RUN) && plan->k % terms_per_word == 0 &&
-           plan->problem->terms.begin % terms_per_word == 0 && has_whole_word_strides(a.rows, terms_per_word) &&
-           has_whole_word_strides(&whole->batch, terms_per_word) &&
-           (uintptr_t)a.data % (uintptr_t)plan->kernels->bytes == 0;
+    return plan->dots ||
+           (plan->k % terms_per_word == 0 && plan->problem->terms.begin % terms_per_word == 0 &&
+            has_whole_word_strides(a.rows, terms_per_word) && has_whole_word_strides(&whole->batch, terms_per_word) &&
+            (uintptr_t)a.data % (uintptr_t)plan->kernels->bytes == 0);
 }
 
 static bool fits_in_l1(const product_plan *plan, matrix operand, int64_t l1_bytes)
@@ -85,7 +87,8 @@ static bool second_loop_is_contiguous(const nest *index)
 static double packing_cycles(const product_plan *plan, matrix operand)
 {
     const int64_t word_bytes = plan->kernels->bytes;
-    const int64_t term_bytes = clamp(dtype_bytes(operand.type), word_bytes / plan->kernel->terms_per_word, word_bytes);
+    const int64_t term_bytes =
+        clamp(dtype_bytes(operand.type), word_bytes / plan->microkernel->terms_per_word, word_bytes);
     const double words_per_term = (double)term_bytes / (double)word_bytes;
     double each = GATHER_CYCLES;
     if (nest_stride(operand.columns) == 1)
@@ -111,9 +114,9 @@ static double try_dots(product_plan *plan, factors operands)
     plan->pack_a |= !nest_is_contiguous(operands.a.columns);
     plan->pack_b |= !nest_is_contiguous(operands.b.rows);
     const double n = (double)plan->n,
-                 padded_k = (double)(plan->k + plan->kernels->lanes * plan->kernel->terms_per_word);
+                 padded_k = (double)(plan->k + plan->kernels->lanes * plan->microkernel->terms_per_word);
     const double loads_of_a = 1 / n; /* which only several columns can share */
-    const double each_dot = padded_k / plan->kernel->peak_rate * (1 + loads_of_a) + DOT_END_CYCLES;
+    const double each_dot = padded_k / plan->microkernel->peak_rate * (1 + loads_of_a) + DOT_END_CYCLES;
     const double cycles = ((double)plan->m + DOT_SPARE_ROWS) * n * each_dot;
     return cycles + (plan->pack_b ? packing_cycles(plan, transposed(operands.b)) : 0);
 }
@@ -155,7 +158,7 @@ static double try_outer_products(product_plan *plan, factors operands, int64_t l
     plan->buffer_c |= !nest_is_contiguous(operands.c.columns);
     const int64_t lanes = plan->kernels->lanes;
     const double padded_n = plan->n <= lanes ? LONE_VECTOR_COST * (double)lanes : (double)align_up(plan->n, lanes);
-    const double cycles = (double)plan->m * padded_n * (double)plan->k / plan->kernel->peak_rate;
+    const double cycles = (double)plan->m * padded_n * (double)plan->k / plan->microkernel->peak_rate;
     return cycles + (plan->pack_b ? packing_cycles(plan, operands.b) : 0);
 }
 
@@ -166,7 +169,7 @@ static double try_form(product_plan *plan, int64_t l1_bytes)
     const dnnb_dtype work_type = plan->kernels->type;
     plan->m = operands.c.rows->size;
     plan->n = operands.c.columns->size;
-    if (plan->kernel->terms_per_word == 1) {
+    if (plan->microkernel->terms_per_word == 1) {
         plan->pack_a = !reads_type_of_a(plan, operands.a.type) || !has_few_runs(operands.a, MIN_ROW_RUN, MIN_TERM_RUN);
         plan->pack_b =
             !reads_type_of_b(plan, operands.b.type) || !has_few_runs(operands.b, MIN_TERM_RUN, MIN_COLUMN_RUN);
@@ -194,10 +197,10 @@ static bool dots_are_worth_trying(const product_plan *plan)
     return n <= most_columns && plan->k >= 2 * lanes;
 }
 
-bool dnnb_flips_a(const product_plan *plan)
+bool dnnb_toggles_a(const product_plan *plan)
 {
     const dnnb_dtype given = plan->swapped ? plan->problem->b.type : plan->problem->a.type;
-    return dtype_is_byte(plan->kernel->a_type) && given != plan->kernel->a_type;
+    return dtype_is_byte(plan->microkernel->a_type) && given != plan->microkernel->a_type;
 }
 
 const microkernel *dnnb_bf16_microkernel_for(const product *problem, dnnb_math math)
@@ -210,7 +213,7 @@ const microkernel *dnnb_bf16_microkernel_for(const product *problem, dnnb_math m
 /* The microkernel that can always be used. That for bytes depends on the sign of the operand that ends up as b. */
 static const microkernel *usual_microkernel(const product *problem, bool swapped)
 {
-    if (!dtype_is_byte(problem->a.type) || !dtype_is_byte(problem->b.type))
+    if (!product_is_of_bytes(problem))
         return dnnb_microkernel((operand_kind)dnnb_product_arithmetic(problem));
     const dnnb_dtype b = swapped ? problem->a.type : problem->b.type;
     return dnnb_microkernel(b == DNNB_S8 ? OPERANDS_BYTES_BY_S8 : OPERANDS_BYTES_BY_U8);
@@ -225,7 +228,7 @@ typedef struct {
 static void try_microkernel(ranking *best, const microkernel *kernel, bool swapped)
 {
     product_plan trial = *best->plan;
-    trial.kernel = kernel;
+    trial.microkernel = kernel;
     trial.kernels = kernel->sums;
     trial.swapped = swapped;
     for (int dots = 0; dots <= dots_are_worth_trying(&trial); dots++) {

@@ -54,7 +54,7 @@ static void choose_span(product_plan *plan)
         return;
     const int64_t most_terms = INT32_MAX / (largest_byte(problem->a.type) * largest_byte(problem->b.type));
     plan->widens = plan->k > most_terms;
-    plan->span = most_terms - most_terms % plan->kernel->terms_per_word;
+    plan->span = most_terms - most_terms % plan->microkernel->terms_per_word;
 }
 
 /* With a long sum and a small result, threads that split the result would each read all of one factor. */
@@ -72,7 +72,7 @@ static void choose_parts(product_plan *plan, int64_t batch)
 /* Cuts c into about so many tiles, in whole panels. */
 static void set_tiles(product_plan *plan, int64_t tiles_m, int64_t tiles_n)
 {
-    const int64_t rows = ceil_div(plan->m, tiles_m), mr = plan->kernel->mr;
+    const int64_t rows = ceil_div(plan->m, tiles_m), mr = plan->microkernel->mr;
     plan->tile_m = tiles_m == 1 || rows >= MIN_RAGGED_TILES * mr ? rows : round_up(rows, mr);
     plan->tile_n = tiles_n == 1 ? plan->n : round_up(ceil_div(plan->n, tiles_n), plan->kernels->nr);
     plan->tiles_m = ceil_div(plan->m, plan->tile_m);
@@ -101,8 +101,8 @@ static double touches(bool is_packed, bool is_shared, int64_t sharers)
 static double finishing_time(const product_plan *plan, int64_t products)
 {
     const double m = (double)plan->tile_m, n = (double)plan->tile_n;
-    const double computing = m * n / plan->kernel->peak_rate;
-    const double touch = COPY_CYCLES / (double)plan->kernel->terms_per_word;
+    const double computing = m * n / plan->microkernel->peak_rate;
+    const double touch = COPY_CYCLES / (double)plan->microkernel->terms_per_word;
     const double reading_a = m * touches(plan->pack_a, plan->shares_a, plan->tiles_n) * touch;
     const double reading_b = n * touches(plan->pack_b, plan->shares_b, plan->tiles_m) * touch;
     const double sharing_c = plan->tiles_n > 1 ? m * SHARED_ROW_CYCLES / (double)plan->k : 0;
@@ -170,7 +170,7 @@ static int64_t words_in(double cache, double fraction)
 
 static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
 {
-    const int64_t mr = plan->kernel->mr;
+    const int64_t mr = plan->microkernel->mr;
     if (dnnb_streams_b(plan))
         return STREAMING_TERMS * ceil_div(plan->m, mr);
     const int64_t shortest = words_in(caches.l1, MIN_L1_SHARE_OF_A) / mr;
@@ -185,10 +185,10 @@ static void choose_blocks(product_plan *plan)
     const cpu_traits *cpu = dnnb_cpu();
     const cache_sizes caches = {(double)cpu->l1_bytes / (double)kernels->bytes,
                                 (double)cpu->l2_bytes / (double)kernels->bytes};
-    const int64_t most_terms = most_words_in_kc(plan, caches) * plan->kernel->terms_per_word;
-    plan->kc = even_piece(longest_part(plan), most_terms, kernels->lanes * plan->kernel->terms_per_word);
+    const int64_t most_terms = most_words_in_kc(plan, caches) * plan->microkernel->terms_per_word;
+    plan->kc = even_piece(longest_part(plan), most_terms, kernels->lanes * plan->microkernel->terms_per_word);
 
-    const int64_t kc_words = words_for(plan->kernel, plan->kc);
+    const int64_t kc_words = words_for(plan->microkernel, plan->kc);
     plan->nc = even_piece(plan->tile_n, words_in(caches.l2, L2_SHARE_OF_B) / kc_words, kernels->nr);
     if (dnnb_streams_b(plan))
         plan->nc = plan->pack_b
@@ -207,11 +207,11 @@ static void choose_slabs(product_plan *plan, int64_t products)
 {
     plan->slab = longest_part(plan);
     plan->slabs = 1;
-    if (!plan->shares_a && !plan->shares_b)
+    if (!shares_any(plan))
         return;
     const int64_t lines = products * ((plan->shares_a ? plan->m : 0) + (plan->shares_b ? plan->n : 0));
     const double team_words = (double)(plan->team * dnnb_cpu()->l2_bytes) / (double)plan->kernels->bytes;
-    const int64_t most_terms = words_in(team_words, L2_SHARE_OF_SLAB) / lines * plan->kernel->terms_per_word;
+    const int64_t most_terms = words_in(team_words, L2_SHARE_OF_SLAB) / lines * plan->microkernel->terms_per_word;
     plan->slab = even_piece(plan->slab, max(most_terms, plan->kc), plan->kc);
     plan->slabs = ceil_div(longest_part(plan), plan->slab);
 }
@@ -222,7 +222,7 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
     *plan = (product_plan){.problem = problem, .k = length(problem->terms)};
     dnnb_choose_form(plan, stream->math);
     choose_span(plan);
-    plan->team = dnnb_stream_team(stream, dnnb_product_cycles(plan->kernel, batch, plan->m, plan->n, plan->k));
+    plan->team = dnnb_stream_team(stream, dnnb_product_cycles(plan->microkernel, batch, plan->m, plan->n, plan->k));
     choose_parts(plan, batch);
     choose_tiles(plan, batch * plan->parts);
     /* A streamed b updates c every few terms, and threads that work side by side would trade its cache lines. */

@@ -22,7 +22,7 @@
 
 typedef struct {
     const product *problem;
-    const microkernel *kernel;
+    const microkernel *microkernel;
     const kernel_table *kernels; /* of its sums */
 
     /* The form. */
@@ -54,7 +54,7 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
 void dnnb_choose_form(product_plan *plan, dnnb_math math);
 
 /* Whether a holds bytes of the other sign than the microkernel takes. */
-bool dnnb_flips_a(const product_plan *plan);
+bool dnnb_toggles_a(const product_plan *plan);
 
 /* Whether b is read where it lies, a few of its rows at a time, past an a with too few rows to repay packing it. */
 bool dnnb_streams_b(const product_plan *plan);
@@ -73,11 +73,22 @@ static inline bool packs_own_b(const product_plan *plan)
     return plan->pack_b && !plan->shares_b;
 }
 
+static inline bool shares_any(const product_plan *plan)
+{
+    return plan->shares_a || plan->shares_b;
+}
+
+/* Whether a tile's sums wait in the workspace for another part or another slab. */
+static inline bool sums_outlive_task(const product_plan *plan)
+{
+    return plan->parts > 1 || (plan->slabs > 1 && plan->buffer_c);
+}
+
 /* A part starts at a whole word. */
 static inline range terms_of_part(const product_plan *plan, int64_t part)
 {
-    const range all = plan->problem->terms, words = share(words_for(plan->kernel, plan->k), plan->parts, part);
-    const int64_t terms_per_word = plan->kernel->terms_per_word;
+    const range all = plan->problem->terms, words = share(words_for(plan->microkernel, plan->k), plan->parts, part);
+    const int64_t terms_per_word = plan->microkernel->terms_per_word;
     return (range){all.begin + words.begin * terms_per_word, min(all.begin + words.end * terms_per_word, all.end)};
 }
 
@@ -86,7 +97,8 @@ static inline int64_t longest_part(const product_plan *plan)
 {
     if (plan->parts == 1)
         return plan->k;
-    return min(ceil_div(words_for(plan->kernel, plan->k), plan->parts) * plan->kernel->terms_per_word, plan->k);
+    return min(ceil_div(words_for(plan->microkernel, plan->k), plan->parts) * plan->microkernel->terms_per_word,
+               plan->k);
 }
 
 /* Finishes a window of c from its whole sums, which are c itself unless the plan buffers it. The sums of a

@@ -47,10 +47,12 @@ static void multiply_zeros(product *problem)
     problem->alpha = 1;
 }
 
+/* Long sums of bytes are left to their microkernel, which is several times as fast as the row frame. */
 static bool is_batch_of_dots(const product *problem)
 {
+    enum { MAX_BYTE_TERMS = 1 << 12 };
     return problem->c.rows.size == 1 && problem->c.columns.size == 1 && product_has_all_terms(problem) &&
-           !product_edits_sums(problem);
+           !product_edits_sums(problem) && !(product_is_of_bytes(problem) && length(problem->terms) > MAX_BYTE_TERMS);
 }
 
 dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)

@@ -68,6 +68,11 @@ void dnnb_apply_epilogue(const product *problem, const dnnb_block *block);
 bool dnnb_product_wraps(const product *problem);
 arithmetic dnnb_product_arithmetic(const product *problem);
 
+static inline bool product_is_of_bytes(const product *problem)
+{
+    return dtype_is_byte(problem->a.type) && dtype_is_byte(problem->b.type);
+}
+
 /* NULL unless the CPU has one, and the factors are bf16 or may be rounded to it. */
 const microkernel *dnnb_bf16_microkernel_for(const product *problem, dnnb_math math);
 

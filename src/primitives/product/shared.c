@@ -5,7 +5,7 @@ enum { CELL_WORDS = 128 };
 
 static int64_t slab_words(const product_plan *plan)
 {
-    return words_for(plan->kernel, plan->slab);
+    return words_for(plan->microkernel, plan->slab);
 }
 
 static int64_t line_stride(const product_plan *plan)
@@ -58,7 +58,7 @@ static void pack_cell(const cell_grid *grid, int64_t cell)
     tile_task at = {.batch = batch_and_part / plan->parts};
     dnnb_find_shared(grid->shared, batch_and_part % plan->parts, &at);
 
-    const int64_t terms_per_word = plan->kernel->terms_per_word, nr = plan->kernels->nr;
+    const int64_t terms_per_word = plan->microkernel->terms_per_word, nr = plan->kernels->nr;
     const int64_t first = at.slab.begin + word * terms_per_word;
     const range terms = {first, min(first + CELL_WORDS * terms_per_word, at.slab.end)};
     if (length(terms) <= 0)
@@ -67,11 +67,11 @@ static void pack_cell(const cell_grid *grid, int64_t cell)
     if (strip < grid->strips_of_a) {
         const range rows = piece(plan->m, nr, strip);
         dnnb_pack_a(plan, operands.a, rows, terms,
-                    packed_from(plan->kernel, at.shared_a, TERMS_ALONG, rows.begin, word));
+                    packed_from(plan->microkernel, at.shared_a, TERMS_ALONG, rows.begin, word));
     } else {
         const range columns = piece(plan->n, nr, strip - grid->strips_of_a);
         dnnb_pack_b(plan, operands.b, columns, terms,
-                    packed_from(plan->kernel, at.shared_b, order_of_b(plan), columns.begin, word));
+                    packed_from(plan->microkernel, at.shared_b, order_of_b(plan), columns.begin, word));
     }
 }
 

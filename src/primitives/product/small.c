@@ -6,6 +6,8 @@
 enum {
     /* At 32 cubed, planning a product takes about half as long as computing it. */
     MAX_SIDE = 32,
+    /* With more multiply-adds, the bf16 and int8 microkernels gain more than their plan and their packing cost. */
+    MAX_NARROW_WORK = 24 * 24 * 24,
     /* Of the three operands together, so that they stay in L1. */
     CHUNK_ELEMENTS = 4096,
     TASKS_PER_THREAD = 4
@@ -14,13 +16,21 @@ enum {
 /* To start and end a tile of the microkernel. */
 static const double TILE_CYCLES = 12;
 
+/* So few products of bytes are exact in f64, where they can be scaled as they are stored. */
+static arithmetic small_arithmetic(const product *problem)
+{
+    const arithmetic usual = dnnb_product_arithmetic(problem);
+    return usual == IN_S64 && product_is_of_bytes(problem) ? IN_F64 : usual;
+}
+
 bool dnnb_product_is_small(const product *problem)
 {
-    const bool has_final_sums =
-        dtype_is_floating(problem->a.type) || dtype_is_floating(problem->b.type) || dnnb_product_wraps(problem);
-    return problem->c.rows.size <= MAX_SIDE && problem->c.columns.size <= MAX_SIDE &&
-           problem->a.columns.size <= MAX_SIDE && has_final_sums && product_has_all_terms(problem) &&
-           !product_edits_sums(problem);
+    const int64_t m = problem->c.rows.size, n = problem->c.columns.size, k = problem->a.columns.size;
+    if (max(max(m, n), k) > MAX_SIDE || !product_has_all_terms(problem) || product_edits_sums(problem))
+        return false;
+    const bool has_narrow_kernel =
+        product_is_of_bytes(problem) || dnnb_bf16_microkernel_for(problem, DNNB_MATH_DEFAULT);
+    return small_arithmetic(problem) != IN_S64 && !(has_narrow_kernel && m * n * k > MAX_NARROW_WORK);
 }
 
 /* One of the three, after any swap. */
@@ -150,7 +160,7 @@ dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem)
     const int64_t batch = problem->c.batch.size;
     small_run run;
     run.problem = problem;
-    run.kernel = dnnb_microkernel((operand_kind)dnnb_product_arithmetic(problem));
+    run.kernel = dnnb_microkernel((operand_kind)small_arithmetic(problem));
     run.chunk = batch == 1 ? 1 : min(batch, CHUNK_ELEMENTS / (m * k + k * n + m * n));
     run.thread_bytes = 0;
 

@@ -3,7 +3,7 @@
 
 static int64_t kc_words(const tile_task *task)
 {
-    return words_for(task->plan->kernel, length(task->kc_terms));
+    return words_for(task->plan->microkernel, length(task->kc_terms));
 }
 
 static window lines_by_terms(range lines, range terms)
@@ -11,21 +11,21 @@ static window lines_by_terms(range lines, range terms)
     return (window){lines.begin, terms.begin, length(lines), length(terms)};
 }
 
-/* Dots flip a's bytes as they read them. */
+/* Dots toggle a's signs as they read them. */
 void dnnb_pack_a(const product_plan *plan, matrix a, range rows, range terms, panels to)
 {
-    dnnb_pack(plan->kernel, a, lines_by_terms(rows, terms), TERMS_ALONG, !plan->dots && dnnb_flips_a(plan), to);
+    dnnb_pack(plan->microkernel, a, lines_by_terms(rows, terms), TERMS_ALONG, !plan->dots && dnnb_toggles_a(plan), to);
 }
 
 void dnnb_pack_b(const product_plan *plan, matrix b, range columns, range terms, panels to)
 {
-    dnnb_pack(plan->kernel, transposed(b), lines_by_terms(columns, terms), order_of_b(plan), false, to);
+    dnnb_pack(plan->microkernel, transposed(b), lines_by_terms(columns, terms), order_of_b(plan), false, to);
 }
 
 /* The current terms of a shared operand, from one of its lines on. */
 static panels within_slab(const tile_task *task, panels shared, packing_order order, int64_t line)
 {
-    const microkernel *kernel = task->plan->kernel;
+    const microkernel *kernel = task->plan->microkernel;
     return packed_from(kernel, shared, order, line, words_for(kernel, task->kc_terms.begin - task->slab.begin));
 }
 
@@ -37,17 +37,17 @@ static strided_block block_of_a(const tile_task *task, range rows, bool is_first
     if (!plan->pack_a)
         return (strided_block){.data = matrix_at(a, rows.begin, task->kc_terms.begin),
                                .type = a.type,
-                               .row_stride = words_for(plan->kernel, nest_stride(a.rows)),
+                               .row_stride = words_for(plan->microkernel, nest_stride(a.rows)),
                                .column_stride = nest_stride(a.columns)};
     panels packed = {buffer_of(task, PACKED_A), task->layout->a_stride, plan->kernels->nr};
     if (plan->shares_a)
         packed = within_slab(task, task->shared_a, TERMS_ALONG, rows.begin);
     else if (task->layout->keeps_a)
-        packed = packed_from(plan->kernel, packed, TERMS_ALONG, rows.begin - task->tile.row, 0);
+        packed = packed_from(plan->microkernel, packed, TERMS_ALONG, rows.begin - task->tile.row, 0);
     if (is_first_use && !plan->shares_a)
         dnnb_pack_a(plan, a, rows, task->kc_terms, packed);
     return (strided_block){.data = packed.data,
-                           .type = dnnb_flips_a(plan) ? a.type : plan->kernel->a_type,
+                           .type = dnnb_toggles_a(plan) ? a.type : plan->microkernel->a_type,
                            .row_stride = packed.stride,
                            .column_stride = 1};
 }
@@ -105,9 +105,15 @@ static plane rounded_c(const tile_task *task, window place)
     const product_plan *plan = task->plan;
     const matrix c = task->operands.c;
     plane rows;
-    const bool can = plan->kernel->a_type == DNNB_BF16 && c.type == DNNB_BF16 && !plan->dots &&
+    const bool can = plan->microkernel->a_type == DNNB_BF16 && c.type == DNNB_BF16 && !plan->dots &&
                      plan->problem->beta == 0 && !product_edits_sums(plan->problem);
     return can && dnnb_find_rows(c, place, &rows) ? rows : (plane){0};
+}
+
+static int64_t terms_between_rows(const tile_task *task, strided_block a)
+{
+    const product_plan *plan = task->plan;
+    return plan->pack_a ? a.row_stride * plan->microkernel->terms_per_word : nest_stride(task->operands.a.rows);
 }
 
 typedef struct {
@@ -122,19 +128,19 @@ static void multiply_block(const tile_task *task, window place, strided_block a,
     const bool is_complete = task->kc_terms.end == task->terms.end && plan->parts == 1 && !plan->widens;
     const plane rounded = is_complete ? rounded_c(task, place) : (plane){0};
     if (plan->dots)
-        plan->kernel->multiply_dots(&(block_dots){.m = place.rows,
-                                                  .n = place.columns,
-                                                  .k = kc_words(task),
-                                                  .a = {a.data, a.row_stride},
-                                                  .b = {b.data, b.stride},
-                                                  .c = sums.data,
-                                                  .c_row_stride = sums.row_stride,
-                                                  .c_column_stride = sums.column_stride,
-                                                  .alpha = alpha,
-                                                  .beta = beta_for(task),
-                                                  .a_type = a.type});
+        plan->microkernel->multiply_dots(&(block_dots){.m = place.rows,
+                                                       .n = place.columns,
+                                                       .k = length(task->kc_terms),
+                                                       .a = {a.data, terms_between_rows(task, a)},
+                                                       .b = {b.data, b.stride},
+                                                       .c = sums.data,
+                                                       .c_row_stride = sums.row_stride,
+                                                       .c_column_stride = sums.column_stride,
+                                                       .alpha = alpha,
+                                                       .beta = beta_for(task),
+                                                       .a_type = a.type});
     else
-        plan->kernel->multiply(&(block_product){
+        plan->microkernel->multiply(&(block_product){
             .m = place.rows,
             .n = place.columns,
             .k = kc_words(task),
@@ -146,7 +152,7 @@ static void multiply_block(const tile_task *task, window place, strided_block a,
             .c = {sums.data, sums.row_stride},
             .alpha = alpha,
             .beta = beta_for(task),
-            .is_a_flipped = dnnb_flips_a(plan),
+            .is_a_toggled = dnnb_toggles_a(plan),
             .rounded_c = rounded,
             .next_a = next.a,
             .next_b = next.b,

@@ -46,7 +46,7 @@ void dnnb_softmax_forward_steps(row_job *job)
     job->name = "softmax_rows";
     job->name_across = "softmax_columns";
     job->cycles_per_term = 1.25;
-    job->tensors = TILE_IN_0 | TILE_OUT;
+    job->half_planes = TILE_IN_0 | TILE_OUT;
     job->measure = measure_forward;
     job->merge = merge_forward;
     job->finish = finish_forward;
@@ -106,7 +106,7 @@ void dnnb_softmax_backward_steps(row_job *job)
     job->name = "softmax_backward_rows";
     job->name_across = "softmax_backward_columns";
     job->cycles_per_term = ((const softmax_rule *)job->context)->log ? 1 : 0.5;
-    job->tensors = TILE_IN_0 | TILE_IN_1 | TILE_OUT;
+    job->half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT;
     job->tile_bytes = !job->queries ? dnnb_cpu()->l2_bytes * 2 : 0;
     job->measure = measure_backward;
     job->merge = merge_backward;

@@ -1,17 +1,17 @@
-/* VNNI multiplies unsigned bytes by signed ones. If a has the same sign as b, its top bits are flipped, which adds 128
-   to an s8 or takes 128 from a u8. Every sum in a column is then off by what a row of flipped zeros gives, and that is
+/* VNNI multiplies unsigned bytes by signed ones. If a has the same sign as b, its top bits are toggled, which adds 128
+   to an s8 or takes 128 from a u8. Every sum in a column is then off by what a row of toggled zeros gives, and that is
    taken out again. All of this wraps, so the result is exact. */
-#ifndef DNNB_KERNELS_LOOPS_FLIPPED_H
-#define DNNB_KERNELS_LOOPS_FLIPPED_H
+#ifndef DNNB_KERNELS_LOOPS_OTHER_SIGN_H
+#define DNNB_KERNELS_LOOPS_OTHER_SIGN_H
 
 #include "kernels/loops/dots.h"
 #include "kernels/loops/multiply.h"
 
-static void multiply_flipped(const block_product *block)
+static void multiply_any_sign(const block_product *block)
 {
     enum { MAX_COLUMNS = 1024 };
-    static const real flipped_zeros = SIGN_BITS;
-    if (!block->is_a_flipped) {
+    static const real toggled_zeros = SIGN_BITS;
+    if (!block->is_a_toggled) {
         multiply(block);
         return;
     }
@@ -23,7 +23,7 @@ static void multiply_flipped(const block_product *block)
 
         _Alignas(vec) real excess[MAX_COLUMNS];
         multiply(&(block_product){
-            .m = 1, .n = part.n, .k = part.k, .a = &flipped_zeros, .b = part.b, .c = {excess, 0}, .alpha = 1});
+            .m = 1, .n = part.n, .k = part.k, .a = &toggled_zeros, .b = part.b, .c = {excess, 0}, .alpha = 1});
         for (int64_t at = 0; at < part.n; at += LANES)
             vstore(excess + at, -vload_n(excess + at, min(LANES, part.n - at)));
         part.start = excess;
@@ -31,7 +31,7 @@ static void multiply_flipped(const block_product *block)
     }
 }
 
-static real dot_with_flipped_zeros(const real *b, int64_t words)
+static real dot_with_toggled_zeros(const real *b, int64_t words)
 {
     vec sums = {0};
     for (int64_t at = 0; at < words; at += LANES)
@@ -39,11 +39,12 @@ static real dot_with_flipped_zeros(const real *b, int64_t words)
     return vreduce(sums, vadd);
 }
 
-static void multiply_dots_flipped(const block_dots *block)
+static void multiply_dots_any_sign(const block_dots *block)
 {
     multiply_dots(block);
     for (int64_t column = 0; column < block->n && block->a_type != A_TYPE; column++) {
-        const real excess = dot_with_flipped_zeros((const real *)block->b.data + column * block->b.stride, block->k);
+        const real excess = dot_with_toggled_zeros((const real *)block->b.data + column * block->b.stride,
+                                                   ceil_div(block->k, TERMS_PER_WORD));
         real *c = (real *)block->c + column * block->c_column_stride;
         for (int64_t row = 0; row < block->m; row++)
             c[row * block->c_row_stride] -= excess;
