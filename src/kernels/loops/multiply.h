@@ -239,9 +239,18 @@ static void multiply_one_row(const block_product *block, const update *how, int6
 /* With a single vector of columns, MR sums wait for each other's results, so the tile takes twice the rows. */
 enum { TALL = 2 * MR };
 
-static void multiply_tall(const block_product *block, const update *how, int64_t row, prefetch_queue *queue)
+/* Each word of a is used once, so as an operand of the multiplication it saves an instruction. */
+INLINE vec add_product_with(const real *word_of_a, vec b, vec sum)
 {
-    const int64_t a_step = block->a_column_stride, b_step = block->b.stride, lanes = block->n;
+    return vaccumulate(TERMS_PER_WORD == 1 ? vsplat(*word_of_a) : vsplat_word(word_of_a), b, sum);
+}
+
+/* a_step is a constant where it is 1. */
+INLINE void multiply_tall(const block_product *block, const update *how, int64_t row, int64_t a_step,
+                          prefetch_queue *queue)
+{
+    enum { TALL_STEPS = STEPS / 2 };
+    const int64_t b_step = block->b.stride, lanes = block->n, to_lower = MR * block->a_row_stride;
     const real *b = block->b.data, *rows[MR];
     vec upper[MR][NR_VECTORS], lower[MR][NR_VECTORS];
     UNROLL
@@ -249,16 +258,24 @@ static void multiply_tall(const block_product *block, const update *how, int64_t
         rows[i] = (const real *)block->a + (row + i) * block->a_row_stride;
         upper[i][0] = lower[i][0] = first_sums(block, 0, lanes);
     }
-    int64_t in_upper = 0, in_lower = MR * block->a_row_stride;
-    for (int64_t left = block->k; left > 0; left--, in_upper += a_step, in_lower += a_step, b += b_step) {
-        if (left % (STEPS / 2) == 0)
-            prefetch_burst(&queue->a);
-        const vec columns = vload_n(b, lanes);
+    int64_t left = block->k, at = 0;
+    for (; left >= TALL_STEPS; left -= TALL_STEPS, at += TALL_STEPS * a_step) {
+        prefetch_burst(&queue->a);
+        int64_t lower_at = at + to_lower;
+        KEEP_IN_REGISTERS(at, lower_at);
         UNROLL
-        for (int i = 0; i < MR; i++) {
-            upper[i][0] = vaccumulate(vsplat_word(rows[i] + in_upper), columns, upper[i][0]);
-            lower[i][0] = vaccumulate(vsplat_word(rows[i] + in_lower), columns, lower[i][0]);
+        for (int64_t step = 0; step < TALL_STEPS; step++, b += b_step) {
+            const vec columns = vload_n(b, lanes);
+            UNROLL
+            for (int i = 0; i < MR; i++) {
+                upper[i][0] = add_product_with(rows[i] + at + step * a_step, columns, upper[i][0]);
+                lower[i][0] = add_product_with(rows[i] + lower_at + step * a_step, columns, lower[i][0]);
+            }
         }
+    }
+    for (; left > 0; left--, at += a_step, b += b_step) {
+        add_outer_product(upper, rows, at, b, MR, 1, lanes);
+        add_outer_product(lower, rows, at + to_lower, b, MR, 1, lanes);
     }
     real *c = (real *)block->c.data + row * how->stride;
     const update_kind kind = how->kind == BLEND ? BLEND : SCALE;
@@ -303,7 +320,12 @@ static void multiply(const block_product *block)
         case 3: multiply_rows(block, &how, row, ROLLED, 3, &queue); break;
         case 4: multiply_rows(block, &how, row, ROLLED, 4, &queue); break;
         case 5: multiply_rows(block, &how, row, ROLLED, 5, &queue); break;
-        case TALL: multiply_tall(block, &how, row, &queue); break;
+        case TALL:
+            if (block->a_column_stride == 1)
+                multiply_tall(block, &how, row, 1, &queue);
+            else
+                multiply_tall(block, &how, row, block->a_column_stride, &queue);
+            break;
         default:
             if (is_packed)
                 multiply_rows(block, &how, row, UNROLLED_PACKED, MR, &queue);

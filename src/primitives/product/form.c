@@ -20,6 +20,8 @@ enum {
     MAX_STREAMING_ROWS = 12,
     /* Each few rows of a streamed b are added to c, so a longer sum would lose digits. */
     MAX_STREAMING_K = 1 << 16,
+    /* With AVX-512, measured on Zen 5: for a b in any layout, and for one that is aligned and stays in L2. */
+    MAX_ROWS_FOR_ANY_UNPACKED_B = 32,
     MAX_ROWS_FOR_UNPACKED_B = 256,
     TYPICAL_KC = 512,
     CACHE_WAY_BYTES = 4096, /* of L1; in L2, the pages are scattered */
@@ -129,14 +131,20 @@ static int64_t room_for_line(const product_plan *plan, const nest *index)
     return min(stride & -stride, CACHE_WAY_BYTES);
 }
 
+static bool vector_is_a_line(const product_plan *plan)
+{
+    return plan->kernels->lanes * plan->kernels->bytes == CACHE_LINE;
+}
+
 /* Packing a b with contiguous rows pays through alignment and fewer conflicts in L2, but only over many rows of a. */
 static bool is_worth_packing_b(const product_plan *plan, matrix b, int64_t l1_bytes)
 {
     if (plan->m <= MAX_STREAMING_ROWS || fits_in_l1(plan, b, l1_bytes))
         return false;
+    if (vector_is_a_line(plan) && plan->m <= MAX_ROWS_FOR_ANY_UNPACKED_B)
+        return false;
     const int64_t room = room_for_line(plan, b.rows);
-    const bool loads_whole_lines = plan->kernels->lanes * plan->kernels->bytes == CACHE_LINE && room >= CACHE_LINE &&
-                                   (uintptr_t)b.data % CACHE_LINE == 0;
+    const bool loads_whole_lines = vector_is_a_line(plan) && room >= CACHE_LINE && (uintptr_t)b.data % CACHE_LINE == 0;
     const bool stays_in_l2 = min(plan->k, TYPICAL_KC) * room < dnnb_cpu()->l2_bytes / 2;
     return plan->m > MAX_ROWS_FOR_UNPACKED_B || !loads_whole_lines || !stays_in_l2;
 }
@@ -193,7 +201,7 @@ static bool dots_are_worth_trying(const product_plan *plan)
     const int64_t n = plan->swapped ? c->rows.size : c->columns.size;
     const int64_t lanes = plan->kernels->lanes;
     /* With vectors of a whole cache line, the tall tile of outer products is the faster from half a vector on. */
-    const int64_t most_columns = lanes * plan->kernels->bytes == CACHE_LINE ? lanes / 2 : MAX_DOT_COLUMNS;
+    const int64_t most_columns = vector_is_a_line(plan) ? lanes / 2 : MAX_DOT_COLUMNS;
     return n <= most_columns && plan->k >= 2 * lanes;
 }
 
