@@ -33,6 +33,9 @@ DNNB_API dnnb_status dnnb_desc_create(dnnb_desc **out, dnnb_dtype type, int rank
 /* Allocates nothing, so it is cheap enough to precede every call. On failure desc is unchanged. */
 DNNB_API dnnb_status dnnb_desc_set(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims,
                                    const int64_t *strides);
+/* Until desc is set again, its data may lie at any address, as weights that are mapped from a file do. Otherwise data
+   that is not aligned to its type is refused, as the sign of a wrong pointer. */
+DNNB_API dnnb_status dnnb_desc_allow_unaligned(dnnb_desc *desc);
 DNNB_API dnnb_status dnnb_desc_clone(dnnb_desc **out, const dnnb_desc *desc);
 /* Like every destroy, ignores NULL. */
 DNNB_API void dnnb_desc_destroy(dnnb_desc *desc);
@@ -55,8 +58,8 @@ DNNB_API size_t dnnb_desc_span_offset(const dnnb_desc *desc);
 /* Writes the rank strides of a packed row-major tensor. */
 DNNB_API dnnb_status dnnb_packed_strides(int rank, const int64_t *dims, int64_t *strides);
 
-/* Borrowed for one call. data points at element [0, ..., 0], is aligned to its type, and may be NULL if the tensor is
-   empty. A NULL desc means that the tensor is absent. */
+/* Borrowed for one call. data points at element [0, ..., 0], is aligned to its type unless desc allows otherwise, and
+   may be NULL if the tensor is empty. A NULL desc means that the tensor is absent. */
 typedef struct {
     const dnnb_desc *desc;
     const void *data;

@@ -53,6 +53,7 @@ dnnb_status dnnb_desc_init(dnnb_desc *desc, dnnb_dtype type, int rank, const int
     TRY(pack(rank, dims, desc->strides, &desc->elements));
     desc->type = type;
     desc->rank = rank;
+    desc->allows_unaligned = false;
     desc->onednn = NULL;
     for (int i = 0; i < rank; i++) {
         desc->dims[i] = dims[i];
@@ -101,6 +102,13 @@ static dnnb_status set(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t
     return DNNB_OK;
 }
 
+static dnnb_status allow_unaligned(dnnb_desc *desc)
+{
+    REQUIRE_POINTER(desc);
+    desc->allows_unaligned = true;
+    return DNNB_OK;
+}
+
 static dnnb_status clone(dnnb_desc **out, const dnnb_desc *desc)
 {
     REQUIRE_POINTER(out);
@@ -128,6 +136,11 @@ dnnb_status dnnb_desc_create(dnnb_desc **out, dnnb_dtype type, int rank, const i
 dnnb_status dnnb_desc_set(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides)
 {
     return dnnb_name_failure(__func__, set(desc, type, rank, dims, strides));
+}
+
+dnnb_status dnnb_desc_allow_unaligned(dnnb_desc *desc)
+{
+    return dnnb_name_failure(__func__, allow_unaligned(desc));
 }
 
 dnnb_status dnnb_desc_clone(dnnb_desc **out, const dnnb_desc *desc)

@@ -22,6 +22,7 @@ struct dnnb_desc {
     int64_t elements;
     int64_t span, span_offset; /* in bytes */
     packing packing;
+    bool allows_unaligned;
     struct dnnl_memory_desc *_Atomic onednn; /* made when first asked for, which keeps dnnb_desc_set cheap */
 };
 

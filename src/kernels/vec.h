@@ -12,6 +12,7 @@
 
 #include "kernels/kernels.h"
 #include "support/arithmetic.h"
+#include "support/dtype.h"
 
 #define INLINE static inline __attribute__((always_inline))
 #if defined(UNROLL)      /* sanitizer builds leave it empty */
@@ -23,26 +24,26 @@
 #endif
 
 #if defined(ARITHMETIC_F32)
-typedef float real;
+typedef float real UNALIGNED;
 #define WORK_TYPE DNNB_F32
 #define REAL_BYTES 4
 #define REAL_MAX FLT_MAX
 #define ROUNDER 0x1.8p23F /* adding it rounds to an integer, which lands in the low bits */
 #define FLOATING 1
 #elif defined(ARITHMETIC_F64)
-typedef double real;
+typedef double real UNALIGNED;
 #define WORK_TYPE DNNB_F64
 #define REAL_BYTES 8
 #define REAL_MAX DBL_MAX
 #define ROUNDER 0x1.8p52
 #define FLOATING 1
 #elif defined(ARITHMETIC_S64)
-typedef uint64_t real; /* unsigned, so that overflow wraps */
+typedef uint64_t real UNALIGNED; /* unsigned, so that overflow wraps */
 #define WORK_TYPE DNNB_S64
 #define REAL_BYTES 8
 #define FLOATING 0
 #else
-typedef uint32_t real;
+typedef uint32_t real UNALIGNED;
 #define WORK_TYPE DNNB_S32
 #define REAL_BYTES 4
 #define FLOATING 0

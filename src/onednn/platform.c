@@ -35,6 +35,9 @@ bool dnnb_onednn_is_callable(const dnnb_stream *stream)
     /* oneDNN starts threads through OpenMP alone. */
     if (stream->pool.parallel_for)
         return false;
+    /* It promises nothing for elements that are not aligned to their type. */
+    if (stream->has_unaligned_data)
+        return false;
     /* Its workers would compute in the caller's mode, with its rounding and its traps. */
     if (float_mode_for_kernels(stream->callers_mode) != stream->callers_mode)
         return false;

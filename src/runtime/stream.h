@@ -47,6 +47,7 @@ struct dnnb_stream {
     atomic_bool busy;
     const char *function;
     float_mode callers_mode;
+    bool has_unaligned_data;
     call_trace trace;
 
     dnnb_stream *inner; /* the default stream for calls made from within this default stream's calls */

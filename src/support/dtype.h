@@ -6,6 +6,14 @@
 
 #include <dnnb/tensor.h>
 
+/* Elements as they lie in a tensor, which may be at any address. */
+#define UNALIGNED __attribute__((aligned(1)))
+typedef uint16_t stored_half UNALIGNED;
+typedef float stored_f32 UNALIGNED;
+typedef double stored_f64 UNALIGNED;
+typedef int32_t stored_s32 UNALIGNED;
+typedef int64_t stored_s64 UNALIGNED;
+
 /* The size of a type that is known to be valid. */
 static inline int64_t dtype_bytes(dnnb_dtype type)
 {

@@ -52,12 +52,14 @@ dnnb_status contraction_forward(dnnb_stream *stream, const contraction_case *of,
 
 static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
-    return forward(stream, options, in[CASE_INPUT].data, in[A], in[B], out[0]);
+    contraction_case copy; /* as a tensor may not be aligned */
+    return forward(stream, options, memcpy(&copy, in[CASE_INPUT].data, sizeof copy), in[A], in[B], out[0]);
 }
 
 static dnnb_status run_backward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
-    const contraction_case *of = in[CASE_INPUT].data;
+    contraction_case copy;
+    const contraction_case *of = memcpy(&copy, in[CASE_INPUT].data, sizeof copy);
     /* An input that no gradient needs goes without its data. */
     const dnnb_input a = dnnb_in(in[A].desc, out[B].desc ? in[A].data : NULL);
     const dnnb_input b = dnnb_in(in[B].desc, out[A].desc ? in[B].data : NULL);

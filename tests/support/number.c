@@ -1,6 +1,8 @@
 #include "number.h"
 
 #include <math.h>
+#include <stdbool.h>
+#include <string.h>
 
 const dnnb_dtype all_types[TYPE_COUNT] = {DNNB_F32, DNNB_F16, DNNB_BF16, DNNB_F64, DNNB_S32, DNNB_S8, DNNB_U8};
 
@@ -63,7 +65,7 @@ typedef union {
     uint32_t bits;
 } f32_view;
 
-double number_load(dnnb_dtype type, const void *address)
+static double load_aligned(dnnb_dtype type, const void *address)
 {
     switch (type) {
     case DNNB_F32: return *(const float *)address;
@@ -77,7 +79,7 @@ double number_load(dnnb_dtype type, const void *address)
     }
 }
 
-void number_store(dnnb_dtype type, void *address, double value)
+static void store_aligned(dnnb_dtype type, void *address, double value)
 {
     value = number_round(type, value);
     switch (type) {
@@ -90,4 +92,33 @@ void number_store(dnnb_dtype type, void *address, double value)
     case DNNB_S64: *(int64_t *)address = (int64_t)value; break;
     default: *(double *)address = value;
     }
+}
+
+static bool is_aligned(dnnb_dtype type, const void *address)
+{
+    static const uintptr_t masks[] = {
+        [DNNB_F16] = 1, [DNNB_BF16] = 1, [DNNB_F32] = 3, [DNNB_S32] = 3, [DNNB_F64] = 7, [DNNB_S64] = 7};
+    return ((uintptr_t)address & masks[type]) == 0;
+}
+
+typedef union {
+    double f64;
+    int64_t s64;
+    float f32;
+    int32_t s32;
+    uint16_t half;
+} any_element;
+
+double number_load(dnnb_dtype type, const void *address)
+{
+    any_element aligned;
+    return load_aligned(type, is_aligned(type, address) ? address : memcpy(&aligned, address, dnnb_dtype_size(type)));
+}
+
+void number_store(dnnb_dtype type, void *address, double value)
+{
+    any_element aligned;
+    store_aligned(type, is_aligned(type, address) ? address : &aligned, value);
+    if (!is_aligned(type, address))
+        memcpy(address, &aligned, dnnb_dtype_size(type));
 }

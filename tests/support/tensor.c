@@ -122,6 +122,13 @@ static void open_regions(tensor *t)
     }
 }
 
+static _Thread_local bool misaligns;
+
+void tensors_misalign(bool is_on)
+{
+    misaligns = is_on;
+}
+
 /* The span touches the upper guard page or the lower one, or starts one element above the lower one. */
 static void place(tensor *t)
 {
@@ -137,6 +144,8 @@ static void place(tensor *t)
     CHECK(mapping != MAP_FAILED);
     t->pages = mapping + page;
     t->data = t->pages + below + (one_in(2) ? t->page_bytes - span : one_in(3) ? element : 0);
+    if (misaligns && element > 1)
+        t->data = t->pages + below + random_int(1, (int64_t)element - 1);
     open_regions(t);
 }
 
@@ -159,7 +168,10 @@ tensor *tensor_strided(const char *name, dnnb_dtype type, tensor_shape shape, co
     char dims_text[LIST_BYTES], strides_text[LIST_BYTES];
     note("%s: %s [%s], strides [%s]", name, dnnb_dtype_name(type), list_text(dims_text, shape.rank, shape.dims),
          list_text(strides_text, shape.rank, t->strides));
-    t->desc = desc_new(type, shape, strides);
+    dnnb_desc *desc = desc_new(type, shape, strides);
+    if (misaligns)
+        CHECK_OK(dnnb_desc_allow_unaligned(desc));
+    t->desc = desc;
     list_offsets(t);
     if (t->count > 0)
         place(t);

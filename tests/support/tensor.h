@@ -6,6 +6,8 @@
 #ifndef TESTS_TENSOR_H
 #define TESTS_TENSOR_H
 
+#include <stdbool.h>
+
 #include "check.h"
 #include "shape.h"
 
@@ -37,6 +39,9 @@ typedef struct {
 
 /* A descriptor that needs no destroying. */
 dnnb_desc *desc_new(dnnb_dtype type, tensor_shape shape, const int64_t *strides);
+
+/* While it is on, this thread's new tensors are not aligned to their types, and their descriptors allow that. */
+void tensors_misalign(bool is_on);
 
 /* These start as zeros. NULL strides mean packed. */
 tensor *tensor_strided(const char *name, dnnb_dtype type, tensor_shape shape, const int64_t *strides);

@@ -16,16 +16,16 @@ typedef union {
 INLINE real get_element(dnnb_dtype type, const void *base, int64_t at)
 {
     switch (type) {
-    case DNNB_F32: return (real)((const float *)base)[at];
-    case DNNB_F16: return (real)widen_f16(((const uint16_t *)base)[at]);
-    case DNNB_BF16: return (real)bf16_to_float(((const uint16_t *)base)[at]);
-    case DNNB_F64: return (real)((const double *)base)[at];
-    case DNNB_S32: return (real)((const int32_t *)base)[at];
+    case DNNB_F32: return (real)((const stored_f32 *)base)[at];
+    case DNNB_F16: return (real)widen_f16(((const stored_half *)base)[at]);
+    case DNNB_BF16: return (real)bf16_to_float(((const stored_half *)base)[at]);
+    case DNNB_F64: return (real)((const stored_f64 *)base)[at];
+    case DNNB_S32: return (real)((const stored_s32 *)base)[at];
     case DNNB_S8: return (real)((const int8_t *)base)[at];
     case DNNB_U8: return (real)((const uint8_t *)base)[at];
     case DNNB_S64: break;
     }
-    return (real)((const int64_t *)base)[at];
+    return (real)((const stored_s64 *)base)[at];
 }
 
 INLINE void *element_at(dnnb_dtype type, const void *base, int64_t at)
@@ -100,7 +100,7 @@ INLINE void narrow_saturating(dnnb_dtype type, void *to, vec value, real low, re
         memcpy(to, &bytes, sizeof bytes);
 }
 
-INLINE void narrow_to_bf16(uint16_t *to, vec value)
+INLINE void narrow_to_bf16(stored_half *to, vec value)
 {
 #if REAL_BYTES == 4
     vstore_u16(to, vround_to_bf16(value));

@@ -38,7 +38,7 @@ INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[M
 
 #if defined(WORDS_OF_BF16)
 /* Two vectors of sums make one of bf16. */
-INLINE void round_tile(const update *how, const real *c, uint16_t *to, vec sums[MR][NR_VECTORS], int height,
+INLINE void round_tile(const update *how, const real *c, stored_half *to, vec sums[MR][NR_VECTORS], int height,
                        int vectors, int64_t last_lanes)
 {
     UNROLL
@@ -55,7 +55,7 @@ INLINE void round_tile(const update *how, const real *c, uint16_t *to, vec sums[
         UNROLL
         for (int64_t v = 0; v < vectors; v += 2) {
             const int64_t count = min(2L * LANES, (vectors - 1 - v) * LANES + last_lanes);
-            uint16_t *at = to + i * how->rounded_stride + v * LANES;
+            stored_half *at = to + i * how->rounded_stride + v * LANES;
             if (__builtin_constant_p(count) && count == 2L * LANES)
                 vstore((real *)(void *)at, vbf16_in_order(row[v], row[v + 1]));
             else
@@ -172,7 +172,7 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
 #if defined(WORDS_OF_BF16)
     if (block->rounded_c.data) {
-        round_tile(how, c, (uint16_t *)block->rounded_c.data + row * how->rounded_stride + column, sums, height,
+        round_tile(how, c, (stored_half *)block->rounded_c.data + row * how->rounded_stride + column, sums, height,
                    vectors, last_lanes);
         return;
     }

@@ -67,7 +67,7 @@ static void store_s32_through_f64(strided_block to, plane from, blend by)
 {
     for (int64_t row = 0; row < to.rows; row++)
         for (int64_t column = 0; column < to.columns; column++) {
-            int32_t *target = (int32_t *)to.data + row * to.row_stride + column * to.column_stride;
+            stored_s32 *target = (stored_s32 *)to.data + row * to.row_stride + column * to.column_stride;
             const double fresh = by.alpha * ((const real *)from.data)[row * from.stride + column];
             const double value = by.beta != 0 ? fresh + by.beta * *target : fresh;
             *target = isnan(value)        ? 0

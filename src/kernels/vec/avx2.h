@@ -90,7 +90,7 @@ INLINE void vstore_n(real *to, vec value, int64_t count)
 #define vload_u16(from) ((vbits)_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(from))))
 
 #define vstore_u16 vstore_u16
-INLINE void vstore_u16(uint16_t *to, vbits value)
+INLINE void vstore_u16(stored_half *to, vbits value)
 {
     const __m256i words = (__m256i)value;
     _mm_storeu_si128((__m128i *)to,

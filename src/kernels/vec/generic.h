@@ -113,7 +113,7 @@ INLINE vmask vload_u8(const uint8_t *from)
     return value;
 }
 
-INLINE vbits vload_u16(const uint16_t *from)
+INLINE vbits vload_u16(const stored_half *from)
 {
     vbits value = {0};
     EACH_LANE (i)
@@ -123,7 +123,7 @@ INLINE vbits vload_u16(const uint16_t *from)
 #endif
 
 #ifndef vstore_u16
-INLINE void vstore_u16(uint16_t *to, vbits value)
+INLINE void vstore_u16(stored_half *to, vbits value)
 {
     const VECTOR_OF(uint16_t) narrow = __builtin_convertvector(value, VECTOR_OF(uint16_t));
     memcpy(to, &narrow, sizeof narrow);
@@ -136,7 +136,7 @@ INLINE void vstore_u16(uint16_t *to, vbits value)
 #endif
 
 #ifndef vload_f16
-static inline vec vload_f16(const uint16_t *from)
+static inline vec vload_f16(const stored_half *from)
 {
     vec value = {0};
     for (int i = 0; i < LANES; i++)
@@ -158,7 +158,7 @@ INLINE vec vround_to_odd(vec value)
 #endif
 
 #ifndef vstore_f16
-static inline void vstore_f16(uint16_t *to, vec value)
+static inline void vstore_f16(stored_half *to, vec value)
 {
     value = vround_to_odd(value);
     for (int i = 0; i < LANES; i++)

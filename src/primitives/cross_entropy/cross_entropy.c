@@ -122,7 +122,7 @@ static dnnb_status gather_labels(const loss_problem *problem, int64_t *labels)
     for (int64_t row = 0; row < problem->count; row++) {
         const int64_t at = nest_offset(&line.columns, row);
         const int64_t label =
-            line.type == DNNB_S32 ? ((const int32_t *)line.data)[at] : ((const int64_t *)line.data)[at];
+            line.type == DNNB_S32 ? ((const stored_s32 *)line.data)[at] : ((const stored_s64 *)line.data)[at];
         if (label != ignore_index && (label < 0 || label >= problem->classes))
             return refuse_label(problem, row, label);
         labels[row] = label == ignore_index ? IGNORED_LABEL : label;

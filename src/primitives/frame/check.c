@@ -25,6 +25,11 @@ static dnnb_status check_type(const argument *given)
     return complaint ? FAIL(DNNB_BAD_TYPE, "%s is %s, %s", given->name, dnnb_dtype_name(type), complaint) : DNNB_OK;
 }
 
+static bool is_unaligned(dnnb_input tensor)
+{
+    return tensor.desc && (uintptr_t)tensor.data & (uintptr_t)(dtype_bytes(tensor.desc->type) - 1);
+}
+
 static dnnb_status check_alone(const argument *given)
 {
     const dnnb_desc *desc = given->tensor.desc;
@@ -36,7 +41,7 @@ static dnnb_status check_alone(const argument *given)
         return DNNB_OK;
     if (!data)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.data is NULL, but %s is %s", given->name, given->name, SHAPE(desc));
-    if ((uintptr_t)data & (uintptr_t)(dtype_bytes(desc->type) - 1))
+    if (is_unaligned(given->tensor) && !desc->allows_unaligned)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.data is %p, which is not aligned for %s", given->name, data,
                     dnnb_dtype_name(desc->type));
     if (given->use & WRITTEN && desc->packing == PACKING_OVERLAPPING)
@@ -63,8 +68,11 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
 {
     for (int i = 0; i < count && stream->trace.is_on; i++)
         dnnb_trace_tensor(stream, arguments[i].name, arguments[i].tensor.desc);
-    for (int i = 0; i < count; i++)
+    stream->has_unaligned_data = false;
+    for (int i = 0; i < count; i++) {
         TRY(check_alone(&arguments[i]));
+        stream->has_unaligned_data |= is_unaligned(arguments[i].tensor);
+    }
     for (int i = 0; i < count; i++)
         for (int other = 0; other < count && arguments[i].use & WRITTEN; other++)
             if (other != i)

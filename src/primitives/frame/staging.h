@@ -92,15 +92,15 @@ static inline int64_t staggered_stride(const kernel_table *kernels, int64_t elem
 /* Single values of a floating work type. */
 static inline double work_value(const kernel_table *kernels, const void *values, int64_t index)
 {
-    return kernels->type == DNNB_F32 ? ((const float *)values)[index] : ((const double *)values)[index];
+    return kernels->type == DNNB_F32 ? ((const stored_f32 *)values)[index] : ((const stored_f64 *)values)[index];
 }
 
 static inline void set_work_value(const kernel_table *kernels, void *values, int64_t index, double value)
 {
     if (kernels->type == DNNB_F32)
-        ((float *)values)[index] = (float)value;
+        ((stored_f32 *)values)[index] = (float)value;
     else
-        ((double *)values)[index] = value;
+        ((stored_f64 *)values)[index] = value;
 }
 
 static inline double to_work_type(const kernel_table *kernels, double value)
