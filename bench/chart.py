@@ -11,13 +11,18 @@ from statistics import geometric_mean
 # A title, and the start of its cases' names.
 FAMILIES = {
     "f32 matmul": "matmul/",
+    "bf16 matmul": "half/bf16/",
+    "int8 matmul": "int8/",
     "softmax forward": "softmax/fwd",
     "softmax backward": "softmax/bwd",
-    "contraction": "contraction/",
-    "causal attention": "transformer/causal-attention/",
+    "bf16 attention": "transformer/attention/bf16/",
+    "bf16 linear": "transformer/linear/bf16/",
     "cross-entropy": "transformer/cross-entropy/",
     "layer norm": "transformer/layer-norm/",
+    "copies": "copy/",
 }
+# MKL is slow on AMD's AVX-512 CPUs, and some builds' _int_mm is a plain loop. A lead over those would say nothing.
+UNFAIR = {("f32 matmul", "pytorch"), ("int8 matmul", "pytorch")}
 # These colours, and INK, have a contrast of at least 3.5 on white and on near-black.
 PEERS = {"onednn": ("oneDNN", "#2f81d6"), "pytorch": ("PyTorch", "#d9622b"), "eigen": ("Eigen", "#2a9463")}
 INK = "#777f88"
@@ -53,7 +58,7 @@ def read(path: Path) -> tuple[list[Row], int]:
     for family, prefix in FAMILIES.items():
         for peer in PEERS:
             ratios = [float(r["ratio"]) for r in records if r["contender"] == peer and r["case"].startswith(prefix)]
-            if ratios:
+            if ratios and (family, peer) not in UNFAIR:
                 rows.append(Row(family, peer, ratios))
     if not rows:
         raise ValueError("no case in it was timed against a peer")
