@@ -123,53 +123,57 @@ INLINE vec activation_slope(dnnb_activation kind, vec x)
     }
 }
 
-/* Known at compile time in each sweep, so that only one case of the functions above is left in its loop. */
-typedef struct {
-    dnnb_activation kind;
-    activation_form form;
-} activation_constants;
-
-INLINE vec activation_term(const vec *in, const vec *row, const void *constants)
+INLINE void sweep_activation(const row_tile *tile, term_function *term, int inputs, unsigned half_planes)
 {
-    (void)row;
-    const activation_constants *with = constants;
-    const vec x = in[0];
-    if (with->form == ACTIVATION_PLAIN)
-        return activated(with->kind, x);
-    const vec bias = in[1], dy = in[1];
-    return with->form == ACTIVATION_OF_SUM ? activated(with->kind, x + bias) : activation_slope(with->kind, x) * dy;
-}
-
-INLINE void sweep_activation(const row_tile *tile, activation_constants constants)
-{
-    sweep(tile, (sweep_plan){.term = activation_term,
-                             .inputs = constants.form == ACTIVATION_PLAIN ? 1 : 2,
-                             .half_planes = constants.form == ACTIVATION_OF_SUM ? 0 : TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+    sweep(tile, (sweep_plan){.term = term,
+                             .inputs = inputs,
+                             .half_planes = half_planes,
                              .writes = true,
                              .is_never_across = true,
-                             .constants = &constants,
                              .zero_beyond = true});
 }
 
-INLINE void activate_in_form(const row_tile *tile, dnnb_activation kind, activation_form form)
-{
-    switch (form) {
-    case ACTIVATION_PLAIN: sweep_activation(tile, (activation_constants){kind, ACTIVATION_PLAIN}); break;
-    case ACTIVATION_OF_SUM: sweep_activation(tile, (activation_constants){kind, ACTIVATION_OF_SUM}); break;
-    case ACTIVATION_GRADIENT: sweep_activation(tile, (activation_constants){kind, ACTIVATION_GRADIENT}); break;
+/* Each activation has term functions of its own. With one for all, Clang would copy every activation into every sweep
+   before it learnt which is wanted, and take minutes over it. */
+#define ACTIVATION_TERM(name, formula)                                    \
+    INLINE vec name(const vec *in, const vec *row, const void *constants) \
+    {                                                                     \
+        (void)row, (void)constants;                                       \
+        return formula;                                                   \
     }
-}
+
+#define ACTIVATION(name, kind)                                                            \
+    ACTIVATION_TERM(name##_plain, activated(kind, in[0]))                                 \
+    ACTIVATION_TERM(name##_of_sum, activated(kind, in[0] + in[1]))                        \
+    ACTIVATION_TERM(name##_gradient, activation_slope(kind, in[0]) * in[1])               \
+    static void name(const row_tile *tile, activation_form form)                          \
+    {                                                                                     \
+        if (form == ACTIVATION_PLAIN)                                                     \
+            sweep_activation(tile, name##_plain, 1, TILE_IN_0 | TILE_OUT);                \
+        else if (form == ACTIVATION_OF_SUM)                                               \
+            sweep_activation(tile, name##_of_sum, 2, 0);                                  \
+        else                                                                              \
+            sweep_activation(tile, name##_gradient, 2, TILE_IN_0 | TILE_IN_1 | TILE_OUT); \
+    }
+
+ACTIVATION(apply_none, DNNB_ACTIVATION_NONE)
+ACTIVATION(apply_relu, DNNB_ACTIVATION_RELU)
+ACTIVATION(apply_gelu_erf, DNNB_ACTIVATION_GELU_ERF)
+ACTIVATION(apply_gelu_tanh, DNNB_ACTIVATION_GELU_TANH)
+ACTIVATION(apply_silu, DNNB_ACTIVATION_SILU)
+ACTIVATION(apply_tanh, DNNB_ACTIVATION_TANH)
+ACTIVATION(apply_sigmoid, DNNB_ACTIVATION_SIGMOID)
 
 static void activate(const row_tile *tile, dnnb_activation kind, activation_form form)
 {
     switch (kind) {
-    case DNNB_ACTIVATION_NONE: activate_in_form(tile, DNNB_ACTIVATION_NONE, form); break;
-    case DNNB_ACTIVATION_RELU: activate_in_form(tile, DNNB_ACTIVATION_RELU, form); break;
-    case DNNB_ACTIVATION_GELU_ERF: activate_in_form(tile, DNNB_ACTIVATION_GELU_ERF, form); break;
-    case DNNB_ACTIVATION_GELU_TANH: activate_in_form(tile, DNNB_ACTIVATION_GELU_TANH, form); break;
-    case DNNB_ACTIVATION_SILU: activate_in_form(tile, DNNB_ACTIVATION_SILU, form); break;
-    case DNNB_ACTIVATION_TANH: activate_in_form(tile, DNNB_ACTIVATION_TANH, form); break;
-    case DNNB_ACTIVATION_SIGMOID: activate_in_form(tile, DNNB_ACTIVATION_SIGMOID, form); break;
+    case DNNB_ACTIVATION_NONE: apply_none(tile, form); break;
+    case DNNB_ACTIVATION_RELU: apply_relu(tile, form); break;
+    case DNNB_ACTIVATION_GELU_ERF: apply_gelu_erf(tile, form); break;
+    case DNNB_ACTIVATION_GELU_TANH: apply_gelu_tanh(tile, form); break;
+    case DNNB_ACTIVATION_SILU: apply_silu(tile, form); break;
+    case DNNB_ACTIVATION_TANH: apply_tanh(tile, form); break;
+    case DNNB_ACTIVATION_SIGMOID: apply_sigmoid(tile, form); break;
     }
 }
 

@@ -150,19 +150,37 @@ INLINE void prefetch_group(sweep_plan plan, cursor line, int64_t at)
     }
 }
 
+/* These two name the only types that a plane can have. Clang optimises each function before it inlines it, when no plan
+   is known yet, and with the code for all types in every vector of a sweep it takes many minutes. */
+INLINE vec load_terms(dnnb_dtype type, const void *line, int64_t at, int64_t lanes)
+{
+    if (WORK_TYPE == DNNB_F32 && type == DNNB_BF16)
+        return get_lanes(DNNB_BF16, element_at(DNNB_BF16, line, at), 1, lanes);
+    if (WORK_TYPE == DNNB_F32 && type == DNNB_F16)
+        return get_lanes(DNNB_F16, element_at(DNNB_F16, line, at), 1, lanes);
+    return vload_some((const real *)line + at, lanes);
+}
+
+INLINE void store_terms(dnnb_dtype type, void *line, int64_t at, int64_t lanes, vec value)
+{
+    if (WORK_TYPE == DNNB_F32 && type == DNNB_BF16)
+        put_contiguous(DNNB_BF16, element_at(DNNB_BF16, line, at), lanes, value);
+    else if (WORK_TYPE == DNNB_F32 && type == DNNB_F16)
+        put_contiguous(DNNB_F16, element_at(DNNB_F16, line, at), lanes, value);
+    else
+        vstore_some((real *)line + at, value, lanes);
+}
+
 INLINE void load_inputs(sweep_plan plan, const void *const *lines, int64_t at, int64_t lanes, vec *in)
 {
     UNROLL
-    for (int i = 0; i < plan.inputs; i++) {
-        const dnnb_dtype type = type_of(plan, 1U << i);
-        in[i] = get_lanes(type, element_at(type, lines[i], at), 1, lanes);
-    }
+    for (int i = 0; i < plan.inputs; i++)
+        in[i] = load_terms(type_of(plan, 1U << i), lines[i], at, lanes);
 }
 
 INLINE void store_output(sweep_plan plan, void *line, int64_t at, int64_t lanes, vec value)
 {
-    const dnnb_dtype type = type_of(plan, TILE_OUT);
-    put_contiguous(type, element_at(type, line, at), lanes, value);
+    store_terms(type_of(plan, TILE_OUT), line, at, lanes, value);
 }
 
 /* The term of so many elements from at. Writes it if the plan says so, and returns what is to be reduced: that term and
