@@ -168,8 +168,12 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
                 at = 0;
             }
     }
-    for (; left > 0; left--, at += a_step, b += b_step)
+    for (; left > 0; left--, at += a_step, b += b_step) {
+        /* Where b is narrower than a panel, these tiles are all that there is to fetch the next rows of a. */
+        if (form == ROLLED && height == MR && left % STEPS == 0)
+            prefetch_burst(&queue->a);
         add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
+    }
 #if defined(WORDS_OF_BF16)
     if (block->rounded_c.data) {
         round_tile(how, c, (stored_half *)block->rounded_c.data + row * how->rounded_stride + column, sums, height,
