@@ -22,6 +22,7 @@ static inline dnnb_status dnnb_dtype_from_dlpack(DLDataType type, dnnb_dtype *ou
         dnnb_dtype type;
     } types[] = {{kDLFloat, DNNB_F32}, {kDLFloat, DNNB_F16}, {kDLBfloat, DNNB_BF16}, {kDLFloat, DNNB_F64},
                  {kDLInt, DNNB_S32},   {kDLInt, DNNB_S8},    {kDLUInt, DNNB_U8},     {kDLInt, DNNB_S64}};
+    static const char *const codes[] = {"int", "uint", "float", "a handle", "bfloat", "complex", "bool"};
     char message[128];
     if (!out)
         return dnnb_set_last_error(DNNB_BAD_ARGUMENT, __func__, "out is NULL");
@@ -31,8 +32,8 @@ static inline dnnb_status dnnb_dtype_from_dlpack(DLDataType type, dnnb_dtype *ou
             return DNNB_OK;
         }
     (void)snprintf(message, sizeof message,
-                   "the type (code %d, bits %d, lanes %d) is none of f64, f32, f16, bf16, s64, s32, s8 and u8",
-                   type.code, type.bits, type.lanes);
+                   "the type is %s (%d bits, %d lanes), which is none of f64, f32, f16, bf16, s64, s32, s8 and u8",
+                   type.code < sizeof codes / sizeof codes[0] ? codes[type.code] : "unknown", type.bits, type.lanes);
     return dnnb_set_last_error(DNNB_BAD_TYPE, __func__, message);
 }
 
