@@ -14,7 +14,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 
 .PHONY: all demo demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi test-mpi bench-mpi
-.PHONY: test-python test-python-slow bench-finetune
+.PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -81,6 +81,10 @@ test-python:
 	scripts/setup build python
 	scripts/python test $(ARGS)
 
+test-python-oldest:
+	scripts/setup build python
+	scripts/python test-oldest $(ARGS)
+
 test-python-slow:
 	scripts/setup python
 	scripts/python test-slow
@@ -88,6 +92,10 @@ test-python-slow:
 bench-finetune:
 	scripts/setup build python
 	scripts/python run bench/finetune.py $(ARGS)
+
+bench-models:
+	scripts/setup build python
+	scripts/python run bench/models.py $(ARGS)
 
 install: all
 	cmake --install build/library --prefix "$(PREFIX)"

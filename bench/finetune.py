@@ -40,7 +40,7 @@ def measure(case: Case, math: Literal["default", "bf16"]) -> dict[str, list[floa
             start = time.perf_counter()
             with dnnb.torch.backend(math=math) if name == "dnnb" else nullcontext():
                 trainer.step(tokens)
-            if turn:  # the first turn aligns the weights, and makes the optimizer's state and each side's kernels
+            if turn:  # the first turn makes the optimizer's state and each side's kernels
                 seconds[name].append(time.perf_counter() - start)
     return seconds
 

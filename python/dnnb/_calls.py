@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ._arrays import A, Array, empty, empty_like, is_tensor, result_type, shape_of
+from ._core import Error
 
 Outputs = Sequence[Array | None] | None
 Gradients = tuple[Any, ...]
@@ -21,6 +22,21 @@ def refuse_blending(options: Mapping[str, object]) -> None:
             raise ValueError(f"{name} blends with what out holds, so it needs out=")
 
 
+def refuse_tangents(tensors: Sequence[Any]) -> None:
+    forward_ad = sys.modules["torch"].autograd.forward_ad
+    if forward_ad._current_level < 0:
+        return
+    if any(x is not None and forward_ad.unpack_dual(x).tangent is not None for x in tensors):
+        raise RuntimeError("a tensor has a forward-mode tangent, which this call would drop: use backend() or detach()")
+
+
+def refuse_unsaved(name: str, saved: object, forward: str) -> None:
+    if saved is None:
+        error = Error(f"{name} is None, but backward needs it: save it in forward, with {forward}(..., {name}=array)")
+        error.status = "DNNB_BAD_ARGUMENT"
+        raise error
+
+
 def run(
     operation: Callable[..., None], inputs: Sequence[Any], outputs: Sequence[Any], options: Mapping[str, object]
 ) -> None:
@@ -31,6 +47,7 @@ def run(
         return
 
     torch = sys.modules["torch"]
+    refuse_tangents(tensors)
     recording = torch.is_grad_enabled()
     for tensor in tensors:
         if recording and tensor.requires_grad:

@@ -10,8 +10,35 @@ version: str
 # By the name of the C function.
 operations: dict[str, Callable[..., None]]
 shape_queries: dict[str, Callable[..., tuple[int, ...]]]
+# The operations again, for ATen's kernels once aten is connected. They take their settings from the block or PyTorch.
+kernels: dict[str, Callable[..., None]]
 # For each of those, the fields of its options: (the default, an enum's choices or None).
 options: dict[str, dict[str, tuple[float | str, list[str] | None]]]
+
+class aten:
+    """The native kernels for ATen's mm and bmm. extension/aten.h has the outline."""
+
+    @staticmethod
+    def connect(current_backward_pass: Callable[[], int], f32_precision: Callable[[], str], /) -> list[str]:
+        """Finds PyTorch's C interface, and returns the operators that have a native kernel."""
+
+    @staticmethod
+    def install() -> None: ...
+    @staticmethod
+    def remove() -> None: ...
+    @staticmethod
+    def set_enabled(enabled: bool, /) -> None: ...
+    @staticmethod
+    def set_thread(tallies: object, route: str | None, math: str | None, /) -> None:
+        """tallies is None outside a block."""
+
+    @staticmethod
+    def math_for(tensor: object, /) -> str:
+        """The math mode that a kernel would take for it."""
+
+    @staticmethod
+    def fail(message: str, /) -> None:
+        """Has the native kernel that called this thread's Python kernel raise a RuntimeError."""
 
 def describe(array: object, /) -> tuple[str, tuple[int, ...]]: ...
 def isa() -> str: ...

@@ -13,6 +13,7 @@ from . import _core
 F = TypeVar("F", bound=Callable[..., object])
 Route = Literal["auto", "onednn", "own"]
 Math = Literal["default", "bf16"]
+_ROUTES, _MATH_MODES = get_args(Route), get_args(Math)
 
 
 class CommonOptions(TypedDict, total=False):
@@ -29,6 +30,13 @@ class BlendOptions(CommonOptions, total=False):
 class ProductOptions(BlendOptions, total=False):
     beta_da: float
     beta_db: float
+
+
+def check_settings(route: object, math: object) -> None:
+    """For settings that are kept for later calls."""
+    for name, value, choices in ("route", route, _ROUTES), ("math", math, _MATH_MODES):
+        if value is not None and not (isinstance(value, str) and value in choices):
+            raise ValueError(f"there is no {name} {value!r}; choose from {', '.join(map(repr, choices))}")
 
 
 def _type_name(hint: type) -> str:

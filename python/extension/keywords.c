@@ -24,13 +24,52 @@ static size_t field_bytes(keyword_kind kind)
     return 0;
 }
 
+/* Python's own TypeError would not name the option. Returns false. */
+static bool refuse_type(PyObject *value, const char *name, const char *wanted)
+{
+    if (PyErr_ExceptionMatches(PyExc_TypeError)) {
+        PyErr_Clear();
+        PyErr_Format(PyExc_TypeError, "%s is %R, but must be %s", name, value, wanted);
+    }
+    return false;
+}
+
+static bool read_double(PyObject *value, const char *name, double *out)
+{
+    *out = PyFloat_AsDouble(value);
+    return !PyErr_Occurred() || refuse_type(value, name, "a number");
+}
+
+/* Unlike Python's, NumPy's booleans are no integers. */
+static bool is_numpy_bool(PyObject *value)
+{
+    PyObject *numpy = PyImport_ImportModule("numpy");
+    PyObject *type = numpy ? PyObject_GetAttrString(numpy, "bool") : NULL;
+    const bool is_bool = type == (PyObject *)Py_TYPE(value);
+    Py_XDECREF(type);
+    Py_XDECREF(numpy);
+    return is_bool;
+}
+
+static bool read_integer(PyObject *value, const char *name, int bits, int64_t *out)
+{
+    if (!PyLong_Check(value) && is_numpy_bool(value))
+        value = PyObject_IsTrue(value) ? Py_True : Py_False;
+    int overflow = 0;
+    *out = PyErr_Occurred() ? 0 : PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (PyErr_Occurred())
+        return refuse_type(value, name, "an integer");
+    if (overflow || (bits == 32 && (int32_t)*out != *out))
+        PyErr_Format(PyExc_OverflowError, "%s is %R, which does not fit %d bits", name, value, bits);
+    return !PyErr_Occurred();
+}
+
 static bool read_int32(PyObject *value, const char *name, int32_t *out)
 {
-    const long long number = PyLong_AsLongLong(value);
+    int64_t number = 0;
+    const bool ok = read_integer(value, name, 32, &number);
     *out = (int32_t)number;
-    if (*out != number)
-        PyErr_Format(PyExc_OverflowError, "%s is %lld, which does not fit 32 bits", name, number);
-    return !PyErr_Occurred();
+    return ok;
 }
 
 static bool read_choice(PyObject *value, const char *name, const choice *choices, int32_t *out)
@@ -52,6 +91,8 @@ static bool read_choice(PyObject *value, const char *name, const choice *choices
 static bool read_pairs(PyObject *value, call *c)
 {
     const Py_ssize_t count = PySequence_Size(value);
+    if (count < 0)
+        return refuse_type(value, "pairs", "a sequence of pairs of axes");
     if (count > DNNB_MAX_RANK)
         PyErr_Format(PyExc_ValueError, "there are %zd pairs, but a tensor has at most %d axes", count, DNNB_MAX_RANK);
     for (c->pair_count = 0; c->pair_count < count && !PyErr_Occurred(); c->pair_count++) {
@@ -67,28 +108,38 @@ static bool read_value(PyObject *value, const keyword *key, call *c)
 {
     field_value field = {0};
     switch (key->kind) {
-    case KEYWORD_DOUBLE: field.real = PyFloat_AsDouble(value); break;
+    case KEYWORD_DOUBLE: read_double(value, key->name, &field.real); break;
     case KEYWORD_INT32: read_int32(value, key->name, &field.int32); break;
-    case KEYWORD_INT64: field.int64 = PyLong_AsLongLong(value); break;
+    case KEYWORD_INT64: read_integer(value, key->name, 64, &field.int64); break;
     case KEYWORD_ENUM: read_choice(value, key->name, key->choices, &field.int32); break;
-    case KEYWORD_EQUATION: return PyArg_Parse(value, "s", &c->equation);
+    case KEYWORD_EQUATION: return PyArg_Parse(value, "s", &c->equation) || refuse_type(value, key->name, "a string");
     case KEYWORD_PAIRS: return read_pairs(value, c);
     }
     memcpy(c->options + key->offset, &field, field_bytes(key->kind));
     return !PyErr_Occurred();
 }
 
-bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, stream_settings *settings)
+bool read_route(PyObject *value, stream_settings *settings)
 {
     static const choice routes[] = {
         {"auto", DNNB_ROUTE_AUTO}, {"onednn", DNNB_ROUTE_ONEDNN}, {"own", DNNB_ROUTE_OWN}, {0}};
-    static const choice math_modes[] = {{"default", DNNB_MATH_DEFAULT}, {"bf16", DNNB_MATH_BF16}, {0}};
+    return value == Py_None || read_choice(value, "route", routes, &settings->route);
+}
+
+bool read_math(PyObject *value, stream_settings *settings)
+{
+    static const choice modes[] = {{"default", DNNB_MATH_DEFAULT}, {"bf16", DNNB_MATH_BF16}, {0}};
+    return value == Py_None || read_choice(value, "math", modes, &settings->math);
+}
+
+bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, stream_settings *settings)
+{
     if (PyUnicode_CompareWithASCIIString(name, "threads") == 0)
         return read_int32(value, "threads", &settings->threads);
     if (PyUnicode_CompareWithASCIIString(name, "route") == 0)
-        return value == Py_None || read_choice(value, "route", routes, &settings->route);
+        return read_route(value, settings);
     if (PyUnicode_CompareWithASCIIString(name, "math") == 0)
-        return value == Py_None || read_choice(value, "math", math_modes, &settings->math);
+        return read_math(value, settings);
     for (const keyword *key = op->keywords; key->name; key++)
         if (PyUnicode_CompareWithASCIIString(name, key->name) == 0)
             return read_value(value, key, c);

@@ -1,5 +1,6 @@
 /* dnnb._core: a function for each row of the table. It takes the inputs and then the outputs by position, and by
    keyword the options, the number of threads, the route and the math mode. */
+#include "aten.h"
 #include "errors.h"
 #include "keywords.h"
 #include "operations.h"
@@ -18,36 +19,27 @@ static PyObject *shape_tuple(int rank, const int64_t *dims)
     return shape;
 }
 
-static dnnb_status run_with_settings(const operation *op, call *c, stream_settings settings)
-{
-    dnnb_status status = dnnb_stream_set_threads(NULL, settings.threads);
-    if (status != DNNB_OK)
-        return status;
-
-    /* The stream exists by now, so none of these can fail. */
-    dnnb_route usual_route = DNNB_ROUTE_AUTO;
-    dnnb_math usual_math = DNNB_MATH_DEFAULT;
-    dnnb_stream_get_route(NULL, &usual_route);
-    dnnb_stream_get_math(NULL, &usual_math);
-    if (settings.route != KEEP_SETTING)
-        dnnb_stream_set_route(NULL, (dnnb_route)settings.route);
-    if (settings.math != KEEP_SETTING)
-        dnnb_stream_set_math(NULL, (dnnb_math)settings.math);
-    status = op->run(c);
-    dnnb_stream_set_route(NULL, usual_route);
-    dnnb_stream_set_math(NULL, usual_math);
-    return status;
-}
-
 static bool run_without_gil(const operation *op, call *c, stream_settings settings)
 {
     PyThreadState *state = PyEval_SaveThread();
-    const dnnb_status status = run_with_settings(op, c, settings);
+    dnnb_status status = swap_settings(&settings);
+    if (status == DNNB_OK) {
+        status = op->run(c);
+        swap_settings(&settings);
+    }
     PyEval_RestoreThread(state);
     return check_status(status, NULL);
 }
 
-static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
+static bool run_as_kernel(const operation *op, call *c)
+{
+    torch_record *record = start_record(op->name);
+    const bool ok = run_without_gil(op, c, kernel_settings(dnnb_desc_type(c->in[0].desc)));
+    end_record(record);
+    return ok;
+}
+
+static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names, bool as_kernel)
 {
     const operation *op = &operations[PyLong_AsLong(row)];
     const int inputs = op->input_count, outputs = op->output_count;
@@ -67,12 +59,27 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
         ok = import_input(&refs[i], arguments[i], op->inputs[i], &c.in[i]);
     for (int i = 0; ok && i < outputs; i++)
         ok = import_output(&refs[inputs + i], arguments[inputs + i], op->outputs[i], &c.out[i]);
-    ok = ok && (outputs ? run_without_gil(op, &c, settings) : check_status(op->run(&c), NULL));
+    if (ok && !outputs)
+        ok = check_status(op->run(&c), NULL);
+    else if (ok)
+        ok = as_kernel ? run_as_kernel(op, &c) : run_without_gil(op, &c, settings);
     for (int i = 0; i < count; i++)
         release_tensor(&refs[i]);
     if (!ok)
         return NULL;
     return outputs ? Py_NewRef(Py_None) : shape_tuple(c.rank, c.dims);
+}
+
+typedef PyObject *table_function(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names);
+
+static PyObject *invoke_plainly(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
+{
+    return invoke(row, arguments, count, names, false);
+}
+
+static PyObject *invoke_as_kernel(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
+{
+    return invoke(row, arguments, count, names, true);
 }
 
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *array)
@@ -104,14 +111,14 @@ static PyObject *trim(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
     return check_status(dnnb_stream_trim(NULL), NULL) ? Py_NewRef(Py_None) : NULL;
 }
 
-static PyObject *make_function(long index)
+static PyObject *make_function(long index, table_function *body)
 {
     /* A function points at its definition for as long as it lives, which may be longer than the module. */
     PyMethodDef *method = PyMem_Malloc(sizeof *method);
     if (!method)
         return PyErr_NoMemory();
     const char *name = operations[index].name;
-    *method = (PyMethodDef){name, (PyCFunction)(void (*)(void))invoke, METH_FASTCALL | METH_KEYWORDS, NULL};
+    *method = (PyMethodDef){name, (PyCFunction)(void (*)(void))body, METH_FASTCALL | METH_KEYWORDS, NULL};
     PyObject *row = PyLong_FromLong(index);
     PyObject *function = row ? PyCFunction_NewEx(method, row, NULL) : NULL;
     Py_XDECREF(row);
@@ -138,10 +145,12 @@ static bool add_table(PyObject *module)
     PyObject *computations = add_dict(module, "operations");
     PyObject *shape_queries = computations ? add_dict(module, "shape_queries") : NULL;
     PyObject *options = shape_queries ? add_dict(module, "options") : NULL;
-    bool ok = options != NULL;
+    PyObject *kernels = options ? add_dict(module, "kernels") : NULL;
+    bool ok = kernels != NULL;
     for (long i = 0; ok && operations[i].name; i++) {
         const operation *op = &operations[i];
-        ok = set_item(op->output_count ? computations : shape_queries, op->name, make_function(i)) &&
+        ok = set_item(op->output_count ? computations : shape_queries, op->name, make_function(i, invoke_plainly)) &&
+             (!op->output_count || set_item(kernels, op->name, make_function(i, invoke_as_kernel))) &&
              set_item(options, op->name, describe_options(op));
     }
     return ok;
@@ -159,7 +168,7 @@ PyMODINIT_FUNC PyInit__core(void)
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dnnb._core", .m_size = -1, .m_methods = methods};
 
     PyObject *module = PyModule_Create(&definition);
-    const bool ok = module && errors_init(module) && tensors_init() && add_table(module) &&
+    const bool ok = module && errors_init(module) && tensors_init() && add_table(module) && add_aten(module) &&
                     PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
     if (!ok)
         Py_CLEAR(module);

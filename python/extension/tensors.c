@@ -1,6 +1,7 @@
 #include "tensors.h"
 
 #include "errors.h"
+#include "spares.h"
 
 static PyObject *no_arguments, *max_version_keyword, *dlpack_name, *exchange_name;
 
@@ -15,22 +16,35 @@ bool tensors_init(void)
 
 /* The C functions that PyTorch offers beside __dlpack__, which is written in Python and costs more than a small
    product. NULL if the array's type has none. */
-static const DLPackExchangeAPI *exchange_api(PyObject *array)
+static const DLPackExchangeAPI *look_up_exchange_api(PyObject *type)
 {
-    static PyObject *last_type_without_api; /* remembered, since a failed look-up builds an exception */
-    PyObject *type = (PyObject *)Py_TYPE(array);
-    if (type == last_type_without_api)
-        return NULL;
     PyObject *capsule = PyObject_GetAttr(type, exchange_name);
     const DLPackExchangeAPI *api = capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
     Py_XDECREF(capsule);
-    if (api && api->header.version.major == DLPACK_MAJOR_VERSION)
-        return api;
     PyErr_Clear();
-    PyObject *previous = last_type_without_api;
-    last_type_without_api = Py_NewRef(type);
-    Py_XDECREF(previous);
-    return NULL;
+    return api && api->header.version.major == DLPACK_MAJOR_VERSION ? api : NULL;
+}
+
+/* A call's arrays are mostly of a type or two, such as Tensor and Parameter, whose answers are remembered. */
+static const DLPackExchangeAPI *exchange_api(PyObject *array)
+{
+    enum { REMEMBERED = 4 };
+    static struct {
+        PyObject *type;
+        const DLPackExchangeAPI *api;
+    } answers[REMEMBERED];
+    static int oldest;
+    PyObject *type = (PyObject *)Py_TYPE(array);
+    for (int i = 0; i < REMEMBERED; i++)
+        if (answers[i].type == type)
+            return answers[i].api;
+    const DLPackExchangeAPI *api = look_up_exchange_api(type);
+    PyObject *forgotten = answers[oldest].type;
+    answers[oldest].type = Py_NewRef(type);
+    answers[oldest].api = api;
+    oldest = (oldest + 1) % REMEMBERED;
+    Py_XDECREF(forgotten);
+    return api;
 }
 
 static PyObject *export_capsule(PyObject *array, const char *name)
@@ -63,7 +77,7 @@ static bool import_dlpack(tensor_ref *ref, PyObject *array, const char *name,
     } else {
         *unversioned = PyCapsule_GetPointer(ref->capsule, "dltensor");
     }
-    return (*versioned || *unversioned) && check_status(dnnb_desc_create(&ref->desc, DNNB_F32, 0, NULL, NULL), name);
+    return (*versioned || *unversioned) && check_status(borrow_desc(&ref->desc), name);
 }
 
 static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnnb_input *input)
@@ -78,6 +92,12 @@ static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnn
     return check_status(status, name);
 }
 
+/* Weights that a framework has mapped from a file may lie at any address. */
+static bool finish_import(const tensor_ref *ref, dnnb_status status, const char *name)
+{
+    return check_status(status == DNNB_OK ? dnnb_desc_allow_unaligned(ref->desc) : status, name);
+}
+
 bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input)
 {
     const DLManagedTensorVersioned *versioned = NULL;
@@ -88,9 +108,10 @@ bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input
     if (PyTuple_Check(array))
         return import_shape(ref, array, name, input);
     return import_dlpack(ref, array, name, &versioned, &unversioned) &&
-           check_status(versioned ? dnnb_input_from_dlpack_versioned(ref->desc, versioned, input)
-                                  : dnnb_input_from_dlpack(ref->desc, &unversioned->dl_tensor, input),
-                        name);
+           finish_import(ref,
+                         versioned ? dnnb_input_from_dlpack_versioned(ref->desc, versioned, input)
+                                   : dnnb_input_from_dlpack(ref->desc, &unversioned->dl_tensor, input),
+                         name);
 }
 
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output)
@@ -103,8 +124,8 @@ bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_outp
     if (!import_dlpack(ref, array, name, &versioned, &unversioned))
         return false;
     if (!versioned)
-        return check_status(dnnb_output_from_dlpack(ref->desc, &unversioned->dl_tensor, output), name);
-    if (!check_status(dnnb_output_from_dlpack_versioned(ref->desc, versioned, output), name))
+        return finish_import(ref, dnnb_output_from_dlpack(ref->desc, &unversioned->dl_tensor, output), name);
+    if (!finish_import(ref, dnnb_output_from_dlpack_versioned(ref->desc, versioned, output), name))
         return false;
     if (versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
         return check_status(dnnb_set_last_error(DNNB_BAD_ARGUMENT, name, "the array exported a copy of itself"), NULL);
@@ -116,5 +137,5 @@ void release_tensor(tensor_ref *ref)
     if (ref->managed && ref->managed->deleter)
         ref->managed->deleter(ref->managed);
     Py_XDECREF(ref->capsule);
-    dnnb_desc_destroy(ref->desc);
+    return_desc(ref->desc);
 }

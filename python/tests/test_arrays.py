@@ -12,6 +12,7 @@ from operations import cases
 from support import assert_close, scattered
 
 import dnnb
+import dnnb.torch
 
 P = np.array([[1, 2], [3, 4]], np.float32)
 SQUARE = [[7, 10], [15, 22]]
@@ -107,6 +108,21 @@ def test_an_error_has_dnnbs_message_and_leaves_out_alone():
         (lambda: dnnb.softmax(None), TypeError, "None"),
         (lambda: dnnb.softmax(P, dim=0), TypeError, "no option 'dim'"),
         (lambda: dnnb.softmax(P, axis=0.5), TypeError, "integer"),
+        (lambda: dnnb.softmax(P, axis=None), TypeError, "axis is None, but must be an integer"),
+        (lambda: dnnb.softmax(P, alpha="2"), TypeError, "alpha is '2', but must be a number"),
+        (lambda: dnnb.softmax(P, causal_offset=2**64), OverflowError, "causal_offset"),
+        (lambda: dnnb.einsum(None, P), TypeError, "equation is None"),
+        (lambda: dnnb.contract(P, P, 1), TypeError, "pairs is 1"),
+        (lambda: dnnb.linear(P, P, activation="gelu"), ValueError, "choose from .*'gelu_erf', 'gelu_tanh'"),
+        (lambda: dnnb.attention(P, P, P, P > 0), dnnb.Error, "mask: .*the type is bool"),
+        (lambda: dnnb.linear_backward(P, P, P, activation="tanh"), dnnb.Error, r"save it in forward.*z=array"),
+        (lambda: dnnb.attention_backward(P, P, P, None, P, None, P), dnnb.Error, r"save it in forward.*lse=array"),
+        (lambda: dnnb.sum(P, 0), TypeError, "write axis=0"),
+        (lambda: dnnb.sum(P, 1), TypeError, "write axis=1"),
+        (lambda: dnnb.torch.sum(torch.ones(2), 0), TypeError, "write axis=0"),
+        (lambda: dnnb.sum(P, (2,), axis=0), TypeError, "not both"),
+        (lambda: dnnb.sum(P, axis=2), ValueError, "axis is 2, but x has 2 dimensions"),
+        (lambda: dnnb.sum(P, axis=(0, -2)), ValueError, "repeats"),
         (lambda: dnnb.softmax(P, axis=2**32), OverflowError, "axis"),
         (lambda: dnnb.activation(P, "swish"), ValueError, "no activation 'swish'"),
         (lambda: dnnb.contract(P, P, [(0, 0)] * 13), ValueError, "13 pairs"),
@@ -123,6 +139,17 @@ def test_an_error_has_dnnbs_message_and_leaves_out_alone():
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_numpys_scalars_serve_as_options():
+    result = dnnb.softmax(P, causal=np.True_, zero_masked_rows=np.False_, axis=np.int8(1), alpha=np.float32(2))
+    assert result[0].tolist() == [2, 0]
+
+
+def test_arrays_at_an_odd_address():
+    x = np.frombuffer(bytearray(17), np.float32, offset=1).reshape(2, 2)
+    dnnb.copy(P, out=x)
+    assert dnnb.matmul(x, x).tolist() == SQUARE
 
 
 def test_writing_to_a_saved_tensor_is_noticed():

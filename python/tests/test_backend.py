@@ -1,7 +1,6 @@
 """PyTorch's own spellings, with and without backend()."""
 
 import copy
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 
 import pytest
@@ -10,20 +9,21 @@ from operations import cases
 from support import FLOATS, assert_close, scattered
 from torch import nn
 from torch.nn import functional as F
-from torch.utils.checkpoint import checkpoint
-from torch.utils.flop_counter import FlopCounterMode
 
 import dnnb
 from dnnb.torch import backend
+from dnnb.torch._operations import softmax as softmax_module
 
 sdpa = F.scaled_dot_product_attention
+P, ZEROS = torch.ones(2, 2), torch.zeros(2)
 MOST = 7  # the largest size that a letter stands for
 CALLS = cases("BACKEND_CASES")
 each_call = pytest.mark.parametrize(("call", "shapes"), CALLS.values(), ids=CALLS)
 
 
 def draw(rng, shapes, dtype):
-    sizes = {letter: int(letter) if letter.isdigit() else rng.randint(1, MOST) for letter in shapes if letter != " "}
+    """Over sizes of 1, PyTorch may have nothing to multiply. The samples of test_opinfo.py have such sizes."""
+    sizes = {letter: int(letter) if letter.isdigit() else rng.randint(2, MOST) for letter in shapes if letter != " "}
     return [scattered(rng, *[sizes[letter] for letter in shape], dtype=dtype) for shape in shapes.split()]
 
 
@@ -35,12 +35,15 @@ def test_values_and_gradients_are_pytorchs(call, shapes, dtype, rng):
         with backend() as report:
             result = call(*inputs)
         assert (report.dnnb.total(), report.pytorch) == (1, {})
-        assert result.dtype == call(*inputs).dtype
+        expected = call(*inputs)
+        assert (result.dtype, result.stride()) == (expected.dtype, expected.stride())
 
         wide = [x.detach().double().requires_grad_() for x in inputs]
         exact = call(*wide)
         incoming = scattered(rng, *exact.shape, dtype=result.dtype)
-        actual = [result, *torch.autograd.grad(result, inputs, incoming)]
+        with backend() as report:
+            actual = [result, *torch.autograd.grad(result, inputs, incoming)]
+        assert (bool(report.backward), report.dnnb, report.pytorch) == (True, {}, {})
         for got, wanted in zip(actual, [exact, *torch.autograd.grad(exact, wide, incoming.double())], strict=True):
             assert_close(got, wanted, terms=MOST**3, dtype=dtype)
 
@@ -53,7 +56,7 @@ def test_autocast_gives_pytorchs_types(call, shapes, dtype, rng):
         expected = call(*inputs)
         with backend() as report:
             result = call(*inputs)
-    assert all(why == "autocast" for _, why in report.pytorch)
+    assert (report.dnnb.total(), report.pytorch) == (1, {})
     assert result.dtype == expected.dtype
     assert_close(result, expected, terms=MOST**2, dtype=torch.bfloat16)
     assert all(x.dtype == dtype for x in torch.autograd.grad(result.sum(), inputs))
@@ -70,52 +73,55 @@ def test_nothing_is_recorded_without_grad(call, shapes, mode, rng):
     assert_close(result, call(*inputs), terms=MOST**2)
 
 
-class Tagged(torch.Tensor):
-    pass
-
-
-def with_tangent(x):
-    with torch.autograd.forward_ad.dual_level():
-        return torch.autograd.forward_ad.unpack_dual(torch.autograd.forward_ad.make_dual(x, x) @ x).tangent
-
-
-def flops(x):
-    with FlopCounterMode(display=False) as counter:
-        x @ x
-    return torch.tensor(counter.get_total_flops())
-
-
 FALLBACKS = [
-    ("dropout", lambda x: sdpa(x, x, x, dropout_p=0.5)),
-    ("a scale of 0", lambda x: sdpa(x, x, x, scale=0)),
-    ("arguments", lambda x: sdpa(x, x, x, x.clone().requires_grad_())),
-    ("floating-point", lambda x: x.cfloat() @ x.cfloat()),
-    ("floating-point", lambda x: x.int() @ x.int()),
-    ("CPU", lambda x: x.to("meta") @ x.to("meta")),
-    ("strided", lambda x: torch.mm(x.to_sparse(), x)),
-    ("subclass", lambda x: x.as_subclass(Tagged) @ x),
-    ("out=", lambda x: torch.mm(x, x, out=torch.empty(0))),
-    ("two operands", lambda x: torch.einsum("ij,jk,kl", x, x, x)),
-    ("labels", lambda x: F.cross_entropy(x, x.abs())),
-    ("in place", lambda x: F.silu(x.clone(), inplace=True)),
-    ("DNNB_BAD_SHAPE", lambda x: x.view(3, 3, *[1] * 11).softmax(0)),
-    ("torch.func", lambda x: torch.vmap(torch.matmul)(x, x)),
-    ("forward-mode", with_tangent),
-    ("dispatch mode", flops),
+    ("matmul", "not a real floating-point type", lambda x: x.cfloat() @ x.cfloat()),
+    ("mm", "not a real floating-point type", lambda x: x.int().mm(x.int())),
+    ("matmul", "not on the CPU", lambda x: x.to("meta") @ x.to("meta")),
+    ("matmul", "none of its steps is dnnb's", lambda x: x.to_sparse() @ x),
+    ("softmax", "more than 12 dimensions", lambda x: x.view(3, 3, *[1] * 11).softmax(0)),
+    ("addmm", "an alpha or a beta beyond float32", lambda x: torch.addmm(x, x, x, beta=torch.inf)),
+    ("mm", "an output that overlaps itself or an input", lambda x: torch.mm(y := x[:1, :1].clone(), y, out=y)),
+    ("rms_norm", "mixed types", lambda x: F.rms_norm(x, (3,), x[0].double())),
+    ("convolution", "dnnb does not have it", lambda x: F.conv2d(x[None], x[None, None])),
 ]
 
 
-@pytest.mark.parametrize(("reason", "call"), FALLBACKS)
-def test_what_dnnb_does_not_cover_is_pytorchs(reason, call, rng):
+@pytest.mark.filterwarnings("ignore:Mismatch dtype")
+@pytest.mark.parametrize(("name", "reason", "call"), FALLBACKS)
+def test_what_dnnb_does_not_cover_is_pytorchs(name, reason, call, rng):
     x = 4 * torch.randn(3, 3)
+    with backend() as report:
+        result = call(x)
+    torch.testing.assert_close(result, call(x), rtol=0, atol=0, equal_nan=True)
+    assert (report.dnnb, report.pytorch) == ({}, {(name, reason): 1})
+    assert f"PyTorch  {name}: {reason}" in str(report)
+
+
+UNFUSED = [
+    ("dropout", lambda x: sdpa(x, x, x, dropout_p=0.5)),
+    ("a scale of 0", lambda x: sdpa(x, x, x, scale=0)),
+    ("a mask that requires grad", lambda x: sdpa(x, x, x, x.clone().requires_grad_())),
+    ("batch dimensions that broadcast", lambda x: sdpa(x, x[None], x[None])),
+    ("not int64 labels", lambda x: F.cross_entropy(x, x.abs())),
+]
+
+
+@pytest.mark.parametrize(("reason", "call"), UNFUSED)
+def test_what_dnnb_cannot_fuse_runs_on_it_step_by_step(reason, call, rng):
+    x = torch.randn(3, 3, dtype=torch.float64)
     with torch.random.fork_rng(devices=[]):
         expected = call(x)
     with backend() as report:
-        result = call(x)
-    assert type(result) is type(expected)
-    torch.testing.assert_close(result, expected, rtol=0, atol=0)
-    assert not report.dnnb
+        assert_close(call(x), expected, terms=MOST**2)
+    assert (report.dnnb.total(), report.unfused.total(), report.pytorch) == (1, 1, {})
     assert reason in str(report)
+
+
+def test_a_bug_in_a_kernel_is_raised_and_not_counted(monkeypatch):
+    monkeypatch.setattr(softmax_module, "_softmax_forward", lambda *tensors, **options: dnnb.softmax(P, axis=9))
+    with backend() as report, pytest.raises(dnnb.Error, match="axis is 9"):
+        P.softmax(0)
+    assert str(report) == ""
 
 
 @pytest.mark.parametrize(
@@ -140,15 +146,21 @@ def test_what_dnnb_does_not_cover_is_pytorchs(reason, call, rng):
         lambda x: F.cross_entropy(x, torch.tensor([0, 1, 2]), reduction="max"),
         lambda x: sdpa(x.expand(4, 3, 3), x.expand(2, 3, 3), x.expand(2, 3, 3)),
         lambda x: sdpa(x, x, x, x.int()),
+        lambda x: sdpa(x, x, x, x, is_causal=True),
+        lambda x: torch.mm(x, x, out=x.double()),
+        lambda x: torch.mm(x, x[:2], out=x.clone()),
+        lambda x: x[0].clone().addmm_(x, x),
+        lambda x: F.silu(x[0].expand(3, 3), inplace=True),
+        lambda x: F.rms_norm(x, (2,)),
     ],
 )
 def test_errors_are_pytorchs(call):
     x = torch.ones(3, 3)
     with pytest.raises((RuntimeError, IndexError, ValueError)) as expected:
         call(x)
-    with backend(), pytest.raises(expected.type) as actual:
+    with backend() as report, pytest.raises(expected.type) as actual:
         call(x)
-    assert str(actual.value) == str(expected.value)
+    assert (actual.type, str(actual.value), str(report)) == (expected.type, str(expected.value), "")
 
 
 def test_odd_tensors():
@@ -173,35 +185,22 @@ def test_weights_at_an_odd_address():
     assert (report.dnnb, y.tolist(), w.grad.tolist()) == ({"linear": 1}, [[6, 6]], [[1, 1], [1, 1]])
 
 
-@pytest.mark.parametrize("first_mode", [nullcontext, torch.no_grad, torch.inference_mode])
-@pytest.mark.parametrize("call", [F.linear, lambda x, w: torch.addmm(torch.zeros(2), x, w)], ids=["linear", "addmm"])
-def test_a_parameter_at_an_odd_address_moves_once(call, first_mode):
+@pytest.mark.parametrize("mode", [nullcontext, torch.no_grad, torch.inference_mode])
+@pytest.mark.parametrize("call", [F.linear, lambda x, w: torch.addmm(ZEROS, x, w), dnnb.torch.linear])
+def test_a_parameter_at_an_odd_address_is_read_where_it_lies(call, mode):
     x, w = torch.ones(1, 2), nn.Parameter(threes_at_an_odd_address())
-    optimizer = torch.optim.SGD([w], lr=1)
-    earlier = w.square().sum()  # it has saved w, as an embedding tied to it might
-    with backend() as report:
-        with first_mode():
-            call(x, w)
-        address = w.data_ptr()
-        (earlier + call(x, w).sum()).backward()
-        optimizer.step()
-    assert (address % 4, w.data_ptr(), report.dnnb.total()) == (0, address, 2)
-    assert w.tolist() == [[3 - 7, 3 - 7]] * 2
-
-
-def test_a_parameter_is_not_parted_from_its_views():
-    w = nn.Parameter(threes_at_an_odd_address())
-    view = w.detach()[0]
-    with backend():
-        F.linear(torch.ones(2), w)
-        view.zero_()
-        assert F.linear(torch.ones(2), w).tolist() == [0, 6]
+    address = w.data_ptr()
+    with backend() as report, mode(), torch.profiler.profile() as profile:
+        assert call(x, w).tolist() == [[6, 6]]
+    names = {event.name for event in profile.events()}
+    assert (w.data_ptr(), address % 4, report.pytorch) == (address, 1, {})
+    assert any(name.startswith("dnnb_") or name == "dnnb::linear" for name in names)
+    assert not names & {"aten::clone", "aten::copy_"}
 
 
 def test_odd_gradients():
     x = torch.ones(2, 2, requires_grad=True)
-    with backend():
-        y = x @ x
+    y = dnnb.torch.matmul(x, x)
     assert torch.autograd.grad(y, x, threes_at_an_odd_address(), retain_graph=True)[0].tolist() == [[12, 12]] * 2
     assert torch.autograd.grad(y.sgn().sum(), x)[0].tolist() == [[0, 0]] * 2  # sgn's is a zero with no memory
 
@@ -234,85 +233,69 @@ def test_a_transformer_trains_alike(rng):
     assert (report.dnnb, report.pytorch) == ({name: 3 * count for name, count in each_step.items()}, {})
 
 
-def kernel_after(call):
-    """The call's result, and the last kernel that dnnb ran during it. An empty copy clears the earlier name."""
-    dnnb.copy(torch.empty(0), (0,))
-    assert dnnb.last_kernel() == "none"
-    return call(), dnnb.last_kernel()
-
-
-IN_A_CHECKPOINT = "a checkpoint with use_reentrant=False"
-
-
-@pytest.mark.parametrize(
-    ("reentrant", "on_dnnb", "on_pytorch"),
-    [
-        (True, {"matmul": 1, "layer_norm": 1}, {}),
-        (False, {}, {("matmul", IN_A_CHECKPOINT): 1, ("layer_norm", IN_A_CHECKPOINT): 1}),
-    ],
-    ids=["reentrant", "not reentrant"],
-)
-def test_checkpoints(reentrant, on_dnnb, on_pytorch, rng):
-    def block(x):
-        return F.layer_norm(x @ x, (3,)) * x
-
-    x = scattered(rng, 3, 3)
-    expected = block(x)
-    (gradient,) = torch.autograd.grad(F.gelu(expected).sum(), x)
+def test_einsum_has_pytorchs_strides():
+    ones = torch.ones(2, 2, 2)
     with backend() as report:
-        y, forward_kernel = kernel_after(lambda: checkpoint(block, x, use_reentrant=reentrant))
-        assert (report.dnnb, report.pytorch) == (on_dnnb, on_pytorch)
-        if reentrant:
-            assert "layer_norm" in forward_kernel
-        else:
-            assert forward_kernel == "none"
-
-        # What follows a checkpoint is dnnb's again. The repeated run and its gradients are PyTorch's, so gelu's
-        # gradient is the last that dnnb computes.
-        _, backward_kernel = kernel_after(F.gelu(y).sum().backward)
-    assert (report.dnnb, report.pytorch) == (on_dnnb | {"gelu": 1}, on_pytorch)
-    assert "activation" in backward_kernel
-    assert_close(y, expected, terms=MOST**2)
-    assert_close(x.grad, gradient, terms=MOST**2)
+        assert torch.einsum("hid,hdj->ihj", ones, ones).transpose(0, 1).view(4, 2).eq(2).all()
+    assert report.dnnb == {"einsum": 1}
 
 
-def modes_see_compiled_products(compiler):
-    """The eager compiler's graph calls @ by name, which a mode sees in PyTorch 2.13 but not in 2.16."""
-    seen = []
-
-    class Watcher(torch.overrides.TorchFunctionMode):
-        def __torch_function__(self, func, types, args=(), kwargs=None):
-            if not torch.compiler.is_compiling():
-                seen.append(func)
-            return func(*args, **(kwargs or {}))
-
-    x, compiled = torch.ones(2, 2), torch.compile(lambda x: x @ x, backend=compiler, fullgraph=True)
-    with Watcher():
-        compiled(x)
-    return torch.Tensor.matmul in seen
+@pytest.mark.parametrize("seed", range(4))
+def test_elementwise_results_have_pytorchs_strides(seed, rng):
+    for _ in range(100):
+        shape = [rng.choice([1, 1, 2, 3]) for _ in range(rng.randint(0, 5))]
+        x, dy = (scattered(rng, *[rng.choice([size] * 3 + [1]) for size in shape]).detach() for _ in range(2))
+        x, dy = ((tensor.clone() if rng.random() < 0.5 else tensor).expand(shape) for tensor in (x, dy))
+        strides = []
+        for context in nullcontext, backend:
+            with context():
+                strides.append([F.gelu(x).stride(), torch.ops.aten.silu_backward(dy, x).stride()])
+        assert strides[0] == strides[1], (shape, x.stride(), dy.stride())
 
 
-@pytest.mark.parametrize("compiler", ["eager", "aot_eager"])
-def test_the_block_breaks_no_compiled_graph(compiler):
-    runs_on_dnnb = modes_see_compiled_products(compiler)
-    x = torch.ones(2, 2)
-    compiled = torch.compile(lambda x: x @ x, backend=compiler, fullgraph=True)
-    with backend() as report:
-        result, kernel = kernel_after(lambda: compiled(x))
-        assert result.tolist() == [[2, 2], [2, 2]]
-        assert (kernel != "none", report.dnnb["matmul"]) == (runs_on_dnnb, int(runs_on_dnnb))
-
-        _, kernel = kernel_after(lambda: torch.mm(x, x))
-        assert kernel != "none"
-    assert (report.dnnb.total(), report.pytorch) == (int(runs_on_dnnb) + 1, {})
+@pytest.mark.filterwarnings("ignore:.*nested tensors")
+def test_an_encoder_keeps_its_fast_path_and_zeros_its_padding(rng):
+    encoder = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), 2).eval()
+    x, padding = torch.randn(2, 4, 8), torch.tensor([[False] * 4, [False, False, True, True]])
+    with torch.no_grad():
+        expected = encoder(x, src_key_padding_mask=padding)
+        with backend() as report:
+            result = encoder(x, src_key_padding_mask=padding)
+    assert result[1, 2:].eq(0).all()
+    assert_close(result, expected, terms=MOST**3)
+    assert report.dnnb
 
 
-def test_a_block_covers_its_own_thread_until_it_ends():
-    x = torch.ones(2, 2)
-    with ThreadPoolExecutor(1) as pool, backend() as outer:
-        pool.submit(torch.mm, x, x).result()
-        with backend() as inner:
-            torch.bmm(x[None], x[None])
-        x @ x
-    x @ x
-    assert (outer.dnnb, inner.dnnb) == ({"matmul": 1}, {"bmm": 1})
+def test_autocast_saves_one_copy_of_a_weight_that_is_used_often():
+    layer, x, saved = nn.Linear(512, 512), torch.ones(1, 512, requires_grad=True), {}
+
+    def pack(tensor):
+        saved[tensor.untyped_storage().data_ptr()] = tensor.untyped_storage().nbytes()
+        return tensor
+
+    with backend() as report, torch.autocast("cpu"), torch.autograd.graph.saved_tensors_hooks(pack, lambda x: x):
+        for _ in range(100):
+            x = layer(x)
+    assert report.dnnb == {"linear": 100}
+    assert sum(saved.values()) < 2**20
+
+
+CHANGED_AFTERWARDS = {
+    "logits": (lambda x, _: F.cross_entropy(x, torch.arange(3)), torch.float64),
+    "queries and keys": (lambda x, v: sdpa(x, x, v), torch.float64),
+    "a mask": (lambda x, v: sdpa(v, v, v, x.detach()), torch.float64),
+    "a half before its norm": (lambda x, _: F.rms_norm(x, (3,)), torch.bfloat16),
+}
+
+
+@pytest.mark.parametrize(("call", "dtype"), CHANGED_AFTERWARDS.values(), ids=CHANGED_AFTERWARDS)
+def test_what_pytorch_does_not_save_may_be_changed_in_place(call, dtype, rng):
+    leaf, gradients = scattered(rng, 3, 3, dtype=dtype), []
+    for context in nullcontext, backend:
+        with context() as report:
+            x = leaf.clone()
+            result = call(x, leaf).mul_(2)
+            x.zero_()
+            gradients += torch.autograd.grad(result.sin().sum(), leaf)
+    assert (report.dnnb.total(), report.unfused) == (1, {})
+    assert_close(*gradients, terms=MOST**2)

@@ -24,12 +24,12 @@ RENAMED = {("activation", "activation"): "name", ("activation_backward", "activa
 
 
 def public_functions(package):
-    """What the package's modules of operations define, less the private helpers and the translations."""
+    """What the package's modules of operations define, less the private helpers and kernels."""
     return {
         name: function
         for module in modules(f"{package.__name__}._operations")
         for name, function in inspect.getmembers(module, inspect.isfunction)
-        if function.__module__ == module.__name__ and not name.startswith(("_", "translate_"))
+        if function.__module__ == module.__name__ and not name.startswith("_")
     }
 
 

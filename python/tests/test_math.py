@@ -111,10 +111,10 @@ def test_a_block_sets_the_math_of_pytorchs_products_and_their_gradients(call, ma
     a, b, dc = factors(rng)
     with dt.backend(math=math) as report:
         c = call(a, b)
-    assert (report.dnnb.total(), report.pytorch) == (1, {})
-    assert ran_bf16_kernel() == (GAINS and math == "bf16")
-    gradients = torch.autograd.grad(c, (a, b), dc)
-    assert ran_bf16_kernel() == (GAINS and math == "bf16")
+        assert ran_bf16_kernel() == (GAINS and math == "bf16")
+        gradients = torch.autograd.grad(c, (a, b), dc)
+        assert ran_bf16_kernel() == (GAINS and math == "bf16")
+    assert (report.dnnb.total(), report.backward.total(), report.pytorch) == (1, 2, {})
     assert_product_and_gradients([c, *gradients], a, b, dc, math)
 
 
@@ -198,7 +198,7 @@ def test_a_gradient_takes_the_math_of_its_forward_call(forward, backward, record
 @pytest.mark.parametrize("in_block", [False, True])
 def test_attention_and_its_gradient_take_the_math(in_block, math, rng):
     """Its kernels have one name for both, so the bits tell."""
-    q, k, v, incoming = (torch.randn(2, N, 32, requires_grad=True) for _ in range(4))
+    q, k, v, incoming = (torch.randn(2, 32, N).mT.requires_grad_() for _ in range(4))  # PyTorch would not fuse these
     with dt.backend(math=math if in_block else None):
         result = F.scaled_dot_product_attention(q, k, v) if in_block else dt.attention(q, k, v, math=math)
     gradients = on_another_thread(lambda: torch.autograd.grad(result, (q, k, v), incoming))
@@ -238,6 +238,28 @@ def test_blocks_nest_and_a_call_has_the_last_word():
             assert rounds(dt.matmul, math="bf16")
         assert rounds(torch.matmul)
     assert not rounds(dt.matmul)
+
+
+@needs_bf16
+@pytest.mark.parametrize("call", PYTORCH_PRODUCTS.values(), ids=PYTORCH_PRODUCTS)
+def test_medium_precision_is_followed_unless_a_block_says_otherwise(call):
+    try:
+        for precision in "medium", "high", "highest":
+            torch.set_float32_matmul_precision(precision)
+            with dt.backend():
+                assert rounds(call) == ran_bf16_kernel() == (precision == "medium")
+            with dt.backend(math="default"):
+                assert not rounds(call)
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+@needs_bf16
+def test_bf16_attention_rounds_its_probabilities_as_pytorchs_does():
+    q, k, v = torch.randn(3, 1, 2, N, 32, dtype=torch.bfloat16)
+    with dt.backend():
+        result = F.scaled_dot_product_attention(q, k, v)
+    assert [result.equal(dnnb.attention(q, k, v, math=math)) for math in ("bf16", "default")] == [True, False]
 
 
 @needs_bf16

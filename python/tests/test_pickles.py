@@ -19,3 +19,10 @@ import dnnb.torch
 )
 def test_pickles_of_the_first_release_load(module, name, package):
     assert pickle.loads(f"c{module}\n{name}\n.".encode()) is getattr(package, name)
+
+
+def test_a_report_of_the_first_release_loads():
+    report = dnnb.torch.Report()
+    report.dnnb["linear"] = 2
+    del report.backward, report.unfused
+    assert str(pickle.loads(pickle.dumps(report))).split() == ["2", "dnnb", "linear"]

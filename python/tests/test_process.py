@@ -61,3 +61,23 @@ def test_beside_another_onednn(other_first, tmp_path):
     subprocess.run(["cc", "-shared", "-Wl,-soname,libdnnl.so.3", "-o", "other.so", "other.c"], cwd=tmp_path, check=True)
     other = "import ctypes; ctypes.CDLL('./other.so'); assert ctypes.CDLL('libdnnl.so.3').other_onednn() == 7\n"
     run(other + PRODUCT if other_first else PRODUCT + other, tmp_path)
+
+
+def test_an_old_pytorch_is_refused_with_the_version_needed(tmp_path):
+    old = "import torch; torch.__version__ = torch.torch_version.TorchVersion('2.9.1+cpu')\n"
+    printed = run(f"{old}try: import dnnb.torch\nexcept ImportError as error: print(error)", tmp_path)
+    assert printed == "dnnb.torch needs PyTorch 2.10 or later, and this is 2.9.1+cpu\n"
+
+
+def test_turning_dnnb_on_says_nothing_and_a_process_may_end_with_it_on(tmp_path):
+    code = """
+import pytest, torch, dnnb.torch
+x = torch.ones(2, 3)
+for _ in range(2):
+    with dnnb.torch.backend(), pytest.raises(RuntimeError):
+        x @ x
+dnnb.torch.enable()
+assert (x @ x.T).eq(3).all() and dnnb.last_kernel().startswith("dnnb:gemm")
+"""
+    done = subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", code], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")

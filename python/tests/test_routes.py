@@ -37,7 +37,7 @@ def test_large_products_leave_onednn_on_request():
 def test_a_gradient_takes_the_route_of_its_forward_call(route, expected):
     x = torch.ones(8, 8, requires_grad=True)
     with dnnb.torch.backend(route=route), dnnb.torch.backend():
-        in_block = x @ x
+        in_block = dnnb.torch.matmul(x, x)
     results = [
         in_block,
         dnnb.torch.matmul(x, x, route=route),
@@ -52,6 +52,15 @@ def test_a_gradient_takes_the_route_of_its_forward_call(route, expected):
         assert side() == expected
     dnnb.torch.matmul(x, x)
     assert side() == "dnnb"
+
+
+@pytest.mark.parametrize(("route", "expected"), SIDES)
+@pytest.mark.parametrize("call", [torch.mm, lambda a, b: torch.addmm(a, a, b), lambda a, _: a.softmax(1)])
+def test_a_block_sets_the_route_of_pytorchs_operators(call, route, expected):
+    x = torch.ones(8, 8)
+    with dnnb.torch.backend(route=route), dnnb.torch.backend():
+        call(x, x)
+    assert side() == expected
 
 
 @pytest.mark.parametrize("route", ["auto", "onednn", "own"])

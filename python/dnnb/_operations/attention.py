@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
-from .._calls import Gradients, Outputs, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_unsaved, run, run_gradients
 from .._options import CommonOptions, lists_options
 
 if TYPE_CHECKING:
@@ -57,4 +57,5 @@ def attention_backward(
     **options: Unpack[AttentionOptions],
 ) -> Gradients:
     """(dq, dk, dv), from the forward pass's result and lse."""
+    refuse_unsaved("lse", lse, "attention")
     return run_gradients(_attention_backward, (q, k, v, mask, result, lse, dresult), (q, k, v), out, options)

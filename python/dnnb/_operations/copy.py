@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from .. import _core
-from .._arrays import A, Array, Shape, empty, result_type, shape_of
+from .._arrays import A, Array, Shape, empty, is_tensor, result_type, shape_of
+from .._axes import refuse_axis_as_shape, shapes_without
 from .._calls import refuse_blending, run
 from .._options import BlendOptions, lists_options
 
@@ -30,15 +34,32 @@ def copy(x: A, shape: Shape | None = None, *, out: A | None = None, **options: U
 
 
 @lists_options(BlendOptions, _sum)
-def sum(x: A, shape: Shape | None = None, *, out: A | None = None, **options: Unpack[BlendOptions]) -> A:
-    """Sums x down to `shape` or to out's, which broadcasts to x's. With neither, the result is a scalar."""
+def sum(
+    x: A,
+    shape: Shape | None = None,
+    *,
+    axis: int | Sequence[int] | None = None,
+    out: A | None = None,
+    **options: Unpack[BlendOptions],
+) -> A:
+    """Sums x along axis, which it drops, or down to `shape` or out's, which broadcasts to x's. With none of those, the
+    result is a scalar."""
+    refuse_axis_as_shape(shape, axis)
+    kept = None
+    if axis is not None:
+        kept, shape = shapes_without(shape_of(x), axis)
     if out is None:
         refuse_blending(options)
         out = empty(x, shape or (), result_type(x, integers="s32"))
     else:
         _check_shape(shape, out)
-    run(_sum, (x,), (out,), options)
+    run(_sum, (x,), (out if kept is None else _with_ones(out, kept),), options)
     return out
+
+
+def _with_ones(out: Any, shape: Shape) -> Any:
+    """Dimensions of size 1 can be added to any layout with no copy."""
+    return (out if is_tensor(out.__class__) else np.from_dlpack(out)).reshape(shape)
 
 
 def _check_shape(shape: Shape | None, out: Array) -> None:

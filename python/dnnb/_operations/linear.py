@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, empty_like, result_type, shape_of
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, refuse_unsaved, run, run_gradients
 from .._options import CommonOptions, lists_options
 from .activation import ActivationName
 
@@ -54,6 +54,8 @@ def linear_backward(
     **options: Unpack[LinearOptions],
 ) -> Gradients:
     """(dx, dw, dbias). With an activation, z is the pre-activation."""
+    if options.get("activation", "none") in get_args(ActivationName)[1:]:
+        refuse_unsaved("z", z, "linear")
     if out is None:
         refuse_blending(options)
         out = empty_like(x), empty_like(w), empty(w, shape_of(w)[:1], result_type(w))

@@ -1,6 +1,7 @@
 """dnnb under PyTorch: functions that autograd can differentiate, and backend() for models that know nothing of dnnb."""
 
-from ._backend import Report, backend
+from . import _version  # noqa: F401
+from ._backend import Report, backend, disable, enable
 from ._operations.activation import activation
 from ._operations.attention import attention
 from ._operations.contract import contract, einsum
@@ -19,7 +20,9 @@ __all__ = [
     "contract",
     "copy",
     "cross_entropy",
+    "disable",
     "einsum",
+    "enable",
     "layer_norm",
     "linear",
     "log_softmax",

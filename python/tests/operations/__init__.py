@@ -6,6 +6,11 @@ PyTorch's, and dnnb's gradients from (the inputs, the result, its gradient).
 AUTOGRAD_CASES, for test_autograd.py: a function of dnnb.torch, or a partial of one, and its inputs' shapes.
 
 BACKEND_CASES, for test_backend.py: a call of PyTorch's, and its inputs' shapes, in which a letter is a random size.
+
+OPINFO_NAMES, for test_opinfo.py: the name of some of PyTorch's samples, and the share of them that must run on dnnb.
+The rest are empty, have a negative epsilon, or are not broken into products.
+
+ATEN_CASES, for the same: the arguments of each operator that has a kernel, from a function that makes a tensor.
 """
 
 import pkgutil

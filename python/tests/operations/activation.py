@@ -26,3 +26,10 @@ BACKEND_CASES = {
     "gelu by tanh": (nn.GELU("tanh"), "mn"),
     "silu": (nn.SiLU(), "mn"),
 }
+
+OPINFO_NAMES = {"nn.functional.gelu": 1, "nn.functional.silu": 1}
+
+ATEN_CASES = {
+    **dict.fromkeys(["gelu", "silu"], lambda new: [new(3, 4)]),
+    **dict.fromkeys(["gelu_backward", "silu_backward"], lambda new: [new(3, 4), new(3, 4)]),
+}

@@ -26,6 +26,16 @@ def bool_mask(q, k):
     return torch.ones(q.shape[-2], k.shape[-2], dtype=torch.bool).tril(-1)
 
 
+def heads(new):
+    return [new(2, 3, 4, 5).contiguous().transpose(1, 2), new(2, 2, 6, 5).contiguous(), new(2, 2, 6, 5).contiguous()]
+
+
+def flash_backward_arguments(new):
+    inputs = heads(new)
+    results = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu(*inputs, 0, True)
+    return [new(*inputs[0].shape).contiguous(), *inputs, *results, 0, True]
+
+
 ARRAY_CASES = {
     "attention": (
         [(2, 3, 4), (2, 5, 4), (2, 5, 6)],
@@ -47,6 +57,13 @@ BACKEND_CASES = {
     "attention bool mask": (lambda q, k, v: sdpa(q, k, v, bool_mask(q, k).expand(len(q), 1, -1, -1)), "bhmk bhnk bhnv"),
     "attention float mask": (lambda q, k, v: sdpa(q, k, v, attn_mask=ramp(k.shape[-2], q)[None]), "bhmk bhnk bhnk"),
     "attention grouped": (lambda q, k, v: sdpa(q, k, v, enable_gqa=True), "b4mk b2nk b2nk"),
+}
+
+OPINFO_NAMES = {"nn.functional.scaled_dot_product_attention": 1}
+
+ATEN_CASES = {
+    "_scaled_dot_product_flash_attention_for_cpu": heads,
+    "_scaled_dot_product_flash_attention_for_cpu_backward": flash_backward_arguments,
 }
 
 

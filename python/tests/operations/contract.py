@@ -32,3 +32,7 @@ BACKEND_CASES = {
     "tensordot": (torch.tensordot, "mhk hkn"),
     "tensordot by axes": (lambda a, b: torch.tensordot(a, b, dims=([0, -1], [2, 0])), "hmk knh"),
 }
+
+OPINFO_NAMES = {"einsum": 0.3, "tensordot": 0.6}
+
+ATEN_CASES = {}

@@ -1,5 +1,7 @@
 from functools import partial
 
+import numpy as np
+import pytest
 import torch
 
 import dnnb
@@ -18,6 +20,22 @@ ARRAY_CASES = {
 AUTOGRAD_CASES = {
     "copy": (partial(dt.copy, shape=(2, 3, 2)), [(3, 1)]),
     "sum": (partial(dt.sum, shape=(3, 1)), [(2, 3, 2)]),
+    "sum along axes": (partial(dt.sum, axis=(0, -1)), [(2, 3, 2)]),
 }
 
 BACKEND_CASES = {}
+
+OPINFO_NAMES = {}
+
+ATEN_CASES = {}
+
+
+@pytest.mark.parametrize("axis", [0, 1, -1, np.int64(1), (0, 2), [-1, 0, 1], ()])
+@pytest.mark.parametrize("make", [np.asarray, torch.tensor])
+def test_a_sum_along_axes_is_numpys(make, axis):
+    x = np.arange(24.0).reshape(2, 3, 4)
+    expected = x.sum(tuple(axis) if isinstance(axis, list) else axis)
+    assert np.array_equal(dnnb.sum(make(x), axis=axis), expected)
+    out = make(np.ones((*expected.shape, 2)))[..., 0]
+    assert dnnb.sum(make(x), axis=axis, out=out, beta=1) is out
+    assert np.array_equal(out, expected + 1)

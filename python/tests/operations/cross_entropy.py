@@ -49,6 +49,10 @@ BACKEND_CASES = {
     ),
 }
 
+OPINFO_NAMES = {"nn.functional.cross_entropy": 1}
+
+ATEN_CASES = {}
+
 
 def test_the_weights_have_no_gradient():
     x = torch.ones(2, 2, requires_grad=True)

@@ -4,11 +4,17 @@ import numpy as np
 import pytest
 import torch
 from support import FLOATS, assert_close, scattered
-from torch import nn
 from torch.nn import functional as F
 
 import dnnb
 import dnnb.torch as dt
+
+
+def backward_arguments(new):
+    x, weight, bias = new(2, 3, 4), new(4), new(4)
+    _, mean, rstd = torch.native_layer_norm(x, (4,), weight, bias, 0.5)
+    return [new(2, 3, 4), x, (4,), mean, rstd, weight, bias, (True, False, True)]
+
 
 ARRAY_CASES = {
     "layer_norm": (
@@ -30,6 +36,13 @@ BACKEND_CASES = {
     "rms_norm": (lambda x, w: F.rms_norm(x, w.shape, w), "m9 9"),
 }
 
+OPINFO_NAMES = dict.fromkeys(["native_layer_norm", "nn.functional.layer_norm", "nn.functional.rms_norm"], 0.5)
+
+ATEN_CASES = {
+    "native_layer_norm": lambda new: [new(2, 3, 4), (3, 4), new(3, 4), None, 0.5],
+    "native_layer_norm_backward": backward_arguments,
+}
+
 
 def exact_statistics(x, axis, rms, epsilon=1e-5):
     rows = x.detach().double().reshape(*x.shape[:axis], -1)
@@ -38,7 +51,7 @@ def exact_statistics(x, axis, rms, epsilon=1e-5):
 
 
 def saved_statistics(y):
-    return y.grad_fn.saved_tensors[2:]
+    return y.grad_fn.saved_tensors[-2:]
 
 
 @pytest.mark.parametrize("given", [("mean", "rstd"), ("mean",), ("rstd",)], ids="+".join)
@@ -88,27 +101,18 @@ def test_statistics_that_do_not_fit_are_refused(statistics, message):
 def test_autograd_saves_statistics_in_float32_or_better(dtype, weight_dtype, rms, rng):
     x = scattered(rng, 4, 3, 20, dtype=dtype)
     y = dt.layer_norm(x, scattered(rng, 20, dtype=weight_dtype), rms=rms)
-    mean, rstd = saved_statistics(y)
-    assert (mean is None) == rms
-    for saved, exact in zip((mean, rstd), exact_statistics(x, -1, rms), strict=True):
-        if saved is not None:
-            assert saved.dtype == (torch.float64 if torch.float64 in (dtype, weight_dtype) else torch.float32)
-            assert_close(saved, exact, terms=20)
+    for saved, exact in zip(saved_statistics(y), exact_statistics(x, -1, rms), strict=True):
+        assert saved.dtype == (torch.float64 if torch.float64 in (dtype, weight_dtype) else torch.float32)
+        assert_close(saved, exact, terms=20)
 
 
-@pytest.mark.parametrize("module", [nn.LayerNorm, nn.RMSNorm])
-def test_autograd_uses_the_saved_statistics(module, rng):
-    layer, x, dy = module(8), torch.randn(4, 8), torch.randn(4, 8)
-    with dt.backend():
-        y = layer(x)
-    (before,) = torch.autograd.grad(y, layer.weight, dy, retain_graph=True)
+@pytest.mark.parametrize("rms", [False, True])
+def test_autograd_uses_the_saved_statistics(rms, rng):
+    weight, dy = torch.ones(8, requires_grad=True), torch.randn(4, 8)
+    y = dt.layer_norm(torch.randn(4, 8), weight, rms=rms)
+    (before,) = torch.autograd.grad(y, weight, dy, retain_graph=True)
     saved_statistics(y)[1].data.mul_(2)
-    torch.testing.assert_close(torch.autograd.grad(y, layer.weight, dy)[0], 2 * before)
-
-
-def test_the_bias_alone_needs_no_statistics():
-    y = dt.layer_norm(torch.ones(2, 3), torch.ones(3), torch.ones(3, requires_grad=True))
-    assert saved_statistics(y) == (None, None)
+    torch.testing.assert_close(torch.autograd.grad(y, weight, dy)[0], 2 * before)
 
 
 @pytest.mark.parametrize(

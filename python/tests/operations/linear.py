@@ -24,6 +24,10 @@ BACKEND_CASES = {
     "linear by keyword": (lambda x, w: F.linear(input=x, weight=w, bias=None), "k nk"),
 }
 
+OPINFO_NAMES = {"nn.functional.linear": 1}
+
+ATEN_CASES = {}
+
 
 def test_a_frozen_layer_does_not_keep_its_input():
     x = torch.ones(2, 2, requires_grad=True) * 2

@@ -29,3 +29,16 @@ BACKEND_CASES = {
     "addmm ignoring NaN": (lambda a, b: torch.addmm(a.new_full((), torch.nan), a, b, beta=0), "mk kn"),
     "baddbmm": (torch.baddbmm, "mn bmk bkn"),
 }
+
+OPINFO_NAMES = dict.fromkeys(["mm", "bmm", "addmm", "baddbmm", "mv", "addmv", "dot"], 1) | {"matmul": 0.7}
+
+ATEN_CASES = {
+    "mm": lambda new: [new(2, 3), new(3, 4)],
+    "bmm": lambda new: [new(5, 2, 3), new(5, 3, 4)],
+    "dot": lambda new: [new(3), new(3)],
+    "addmm": lambda new: [new(2, 4), new(2, 3), new(3, 4)],
+    "baddbmm": lambda new: [new(5, 2, 4), new(5, 2, 3), new(5, 3, 4)],
+    "addmv": lambda new: [new(2), new(2, 3), new(3)],
+    "_addmm_activation": lambda new: [new(4), new(2, 3), new(3, 4)],
+    "_int_mm": lambda new: [(30 * new(*shape)).to(torch.int8).contiguous() for shape in ((20, 601), (601, 8))],
+}

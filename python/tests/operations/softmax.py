@@ -35,3 +35,11 @@ BACKEND_CASES = {
     "log_softmax": (lambda x: nn.LogSoftmax(-1)(x), "bmn"),
     "Tensor.log_softmax": (lambda x: x.log_softmax(dim=0), "mn"),
 }
+
+OPINFO_NAMES = dict.fromkeys(["softmax", "log_softmax", "_softmax_backward_data"], 1)
+
+ATEN_CASES = {
+    **dict.fromkeys(["_softmax", "_log_softmax"], lambda new: [new(3, 4), 0, False]),
+    "_softmax_backward_data": lambda new: [new(3, 4), new(3, 4).softmax(1), 1, torch.float64],
+    "_log_softmax_backward_data": lambda new: [new(3, 4), new(3, 4).log_softmax(0), 0, torch.float64],
+}

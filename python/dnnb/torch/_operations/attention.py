@@ -1,45 +1,93 @@
 """Scaled dot-product attention, under PyTorch."""
 
+from collections.abc import Collection
+from math import inf, isfinite, nan, sqrt
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
-from torch.nn import functional
+from torch.nn.attention import SDPBackend
 
 import dnnb
 
+from ..._core import aten, kernels
 from ..._options import Math
-from .._autograd import (
+from .._kernels import (
+    broadcasts_to,
+    fuses,
+    kernel,
+    needs_gradient,
+    records,
+    require,
+    require_floats,
+    require_shapes,
+)
+from .._layouts import empty
+from .._operator import (
     Gradients,
+    Operator,
     Options,
     apply,
-    fills_gradients,
     refuse_gradient,
-    save_layouts,
+    result_dtype,
+    work_dtype,
 )
-from .._translate import autocast, require, require_one_type, translates
+
+_attention_forward = kernels["dnnb_attention_forward"]
+_attention_backward = kernels["dnnb_attention_backward"]
+
+_BY_STEPS = SDPBackend.MATH.value
 
 
-class Attention(Function):
+class Attention(Operator):
+    name, inputs, constants, results = "attention", "q k v", "mask?", "result lse"
+    options = "float scale, bool causal, SymInt causal_offset, ScalarType? dtype"
+
     @staticmethod
-    def forward(ctx: Any, options: Options, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None) -> Tensor:
-        save_layouts(ctx, options, q, k, v)
-        lse = None
-        if any(ctx.needs_input_grad):
-            wide = torch.float64 in (q.dtype, k.dtype, v.dtype)
-            lse = q.new_empty(q.shape[:-1], dtype=torch.float64 if wide else torch.float32)
+    def allocate(q: Tensor, k: Tensor, v: Tensor, mask: Any, *, dtype: Any, **options: Any) -> list[Tensor]:
         # Laid out like q, as PyTorch's fused attention has it, the heads join again with no copy.
-        like_q = q.ndim == 4 and q.stride(-1) == 1 and q.shape[-1:] == v.shape[-1:] and q.dtype == k.dtype == v.dtype
-        result = dnnb.attention(q, k, v, mask, out=torch.empty_like(q) if like_q else None, lse=lse, **options)
-        ctx.save_for_backward(q, k, v, mask, result, lse)
-        return result
+        if q.ndim == 4 and q.stride(-1) == 1 and q.shape[-1:] == v.shape[-1:] and q.dtype == k.dtype == v.dtype:
+            result = torch.empty_like(q, dtype=dtype)
+        else:
+            result = q.new_empty(q.shape[:-1] + v.shape[-1:], dtype=dtype or result_dtype(q, k, v))
+        return [result, q.new_empty(q.shape[:-1], dtype=work_dtype(q, k, v))]
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dresult: Tensor, out: Gradients) -> None:
-        q, k, v, mask, result, lse = ctx.saved_tensors
-        dnnb.attention_backward(q, k, v, mask, result, lse, dresult, out=out, **ctx.options)
+    def forward(q: Tensor, k: Tensor, v: Tensor, mask: Any, *results: Tensor, dtype: Any, **options: Any) -> None:
+        dnnb.attention(q, k, v, mask, out=results[0], lse=results[1], **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return "q", "k", "v", "mask", "result", "lse"
+
+    @staticmethod
+    def backward(*tensors: Any, dtype: Any, **options: Any) -> None:
+        q, k, v, mask, result, lse, dresult, out = tensors
+        dnnb.attention_backward(q, k, v, mask, result, lse, dresult, out=out, **options)
+
+    @staticmethod
+    def formula(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, **options: Any) -> Tensor:
+        if q.ndim > 2 and k.shape[-3]:
+            k, v = (x.repeat_interleave(q.shape[-3] // k.shape[-3], -3) for x in (k, v))
+        scores = q @ k.mT * (options["scale"] or 1 / sqrt(max(q.shape[-1], 1)))
+        if mask is not None:
+            scores = scores + mask
+        if options["causal"]:
+            hidden = scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(options["causal_offset"] + 1)
+            scores = scores.masked_fill(hidden, -inf)
+        sees_nothing = scores.isneginf().all(-1, keepdim=True)
+        return scores.masked_fill(sees_nothing, 0).softmax(-1).masked_fill(sees_nothing, 0) @ v
+
+
+def _distinct(mask: Tensor) -> Tensor:
+    """Less what was expanded, or a copy of a padding mask would have the size of the scores."""
+    return mask[tuple(slice(None if stride else 1) for stride in mask.stride())]
+
+
+def _additive(mask: Tensor | None, q: Tensor) -> Tensor | None:
+    if mask is None or mask.dtype != torch.bool:
+        return mask
+    return torch.where(_distinct(mask), q.new_zeros(()), -inf).expand(mask.shape)
 
 
 def attention(
@@ -55,35 +103,106 @@ def attention(
 ) -> Tensor:
     """softmax(scale * q @ k.mT + mask) @ v. A scale of 0 stands for 1 / sqrt(depth); a boolean mask keeps the True."""
     refuse_gradient("mask", mask)
-    if mask is not None and mask.dtype == torch.bool:
-        # What was expanded stays so, or a padding mask would grow to the size of the scores.
-        distinct = mask[tuple(slice(None if stride else 1) for stride in mask.stride())]
-        mask = torch.where(distinct, q.new_zeros(()), -torch.inf).expand(mask.shape)
-    return apply(Attention, q, k, v, mask, scale=scale, causal=causal, causal_offset=causal_offset, math=math)
+    options: Options = {"scale": scale, "causal": causal, "causal_offset": causal_offset, "math": math}
+    return apply(torch.ops.dnnb.attention, q, k, v, _additive(mask, q), dtype=None, **options)
 
 
-@translates("scaled_dot_product_attention", functional.scaled_dot_product_attention)
-def translate_attention(
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
+def _check(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float, scale: float | None) -> None:
+    require(dropout == 0, "dropout")
+    require(scale is None or (scale != 0 and isfinite(scale)), "a scale of 0, or none that is finite")
+    require_floats(q, k, v)
+    queries, keys = q.shape, k.shape
+    require(len(queries) == len(keys) >= 2 and queries[:-3] == keys[:-3], "batch dimensions that broadcast")
+    require(keys[:-1] == v.shape[:-1], "batch dimensions that broadcast")
+    require_shapes(queries[-1] == keys[-1])
+    require(0 not in queries and 0 not in keys, "no elements")
+    require(len(queries) == 2 or queries[-3] % keys[-3] == 0, "batch dimensions that broadcast")
+    if mask is not None:
+        require(mask.dtype in (torch.bool, torch.float32, q.dtype), "mixed types")
+        require_shapes(mask.ndim >= 2 and broadcasts_to(mask.shape, (*queries[:-1], keys[-2])))
+
+
+def _check_flash(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float, scale: float | None) -> None:
+    _check(q, k, v, mask, dropout, scale)
+    require_shapes(q.ndim == 4 and q.shape[3] == v.shape[3])
+    require_shapes(mask is None or (mask.ndim in (2, 4) and mask.dtype != torch.bool))
+
+
+def _heads_within_tokens(like: Tensor, dtype: torch.dtype, rank: int = 4) -> Tensor:
+    batch, heads, tokens, *depth = like.shape[:rank]
+    return empty((batch, tokens, heads, *depth), dtype).transpose(1, 2)
+
+
+@kernel("scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu")
+def _flash(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    dropout_p: float = 0,
+    is_causal: bool = False,
+    *,
     attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> tuple[Tensor, Tensor]:
+    _check_flash(q, k, v, attn_mask, dropout_p, scale)
+    result, lse = torch.empty_like(q), _heads_within_tokens(q, work_dtype(q), rank=3)
+    _attention_forward(q, k, v, attn_mask, result, lse, scale=scale or 0, causal=is_causal)
+    if attn_mask is not None:  # PyTorch's backward, which may be the one to run, needs 0 for a query that sees no key
+        lse.nan_to_num_(nan, inf, 0)
+    return result, lse
+
+
+@kernel("scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu_backward")
+def _flash_backward(
+    dresult: Tensor,
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    result: Tensor,
+    lse: Tensor,
+    dropout_p: float,
+    is_causal: bool,
+    *,
+    attn_mask: Tensor | None = None,
+    scale: float | None = None,
+) -> Gradients:
+    _check_flash(q, k, v, attn_mask, dropout_p, scale)
+    require_floats(q, result, dresult)
+    require_shapes(q.shape == result.shape == dresult.shape and lse.shape == q.shape[:3] and lse.dtype == work_dtype(q))
+    gradients = tuple(_heads_within_tokens(x, x.dtype) for x in (q, k, v))
+    options = {"scale": scale or 0, "causal": is_causal}
+    _attention_backward(q, k, v, attn_mask, result, lse, dresult, *gradients, **options)
+    return gradients
+
+
+@fuses("scaled_dot_product_attention", "scaled_dot_product_attention")
+def _scaled_dot_product_attention(
+    q: Tensor,
+    k: Tensor,
+    v: Tensor,
+    mask: Tensor | None = None,
     dropout_p: float = 0,
     is_causal: bool = False,
     *,
     scale: float | None = None,
     enable_gqa: bool = False,
-) -> Tensor:
-    require(dropout_p == 0, "dropout")
-    require(scale != 0, "a scale of 0")
-    if enable_gqa:
-        require(query.ndim > 2, "shapes that do not fit")
-    else:
-        require(key.shape[-3:-2] in (query.shape[-3:-2], (1,)), "shapes that do not fit")
-    query, key, value, attn_mask = autocast(query, key, value, attn_mask)
-    require_one_type(query, key, value)
-    if attn_mask is not None:
-        require(not is_causal, "both a mask and is_causal")
-        require(attn_mask.ndim >= 2, "shapes that do not fit")
-        require(attn_mask.dtype in (torch.bool, torch.float32, query.dtype), "mixed types")
-    return attention(query, key, value, attn_mask, scale=scale or 0, causal=is_causal)
+) -> Tensor | None:
+    """For the calls that PyTorch would break into steps. The others reach the kernels above."""
+    choice = torch._fused_sdp_choice(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
+    if choice != _BY_STEPS:
+        return None
+    _check(q, k, v, mask, dropout_p, scale)
+    require(mask is None or not is_causal, "both a mask and is_causal")
+    require(not needs_gradient(mask), "a mask that requires grad")
+    require_shapes(q.ndim > 2 if enable_gqa else k.shape[-3:-2] in (q.shape[-3:-2], (1,)))
+    if not records(q, k, v):
+        result = empty(q.shape[:-1] + v.shape[-1:], q.dtype)
+        _attention_forward(q, k, v, _additive(mask, q), result, None, scale=scale or 0, causal=is_causal)
+        return result
+
+    # PyTorch's steps save none of the inputs, so the caller may change those, and they keep the result unrounded.
+    q, k, v = q.clone(), k.clone(), v.clone()
+    mask = mask if mask is None else _distinct(mask).clone()
+    options: Options = {"scale": scale or 0, "causal": is_causal, "causal_offset": 0, "math": aten.math_for(q)}
+    result = apply(torch.ops.dnnb.attention, q, k, v, _additive(mask, q), dtype=work_dtype(q), **options)
+    return result.to(q.dtype, memory_format=torch.contiguous_format, copy=True)

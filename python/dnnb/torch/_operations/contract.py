@@ -1,82 +1,95 @@
 """Tensor contractions, by pairs of axes or by an equation, under PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
 
 import dnnb
 
+from ..._operations.contract import _contract_output_shape, _einsum_output_shape
 from ..._options import Math, Route
-from .._autograd import Gradients, Options, apply, fills_gradients, save_factors, save_layouts, saved_factors
-from .._translate import autocast, require, require_one_type, translates
+from .._kernels import count_as
+from .._operator import Gradients, Operator, Options, apply, is_abstract, reads_factors, result_dtype
 
 
-class Contract(Function):
+def _paired(axes_a: Sequence[int], axes_b: Sequence[int], **settings: Any) -> Options:
+    return {"pairs": list(zip(axes_a, axes_b, strict=True)), **settings}
+
+
+class Contract(Operator):
+    name, inputs, results, options = "contract", "a b", "c", "int[] axes_a, int[] axes_b"
+
     @staticmethod
-    def forward(ctx: Any, options: Options, a: Tensor, b: Tensor) -> Tensor:
-        save_layouts(ctx, options, a, b)
-        save_factors(ctx, a, b)
-        return dnnb.contract(a, b, **options)
+    def allocate(a: Tensor, b: Tensor, **options: Any) -> list[Tensor]:
+        if is_abstract(a):
+            shape: Sequence[int] = Contract.formula(a.float(), b.float(), **options).shape
+        else:
+            shape = _contract_output_shape(a, b, **_paired(**options))
+        return [a.new_empty(shape, dtype=result_dtype(a, b, integers=torch.int32))]
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dc: Tensor, out: Gradients) -> None:
-        a, b = saved_factors(ctx)
-        dnnb.contract_backward(a, b, dc=dc, out=out, **ctx.options)
+    def forward(a: Tensor, b: Tensor, c: Tensor, **options: Any) -> None:
+        dnnb.contract(a, b, out=c, **_paired(**options))
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return reads_factors(wanted, "a", "b")
+
+    @staticmethod
+    def backward(a: Tensor, b: Tensor, c: Tensor, dc: Tensor, out: Gradients, **options: Any) -> None:
+        dnnb.contract_backward(a, b, dc=dc, out=out, **_paired(**options))
+
+    @staticmethod
+    def formula(a: Tensor, b: Tensor, *, axes_a: list[int], axes_b: list[int], **settings: Any) -> Tensor:
+        c: Tensor = torch.tensordot(a, b, (axes_a, axes_b))
+        return c
 
 
 def contract(
     a: Tensor, b: Tensor, pairs: Sequence[tuple[int, int]], *, route: Route | None = None, math: Math | None = None
 ) -> Tensor:
     """Sums a * b over pairs of (an axis of a, an axis of b)."""
-    return apply(Contract, a, b, pairs=tuple(pairs), route=route, math=math)
+    axes_a, axes_b = [axis for axis, _ in pairs], [axis for _, axis in pairs]
+    return apply(torch.ops.dnnb.contract, a, b, axes_a=axes_a, axes_b=axes_b, route=route, math=math)
 
 
-class Einsum(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, a: Tensor, b: Tensor | None) -> Tensor:
-        save_layouts(ctx, options, a, b)
-        save_factors(ctx, a, b)
-        return dnnb.einsum(a=a, b=b, **options)
+class Einsum(Operator):
+    name, inputs, results, options = "einsum", "a b?", "c", "str equation"
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dc: Tensor, out: Gradients) -> None:
-        a, b = saved_factors(ctx)
-        dnnb.einsum_backward(a=a, b=b, dc=dc, out=out, **ctx.options)
+    def allocate(a: Tensor, b: Tensor | None, **options: Any) -> list[Tensor]:
+        if is_abstract(a):
+            shape: Sequence[int] = Einsum.formula(a.float(), b if b is None else b.float(), **options).shape
+        else:
+            shape = _einsum_output_shape(a, b, **options)
+        return [a.new_empty(shape, dtype=result_dtype(a, b, integers=torch.int32))]
+
+    @staticmethod
+    def forward(a: Tensor, b: Tensor | None, c: Tensor, **options: Any) -> None:
+        dnnb.einsum(a=a, b=b, out=c, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return reads_factors(wanted, "a", "b")
+
+    @staticmethod
+    def backward(a: Tensor, b: Tensor | None, c: Tensor, dc: Tensor, out: Gradients, **options: Any) -> None:
+        dnnb.einsum_backward(a=a, b=b, dc=dc, out=out, **options)
+
+    @staticmethod
+    def formula(a: Tensor, b: Tensor | None, *, equation: str, **settings: Any) -> Tensor:
+        return torch.einsum(equation, [a] if b is None else [a, b])
 
 
 def einsum(
     equation: str, a: Tensor, b: Tensor | None = None, *, route: Route | None = None, math: Math | None = None
 ) -> Tensor:
     """NumPy's einsum, of one operand or two."""
-    return apply(Einsum, a, b, equation=equation, route=route, math=math)
+    return apply(torch.ops.dnnb.einsum, a, b, equation=equation, route=route, math=math)
 
 
-def _require_no_autocast(*operands: Tensor) -> None:
-    """PyTorch breaks a contraction into steps, and which of them autocast casts depends on the shapes."""
-    require_one_type(*operands)
-    require(autocast(operands[0].new_empty(0))[0].dtype == operands[0].dtype, "autocast")
-
-
-@translates("einsum", torch.einsum)
-def translate_einsum(equation: str, *operands: Any) -> Tensor:
-    if len(operands) == 1 and isinstance(operands[0], list | tuple):
-        operands = tuple(operands[0])
-    require(len(operands) == 2, "not two operands")  # of one, PyTorch may return a view
-    _require_no_autocast(*operands)
-    return einsum(equation, *operands)
-
-
-@translates("tensordot", torch.tensordot)
-def translate_tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
-    _require_no_autocast(a, b)
-    if isinstance(dims, int):
-        require(0 <= dims <= min(a.ndim, b.ndim), "shapes that do not fit")
-        dims = range(-dims, 0), range(dims)
-    require(isinstance(dims, list | tuple), "dims is a tensor")
-    axes_a, axes_b = dims
-    return contract(a, b, list(zip(axes_a, axes_b, strict=True)))
+# PyTorch's strides follow from the way that it breaks these into products, so it goes on doing that.
+count_as("einsum", "einsum")
+count_as("tensordot", "tensordot", "tensordot.out")

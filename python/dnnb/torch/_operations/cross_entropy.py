@@ -4,28 +4,48 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
 from torch.nn import functional
 
 import dnnb
 
+from ..._core import kernels
 from ..._operations.cross_entropy import Reduction
-from .._autograd import Gradients, Options, apply, fills_gradients, refuse_gradient, save_layouts
-from .._translate import HALVES, require, require_one_type, translates
+from .._kernels import fuses, needs_gradient, records, require, require_floats, require_shapes
+from .._layouts import empty
+from .._operator import Gradients, Operator, Options, apply, refuse_gradient, result_dtype
+
+_cross_entropy_forward = kernels["dnnb_cross_entropy_forward"]
+
+_ATEN_REDUCTIONS: tuple[Reduction, ...] = "none", "mean", "sum"
 
 
-class CrossEntropy(Function):
+class CrossEntropy(Operator):
+    name, inputs, constants, results = "cross_entropy", "logits", "labels weights?", "loss"
+    options = "int axis, str reduction, int ignore_index, float label_smoothing"
+
     @staticmethod
-    def forward(ctx: Any, options: Options, logits: Tensor, labels: Tensor, weights: Tensor | None) -> Tensor:
-        save_layouts(ctx, options, logits)
-        ctx.save_for_backward(logits, labels, weights)
-        return dnnb.cross_entropy(logits, labels, weights, **options)
+    def allocate(logits: Tensor, labels: Tensor, weights: Tensor | None, **options: Any) -> list[Tensor]:
+        return [logits.new_empty(labels.shape if options["reduction"] == "none" else (), dtype=result_dtype(logits))]
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dloss: Tensor, out: Gradients) -> None:
-        logits, labels, weights = ctx.saved_tensors
-        dnnb.cross_entropy_backward(logits, labels, weights, dloss, out=out[0], **ctx.options)
+    def forward(logits: Tensor, labels: Tensor, weights: Tensor | None, loss: Tensor, **options: Any) -> None:
+        dnnb.cross_entropy(logits, labels, weights, out=loss, **options)
+
+    @staticmethod
+    def backward(
+        logits: Tensor, labels: Tensor, weights: Any, loss: Tensor, dloss: Tensor, out: Gradients, **options: Any
+    ) -> None:
+        dnnb.cross_entropy_backward(logits, labels, weights, dloss, out=out[0], **options)
+
+    @staticmethod
+    def formula(logits: Tensor, labels: Tensor, weights: Tensor | None, **options: Any) -> Tensor:
+        loss = functional.cross_entropy(
+            logits.movedim(options["axis"], -1).reshape(labels.numel(), logits.shape[options["axis"]]),
+            labels.flatten().long(),
+            weights if weights is None else weights.to(logits.dtype),
+            **{name: options[name] for name in ("reduction", "ignore_index", "label_smoothing")},
+        )
+        return loss.view(labels.shape) if loss.ndim else loss
 
 
 def cross_entropy(
@@ -40,38 +60,35 @@ def cross_entropy(
 ) -> Tensor:
     """The negative log-likelihood of integer labels, with the classes along axis."""
     refuse_gradient("weights", weights)
-    options: dict[str, Any] = {
-        "axis": axis,
-        "reduction": reduction,
-        "ignore_index": ignore_index,
-        "label_smoothing": label_smoothing,
-    }
-    return apply(CrossEntropy, logits, labels, weights, **options)
+    options: Options = {"reduction": reduction, "ignore_index": ignore_index, "label_smoothing": label_smoothing}
+    return apply(torch.ops.dnnb.cross_entropy, logits, labels, weights, axis=axis, **options)
 
 
-@translates("cross_entropy", functional.cross_entropy)
-def translate_cross_entropy(
-    input: Tensor,
-    target: Tensor,
-    weight: Tensor | None = None,
-    size_average: bool | None = None,
+@fuses("cross_entropy", "cross_entropy_loss")
+def _cross_entropy_loss(
+    logits: Tensor,
+    labels: Tensor,
+    weights: Tensor | None = None,
+    reduction: int = 1,
     ignore_index: int = -100,
-    reduce: bool | None = None,
-    reduction: Any = "mean",
     label_smoothing: float = 0,
 ) -> Tensor:
-    require(size_average is None and reduce is None, "size_average or reduce")
-    require(target.dtype == torch.int64, "targets that are not int64 labels")
-    if torch.is_autocast_enabled("cpu"):
-        input = input.float() if input.dtype in HALVES else input
-        weight = weight.float() if weight is not None and weight.dtype in HALVES else weight
-    require_one_type(input, weight)
-    return cross_entropy(
-        input,
-        target,
-        weight,
-        axis=int(input.ndim > 1),
-        reduction=reduction,
-        ignore_index=ignore_index,
-        label_smoothing=label_smoothing,
-    )
+    require(labels.dtype == torch.int64, "targets that are not int64 labels")
+    require_floats(logits, weights)
+    require(not needs_gradient(weights), "weights that require grad")
+    require(0 <= reduction < len(_ATEN_REDUCTIONS) and 0 <= label_smoothing <= 1, "an option out of range")
+    axis = int(logits.ndim > 1)
+    require_shapes(logits.ndim > 0 and labels.shape == logits.shape[:axis] + logits.shape[axis + 1 :])
+    require_shapes(weights is None or weights.shape == logits.shape[axis : axis + 1])
+    require(logits.numel() > 0, "no elements")
+    options: Options = {"axis": axis, "ignore_index": ignore_index, "label_smoothing": label_smoothing}
+    try:
+        if records(logits):  # PyTorch saves their log-softmax, so the caller may change the logits
+            return cross_entropy(logits.clone(), labels, weights, reduction=_ATEN_REDUCTIONS[reduction], **options)
+        loss = empty(() if reduction else labels.shape, logits.dtype)
+        _cross_entropy_forward(logits, labels, weights, loss, reduction=_ATEN_REDUCTIONS[reduction], **options)
+    except dnnb.Error:
+        is_class = (labels >= 0) & (labels < logits.shape[axis])
+        require((is_class | (labels == ignore_index)).all(), "a label that is no class")
+        raise
+    return loss

@@ -1,50 +1,59 @@
 """Layer norm and RMS norm, under PyTorch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from math import inf
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
-from torch.nn import functional
 
 import dnnb
 
-from .._autograd import (
-    Gradients,
-    Options,
-    apply,
-    fills_gradients,
-    save_layouts,
-)
-from .._translate import HALVES, require, require_one_type, translates
+from ..._core import kernels
+from .._kernels import HALVES, fuses, kernel, records, require, require_floats, require_shapes
+from .._layouts import empty
+from .._operator import Gradients, Operator, Options, apply, result_dtype, work_dtype
 
 _FLOAT32_TINY = torch.finfo(torch.float32).tiny
 
-
-def _statistics_dtype(epsilon: float, *inputs: Tensor | None) -> torch.dtype:
-    """rstd may be as large as 1 / sqrt(epsilon), so with next to no epsilon it could overflow float32."""
-    wide = epsilon < _FLOAT32_TINY or any(x is not None and x.dtype == torch.float64 for x in inputs)
-    return torch.float64 if wide else torch.float32
+_layer_norm_forward = kernels["dnnb_layer_norm_forward"]
+_layer_norm_forward_with_stats = kernels["dnnb_layer_norm_forward_with_stats"]
+_layer_norm_backward_with_stats = kernels["dnnb_layer_norm_backward_with_stats"]
 
 
-class LayerNorm(Function):
-    @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
-        save_layouts(ctx, options, x, weight, bias)
-        mean = rstd = None
-        if any(ctx.needs_input_grad[1:3]):  # the bias's gradient reads no statistics
-            rstd = x.new_empty(x.shape[: options["axis"]], dtype=_statistics_dtype(options["epsilon"], x, weight, bias))
-            mean = None if options["rms"] else torch.empty_like(rstd)
-        y = dnnb.layer_norm(x, weight, bias, mean=mean, rstd=rstd, **options)
-        ctx.save_for_backward(x, weight, mean, rstd)
-        return y
+class LayerNorm(Operator):
+    name, inputs, results = "layer_norm", "x weight? bias?", "y mean rstd"
+    options = "int axis, float epsilon, bool rms"
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        x, weight, mean, rstd = ctx.saved_tensors
-        dnnb.layer_norm_backward(x, weight, dy, mean=mean, rstd=rstd, out=out, **ctx.options)
+    def allocate(x: Tensor, weight: Tensor | None, bias: Tensor | None, **options: Any) -> list[Tensor]:
+        # rstd may be as large as 1 / sqrt(epsilon), so with next to no epsilon it could overflow float32.
+        dtype = torch.float64 if options["epsilon"] < _FLOAT32_TINY else work_dtype(x, weight, bias)
+        mean = x.new_empty(x.shape[: options["axis"]], dtype=dtype)
+        return [x.new_empty(x.shape, dtype=result_dtype(x)), mean, torch.empty_like(mean)]
+
+    @staticmethod
+    def forward(x: Tensor, weight: Any, bias: Any, y: Tensor, mean: Tensor, rstd: Tensor, **options: Any) -> None:
+        dnnb.layer_norm(x, weight, bias, out=y, mean=mean, rstd=rstd, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return "x", "weight", "mean", "rstd"
+
+    @staticmethod
+    def backward(*tensors: Any, **options: Any) -> None:
+        x, weight, _, _, mean, rstd, dy, out = tensors
+        dnnb.layer_norm_backward(x, weight, dy, mean=mean, rstd=rstd, out=out, **options)
+
+    @staticmethod
+    def formula(x: Tensor, weight: Tensor | None, bias: Tensor | None, **options: Any) -> Tensor:
+        row = list(range(x.ndim))[options["axis"] :]
+        if not options["rms"]:
+            x = x - x.mean(row, keepdim=True)
+        y = x * (x.square().mean(row, keepdim=True) + options["epsilon"]).rsqrt()
+        y = y if weight is None else y * weight
+        result: Tensor = y if bias is None else y + bias
+        return result
 
 
 def layer_norm(
@@ -57,36 +66,73 @@ def layer_norm(
     rms: bool = False,
 ) -> Tensor:
     """Normalises over the dimensions from axis to the last."""
-    return apply(LayerNorm, x, weight, bias, axis=axis, epsilon=epsilon, rms=rms)
+    return apply(torch.ops.dnnb.layer_norm, x, weight, bias, axis=axis, epsilon=epsilon, rms=rms)
 
 
-def _first_axis(input: Tensor, normalized_shape: Sequence[int]) -> int:
-    axis = -len(normalized_shape)
-    require(axis and input.shape[axis:] == tuple(normalized_shape), "shapes that do not fit")
-    return axis
+def _first_axis(x: Tensor, row: Sequence[int], weight: Tensor | None, bias: Tensor | None, epsilon: float) -> int:
+    row = tuple(row)
+    require_shapes(row and x.shape[-len(row) :] == row)
+    require_shapes((weight is None or weight.shape == row) and (bias is None or bias.shape == row))
+    require(0 not in row, "no elements")
+    require(0 <= epsilon < inf, "an epsilon that is negative or infinite")
+    return -len(row)
 
 
-@translates("layer_norm", functional.layer_norm, torch.layer_norm)
-def translate_layer_norm(
-    input: Tensor,
-    normalized_shape: Sequence[int],
-    weight: Tensor | None = None,
-    bias: Tensor | None = None,
-    eps: float = 1e-5,
-    cudnn_enable: bool = True,
-) -> Tensor:
-    if input.dtype in HALVES and weight is not None and weight.dtype == torch.float32:
-        require_one_type(weight, bias)
-    else:
-        require_one_type(input, weight, bias)
-    return layer_norm(input, weight, bias, axis=_first_axis(input, normalized_shape), epsilon=eps)
+def _parameter_dtype(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> torch.dtype:
+    """Which is that of the statistics too. Halves may have float32 parameters."""
+    first = bias if weight is None else weight
+    if first is None or x.dtype not in HALVES or first.dtype != torch.float32:
+        first = x
+    require_floats(first, weight, bias)
+    require_floats(x)
+    return first.dtype
 
 
-@translates("rms_norm", functional.rms_norm, torch.rms_norm)
-def translate_rms_norm(
-    input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None
-) -> Tensor:
-    require_one_type(input, weight)
-    if eps is None:
-        eps = torch.finfo(torch.promote_types(input.dtype, torch.float32)).eps
-    return layer_norm(input, weight, axis=_first_axis(input, normalized_shape), epsilon=eps, rms=True)
+@kernel("layer_norm", "native_layer_norm")
+def _native_layer_norm(
+    x: Tensor, row: Sequence[int], weight: Tensor | None, bias: Tensor | None, epsilon: float
+) -> tuple[Tensor, Tensor, Tensor]:
+    dtype, axis = _parameter_dtype(x, weight, bias), _first_axis(x, row, weight, bias, epsilon)
+    shape = x.shape
+    rows = shape[:axis] + (1,) * -axis
+    y, mean, rstd = empty(shape, x.dtype), empty(rows, dtype), empty(rows, dtype)
+    _layer_norm_forward_with_stats(x, weight, bias, y, mean, rstd, axis=axis, epsilon=epsilon)
+    return y, mean, rstd
+
+
+@kernel("layer_norm", "native_layer_norm_backward")
+def _native_layer_norm_backward(
+    dy: Tensor,
+    x: Tensor,
+    row: Sequence[int],
+    mean: Tensor,
+    rstd: Tensor,
+    weight: Tensor | None,
+    bias: Tensor | None,
+    wanted: Sequence[bool],
+) -> Gradients:
+    dtype, axis = _parameter_dtype(x, weight, bias), _first_axis(x, row, weight, bias, 0)
+    require_floats(x, dy)
+    require(mean.dtype == rstd.dtype == dtype, "mixed types")
+    require_shapes(dy.shape == x.shape and mean.shape == rstd.shape == x.shape[:axis] + (1,) * -axis)
+    models = [model if is_wanted else None for model, is_wanted in zip((x, weight, bias), wanted, strict=True)]
+    require([model is not None for model in models] == list(wanted), "the gradient of a parameter that is absent")
+    gradients = tuple(model if model is None else empty(model.shape, model.dtype) for model in models)
+    _layer_norm_backward_with_stats(x, weight, mean, rstd, dy, *gradients, axis=axis)
+    return gradients
+
+
+@fuses("rms_norm", "rms_norm")
+def _rms_norm(x: Tensor, row: Sequence[int], weight: Tensor | None = None, epsilon: float | None = None) -> Tensor:
+    require_floats(x, weight)
+    require(x.numel() > 0, "no elements")
+    if epsilon is None:
+        epsilon = torch.finfo(work_dtype(x)).eps
+    axis = _first_axis(x, row, weight, None, epsilon)
+    if not records(x, weight):
+        y = empty(x.shape, x.dtype)
+        _layer_norm_forward(x, weight, None, y, axis=axis, epsilon=epsilon, rms=True)
+        return y
+    if x.dtype in HALVES:  # PyTorch saves a float32 copy, so the caller may change x
+        x = x.clone()
+    return layer_norm(x, weight, axis=axis, epsilon=epsilon, rms=True)

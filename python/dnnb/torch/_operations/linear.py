@@ -1,36 +1,75 @@
 """A linear layer, with a fused bias and activation, under PyTorch."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
 from torch.nn import functional
 
 import dnnb
 
+from ..._core import kernels
 from ..._operations.activation import ActivationName
 from ..._options import Math, Route
-from .._autograd import Gradients, Options, apply, fills_gradients, save_factors, save_layouts, saved_factors
-from .._translate import product_operands, translates
+from .._kernels import FLOATS, MAX_RANK, fuses, needs_gradient
+from .._layouts import empty
+from .._operator import (
+    Gradients,
+    Operator,
+    Options,
+    Tensors,
+    apply,
+    gradients_of,
+    reads_factors,
+    result_dtype,
+)
+from .activation import FORMULAS
+
+_linear_forward = kernels["dnnb_linear_forward"]
 
 
-class Linear(Function):
+def _slope_from(activation: str) -> str | None:
+    """The result from which backward takes the activation's slope."""
+    return None if activation == "none" else "y" if activation == "relu" else "z"
+
+
+class Linear(Operator):
+    """z is the pre-activation, and is empty without keeps_z."""
+
+    name, inputs, results, options = "linear", "x w bias?", "y z", "str activation, bool keeps_z"
+
     @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor, w: Tensor, bias: Tensor | None) -> Tensor:
-        save_layouts(ctx, options, x, w, bias)
-        z = None
-        if options["activation"] not in ("none", "relu") and any(ctx.needs_input_grad):
-            z = x.new_empty(x.shape[:-1] + w.shape[:1], dtype=torch.promote_types(x.dtype, w.dtype))
-        y = dnnb.linear(x, w, bias, z=z, **options)
-        save_factors(ctx, x, w, y if options["activation"] == "relu" else z)
-        return y
+    def allocate(x: Tensor, w: Tensor, bias: Tensor | None, *, keeps_z: bool, **options: Any) -> list[Tensor]:
+        shape = x.shape[:-1] + w.shape[:1]
+        y = x.new_empty(shape, dtype=result_dtype(x, w, bias))
+        return [y, x.new_empty(shape if keeps_z else 0, dtype=result_dtype(x, w, integers=y.dtype))]
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        x, w, z = saved_factors(ctx)
-        dnnb.linear_backward(x, w, dy, z=z, out=out, **ctx.options)
+    def forward(x: Tensor, w: Tensor, bias: Any, y: Tensor, z: Tensor, *, keeps_z: bool, **options: Any) -> None:
+        dnnb.linear(x, w, bias, out=y, z=z if keeps_z else None, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return [*reads_factors(wanted, "x", "w"), _slope_from(options["activation"]) or ""]
+
+    @staticmethod
+    def backward(*tensors: Any, keeps_z: bool, **options: Any) -> None:
+        x, w, _, y, z, dy, out = tensors
+        dnnb.linear_backward(
+            x, w, dy, z=z if keeps_z else y if options["activation"] == "relu" else None, out=out, **options
+        )
+
+    @classmethod
+    def differentiate(
+        cls, saved: Tensors, incoming: Sequence[Any], wanted: Collection[str], options: Options
+    ) -> Gradients:
+        """A factor may not have been saved, so higher derivatives reach the inputs through z, which is a result."""
+        dz, also_dz = incoming[0], incoming[1] if options["keeps_z"] else None
+        if source := _slope_from(options["activation"]):
+            (dz,) = gradients_of(FORMULAS[options["activation"]], {"z": saved[source]}, ["z"], dz)
+        inputs = {name: saved[name] for name in ("x", "w", "bias")}
+        return gradients_of(functional.linear, inputs, wanted, dz if also_dz is None else dz + also_dz)
 
 
 def linear(
@@ -43,9 +82,19 @@ def linear(
     math: Math | None = None,
 ) -> Tensor:
     """activation(x @ w.T + bias)"""
-    return apply(Linear, x, w, bias, activation=activation, route=route, math=math)
+    keeps_z = _slope_from(activation) == "z" and needs_gradient(x, w, bias)
+    return apply(torch.ops.dnnb.linear, x, w, bias, activation=activation, keeps_z=keeps_z, route=route, math=math)
 
 
-@translates("linear", functional.linear)
-def translate_linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    return linear(*product_operands(input, weight, bias))
+@fuses("linear", "linear", is_a_shortcut=True)
+def _linear(x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor | None:
+    """In inference, this spares a short call the four operators that PyTorch breaks it into."""
+    dtype, of_x, of_w = x.dtype, x.shape, w.shape
+    fits = len(of_w) == 2 and 0 < len(of_x) <= MAX_RANK and of_x[-1] == of_w[1] and 0 not in of_x and of_w[0]
+    if not fits or dtype not in FLOATS or w.dtype is not dtype or needs_gradient(x, w, bias):
+        return None
+    if bias is not None and (bias.dtype is not dtype or bias.shape != of_w[:1]):
+        return None
+    y = empty(of_x[:-1] + of_w[:1], dtype)
+    _linear_forward(x, w, bias, y, None)
+    return y

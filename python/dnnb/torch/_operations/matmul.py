@@ -1,39 +1,61 @@
 """Batched matrix products, under PyTorch."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
 
 import dnnb
 
+from ..._core import kernels
+from ..._operations.matmul import _matmul_output_shape
 from ..._options import Math, Route
-from .._autograd import Gradients, Options, apply, fills_gradients, save_factors, save_layouts, saved_factors
-from .._memory import readable
-from .._translate import product_operands, require, translates
-from .linear import linear
+from .._kernels import (
+    broadcasts_to,
+    count_as,
+    kernel,
+    output,
+    require,
+    require_floats,
+    require_shapes,
+)
+from .._layouts import empty
+from .._operator import Gradients, Operator, Options, apply, is_abstract, reads_factors, result_dtype
+
+_FLOAT32_MAX = torch.finfo(torch.float32).max
+
+_copy = kernels["dnnb_copy"]
+_linear_forward = kernels["dnnb_linear_forward"]
+_matmul_forward = kernels["dnnb_matmul_forward"]
 
 
-class Matmul(Function):
-    """alpha * a @ b + beta * addend"""
+class Matmul(Operator):
+    name, inputs, results, options = "matmul", "a b", "c", "float alpha, bool transpose_a, bool transpose_b"
 
     @staticmethod
-    def forward(ctx: Any, options: Options, a: Tensor, b: Tensor, addend: Tensor | None) -> Tensor:
-        save_layouts(ctx, options, a, b, addend)
-        save_factors(ctx, a, b)
-        out = None if addend is None else dnnb.copy(addend, (*a.shape[:-1], b.shape[-1]))
-        return dnnb.matmul(a, b, out=out, **options)
+    def allocate(a: Tensor, b: Tensor, **options: Any) -> list[Tensor]:
+        if is_abstract(a):
+            shape: Sequence[int] = Matmul.formula(a.float(), b.float(), **options).shape
+        else:
+            shape = _matmul_output_shape(a, b, **options)
+        return [a.new_empty(shape, dtype=result_dtype(a, b, integers=torch.int32))]
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dc: Tensor, out: Gradients) -> None:
-        a, b = saved_factors(ctx)
-        da, db, daddend = out
-        if da is not None or db is not None:
-            dnnb.matmul_backward(a, b, dc, out=(da, db), **ctx.options)
-        if daddend is not None:
-            dnnb.sum(dc, out=daddend, alpha=ctx.options["beta"])
+    def forward(a: Tensor, b: Tensor, c: Tensor, **options: Any) -> None:
+        dnnb.matmul(a, b, out=c, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return reads_factors(wanted, "a", "b")
+
+    @staticmethod
+    def backward(a: Tensor, b: Tensor, c: Tensor, dc: Tensor, out: Gradients, **options: Any) -> None:
+        dnnb.matmul_backward(a, b, dc, out=out, **options)
+
+    @staticmethod
+    def formula(a: Tensor, b: Tensor, *, alpha: float, transpose_a: bool, transpose_b: bool, **settings: Any) -> Tensor:
+        return (a.mT if transpose_a and a.ndim > 1 else a) @ (b.mT if transpose_b and b.ndim > 1 else b) * alpha
 
 
 def matmul(
@@ -47,47 +69,96 @@ def matmul(
     math: Math | None = None,
 ) -> Tensor:
     """alpha * a @ b"""
-    return apply(
-        Matmul, a, b, None, alpha=alpha, transpose_a=transpose_a, transpose_b=transpose_b, route=route, math=math
-    )
+    options: Options = {"alpha": alpha, "transpose_a": transpose_a, "transpose_b": transpose_b}
+    return apply(torch.ops.dnnb.matmul, a, b, route=route, math=math, **options)
 
 
-@translates("matmul", torch.matmul, torch.linalg.matmul, Tensor.matmul, Tensor.__matmul__)
-def translate_matmul(input: Tensor, other: Tensor) -> Tensor:
-    return matmul(*product_operands(input, other))
+def _product_shape(a: Tensor, b: Tensor, rank_a: int, rank_b: int) -> tuple[int, ...]:
+    """ATen's products have operands of fixed ranks, and do not broadcast them."""
+    of_a, of_b = a.shape, b.shape
+    require_shapes(len(of_a) == rank_a and len(of_b) == rank_b)
+    require_shapes(of_a[:-2] == of_b[:-2] and of_a[-1] == of_b[-min(rank_b, 2)])
+    return (*of_a[:-1], of_b[-1]) if rank_b > 1 else tuple(of_a[:-1])
 
 
-def _require_matrices(rank: int, a: Tensor, b: Tensor) -> None:
-    require(a.ndim == b.ndim == rank and a.shape[:-2] == b.shape[:-2], "shapes that do not fit")
+def _multiply(a: Tensor, b: Tensor, rank: int, out: Tensor | None) -> Tensor:
+    require_floats(a, b)
+    c = output(out, _product_shape(a, b, rank, rank), a)
+    _matmul_forward(a, b, c)
+    return c
 
 
-@translates("mm", torch.mm, Tensor.mm)
-def translate_mm(input: Tensor, mat2: Tensor) -> Tensor:
-    _require_matrices(2, input, mat2)
-    return translate_matmul(input, mat2)
+@kernel("mm", "mm", "mm.out")
+def _mm(a: Tensor, b: Tensor, *, out: Tensor | None = None) -> Tensor:
+    return _multiply(a, b, 2, out)
 
 
-@translates("bmm", torch.bmm, Tensor.bmm)
-def translate_bmm(input: Tensor, mat2: Tensor) -> Tensor:
-    _require_matrices(3, input, mat2)
-    return translate_matmul(input, mat2)
+@kernel("bmm", "bmm", "bmm.out")
+def _bmm(a: Tensor, b: Tensor, *, out: Tensor | None = None) -> Tensor:
+    return _multiply(a, b, 3, out)
 
 
-def _add_product(rank: int, addend: Tensor, a: Tensor, b: Tensor, alpha: float, beta: float) -> Tensor:
-    _require_matrices(rank, a, b)
-    require(addend.ndim <= rank, "shapes that do not fit")
-    require(isinstance(alpha, int | float) and isinstance(beta, int | float), "alpha or beta is no real number")
-    addend, a, b = product_operands(addend, a, b)
-    if rank == 2 and alpha == beta == 1 and addend.shape == b.shape[1:]:
-        return linear(a, readable(b).t(), addend)  # a view would keep b from moving
-    return apply(Matmul, a, b, addend, alpha=alpha, beta=beta)
+@kernel("dot", "dot")
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return _multiply(a, b, 1, None)
 
 
-@translates("addmm", torch.addmm, Tensor.addmm)
-def translate_addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
-    return _add_product(2, input, mat1, mat2, alpha, beta)
+@kernel("int_mm", "_int_mm", "_int_mm.out")
+def _int_mm(a: Tensor, b: Tensor, *, out: Tensor | None = None) -> Tensor:
+    require(a.dtype == b.dtype == torch.int8, "factors that are not int8")
+    shape = _product_shape(a, b, 2, 2)
+    c = empty(shape, torch.int32) if out is None else out
+    require_shapes(c.shape == shape and c.dtype == torch.int32 and c.is_contiguous())
+    _matmul_forward(a, b, c)
+    return c
 
 
-@translates("baddbmm", torch.baddbmm, Tensor.baddbmm)
-def translate_baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
-    return _add_product(3, input, batch1, batch2, alpha, beta)
+def _add_product(
+    addend: Tensor,
+    a: Tensor,
+    b: Tensor,
+    shape: tuple[int, ...],
+    activation: str = "none",
+    *,
+    beta: Any = 1,
+    alpha: Any = 1,
+    out: Tensor | None = None,
+) -> Tensor:
+    require_floats(a, b, addend)
+    if len(shape) == 2 and addend.shape == shape[1:] and (alpha, beta) == (1, 1) and out is not addend:
+        c = output(out, shape, a)
+        _linear_forward(a, b.t(), addend, c, None, activation=activation)
+        return c
+
+    require(activation == "none", "an addend that is no bias")
+    for scalar in alpha, beta:
+        require(not isinstance(scalar, complex) and abs(scalar) <= _FLOAT32_MAX, "an alpha or a beta beyond float32")
+    require_shapes(addend.shape == shape if out is addend else broadcasts_to(addend.shape, shape))
+    c = output(out, shape, a)
+    if beta and c is not addend:
+        _copy(addend, c)
+    _matmul_forward(a, b, c, alpha=alpha, beta=beta)
+    return c
+
+
+@kernel("addmm", "addmm", "addmm.out", "addmm_")
+def _addmm(addend: Tensor, a: Tensor, b: Tensor, **keywords: Any) -> Tensor:
+    return _add_product(addend, a, b, _product_shape(a, b, 2, 2), **keywords)
+
+
+@kernel("addmm", "_addmm_activation", "_addmm_activation.out")
+def _addmm_activation(addend: Tensor, a: Tensor, b: Tensor, *, use_gelu: bool = False, **keywords: Any) -> Tensor:
+    return _add_product(addend, a, b, _product_shape(a, b, 2, 2), "gelu_erf" if use_gelu else "relu", **keywords)
+
+
+@kernel("baddbmm", "baddbmm", "baddbmm.out", "baddbmm_")
+def _baddbmm(addend: Tensor, a: Tensor, b: Tensor, **keywords: Any) -> Tensor:
+    return _add_product(addend, a, b, _product_shape(a, b, 3, 3), **keywords)
+
+
+@kernel("addmv", "addmv", "addmv.out", "addmv_")
+def _addmv(addend: Tensor, a: Tensor, b: Tensor, **keywords: Any) -> Tensor:
+    return _add_product(addend, a, b, _product_shape(a, b, 2, 1), **keywords)
+
+
+count_as("matmul", "matmul", "matmul.out")

@@ -1,36 +1,63 @@
 """Softmax and log-softmax, under PyTorch."""
 
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import Function
-from torch.nn import functional
 
 import dnnb
 
+from ..._core import kernels
 from ..._options import Route
-from .._autograd import Gradients, Options, apply, fills_gradients, save_layouts
-from .._translate import FLOATS, Declined, require, require_one_type, translates
+from .._kernels import kernel, output, require, require_floats, require_shapes
+from .._operator import Gradients, Operator, Options, Tensors, apply, result_dtype, work_dtype
+
+_softmax_forward = kernels["dnnb_softmax_forward"]
+_softmax_backward = kernels["dnnb_softmax_backward"]
+_logsoftmax_forward = kernels["dnnb_logsoftmax_forward"]
+_logsoftmax_backward = kernels["dnnb_logsoftmax_backward"]
 
 
-class Softmax(Function):
-    """Besides dnnb's options: log, and the result's dtype."""
+class Softmax(Operator):
+    name, inputs, results = "softmax", "x", "y"
+    options = (
+        "bool log, ScalarType? dtype, int axis, float scale, bool causal, SymInt causal_offset, bool zero_masked_rows"
+    )
 
     @staticmethod
-    def forward(ctx: Any, options: Options, x: Tensor) -> Tensor:
-        ctx.log, dtype = options.pop("log"), options.pop("dtype")
-        save_layouts(ctx, options, x)
-        out = None if dtype is None else x.new_empty(x.shape, dtype=dtype)
-        y = (dnnb.log_softmax if ctx.log else dnnb.softmax)(x, out=out, **options)
-        ctx.save_for_backward(y)
-        return y
+    def allocate(x: Tensor, *, dtype: torch.dtype | None, **options: Any) -> list[Tensor]:
+        return [x.new_empty(x.shape, dtype=dtype or result_dtype(x))]
 
     @staticmethod
-    @fills_gradients
-    def backward(ctx: Any, dy: Tensor, out: Gradients) -> None:
-        (y,) = ctx.saved_tensors
-        (dnnb.log_softmax_backward if ctx.log else dnnb.softmax_backward)(y, dy, out=out[0], **ctx.options)
+    def forward(x: Tensor, y: Tensor, *, log: bool, dtype: object, **options: Any) -> None:
+        (dnnb.log_softmax if log else dnnb.softmax)(x, out=y, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return ["y"]
+
+    @staticmethod
+    def backward(x: Tensor, y: Tensor, dy: Tensor, out: Gradients, *, log: bool, dtype: object, **options: Any) -> None:
+        (dnnb.log_softmax_backward if log else dnnb.softmax_backward)(y, dy, out=out[0], **options)
+
+    @classmethod
+    def differentiate(
+        cls, saved: Tensors, incoming: Sequence[Any], wanted: Collection[str], options: Options
+    ) -> Gradients:
+        dtype, axis = work_dtype(saved["x"], saved["y"]), options["axis"]
+        y, dy = saved["y"].to(dtype), incoming[0].to(dtype)
+        hidden = torch.zeros((), dtype=torch.bool, device="cpu")
+        if options["causal"]:
+            hidden = hidden.new_ones(y.shape[-2:]).triu(options["causal_offset"] + 1)
+        if options["zero_masked_rows"]:
+            hidden = hidden | (y.isneginf() if options["log"] else y == 0).all(axis, keepdim=True)
+        dy = dy.masked_fill(hidden, 0)
+        if options["log"]:
+            dx = dy - y.exp() * dy.sum(axis, keepdim=True)
+        else:
+            dx = y * (dy - (y * dy).sum(axis, keepdim=True))
+        return ((options["scale"] * dx).masked_fill(hidden, 0),)
 
 
 def softmax(
@@ -45,8 +72,8 @@ def softmax(
     route: Route | None = None,
 ) -> Tensor:
     """softmax(scale * x), rounded to dtype."""
-    masking: dict[str, Any] = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
-    return apply(Softmax, x, log=False, dtype=dtype, axis=axis, scale=scale, route=route, **masking)
+    masking: Options = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
+    return apply(torch.ops.dnnb.softmax, x, log=False, dtype=dtype, axis=axis, scale=scale, route=route, **masking)
 
 
 def log_softmax(
@@ -61,28 +88,38 @@ def log_softmax(
     route: Route | None = None,
 ) -> Tensor:
     """log(softmax(scale * x)), rounded to dtype."""
-    masking: dict[str, Any] = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
-    return apply(Softmax, x, log=True, dtype=dtype, axis=axis, scale=scale, route=route, **masking)
+    masking: Options = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
+    return apply(torch.ops.dnnb.softmax, x, log=True, dtype=dtype, axis=axis, scale=scale, route=route, **masking)
 
 
-def _checked_input(input: Tensor, dtype: Any) -> Tensor:
-    require_one_type(input)
-    if dtype is not None:
-        require(dtype in FLOATS, "not a real floating-point type")
-        if torch.promote_types(input.dtype, dtype) != dtype:  # PyTorch rounds the input first
-            input = input.to(dtype)
-    return input
+def _run(operation: Callable[..., None], inputs: Sequence[Tensor], axis: int, out: Tensor | None) -> Tensor:
+    first, rank = inputs[0], max(inputs[0].ndim, 1)
+    require_floats(*inputs)
+    require_shapes(-rank <= axis < rank and inputs[-1].shape == first.shape)
+    out = output(out, first.shape, first)
+    operation(*inputs, out, axis=axis)
+    return out
 
 
-@translates("softmax", functional.softmax, torch.softmax, torch.special.softmax, Tensor.softmax)
-def translate_softmax(input: Tensor, dim: int | None, dtype: Any = None, *, _stacklevel: int = 3) -> Tensor:
-    if dim is None:
-        raise Declined("no dim")
-    return softmax(_checked_input(input, dtype), axis=dim, dtype=dtype)
+@kernel("softmax", "_softmax", "_softmax.out")
+def _softmax(x: Tensor, axis: int, half_to_float: bool, *, out: Tensor | None = None) -> Tensor:
+    require(not half_to_float, "mixed types")
+    return _run(_softmax_forward, (x,), axis, out)
 
 
-@translates("log_softmax", functional.log_softmax, torch.log_softmax, torch.special.log_softmax, Tensor.log_softmax)
-def translate_log_softmax(input: Tensor, dim: int | None, dtype: Any = None, *, _stacklevel: int = 3) -> Tensor:
-    if dim is None:
-        raise Declined("no dim")
-    return log_softmax(_checked_input(input, dtype), axis=dim, dtype=dtype)
+@kernel("log_softmax", "_log_softmax", "_log_softmax.out")
+def _log_softmax(x: Tensor, axis: int, half_to_float: bool, *, out: Tensor | None = None) -> Tensor:
+    require(not half_to_float, "mixed types")
+    return _run(_logsoftmax_forward, (x,), axis, out)
+
+
+@kernel("softmax", "_softmax_backward_data", "_softmax_backward_data.out")
+def _softmax_data(dy: Tensor, y: Tensor, axis: int, dtype: torch.dtype, *, grad_input: Tensor | None = None) -> Tensor:
+    require(dtype == dy.dtype, "mixed types")
+    return _run(_softmax_backward, (y, dy), axis, grad_input)
+
+
+@kernel("log_softmax", "_log_softmax_backward_data", "_log_softmax_backward_data.out")
+def _log_softmax_data(dy: Tensor, y: Tensor, axis: int, dtype: torch.dtype, *, out: Tensor | None = None) -> Tensor:
+    require(dtype == dy.dtype, "mixed types")
+    return _run(_logsoftmax_backward, (y, dy), axis, out)

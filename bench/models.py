@@ -1,0 +1,176 @@
+#!/usr/bin/env python3
+"""Times whole models and single operators on PyTorch and under dnnb.torch.backend(), turn by turn.
+
+It downloads SmolLM2-135M (270 MB) and MiniLM (90 MB) the first time.
+"""
+
+import argparse
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from statistics import median
+from typing import Any, NamedTuple
+
+import torch
+from torch.nn import functional
+from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
+from transformers.utils import logging
+
+import dnnb.torch
+
+SMOLLM, MINILM = "HuggingFaceTB/SmolLM2-135M-Instruct", "sentence-transformers/all-MiniLM-L6-v2"
+SENTENCE = "A training framework links a library of kernels, and hopes that it never has to think of it again."
+TYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
+MIN_TURN_SECONDS = 0.02
+
+Work = Callable[[], object]
+
+
+class Case(NamedTuple):
+    name: str
+    prepare: Callable[[], Work]
+    on_dnnb: Callable[[], AbstractContextManager[object]] = dnnb.torch.backend
+
+
+@contextmanager
+def enabled() -> Iterator[None]:
+    dnnb.torch.enable()
+    try:
+        yield
+    finally:
+        dnnb.torch.disable()
+
+
+def tiny(operator: Callable[..., object]) -> Work:
+    return partial(operator, torch.randn(4, 4), torch.randn(4, 4))
+
+
+def int8_product(m: int, k: int, n: int, is_transposed: bool) -> Work:
+    a, b = (torch.randint(-128, 128, shape, dtype=torch.int8) for shape in ((m, k), (k, n)))
+    return partial(torch._int_mm, a, b.T.contiguous().T if is_transposed else b)
+
+
+def generating(dtype: torch.dtype) -> Work:
+    model: Any = AutoModelForCausalLM.from_pretrained(SMOLLM, dtype=dtype)
+    prompt = AutoTokenizer.from_pretrained(SMOLLM)(SENTENCE, return_tensors="pt")
+    return partial(model.generate, **prompt, min_new_tokens=16, max_new_tokens=16, do_sample=False)
+
+
+def embedding(dtype: torch.dtype) -> Work:
+    model: Any = AutoModel.from_pretrained(MINILM, dtype=dtype)
+    sentence = AutoTokenizer.from_pretrained(MINILM)(SENTENCE, return_tensors="pt")
+    return torch.inference_mode()(partial(model, **sentence))
+
+
+def training(dtype: torch.dtype, manner: str) -> Work:
+    """A step on 2 x 128 tokens, with AdamW."""
+    model: Any = AutoModelForCausalLM.from_pretrained(SMOLLM, dtype=dtype, use_cache=False)
+    model.train()
+    if manner == "checkpointed":
+        model.gradient_checkpointing_enable()
+    for layer in model.model.layers if manner == "compiled" else ():
+        layer.compile()
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-5, fused=True)
+    tokens = torch.randint(model.config.vocab_size, (2, 128))
+
+    def step() -> None:
+        model(input_ids=tokens, labels=tokens).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
+INT8_SHAPES = [
+    (256, 256, 256, False),
+    (1024, 1024, 1024, False),
+    (512, 768, 2304, True),
+    (128, 2048, 5632, True),
+    (16, 768, 3072, True),
+    (257, 1029, 511, False),
+    (64, 200000, 64, True),
+    (1, 4096, 4096, True),
+    (1, 2047, 2048, True),
+    (1, 768, 3072, False),
+]
+CASES = [
+    Case("4x4/mm", partial(tiny, torch.mm)),
+    Case("4x4/matmul", partial(tiny, torch.matmul)),
+    Case("4x4/linear", partial(tiny, functional.linear)),
+    Case("4x4/mm/enabled", partial(tiny, torch.mm), enabled),
+    Case("4x4/matmul/enabled", partial(tiny, torch.matmul), enabled),
+    Case("4x4/softmax", partial(tiny, lambda x, _: x.softmax(1))),
+    Case("4x4/add, which is PyTorch's", partial(tiny, torch.add)),
+    *[Case(f"int8/{m}x{k}x{n}{'-nt' * nt}", partial(int8_product, m, k, n, nt)) for m, k, n, nt in INT8_SHAPES],
+    *[Case(f"smollm2/generate/{name}", partial(generating, dtype)) for name, dtype in TYPES.items()],
+    *[Case(f"minilm/sentence/{name}", partial(embedding, dtype)) for name, dtype in TYPES.items()],
+    *[
+        Case(f"smollm2/step/{manner}/{name}", partial(training, dtype, manner))
+        for name, dtype in TYPES.items()
+        for manner in ("plain", "checkpointed", "compiled")
+    ],
+]
+
+
+def seconds_for(work: Work, calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    return (time.perf_counter() - start) / calls
+
+
+def measure(case: Case, turns: int) -> tuple[list[float], list[float]]:
+    """PyTorch's and dnnb's seconds for a call in each turn. Both work on the same memory."""
+    work = case.prepare()
+    sides: list[tuple[Any, list[float]]] = [(nullcontext, []), (case.on_dnnb, [])]
+    for context, _ in sides:
+        with context():
+            work()
+    calls = max(1, round(MIN_TURN_SECONDS / min(seconds_for(work, 1) for _ in range(2))))
+    for turn in range(turns if calls == 1 else 5 * turns):
+        for context, seconds in sides[:: -1 if turn % 2 else 1]:
+            with context():
+                seconds.append(seconds_for(work, calls))
+    return sides[0][1], sides[1][1]
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="a regular expression that the cases' names must match")
+    parser.add_argument("--turns", type=positive, default=7, help="for each side; short cases take five times as many")
+    parser.add_argument("--list", action="store_true", help="print the cases' names and run nothing")
+    arguments = parser.parse_args()
+    try:
+        cases = [case for case in CASES if re.search(arguments.pattern, case.name)]
+    except re.error as error:
+        parser.error(f"pattern: {error}")
+    if not cases:
+        parser.error("no case matches; --list prints their names")
+    if arguments.list:
+        print(*[case.name for case in cases], sep="\n")
+        return
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    print(f"PyTorch {torch.__version__}, dnnb {dnnb.__version__} ({dnnb.isa()}), {torch.get_num_threads()} threads")
+    print(f"{'case':32} {'PyTorch ms':>11} {'dnnb ms':>11}  speed-up  (lowest and highest of the turns)")
+    for case in cases:
+        theirs, ours = measure(case, arguments.turns)
+        ratios = [first / second for first, second in zip(theirs, ours, strict=True)]
+        print(
+            f"{case.name:32} {1e3 * median(theirs):11.4g} {1e3 * median(ours):11.4g} {median(ratios):9.2f}"
+            f"  ({min(ratios):.2f} to {max(ratios):.2f})",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    main()

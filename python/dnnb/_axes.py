@@ -1,0 +1,27 @@
+"""A sum's axis=, for arrays and under PyTorch."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+from ._arrays import Shape
+
+
+def refuse_axis_as_shape(shape: object, axis: object) -> None:
+    """NumPy's and PyTorch's sums have the axis in that place."""
+    if isinstance(shape, Integral):
+        raise TypeError(f"the second argument is the result's shape; to sum along an axis, write axis={shape}")
+    if axis is not None and shape not in (None, ()):
+        raise TypeError("give either the result's shape or axis=, not both")
+
+
+def shapes_without(shape: Sequence[int], axis: int | Sequence[int]) -> tuple[Shape, Shape]:
+    """The shape of a sum along axis: with a size of 1 there, and with those dimensions dropped."""
+    rank = len(shape)
+    axes = list(axis) if isinstance(axis, Sequence) else [axis]
+    if not all(isinstance(each, Integral) and -rank <= each < rank for each in axes):
+        raise ValueError(f"axis is {axis!r}, but x has {rank} dimensions")
+    summed = {each % rank for each in axes}
+    if len(summed) < len(axes):
+        raise ValueError(f"axis is {axis!r}, which repeats a dimension")
+    kept = tuple(1 if i in summed else size for i, size in enumerate(shape))
+    return kept, tuple(size for i, size in enumerate(shape) if i not in summed)

@@ -1,0 +1,194 @@
+"""Puts the kernels of _kernels.py into PyTorch's dispatcher, over the originals, and takes them out again."""
+
+import warnings
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.library import Library, get_kernel
+
+from .._core import Error, aten
+from ._kernels import COMPOSITES, KERNELS, Declined, Entry, hide_from_dynamo, require_plain
+from ._state import FALLBACKS, UNFUSED, Block, current_backward_pass, f32_precision, process, thread
+
+Kernel = Callable[..., Any]
+Tally = dict[Any, int]
+
+_CPU = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
+_NATIVE = aten.connect(current_backward_pass, f32_precision)
+
+
+@cache
+def _original(operator: str) -> Kernel:
+    return partial(get_kernel(f"aten::{operator}", "CPU").call_boxed, _CPU)
+
+
+def _key_of_original(operator: str) -> str:
+    """Overriding the very same key leaves autograd, the compiler and the rest to treat the operator as before."""
+    keys = "CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd"
+    return next(key for key in keys if torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{operator}", key))
+
+
+def _kernel(operator: str, entry: Entry) -> Kernel:
+    name, function, original = entry.name, entry.function, _original(operator)
+
+    @hide_from_dynamo
+    def kernel(*args: Any, **kwargs: Any) -> Any:
+        block = thread.block
+        if not block and not process.is_enabled:
+            return original(*args, **kwargs)
+        try:
+            with torch._C.DisableTorchFunction():
+                result = function(*args, **kwargs)
+        except Declined as declined:
+            reason = str(declined)
+        except Error as error:
+            if error.status != "DNNB_BAD_LAYOUT":
+                raise
+            reason = "an output that overlaps itself or an input"
+        else:
+            if block:
+                block.count(name)
+            return result
+        result = original(*args, **kwargs)
+        if block:
+            block.add(FALLBACKS, (name, reason))
+        return result
+
+    return kernel
+
+
+def _explain(block: Block, name: str, unfused: str | None, on_dnnb: Tally, on_pytorch: Tally, result: Tensor) -> None:
+    """Gives the reasons for a composite operator's steps."""
+    if unfused and on_dnnb and name not in on_dnnb:
+        block.add(UNFUSED, (name, unfused))
+    for reason in {reason for _, reason in on_pytorch}:
+        block.add(FALLBACKS, (name, reason))
+    if not on_dnnb and not on_pytorch and type(result) is Tensor:  # a tracer's tensors compute nothing
+        block.add(FALLBACKS, (name, (unfused or "none of its steps is dnnb's") if result.is_cpu else "not on the CPU"))
+
+
+def _counted(operator: str, name: str) -> Kernel:
+    original = _original(operator)
+
+    @hide_from_dynamo
+    def counted(*args: Any, unfused: str | None = None, **kwargs: Any) -> Any:
+        block = thread.block
+        if not block:
+            return original(*args, **kwargs)
+        on_dnnb: Tally = {}
+        on_pytorch: Tally = {}
+        tallies, outer = block.tallies, block.tallies.copy()
+        tallies[:] = on_dnnb, on_dnnb, on_pytorch, {}
+        try:
+            result = original(*args, **kwargs)
+        finally:
+            tallies[:] = outer
+        if on_dnnb:
+            block.count(name)
+        if unfused or on_pytorch or not on_dnnb:
+            _explain(block, name, unfused, on_dnnb, on_pytorch, result)
+        return result
+
+    return counted
+
+
+def _fused(operator: str, entry: Entry) -> Kernel:
+    name, fuse, step_by_step = entry.name, entry.function, _counted(operator, entry.name)
+
+    @hide_from_dynamo
+    def fused(keys: torch._C.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        block, result, unfused = thread.block, None, None
+        if block or process.is_enabled:
+            try:
+                require_plain(keys)
+                with torch._C.DisableTorchFunction():
+                    result = fuse(*args, **kwargs)
+            except Declined as declined:
+                unfused = None if entry.is_a_shortcut else str(declined)
+        if result is None:
+            return step_by_step(*args, unfused=unfused, **kwargs)
+        if block:
+            block.count(name)
+        return result
+
+    return fused
+
+
+def _behind_native(kernel: Kernel) -> Kernel:
+    @hide_from_dynamo
+    def behind_native(*args: Tensor, **kwargs: Tensor) -> Any:
+        try:
+            return kernel(*args, **kwargs)
+        except BaseException as error:
+            aten.fail(str(error) or type(error).__name__)
+            return kwargs.get("out", args[0])
+
+    return behind_native
+
+
+@cache
+def _define_behind_native() -> Library:
+    library = Library("aten_in_python", "DEF")
+    for operator in _NATIVE:
+        name, _, overload = operator.partition(".")
+        library.define(str(torch._C._get_schema(f"aten::{name}", overload)).removeprefix("aten::"))
+        library.impl(operator, _behind_native(_kernel(operator, KERNELS[operator])), "CPU")
+    return library
+
+
+class _Overrides:
+    """Kernels that are in the dispatcher together or not at all."""
+
+    def __init__(self, kernels: dict[str, Kernel], has_native: bool) -> None:
+        self.kernels = [(operator, kernel, _key_of_original(operator)) for operator, kernel in kernels.items()]
+        self.has_native = has_native
+        self.library: Library | None = None
+
+    def install(self) -> None:
+        self.library = Library("aten", "IMPL")
+        for operator, kernel, key in self.kernels:
+            fuses = operator in COMPOSITES and not COMPOSITES[operator].only_counts
+            self.library.impl(operator, kernel, key, with_keyset=fuses, allow_override=True)
+        if self.has_native:
+            aten.install()
+
+    def update(self, is_wanted: bool) -> None:
+        """The dispatcher has no lock, and a thread that looks up a kernel while it is removed may crash. So while other
+        threads use these operators, the kernels stay, and hand each call to the original."""
+        if is_wanted and not self.library:
+            self.install()
+        elif not is_wanted and self.library and thread.is_alone():
+            if self.has_native:
+                aten.remove()
+            self.library._destroy()
+            self.library = None
+
+
+@cache
+def _overrides() -> tuple[_Overrides, _Overrides]:
+    """Those that compute, installed, and those that only count."""
+    _define_behind_native()
+    computing: dict[str, Kernel] = {}
+    counting: dict[str, Kernel] = {}
+    for operator, entry in KERNELS.items():
+        if operator not in _NATIVE:
+            (counting if entry.only_counts else computing)[operator] = _kernel(operator, entry)
+    for operator, entry in COMPOSITES.items():
+        if entry.only_counts:
+            counting[operator] = _counted(operator, entry.name)
+        else:
+            computing[operator] = _fused(operator, entry)
+    both = _Overrides(computing, has_native=True), _Overrides(counting, has_native=False)
+    with warnings.catch_warnings():  # PyTorch says this once in a process
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        both[0].install()
+    return both
+
+
+def update_dispatcher() -> None:
+    computing, counting = _overrides()
+    computing.update(process.is_enabled or process.open_blocks > 0)
+    counting.update(process.open_blocks > 0)

@@ -1,0 +1,218 @@
+"""Makes a custom operator of PyTorch's, with its gradients, from a few functions."""
+
+from collections.abc import Callable, Collection, Sequence
+from string import ascii_lowercase
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+from torch._subclasses import FakeTensor
+from torch.autograd import forward_ad
+from torch.library import Library
+
+from .._calls import refuse_tangents
+from .._options import check_settings
+from ._kernels import FLOATS, hide_from_dynamo, needs_gradient
+from ._layouts import Layout
+from ._state import thread
+
+Options = dict[str, Any]
+Tensors = dict[str, Any]  # by name; an optional one may be None
+Gradients = tuple[Tensor | None, ...]
+
+_library = Library("dnnb", "DEF")
+
+
+class Operator:
+    """A subclass defines torch.ops.dnnb.<name>, and <name>_backward, which fills the gradients that it is given.
+
+    The functions take the tensors by position, in the order of the names below, and the options by keyword.
+    """
+
+    name: ClassVar[str]
+    inputs: ClassVar[str]  # with spaces between them, and ? after an optional one
+    constants: ClassVar[str] = ""  # further inputs, which have no gradient
+    results: ClassVar[str]  # the first, and then those that only backward needs
+    options: ClassVar[str] = ""  # as in a schema, beside route and math
+
+    # The results, uninitialised. Sizes may be symbolic.
+    allocate: ClassVar[Callable[..., Sequence[Tensor]]]
+    # Fills them, from the inputs, the constants and the results.
+    forward: ClassVar[Callable[..., object]]
+    # Takes all those, the first result's gradient, and a tuple of the gradients to fill.
+    backward: ClassVar[Callable[..., object]]
+    # The first result in PyTorch's own operators, from the inputs and the constants.
+    formula: ClassVar[Callable[..., Tensor]]
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        """The tensors that the gradients of these inputs need. Backward gets zeros in the place of the others."""
+        return _names(f"{cls.inputs} {cls.constants}")
+
+    @classmethod
+    def differentiate(
+        cls, saved: Tensors, incoming: Sequence[Any], wanted: Collection[str], options: Options
+    ) -> Gradients:
+        """The gradients in PyTorch's own operators, which can be differentiated again and batched."""
+        constants = [widened(saved[name]) for name in _names(cls.constants)]
+        inputs = {name: saved[name] for name in _names(cls.inputs)}
+        return gradients_of(lambda *xs: cls.formula(*xs, *constants, **options), inputs, wanted, incoming[0])
+
+    def __init_subclass__(cls) -> None:
+        _define_forward(cls)
+        _define_backward(cls)
+        _define_autograd(cls)
+
+
+def _names(listed: str) -> list[str]:
+    return listed.replace("?", "").split()
+
+
+def _parameters(listed: str) -> list[str]:
+    return [f"Tensor? {name[:-1]}" if name.endswith("?") else f"Tensor {name}" for name in listed.split()]
+
+
+def _schema(name: str, operator: type[Operator], parameters: list[str], results: str) -> str:
+    options = [operator.options] if operator.options else []
+    return f"{name}({', '.join([*parameters, '*', *options, 'str? route', 'str? math'])}) -> {results}"
+
+
+def _define_forward(operator: type[Operator]) -> None:
+    def allocate(*tensors: Any, **options: Any) -> Any:
+        results = operator.allocate(*tensors, **options)
+        return results[0] if len(results) == 1 else tuple(results)
+
+    @hide_from_dynamo
+    def forward(*tensors: Any, **options: Any) -> Any:
+        with torch.no_grad():
+            results = allocate(*tensors, **options)
+            operator.forward(*tensors, *_as_tuple(results), **options)
+        return results
+
+    results = f"({', '.join('Tensor' for _ in operator.results.split())})"
+    schema = _schema(operator.name, operator, _parameters(f"{operator.inputs} {operator.constants}"), results)
+    _library.define(schema, tags=[torch.Tag.pt2_compliant_tag])
+    _library.impl(operator.name, forward, "CPU")
+    torch.library.register_fake(f"dnnb::{operator.name}", allocate, lib=_library)
+
+
+def _define_backward(operator: type[Operator]) -> None:
+    name, inputs = f"{operator.name}_backward", _names(operator.inputs)
+
+    @hide_from_dynamo
+    def backward(*tensors: Any, **options: Any) -> None:
+        with torch.no_grad():
+            operator.backward(*tensors[: -len(inputs)], tensors[-len(inputs) :], **options)
+
+    saved = _parameters(f"{operator.inputs} {operator.constants} {operator.results} incoming")
+    gradients = [f"Tensor({alias}!)? grad_{input}" for alias, input in zip(ascii_lowercase, inputs, strict=False)]
+    _library.define(_schema(name, operator, saved + gradients, "()"), tags=[torch.Tag.pt2_compliant_tag])
+    _library.impl(name, backward, "CPU")
+    torch.library.register_fake(f"dnnb::{name}", lambda *tensors, **options: None, lib=_library)
+
+
+def _define_autograd(operator: type[Operator]) -> None:
+    inputs, constants, results = _names(operator.inputs), _names(operator.constants), _names(operator.results)
+    names = inputs + constants + results
+    fill_gradients = getattr(torch.ops.dnnb, f"{operator.name}_backward").default
+
+    def setup_context(ctx: Any, inputs: Any, keyword_only_inputs: Options, output: Any) -> None:
+        tensors = dict(zip(names, (*inputs, *_as_tuple(output)), strict=True))
+        differentiable = _names(operator.inputs)
+        ctx.wanted = [name for name in differentiable if tensors[name] is not None and tensors[name].requires_grad]
+        ctx.options = keyword_only_inputs
+        ctx.layouts = {name: Layout(x.shape, x.stride(), x.dtype) for name, x in tensors.items() if x is not None}
+        read = operator.reads(ctx.wanted, ctx.options)
+        ctx.save_for_backward(*[x if name in read else None for name, x in tensors.items()])
+        ctx.set_materialize_grads(False)
+
+    def backward(ctx: Any, *incoming: Any) -> Gradients:
+        if all(gradient is None for gradient in incoming):
+            return (None,) * len(inputs + constants)
+        saved = {
+            name: ctx.layouts[name].zeros() if x is None and name in ctx.layouts else x
+            for name, x in zip(names, ctx.saved_tensors, strict=True)
+        }
+        first = ctx.layouts[results[0]].zeros() if incoming[0] is None else incoming[0]
+        if first.layout != torch.strided:
+            first = first.to_dense()
+        if torch.is_grad_enabled() or _is_transformed(first) or any(other is not None for other in incoming[1:]):
+            with torch.autocast("cpu", enabled=False):
+                gradients = operator.differentiate(saved, (first, *incoming[1:]), ctx.wanted, ctx.options)
+        else:
+            gradients = tuple(ctx.layouts[name].empty() if name in ctx.wanted else None for name in inputs)
+            fill_gradients(*saved.values(), first, *gradients, **ctx.options)
+            if thread.block and not torch.compiler.is_compiling():
+                thread.block.count(operator.name)
+        return *gradients, *[None] * len(constants)
+
+    torch.library.register_autograd(f"dnnb::{operator.name}", backward, setup_context=setup_context, lib=_library)
+
+
+def _as_tuple(results: Any) -> tuple[Tensor, ...]:
+    return results if isinstance(results, tuple) else (results,)
+
+
+def _is_transformed(gradient: Tensor) -> bool:
+    """By vmap, is_grads_batched or forward-mode differentiation."""
+    return (
+        torch._C._are_functorch_transforms_active()
+        or torch._C._functorch.is_legacy_batchedtensor(gradient)
+        or forward_ad._current_level >= 0
+    )
+
+
+def widened(x: Any) -> Any:
+    return x.float() if x is not None and x.dtype in (torch.float16, torch.bfloat16) else x
+
+
+def gradients_of(
+    formula: Callable[..., Tensor], inputs: Tensors, wanted: Collection[str], incoming: Tensor
+) -> Gradients:
+    """Differentiates a formula in the inputs' work type, and records that too if grad mode is on."""
+    records = torch.is_grad_enabled()
+    dtype = work_dtype(incoming, *inputs.values())
+    with torch.enable_grad():
+        # An input that is given twice, or that depends on another, must be told apart from it.
+        aliases = {name: inputs[name].view_as(inputs[name]).requires_grad_() for name in wanted}
+        result = formula(*[x if x is None else x.to(dtype) for x in (inputs | aliases).values()])
+    found = torch.autograd.grad(result, list(aliases.values()), incoming.to(dtype), create_graph=records)
+    return tuple(map(dict(zip(aliases, found, strict=True)).get, inputs))
+
+
+def work_dtype(*tensors: Tensor | None) -> torch.dtype:
+    return torch.float64 if any(x is not None and x.dtype == torch.float64 for x in tensors) else torch.float32
+
+
+def result_dtype(*tensors: Tensor | None, integers: torch.dtype = torch.float32) -> torch.dtype:
+    """The narrowest floating type that holds each floating one given, or `integers` if none is."""
+    floats = {x.dtype for x in tensors if x is not None} & FLOATS
+    return work_dtype(*tensors) if len(floats) > 1 else floats.pop() if floats else integers
+
+
+def is_abstract(x: Tensor) -> bool:
+    """Whether its sizes may be symbolic, so that the library cannot be asked about them."""
+    return isinstance(x, FakeTensor) or x.is_meta
+
+
+def reads_factors(wanted: Collection[str], a: str, b: str) -> list[str]:
+    """Each factor of a product is read only for the other's gradient."""
+    return [name for name, other in ((a, b), (b, a)) if other in wanted]
+
+
+def apply(
+    operator: Any, *tensors: Tensor | None, route: str | None = None, math: str | None = None, **options: Any
+) -> Tensor:
+    """The first result. The block's settings become options, since backward may run later or on another thread."""
+    check_settings(route, math)
+    if not torch.compiler.is_compiling():
+        refuse_tangents(tensors)
+        if thread.block:
+            route = thread.block.route if route is None else route
+            math = thread.block.math if math is None else math
+    return _as_tuple(operator.default(*tensors, route=route, math=math, **options))[0]
+
+
+def refuse_gradient(name: str, tensor: Tensor | None) -> None:
+    if needs_gradient(tensor):
+        raise ValueError(f"{name} requires grad, and dnnb has no gradient for it")

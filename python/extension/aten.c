@@ -1,0 +1,356 @@
+#include "aten.h"
+
+#include "keywords.h"
+#include "spares.h"
+#include "tensors.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MAX_RANK = 3,
+    MAX_MESSAGE = 1024,
+    /* A product with fewer multiply-adds takes about a microsecond. It would gain nothing from bf16 or a team, and
+       other threads nothing from the GIL. */
+    MIN_LONG_WORK = 1 << 15
+};
+
+/* What the Python side has set: for the process, and for each thread that it has met. */
+static atomic_bool is_enabled;
+static _Thread_local struct {
+    bool is_known;
+    PyObject *tallies; /* in a block, a list that starts with the counters of forward and of backward calls */
+    stream_settings settings;
+    bool has_failed;
+    char message[MAX_MESSAGE];
+} this_thread;
+
+/* Functions of PyTorch's, written in C. One in Python would run signal handlers, whose exceptions a kernel cannot
+   raise. */
+static PyObject *current_backward_pass, *f32_precision;
+
+static bool allows_bf16_for_f32(void)
+{
+    PyObject *precision = PyObject_CallNoArgs(f32_precision);
+    if (!precision)
+        PyErr_WriteUnraisable(f32_precision);
+    const bool allows = precision && PyUnicode_CompareWithASCIIString(precision, "bf16") == 0;
+    Py_XDECREF(precision);
+    return allows;
+}
+
+stream_settings kernel_settings(dnnb_dtype type)
+{
+    stream_settings settings = this_thread.settings;
+    uint32_t threads = 1;
+    torch.get_num_threads(&threads);
+    settings.threads = (int32_t)Py_MIN(threads, DNNB_MAX_THREADS);
+    if (settings.math == KEEP_SETTING) {
+        const bool rounds = type == DNNB_BF16 || (type == DNNB_F32 && allows_bf16_for_f32());
+        settings.math = rounds ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
+    }
+    return settings;
+}
+
+torch_record *start_record(const char *function)
+{
+    torch_record *record = NULL;
+    torch.record_function_start(function, NULL, NULL, 0, &record);
+    return record;
+}
+
+void end_record(torch_record *record)
+{
+    if (record)
+        torch.record_function_end(record);
+}
+
+typedef struct {
+    const char *name, *overload, *in_python;
+    int rank;
+    PyObject *counted_as;
+} product_operator;
+
+typedef struct {
+    int32_t dtype;
+    const int64_t *sizes, *strides;
+} torch_layout;
+
+/* Whether the tensor has this rank. */
+static bool read_layout(torch_tensor *tensor, int rank, torch_layout *layout)
+{
+    int64_t its_rank = 0;
+    return torch.get_dim(tensor, &its_rank) == 0 && its_rank == rank && torch.get_dtype(tensor, &layout->dtype) == 0 &&
+           torch.get_sizes(tensor, &layout->sizes) == 0 && torch.get_strides(tensor, &layout->strides) == 0;
+}
+
+/* 0 unless it is a floating-point type of dnnb's. */
+static dnnb_dtype floating_type(int32_t dtype)
+{
+    if (dtype == torch.dtype_float32())
+        return DNNB_F32;
+    if (dtype == torch.dtype_bfloat16())
+        return DNNB_BF16;
+    if (dtype == torch.dtype_float16())
+        return DNNB_F16;
+    return dtype == torch.dtype_float64() ? DNNB_F64 : 0;
+}
+
+/* c = a * b, in one type. */
+enum { A, B, C, OPERANDS };
+
+typedef struct {
+    int rank;
+    dnnb_dtype type;
+    torch_tensor *tensors[OPERANDS];
+    torch_layout layouts[OPERANDS];
+    int64_t sizes_of_c[MAX_RANK], packed_strides[MAX_RANK];
+    double work;
+} product;
+
+/* Whether a and b make a product that has elements. */
+static bool read_factors(product *job)
+{
+    const int rank = job->rank;
+    torch_layout *a = &job->layouts[A], *b = &job->layouts[B];
+    if (!read_layout(job->tensors[A], rank, a) || !read_layout(job->tensors[B], rank, b))
+        return false;
+    job->type = floating_type(a->dtype);
+    const int64_t batch = rank == 3 ? a->sizes[0] : 1, m = a->sizes[rank - 2], k = a->sizes[rank - 1];
+    const int64_t n = b->sizes[rank - 1];
+    const double elements = (double)batch * (double)m * (double)n;
+    if (!job->type || b->dtype != a->dtype || b->sizes[rank - 2] != k || (rank == 3 && b->sizes[0] != batch) ||
+        elements == 0 || elements > INT32_MAX)
+        return false;
+    job->work = elements * (double)k;
+    memcpy(job->sizes_of_c, (int64_t[]){batch, m, n} + MAX_RANK - rank, (size_t)rank * sizeof(int64_t));
+    memcpy(job->packed_strides, (int64_t[]){m * n, n, 1} + MAX_RANK - rank, (size_t)rank * sizeof(int64_t));
+    return true;
+}
+
+static bool has_fitting_output(product *job)
+{
+    torch_layout *c = &job->layouts[C];
+    return read_layout(job->tensors[C], job->rank, c) && c->dtype == job->layouts[A].dtype &&
+           memcmp(c->sizes, job->sizes_of_c, (size_t)job->rank * sizeof(int64_t)) == 0;
+}
+
+static bool make_output(product *job)
+{
+    const int32_t dtype = job->layouts[A].dtype;
+    job->layouts[C] = (torch_layout){dtype, job->sizes_of_c, job->packed_strides};
+    return torch.empty_strided(job->rank, job->sizes_of_c, job->packed_strides, dtype, torch.device_type_cpu(), -1,
+                               &job->tensors[C]) == 0;
+}
+
+static bool multiply(const product *job, stream_settings settings)
+{
+    const void *a = NULL, *b = NULL;
+    void *c = NULL;
+    dnnb_desc *descs[OPERANDS] = {0};
+    bool ok = torch.get_const_data_ptr(job->tensors[A], &a) == 0 &&
+              torch.get_const_data_ptr(job->tensors[B], &b) == 0 &&
+              torch.get_mutable_data_ptr(job->tensors[C], &c) == 0;
+    for (int i = 0; ok && i < OPERANDS; i++)
+        ok = borrow_desc(&descs[i]) == DNNB_OK &&
+             dnnb_desc_set(descs[i], job->type, job->rank, job->layouts[i].sizes, job->layouts[i].strides) == DNNB_OK &&
+             dnnb_desc_allow_unaligned(descs[i]) == DNNB_OK;
+    ok = ok && swap_settings(&settings) == DNNB_OK;
+    if (ok) {
+        torch_record *record = start_record("dnnb_matmul_forward");
+        ok = dnnb_matmul_forward(NULL, NULL, dnnb_in(descs[A], a), dnnb_in(descs[B], b), dnnb_out(descs[C], c)) ==
+             DNNB_OK;
+        end_record(record);
+        swap_settings(&settings);
+    }
+    for (int i = 0; i < OPERANDS; i++)
+        return_desc(descs[i]);
+    return ok;
+}
+
+static bool multiply_short(const product *job)
+{
+    return multiply(job, (stream_settings){.threads = 1, .route = this_thread.settings.route, .math = KEEP_SETTING});
+}
+
+/* A kernel may be entered with the GIL or without it. */
+static bool multiply_long(const product *job)
+{
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    const stream_settings settings = kernel_settings(job->type);
+    PyThreadState *state = PyEval_SaveThread();
+    const bool ok = multiply(job, settings);
+    PyEval_RestoreThread(state);
+    PyGILState_Release(gil);
+    return ok;
+}
+
+static void count(const product_operator *op)
+{
+    const PyGILState_STATE gil = PyGILState_Ensure();
+    PyObject *pass = PyObject_CallNoArgs(current_backward_pass);
+    PyObject *counter = pass ? PyList_GetItem(this_thread.tallies, PyLong_AsLong(pass) >= 0) : NULL;
+    PyObject *before = counter ? PyDict_GetItem(counter, op->counted_as) : NULL;
+    PyObject *after = counter ? PyLong_FromLongLong(before ? PyLong_AsLongLong(before) + 1 : 1) : NULL;
+    if (!after || PyDict_SetItem(counter, op->counted_as, after) != 0)
+        PyErr_WriteUnraisable(op->counted_as);
+    Py_XDECREF(after);
+    Py_XDECREF(pass);
+    PyGILState_Release(gil);
+}
+
+/* Leaves the stack as it was, unless it returns true. */
+static bool run_plain_case(const product_operator *op, torch_value *stack)
+{
+    const bool has_out = op->overload[0] != '\0';
+    product job = {.rank = op->rank, .tensors = {stack[A].tensor, stack[B].tensor, has_out ? stack[C].tensor : NULL}};
+    if (!read_factors(&job) || !(has_out ? has_fitting_output(&job) : make_output(&job)))
+        return false;
+    if (!(job.work >= MIN_LONG_WORK ? multiply_long(&job) : multiply_short(&job))) {
+        if (!has_out)
+            torch.delete_tensor_object(job.tensors[C]);
+        return false;
+    }
+    torch.delete_tensor_object(job.tensors[A]);
+    torch.delete_tensor_object(job.tensors[B]);
+    stack[0].tensor = job.tensors[C];
+    if (this_thread.tallies)
+        count(op);
+    return true;
+}
+
+/* The dispatcher's C interface would swallow an exception, so the Python kernel leaves its message with fail(). */
+static void run_in_python(const product_operator *op, torch_value *stack)
+{
+    const bool has_returned = torch.call_dispatcher(op->in_python, op->overload, stack) == 0;
+    torch.check(has_returned, op->name, __FILE__, __LINE__, "dnnb's kernel was interrupted");
+    if (!this_thread.has_failed)
+        return;
+    this_thread.has_failed = false;
+    torch.delete_tensor_object(stack[0].tensor);
+    if (strcmp(this_thread.message, "KeyboardInterrupt") == 0)
+        PyErr_SetInterrupt();
+    torch.check(false, op->name, __FILE__, __LINE__, this_thread.message);
+}
+
+static void run(const product_operator *op, torch_value *stack)
+{
+    const bool is_on = this_thread.tallies || (this_thread.is_known && is_enabled);
+    if (!is_on || !run_plain_case(op, stack))
+        run_in_python(op, stack);
+}
+
+static product_operator operators[] = {{"mm", "", "aten_in_python::mm", 2, NULL},
+                                       {"mm.out", "out", "aten_in_python::mm", 2, NULL},
+                                       {"bmm", "", "aten_in_python::bmm", 3, NULL},
+                                       {"bmm.out", "out", "aten_in_python::bmm", 3, NULL}};
+enum { OPERATORS = sizeof operators / sizeof operators[0] };
+
+/* A kernel gets no context, so each operator has its own. */
+#define KERNEL(name, index)                                                                          \
+    static void name(torch_value *stack, uint64_t Py_UNUSED(arguments), uint64_t Py_UNUSED(results)) \
+    {                                                                                                \
+        run(&operators[index], stack);                                                               \
+    }
+KERNEL(mm, 0)
+KERNEL(mm_out, 1)
+KERNEL(bmm, 2)
+KERNEL(bmm_out, 3)
+static torch_kernel *const kernels[OPERATORS] = {mm, mm_out, bmm, bmm_out};
+
+static torch_library *library;
+
+static PyObject *remove_kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    if (library)
+        torch.delete_library_object(library);
+    library = NULL;
+    Py_RETURN_NONE;
+}
+
+static PyObject *install_kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    bool ok = torch.library_init_impl("aten", "CPU", __FILE__, __LINE__, &library) == 0;
+    for (int i = 0; ok && i < OPERATORS; i++)
+        ok = torch.library_impl(library, operators[i].name, kernels[i]) == 0;
+    return ok ? Py_NewRef(Py_None) : PyErr_Format(PyExc_RuntimeError, "PyTorch refused dnnb's native kernels");
+}
+
+static PyObject *connect(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    const char *failure = load_shim();
+    if (failure)
+        return PyErr_Format(PyExc_ImportError, "dnnb cannot find PyTorch's C interface: %s", failure);
+    if (!PyArg_ParseTuple(arguments, "OO", &current_backward_pass, &f32_precision))
+        return NULL;
+    Py_INCREF(arguments); /* which keeps the two for good */
+    PyObject *names = PyList_New(0);
+    for (int i = 0; names && i < OPERATORS; i++) {
+        operators[i].counted_as = PyUnicode_InternFromString(strrchr(operators[i].in_python, ':') + 1);
+        PyObject *name = operators[i].counted_as ? PyUnicode_FromString(operators[i].name) : NULL;
+        if (!name || PyList_Append(names, name) != 0)
+            Py_CLEAR(names);
+        Py_XDECREF(name);
+    }
+    return names;
+}
+
+static PyObject *set_enabled(PyObject *Py_UNUSED(module), PyObject *value)
+{
+    is_enabled = value == Py_True;
+    Py_RETURN_NONE;
+}
+
+static PyObject *set_thread(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *tallies = NULL, *route = NULL, *math = NULL;
+    stream_settings settings = {.route = KEEP_SETTING, .math = KEEP_SETTING};
+    if (!PyArg_ParseTuple(arguments, "OOO", &tallies, &route, &math) || !read_route(route, &settings) ||
+        !read_math(math, &settings))
+        return NULL;
+    PyObject *previous = this_thread.tallies;
+    this_thread.is_known = true;
+    this_thread.tallies = tallies == Py_None ? NULL : Py_NewRef(tallies);
+    this_thread.settings = settings;
+    Py_XDECREF(previous);
+    Py_RETURN_NONE;
+}
+
+static PyObject *math_for(PyObject *Py_UNUSED(module), PyObject *tensor)
+{
+    tensor_ref ref = {0};
+    dnnb_input input;
+    const bool ok = import_input(&ref, tensor, "a tensor", &input);
+    const bool rounds = ok && kernel_settings(dnnb_desc_type(input.desc)).math == DNNB_MATH_BF16;
+    release_tensor(&ref);
+    return ok ? PyUnicode_FromString(rounds ? "bf16" : "default") : NULL;
+}
+
+static PyObject *fail(PyObject *Py_UNUSED(module), PyObject *message)
+{
+    const char *text = PyUnicode_AsUTF8AndSize(message, NULL);
+    if (!text)
+        return NULL;
+    snprintf(this_thread.message, sizeof this_thread.message, "%s", text);
+    this_thread.has_failed = true;
+    Py_RETURN_NONE;
+}
+
+bool add_aten(PyObject *module)
+{
+    static PyMethodDef methods[] = {{"connect", connect, METH_VARARGS, NULL},
+                                    {"install", install_kernels, METH_NOARGS, NULL},
+                                    {"remove", remove_kernels, METH_NOARGS, NULL},
+                                    {"set_enabled", set_enabled, METH_O, NULL},
+                                    {"set_thread", set_thread, METH_VARARGS, NULL},
+                                    {"math_for", math_for, METH_O, NULL},
+                                    {"fail", fail, METH_O, NULL},
+                                    {0}};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dnnb._core.aten", .m_size = -1,
+                                     .m_methods = methods};
+    PyObject *aten = PyModule_Create(&definition);
+    const bool ok = PyModule_AddObjectRef(module, "aten", aten) == 0;
+    Py_XDECREF(aten);
+    return ok;
+}

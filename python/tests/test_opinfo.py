@@ -1,0 +1,146 @@
+"""PyTorch's own samples for the operators that dnnb takes over, and a call of every overload."""
+
+import math
+from functools import partial
+
+import pytest
+import torch
+from operations import cases
+from support import FLOATS, assert_close, scattered
+from torch.testing._internal.common_methods_invocations import op_db
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from dnnb.torch import backend
+from dnnb.torch._kernels import KERNELS
+
+NAMES = cases("OPINFO_NAMES")
+OPINFOS = [info for info in op_db if info.name in NAMES]
+each_opinfo = pytest.mark.parametrize("info", OPINFOS, ids=lambda info: info.full_name)
+TERMS = 10**4
+GOOD_REASONS = {"none of its steps is dnnb's", "an epsilon that is negative or infinite"}
+
+
+def tensors_in(tree):
+    return [x for x in tree_leaves(tree) if isinstance(x, torch.Tensor)]
+
+
+def arguments_of(sample):
+    return (sample.input, *sample.args), sample.kwargs
+
+
+def widened(tree):
+    def widen(x):
+        return x.detach().double().requires_grad_(x.requires_grad) if x.is_floating_point() else x
+
+    return tree_map_only(torch.Tensor, widen, tree)
+
+
+def layouts(tree):
+    return [(x.dtype, x.shape, x.stride()) for x in tensors_in(tree)]
+
+
+def gradients(results, arguments, incoming):
+    leaves = [x for x in tensors_in(arguments) if x.requires_grad]
+    first = tensors_in(results)[0]
+    if not first.requires_grad:
+        return []
+    return torch.autograd.grad(first, leaves, incoming.to(first.dtype), materialize_grads=True)
+
+
+def size_of_terms(info, args):
+    """Of those that cancel in a gradient, where they are far larger than it. PyTorch's errors there are as large."""
+    if info.name.endswith("layer_norm") and math.prod(args[1]) == 1:  # two equal terms, each over sqrt(epsilon)
+        return 1e-5**-0.5
+    if info.name.endswith("attention") and all(x.numel() for x in args[:3]):  # scale * k * (v - result)
+        _, k, v = args[:3]
+        return max(1, k.abs().max().item() * v.abs().max().item() / math.sqrt(k.shape[-1]))
+    return 1
+
+
+def check_sample(info, sample, dtype):
+    """Returns whether it ran on dnnb."""
+    args, kwargs = arguments = arguments_of(sample)
+    wide = widened(arguments)
+    if kwargs.get("dropout_p"):  # the mask depends on the type
+        wide = arguments
+    expected, exact = info(*args, **kwargs), info(*wide[0], **wide[1])
+    incoming = torch.randn(tensors_in(expected)[0].shape).to(dtype)
+    with backend() as report:
+        actual = info(*args, **kwargs)
+        found = gradients(actual, arguments, incoming)
+
+    assert layouts(actual) == layouts(expected)
+    if info.name.endswith("rms_norm") and kwargs.get("eps") is None:  # which then depends on the type
+        wide[1]["eps"] = torch.finfo(torch.promote_types(dtype, torch.float32)).eps
+        exact = info(*wide[0], **wide[1])
+    for got, wanted in zip(tensors_in(actual), tensors_in(exact), strict=True):
+        assert_close(got, wanted, TERMS, dtype)
+    size = size_of_terms(info, args)
+    for got, wanted in zip(found, gradients(exact, wide, incoming), strict=True):
+        assert_close(got.double() / size, wanted / size, TERMS, dtype)
+
+    is_empty = any(x.numel() == 0 for x in tensors_in(arguments))
+    assert is_empty or report.dnnb or report.pytorch
+    assert is_empty or {reason for _, reason in report.pytorch} <= GOOD_REASONS
+    return bool(report.dnnb)
+
+
+def test_pytorch_has_samples_under_each_name():
+    assert {info.name for info in OPINFOS} == NAMES.keys()
+
+
+@pytest.mark.parametrize("is_contiguous", [True, False], ids=["contiguous", "with gaps"])
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@each_opinfo
+def test_results_and_gradients(info, dtype, is_contiguous, rng):
+    samples = info.sample_inputs("cpu", dtype, requires_grad=True)
+    ran = [check_sample(info, sample if is_contiguous else sample.noncontiguous(), dtype) for sample in samples]
+    assert sum(ran) >= NAMES[info.name] * len(ran) > 0
+
+
+@pytest.mark.parametrize("info", [info for info in OPINFOS if info.supports_out], ids=lambda info: info.full_name)
+def test_out_and_in_place(info, rng):
+    ran = 0
+    for sample in info.sample_inputs("cpu", torch.float64):
+        args, kwargs = arguments_of(sample)
+        expected = info(*args, **kwargs)
+        calls = [partial(info, *args, **kwargs, out=out) for out in (torch.empty_like(expected), expected.new_empty(0))]
+        if info.inplace_variant and expected.shape == args[0].shape:
+            calls.append(partial(info.inplace_variant, args[0].clone(), *args[1:], **kwargs))
+        for call in calls:
+            with backend() as report:
+                result = call()
+            assert_close(result, expected, TERMS)
+            assert result is call.keywords.get("out", call.args[0])
+            ran += bool(report.dnnb)
+    assert ran
+
+
+@pytest.mark.parametrize("info", [info for info in OPINFOS if info.error_inputs_func], ids=lambda info: info.full_name)
+def test_errors(info):
+    for case in info.error_inputs("cpu"):
+        args, kwargs = arguments_of(case.sample_input)
+        # PyTorch's C interface can raise RuntimeError, but none of its subclasses.
+        is_native = info.name in ("mm", "bmm") and issubclass(case.error_type, RuntimeError)
+        with backend(), pytest.raises(RuntimeError if is_native else case.error_type, match=case.error_regex):
+            info(*args, **kwargs)
+
+
+OVERLOADS = cases("ATEN_CASES")
+
+
+@pytest.mark.parametrize("operator", [name for name, entry in KERNELS.items() if not entry.only_counts])
+def test_each_overload(operator, rng):
+    """An overload that writes into a tensor takes the arguments of the plain one."""
+    name, _, overload = operator.partition(".")
+    plain = getattr(torch.ops.aten, name.removesuffix("_")).default
+    args = OVERLOADS[name.removesuffix("_")](lambda *shape: scattered(rng, *shape).detach())
+    expected = plain(*args)
+    call = getattr(getattr(torch.ops.aten, name), overload or "default")
+    out = {call._schema.arguments[-1].name: torch.empty_like(expected)} if overload else {}
+    with backend() as report:
+        actual = call(*args, **out)
+    assert (report.dnnb.total(), report.pytorch) == (1, {})
+    assert name.endswith("_") or layouts(actual) == layouts(expected)
+    for got, wanted in zip(tensors_in(actual), tensors_in(expected), strict=True):
+        assert_close(got, wanted, TERMS, torch.float64)

@@ -1,0 +1,136 @@
+"""Turning dnnb on and off: for the process, in nested blocks, and beside other threads."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+import torch
+from torch.nn import functional as F
+
+import dnnb
+from dnnb.torch import backend, disable, enable
+from dnnb.torch._kernels import COMPOSITES, KERNELS
+
+X = torch.ones(2, 2)
+each_call = pytest.mark.parametrize("call", [torch.mm, torch.matmul, lambda a, b: F.linear(a, b, b[0] - 1)])
+
+
+@pytest.fixture(autouse=True)
+def _ends_disabled():
+    yield
+    disable()
+
+
+def runs_on_dnnb(call=torch.mm):
+    dnnb.copy(torch.empty(0), (0,))  # which clears the name of the last kernel
+    assert call(X, X).eq(2).all()
+    return dnnb.last_kernel() != "none"
+
+
+def registrations():
+    return [torch._C._dispatch_dump(f"aten::{operator}") for operator in KERNELS | COMPOSITES]
+
+
+@each_call
+def test_enable_covers_every_thread_until_disable(call):
+    with ThreadPoolExecutor(1) as pool:
+        for switch in disable, enable, enable, disable, disable, enable:
+            switch()
+            for _ in range(2):  # a thread's first call takes another way
+                assert runs_on_dnnb(call) == pool.submit(runs_on_dnnb, call).result() == (switch is enable)
+
+
+@each_call
+def test_a_block_covers_its_own_thread_until_it_ends(call):
+    with ThreadPoolExecutor(1) as pool:
+        with backend() as report:
+            assert not pool.submit(runs_on_dnnb, call).result()
+            assert runs_on_dnnb(call)
+        assert not runs_on_dnnb(call)
+    assert report.dnnb.total() == 1
+
+
+def test_the_innermost_block_counts():
+    with backend() as outer:
+        with backend() as inner:
+            torch.bmm(X[None], X[None])
+        X @ X
+        torch.mm(X, X)
+    assert (outer.dnnb, inner.dnnb) == ({"matmul": 1, "mm": 1}, {"bmm": 1})
+
+
+def test_blocks_and_enable_do_not_end_each_other():
+    enable()
+    with backend():
+        pass
+    assert runs_on_dnnb()
+    with backend():
+        disable()
+        assert runs_on_dnnb()
+    assert not runs_on_dnnb()
+
+
+def test_blocks_may_end_in_any_order():
+    first, second = backend(), backend()
+    reports = first.__enter__(), second.__enter__()
+    first.__exit__(None, None, None)
+    assert runs_on_dnnb()
+    second.__exit__(None, None, None)
+    assert (runs_on_dnnb(), [report.dnnb.total() for report in reports]) == (False, [0, 1])
+
+
+def test_the_dispatcher_is_left_as_it_was_even_by_an_exception():
+    with backend():  # after earlier tests' threads have ended
+        pass
+    before = registrations()
+    with pytest.raises(RuntimeError, match="cannot be multiplied"), backend():  # noqa: PT012
+        assert registrations() != before
+        F.linear(X, torch.ones(3, 3))
+    assert registrations() == before
+    assert not any("dnnb" in listing or "aten.c" in listing for listing in before)
+
+
+def test_a_block_counts_on_after_an_error():
+    with backend() as report:
+        with pytest.raises(RuntimeError):
+            X @ torch.ones(3, 3)
+        X @ X
+    assert (report.dnnb, report.pytorch) == ({"matmul": 1}, {})
+
+
+def test_threads_open_blocks_while_others_compute():
+    stop = threading.Event()
+
+    def compute():
+        while not stop.is_set():
+            assert not runs_on_dnnb()
+            assert X.softmax(0).eq(0.5).all()
+
+    def switch(size):
+        ones = torch.ones(size, size)
+        for _ in range(100):
+            with backend() as report:
+                assert (ones @ ones).eq(size).all()
+            assert report.dnnb == {"matmul": 1}
+
+    with ThreadPoolExecutor(5) as pool:
+        computing = [pool.submit(compute) for _ in range(2)]
+        try:
+            list(pool.map(switch, [2, 40, 100]))
+        finally:
+            stop.set()
+        for each in computing:
+            each.result()
+
+
+def test_the_native_kernels_keep_no_tensor():
+    x, out = torch.ones(2, 2), torch.empty(2, 2)
+    with backend():
+        for _ in range(3):
+            assert torch.mm(x, x, out=out) is out
+            assert torch.mm(x, x)._use_count() == 1
+            with pytest.raises(RuntimeError):
+                torch.mm(x, x.double())
+            with pytest.raises(RuntimeError):
+                torch.mm(x, x[:1], out=out)
+    assert (x._use_count(), out._use_count()) == (1, 1)
