@@ -81,3 +81,22 @@ assert (x @ x.T).eq(3).all() and dnnb.last_kernel().startswith("dnnb:gemm")
 """
     done = subprocess.run([sys.executable, "-W", "error::UserWarning", "-c", code], cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+
+
+def test_a_block_may_end_while_another_threads_first_call_waits_for_the_gil(tmp_path):
+    """That thread is not known yet, so the kernel that it has entered is removed. glibc overwrites freed memory."""
+    code = """
+import ctypes, sys, torch, dnnb.torch
+from concurrent.futures import ThreadPoolExecutor
+holding_the_gil = ctypes.PyDLL(None)
+holding_the_gil.mallopt(-6, 165)  # M_PERTURB
+sys.setswitchinterval(5)
+x = torch.zeros(2, 2)
+for call, expected in [(lambda: x.softmax(0), 0.5), (lambda: x @ x, 0), (lambda: x.mm(x), 0)] * 40:
+    with ThreadPoolExecutor(1) as pool:
+        with dnnb.torch.backend():
+            result = pool.submit(call)
+            holding_the_gil.usleep(5000)
+        assert result.result().eq(expected).all()
+"""
+    run(code, tmp_path)

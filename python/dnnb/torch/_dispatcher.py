@@ -1,6 +1,7 @@
 """Puts the kernels of _kernels.py into PyTorch's dispatcher, over the originals, and takes them out again."""
 
 import warnings
+from collections import deque
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -18,6 +19,11 @@ Tally = dict[Any, int]
 
 _CPU = torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
 _NATIVE = aten.connect(current_backward_pass, f32_precision)
+
+# A thread is known only once it has the GIL, so its first call may be waiting inside a kernel that is being removed,
+# and the dispatcher holds no reference for it. The kernels of this many removals stay allocated: that many take far
+# longer than the 5 ms after which Python hands the GIL over.
+_REMOVALS_KEPT = 128
 
 
 @cache
@@ -146,6 +152,7 @@ class _Overrides:
         self.kernels = [(operator, kernel, _key_of_original(operator)) for operator, kernel in kernels.items()]
         self.has_native = has_native
         self.library: Library | None = None
+        self.removed: deque[list[object]] = deque(maxlen=_REMOVALS_KEPT)
 
     def install(self) -> None:
         self.library = Library("aten", "IMPL")
@@ -161,6 +168,8 @@ class _Overrides:
         if is_wanted and not self.library:
             self.install()
         elif not is_wanted and self.library and thread.is_alone():
+            operators = [operator for operator, _, _ in self.kernels] + (_NATIVE if self.has_native else [])
+            self.removed.append([get_kernel(f"aten::{operator}", "CPU") for operator in operators])
             if self.has_native:
                 aten.remove()
             self.library._destroy()
