@@ -212,6 +212,21 @@ def test_attention_is_laid_out_as_pytorchs():
     assert result.stride() == sdpa(q, q, q).stride()
 
 
+@pytest.mark.parametrize("mode", [nullcontext, torch.no_grad])
+@pytest.mark.parametrize("order", [(0, 3, 1, 2), (0, 4, 1, 2, 3), (0, 2, 1, 3), (3, 2, 1, 0), (1, 3, 0, 2)])
+@pytest.mark.parametrize("step", [1, 2])
+def test_rms_norm_keeps_channels_last_and_no_other_order(order, step, mode, rng):
+    x = torch.randn((3, 4, 5, 6, 7)[: len(order)], dtype=torch.float64).permute(order)[..., ::step].requires_grad_()
+    weight = torch.randn(x.shape[-1], dtype=torch.float64)
+    expected = F.rms_norm(x, weight.shape, weight)
+    with backend() as report, mode():
+        result = F.rms_norm(x, weight.shape, weight)
+    assert (result.stride(), report.dnnb, report.unfused) == (expected.stride(), {"rms_norm": 1}, {})
+    assert_close(result, expected, terms=MOST)
+    if mode is nullcontext:
+        assert_close(*(torch.autograd.grad(y.sin().sum(), x)[0] for y in (result, expected)), terms=MOST**2)
+
+
 def test_a_transformer_trains_alike(rng):
     layer = nn.TransformerEncoderLayer(8, 2, 16, dropout=0, activation="gelu", batch_first=True)
     model = nn.Sequential(nn.Embedding(11, 8), layer, nn.Linear(8, 11)).double()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 from torch._C._dynamo.guards import _empty_strided_cpu  # type: ignore[attr-defined]
+from torch._prims_common import suggest_memory_format
 
 
 @lru_cache(1024)
@@ -37,6 +38,11 @@ class Layout(NamedTuple):
     def zeros(self) -> Tensor:
         """They take no memory."""
         return torch.zeros((), dtype=self.dtype, device="cpu").expand(self.shape)
+
+
+def is_like_channels_last(x: Tensor) -> bool:
+    """As ATen judges it, which allows gaps. The first two tests spare most calls the slow one."""
+    return x.ndim in (4, 5) and x.stride(1) <= x.stride(-1) and suggest_memory_format(x) != torch.contiguous_format
 
 
 def _lies_outside(one: int, other: int, inputs: Sequence[Tensor]) -> bool | None:

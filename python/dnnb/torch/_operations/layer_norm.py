@@ -11,7 +11,7 @@ import dnnb
 
 from ..._core import kernels
 from .._kernels import HALVES, fuses, kernel, records, require, require_floats, require_shapes
-from .._layouts import empty
+from .._layouts import elementwise_output, empty, is_like_channels_last
 from .._operator import Gradients, Operator, Options, apply, result_dtype, work_dtype
 
 _FLOAT32_TINY = torch.finfo(torch.float32).tiny
@@ -129,10 +129,12 @@ def _rms_norm(x: Tensor, row: Sequence[int], weight: Tensor | None = None, epsil
     if epsilon is None:
         epsilon = torch.finfo(work_dtype(x)).eps
     axis = _first_axis(x, row, weight, None, epsilon)
+    keeps_layout = is_like_channels_last(x)  # PyTorch's result is contiguous for any other
     if not records(x, weight):
-        y = empty(x.shape, x.dtype)
+        y = elementwise_output(x) if keeps_layout else empty(x.shape, x.dtype)
         _layer_norm_forward(x, weight, None, y, axis=axis, epsilon=epsilon, rms=True)
         return y
     if x.dtype in HALVES:  # PyTorch saves a float32 copy, so the caller may change x
         x = x.clone()
-    return layer_norm(x, weight, axis=axis, epsilon=epsilon, rms=True)
+    y = layer_norm(x, weight, axis=axis, epsilon=epsilon, rms=True)
+    return elementwise_output(x).copy_(y) if keeps_layout else y
