@@ -300,6 +300,8 @@ CHANGED_AFTERWARDS = {
     "queries and keys": (lambda x, v: sdpa(x, x, v), torch.float64),
     "a mask": (lambda x, v: sdpa(v, v, v, x.detach()), torch.float64),
     "a half before its norm": (lambda x, _: F.rms_norm(x, (3,)), torch.bfloat16),
+    "frozen features before a norm": (lambda x, v: F.rms_norm(x.detach(), (3,), v[0]), torch.float64),
+    "the weight of a norm of those": (lambda x, v: F.rms_norm(v.detach(), (3,), x[0]), torch.float64),
 }
 
 

@@ -38,7 +38,7 @@ class LayerNorm(Operator):
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
-        return "x", "weight", "mean", "rstd"
+        return ("x", "mean", "rstd", "weight") if "x" in wanted else ("x", "mean", "rstd")
 
     @staticmethod
     def backward(*tensors: Any, **options: Any) -> None:
@@ -134,7 +134,8 @@ def _rms_norm(x: Tensor, row: Sequence[int], weight: Tensor | None = None, epsil
         y = elementwise_output(x) if keeps_layout else empty(x.shape, x.dtype)
         _layer_norm_forward(x, weight, None, y, axis=axis, epsilon=epsilon, rms=True)
         return y
-    if x.dtype in HALVES:  # PyTorch saves a float32 copy, so the caller may change x
+    # PyTorch saves a float32 copy of a half, and only the normalised rows of a constant, so the caller may change x.
+    if x.dtype in HALVES or not x.requires_grad:
         x = x.clone()
     y = layer_norm(x, weight, axis=axis, epsilon=epsilon, rms=True)
     return elementwise_output(x).copy_(y) if keeps_layout else y
