@@ -8,7 +8,7 @@ from ._arrays import Shape
 
 def refuse_axis_as_shape(shape: object, axis: object) -> None:
     """NumPy's and PyTorch's sums have the axis in that place."""
-    if isinstance(shape, Integral):
+    if isinstance(shape, Integral) or getattr(shape, "ndim", None) == 0:
         raise TypeError(f"the second argument is the result's shape; to sum along an axis, write axis={shape}")
     if axis is not None and shape not in (None, ()):
         raise TypeError("give either the result's shape or axis=, not both")

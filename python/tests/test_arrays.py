@@ -119,6 +119,8 @@ def test_an_error_has_dnnbs_message_and_leaves_out_alone():
         (lambda: dnnb.attention_backward(P, P, P, None, P, None, P), dnnb.Error, r"save it in forward.*lse=array"),
         (lambda: dnnb.sum(P, 0), TypeError, "write axis=0"),
         (lambda: dnnb.sum(P, 1), TypeError, "write axis=1"),
+        (lambda: dnnb.sum(P, np.array(0)), TypeError, "write axis=0"),
+        (lambda: dnnb.sum(P, torch.tensor(0)), TypeError, "write axis=0"),
         (lambda: dnnb.torch.sum(torch.ones(2), 0), TypeError, "write axis=0"),
         (lambda: dnnb.sum(P, (2,), axis=0), TypeError, "not both"),
         (lambda: dnnb.sum(P, axis=2), ValueError, "axis is 2, but x has 2 dimensions"),
