@@ -69,7 +69,7 @@ Test(dlpack, each_type_maps_or_is_refused)
         CHECK_STATUS(dnnb_dtype_from_dlpack(cases[i].from, &type), cases[i].to ? DNNB_OK : DNNB_BAD_TYPE);
         CHECK_EQ(type, cases[i].to);
     }
-    CHECK_HAS(dnnb_last_error(), "bits 32", "lanes 4");
+    CHECK_HAS(dnnb_last_error(), "float", "32 bits", "4 lanes");
 }
 
 Test(dlpack, a_refusal_changes_nothing)
