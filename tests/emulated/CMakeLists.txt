@@ -17,8 +17,8 @@ if(CMAKE_CROSSCOMPILING)
     set(isa neon)
 else()
     set(isa avx512)
-    # Inlined and unrolled, SIMDe takes many minutes to compile.
-    set(avx512_extensions ${compile_quickly} -Wno-psabi -I${CMAKE_CURRENT_SOURCE_DIR}/simde)
+    # Inlined and unrolled, SIMDe takes many minutes to compile. With neither, it crashes one of GCC 12's passes.
+    set(avx512_extensions ${compile_quickly} -fno-tree-pre -Wno-psabi -I${CMAKE_CURRENT_SOURCE_DIR}/simde)
 endif()
 add_subdirectory(${root}/src/kernels kernels)
 target_compile_options(dnnb_dispatch PRIVATE "-D__builtin_cpu_supports(feature)=1")

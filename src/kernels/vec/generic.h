@@ -135,8 +135,9 @@ INLINE void vstore_u16(stored_half *to, vbits value)
 #define narrow_f16(value) float_to_f16(value)
 #endif
 
+/* In software these two are long, and inlined into every sweep they would double the time to compile. */
 #ifndef vload_f16
-static inline vec vload_f16(const stored_half *from)
+OUT_OF_LINE vec vload_f16(const stored_half *from)
 {
     vec value = {0};
     for (int i = 0; i < LANES; i++)
@@ -158,7 +159,7 @@ INLINE vec vround_to_odd(vec value)
 #endif
 
 #ifndef vstore_f16
-static inline void vstore_f16(stored_half *to, vec value)
+OUT_OF_LINE void vstore_f16(stored_half *to, vec value)
 {
     value = vround_to_odd(value);
     for (int i = 0; i < LANES; i++)
