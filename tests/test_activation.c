@@ -7,6 +7,7 @@ static dnnb_activation_options options_for(int kind)
 {
     dnnb_activation_options options = DNNB_ACTIVATION_OPTIONS_INIT;
     options.activation = kind;
+    options.negative_slope = 1;
     return options;
 }
 
@@ -51,7 +52,11 @@ Test(activation, nan_stays_and_huge_values_give_the_limits)
                   [DNNB_ACTIVATION_GELU_TANH] = {0, INFINITY, 0, 1},
                   [DNNB_ACTIVATION_SILU] = {0, INFINITY, 0, 1},
                   [DNNB_ACTIVATION_TANH] = {-1, 1, 0, 0},
-                  [DNNB_ACTIVATION_SIGMOID] = {0, 1, 0, 0}};
+                  [DNNB_ACTIVATION_SIGMOID] = {0, 1, 0, 0},
+                  [DNNB_ACTIVATION_LEAKY_RELU] = {INFINITY, INFINITY, 1, 1},
+                  [DNNB_ACTIVATION_RELU6] = {0, 6, 0, 0},
+                  [DNNB_ACTIVATION_HARD_SWISH] = {0, INFINITY, 0, 1},
+                  [DNNB_ACTIVATION_HARD_SIGMOID] = {0, 1, 0, 0}};
     const double huge[] = {1e30, FLT_MAX, DBL_MAX, INFINITY};
     for (trial t = trials(FLOAT_TYPE_COUNT); trial_next(&t);)
         for (int kind = 0; kind < COUNT(limits); kind++)
@@ -89,10 +94,10 @@ static void run_forward(const void *context)
 
 Test(activation, gradients_match_finite_differences)
 {
-    for (trial t = trials(14); trial_next(&t);) {
+    for (trial t = trials(2 * ACTIVATION_COUNT); trial_next(&t);) {
         tensor *x = tensor_fill_uniform(tensor_new("x", DNNB_F64, SHAPE(3, 7), PERMUTED), -4, 4);
         tensor *dy = tensor_fill_uniform(tensor_clone(x), -1, 1), *dx = tensor_clone(x);
-        const forward_pass pass = {options_for((int)(t.seed % (DNNB_ACTIVATION_SIGMOID + 1))), x, tensor_clone(x)};
+        const forward_pass pass = {options_for((int)(t.seed % ACTIVATION_COUNT)), x, tensor_clone(x)};
         CHECK_OK(dnnb_activation_backward(t.stream, &pass.options, input_of(x), input_of(dy), output_of(dx)));
         check_gradient(run_forward, &pass, x, pass.y, dy, dx);
     }
@@ -113,11 +118,15 @@ Test(activation, bad_input_is_refused)
     const tensor *x = tensor_new("x", DNNB_F32, SHAPE(2, 3), PACKED), *y = tensor_clone(x);
     const tensor *other = tensor_new("other", DNNB_F32, SHAPE(3, 2), PACKED);
     const tensor *integers = tensor_new("integers", DNNB_S32, SHAPE(2, 3), PACKED);
-    const dnnb_activation_options unknown = options_for(DNNB_ACTIVATION_SIGMOID + 1);
+    const dnnb_activation_options unknown = options_for(ACTIVATION_COUNT);
     CHECK_REFUSED(dnnb_activation_forward(NULL, &unknown, input_of(x), output_of(y)), DNNB_BAD_ARGUMENT,
-                  "options.activation is 7");
+                  "options.activation is 11");
     CHECK_REFUSED(dnnb_activation_backward(NULL, &unknown, input_of(x), input_of(x), output_of(y)), DNNB_BAD_ARGUMENT,
-                  "options.activation is 7");
+                  "options.activation is 11");
+    dnnb_activation_options leaky = options_for(DNNB_ACTIVATION_LEAKY_RELU);
+    leaky.negative_slope = NAN;
+    CHECK_REFUSED(dnnb_activation_forward(NULL, &leaky, input_of(x), output_of(y)), DNNB_BAD_ARGUMENT,
+                  "options.negative_slope is nan");
     CHECK_REFUSED(dnnb_activation_forward(NULL, NULL, input_of(x), output_of(other)), DNNB_BAD_SHAPE, "[3, 2]",
                   "[2, 3]");
     CHECK_REFUSED(dnnb_activation_backward(NULL, NULL, input_of(x), input_of(other), output_of(y)), DNNB_BAD_SHAPE,

@@ -127,7 +127,7 @@ Test(halves, activations)
     for (trial t = trials(SWEEP_CASES); trial_next(&t);) {
         const sweep_case c = case_of(&t);
         dnnb_activation_options options = DNNB_ACTIVATION_OPTIONS_INIT;
-        options.activation = (int32_t)random_int(DNNB_ACTIVATION_NONE + 1, DNNB_ACTIVATION_SIGMOID);
+        options.activation = (int32_t)random_int(DNNB_ACTIVATION_NONE + 1, ACTIVATION_COUNT - 1);
         options.beta = options.beta_dx = c.beta;
         tensor *x = uniform("x", &c, -5, 5);
         tensor_set(x, x->count - 1, ONE_OF(double, NAN, INFINITY, -INFINITY));

@@ -48,7 +48,7 @@ Test(linear, a_small_layer)
 Test(linear, special_values_and_tails_survive_on_every_route)
 {
     for (trial t = each_route(); trial_next(&t);)
-        for (int kind = DNNB_ACTIVATION_NONE; kind <= DNNB_ACTIVATION_SIGMOID; kind++) {
+        for (int kind = DNNB_ACTIVATION_NONE; kind < ACTIVATION_COUNT; kind++) {
             const dnnb_linear_options options = options_for(kind);
             const tensor *bias =
                 tensor_of("bias", DNNB_F32, SHAPE(12),
@@ -58,7 +58,8 @@ Test(linear, special_values_and_tails_survive_on_every_route)
             tensor *y = tensor_new("y", DNNB_F32, SHAPE(3, 12), PACKED);
             estimate *expected = SCRATCH(estimate, y->count);
             for (int64_t i = 0; i < y->count; i++)
-                expected[i] = reference_activation(kind, DNNB_F32, (estimate){tensor_get(bias, i % bias->count), 0});
+                expected[i] = reference_activation(ACTIVATION_IN(options), DNNB_F32,
+                                                   (estimate){tensor_get(bias, i % bias->count), 0});
             CHECK_OK(dnnb_linear_forward(t.stream, &options, input_of(x), input_of(w), input_of(bias), output_of(y),
                                          DNNB_NO_OUTPUT));
             CHECK(t.route != DNNB_ROUTE_ONEDNN || !HAS_ONEDNN || ran_on_onednn(t.stream));
@@ -135,12 +136,12 @@ static tensor *smooth(const char *name, tensor_shape shape)
 
 Test(linear, gradients_match_finite_differences)
 {
-    for (trial t = trials(7); trial_next(&t);) {
+    for (trial t = trials(ACTIVATION_COUNT); trial_next(&t);) {
         tensor *x = smooth("x", SHAPE(2, 3, 5)), *w = smooth("w", SHAPE(4, 5)), *bias = smooth("bias", SHAPE(4));
         tensor *dy = smooth("dy", SHAPE(2, 3, 4)), *dx = tensor_clone(x), *dw = tensor_clone(w),
                *dbias = tensor_clone(bias);
         const forward_pass p = {
-            options_for((int)(t.seed % (DNNB_ACTIVATION_SIGMOID + 1))), x, w, bias, tensor_clone(dy), tensor_clone(dy)};
+            options_for((int)(t.seed % ACTIVATION_COUNT)), x, w, bias, tensor_clone(dy), tensor_clone(dy)};
         run_forward(&p);
         CHECK_OK(dnnb_linear_backward(t.stream, &p.options, input_of(x), input_of(w), input_of(p.z), input_of(dy),
                                       output_of(dx), output_of(dw), output_of(dbias)));

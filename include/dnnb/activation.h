@@ -15,7 +15,11 @@ typedef enum {
     DNNB_ACTIVATION_GELU_TANH = 3, /* x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 * x^3))) / 2 */
     DNNB_ACTIVATION_SILU = 4,      /* x * sigmoid(x) */
     DNNB_ACTIVATION_TANH = 5,
-    DNNB_ACTIVATION_SIGMOID = 6 /* 1 / (1 + exp(-x)) */
+    DNNB_ACTIVATION_SIGMOID = 6,      /* 1 / (1 + exp(-x)) */
+    DNNB_ACTIVATION_LEAKY_RELU = 7,   /* x above 0, and otherwise options.negative_slope * x */
+    DNNB_ACTIVATION_RELU6 = 8,        /* min(max(x, 0), 6) */
+    DNNB_ACTIVATION_HARD_SWISH = 9,   /* x * hard_sigmoid(x) */
+    DNNB_ACTIVATION_HARD_SIGMOID = 10 /* relu6(x + 3) / 6 */
 } dnnb_activation;
 
 typedef struct {
@@ -24,10 +28,11 @@ typedef struct {
     double beta_dx;     /* 0 */
     int32_t activation; /* DNNB_ACTIVATION_RELU */
     int32_t reserved;
+    double negative_slope; /* of leaky ReLU; finite; 0, where PyTorch's default is 0.01 */
 } dnnb_activation_options;
 
 /* clang-format off */
-#define DNNB_ACTIVATION_OPTIONS_INIT {sizeof(dnnb_activation_options), 1, 0, 0, DNNB_ACTIVATION_RELU, 0}
+#define DNNB_ACTIVATION_OPTIONS_INIT {sizeof(dnnb_activation_options), 1, 0, 0, DNNB_ACTIVATION_RELU, 0, 0}
 /* clang-format on */
 
 /* y = alpha * act(x) + beta * y */

@@ -15,10 +15,11 @@ typedef struct {
     double beta_dx, beta_dw, beta_dbias; /* 0 */
     int32_t activation;                  /* DNNB_ACTIVATION_NONE */
     int32_t reserved;
+    double negative_slope; /* of leaky ReLU; 0 */
 } dnnb_linear_options;
 
 /* clang-format off */
-#define DNNB_LINEAR_OPTIONS_INIT {sizeof(dnnb_linear_options), 0, 0, 0, 0, DNNB_ACTIVATION_NONE, 0}
+#define DNNB_LINEAR_OPTIONS_INIT {sizeof(dnnb_linear_options), 0, 0, 0, 0, DNNB_ACTIVATION_NONE, 0, 0}
 /* clang-format on */
 
 /* z = x * w' + bias

@@ -5,6 +5,7 @@
 #include "base.h"
 
 #define DNNB_MAX_RANK 12
+#define DNNB_MAX_SPATIAL_RANK 3 /* of a convolution or a pooling */
 
 DNNB_BEGIN_DECLS
 

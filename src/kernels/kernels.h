@@ -12,6 +12,7 @@
 #include <dnnb/tensor.h>
 
 #include "kernels/cpu.h"
+#include "kernels/pixels.h"
 
 typedef enum { IN_F32, IN_F64, IN_S32 /* wraps */, IN_S64, ARITHMETICS } arithmetic;
 
@@ -39,7 +40,7 @@ typedef struct {
 enum { MAX_TILE_ROWS = 512, MAX_TILE_INPUTS = 3 };
 
 /* A set of a tile's planes. */
-enum { TILE_IN_0 = 1 << 0, TILE_IN_1 = 1 << 1, TILE_OUT = 1 << MAX_TILE_INPUTS };
+enum { TILE_IN_0 = 1 << 0, TILE_IN_1 = 1 << 1, TILE_IN_2 = 1 << 2, TILE_OUT = 1 << MAX_TILE_INPUTS };
 
 /* Some rows of terms, such as the classes of a softmax. Vectors run along each row, with term t of row r at
    [r * stride + t], or across the rows, with it at [t * stride + r]. */
@@ -51,8 +52,9 @@ typedef struct {
     /* 0, or for the f32 table f16 or bf16. The planes of tensors then have that type, and those of parameters, such as
        a norm's weight, keep the work type. */
     dnnb_dtype halves;
-    plane kept;      /* of the work type, for what one step leaves for the next; it may be out */
-    bool prefetches; /* all of them are far from the core, and the next tile lies right after this one */
+    plane kept;       /* of the work type, for what one step leaves for the next; it may be out */
+    bool prefetches;  /* all of them are far from the core, and the next tile lies right after this one */
+    bool is_streamed; /* across, it is long and far from the core, so that later terms are worth prefetching */
 } row_tile;
 
 /* A sum over a row: floating point for the floating tables, and wrapping for the others. Kernels take arrays of
@@ -66,6 +68,13 @@ typedef struct {
     double scale;
     bool log, zero_masked_rows;
 } softmax_rule;
+
+typedef struct {
+    dnnb_activation kind;
+    double negative_slope;
+} activation_rule;
+
+#define NO_ACTIVATION ((activation_rule){.kind = DNNB_ACTIVATION_NONE})
 
 typedef enum {
     ACTIVATION_PLAIN,   /* act(in[0]) */
@@ -81,7 +90,9 @@ typedef enum {
     MOMENTS_SHRUNK,         /* d is multiplied by MOMENT_SHRINK, so that its squares fit in f32 */
     MOMENTS_WITH_PARAMETER, /* g = in[1], which is a parameter */
     MOMENTS_WITH_GRADIENT,  /* g = in[1] */
-    MOMENTS_WITH_BOTH       /* g = in[1] * in[2], of which the second is a parameter */
+    MOMENTS_WITH_BOTH,      /* g = in[1] * in[2], of which the second is a parameter */
+    MOMENTS_THROUGH_RELU,   /* g = in[1] * relu'(in[2]) */
+    MOMENTS_THROUGH_RELU6
 } moments_kind;
 
 #define MOMENT_SHRINK 0x1p-70
@@ -129,7 +140,7 @@ typedef struct {
     void (*softmax_gradient_in_one_pass)(const row_tile *tile, const softmax_rule *rule);
 
     /* Fills out. The tile is not across, and for ACTIVATION_OF_SUM has no halves. */
-    void (*activate)(const row_tile *tile, dnnb_activation kind, activation_form form);
+    void (*activate)(const row_tile *tile, activation_rule rule, activation_form form);
     void (*moments)(const row_tile *tile, moments_kind kind, const row_total *centres,
                     row_total *const sums[MOMENT_SUMS]);
     /* out = factor * kept - share * in[1], or 0 in a row that is not counted. shares may be NULL. */
@@ -141,6 +152,17 @@ typedef struct {
     void (*layer_norm_gradient)(const row_tile *tile, const row_norms *trends, const row_total *scales, bool weighted);
     /* For each term, adds the rows' norm(in[0]) * in[1] to dweight and their in[1] to dbias. */
     void (*layer_norm_parameter_sums)(const row_tile *tile, const row_norms *norms, double *dweight, double *dbias);
+    /* out = act(norm(in[0])), or with a residual, act(norm(in[0]) + in[1]). These two take none, ReLU or ReLU6. */
+    void (*channel_norm)(const row_tile *tile, const row_norms *norms, dnnb_activation act, bool has_residual);
+    /* out = scale * (g * weight - trend(in[0])), where g is in[1], or with an activation, in[1] * act'(in[2]). */
+    void (*channel_norm_gradient)(const row_tile *tile, const row_norms *trends, const row_total *weights,
+                                  const row_total *scales, dnnb_activation act);
+
+    /* pixels.h describes these. */
+    void (*depthwise)(const depthwise_block *block);
+    void (*depthwise_weights)(const depthwise_block *block);
+    void (*winograd)(const winograd_row *row, winograd_step step);
+    void (*pool)(const pooling_row *row, pooling_step step);
 } kernel_table;
 
 /* For the best instruction set that the CPU has and DNNB_MAX_ISA allows. */

@@ -7,10 +7,14 @@
 #if FLOATING
 #include "kernels/loops/activation.h"
 #include "kernels/loops/attention.h"
+#include "kernels/loops/channel_norm.h"
 #include "kernels/loops/cross_entropy.h"
+#include "kernels/loops/depthwise.h"
 #include "kernels/loops/layer_norm.h"
 #include "kernels/loops/moments.h"
+#include "kernels/loops/pooling.h"
 #include "kernels/loops/softmax.h"
+#include "kernels/loops/winograd.h"
 #endif
 
 const kernel_table KERNEL_TABLE = {
@@ -37,5 +41,11 @@ const kernel_table KERNEL_TABLE = {
     .layer_norm = layer_norm,
     .layer_norm_gradient = layer_norm_gradient,
     .layer_norm_parameter_sums = layer_norm_parameter_sums,
+    .channel_norm = channel_norm,
+    .channel_norm_gradient = channel_norm_gradient,
+    .depthwise = depthwise,
+    .depthwise_weights = depthwise_weights,
+    .winograd = winograd,
+    .pool = pool,
 #endif
 };

@@ -15,6 +15,7 @@
 #include "support/dtype.h"
 
 #define INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE static __attribute__((noinline, unused))
 #if defined(UNROLL)      /* sanitizer builds leave it empty */
 #elif defined(__clang__) /* which takes a count literally, even before inlining has made the loop's own count known */
 #define UNROLL _Pragma("clang loop unroll(full)")

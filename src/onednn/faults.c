@@ -112,10 +112,81 @@ const char *dnnb_softmax_fault(const plain_softmax *problem)
     return NULL;
 }
 
+static int64_t pixels_in(const plain_image *of)
+{
+    return of->space[0] * of->space[1] * of->space[2];
+}
+
+static const char *convolution_type_fault(platform on, const plain_convolution *problem)
+{
+    const plain_image *const results[] = {
+        [PASS_FORWARD] = &problem->y, [PASS_DATA] = &problem->x, [PASS_WEIGHTS] = &problem->w};
+    const dnnb_dtype type = problem->kind == PASS_FORWARD ? problem->x.type : problem->y.type;
+    const dnnb_dtype other = problem->kind == PASS_WEIGHTS ? problem->x.type : problem->w.type;
+    const dnnb_dtype result = results[problem->kind]->type;
+    if (type != other || (result != type && result != DNNB_F32))
+        return "it lacks these mixed types";
+    if (type == DNNB_F32)
+        return NULL;
+    if (type != DNNB_BF16)
+        return "it lacks this type";
+    if (!platform_has(on, HAS_AVX512_BF16))
+        return "it would emulate this type";
+    if (platform_has(on, HAS_AMX) && on.version < ONEDNN_VERSION(3, 11, 1))
+        return "on AMX it sizes several buffers wrongly";
+    return NULL;
+}
+
+static const char *window_fault(const plain_convolution *problem, int i)
+{
+    const int64_t span = (problem->w.space[i] - 1) * problem->dilation[i] + 1;
+    if (problem->padding_after[i] <= -problem->stride[i])
+        return "it has no way to say that x goes on for another window";
+    if (problem->padding_before[i] >= span || problem->padding_after[i] >= span || span > problem->x.space[i])
+        return "its kernels assume that every window and every tap meets x";
+    return NULL;
+}
+
+/* The layers of the usual networks. They have no ragged channels, which a kernel might fill up from the next pixel. */
+static bool is_everyday(const plain_convolution *problem)
+{
+    enum { BLOCK = 16, COLOURS = 3, MAX_STRIDE = 2 };
+    const bool is_f32 = problem->x.type == DNNB_F32 && problem->y.type == DNNB_F32;
+    const int64_t block = is_f32 ? BLOCK : AMX_TILE_TERMS;
+    bool is = problem->x.space[0] == 1 && (is_f32 || problem->kind != PASS_WEIGHTS) &&
+              problem->y.channels % block == 0 &&
+              (problem->x.channels % block == 0 || (is_f32 && problem->x.channels == COLOURS));
+    for (int i = 1; i < DNNB_MAX_SPATIAL_RANK; i++)
+        is &= problem->x.space[i] > 1 && problem->w.space[i] == problem->w.space[1] && problem->dilation[i] == 1 &&
+              problem->stride[i] <= MAX_STRIDE && problem->padding_before[i] <= problem->w.space[i] / 2;
+    return is;
+}
+
+const char *dnnb_convolution_fault(platform on, const plain_convolution *problem)
+{
+    const int64_t most_elements = MAX_CONVOLUTION_BYTES / (int64_t)sizeof(float);
+    const plain_image *x = &problem->x, *w = &problem->w, *y = &problem->y;
+    if (pixels_in(x) * x->channels > most_elements || pixels_in(y) * y->channels > most_elements ||
+        pixels_in(w) * w->channels * w->count > most_elements)
+        return "its 32-bit offsets would overflow";
+    if ((!platform_has(on, HAS_SSE41) || platform_has(on, HAS_AVX512)) && !is_everyday(problem))
+        return "the campaign has not tried its convolutions on this instruction set";
+    const char *fault = convolution_type_fault(on, problem);
+    for (int i = 0; i < DNNB_MAX_SPATIAL_RANK && !fault; i++)
+        fault = window_fault(problem, i);
+    return fault;
+}
+
+/* As against brgemm, which has kernels of its own. */
+static bool is_gemm(const char *name)
+{
+    return strncmp(name, "gemm:", strlen("gemm:")) == 0 || strstr(name, ":gemm:");
+}
+
 const char *dnnb_implementation_fault(const implementation *offered)
 {
     /* It pads an odd block of the sum with a copy of the last term times 0, and cuts even sums into odd blocks. */
-    if (offered->type == DNNB_BF16 && strncmp(offered->name, "gemm:", strlen("gemm:")) == 0)
+    if (offered->type == DNNB_BF16 && is_gemm(offered->name))
         return "its bf16 GEMM turns infinity into NaN";
     if (offered->scratchpad_bytes > (int64_t)offered->threads * MAX_SCRATCHPAD_BYTES_PER_THREAD)
         return "its scratchpad is out of proportion";

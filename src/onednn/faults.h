@@ -48,6 +48,29 @@ typedef struct {
 
 const char *dnnb_softmax_fault(const plain_softmax *problem);
 
+/* A packed tensor of one group, with three dimensions of space. For weights, count is the output channels. */
+typedef struct {
+    dnnb_dtype type;
+    int64_t count, channels, space[DNNB_MAX_SPATIAL_RANK];
+    bool is_channels_last;
+} plain_image;
+
+/* Which of y, x and w a pass computes, from the other two. */
+typedef enum { PASS_FORWARD, PASS_DATA, PASS_WEIGHTS } convolution_pass_kind;
+
+/* padding_after is as far as the last window reaches past x, and so is negative if it stops short. */
+typedef struct {
+    convolution_pass_kind kind;
+    plain_image x, w, y;
+    int64_t stride[DNNB_MAX_SPATIAL_RANK], dilation[DNNB_MAX_SPATIAL_RANK];
+    int64_t padding_before[DNNB_MAX_SPATIAL_RANK], padding_after[DNNB_MAX_SPATIAL_RANK];
+} plain_convolution;
+
+/* Its kernels have 32-bit offsets, and pad the channels to 16. No primitive's x, w or y is larger than this in f32. */
+enum { MAX_CONVOLUTION_BYTES = 1 << 27 };
+
+const char *dnnb_convolution_fault(platform on, const plain_convolution *problem);
+
 /* The code that oneDNN has chosen for a problem, which is known only once it has been asked. */
 typedef struct {
     char name[IMPLEMENTATION_NAME_BYTES]; /* such as "brg_matmul:avx2" */

@@ -4,7 +4,7 @@
 #include "primitives/frame/check.h"
 #include "primitives/frame/elementwise.h"
 
-ASSERT_NO_PADDING(dnnb_activation_options, 4, 2);
+ASSERT_NO_PADDING(dnnb_activation_options, 5, 2);
 
 enum { INPUT_X, INPUT_DY };
 
@@ -30,7 +30,8 @@ dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *p
     /* f32 would round the s32 values that ReLU only passes on. */
     const bool needs_f64 = ANY_IS_F64(problem->x.desc, problem->dy.desc, problem->out.desc) ||
                            problem->x.desc->type == DNNB_S32 || !fits_f32(problem->alpha) || !fits_f32(problem->beta);
-    const bool has_exponential = problem->activation > DNNB_ACTIVATION_RELU;
+    const dnnb_activation kind = problem->activation.kind;
+    const bool has_exponential = kind >= DNNB_ACTIVATION_GELU_ERF && kind <= DNNB_ACTIVATION_SIGMOID;
     return dnnb_run_elementwise(stream,
                                 &(elementwise_job){.name = problem->backward ? "activation_backward" : "activation",
                                                    .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
@@ -44,16 +45,25 @@ dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *p
                                                    .context = problem});
 }
 
+dnnb_status dnnb_check_activation(int32_t activation, double negative_slope)
+{
+    TRY(dnnb_check_range("options.activation", activation, DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_HARD_SIGMOID));
+    if (negative_slope != 0 && !isnormal((float)negative_slope))
+        return FAIL(DNNB_BAD_ARGUMENT, "options.negative_slope is %g, but must be 0 or within f32's normal range",
+                    negative_slope);
+    return DNNB_OK;
+}
+
 static dnnb_status check_forward(dnnb_stream *stream, const dnnb_activation_options *given, dnnb_input x, dnnb_output y,
                                  activation_problem *problem)
 {
     READ_OPTIONS(dnnb_activation_options, options, given, DNNB_ACTIVATION_OPTIONS_INIT);
-    CHECK_ACTIVATION(options.activation);
+    CHECK_ACTIVATION(options);
     CHECK_RESERVED(options.reserved);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE), ARGUMENT(y, WRITTEN | IN_PLACE));
     CHECK_SAME_SHAPE(y, x);
     *problem = (activation_problem){
-        .activation = options.activation, .x = x, .out = y, .alpha = options.alpha, .beta = options.beta};
+        .activation = ACTIVATION_OF(options), .x = x, .out = y, .alpha = options.alpha, .beta = options.beta};
     return DNNB_OK;
 }
 
@@ -61,12 +71,12 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_activation_opt
                                   dnnb_input dy, dnnb_output dx, activation_problem *problem)
 {
     READ_OPTIONS(dnnb_activation_options, options, given, DNNB_ACTIVATION_OPTIONS_INIT);
-    CHECK_ACTIVATION(options.activation);
+    CHECK_ACTIVATION(options);
     CHECK_RESERVED(options.reserved);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE), ARGUMENT(dy, IN_PLACE), ARGUMENT(dx, GRADIENT | IN_PLACE));
     CHECK_SAME_SHAPE(dy, x);
     CHECK_SAME_SHAPE(dx, x);
-    *problem = (activation_problem){.activation = options.activation,
+    *problem = (activation_problem){.activation = ACTIVATION_OF(options),
                                     .backward = true,
                                     .x = x,
                                     .dy = dy,

@@ -4,13 +4,18 @@
 
 #include <dnnb/activation.h>
 
+#include "kernels/kernels.h"
 #include "primitives/frame/check.h"
 
-#define CHECK_ACTIVATION(value) CHECK_RANGE(value, DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_SIGMOID)
+/* These two take any options that have an activation and a negative_slope. */
+#define ACTIVATION_OF(options) ((activation_rule){(dnnb_activation)(options).activation, (options).negative_slope})
+#define CHECK_ACTIVATION(options) TRY(dnnb_check_activation((options).activation, (options).negative_slope))
+
+dnnb_status dnnb_check_activation(int32_t activation, double negative_slope);
 
 /* Forward, out = alpha * act(x) + beta * out. Backward, out = alpha * act'(x) * dy + beta * out. */
 typedef struct {
-    dnnb_activation activation;
+    activation_rule activation;
     bool backward;
     dnnb_input x, dy;
     dnnb_output out;

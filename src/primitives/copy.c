@@ -161,6 +161,12 @@ dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, doub
                                                            .move = move});
 }
 
+dnnb_status dnnb_run_fill(dnnb_stream *stream, dnnb_output y, double value, double beta)
+{
+    static const dnnb_desc scalar = {.type = DNNB_F64, .elements = 1};
+    return y.desc ? dnnb_run_copy(stream, dnnb_in(&scalar, &value), y, 1, beta) : DNNB_OK;
+}
+
 typedef struct {
     dnnb_copy_options options;
     dnnb_input x;

@@ -6,7 +6,7 @@
 #include "primitives/product/indices.h"
 #include "primitives/route.h"
 
-ASSERT_NO_PADDING(dnnb_linear_options, 5, 2);
+ASSERT_NO_PADDING(dnnb_linear_options, 6, 2);
 
 /* A call of either pass. The tensors that it does not have are absent. */
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
 static dnnb_status check_options(const dnnb_linear_options *given, dnnb_linear_options *out)
 {
     READ_OPTIONS(dnnb_linear_options, options, given, DNNB_LINEAR_OPTIONS_INIT);
-    CHECK_ACTIVATION(options.activation);
+    CHECK_ACTIVATION(options);
     CHECK_RESERVED(options.reserved);
     *out = options;
     return DNNB_OK;
@@ -72,7 +72,7 @@ static dnnb_status run_forward(dnnb_stream *stream, const linear_problem *layer)
         return dnnb_contract(stream, &layer->map, layer->x, layer->w, layer->y, 1, options->beta);
 
     epilogue steps;
-    steps.activation = options->activation;
+    steps.activation = ACTIVATION_OF(*options);
     view_rows(&steps.bias, layer->bias);
     view_rows(&steps.z, as_input(layer->z));
 
@@ -127,7 +127,7 @@ static dnnb_status run_backward(dnnb_stream *stream, const linear_problem *layer
         void *buffer = NULL;
         TRY(dnnb_desc_init(&packed, type_of_dz(stream, layer), dy->rank, dy->dims, NULL));
         TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, packed.span, &buffer));
-        TRY(dnnb_run_activation(stream, &(activation_problem){.activation = options->activation,
+        TRY(dnnb_run_activation(stream, &(activation_problem){.activation = ACTIVATION_OF(*options),
                                                               .backward = true,
                                                               .x = layer->saved_z,
                                                               .dy = layer->dy,

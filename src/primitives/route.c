@@ -111,6 +111,37 @@ bool dnnb_route_softmax(dnnb_route route, const row_job *job)
     return !dnnb_softmax_fault(&(plain_softmax){.type = job->kernels->type, .terms = job->in[0].columns->size});
 }
 
+bool dnnb_route_considers_convolution(dnnb_route route, double multiply_adds)
+{
+    return route == DNNB_ROUTE_AUTO ? multiply_adds >= MIN_NARROW_WORK : route == DNNB_ROUTE_ONEDNN;
+}
+
+/* Measured on Zen 3, and assumed elsewhere. docs/performance.md has the figures. */
+static bool convolution_keeps_up(const plain_convolution *problem)
+{
+    enum { MAX_FIRST_LAYER_CHANNELS = 7 };
+    const bool is_first_layer = problem->x.channels <= MAX_FIRST_LAYER_CHANNELS;
+    bool windows_overlap = false; /* if they do not, the pass is a plain product */
+    for (int i = 0; i < DNNB_MAX_SPATIAL_RANK; i++)
+        windows_overlap |= problem->w.space[i] > problem->stride[i];
+    if (!windows_overlap)
+        return false;
+    if (problem->kind == PASS_WEIGHTS)
+        return is_first_layer && !problem->x.is_channels_last;
+    return problem->kind == PASS_FORWARD || !is_first_layer;
+}
+
+bool dnnb_route_convolution(router by, const plain_convolution *problem, bool own_is_winograd)
+{
+    if (by.route == DNNB_ROUTE_OWN || dnnb_convolution_fault(by.platform, problem))
+        return false;
+    if (by.route == DNNB_ROUTE_ONEDNN)
+        return true;
+    const bool has_matrix_unit =
+        problem->x.type == DNNB_BF16 && problem->y.type == DNNB_BF16 && platform_has(by.platform, HAS_AMX);
+    return has_matrix_unit || (!own_is_winograd && convolution_keeps_up(problem));
+}
+
 /* Away from x86, what calls itself gemm:jit is the reference code too. */
 static bool is_scalar(platform on, const char *name)
 {
@@ -122,6 +153,11 @@ bool dnnb_route_implementation(router by, const implementation *offered)
     if (dnnb_implementation_fault(offered))
         return false;
     return by.route == DNNB_ROUTE_ONEDNN || !is_scalar(by.platform, offered->name);
+}
+
+bool dnnb_route_convolution_implementation(router by, const implementation *offered)
+{
+    return !dnnb_implementation_fault(offered) && !is_scalar(by.platform, offered->name);
 }
 
 dnnb_route dnnb_route_of(const dnnb_stream *stream)

@@ -36,7 +36,13 @@ bool dnnb_route_gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other);
 /* Whether a softmax or a logsoftmax does, forward or backward. */
 bool dnnb_route_softmax(dnnb_route route, const row_job *job);
 
+/* The same two for a pass of a convolution. own_is_winograd tells whether dnnb would save most of its multiply-adds. */
+bool dnnb_route_considers_convolution(dnnb_route route, double multiply_adds);
+bool dnnb_route_convolution(router by, const plain_convolution *problem, bool own_is_winograd);
+
 /* Both questions again, once oneDNN has said what code it would run. */
 bool dnnb_route_implementation(router by, const implementation *offered);
+/* A convolution never runs on reference code, which is a thousand times slower. */
+bool dnnb_route_convolution_implementation(router by, const implementation *offered);
 
 #endif

@@ -338,7 +338,7 @@ Test(route, an_epilogue_goes_whole_or_leaves_its_activation_to_dnnb)
                  {DNNB_BF16, DNNB_ACTIVATION_NONE, 0, NEVER, true, false}};
     for (int i = 0; i < COUNT(cases); i++) {
         product problem = product_of(layer(cases[i].type));
-        epilogue steps = {.activation = cases[i].activation, .z = problem.c};
+        epilogue steps = {.activation.kind = cases[i].activation, .z = problem.c};
         steps.z.data = cases[i].saves_z ? &anywhere : NULL;
         problem.epilogue = &steps;
         problem.beta = cases[i].beta;
@@ -388,5 +388,70 @@ Test(route, the_code_that_onednn_offers_is_judged_too)
                  cases[i].expected != NEVER);
         CHECK_EQ(dnnb_route_implementation(router_for(DNNB_ROUTE_AUTO, cases[i].on, NEWEST), &cases[i].offered),
                  cases[i].expected == BY_DEFAULT);
+    }
+}
+
+/* A channels-last square layer on 20 pixels, padded by half its window. */
+static plain_convolution convolution_of(convolution_pass_kind kind, dnnb_dtype type, int64_t in, int64_t taps,
+                                        int64_t stride)
+{
+    enum { SIZE = 20, OUT = 64 };
+    const int64_t padding = taps / 2, outputs = (SIZE + 2 * padding - taps) / stride + 1;
+    const int64_t after = (outputs - 1) * stride + taps - padding - SIZE;
+    return (plain_convolution){.kind = kind,
+                               .x = {type, 8, in, {1, SIZE, SIZE}, true},
+                               .w = {type, OUT, in, {1, taps, taps}, true},
+                               .y = {type, 8, OUT, {1, outputs, outputs}, true},
+                               .stride = {1, stride, stride},
+                               .dilation = {1, 1, 1},
+                               .padding_before = {0, padding, padding},
+                               .padding_after = {0, after, after}};
+}
+
+static void check_convolution(const cpu *on, plain_convolution problem, bool own_is_winograd, verdict expected)
+{
+    notes_clear();
+    note("%s: pass %d in %s, %" PRId64 " channels, %" PRId64 " taps", on->name, problem.kind,
+         dnnb_dtype_name(problem.x.type), problem.x.channels, problem.w.space[1]);
+    CHECK(!dnnb_route_convolution(router_for(DNNB_ROUTE_OWN, on, NEWEST), &problem, own_is_winograd));
+    CHECK_EQ(dnnb_route_convolution(router_for(DNNB_ROUTE_ONEDNN, on, NEWEST), &problem, own_is_winograd),
+             expected != NEVER);
+    CHECK_EQ(dnnb_route_convolution(router_for(DNNB_ROUTE_AUTO, on, NEWEST), &problem, own_is_winograd),
+             expected == BY_DEFAULT);
+}
+
+Test(route, dense_convolutions_go_where_they_are_faster)
+{
+    for (int c = 0; c < COUNT(cpus); c++) {
+        const cpu *on = cpus[c];
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), false, BY_DEFAULT);
+        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 64, 3, 2), false, BY_DEFAULT);
+        check_convolution(on, convolution_of(PASS_WEIGHTS, DNNB_F32, 64, 3, 2), false, ON_REQUEST);
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 1), true, ON_REQUEST);
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 1, 1), false, ON_REQUEST);
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 3, 7, 2), false, BY_DEFAULT);
+        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 3, 7, 2), false, ON_REQUEST);
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F16, 64, 3, 2), false, NEVER);
+    }
+    check_convolution(&AVX512, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 3, 1), false, NEVER);
+    check_convolution(&AVX512_BF16, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 3, 1), false, BY_DEFAULT);
+    check_convolution(&AMX, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 1, 1), true, BY_DEFAULT);
+    CHECK(!dnnb_route_considers_convolution(DNNB_ROUTE_AUTO, 0x1p25) &&
+          dnnb_route_considers_convolution(DNNB_ROUTE_AUTO, 0x1p26));
+}
+
+Test(route, unusual_convolutions_go_only_where_the_campaign_has_run_and_reference_code_nowhere)
+{
+    plain_convolution dilated = convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), overpadded = dilated;
+    dilated.dilation[2] = 2;
+    overpadded.padding_before[1] = 3;
+    for (int c = 0; c < COUNT(cpus); c++) {
+        const verdict if_covered = cpus[c] == &AVX2 || cpus[c] == &AVX2_VNNI ? BY_DEFAULT : NEVER;
+        check_convolution(cpus[c], dilated, false, if_covered);
+        check_convolution(cpus[c], convolution_of(PASS_FORWARD, DNNB_F32, 17, 3, 2), false, if_covered);
+        check_convolution(cpus[c], convolution_of(PASS_WEIGHTS, DNNB_BF16, 64, 3, 2), false, NEVER);
+        check_convolution(cpus[c], overpadded, false, NEVER);
+        CHECK(!dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, cpus[c], NEWEST),
+                                                     &(implementation){"ref:any", DNNB_F32, 1, 0}));
     }
 }

@@ -5,7 +5,8 @@
 enum {
     ROUNDINGS = 12,         /* an activation is good to 6 units in the last place, ... */
     EXPONENT_ROUNDINGS = 6, /* ... but the error of an exponential's argument becomes a relative one of its result */
-    FLUSHED_FACTOR = 4096   /* the most that multiplies an exponential that has flushed to 0 */
+    STRAIGHT_ROUNDINGS = 4,
+    FLUSHED_FACTOR = 4096 /* the most that multiplies an exponential that has flushed to 0 */
 };
 
 static const double STEEPEST = 1.13; /* GELU's slope near 1.4 */
@@ -46,12 +47,45 @@ static double error_of(dnnb_dtype work, double value, double exponent)
     return fabs(value) * roundoff(work) * (ROUNDINGS + EXPONENT_ROUNDINGS * exponent) + flushed;
 }
 
-estimate reference_activation(dnnb_activation kind, dnnb_dtype work, estimate x)
+static bool is_straight(dnnb_activation kind)
 {
+    return kind >= DNNB_ACTIVATION_LEAKY_RELU;
+}
+
+/* The activations that are made of pieces, and their slopes. Those of ReLU6 are exact. */
+static estimate straight_value(test_activation act, dnnb_dtype work, estimate x)
+{
+    const double step = fmin(fmax(x.value + 3, 0), 6) / 6, steepest = fmax(1.5, fabs(act.negative_slope));
+    double value = step;
+    if (act.kind == DNNB_ACTIVATION_RELU6)
+        return (estimate){fmin(fmax(x.value, 0), 6), x.error};
+    if (act.kind == DNNB_ACTIVATION_LEAKY_RELU)
+        value = x.value > 0 ? x.value : x.value * act.negative_slope;
+    else if (act.kind == DNNB_ACTIVATION_HARD_SWISH)
+        value = step > 0 ? x.value * step : 0;
+    return (estimate){value,
+                      STRAIGHT_ROUNDINGS * roundoff(work) * fabs(value) + (isinf(x.value) ? 0 : steepest * x.error)};
+}
+
+static double straight_slope(test_activation act, double x)
+{
+    switch (act.kind) {
+    case DNNB_ACTIVATION_LEAKY_RELU: return x > 0 ? 1 : act.negative_slope;
+    case DNNB_ACTIVATION_RELU6: return x > 0 && x < 6;
+    case DNNB_ACTIVATION_HARD_SWISH: return x <= -3 ? 0 : x >= 3 ? 1 : (2 * x + 3) / 6;
+    default: return fabs(x) < 3 ? 1.0 / 6 : 0;
+    }
+}
+
+estimate reference_activation(test_activation act, dnnb_dtype work, estimate x)
+{
+    const dnnb_activation kind = act.kind;
     if (isnan(x.value) || kind == DNNB_ACTIVATION_NONE)
         return x;
     if (kind == DNNB_ACTIVATION_RELU)
         return (estimate){fmax(x.value, 0), x.error};
+    if (is_straight(kind))
+        return straight_value(act, work, x);
     const double inherited = isinf(x.value) ? 0 : STEEPEST * x.error;
     if (kind == DNNB_ACTIVATION_TANH)
         return (estimate){tanh(x.value), error_of(work, tanh(x.value), 0) + inherited};
@@ -60,12 +94,17 @@ estimate reference_activation(dnnb_activation kind, dnnb_dtype work, estimate x)
     return (estimate){value, error_of(work, value, x.value < 0 ? g.exponent : 0) + inherited};
 }
 
-estimate reference_activation_gradient(dnnb_activation kind, dnnb_dtype work, double x, double dy)
+estimate reference_activation_gradient(test_activation act, dnnb_dtype work, double x, double dy)
 {
+    const dnnb_activation kind = act.kind;
     if (isnan(x))
         return (estimate){NAN, 0};
     if (kind == DNNB_ACTIVATION_NONE || kind == DNNB_ACTIVATION_RELU)
         return (estimate){(kind == DNNB_ACTIVATION_NONE || x > 0) * dy, 0};
+    if (is_straight(kind)) {
+        const double value = straight_slope(act, x) * dy;
+        return (estimate){value, kind == DNNB_ACTIVATION_RELU6 ? 0 : STRAIGHT_ROUNDINGS * roundoff(work) * fabs(value)};
+    }
     const gate g = gate_of(kind, x);
     const double steep = is_gated(kind) && g.slope > 0 ? x * g.slope : g.slope, level = is_gated(kind) ? g.value : 0;
     const double error = error_of(work, steep, g.exponent) + error_of(work, level, x < 0 ? g.exponent : 0);
@@ -74,7 +113,12 @@ estimate reference_activation_gradient(dnnb_activation kind, dnnb_dtype work, do
 
 dnnb_activation random_activation(void)
 {
-    return (dnnb_activation)random_int(DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_SIGMOID);
+    return (dnnb_activation)random_int(DNNB_ACTIVATION_NONE, ACTIVATION_COUNT - 1);
+}
+
+double random_negative_slope(void)
+{
+    return ONE_OF(double, 0.01, 0.2, 0, -0.5, 3);
 }
 
 static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
@@ -98,7 +142,7 @@ test_call activation_forward_call(dnnb_activation_options options, tensor *x, te
     const dnnb_dtype work = work_type(x, y, NULL);
     estimate *expected = SCRATCH(estimate, y->count);
     for (int64_t i = 0; i < y->count; i++) {
-        const estimate value = reference_activation(options.activation, work, (estimate){tensor_get(x, i), 0});
+        const estimate value = reference_activation(ACTIVATION_IN(options), work, (estimate){tensor_get(x, i), 0});
         expected[i] = blend(work, options.alpha, value, options.beta, tensor_get(y, i));
     }
     return call_ready((test_call){run_forward, keep(&options), {x}, {y}, {expected}});
@@ -110,7 +154,7 @@ test_call activation_backward_call(dnnb_activation_options options, tensor *x, t
     estimate *expected = SCRATCH(estimate, dx->count);
     for (int64_t i = 0; i < dx->count; i++) {
         const estimate value =
-            reference_activation_gradient(options.activation, work, tensor_get(x, i), tensor_get(dy, i));
+            reference_activation_gradient(ACTIVATION_IN(options), work, tensor_get(x, i), tensor_get(dy, i));
         expected[i] = blend(work, options.alpha, value, options.beta_dx, tensor_get(dx, i));
     }
     return call_ready((test_call){run_backward, keep(&options), {x, dy}, {dx}, {expected}});
@@ -123,6 +167,7 @@ static dnnb_activation_options random_options(void)
     options.beta = random_beta();
     options.beta_dx = random_beta();
     options.activation = random_activation();
+    options.negative_slope = random_negative_slope();
     return options;
 }
 

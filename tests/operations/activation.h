@@ -4,10 +4,20 @@
 
 #include "support/support.h"
 
+enum { ACTIVATION_COUNT = DNNB_ACTIVATION_HARD_SIGMOID + 1 };
+
+typedef struct {
+    dnnb_activation kind;
+    double negative_slope;
+} test_activation;
+
+#define ACTIVATION_IN(options) ((test_activation){(dnnb_activation)(options).activation, (options).negative_slope})
+
 dnnb_activation random_activation(void);
-estimate reference_activation(dnnb_activation kind, dnnb_dtype work, estimate x);
+double random_negative_slope(void);
+estimate reference_activation(test_activation act, dnnb_dtype work, estimate x);
 /* act'(x) * dy */
-estimate reference_activation_gradient(dnnb_activation kind, dnnb_dtype work, double x, double dy);
+estimate reference_activation_gradient(test_activation act, dnnb_dtype work, double x, double dy);
 
 test_call activation_forward_call(dnnb_activation_options options, tensor *x, tensor *y);
 test_call activation_backward_call(dnnb_activation_options options, tensor *x, tensor *dy, tensor *dx);

@@ -270,7 +270,7 @@ static test_call draw_forward(call_size size)
     return attention_forward_call(&c);
 }
 
-static tensor *random_gradient(const char *name, const tensor *of, double *beta)
+static tensor *gradient_like(const char *name, const tensor *of, double *beta)
 {
     *beta = random_beta();
     return one_in(5) ? NULL : random_output(name, random_float_type(), of->shape, *beta);
@@ -280,9 +280,9 @@ static test_call draw_backward(call_size size)
 {
     attention_case c = random_case(size);
     c.dout = random_input("dout", random_float_type(), c.out->shape);
-    c.dq = random_gradient("dq", c.q, &c.options.beta_dq);
-    c.dk = random_gradient("dk", c.k, &c.options.beta_dk);
-    c.dv = random_gradient("dv", c.v, &c.options.beta_dv);
+    c.dq = gradient_like("dq", c.q, &c.options.beta_dq);
+    c.dk = gradient_like("dk", c.k, &c.options.beta_dk);
+    c.dv = gradient_like("dv", c.v, &c.options.beta_dv);
     return attention_backward_call(&c);
 }
 

@@ -212,6 +212,13 @@ tensor *campaign_output(const char *name, dnnb_dtype type, tensor_shape shape, d
     return beta == 0 ? tensor_fill(t, NAN) : fill_whole(t);
 }
 
+tensor *campaign_image(const char *name, dnnb_dtype type, tensor_shape shape, double beta)
+{
+    const int layout = one_in(30) ? random_layout(OUTPUT_LAYOUTS) : one_in(2) ? CHANNELS_INNERMOST : PACKED;
+    tensor *t = tensor_new(name, type, shape, layout);
+    return beta == 0 ? tensor_fill(t, NAN) : fill_whole(t);
+}
+
 /* A kernel that pads a ragged edge goes wrong at the ends of rows and columns, so half of these go there. */
 static int64_t random_element(tensor_shape shape)
 {

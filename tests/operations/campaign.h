@@ -35,6 +35,8 @@ int campaign_layout(int allowed);
 /* Small whole numbers. An output holds NaNs instead if beta is 0. */
 tensor *campaign_input(const char *name, dnnb_dtype type, tensor_shape shape);
 tensor *campaign_output(const char *name, dnnb_dtype type, tensor_shape shape, double beta);
+/* The same for [batch, channels, space...], mostly packed with its channels first or last. An input has a beta of 1. */
+tensor *campaign_image(const char *name, dnnb_dtype type, tensor_shape shape, double beta);
 /* In some cases, puts a few infinities or NaNs into t. */
 void campaign_add_non_finite(tensor *t);
 

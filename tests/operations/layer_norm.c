@@ -1,11 +1,7 @@
 #include "layer_norm.h"
 
 #include "campaign.h"
-
-enum {
-    ROW_ROUNDINGS = 8,  /* in the formulas that use a row's sums */
-    SUMMED_BLOCK = 4096 /* however long a row is, its sum is as good as that of this many terms */
-};
+#include "norm.h"
 
 static tensor_shape row_shape(const dnnb_layer_norm_options *options, tensor_shape shape)
 {
@@ -20,51 +16,6 @@ static int64_t row_count(const dnnb_layer_norm_options *options, tensor_shape sh
     return shape_product(shape, 0, shape.rank - row_shape(options, shape).rank);
 }
 
-static double row_roundoff(dnnb_dtype work, int64_t terms)
-{
-    return sum_roundoff(work, terms < SUMMED_BLOCK ? terms : SUMMED_BLOCK) + ROW_ROUNDINGS * roundoff(work);
-}
-
-/* In long double, so that the reference keeps its own accuracy on long rows. */
-static double mean_of(int64_t terms, const double *x)
-{
-    long double sum = 0;
-    for (int64_t i = 0; i < terms; i++)
-        sum += x[i];
-    return (double)sum / (double)terms;
-}
-
-static double mean_product(int64_t terms, const double *a, const double *b)
-{
-    long double sum = 0;
-    for (int64_t i = 0; i < terms; i++)
-        sum += a[i] * b[i];
-    return (double)sum / (double)terms;
-}
-
-typedef struct {
-    double mean, rstd;
-} row_norm;
-
-/* Normalises a row where it lies, by given_rstd unless that is NULL. The second pass removes what rounding the mean
-   left over. Each value n is then good to row_roundoff * (1 + |n|): no bound here grows with the mean. */
-static row_norm normalise(const dnnb_layer_norm_options *options, int64_t terms, double *x, const double *given_rstd)
-{
-    if (terms == 0) /* an empty sum is 0 */
-        return (row_norm){0, 1 / sqrt(options->epsilon)};
-    row_norm norm = {0};
-    for (int pass = 0; pass < 2 && !options->rms; pass++) {
-        const double mean = mean_of(terms, x);
-        for (int64_t i = 0; i < terms; i++)
-            x[i] -= mean;
-        norm.mean += mean;
-    }
-    norm.rstd = given_rstd ? *given_rstd : 1 / sqrt(mean_product(terms, x, x) + options->epsilon);
-    for (int64_t i = 0; i < terms; i++)
-        x[i] *= norm.rstd;
-    return norm;
-}
-
 static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
     return dnnb_layer_norm_forward(stream, options, in[0], in[1], in[2], out[0]);
@@ -74,11 +25,6 @@ static dnnb_status run_forward_with_stats(dnnb_stream *stream, const void *optio
                                           const dnnb_output *out)
 {
     return dnnb_layer_norm_forward_with_stats(stream, options, in[0], in[1], in[2], out[0], out[1], out[2]);
-}
-
-static dnnb_input data_if(bool is_needed, dnnb_input input)
-{
-    return dnnb_in(input.desc, is_needed ? input.data : NULL);
 }
 
 /* An input that no wanted gradient needs has no data. */
@@ -104,13 +50,6 @@ static const void *keep(const dnnb_layer_norm_options *o)
     return scratch_copy(o, sizeof *o);
 }
 
-static estimate *blended(dnnb_dtype work, estimate *results, double beta, const tensor *output)
-{
-    for (int64_t i = 0; output && i < output->count; i++)
-        results[i] = blend(work, 1, results[i], beta, tensor_get(output, i));
-    return results;
-}
-
 test_call layer_norm_forward_with_stats_call(dnnb_layer_norm_options options, tensor *x, tensor *weight, tensor *bias,
                                              tensor *y, row_statistics saved)
 {
@@ -120,7 +59,7 @@ test_call layer_norm_forward_with_stats_call(dnnb_layer_norm_options options, te
     double *n = tensor_values(x);
     estimate *of_y = SCRATCH(estimate, x->count), *means = SCRATCH(estimate, rows), *rstds = SCRATCH(estimate, rows);
     for (int64_t row = 0; row < rows; row++) {
-        const row_norm norm = normalise(&options, terms, n + row * terms, NULL);
+        const row_norm norm = normalise(options.rms, options.epsilon, terms, n + row * terms, NULL);
         /* The mean is as good as n, in units of the spread, and is put together in f64. */
         const double mean_error = relative / norm.rstd + 2 * roundoff(DNNB_F64) * fabs(norm.mean);
         means[row] = (estimate){norm.mean, options.rms ? 0 : mean_error};
@@ -144,19 +83,6 @@ test_call layer_norm_forward_call(dnnb_layer_norm_options options, tensor *x, te
     return call;
 }
 
-/* dx = scale * (g - mean(g) - n * mean(g * n)). The last term has three factors that come from sums over the row. */
-static void row_gradient(bool rms, double relative, int64_t terms, double scale, const double *n, const double *g,
-                         estimate *dx)
-{
-    const double level = rms ? 0 : mean_of(terms, g), slope = mean_product(terms, g, n);
-    double magnitude = 0;
-    for (int64_t i = 0; i < terms; i++)
-        magnitude += fabs(g[i]) * (1 + fabs(n[i])) / (double)terms;
-    for (int64_t i = 0; i < terms; i++)
-        dx[i] = (estimate){scale * (g[i] - level - n[i] * slope),
-                           scale * relative * (fabs(g[i]) + 3 * (1 + fabs(n[i])) * magnitude)};
-}
-
 static void fill_statistics(const dnnb_layer_norm_options *options, const tensor *x, row_statistics saved)
 {
     if (!saved.mean && !saved.rstd)
@@ -164,7 +90,7 @@ static void fill_statistics(const dnnb_layer_norm_options *options, const tensor
     const int64_t terms = shape_count(row_shape(options, x->shape)), rows = row_count(options, x->shape);
     double *values = tensor_values(x);
     for (int64_t row = 0; row < rows; row++) {
-        const row_norm norm = normalise(options, terms, values + row * terms, NULL);
+        const row_norm norm = normalise(options->rms, options->epsilon, terms, values + row * terms, NULL);
         if (saved.mean)
             tensor_set(saved.mean, row, norm.mean);
         if (saved.rstd)
@@ -188,7 +114,7 @@ test_call layer_norm_backward_with_stats_call(dnnb_layer_norm_options options, t
     estimate *of_x = SCRATCH(estimate, x->count), *of_weight = SCRATCH(estimate, terms),
              *of_bias = SCRATCH(estimate, terms);
     for (int64_t row = 0; row < rows; row++, n += terms, g += terms) {
-        const double scale = normalise(&options, terms, n, rstds ? rstds + row : NULL).rstd;
+        const double scale = normalise(options.rms, options.epsilon, terms, n, rstds ? rstds + row : NULL).rstd;
         for (int64_t i = 0; i < terms; i++) {
             of_weight[i].value += g[i] * n[i];
             of_weight[i].error += fabs(g[i]) * (1 + fabs(n[i])) * (relative + sum_roundoff(work, rows));
@@ -231,16 +157,6 @@ static tensor_shape shape_of_size(call_size size)
     return size == SMALL_CALL ? random_shape((int)random_int(0, one_in(5) ? DNNB_MAX_RANK : 3), 2000) : large_shape();
 }
 
-static tensor *random_x(tensor_shape shape, dnnb_dtype type, bool in_place)
-{
-    const double spread = ONE_OF(double, 0.001, 1, 1, 50), centre = ONE_OF(double, 0, 0, 3, -100, 30000);
-    tensor *x = tensor_new("x", type, shape, random_layout(in_place ? OUTPUT_LAYOUTS : INPUT_LAYOUTS));
-    tensor_fill_uniform(x, centre - spread, centre + spread);
-    if (x->count > 0 && one_in(10))
-        tensor_set(x, random_int(0, x->count - 1), NAN);
-    return x;
-}
-
 static dnnb_layer_norm_options random_options(int rank)
 {
     dnnb_layer_norm_options options = DNNB_LAYER_NORM_OPTIONS_INIT;
@@ -259,11 +175,6 @@ static tensor *random_parameter(const char *name, tensor_shape row)
     return one_in(3) ? NULL : random_input(name, random_type(), row);
 }
 
-static tensor *random_gradient(const char *name, tensor_shape shape, double beta)
-{
-    return one_in(4) ? NULL : random_output(name, random_float_type(), shape, beta);
-}
-
 /* Of either shape that a statistic may have, or absent. */
 static tensor *random_statistic(const char *name, dnnb_dtype type, tensor_shape shape, tensor_shape row)
 {
@@ -278,7 +189,7 @@ static tensor *random_statistic(const char *name, dnnb_dtype type, tensor_shape 
 static test_call forward_of(tensor_shape shape, bool with_stats)
 {
     const bool in_place = one_in(5);
-    tensor *x = random_x(shape, random_type(), in_place);
+    tensor *x = random_norm_input(shape, random_type(), in_place);
     const dnnb_layer_norm_options options = random_options(x->shape.rank);
     const tensor_shape row = row_shape(&options, x->shape);
     tensor *weight = random_parameter("weight", row), *bias = random_parameter("bias", row);
@@ -293,7 +204,7 @@ static test_call forward_of(tensor_shape shape, bool with_stats)
 static test_call backward_of(tensor_shape shape, bool with_stats)
 {
     const bool over_x = one_in(6), over_dy = !over_x && one_in(5);
-    tensor *x = random_x(shape, over_x ? random_float_type() : random_type(), over_x);
+    tensor *x = random_norm_input(shape, over_x ? random_float_type() : random_type(), over_x);
     const dnnb_layer_norm_options options = random_options(x->shape.rank);
     const tensor_shape row = row_shape(&options, x->shape);
     tensor *weight = random_parameter("weight", row);

@@ -1,7 +1,7 @@
 #include "linear.h"
 
-#include "activation.h"
 #include "campaign.h"
+#include "layer.h"
 
 typedef struct {
     tensor_shape x, w, bias, y;
@@ -28,42 +28,19 @@ static layer_shape random_layer(call_size size)
     }
 }
 
-/* A factor's elements. whole means that each is a whole number, and has no error even after any rounding of factors. */
-typedef struct {
-    const double *values, *errors;
-    bool whole;
-} factor;
-
-static factor factor_of(const tensor *t)
-{
-    const double *values = tensor_values(t);
-    return (factor){values, SCRATCH(double, t->count), are_exact_factors(DNNB_F32, t->count, values)};
-}
-
 /* A row or a column of a factor. */
 typedef struct {
     const factor *of;
     int64_t first, step;
 } line;
 
-/* b has no errors. Besides the sum's roundings, there are those of each product, and of scaling and adding the term
-   that it starts from. */
+/* b has no errors. */
 static estimate dot(dnnb_dtype work, int64_t terms, line a, line b, double start)
 {
-    double sum = start, magnitude = fabs(start), inherited = 0;
-    for (int64_t i = 0; i < terms; i++) {
-        const int64_t in_a = a.first + i * a.step;
-        const double left = a.of->values[in_a], right = b.of->values[b.first + i * b.step];
-        sum += left * right;
-        magnitude += fabs(left * right);
-        inherited += a.of->errors[in_a] * fabs(right);
-    }
-    const bool exact =
-        a.of->whole && b.of->whole && 4 * start == rint(4 * start) && quarters_sum_exactly(work, magnitude);
-    if (exact || !isfinite(sum))
-        return (estimate){sum, 0};
-    inherited += factor_roundoff(work) * (magnitude - fabs(start));
-    return (estimate){sum, inherited + (sum_roundoff(work, terms) + 4 * roundoff(work)) * magnitude};
+    product_sum sum = {0};
+    for (int64_t i = 0; i < terms; i++)
+        add_product(&sum, a.of, a.first + i * a.step, b.of->values[b.first + i * b.step]);
+    return estimate_of_sum(work, terms, sum, start, a.of->whole && b.of->whole);
 }
 
 static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
@@ -105,8 +82,8 @@ test_call linear_forward_call(dnnb_linear_options options, tensor *x, tensor *w,
     for (int64_t i = 0; i < y->count; i++) {
         before[i] = dot(work, in, (line){&inputs, i / out * in, 1}, (line){&weights, i % out * in, 1},
                         bias ? tensor_get(bias, i % out) : 0);
-        after[i] =
-            blend(work, 1, reference_activation(options.activation, work, before[i]), options.beta, tensor_get(y, i));
+        after[i] = blend(work, 1, reference_activation(ACTIVATION_IN(options), work, before[i]), options.beta,
+                         tensor_get(y, i));
     }
     call.expected[0] = after;
     call.expected[1] = before;
@@ -121,6 +98,7 @@ static dnnb_linear_options random_options(void)
     options.beta_dw = random_beta();
     options.beta_dbias = random_beta();
     options.activation = (int32_t)(one_in(5) ? DNNB_ACTIVATION_NONE : random_activation());
+    options.negative_slope = random_negative_slope();
     return options;
 }
 
@@ -134,57 +112,27 @@ static test_call draw_forward(call_size size)
     return linear_forward_call(options, x, w, bias, y, one_in(2) ? NULL : random_output("z", random_type(), s.y, 0));
 }
 
-static tensor *random_gradient(const char *name, tensor_shape shape, double beta)
-{
-    return one_in(4) ? NULL : random_output(name, random_float_type(), shape, beta);
-}
-
 static double kept(double beta, const tensor *gradient, int64_t index)
 {
     return beta == 0 ? 0 : beta * tensor_get(gradient, index);
 }
 
-/* dy, times the activation's slope at z if there is one. */
-static factor gradient_at(dnnb_activation activation, dnnb_dtype work, const tensor *z, const tensor *dy)
-{
-    if (!z)
-        return factor_of(dy);
-    double *values = SCRATCH(double, dy->count), *errors = SCRATCH(double, dy->count);
-    bool exact = true;
-    for (int64_t i = 0; i < dy->count; i++) {
-        const estimate dz = reference_activation_gradient(activation, work, tensor_get(z, i), tensor_get(dy, i));
-        values[i] = dz.value;
-        errors[i] = dz.error;
-        exact = exact && dz.error == 0;
-    }
-    return (factor){values, errors, exact && are_exact_factors(DNNB_F32, dy->count, values)};
-}
-
-typedef struct {
-    tensor *x, *w, *z, *dy, *dx, *dw, *dbias;
-} backward_tensors;
-
 static test_call backward_call(dnnb_linear_options o, layer_shape s, backward_tensors t)
 {
-    /* A gradient is computed in f64 at least if a tensor that goes into it is. */
-    const bool dz_is_wide = work_type(t.z, t.dy, NULL) == DNNB_F64;
-    const dnnb_dtype for_x = dz_is_wide ? DNNB_F64 : work_type(t.w, t.dx, NULL);
-    const dnnb_dtype for_w = dz_is_wide ? DNNB_F64 : work_type(t.x, t.dw, NULL);
-    const dnnb_dtype for_bias = work_type(t.z, t.dy, t.dbias);
-    const bool any_is_wide = for_x == DNNB_F64 || for_w == DNNB_F64 || for_bias == DNNB_F64;
-    const factor dz = gradient_at(o.activation, any_is_wide ? DNNB_F64 : DNNB_F32, t.z, t.dy);
-
+    const gradient_work work = gradient_work_of(t);
+    const factor dz = gradient_at(ACTIVATION_IN(o), work.of_dz, t.z, t.dy);
     const factor inputs = factor_of(t.x), weights = factor_of(t.w), one = {.values = &(double){1}, .whole = true};
     estimate *of_x = SCRATCH(estimate, t.x->count), *of_w = SCRATCH(estimate, t.w->count),
              *of_bias = SCRATCH(estimate, s.out);
     for (int64_t i = 0; t.dx && i < t.dx->count; i++)
-        of_x[i] = dot(for_x, s.out, (line){&dz, i / s.in * s.out, 1}, (line){&weights, i % s.in, s.in},
+        of_x[i] = dot(work.of_dx, s.out, (line){&dz, i / s.in * s.out, 1}, (line){&weights, i % s.in, s.in},
                       kept(o.beta_dx, t.dx, i));
     for (int64_t i = 0; t.dw && i < t.dw->count; i++)
-        of_w[i] =
-            dot(for_w, s.rows, (line){&dz, i / s.in, s.out}, (line){&inputs, i % s.in, s.in}, kept(o.beta_dw, t.dw, i));
+        of_w[i] = dot(work.of_dw, s.rows, (line){&dz, i / s.in, s.out}, (line){&inputs, i % s.in, s.in},
+                      kept(o.beta_dw, t.dw, i));
     for (int64_t i = 0; t.dbias && i < t.dbias->count; i++)
-        of_bias[i] = dot(for_bias, s.rows, (line){&dz, i, s.out}, (line){&one, 0, 0}, kept(o.beta_dbias, t.dbias, i));
+        of_bias[i] =
+            dot(work.of_dbias, s.rows, (line){&dz, i, s.out}, (line){&one, 0, 0}, kept(o.beta_dbias, t.dbias, i));
     return (test_call){run_backward, keep(&o), {t.x, t.w, t.z, t.dy}, {t.dx, t.dw, t.dbias}, {of_x, of_w, of_bias}};
 }
 

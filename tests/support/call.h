@@ -7,7 +7,7 @@
 
 #include "reference.h"
 
-enum { MAX_CALL_INPUTS = 8, MAX_CALL_OUTPUTS = 4 };
+enum { MAX_CALL_INPUTS = 8, MAX_CALL_OUTPUTS = 5 };
 
 typedef enum {
     SMALL_CALL, /* any rank, empty tensors too; well under a millisecond */

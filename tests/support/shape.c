@@ -87,7 +87,7 @@ void random_strides(tensor_shape shape, int layout, int64_t *strides)
     const int last = shape.rank - 1;
     const int64_t padded = random_int(0, last), window = random_int(0, last), sure = random_int(0, last);
     for (int i = 0; i <= last && !(layout & PERMUTED); i++)
-        order[i] = i;
+        order[i] = !(layout & CHANNELS_INNERMOST) || i == 0 ? i : i % last + 1;
     if (layout & TRANSPOSED && last > 0) {
         const int inner = order[last];
         order[last] = order[last - 1];

@@ -28,16 +28,17 @@ tensor_shape random_broadcast(tensor_shape shape);
 /* Layouts, to be combined with |. */
 enum {
     PACKED = 0,
-    PADDED = 1,         /* gaps after one or two dimensions */
-    PERMUTED = 2,       /* dimensions in any order */
-    NEGATIVE = 4,       /* some dimensions run backwards */
-    SPREAD = 8,         /* no unit stride */
-    ODD_UNITS = 16,     /* any stride on a dimension of size 1 */
-    EXPANDED = 32,      /* some strides are 0; inputs only */
-    OVERLAPPING = 64,   /* a sliding window; inputs only */
-    TRANSPOSED = 128,   /* the last two dimensions change places */
-    PADDED_BATCH = 256, /* gaps after each matrix */
-    FAR_APART = 512,    /* a stride of up to 2^31, if the shape has few enough rows or matrices */
+    PADDED = 1,                /* gaps after one or two dimensions */
+    PERMUTED = 2,              /* dimensions in any order */
+    NEGATIVE = 4,              /* some dimensions run backwards */
+    SPREAD = 8,                /* no unit stride */
+    ODD_UNITS = 16,            /* any stride on a dimension of size 1 */
+    EXPANDED = 32,             /* some strides are 0; inputs only */
+    OVERLAPPING = 64,          /* a sliding window; inputs only */
+    TRANSPOSED = 128,          /* the last two dimensions change places */
+    PADDED_BATCH = 256,        /* gaps after each matrix */
+    FAR_APART = 512,           /* a stride of up to 2^31, if the shape has few enough rows or matrices */
+    CHANNELS_INNERMOST = 1024, /* the second dimension goes last */
     ORDINARY_LAYOUTS = PADDED | PERMUTED | ODD_UNITS,
     OUTPUT_LAYOUTS = ORDINARY_LAYOUTS | NEGATIVE | SPREAD,
     INPUT_LAYOUTS = OUTPUT_LAYOUTS | EXPANDED | OVERLAPPING

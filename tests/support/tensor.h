@@ -55,6 +55,12 @@ tensor *tensor_clone(const tensor *t);
 dnnb_input input_of(const tensor *t);
 dnnb_output output_of(const tensor *t);
 
+/* An input that the call must not read has no data. */
+static inline dnnb_input data_if(bool is_needed, dnnb_input input)
+{
+    return dnnb_in(input.desc, is_needed ? input.data : NULL);
+}
+
 double tensor_get(const tensor *t, int64_t index);
 void tensor_set(tensor *t, int64_t index, double value);
 double *tensor_values(const tensor *t);

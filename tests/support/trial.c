@@ -14,7 +14,7 @@
 static _Thread_local struct {
     dnnb_dtype type; /* of every tensor, or 0 for a mixture */
     int layouts;
-    bool whole, blended;
+    bool whole, blended, has_channels_last;
 } style = {.layouts = INPUT_LAYOUTS, .blended = true};
 
 /* LLVM's OpenMP runtime loses some blocks of its own when teams change size. LeakSanitizer looks this function up. */
@@ -97,6 +97,7 @@ bool trial_next(trial *t)
     style.layouts = ONE_OF(int, PACKED, ORDINARY_LAYOUTS, INPUT_LAYOUTS, INPUT_LAYOUTS);
     style.whole = one_in(3);
     style.blended = one_in(2);
+    style.has_channels_last = t->seed % 5 == 3;
     return true;
 }
 
@@ -157,7 +158,7 @@ int random_layout(int allowed)
     int layout = PACKED;
     for (int kind = 1; kind <= OVERLAPPING; kind *= 2)
         layout |= one_in(kind & ORDINARY_LAYOUTS ? 3 : 5) ? kind : 0;
-    return layout & allowed & style.layouts;
+    return (layout & allowed & style.layouts) | (style.has_channels_last ? CHANNELS_INNERMOST : 0);
 }
 
 double random_alpha(void)
@@ -194,4 +195,9 @@ tensor *random_output(const char *name, dnnb_dtype type, tensor_shape shape, dou
 {
     tensor *t = tensor_new(name, type, shape, random_layout(OUTPUT_LAYOUTS));
     return beta == 0 ? tensor_fill(t, NAN) : tensor_fill_random(t);
+}
+
+tensor *random_gradient(const char *name, tensor_shape shape, double beta)
+{
+    return one_in(4) ? NULL : random_output(name, random_float_type(), shape, beta);
 }

@@ -59,5 +59,7 @@ tensor *tensor_fill_random(tensor *t);
 tensor *random_input(const char *name, dnnb_dtype type, tensor_shape shape);
 /* Random values, or NaNs if beta is 0. */
 tensor *random_output(const char *name, dnnb_dtype type, tensor_shape shape, double beta);
+/* The same in a floating-point type, or sometimes NULL. */
+tensor *random_gradient(const char *name, tensor_shape shape, double beta);
 
 #endif

@@ -123,9 +123,61 @@ INLINE vec activation_slope(dnnb_activation kind, vec x)
     }
 }
 
-INLINE void sweep_activation(const row_tile *tile, term_function *term, int inputs, unsigned half_planes)
+/* The activations that are made of straight pieces cost so little that they share their loops, and choose within them.
+ */
+typedef struct {
+    dnnb_activation kind;
+    real negative_slope;
+} straight_pieces;
+
+INLINE vec clamped(vec x, real low, real high)
+{
+    return vmin(vsplat(high), vmax(vsplat(low), x));
+}
+
+INLINE vec hard_sigmoid(vec x)
+{
+    return clamped(x + 3, 0, 6) * (real)(1.0 / 6);
+}
+
+INLINE vec straight_value(const straight_pieces *rule, vec x)
+{
+    switch (rule->kind) {
+    case DNNB_ACTIVATION_LEAKY_RELU: return vselect((vmask)(x > 0), x, x * rule->negative_slope);
+    case DNNB_ACTIVATION_RELU6: return clamped(x, 0, 6);
+    case DNNB_ACTIVATION_HARD_SWISH: return vmax(vsplat(-3), x) * hard_sigmoid(x);
+    default: return hard_sigmoid(x);
+    }
+}
+
+/* A slope in three pieces. Their ends belong to the outer two. */
+INLINE vec three_pieces(vec x, real low, real high, real below, vec between, real above)
+{
+    const vec slope = vselect((vmask)(x <= low), vsplat(below), vselect((vmask)(x >= high), vsplat(above), between));
+    return vselect(visnan(x), x, slope);
+}
+
+/* That of ReLU6, or with a slope of 1 above 6, that of ReLU. */
+INLINE vec rectifier_slope(vec x, real above_six)
+{
+    return three_pieces(x, 0, 6, 0, vsplat(1), above_six);
+}
+
+INLINE vec straight_slope(const straight_pieces *rule, vec x)
+{
+    switch (rule->kind) {
+    case DNNB_ACTIVATION_LEAKY_RELU: return three_pieces(x, 0, 0, rule->negative_slope, x, 1);
+    case DNNB_ACTIVATION_RELU6: return rectifier_slope(x, 0);
+    case DNNB_ACTIVATION_HARD_SWISH: return three_pieces(x, -3, 3, 0, (x + (real)1.5) * (real)(1.0 / 3), 1);
+    default: return three_pieces(x, -3, 3, 0, vsplat((real)(1.0 / 6)), 0);
+    }
+}
+
+INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_function *term, int inputs,
+                             unsigned half_planes)
 {
     sweep(tile, (sweep_plan){.term = term,
+                             .constants = &(straight_pieces){rule.kind, (real)rule.negative_slope},
                              .inputs = inputs,
                              .half_planes = half_planes,
                              .writes = true,
@@ -142,38 +194,43 @@ INLINE void sweep_activation(const row_tile *tile, term_function *term, int inpu
         return formula;                                                   \
     }
 
-#define ACTIVATION(name, kind)                                                            \
-    ACTIVATION_TERM(name##_plain, activated(kind, in[0]))                                 \
-    ACTIVATION_TERM(name##_of_sum, activated(kind, in[0] + in[1]))                        \
-    ACTIVATION_TERM(name##_gradient, activation_slope(kind, in[0]) * in[1])               \
-    static void name(const row_tile *tile, activation_form form)                          \
-    {                                                                                     \
-        if (form == ACTIVATION_PLAIN)                                                     \
-            sweep_activation(tile, name##_plain, 1, TILE_IN_0 | TILE_OUT);                \
-        else if (form == ACTIVATION_OF_SUM)                                               \
-            sweep_activation(tile, name##_of_sum, 2, 0);                                  \
-        else                                                                              \
-            sweep_activation(tile, name##_gradient, 2, TILE_IN_0 | TILE_IN_1 | TILE_OUT); \
+#define ACTIVATION(name, value, slope, which)                                                   \
+    ACTIVATION_TERM(name##_plain, value(which, in[0]))                                          \
+    ACTIVATION_TERM(name##_of_sum, value(which, in[0] + in[1]))                                 \
+    ACTIVATION_TERM(name##_gradient, slope(which, in[0]) * in[1])                               \
+    static void name(const row_tile *tile, activation_rule rule, activation_form form)          \
+    {                                                                                           \
+        if (form == ACTIVATION_PLAIN)                                                           \
+            sweep_activation(tile, rule, name##_plain, 1, TILE_IN_0 | TILE_OUT);                \
+        else if (form == ACTIVATION_OF_SUM)                                                     \
+            sweep_activation(tile, rule, name##_of_sum, 2, 0);                                  \
+        else                                                                                    \
+            sweep_activation(tile, rule, name##_gradient, 2, TILE_IN_0 | TILE_IN_1 | TILE_OUT); \
     }
 
-ACTIVATION(apply_none, DNNB_ACTIVATION_NONE)
-ACTIVATION(apply_relu, DNNB_ACTIVATION_RELU)
-ACTIVATION(apply_gelu_erf, DNNB_ACTIVATION_GELU_ERF)
-ACTIVATION(apply_gelu_tanh, DNNB_ACTIVATION_GELU_TANH)
-ACTIVATION(apply_silu, DNNB_ACTIVATION_SILU)
-ACTIVATION(apply_tanh, DNNB_ACTIVATION_TANH)
-ACTIVATION(apply_sigmoid, DNNB_ACTIVATION_SIGMOID)
+ACTIVATION(apply_none, activated, activation_slope, DNNB_ACTIVATION_NONE)
+ACTIVATION(apply_relu, activated, activation_slope, DNNB_ACTIVATION_RELU)
+ACTIVATION(apply_gelu_erf, activated, activation_slope, DNNB_ACTIVATION_GELU_ERF)
+ACTIVATION(apply_gelu_tanh, activated, activation_slope, DNNB_ACTIVATION_GELU_TANH)
+ACTIVATION(apply_silu, activated, activation_slope, DNNB_ACTIVATION_SILU)
+ACTIVATION(apply_tanh, activated, activation_slope, DNNB_ACTIVATION_TANH)
+ACTIVATION(apply_sigmoid, activated, activation_slope, DNNB_ACTIVATION_SIGMOID)
+ACTIVATION(apply_straight, straight_value, straight_slope, constants)
 
-static void activate(const row_tile *tile, dnnb_activation kind, activation_form form)
+static void activate(const row_tile *tile, activation_rule rule, activation_form form)
 {
-    switch (kind) {
-    case DNNB_ACTIVATION_NONE: apply_none(tile, form); break;
-    case DNNB_ACTIVATION_RELU: apply_relu(tile, form); break;
-    case DNNB_ACTIVATION_GELU_ERF: apply_gelu_erf(tile, form); break;
-    case DNNB_ACTIVATION_GELU_TANH: apply_gelu_tanh(tile, form); break;
-    case DNNB_ACTIVATION_SILU: apply_silu(tile, form); break;
-    case DNNB_ACTIVATION_TANH: apply_tanh(tile, form); break;
-    case DNNB_ACTIVATION_SIGMOID: apply_sigmoid(tile, form); break;
+    switch (rule.kind) {
+    case DNNB_ACTIVATION_NONE: apply_none(tile, rule, form); break;
+    case DNNB_ACTIVATION_RELU: apply_relu(tile, rule, form); break;
+    case DNNB_ACTIVATION_GELU_ERF: apply_gelu_erf(tile, rule, form); break;
+    case DNNB_ACTIVATION_GELU_TANH: apply_gelu_tanh(tile, rule, form); break;
+    case DNNB_ACTIVATION_SILU: apply_silu(tile, rule, form); break;
+    case DNNB_ACTIVATION_TANH: apply_tanh(tile, rule, form); break;
+    case DNNB_ACTIVATION_SIGMOID: apply_sigmoid(tile, rule, form); break;
+    case DNNB_ACTIVATION_LEAKY_RELU:
+    case DNNB_ACTIVATION_RELU6:
+    case DNNB_ACTIVATION_HARD_SWISH:
+    case DNNB_ACTIVATION_HARD_SIGMOID: apply_straight(tile, rule, form); break;
     }
 }
 

@@ -63,6 +63,11 @@ INLINE vec widen(dnnb_dtype type, const void *from)
         memcpy(&singles, from, sizeof singles);
         return __builtin_convertvector(singles, vec);
     }
+    if (type == DNNB_S64 && FLOATING) {
+        VECTOR_OF(int64_t) integers;
+        memcpy(&integers, from, sizeof integers);
+        return __builtin_convertvector(integers, vec);
+    }
     vec value = {0};
     EACH_LANE (i)
         value[i] = get_element(type, from, i);
@@ -87,6 +92,14 @@ INLINE vec get_lanes(dnnb_dtype type, const void *from, int64_t stride, int64_t 
 }
 
 #if FLOATING
+/* Only indices are s64, and they are whole numbers that the work type holds exactly. */
+INLINE void narrow_indices(void *to, vec value)
+{
+    const VECTOR_OF(int64_t) indices =
+        __builtin_convertvector(__builtin_convertvector(value, vmask), VECTOR_OF(int64_t));
+    memcpy(to, &indices, sizeof indices);
+}
+
 /* The bounds must be exact in the work type. */
 INLINE void narrow_saturating(dnnb_dtype type, void *to, vec value, real low, real high)
 {
@@ -98,6 +111,21 @@ INLINE void narrow_saturating(dnnb_dtype type, void *to, vec value, real low, re
         memcpy(to, &words, sizeof words);
     else
         memcpy(to, &bytes, sizeof bytes);
+}
+
+/* In f32, the upper bound of s32 is no number, and from 2^23 on every number is whole already. */
+INLINE void narrow_to_s32(void *to, vec value)
+{
+#if REAL_BYTES == 4
+    const vmask is_above = (vmask)(value >= 0x1p31F), is_small = (vmask)(value * value < 0x1p46F);
+    value = vmax(vselect(visnan(value) | is_above, vsplat(0), value), vsplat(-0x1p31F));
+    const vec rounder = (vec)(((vbits)value & (vbits)vsplat(-0.0F)) | (vbits)vsplat(0x1p23F));
+    const vmask words =
+        __builtin_convertvector(vselect(is_small, value + rounder - rounder, value), vmask) | (is_above & INT32_MAX);
+    memcpy(to, &words, sizeof words);
+#else
+    narrow_saturating(DNNB_S32, to, value, INT32_MIN, INT32_MAX);
+#endif
 }
 
 INLINE void narrow_to_bf16(stored_half *to, vec value)
@@ -125,10 +153,10 @@ INLINE void narrow(dnnb_dtype type, void *to, vec value)
     case DNNB_F16: vstore_f16(to, value); break;
     case DNNB_BF16: narrow_to_bf16(to, value); break;
     case DNNB_F64: memcpy(to, &f64, sizeof f64); break;
-    case DNNB_S32: narrow_saturating(type, to, value, INT32_MIN, (real)INT32_MAX); break;
+    case DNNB_S32: narrow_to_s32(to, value); break;
     case DNNB_S8: narrow_saturating(type, to, value, INT8_MIN, INT8_MAX); break;
     case DNNB_U8: narrow_saturating(type, to, value, 0, UINT8_MAX); break;
-    case DNNB_S64: break;
+    case DNNB_S64: narrow_indices(to, value); break;
     }
 }
 #else

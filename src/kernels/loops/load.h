@@ -66,7 +66,7 @@ static void load_rows(strided_block from, panels to)
     case DNNB_S32: load_rows_as(DNNB_S32, from, to); break;
     case DNNB_S8: load_rows_as(DNNB_S8, from, to); break;
     case DNNB_U8: load_rows_as(DNNB_U8, from, to); break;
-#if REAL_BYTES == 8
+#if REAL_BYTES == 8 || FLOATING
     case DNNB_S64: load_rows_as(DNNB_S64, from, to); break;
 #endif
 #if FLOATING

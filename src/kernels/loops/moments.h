@@ -2,40 +2,57 @@
 #ifndef DNNB_KERNELS_LOOPS_MOMENTS_H
 #define DNNB_KERNELS_LOOPS_MOMENTS_H
 
+#include "kernels/loops/activation.h"
 #include "kernels/loops/softmax.h"
 
-/* The constant of each of these is the moments_kind. */
+/* The constants of the terms. Both rectifiers are MOMENTS_THROUGH_RELU here, so that they share their loops. */
+typedef struct {
+    moments_kind kind;
+    real slope_above_six;
+} moments_rule;
+
 INLINE vec distance_term(const vec *in, const vec *row, const void *constants)
 {
+    const moments_rule *rule = constants;
     const vec x = in[0], centre = row[0];
-    return *(const moments_kind *)constants == MOMENTS_SHRUNK ? (x - centre) * (real)MOMENT_SHRINK : x - centre;
+    return rule->kind == MOMENTS_SHRUNK ? (x - centre) * (real)MOMENT_SHRINK : x - centre;
 }
 
 INLINE void other_moment_terms(const vec *in, const vec *row, const void *constants, vec *terms)
 {
-    const moments_kind kind = *(const moments_kind *)constants;
+    const moments_rule *rule = constants;
     const vec d = distance_term(in, row, constants);
     terms[SUM_OF_D_SQUARED - 1] = d * d;
-    if (kind == MOMENTS_PLAIN || kind == MOMENTS_SHRUNK)
+    if (rule->kind == MOMENTS_PLAIN || rule->kind == MOMENTS_SHRUNK)
         return;
-    const vec g = kind == MOMENTS_WITH_BOTH ? in[1] * in[2] : in[1];
+    vec g = in[1];
+    if (rule->kind == MOMENTS_WITH_BOTH)
+        g *= in[2];
+    else if (rule->kind == MOMENTS_THROUGH_RELU)
+        g *= rectifier_slope(in[2], rule->slope_above_six);
     terms[SUM_OF_G - 1] = g;
     terms[SUM_OF_G_TIMES_D - 1] = g * d;
 }
 
-INLINE void sweep_moments(const row_tile *tile, moments_kind kind, int inputs, const real *centre,
+INLINE unsigned tensors_of(moments_kind kind)
+{
+    return TILE_IN_0 | (kind == MOMENTS_WITH_PARAMETER ? 0 : TILE_IN_1) |
+           (kind == MOMENTS_THROUGH_RELU ? TILE_IN_2 : 0);
+}
+
+INLINE void sweep_moments(const row_tile *tile, moments_kind kind, real slope_above_six, int inputs, const real *centre,
                           row_total *const sums[MOMENT_SUMS])
 {
     sweep(tile, (sweep_plan){.term = distance_term,
                              .more_terms = other_moment_terms,
                              .more_sums = inputs > 1 ? MOMENT_SUMS - 1 : 1,
                              .inputs = inputs,
-                             .half_planes = kind == MOMENTS_WITH_PARAMETER ? TILE_IN_0 : TILE_IN_0 | TILE_IN_1,
+                             .half_planes = tensors_of(kind),
                              .row_values = 1,
                              .reduces = REDUCE_SUM,
-                             .prefetches = PREFETCH_OUT,
+                             .prefetches = PREFETCH_OUT | PREFETCH_LATER_TERMS,
                              .row = {centre},
-                             .constants = &kind,
+                             .constants = &(moments_rule){kind, slope_above_six},
                              .totals = sums[SUM_OF_D],
                              .more_totals = {sums[SUM_OF_D_SQUARED], sums[SUM_OF_G], sums[SUM_OF_G_TIMES_D]}});
 }
@@ -46,11 +63,15 @@ static void moments(const row_tile *tile, moments_kind kind, const row_total *ce
     real centre[MAX_TILE_ROWS];
     narrow_totals(tile->rows, centres, centre);
     switch (kind) {
-    case MOMENTS_PLAIN: sweep_moments(tile, MOMENTS_PLAIN, 1, centre, sums); break;
-    case MOMENTS_SHRUNK: sweep_moments(tile, MOMENTS_SHRUNK, 1, centre, sums); break;
-    case MOMENTS_WITH_PARAMETER: sweep_moments(tile, MOMENTS_WITH_PARAMETER, 2, centre, sums); break;
-    case MOMENTS_WITH_GRADIENT: sweep_moments(tile, MOMENTS_WITH_GRADIENT, 2, centre, sums); break;
-    case MOMENTS_WITH_BOTH: sweep_moments(tile, MOMENTS_WITH_BOTH, 3, centre, sums); break;
+    case MOMENTS_PLAIN: sweep_moments(tile, MOMENTS_PLAIN, 0, 1, centre, sums); break;
+    case MOMENTS_SHRUNK: sweep_moments(tile, MOMENTS_SHRUNK, 0, 1, centre, sums); break;
+    case MOMENTS_WITH_PARAMETER: sweep_moments(tile, MOMENTS_WITH_PARAMETER, 0, 2, centre, sums); break;
+    case MOMENTS_WITH_GRADIENT: sweep_moments(tile, MOMENTS_WITH_GRADIENT, 0, 2, centre, sums); break;
+    case MOMENTS_WITH_BOTH: sweep_moments(tile, MOMENTS_WITH_BOTH, 0, 3, centre, sums); break;
+    case MOMENTS_THROUGH_RELU:
+    case MOMENTS_THROUGH_RELU6:
+        sweep_moments(tile, MOMENTS_THROUGH_RELU, kind == MOMENTS_THROUGH_RELU ? 1 : 0, 3, centre, sums);
+        break;
     }
 }
 

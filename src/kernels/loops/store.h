@@ -48,6 +48,11 @@ INLINE void store_rows_as(dnnb_dtype type, strided_block to, plane from, blend b
                 narrow(type, at, vfma(beta, get_lanes(type, at, 1, LANES), alpha * vload(source + column + i)));
             }
         }
+        for (; column + 2L * LANES <= to.columns && to.column_stride == 1 && !reads_old && type == WORK_TYPE;
+             column += 2L * LANES) {
+            vstore((real *)target + column, alpha * vload(source + column));
+            vstore((real *)target + column + LANES, alpha * vload(source + column + LANES));
+        }
         for (; column + LANES <= to.columns && to.column_stride == 1; column += LANES)
             put_lanes(type, element_at(type, target, column), 1, LANES, vload(source + column), by);
         for (; column + LANES <= to.columns && type == WORK_TYPE; column += LANES)
@@ -62,7 +67,7 @@ INLINE void store_rows_as(dnnb_dtype type, strided_block to, plane from, blend b
 }
 
 #if FLOATING
-/* f32 can hold neither s32's old values nor its bounds. */
+/* f32 cannot hold s32's old values. */
 static void store_s32_through_f64(strided_block to, plane from, blend by)
 {
     for (int64_t row = 0; row < to.rows; row++)
@@ -89,11 +94,14 @@ static void store_rows(strided_block to, plane from, blend by)
     case DNNB_BF16: store_rows_as(DNNB_BF16, to, from, by); break;
     case DNNB_F64: store_rows_as(DNNB_F64, to, from, by); break;
     case DNNB_S32:
-        WORK_TYPE == DNNB_F32 ? store_s32_through_f64(to, from, by) : store_rows_as(DNNB_S32, to, from, by);
+        if (WORK_TYPE == DNNB_F32 && (by.alpha != 1 || by.beta != 0))
+            store_s32_through_f64(to, from, by);
+        else
+            store_rows_as(DNNB_S32, to, from, by);
         break;
     case DNNB_S8: store_rows_as(DNNB_S8, to, from, by); break;
     case DNNB_U8: store_rows_as(DNNB_U8, to, from, by); break;
-    case DNNB_S64: break;
+    case DNNB_S64: store_rows_as(DNNB_S64, to, from, by); break;
     }
 #else
     store_rows_as(WORK_TYPE, to, from, by);

@@ -57,4 +57,7 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
 /* dnnb_copy without its checks. */
 dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta);
 
+/* y = value + beta * y, unless y is absent. */
+dnnb_status dnnb_run_fill(dnnb_stream *stream, dnnb_output y, double value, double beta);
+
 #endif

@@ -1,5 +1,20 @@
 #include "primitives/frame/moments.h"
 
+#include "primitives/frame/elementwise.h"
+
+dnnb_status dnnb_check_epsilon(double epsilon)
+{
+    if (!(epsilon >= 0 && isfinite(epsilon)))
+        return FAIL(DNNB_BAD_ARGUMENT, "options.epsilon is %g, but must be finite and not negative", epsilon);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_fill_empty_statistics(dnnb_stream *stream, dnnb_input mean, dnnb_input rstd, double epsilon)
+{
+    TRY(dnnb_run_fill(stream, dnnb_out(mean.desc, (void *)mean.data), 0, 0));
+    return dnnb_run_fill(stream, dnnb_out(rstd.desc, (void *)rstd.data), 1 / sqrt(epsilon), 0);
+}
+
 /* Stores centre + rest as the nearest centre, and what is left. */
 static void set_mean(const kernel_table *kernels, measures *out, int64_t r, double centre, double rest)
 {

@@ -14,6 +14,14 @@
    has a g, the last two are the sums of g and of g * (x - mean); for the others they are 0. */
 enum { TERM_COUNT, MEAN_CENTRE, MEAN_REST, SQUARED_DEVIATIONS, G_TOTAL, G_TIMES_DEVIATIONS, MOMENT_MEASURES };
 
+/* A smaller epsilon would not cover the squares that underflow in f32. */
+#define MIN_F32_EPSILON 1e-30
+
+dnnb_status dnnb_check_epsilon(double epsilon);
+
+/* Writes the optional statistics of rows with no terms, whose mean and variance count as 0. */
+dnnb_status dnnb_fill_empty_statistics(dnnb_stream *stream, dnnb_input mean, dnnb_input rstd, double epsilon);
+
 /* Measures the tile's first input. guesses of the means may be NULL. With about_zero the mean counts as 0, as in RMS
    norm. */
 void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, moments_kind kind, bool about_zero,

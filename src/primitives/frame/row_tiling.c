@@ -24,7 +24,11 @@ enum {
     TILES_IN_L2 = 4,
     PIECES_IN_L2 = 8,
     /* What comes from L3 needs no prefetching, which then costs up to a third. A core's share of it is about this. */
-    L2_SIZES_IN_L3 = 4
+    L2_SIZES_IN_L3 = 4,
+    /* A row's set-up in a tile takes about as long as staging this many terms. */
+    MIN_STREAMED_TERMS = 32,
+    /* Across the rows, so many terms make that set-up a few percent. */
+    MIN_STREAMED_TILE_TERMS = 512
 };
 
 static bool is_broadcast(const nest *index)
@@ -123,11 +127,37 @@ static int64_t rows_in_a_run(const row_job *job, int64_t rows)
                                                                                                   : rows;
 }
 
+/* The length of the runs of terms, if the job streams and can borrow any tile within a run. Otherwise 0. */
+static int64_t streamed_run(const row_tiling *plan)
+{
+    const row_job *job = plan->job;
+    if (!job->streams || job->alpha != 1 || job->beta != 0)
+        return 0;
+    const int64_t run = nest_run(leading_operand(job).columns);
+    for (int i = 0; i < operand_count(job); i++) {
+        const matrix operand = operand_of(job, i);
+        if ((!plan->halves && operand.type != job->kernels->type) ||
+            !nest_is_contiguous(plan->across ? operand.rows : operand.columns) ||
+            nest_run(operand.columns) % run != 0 || nest_run(operand.rows) % plan->run_rows != 0)
+            return 0;
+    }
+    return run >= min(MIN_STREAMED_TERMS, plan->terms) ? run : 0;
+}
+
+/* Across the rows, the widest tile is the longest stream. */
+static int64_t most_streamed_rows(const row_tiling *plan)
+{
+    const int64_t in_l1 = dnnb_cpu()->l1_bytes / TILES_IN_L1 / plan->job->kernels->bytes / plan->run_terms;
+    return plan->across ? MAX_TILE_ROWS : clamp(in_l1, 1, MAX_TILE_ROWS);
+}
+
 static void cut_bands(row_tiling *plan, int64_t rows)
 {
     const int64_t unit = plan->across ? plan->job->kernels->lanes : 1;
     plan->run_rows = rows_in_a_run(plan->job, rows);
-    plan->band_rows = even_piece(plan->run_rows, most_band_rows(plan, rows), unit);
+    plan->run_terms = streamed_run(plan);
+    plan->band_rows =
+        even_piece(plan->run_rows, plan->run_terms ? most_streamed_rows(plan) : most_band_rows(plan, rows), unit);
     plan->bands_per_run = ceil_div(plan->run_rows, plan->band_rows);
     const int64_t runs = rows == plan->run_rows ? 1 : rows / plan->run_rows; /* a division shows in a tiny call */
     plan->bands = runs * plan->bands_per_run;
@@ -146,6 +176,11 @@ static void cut_tasks(row_tiling *plan)
         plan->slices = min(team / groups, plan->terms);
     } else if (groups_are_few) {
         plan->tasks = groups;
+    } else if (plan->run_terms && plan->bands < team * MIN_TILES_PER_THREAD) {
+        while (plan->bands * plan->parts % team != 0 && plan->bands * plan->parts < team * MIN_TILES_PER_THREAD)
+            plan->parts++;
+        plan->parts = plan->slices = min(plan->parts, plan->terms);
+        plan->tasks = plan->bands * plan->parts;
     } else if (team >= 2 * plan->bands) {
         plan->parts = plan->slices = min(team / plan->bands, plan->terms);
         plan->tasks = plan->bands * plan->parts;
@@ -175,12 +210,21 @@ static void cut_terms(row_tiling *plan)
     plan->thread_bytes = thread_spacing(plan->buffer_bytes * (job->inputs + 1));
 }
 
+/* There are no buffers. A tile that is measured again from a better centre should still be in L2. */
+static void cut_streamed_terms(row_tiling *plan)
+{
+    const int64_t in_l2 = dnnb_cpu()->l2_bytes / TILES_IN_L2 / plan->job->kernels->bytes / plan->band_rows;
+    plan->tile_terms = min(plan->run_terms, max(in_l2, MIN_STREAMED_TILE_TERMS));
+    plan->whole = !plan->in_phases && plan->tile_terms == plan->terms;
+    plan->thread_bytes = CACHE_LINE; /* so that their address is not NULL */
+}
+
 static bool should_prefetch(const row_tiling *plan)
 {
     const row_job *job = plan->job;
     const bool is_borrowed = (plan->halves || job->in[0].type == job->kernels->type) &&
                              nest_is_contiguous(plan->across ? job->in[0].rows : job->in[0].columns);
-    if (!plan->whole || !is_borrowed)
+    if (!plan->whole || !is_borrowed || plan->run_terms)
         return false;
     const int64_t band_bytes = plan->buffer_bytes * operand_count(job);
     return plan->bands > dnnb_cpu()->l2_bytes * L2_SIZES_IN_L3 * plan->team / band_bytes;
@@ -197,7 +241,10 @@ void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, r
                          .team = dnnb_stream_team(stream, (double)count * (double)terms * job->cycles_per_term)};
     cut_bands(plan, count);
     cut_tasks(plan);
-    cut_terms(plan);
+    if (plan->run_terms)
+        cut_streamed_terms(plan);
+    else
+        cut_terms(plan);
     plan->prefetches = should_prefetch(plan);
     plan->team = (int)min(plan->team, plan->tasks);
 }

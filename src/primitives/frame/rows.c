@@ -81,7 +81,9 @@ static void open_tile(const band *self, range terms, placed_tile *at)
 {
     const row_tiling *plan = self->plan;
     const row_job *job = plan->job;
-    at->place = (window){self->first_row, terms.begin, self->rows, min(plan->tile_terms, terms.end - terms.begin)};
+    if (plan->run_terms)
+        terms.end = min(terms.end, round_up(terms.begin + 1, plan->run_terms));
+    at->place = (window){self->first_row, terms.begin, self->rows, min(plan->tile_terms, length(terms))};
     at->whole = plan->whole;
 
     row_tile *tile = &at->tile;
@@ -89,6 +91,7 @@ static void open_tile(const band *self, range terms, placed_tile *at)
     tile->terms = at->place.columns;
     tile->across = plan->across;
     tile->prefetches = plan->prefetches;
+    tile->is_streamed = plan->run_terms != 0;
     tile->diagonal = job->queries ? self->first_row % job->queries + job->causal_offset + 1 - terms.begin : plan->terms;
     tile->out = tile->kept = buffer_for(self, job->inputs);
     tile->halves = plan->halves && borrow_halves(self, at) ? plan->halves : 0;
@@ -147,7 +150,9 @@ static void measure_terms(const band *self, range terms, measures *out)
     placed_tile at;
     measures later;
     open_tile(self, terms, &at);
+    at.so_far = NULL;
     measure_tile(self, &at, out);
+    at.so_far = out;
     for (int64_t first = terms.begin + at.tile.terms; first < terms.end; first += at.tile.terms) {
         open_tile(self, (range){first, terms.end}, &at);
         measure_tile(self, &at, &later);
@@ -168,9 +173,18 @@ static void finish_terms(const band *self, range terms, int64_t group, const mea
             finish_tile(self, &at, whole);
         return;
     }
-    for (int64_t first = terms.begin; first < terms.end; first += at.tile.terms) {
-        open_tile(self, (range){first, terms.end}, &at);
+    const row_tiling *plan = self->plan;
+    while (length(terms) > 0) {
+        /* What was streamed last is likeliest to be in cache still. */
+        const bool goes_backwards = plan->across && plan->run_terms == plan->terms;
+        open_tile(self,
+                  (range){goes_backwards ? max(terms.begin, terms.end - plan->tile_terms) : terms.begin, terms.end},
+                  &at);
         finish_tile(self, &at, whole);
+        if (goes_backwards)
+            terms.end -= at.tile.terms;
+        else
+            terms.begin += at.tile.terms;
     }
 }
 
@@ -182,9 +196,12 @@ static void run_bands(const void *context, int64_t task, int thread)
     measures whole;
     placed_tile at;
     at.group = task;
+    at.so_far = NULL;
     for (int64_t number = numbers.begin; number < numbers.end; number++) {
         const band self = band_at(run, number, thread);
-        if (run->plan.whole) {
+        if (!run->plan.job->measure) {
+            finish_terms(&self, terms, task, NULL);
+        } else if (run->plan.whole) {
             open_tile(&self, terms, &at);
             measure_tile(&self, &at, &whole);
             conclude(&self, &whole);
@@ -254,7 +271,8 @@ static void finish_slice(const void *context, int64_t task, int thread)
     measures whole;
     for (int64_t number = numbers.begin; number < numbers.end; number++) {
         const band self = band_at(run, number, thread);
-        load_measures(run, number, 0, &whole);
+        if (plan->job->measure)
+            load_measures(run, number, 0, &whole);
         finish_terms(&self, terms, set, &whole);
     }
 }
@@ -280,8 +298,9 @@ dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
         dnnb_parallel_for(stream, plan->team, plan->tasks, run_bands, &run);
         return DNNB_OK;
     }
-    dnnb_parallel_for(stream, plan->team, plan->tasks, measure_part, &run);
-    if (plan->parts > 1)
+    if (job->measure)
+        dnnb_parallel_for(stream, plan->team, plan->tasks, measure_part, &run);
+    if (job->measure && plan->parts > 1)
         for (int64_t band_number = 0; band_number < plan->bands; band_number++)
             merge_parts(&run, band_number);
     dnnb_parallel_for(stream, finishes_each_tile(job) ? plan->team : 1, plan->sets * plan->slices, finish_slice, &run);

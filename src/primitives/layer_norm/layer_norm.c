@@ -2,10 +2,8 @@
 
    There is no oneDNN route. Its primitive rounds the mean to f32, and so turns a row of 1e7 and 1e7 + 1 into 0 and 1.41
    instead of -1 and 1. */
-#include <math.h>
-
-#include "primitives/frame/check.h"
 #include "primitives/layer_norm/layer_norm.h"
+#include "primitives/frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_layer_norm_options, 6, 2);
 
@@ -13,8 +11,7 @@ ASSERT_NO_PADDING(dnnb_layer_norm_options, 6, 2);
 static dnnb_status check_options(norm_problem *problem)
 {
     const dnnb_layer_norm_options options = problem->options;
-    if (!(options.epsilon >= 0 && isfinite(options.epsilon)))
-        return FAIL(DNNB_BAD_ARGUMENT, "options.epsilon is %g, but must be finite and not negative", options.epsilon);
+    TRY(dnnb_check_epsilon(options.epsilon));
     CHECK_FLAG(options.rms);
     return dnnb_check_axis("options.axis", options.axis, "x", problem->x.desc, &problem->axis);
 }

@@ -1,14 +1,9 @@
 /* Layer normalisation's tensors as rows, and the parameters' gradients. */
-#include <math.h>
 #include <string.h>
 
 #include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
 #include "primitives/layer_norm/layer_norm.h"
 #include "primitives/product/indices.h"
-
-/* A smaller epsilon would not cover the squares that underflow in f32. */
-static const double MIN_F32_EPSILON = 1e-30;
 
 enum {
     /* The totals of the parameters' gradients take at most one part in this many of x's size. */
@@ -112,20 +107,10 @@ static void prepare(const norm_problem *problem, norm_run *run)
     run->rule.has_rstd = is_backward && problem->rstd.desc;
 }
 
-static dnnb_status fill(dnnb_stream *stream, dnnb_input tensor, double value)
-{
-    static const dnnb_desc scalar = {.type = DNNB_F64, .elements = 1};
-    if (!tensor.desc)
-        return DNNB_OK;
-    return dnnb_run_copy(stream, dnnb_in(&scalar, &value), dnnb_out(tensor.desc, (void *)tensor.data), 1, 0);
-}
-
 dnnb_status dnnb_layer_norm_run_forward(dnnb_stream *stream, const norm_problem *problem)
 {
-    if (problem->x.desc->elements == 0) { /* an empty sum is 0 */
-        TRY(fill(stream, problem->mean, 0));
-        return fill(stream, problem->rstd, 1 / sqrt(problem->options.epsilon));
-    }
+    if (problem->x.desc->elements == 0)
+        return dnnb_fill_empty_statistics(stream, problem->mean, problem->rstd, problem->options.epsilon);
     norm_run run;
     row_job *job = &run.job;
     prepare(problem, &run);

@@ -42,7 +42,7 @@ dnnb_status dnnb_stage_epilogue(dnnb_stream *stream, const product *problem)
 /* The epilogue of one block. */
 typedef struct {
     const kernel_table *kernels;
-    dnnb_activation activation;
+    activation_rule activation;
     int64_t narrow_width; /* that of c if it is narrow, or else 0 */
     plane bias;           /* with a stride of 0 */
     matrix z;
@@ -64,7 +64,7 @@ static void finish_rows(const block_epilogue *steps, window place, plane sums)
             stage_borrow(kernels, steps->z, place, &saved) && (!end_to_end || saved.stride == sums.stride);
         tile.out = borrowed ? saved : sums;
         if (borrowed || form == ACTIVATION_OF_SUM)
-            kernels->activate(&tile, DNNB_ACTIVATION_NONE, form);
+            kernels->activate(&tile, NO_ACTIVATION, form);
         if (!borrowed)
             dnnb_stage_out(kernels, steps->z, place, sums, 1, 0);
         tile.in[0] = tile.out;

@@ -36,8 +36,8 @@ static bool place_epilogue(const product *problem, product_matmuls *out)
     const epilogue *steps = problem->epilogue;
     plain_matmul *each = &out->each;
     each->has_bias = steps->bias.data != NULL;
-    if (!steps->z.data && dnnb_post_op_is_faithful(steps->activation)) {
-        each->activation = steps->activation;
+    if (!steps->z.data && dnnb_post_op_is_faithful(steps->activation.kind)) {
+        each->activation = steps->activation.kind;
         return true;
     }
     const view *unrounded = steps->z.data ? &steps->z : &problem->c;

@@ -55,7 +55,7 @@ static bool is_batch_of_dots(const product *problem)
            !product_edits_sums(problem) && !(product_is_of_bytes(problem) && length(problem->terms) > MAX_BYTE_TERMS);
 }
 
-dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
+static dnnb_status run(dnnb_stream *stream, product *problem, bool may_use_onednn)
 {
     const view *c = &problem->c;
     if (c->batch.size == 0 || c->rows.size == 0 || c->columns.size == 0)
@@ -70,7 +70,7 @@ dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
 
     product_matmuls matmuls;
     bool done = false;
-    if (dnnb_route_considers_product(dnnb_route_of(stream), problem) &&
+    if (may_use_onednn && dnnb_route_considers_product(dnnb_route_of(stream), problem) &&
         dnnb_route_product(dnnb_router(stream), problem, &matmuls))
         TRY(dnnb_product_on_onednn(stream, problem, &matmuls, &done));
     if (done)
@@ -78,4 +78,18 @@ dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
     if (is_batch_of_dots(problem))
         return dnnb_product_by_rows(stream, problem, true);
     return dnnb_product_is_small(problem) ? dnnb_product_small(stream, problem) : dnnb_product_blocked(stream, problem);
+}
+
+dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)
+{
+    return run(stream, problem, true);
+}
+
+dnnb_status dnnb_run_own_product(dnnb_stream *stream, product *problem, dnnb_math math)
+{
+    const dnnb_math streams_own = stream->math;
+    stream->math = math;
+    const dnnb_status status = run(stream, problem, false);
+    stream->math = streams_own;
+    return status;
 }

@@ -17,7 +17,7 @@
        c = activation(z) + beta * c */
 typedef struct {
     view bias; /* one row of n; NULL data if there is none */
-    dnnb_activation activation;
+    activation_rule activation;
     view z; /* [batch, m, n]; NULL data if it is not saved */
 } epilogue;
 
@@ -46,6 +46,10 @@ static inline void product_blend(product *of, double alpha, double beta)
 /* Chooses the route and runs it. It may change *problem and its epilogue. Takes the stream's WORKSPACE_KERNEL and
    WORKSPACE_ROUTE. */
 dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem);
+
+/* The same on dnnb's kernels and under this math, whatever the stream's, for a step of an operation that has chosen
+   its own route. */
+dnnb_status dnnb_run_own_product(dnnb_stream *stream, product *problem, dnnb_math math);
 
 /* The rest is for this folder. */
 

@@ -1,0 +1,153 @@
+/* The batch normalisation calls, and their checks. */
+#include <dnnb/batch_norm.h>
+
+#include "primitives/channel_norm/channel_norm.h"
+#include "primitives/frame/check.h"
+
+ASSERT_NO_PADDING(dnnb_batch_norm_options, 8, 2);
+
+static dnnb_status check_options(const dnnb_batch_norm_options *given, channel_norm_problem *problem)
+{
+    READ_OPTIONS(dnnb_batch_norm_options, options, given, DNNB_BATCH_NORM_OPTIONS_INIT);
+    if (!isfinite(options.momentum))
+        return FAIL(DNNB_BAD_ARGUMENT, "options.momentum is %g, but must be finite", options.momentum);
+    if (options.activation != DNNB_ACTIVATION_NONE && options.activation != DNNB_ACTIVATION_RELU &&
+        options.activation != DNNB_ACTIVATION_RELU6)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.activation is %d, but batch norm fuses only ReLU and ReLU6",
+                    options.activation);
+    CHECK_FLAG(options.biased);
+    problem->is_batch_norm = true;
+    problem->epsilon = options.epsilon;
+    problem->momentum = options.momentum;
+    problem->is_biased = options.biased;
+    problem->activation = (dnnb_activation)options.activation;
+    problem->beta = problem->is_backward ? options.beta_dx : options.beta;
+    problem->beta_dresidual = options.beta_dresidual;
+    problem->beta_dweight = options.beta_dweight;
+    problem->beta_dbias = options.beta_dbias;
+    return DNNB_OK;
+}
+
+static dnnb_status check_shapes(channel_norm_problem *problem)
+{
+    TRY(dnnb_check_channel_norm(problem));
+    problem->groups = problem->x.desc->dims[1];
+    TRY(dnnb_check_shape("mean", problem->mean.desc, 1, &problem->groups));
+    return dnnb_check_shape("rstd", problem->rstd.desc, 1, &problem->groups);
+}
+
+/* These two take a problem that has its tensors. */
+static dnnb_status check_forward(dnnb_stream *stream, const dnnb_batch_norm_options *options,
+                                 channel_norm_problem *problem)
+{
+    TRY(check_options(options, problem));
+    const unsigned statistic = FLOATING_ONLY | (problem->is_frozen ? 0 : WRITTEN | OPTIONAL);
+    CHECK_ARGUMENTS(
+        stream, {"x", problem->x, FLOATING_ONLY | IN_PLACE}, {"weight", problem->weight, FLOATING_ONLY | OPTIONAL},
+        {"bias", problem->bias, FLOATING_ONLY | OPTIONAL},
+        {"residual", problem->residual, FLOATING_ONLY | OPTIONAL | IN_PLACE},
+        {"y", as_input(problem->out), WRITTEN | FLOATING_ONLY | IN_PLACE},
+        {"running_mean", problem->running_mean, statistic}, {"running_variance", problem->running_variance, statistic},
+        {"mean", problem->mean, statistic | OPTIONAL}, {"rstd", problem->rstd, statistic | OPTIONAL});
+    TRY(check_shapes(problem));
+    const dnnb_desc *x = problem->x.desc;
+    if (!problem->is_frozen && problem->running_variance.desc && !problem->is_biased && x->elements > 0 &&
+        x->elements == problem->groups)
+        return FAIL(DNNB_BAD_SHAPE, "x is %s, and one value for each channel has no unbiased running_variance",
+                    SHAPE(x));
+    return DNNB_OK;
+}
+
+static dnnb_status check_backward(dnnb_stream *stream, const dnnb_batch_norm_options *options,
+                                  channel_norm_problem *problem)
+{
+    TRY(check_options(options, problem));
+    const bool reads_y = problem->activation != DNNB_ACTIVATION_NONE;
+    const unsigned saved = FLOATING_ONLY | OPTIONAL, running = problem->is_frozen ? FLOATING_ONLY : OPTIONAL;
+    CHECK_ARGUMENTS(
+        stream, {"x", problem->x, channel_norm_reads_x(problem) ? FLOATING_ONLY | IN_PLACE : UNREAD},
+        {"weight", problem->weight, saved}, {"mean", problem->mean, saved}, {"rstd", problem->rstd, saved},
+        {"running_mean", problem->running_mean, running}, {"running_variance", problem->running_variance, running},
+        {"y", problem->saved_y, reads_y ? FLOATING_ONLY : OPTIONAL | UNREAD},
+        {"dy", problem->dy, FLOATING_ONLY | IN_PLACE}, {"dx", as_input(problem->out), GRADIENT | OPTIONAL | IN_PLACE},
+        {"dweight", as_input(problem->dweight), GRADIENT | OPTIONAL},
+        {"dbias", as_input(problem->dbias), GRADIENT | OPTIONAL},
+        {"dresidual", as_input(problem->dresidual), GRADIENT | OPTIONAL | IN_PLACE});
+    TRY(check_shapes(problem));
+    if (problem->dresidual.desc && channel_norm_reads_x(problem) && problem->x.desc->elements > 0 &&
+        problem->dresidual.data == problem->x.data)
+        return FAIL(DNNB_BAD_LAYOUT, "dresidual is x, but may take the place only of dy");
+    if (!reads_y)
+        problem->saved_y = DNNB_NO_INPUT;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_batch_norm_forward(dnnb_stream *stream, const dnnb_batch_norm_options *options, dnnb_input x,
+                                    dnnb_input weight, dnnb_input bias, dnnb_input residual, dnnb_output y,
+                                    dnnb_output running_mean, dnnb_output running_variance, dnnb_output mean,
+                                    dnnb_output rstd)
+{
+    channel_norm_problem problem = {.x = x,
+                                    .weight = weight,
+                                    .bias = bias,
+                                    .residual = residual,
+                                    .out = y,
+                                    .running_mean = as_input(running_mean),
+                                    .running_variance = as_input(running_variance),
+                                    .mean = as_input(mean),
+                                    .rstd = as_input(rstd)};
+    CHECK_THEN_RUN(stream, check_forward(stream, options, &problem), dnnb_run_channel_norm(stream, &problem));
+}
+
+dnnb_status dnnb_batch_norm_backward(dnnb_stream *stream, const dnnb_batch_norm_options *options, dnnb_input x,
+                                     dnnb_input weight, dnnb_input mean, dnnb_input rstd, dnnb_input y, dnnb_input dy,
+                                     dnnb_output dx, dnnb_output dweight, dnnb_output dbias, dnnb_output dresidual)
+{
+    channel_norm_problem problem = {.is_backward = true,
+                                    .x = x,
+                                    .weight = weight,
+                                    .mean = mean,
+                                    .rstd = rstd,
+                                    .saved_y = y,
+                                    .dy = dy,
+                                    .out = dx,
+                                    .dweight = dweight,
+                                    .dbias = dbias,
+                                    .dresidual = dresidual};
+    CHECK_THEN_RUN(stream, check_backward(stream, options, &problem), dnnb_run_channel_norm(stream, &problem));
+}
+
+dnnb_status dnnb_batch_norm_inference_forward(dnnb_stream *stream, const dnnb_batch_norm_options *options, dnnb_input x,
+                                              dnnb_input weight, dnnb_input bias, dnnb_input residual,
+                                              dnnb_input running_mean, dnnb_input running_variance, dnnb_output y)
+{
+    channel_norm_problem problem = {.is_frozen = true,
+                                    .x = x,
+                                    .weight = weight,
+                                    .bias = bias,
+                                    .residual = residual,
+                                    .running_mean = running_mean,
+                                    .running_variance = running_variance,
+                                    .out = y};
+    CHECK_THEN_RUN(stream, check_forward(stream, options, &problem), dnnb_run_channel_norm(stream, &problem));
+}
+
+dnnb_status dnnb_batch_norm_inference_backward(dnnb_stream *stream, const dnnb_batch_norm_options *options,
+                                               dnnb_input x, dnnb_input weight, dnnb_input running_mean,
+                                               dnnb_input running_variance, dnnb_input y, dnnb_input dy, dnnb_output dx,
+                                               dnnb_output dweight, dnnb_output dbias, dnnb_output dresidual)
+{
+    channel_norm_problem problem = {.is_backward = true,
+                                    .is_frozen = true,
+                                    .x = x,
+                                    .weight = weight,
+                                    .running_mean = running_mean,
+                                    .running_variance = running_variance,
+                                    .saved_y = y,
+                                    .dy = dy,
+                                    .out = dx,
+                                    .dweight = dweight,
+                                    .dbias = dbias,
+                                    .dresidual = dresidual};
+    CHECK_THEN_RUN(stream, check_backward(stream, options, &problem), dnnb_run_channel_norm(stream, &problem));
+}

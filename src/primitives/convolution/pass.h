@@ -1,0 +1,120 @@
+/* One pass of a convolution, and the methods that compute it. The three passes relate the same three images:
+
+       forward    y  = sum of x * w      each output gathers its window
+       data       dx = sum of dy * w     each output scatters over its window
+       weights    dw = sum of x * dy
+
+   A transposed convolution is the same with the first two exchanged. At stride 1 the data pass is also a forward pass,
+   with the taps reversed, and usually runs as one.
+
+       method       file           passes              for
+       oneDNN       onednn.c       all                 large dense convolutions
+       Winograd     winograd.c     forward, weights    3 x 3 at stride 1
+       depthwise    depthwise.c    all                 many groups of few channels
+       patches      patches.c      forward, weights    all the rest
+       fold         fold.c         data                all the rest */
+#ifndef DNNB_CONVOLUTION_PASS_H
+#define DNNB_CONVOLUTION_PASS_H
+
+#include "onednn/faults.h"
+#include "primitives/frame/boxes.h"
+#include "primitives/frame/sliding.h"
+#include "primitives/product/product.h"
+
+typedef struct {
+    convolution_pass_kind kind;
+    image x, w, y; /* or their gradients; one of them is the result */
+    sliding slide[SPACE_AXES];
+    bool must_be_direct;
+
+    /* z = the sums + bias, and result = activation(z) + beta * result. The weights pass has only beta. */
+    image bias, z;
+    activation_rule activation;
+    double beta;
+
+    /* dnnb_run_pass sets these. */
+    const kernel_table *kernels;
+    dnnb_math math; /* for products of staged values, whose first types are forgotten */
+} convolution_pass;
+
+/* Chooses the method and runs it. Takes the stream's workspace up to WORKSPACE_METHOD. */
+dnnb_status dnnb_run_pass(dnnb_stream *stream, convolution_pass pass);
+
+/* The rest is for the methods, whose passes have no empty image. */
+
+static inline const image *result_of(const convolution_pass *pass)
+{
+    return pass->kind == PASS_FORWARD ? &pass->y : pass->kind == PASS_DATA ? &pass->x : &pass->w;
+}
+
+static inline bool pass_edits_sums(const convolution_pass *pass)
+{
+    return pass->bias.data || pass->z.data || pass->activation.kind != DNNB_ACTIVATION_NONE;
+}
+
+static inline int64_t tap_count(const convolution_pass *pass)
+{
+    return pass->w.dims[DEPTH] * pass->w.dims[HEIGHT] * pass->w.dims[WIDTH];
+}
+
+static inline double multiply_adds(const convolution_pass *pass)
+{
+    return (double)image_pixels(pass->y.dims) * (double)image_elements(pass->w.dims);
+}
+
+/* The same pass on some of its samples or groups. */
+convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
+
+/* These three take one group. */
+dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
+dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
+dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
+dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass);
+
+/* Whether Winograd's method can take the pass, and is the fastest of dnnb's. It does not look at the values. */
+bool dnnb_winograd_pays(const convolution_pass *pass);
+/* Whether it would give what the direct sums do: no value is NaN, or so large that a transform could overflow. */
+dnnb_status dnnb_winograd_is_safe(dnnb_stream *stream, const convolution_pass *pass, bool *is_safe);
+
+/* Fills *out and returns true if oneDNN can be told of the pass. */
+bool dnnb_pass_as_plain(const convolution_pass *pass, plain_convolution *out);
+/* *done is the number of samples that it has dealt with. The rest are dnnb's to compute. */
+dnnb_status dnnb_convolution_on_onednn(dnnb_stream *stream, const convolution_pass *pass,
+                                       const plain_convolution *plain, int64_t *done);
+
+/* finish.c: from sums to the result of a forward or a data pass. */
+
+/* The room that dnnb_finish_box needs for a box of these dims. */
+int64_t dnnb_finishing_bytes(const kernel_table *kernels, const int64_t *dims);
+/* sums is staged, and is overwritten. So are the pixels between its rows, which must hold numbers. */
+void dnnb_finish_box(const convolution_pass *pass, const box *place, image sums, void *buffer);
+/* The same for all of the result, by the team, from sums of any type and layout. */
+dnnb_status dnnb_finish_image(dnnb_stream *stream, const convolution_pass *pass, image sums);
+
+/* padding.c: the part of x that some outputs read, staged with its zeros.
+
+   Along each dimension that is usually one stretch of x. Where the stride or the dilation leaves most of the stretch
+   unread, it is instead what the first tap reads, then what the second does, and so on. */
+typedef struct {
+    int64_t dims[IMAGE_AXES];
+    sliding slide[SPACE_AXES]; /* in what is staged, so with no padding */
+    bool is_by_taps[SPACE_AXES];
+} padded_shape;
+
+/* For a box of so many outputs, which has x's channels. */
+padded_shape dnnb_padded_shape(const sliding *slide, const int64_t *outputs);
+
+/* Fills a part of staged, which has the dims of that shape. The part has all the channels. */
+void dnnb_stage_padded(const kernel_table *kernels, image x, const sliding *slide, const box *outputs, image staged,
+                       const box *part);
+
+/* The matrix whose rows run along some axes of one image, and whose columns along some of another with the same data.
+ */
+void dnnb_view_images(view *out, const image *of_rows, const axis_list *rows, const image *of_columns,
+                      const axis_list *columns);
+
+#define ALL_PIXELS (&(const axis_list){4, {SAMPLE, DEPTH, HEIGHT, WIDTH}})
+#define ALL_TERMS (&(const axis_list){4, {DEPTH, HEIGHT, WIDTH, CHANNEL}})
+#define ALONG(axis) (&(const axis_list){1, {axis}})
+
+#endif

@@ -1,0 +1,218 @@
+/* The reference. convolution_cases.c draws the calls. */
+#include "convolution.h"
+
+enum { SPACE = DNNB_MAX_SPATIAL_RANK, MIN_WINOGRAD_CHANNELS = 16 };
+
+tensor_shape convolved_shape(const dnnb_convolution_options *o, tensor_shape x, tensor_shape w)
+{
+    tensor_shape y = SHAPE(x.dims[0], o->transposed ? w.dims[1] * o->groups : w.dims[0]);
+    for (int i = 0; i < x.rank - 2; i++) {
+        const int64_t size = x.dims[2 + i], span = (w.dims[2 + i] - 1) * o->dilation[i] + 1;
+        const int64_t padding = o->padding_before[i] + o->padding_after[i];
+        y = shape_append(y, o->transposed ? (size - 1) * o->stride[i] + span - padding + o->output_padding[i]
+                                          : (size + padding - span) / o->stride[i] + 1);
+    }
+    return y;
+}
+
+/* The window slides over the wide tensor, which is x unless the convolution is transposed. */
+enum { WIDE, WEIGHTS, NARROW, ROLES };
+
+typedef struct {
+    const dnnb_convolution_options *options;
+    tensor_shape shapes[ROLES];
+    int result;
+    factor factors[ROLES]; /* but for the result's */
+} triple;
+
+/* Lists where, in one channel of each tensor, the three elements of each term lie. */
+static int64_t list_terms(const triple *t, int64_t (*terms)[ROLES])
+{
+    const dnnb_convolution_options *o = t->options;
+    const int rank = t->shapes[WIDE].rank;
+    const int64_t taps = shape_product(t->shapes[WEIGHTS], 2, rank), pixels = shape_product(t->shapes[NARROW], 2, rank);
+    int64_t count = 0;
+    for (int64_t pixel = 0; pixel < pixels; pixel++)
+        for (int64_t tap = 0; tap < taps; tap++) {
+            int64_t place = 0;
+            bool is_inside = true;
+            for (int d = 2; d < rank; d++) {
+                const int64_t p = pixel / shape_product(t->shapes[NARROW], d + 1, rank) % t->shapes[NARROW].dims[d];
+                const int64_t k = tap / shape_product(t->shapes[WEIGHTS], d + 1, rank) % t->shapes[WEIGHTS].dims[d];
+                const int64_t at = p * o->stride[d - 2] + k * o->dilation[d - 2] - o->padding_before[d - 2];
+                is_inside = is_inside && at >= 0 && at < t->shapes[WIDE].dims[d];
+                place = is_inside ? place * t->shapes[WIDE].dims[d] + at : 0;
+            }
+            memcpy(terms[count], (int64_t[]){[WIDE] = place, [WEIGHTS] = tap, [NARROW] = pixel}, sizeof terms[count]);
+            count += is_inside;
+        }
+    return count;
+}
+
+/* Only the first factor may have errors. */
+static product_sum *sum_terms(const triple *t, int first, int second)
+{
+    const int rank = t->shapes[WIDE].rank;
+    const int64_t *w = t->shapes[WEIGHTS].dims, per_group = w[0] / t->options->groups;
+    int64_t planes[ROLES];
+    for (int role = 0; role < ROLES; role++)
+        planes[role] = shape_product(t->shapes[role], 2, rank);
+    int64_t(*terms)[ROLES] = scratch_new((size_t)(planes[NARROW] * planes[WEIGHTS] + 1) * sizeof *terms, NULL);
+    const int64_t count = list_terms(t, terms);
+    product_sum *sums = SCRATCH(product_sum, shape_count(t->shapes[t->result]));
+    for (int64_t n = 0; n < t->shapes[WIDE].dims[0]; n++)
+        for (int64_t o = 0; o < w[0]; o++)
+            for (int64_t i = 0; i < w[1]; i++) {
+                const int64_t starts[] = {[WIDE] =
+                                              (n * t->shapes[WIDE].dims[1] + o / per_group * w[1] + i) * planes[WIDE],
+                                          [WEIGHTS] = (o * w[1] + i) * planes[WEIGHTS],
+                                          [NARROW] = (n * w[0] + o) * planes[NARROW]};
+                for (int64_t k = 0; k < count; k++)
+                    add_product(&sums[starts[t->result] + terms[k][t->result]], &t->factors[first],
+                                starts[first] + terms[k][first],
+                                t->factors[second].values[starts[second] + terms[k][second]]);
+            }
+    return sums;
+}
+
+static int64_t term_count(const triple *t)
+{
+    const tensor_shape w = t->shapes[WEIGHTS];
+    if (t->result == WEIGHTS)
+        return t->shapes[NARROW].dims[0] * shape_product(t->shapes[NARROW], 2, w.rank);
+    return (t->result == NARROW ? w.dims[1] : w.dims[0] / t->options->groups) * shape_product(w, 2, w.rank);
+}
+
+static bool may_be_winograd(const triple *t, dnnb_dtype work)
+{
+    const tensor_shape w = t->shapes[WEIGHTS];
+    return work == DNNB_F32 && t->options->algorithm == DNNB_CONVOLUTION_AUTO && w.rank >= 4 &&
+           w.dims[w.rank - 1] == 3 && w.dims[w.rank - 2] == 3 && w.dims[1] >= MIN_WINOGRAD_CHANNELS &&
+           w.dims[0] / t->options->groups >= MIN_WINOGRAD_CHANNELS;
+}
+
+static double largest_finite(const triple *t, int role)
+{
+    double largest = 0;
+    for (int64_t i = 0; i < shape_count(t->shapes[role]); i++)
+        if (isfinite(t->factors[role].values[i]))
+            largest = fmax(largest, fabs(t->factors[role].values[i]));
+    return largest;
+}
+
+/* Each element's sum, from its own start. Winograd's bound is that of a sum whose every factor is the largest. */
+static estimate *estimates_of(const triple *t, int first, dnnb_dtype work, const double *starts)
+{
+    const int second = WIDE + WEIGHTS + NARROW - first - t->result;
+    const int64_t count = shape_count(t->shapes[t->result]), terms = term_count(t);
+    const bool is_winograd = may_be_winograd(t, work);
+    const double largest = is_winograd ? (double)terms * largest_finite(t, first) * largest_finite(t, second) : 0;
+    product_sum *sums = sum_terms(t, first, second);
+    estimate *results = SCRATCH(estimate, count);
+    for (int64_t i = 0; i < count; i++) {
+        sums[i].magnitude = fmax(sums[i].magnitude, largest);
+        results[i] = estimate_of_sum(work, terms, sums[i], starts[i],
+                                     t->factors[first].whole && t->factors[second].whole && !is_winograd);
+    }
+    return results;
+}
+
+static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
+{
+    return dnnb_convolution_forward(stream, options, in[0], in[1], in[2], out[0], out[1]);
+}
+
+/* The factor of a gradient that is not wanted has no data. */
+static dnnb_status run_backward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
+{
+    return dnnb_convolution_backward(stream, options, data_if(out[1].desc, in[0]), data_if(out[0].desc, in[1]), in[2],
+                                     in[3], out[0], out[1], out[2]);
+}
+
+static const void *keep(const dnnb_convolution_options *o)
+{
+    for (int i = 0; i < SPACE; i++)
+        note("stride %" PRId64 ", dilation %" PRId64 ", padding %" PRId64 " and %" PRId64 ", output_padding %" PRId64,
+             o->stride[i], o->dilation[i], o->padding_before[i], o->padding_after[i], o->output_padding[i]);
+    note("groups %" PRId64 ", transposed %d, algorithm %d, activation %d, betas %g %g %g %g", o->groups, o->transposed,
+         o->algorithm, o->activation, o->beta, o->beta_dx, o->beta_dw, o->beta_dbias);
+    return scratch_copy(o, sizeof *o);
+}
+
+static int role_of_x(const dnnb_convolution_options *options)
+{
+    return options->transposed ? NARROW : WIDE;
+}
+
+static int role_of_y(const dnnb_convolution_options *options)
+{
+    return options->transposed ? WIDE : NARROW;
+}
+
+static triple triple_of(const dnnb_convolution_options *options, const tensor *x, const tensor *w, const tensor *y)
+{
+    triple t = {.options = options, .shapes[WEIGHTS] = w->shape, .factors[WEIGHTS] = factor_of(w)};
+    t.shapes[role_of_x(options)] = x->shape;
+    t.factors[role_of_x(options)] = factor_of(x);
+    t.shapes[role_of_y(options)] = y->shape;
+    return t;
+}
+
+static int64_t channel_of(tensor_shape shape, int64_t index)
+{
+    return index / shape_product(shape, 2, shape.rank) % shape.dims[1];
+}
+
+test_call convolution_forward_call(dnnb_convolution_options options, tensor *x, tensor *w, tensor *bias, tensor *y,
+                                   tensor *z)
+{
+    const dnnb_dtype work = work_type(bias, z, NULL) == DNNB_F64 ? DNNB_F64 : work_type(x, w, y);
+    triple t = triple_of(&options, x, w, y);
+    t.result = role_of_y(&options);
+    double *biases = SCRATCH(double, y->count);
+    for (int64_t i = 0; bias && i < y->count; i++)
+        biases[i] = tensor_get(bias, channel_of(y->shape, i));
+    estimate *before = estimates_of(&t, WEIGHTS, work, biases), *after = SCRATCH(estimate, y->count);
+    for (int64_t i = 0; i < y->count; i++)
+        after[i] = blend(work, 1, reference_activation(ACTIVATION_IN(options), work, before[i]), options.beta,
+                         tensor_get(y, i));
+    return call_ready((test_call){run_forward, keep(&options), {x, w, bias}, {y, z}, {after, before}});
+}
+
+static const double *kept_values(double beta, const tensor *gradient)
+{
+    double *values = tensor_values(gradient);
+    for (int64_t i = 0; i < gradient->count; i++)
+        values[i] = beta == 0 ? 0 : beta * values[i];
+    return values;
+}
+
+static estimate *bias_gradient(dnnb_dtype work, tensor_shape y, const factor *dz, const double *starts)
+{
+    product_sum *sums = SCRATCH(product_sum, y.dims[1]);
+    estimate *results = SCRATCH(estimate, y.dims[1]);
+    for (int64_t i = 0; i < shape_count(y); i++)
+        add_product(&sums[channel_of(y, i)], dz, i, 1);
+    for (int64_t c = 0; c < y.dims[1]; c++)
+        results[c] = estimate_of_sum(work, shape_count(y) / y.dims[1], sums[c], starts[c], dz->whole);
+    return results;
+}
+
+test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors t)
+{
+    const gradient_work work = gradient_work_of(t);
+    test_call call = {run_backward, keep(&o), {t.x, t.w, t.z, t.dy}, {t.dx, t.dw, t.dbias}, {NULL}};
+    triple of = triple_of(&o, t.x, t.w, t.dy);
+    const int dz = role_of_y(&o);
+    of.factors[dz] = gradient_at(ACTIVATION_IN(o), work.of_dz, t.z, t.dy);
+    of.result = role_of_x(&o);
+    if (t.dx)
+        call.expected[0] = estimates_of(&of, dz, work.of_dx, kept_values(o.beta_dx, t.dx));
+    of.result = WEIGHTS;
+    if (t.dw)
+        call.expected[1] = estimates_of(&of, dz, work.of_dw, kept_values(o.beta_dw, t.dw));
+    if (t.dbias)
+        call.expected[2] =
+            bias_gradient(work.of_dbias, t.dy->shape, &of.factors[dz], kept_values(o.beta_dbias, t.dbias));
+    return call_ready(call);
+}

@@ -1,0 +1,14 @@
+/* Calls of the convolution on given tensors, with their expected results. Optional tensors may be NULL. */
+#ifndef TESTS_OPERATIONS_CONVOLUTION_H
+#define TESTS_OPERATIONS_CONVOLUTION_H
+
+#include "layer.h"
+
+/* By the header's formula, and not by asking the library. */
+tensor_shape convolved_shape(const dnnb_convolution_options *options, tensor_shape x, tensor_shape w);
+
+test_call convolution_forward_call(dnnb_convolution_options options, tensor *x, tensor *w, tensor *bias, tensor *y,
+                                   tensor *z);
+test_call convolution_backward_call(dnnb_convolution_options options, backward_tensors t);
+
+#endif

@@ -1,0 +1,208 @@
+/* Batch norm and group norm. */
+#include "operations/channel_norm.h"
+#include "suite.h"
+
+static const dnnb_batch_norm_options defaults = DNNB_BATCH_NORM_OPTIONS_INIT;
+static const dnnb_input none = {0};
+static const dnnb_output skip = {0};
+
+static void check_both_sizes(const char *name)
+{
+    check_operation(name, SMALL_CALL, 300);
+    check_operation(name, LARGE_CALL, 24);
+}
+
+Test(batch_norm, training_matches_the_reference)
+{
+    check_both_sizes("dnnb_batch_norm_forward");
+    check_both_sizes("dnnb_batch_norm_backward");
+}
+
+Test(batch_norm, inference_matches_the_reference)
+{
+    check_both_sizes("dnnb_batch_norm_inference_forward");
+    check_both_sizes("dnnb_batch_norm_inference_backward");
+}
+
+Test(group_norm, both_passes_match_the_reference)
+{
+    check_both_sizes("dnnb_group_norm_forward");
+    check_both_sizes("dnnb_group_norm_backward");
+}
+
+/* oneDNN gives -0.775, 0 and 1.549. */
+Test(batch_norm, a_large_mean_costs_neither_norm_its_accuracy)
+{
+    for (trial t = each_route(); trial_next(&t);)
+        for (int axis = 0; axis < 3; axis++) {
+            tensor_shape shape = SHAPE(1, 1, 1);
+            shape.dims[axis] = 3;
+            const tensor *x = tensor_of("x", DNNB_F32, shape, VALUES(1e7, 1e7 + 1, 1e7 + 3)), *y = tensor_clone(x);
+            CHECK_OK(axis == 0
+                         ? dnnb_batch_norm_forward(t.stream, NULL, input_of(x), none, none, none, output_of(y), skip,
+                                                   skip, skip, skip)
+                         : dnnb_group_norm_forward(t.stream, NULL, input_of(x), none, none, output_of(y), skip, skip));
+            check_values(y, 1e-6, VALUES(-1.0690415, -0.2672604, 1.3363019));
+        }
+}
+
+static dnnb_status update(const dnnb_batch_norm_options *options, const tensor *x, const tensor *mean,
+                          const tensor *variance)
+{
+    return dnnb_batch_norm_forward(NULL, options, input_of(x), none, none, none, output_of(x), output_of(mean),
+                                   output_of(variance), skip, skip);
+}
+
+Test(batch_norm, running_statistics_are_unbiased_and_need_two_values)
+{
+    const tensor *mean = tensor_of("running_mean", DNNB_F32, SHAPE(1), VALUES(0));
+    const tensor *variance = tensor_of("running_variance", DNNB_F32, SHAPE(1), VALUES(1));
+    const tensor *one = tensor_of("x", DNNB_F32, SHAPE(1, 1), VALUES(1.3));
+    CHECK_OK(update(NULL, tensor_of("x", DNNB_F32, SHAPE(2, 1), VALUES(1, 5)), mean, variance));
+    CHECK_OK(update(NULL, tensor_new("x", DNNB_F32, SHAPE(0, 1, 4), PACKED), mean, variance));
+    CHECK_REFUSED(update(NULL, one, mean, variance), DNNB_BAD_SHAPE, "x is [1, 1]", "one value");
+    check_values(mean, 1e-7, VALUES(0.3));
+    check_values(variance, 1e-7, VALUES(1.7));
+
+    dnnb_batch_norm_options biased = defaults;
+    biased.biased = 1;
+    CHECK_OK(update(&biased, one, mean, variance));
+    check_values(mean, 1e-7, VALUES(0.4));
+    check_values(variance, 2e-7, VALUES(1.53));
+    scratch_release();
+}
+
+static tensor *uniform(const char *name, dnnb_dtype type, tensor_shape shape, int layout, double centre)
+{
+    return tensor_fill_uniform(tensor_new(name, type, shape, layout), centre - 1, centre + 1);
+}
+
+/* Tensors of one type and layout are used where they lie, and these are cut into several slabs, bands or parts. */
+Test(batch_norm, streamed_tensors_are_right_on_teams_of_any_size)
+{
+    static const struct {
+        int64_t batch, channels, size, groups;
+        int threads;
+    } cases[] = {
+        {3, 40, 5001, 8, 1}, {2, 6, 20011, 2, 3}, {2, 1030, 260, 1, 1}, {5, 24, 700, 24, 7}, {2, 16, 9001, 4, 64}};
+    for (trial t = trials(4 * COUNT(cases)); trial_next(&t);) {
+        const int i = (int)(t.seed / 4 % COUNT(cases)), layout = t.seed % 2 ? CHANNELS_INNERMOST : PACKED;
+        const dnnb_dtype type = one_in(3) ? DNNB_BF16 : DNNB_F32;
+        const tensor_shape shape = SHAPE(cases[i].batch, cases[i].channels, cases[i].size);
+        norm_case c = {
+            .kind = t.seed / 2 % 2 ? GROUP_NORM : BATCH_NORM, .options = defaults, .groups = cases[i].groups};
+        c.options.activation = c.kind == BATCH_NORM ? DNNB_ACTIVATION_RELU : DNNB_ACTIVATION_NONE;
+        c.x = uniform("x", type, shape, layout, type == DNNB_F32 ? 1e4 : 3);
+        c.weight = uniform("weight", DNNB_F32, SHAPE(cases[i].channels), PACKED, 0);
+        c.y = tensor_clone(c.x);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, cases[i].threads);
+        const test_call forward = norm_forward_call(c);
+        check_call(&forward, stream);
+        CHECK_HAS(dnnb_stream_last_kernel(stream), layout == PACKED ? "channel_norm_rows" : "channel_norm_");
+
+        c.dx = c.dy = uniform("dy", type, shape, layout, 0.5);
+        c.dweight = tensor_clone(c.weight);
+        c.dbias = tensor_clone(c.weight);
+        const test_call backward = norm_backward_call(c);
+        check_call(&backward, stream);
+    }
+}
+
+Test(group_norm, the_workspace_does_not_grow_with_the_batch)
+{
+    int64_t bytes[2];
+    for (int i = 0; i < 2; i++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 1);
+        const tensor *sample = uniform("x", DNNB_F32, SHAPE(64, 16), PACKED, 0),
+                     *dweight = uniform("dweight", DNNB_F32, SHAPE(64), PACKED, 0);
+        const dnnb_input x = dnnb_in(desc_new(DNNB_F32, SHAPE(i ? 12000 : 4000, 64, 16), INTS(0, 16, 1)), sample->data);
+        CHECK_OK(dnnb_group_norm_backward(stream, NULL, x, none, none, none, x, skip, output_of(dweight), skip));
+        bytes[i] = stats_of(stream).workspace_bytes;
+    }
+    CHECK(bytes[1] < bytes[0] * 3 / 2);
+    scratch_release();
+}
+
+static void run_forward(const void *context)
+{
+    const norm_case *c = context;
+    const dnnb_input x = input_of(c->x), weight = input_of(c->weight), bias = input_of(c->bias),
+                     residual = input_of(c->residual);
+    dnnb_group_norm_options of_groups = DNNB_GROUP_NORM_OPTIONS_INIT;
+    of_groups.groups = c->groups;
+    if (c->kind == GROUP_NORM)
+        CHECK_OK(dnnb_group_norm_forward(NULL, &of_groups, x, weight, bias, output_of(c->y), skip, skip));
+    else if (c->kind == BATCH_NORM)
+        CHECK_OK(dnnb_batch_norm_forward(NULL, &c->options, x, weight, bias, residual, output_of(c->y), skip, skip,
+                                         skip, skip));
+    else
+        CHECK_OK(dnnb_batch_norm_inference_forward(NULL, &c->options, x, weight, bias, residual,
+                                                   input_of(c->running_mean), input_of(c->running_variance),
+                                                   output_of(c->y)));
+}
+
+Test(batch_norm, gradients_of_both_norms_match_finite_differences)
+{
+    const tensor_shape shape = SHAPE(3, 4, 5), channels = SHAPE(4);
+    for (trial t = trials(6); trial_next(&t);) {
+        norm_case c = {.kind = (norm_kind)(t.seed % 3), .options = defaults, .groups = 2};
+        tensor **const like_x[] = {&c.x, &c.residual, &c.y, &c.dy, &c.dx, &c.dresidual};
+        tensor **const of_channels[] = {&c.weight, &c.bias, &c.running_mean, &c.running_variance, &c.dweight, &c.dbias};
+        for (int i = 0; i < COUNT(like_x); i++) {
+            *like_x[i] = uniform("like x", DNNB_F64, shape, PERMUTED, 0);
+            *of_channels[i] =
+                uniform("of channels", DNNB_F64, channels, PACKED, of_channels[i] == &c.running_variance ? 2 : 0);
+        }
+        if (c.kind != GROUP_NORM && t.seed / 3 % 2)
+            c.options.activation = DNNB_ACTIVATION_RELU;
+        run_forward(&c);
+        norm_case frozen_inputs = c;
+        frozen_inputs.x = tensor_clone(c.x);
+        frozen_inputs.weight = tensor_clone(c.weight);
+        frozen_inputs.y = tensor_clone(c.y);
+        const test_call backward = norm_backward_call(frozen_inputs);
+        CHECK_OK(call_run(&backward, t.stream));
+        check_gradient(run_forward, &c, c.x, c.y, c.dy, c.dx);
+        check_gradient(run_forward, &c, c.weight, c.y, c.dy, c.dweight);
+        check_gradient(run_forward, &c, c.bias, c.y, c.dy, c.dbias);
+        if (c.kind != GROUP_NORM)
+            check_gradient(run_forward, &c, c.residual, c.y, c.dy, c.dresidual);
+    }
+}
+
+Test(batch_norm, bad_input_to_either_norm_is_refused_with_its_values)
+{
+    const tensor *images = uniform("x", DNNB_F32, SHAPE(2, 6, 3), PACKED, 0),
+                 *pair = uniform("pair", DNNB_F32, SHAPE(2), PACKED, 0);
+    const dnnb_input x = input_of(images), dy = input_of(tensor_clone(images));
+    const dnnb_output y = output_of(tensor_clone(images));
+    CHECK_REFUSED(dnnb_batch_norm_forward(NULL, NULL, x, input_of(pair), none, none, y, skip, skip, skip, skip),
+                  DNNB_BAD_SHAPE, "weight is [2]", "[6]");
+    CHECK_REFUSED(dnnb_batch_norm_forward(NULL, NULL, x, none, none, input_of(pair), y, skip, skip, skip, skip),
+                  DNNB_BAD_SHAPE, "residual is [2]");
+    CHECK_REFUSED(update(NULL, pair, NULL, NULL), DNNB_BAD_SHAPE, "x is [2]", "[batch, channels, ...]");
+    CHECK_REFUSED(dnnb_batch_norm_inference_forward(NULL, NULL, x, none, none, none, none, none, y), DNNB_BAD_ARGUMENT,
+                  "running_mean.desc is NULL");
+    CHECK_REFUSED(dnnb_batch_norm_backward(NULL, NULL, x, none, none, none, none, dy, y, skip, skip, output_of(images)),
+                  DNNB_BAD_LAYOUT, "dresidual is x");
+
+    dnnb_batch_norm_options o = defaults;
+    o.activation = DNNB_ACTIVATION_RELU;
+    CHECK_REFUSED(dnnb_batch_norm_backward(NULL, &o, x, none, none, none, none, dy, y, skip, skip, skip),
+                  DNNB_BAD_ARGUMENT, "y.desc is NULL");
+    o.activation = DNNB_ACTIVATION_TANH;
+    CHECK_REFUSED(update(&o, images, NULL, NULL), DNNB_BAD_ARGUMENT, "options.activation is 5", "ReLU6");
+    o.momentum = NAN;
+    CHECK_REFUSED(update(&o, images, NULL, NULL), DNNB_BAD_ARGUMENT, "options.momentum is nan");
+
+    dnnb_group_norm_options g = DNNB_GROUP_NORM_OPTIONS_INIT;
+    CHECK_REFUSED(dnnb_group_norm_forward(NULL, &g, x, none, none, y, output_of(pair), skip), DNNB_BAD_SHAPE,
+                  "mean is [2]", "[2, 1]");
+    g.groups = 4;
+    CHECK_REFUSED(dnnb_group_norm_forward(NULL, &g, x, none, none, y, skip, skip), DNNB_BAD_SHAPE,
+                  "options.groups is 4", "6 channels");
+    g.epsilon = -1;
+    CHECK_REFUSED(dnnb_group_norm_backward(NULL, &g, x, none, none, none, dy, y, skip, skip), DNNB_BAD_ARGUMENT,
+                  "options.epsilon is -1");
+    scratch_release();
+}

@@ -1,0 +1,191 @@
+#include "operations/pooling.h"
+#include "suite.h"
+
+static dnnb_pooling_options options_for(dnnb_pooling_mode mode, int64_t window, int64_t stride, int64_t padding)
+{
+    dnnb_pooling_options options = DNNB_POOLING_OPTIONS_INIT;
+    options.mode = (int32_t)mode;
+    for (int i = 0; i < DNNB_MAX_SPATIAL_RANK; i++) {
+        options.window[i] = window;
+        options.stride[i] = stride;
+        options.padding_before[i] = options.padding_after[i] = padding;
+    }
+    return options;
+}
+
+Test(pooling, forward_matches_the_reference)
+{
+    check_operation("dnnb_pooling_forward", SMALL_CALL, 500);
+    check_operation("dnnb_pooling_forward", LARGE_CALL, 32);
+}
+
+Test(pooling, backward_matches_the_reference)
+{
+    check_operation("dnnb_pooling_backward", SMALL_CALL, 500);
+    check_operation("dnnb_pooling_backward", LARGE_CALL, 32);
+}
+
+/* oneDNN gives 1 and the lowest finite number for the first two. */
+Test(pooling, a_maximum_keeps_nan_and_minus_infinity_and_takes_the_first_of_a_tie)
+{
+    const dnnb_pooling_options options = options_for(DNNB_POOLING_MAX, 2, 0, 0);
+    for (trial t = each_route(); trial_next(&t);)
+        for (int type = 0; type < FLOAT_TYPE_COUNT; type++) {
+            const tensor *x =
+                tensor_of("x", all_types[type], SHAPE(1, 1, 6), VALUES(1, NAN, -INFINITY, -INFINITY, 5, 5));
+            const tensor *y = tensor_new("y", x->type, SHAPE(1, 1, 3), PACKED);
+            const tensor *indices = tensor_new("indices", DNNB_S64, y->shape, PACKED);
+            CHECK_OK(dnnb_pooling_forward(t.stream, &options, input_of(x), output_of(y), output_of(indices)));
+            CHECK(ran_kernel(t.stream, "pooling"));
+            check_values(y, 0, VALUES(NAN, -INFINITY, 5));
+            check_values(indices, 0, VALUES(1, 2, 4));
+        }
+}
+
+Test(pooling, adaptive_windows_may_be_uneven_and_the_defaults_are_global)
+{
+    dnnb_pooling_options options = options_for(DNNB_POOLING_AVERAGE, 0, 0, 0);
+    options.output_size[0] = 3;
+    const tensor *x = tensor_fill_counting(tensor_new("x", DNNB_F32, SHAPE(1, 1, 5), PACKED), 1);
+    const tensor *y = tensor_new("y", DNNB_F32, SHAPE(1, 1, 3), PACKED),
+                 *one = tensor_new("y", DNNB_F32, SHAPE(1, 1, 1), PACKED);
+    CHECK_OK(dnnb_pooling_forward(NULL, &options, input_of(x), output_of(y), DNNB_NO_OUTPUT));
+    check_values(y, 0, VALUES(1.5, 3, 4.5));
+    CHECK_OK(dnnb_pooling_forward(NULL, NULL, input_of(x), output_of(one), DNNB_NO_OUTPUT));
+    check_values(one, 0, VALUES(5));
+    scratch_release();
+}
+
+Test(pooling, the_padding_counts_only_if_asked_and_what_ceil_mode_adds_never_does)
+{
+    dnnb_pooling_options options = options_for(DNNB_POOLING_AVERAGE, 3, 2, 1);
+    options.ceil_mode = 1;
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(1, 1, 4), VALUES(6, 12, 18, 24));
+    const tensor *y = tensor_new("y", DNNB_F32, SHAPE(1, 1, 3), PACKED);
+    CHECK_OK(dnnb_pooling_forward(NULL, &options, input_of(x), output_of(y), DNNB_NO_OUTPUT));
+    check_values(y, 0, VALUES(6, 18, 12));
+    options.count_padding = 0;
+    CHECK_OK(dnnb_pooling_forward(NULL, &options, input_of(x), output_of(y), DNNB_NO_OUTPUT));
+    check_values(y, 0, VALUES(9, 18, 24));
+    scratch_release();
+}
+
+/* f32 cannot hold the last position. The rows share their memory, and x is larger for a later column. */
+Test(pooling, indices_are_exact_beyond_two_to_the_24)
+{
+    enum { ROWS = 4097, COLUMNS = 4097 };
+    dnnb_pooling_options options = options_for(DNNB_POOLING_MAX, 2, ROWS - 2, 0);
+    const tensor *row = tensor_fill_counting(tensor_new("row", DNNB_F32, SHAPE(COLUMNS), PACKED), 0);
+    const dnnb_input x = dnnb_in(desc_new(DNNB_F32, SHAPE(1, 1, ROWS, COLUMNS), INTS(0, 0, 0, 1)), row->data);
+    const tensor *y = tensor_new("y", DNNB_F32, SHAPE(1, 1, 2, 2), PACKED),
+                 *indices = tensor_new("indices", DNNB_S32, y->shape, PACKED);
+    CHECK_OK(dnnb_pooling_forward(NULL, &options, x, output_of(y), output_of(indices)));
+    check_values(indices, 0, VALUES(1, COLUMNS - 1, (ROWS - 2) * COLUMNS + 1, (ROWS - 1) * COLUMNS - 1));
+    options.window[0] = 1;
+    options.stride[0] = ROWS - 1;
+    CHECK_OK(dnnb_pooling_forward(NULL, &options, x, output_of(y), output_of(indices)));
+    check_values(indices, 0, VALUES(1, COLUMNS - 1, (ROWS - 1) * COLUMNS + 1, ROWS * COLUMNS - 1));
+    scratch_release();
+}
+
+Test(pooling, large_windows_and_long_rows_on_teams_of_any_size)
+{
+    static const struct {
+        int64_t channels, size, window, stride, outputs;
+    } cases[] = {{3, 50001, 3, 2, 0},
+                 {2, 60001, 20000, 15000, 0},
+                 {5, 40009, 0, 0, 7},
+                 {3, 70001, 0, 0, 1},
+                 {20001, 5, 2, 1, 0}};
+    for (trial t = trials(4 * COUNT(cases)); trial_next(&t);) {
+        const int i = (int)(t.seed / 4 % COUNT(cases));
+        dnnb_pooling_options options =
+            options_for(t.seed % 2 ? DNNB_POOLING_MAX : DNNB_POOLING_AVERAGE, cases[i].window, cases[i].stride, 0);
+        options.output_size[0] = cases[i].outputs;
+        const int layout = t.seed / 2 % 2 ? CHANNELS_INNERMOST : PACKED;
+        tensor *x =
+            tensor_fill_uniform(tensor_new("x", DNNB_F32, SHAPE(1, cases[i].channels, cases[i].size), layout), 0, 1);
+        tensor *y = tensor_fill_uniform(tensor_new("y", DNNB_F32, pooled_shape(&options, x->shape), layout), 0, 1);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        const test_call backward = pooling_backward_call(options, x, NULL, tensor_clone(y), tensor_clone(x));
+        check_call(&backward, stream);
+        const test_call forward = pooling_forward_call(options, x, y, NULL);
+        check_call(&forward, stream);
+    }
+}
+
+typedef struct {
+    dnnb_pooling_options options;
+    tensor *x, *y;
+} forward_pass;
+
+static void run_forward(const void *context)
+{
+    const forward_pass *p = context;
+    CHECK_OK(dnnb_pooling_forward(NULL, &p->options, input_of(p->x), output_of(p->y), DNNB_NO_OUTPUT));
+}
+
+Test(pooling, gradients_match_finite_differences)
+{
+    for (trial t = trials(4); trial_next(&t);) {
+        const dnnb_pooling_mode mode = t.seed % 2 ? DNNB_POOLING_MAX : DNNB_POOLING_AVERAGE;
+        forward_pass p = {.options = t.seed / 2 % 2 ? options_for(mode, 3, 2, 1) : options_for(mode, 0, 0, 0)};
+        p.options.output_size[0] = 3;
+        p.x = tensor_fill_uniform(tensor_new("x", DNNB_F64, SHAPE(2, 2, 5, 4), PERMUTED), -1, 1);
+        p.y = tensor_fill_uniform(tensor_new("y", DNNB_F64, pooled_shape(&p.options, p.x->shape), PERMUTED), -1, 1);
+        const tensor *dy = tensor_clone(p.y), *dx = tensor_clone(p.x);
+        CHECK_OK(
+            dnnb_pooling_backward(t.stream, &p.options, input_of(p.x), DNNB_NO_INPUT, input_of(dy), output_of(dx)));
+        check_gradient(run_forward, &p, p.x, p.y, dy, dx);
+    }
+}
+
+static dnnb_status query(dnnb_pooling_options options, tensor_shape x, tensor_shape *y)
+{
+    return dnnb_pooling_output_shape(&options, desc_new(DNNB_F32, x, NULL), &y->rank, y->dims);
+}
+
+Test(pooling, the_shape_query_agrees_with_the_calls)
+{
+    for (trial t = trials(100); trial_next(&t);) {
+        const test_call call = call_draw(operation_named("dnnb_pooling_forward"), SMALL_CALL);
+        tensor_shape y = SCALAR;
+        CHECK_OK(query(*(const dnnb_pooling_options *)call.options, call.inputs[0]->shape, &y));
+        CHECK(y.rank == call.outputs[0]->shape.rank && memcmp(y.dims, call.outputs[0]->shape.dims, sizeof y.dims) == 0);
+    }
+}
+
+Test(pooling, bad_input_is_refused_with_its_values)
+{
+    const dnnb_pooling_mode max = DNNB_POOLING_MAX;
+    tensor_shape shape;
+    CHECK_REFUSED(query(options_for(max, 2, 0, 0), SHAPE(4, 4), &shape), DNNB_BAD_SHAPE, "x is [4, 4]");
+    CHECK_REFUSED(query(options_for(max, 7, 1, 1), SHAPE(1, 1, 4), &shape), DNNB_BAD_SHAPE, "spans 7", "only 6");
+    CHECK_REFUSED(query(options_for(max, -1, 1, 0), SHAPE(1, 1, 4), &shape), DNNB_BAD_ARGUMENT,
+                  "options.window[0] is -1");
+    CHECK_REFUSED(query(options_for(max, 0, 2, 0), SHAPE(1, 1, 4), &shape), DNNB_BAD_ARGUMENT, "adaptive");
+    CHECK_REFUSED(query(options_for(max, 0, 0, 0), SHAPE(1, 1, 4, 0), &shape), DNNB_BAD_SHAPE,
+                  "dimension 1 of space is empty");
+    CHECK_REFUSED(query(options_for(max, 2, 1, INT64_C(1) << 60), SHAPE(1, 1, 4), &shape), DNNB_TOO_LARGE,
+                  "4 padded by 1152921504606846976");
+
+    const dnnb_pooling_options largest = options_for(max, 2, 0, 0),
+                               average = options_for(DNNB_POOLING_AVERAGE, 2, 0, 0);
+    const tensor *x = tensor_new("x", DNNB_F32, SHAPE(1, 2, 4), PACKED),
+                 *y = tensor_new("y", DNNB_F32, SHAPE(1, 2, 2), PACKED);
+    tensor *indices = tensor_new("indices", DNNB_S64, y->shape, PERMUTED);
+    CHECK_REFUSED(dnnb_pooling_forward(NULL, &average, input_of(x), output_of(y), output_of(indices)),
+                  DNNB_BAD_ARGUMENT, "only max pooling");
+    CHECK_REFUSED(dnnb_pooling_forward(NULL, NULL, input_of(x), output_of(y), DNNB_NO_OUTPUT), DNNB_BAD_SHAPE,
+                  "y is [1, 2, 2]", "[1, 2, 1]");
+    const dnnb_input unread = dnnb_in(x->desc, NULL);
+    tensor_assign(indices, VALUES(-1, 3, 4, -2));
+    CHECK_REFUSED(dnnb_pooling_backward(NULL, &largest, unread, input_of(indices), input_of(y), output_of(x)),
+                  DNNB_BAD_ARGUMENT, "element 2 of indices is 4", "from -1 to 3");
+    tensor_set(indices, 2, 0);
+    CHECK_REFUSED(dnnb_pooling_backward(NULL, &largest, unread, input_of(indices), input_of(y), output_of(x)),
+                  DNNB_BAD_ARGUMENT, "element 3 of indices is -2");
+    CHECK_REFUSED(dnnb_pooling_backward(NULL, &largest, unread, DNNB_NO_INPUT, input_of(y), output_of(x)),
+                  DNNB_BAD_ARGUMENT, "x.data is NULL");
+    scratch_release();
+}
