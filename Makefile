@@ -12,7 +12,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
-.PHONY: all demo demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
+.PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models
 .NOTPARALLEL:
@@ -27,6 +27,11 @@ demo:
 	scripts/setup build examples $(if $(DATA),,data)
 	$(call build,release,fashion_mnist,$(call only,EXAMPLES))
 	build/release/examples/fashion_mnist $(if $(DATA),"$$DATA")
+
+demo-resnet:
+	scripts/setup build examples $(if $(DATA),,data)
+	$(call build,release,fashion_mnist_resnet,$(call only,EXAMPLES))
+	build/release/examples/fashion_mnist_resnet $(if $(DATA),"$$DATA")
 
 demo-gpt:
 	scripts/setup build examples $(if $(TEXT),,text)

@@ -1,12 +1,16 @@
 find_package(ZLIB REQUIRED)
 
-# The data and the model, for any program that trains them.
-add_library(fashion_mnist_common STATIC fashion_mnist/dataset.c fashion_mnist/mlp.c)
+# The data, the models and their training.
+add_library(fashion_mnist_common STATIC fashion_mnist/dataset.c fashion_mnist/network.c fashion_mnist/training.c
+                                        fashion_mnist/mlp.c fashion_mnist/resnet.c)
 target_include_directories(fashion_mnist_common PUBLIC . fashion_mnist)
 target_link_libraries(fashion_mnist_common PUBLIC dnnb::dnnb PRIVATE ZLIB::ZLIB m)
 
 add_executable(fashion_mnist fashion_mnist/main.c)
 target_link_libraries(fashion_mnist PRIVATE fashion_mnist_common)
+
+add_executable(fashion_mnist_resnet fashion_mnist/main_resnet.c)
+target_link_libraries(fashion_mnist_resnet PRIVATE fashion_mnist_common)
 
 if(TARGET dnnb::mpi)
     add_executable(fashion_mnist_mpi fashion_mnist/main_mpi.c)

@@ -2,13 +2,7 @@
    batch. They start from one seed and apply the same summed gradient, so their models stay equal. */
 #include <dnnb/mpi.h>
 
-#include "common.h"
-#include "dataset.h"
 #include "mlp.h"
-
-enum { EPOCHS = 6, BATCH = MAX_BATCH };
-
-static const float first_learning_rate = 0.05f; /* it falls in a straight line to 0 */
 
 typedef struct {
     int process, processes;
@@ -49,19 +43,18 @@ static void add_up(const team *t, int64_t count, float *values)
                        dnnb_mpi_out(t->total, t->row, values)));
 }
 
-static score train_epoch(const team *t, mlp *model, const dataset *set, int epoch)
+static score train_epoch(const team *t, classifier *model, const dataset *set, int epoch)
 {
     float totals[2] = {0, 0};
     for (int first = 0; first < set->count; first += BATCH) {
-        const float progress = ((float)epoch + (float)first / (float)set->count) / EPOCHS;
         int64_t count = smaller(BATCH, set->count - first), offset = 0;
         check(dnnb_mpi_sharding_set(t->batch, 1, &count, (int[]){0}, NULL));
         check(dnnb_mpi_shard_shape(t->grid, t->batch, t->process, &count, &offset));
 
-        const score shard = mlp_forward(model, set, first + (int)offset, (int)count);
-        float *gradient = mlp_backward(model, BATCH);
-        add_up(t, PARAMETERS, gradient);
-        mlp_update(model, gradient, first_learning_rate * (1 - progress));
+        const score shard = classify(model, set, first + (int)offset, (int)count, true);
+        model->backward(model);
+        add_up(t, model->parameters.used, model->parameters.gradients);
+        learn(model, set, epoch, first);
 
         totals[0] += (float)shard.loss;
         totals[1] += (float)shard.correct;
@@ -86,24 +79,24 @@ int main(int argc, char **argv)
     const int speaks = t.process == 0;
 
     uint64_t random = 1;
-    mlp *model = mlp_create(&random);
+    classifier *model = mlp_create(&random);
     if (speaks)
-        printf("dnnb %s (%s): training a %d-%d-%d network on %d images, over %d processes\n", dnnb_version_string(),
-               dnnb_isa(), PIXELS, HIDDEN, CLASSES, train.count, t.processes);
+        printf("dnnb %s (%s): training %s on %d images, over %d processes\n", dnnb_version_string(), dnnb_isa(),
+               model->description, train.count, t.processes);
 
-    for (int epoch = 0; epoch < EPOCHS; epoch++) {
+    for (int epoch = 0; epoch < model->epochs; epoch++) {
         const double start = seconds();
         dataset_shuffle(&train, &random);
         const score total = train_epoch(&t, model, &train, epoch);
         if (speaks)
-            printf("epoch %d/%d   loss %.3f   right %.1f%%   %.2f s\n", epoch + 1, EPOCHS, total.loss / train.count,
-                   100.0 * total.correct / train.count, seconds() - start);
+            printf("epoch %d/%d   loss %.3f   right %.1f%%   %.2f s\n", epoch + 1, model->epochs,
+                   total.loss / train.count, 100.0 * total.correct / train.count, seconds() - start);
         fflush(stdout);
     }
     if (speaks)
-        printf("test accuracy %.1f%%\n", mlp_accuracy(model, &test));
+        printf("test accuracy %.1f%%\n", accuracy(model, &test));
 
-    mlp_destroy(model);
+    classifier_destroy(model);
     dataset_free(&train);
     dataset_free(&test);
     team_leave(&t);

@@ -1,18 +1,6 @@
 #include "mlp.h"
 
-#include <math.h>
-
-#include "common.h"
-
-static const float momentum = 0.9f;
-static const float negligible = 1e-30f;
-
-/* dnnb borrows memory and never owns it, so a program brings its own idea of a tensor. This is ours: a matrix of
-   values, the loss's gradient by them, and one descriptor for both. */
-typedef struct {
-    dnnb_desc *desc;
-    float *value, *gradient;
-} tensor;
+enum { HIDDEN = 256 };
 
 typedef struct {
     tensor weight; /* [outputs, inputs] */
@@ -20,37 +8,12 @@ typedef struct {
     dnnb_activation activation;
 } layer;
 
-struct mlp {
+/* Its scores are log_p. */
+typedef struct {
+    classifier base;
     layer first, second;
-    tensor images, hidden, logits, log_p; /* a row for each example of the batch */
-    uint8_t labels[MAX_BATCH];
-    int rows;
-
-    /* The tensors lie in these one after another, parameters first, so one loop updates them all. */
-    float *values, *gradients;
-    int64_t used;
-    float *velocity;
-};
-
-static dnnb_input value_in(tensor t)
-{
-    return dnnb_in(t.desc, t.value);
-}
-
-static dnnb_output value_out(tensor t)
-{
-    return dnnb_out(t.desc, t.value);
-}
-
-static dnnb_input gradient_in(tensor t)
-{
-    return dnnb_in(t.desc, t.gradient);
-}
-
-static dnnb_output gradient_out(tensor t)
-{
-    return t.gradient ? dnnb_out(t.desc, t.gradient) : DNNB_NO_OUTPUT;
-}
+    tensor hidden, logits;
+} mlp;
 
 /* The operations, each with its gradient. A NULL stream is this thread's own, and NULL options are the defaults. */
 
@@ -73,126 +36,69 @@ static void linear_backward(layer l, tensor x, tensor y)
 }
 
 /* loss = the sum of -log_p[label] */
-static score loss_forward(tensor log_p, const uint8_t *labels, int rows)
+static double loss_forward(tensor log_p, const uint8_t *labels)
 {
-    score total = {0, 0};
-    for (int64_t row = 0; row < rows; row++) {
-        const float *guesses = log_p.value + row * CLASSES;
-        int best = 0;
-        for (int c = 1; c < CLASSES; c++)
-            best = guesses[c] > guesses[best] ? c : best;
-        total.loss -= guesses[labels[row]];
-        total.correct += best == labels[row];
-    }
-    return total;
+    double loss = 0;
+    for (int64_t row = 0; row < dnnb_desc_dims(log_p.desc)[0]; row++)
+        loss -= log_p.value[row * CLASSES + labels[row]];
+    return loss;
 }
 
-static void loss_backward(tensor log_p, const uint8_t *labels, int rows, int batch)
+static void loss_backward(tensor log_p, const uint8_t *labels)
 {
-    for (int row = 0; row < rows; row++)
+    for (int64_t row = 0; row < dnnb_desc_dims(log_p.desc)[0]; row++)
         for (int c = 0; c < CLASSES; c++)
-            log_p.gradient[row * CLASSES + c] = c == labels[row] ? -1 / (float)batch : 0;
+            log_p.gradient[row * CLASSES + c] = c == labels[row] ? -1.0f / BATCH : 0;
 }
 
 /* The model. */
 
-/* Setting a descriptor allocates nothing, so every batch may have its own size. */
-static void set_rows(tensor t, int64_t rows)
+static double forward(classifier *self, bool is_training)
 {
-    const int64_t dims[] = {rows, dnnb_desc_dims(t.desc)[1]};
-    check(dnnb_desc_set(t.desc, DNNB_F32, 2, dims, NULL));
-}
-
-score mlp_forward(mlp *model, const dataset *set, int first, int count)
-{
-    model->rows = count;
-    set_rows(model->images, count);
-    set_rows(model->hidden, count);
-    set_rows(model->logits, count);
-    set_rows(model->log_p, count);
-    dataset_batch(set, first, count, model->images.value, model->labels);
-
-    linear_forward(model->first, model->images, model->hidden);
+    (void)is_training;
+    const mlp *model = (const mlp *)self;
+    linear_forward(model->first, self->images, model->hidden);
     linear_forward(model->second, model->hidden, model->logits);
-    check(dnnb_logsoftmax_forward(NULL, NULL, value_in(model->logits), value_out(model->log_p)));
-    return loss_forward(model->log_p, model->labels, count);
+    check(dnnb_logsoftmax_forward(NULL, NULL, value_in(model->logits), value_out(self->scores)));
+    return loss_forward(self->scores, self->labels);
 }
 
-float *mlp_backward(mlp *model, int batch)
+static void backward(classifier *self)
 {
-    loss_backward(model->log_p, model->labels, model->rows, batch);
-    check(dnnb_logsoftmax_backward(NULL, NULL, value_in(model->log_p), gradient_in(model->log_p),
+    const mlp *model = (const mlp *)self;
+    loss_backward(self->scores, self->labels);
+    check(dnnb_logsoftmax_backward(NULL, NULL, value_in(self->scores), gradient_in(self->scores),
                                    gradient_out(model->logits)));
     linear_backward(model->second, model->hidden, model->logits);
-    linear_backward(model->first, model->images, model->hidden);
-    return model->gradients;
+    linear_backward(model->first, self->images, model->hidden);
 }
 
-void mlp_update(mlp *model, const float *gradient, float learning_rate)
-{
-    for (int i = 0; i < PARAMETERS; i++) {
-        /* The velocity of a unit that has gone silent would decay into subnormals, which CPUs handle very slowly. */
-        const float velocity = momentum * model->velocity[i] + gradient[i];
-        model->velocity[i] = fabsf(velocity) < negligible ? 0 : velocity;
-        model->values[i] -= learning_rate * velocity;
-    }
-}
-
-double mlp_accuracy(mlp *model, const dataset *set)
-{
-    int correct = 0;
-    for (int first = 0; first < set->count; first += MAX_BATCH)
-        correct += mlp_forward(model, set, first, smaller(MAX_BATCH, set->count - first)).correct;
-    return 100.0 * correct / set->count;
-}
-
-/* Its memory. */
-
-static tensor add_tensor(mlp *model, int64_t rows, int64_t columns)
-{
-    tensor t = {NULL, model->values + model->used, model->gradients + model->used};
-    check(dnnb_desc_create(&t.desc, DNNB_F32, 2, (int64_t[]){rows, columns}, NULL));
-    model->used += rows * columns;
-    return t;
-}
-
-static layer add_layer(mlp *model, int inputs, int outputs, dnnb_activation activation, uint64_t *random)
+static layer add_layer(arena *parameters, int64_t inputs, int64_t outputs, dnnb_activation activation, uint64_t *random)
 {
     layer l = {.activation = activation};
-    l.weight = add_tensor(model, outputs, inputs);
-    l.bias = add_tensor(model, 1, outputs);
-    check(dnnb_desc_set(l.bias.desc, DNNB_F32, 1, (int64_t[]){outputs}, NULL)); /* a vector, not a matrix */
-    for (int i = 0; i < outputs * inputs; i++)
-        l.weight.value[i] = (float)((2 * random_uniform(random) - 1) / sqrt(inputs));
+    l.weight = arena_add_weights(parameters, 2, (int64_t[]){outputs, inputs}, random);
+    l.bias = arena_add(parameters, 1, &outputs);
     return l;
 }
 
-mlp *mlp_create(uint64_t *random)
+classifier *mlp_create(uint64_t *random)
 {
-    const int floats = PARAMETERS + MAX_BATCH * (PIXELS + HIDDEN + 2 * CLASSES);
     mlp *model = allocate(1, sizeof *model);
-    model->values = allocate(floats, sizeof(float));
-    model->gradients = allocate(floats, sizeof(float));
-    model->velocity = allocate(PARAMETERS, sizeof(float));
-
-    model->first = add_layer(model, PIXELS, HIDDEN, DNNB_ACTIVATION_RELU, random);
-    model->second = add_layer(model, HIDDEN, CLASSES, DNNB_ACTIVATION_NONE, random);
-    model->images = add_tensor(model, MAX_BATCH, PIXELS);
-    model->images.gradient = NULL; /* nobody needs it, so dnnb skips that product */
-    model->hidden = add_tensor(model, MAX_BATCH, HIDDEN);
-    model->logits = add_tensor(model, MAX_BATCH, CLASSES);
-    model->log_p = add_tensor(model, MAX_BATCH, CLASSES);
-    return model;
-}
-
-void mlp_destroy(mlp *model)
-{
-    const tensor all[] = {model->first.weight, model->first.bias, model->second.weight, model->second.bias,
-                          model->images,       model->hidden,     model->logits,        model->log_p};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        dnnb_desc_destroy(all[i].desc);
-    free(model->values);
-    free(model->gradients);
-    free(model->velocity);
-    free(model);
+    classifier *base = &model->base;
+    *base = (classifier){.description = "a 784-256-10 network",
+                         .epochs = 6,
+                         .reports_per_epoch = 1,
+                         .learning_rate = 0.05f,
+                         .parameters = arena_create((PIXELS + 1) * HIDDEN + (HIDDEN + 1) * CLASSES),
+                         .activations = arena_create((int64_t)BATCH * (PIXELS + HIDDEN + 2 * CLASSES)),
+                         .forward = forward,
+                         .backward = backward};
+    model->first = add_layer(&base->parameters, PIXELS, HIDDEN, DNNB_ACTIVATION_RELU, random);
+    model->second = add_layer(&base->parameters, HIDDEN, CLASSES, DNNB_ACTIVATION_NONE, random);
+    base->images = arena_add(&base->activations, 2, (int64_t[]){BATCH, PIXELS});
+    base->images.gradient = NULL; /* nobody needs it, so dnnb skips that product */
+    model->hidden = arena_add(&base->activations, 2, (int64_t[]){BATCH, HIDDEN});
+    model->logits = arena_add(&base->activations, 2, (int64_t[]){BATCH, CLASSES});
+    base->scores = arena_add(&base->activations, 2, (int64_t[]){BATCH, CLASSES});
+    return base;
 }
