@@ -53,6 +53,17 @@ def empty(model: Any, shape: Shape, dtype: str) -> Any:
     return np.empty(shape, _NUMPY_DTYPES[dtype])
 
 
+def empty_in_order(model: Any, shape: Shape, dtype: str) -> Any:
+    """The same with the model's order of dimensions, which has the same rank."""
+    if is_tensor(model.__class__):
+        torch = sys.modules["torch"]
+        order = sorted(range(model.ndim), key=lambda i: (model.stride(i) != 0, -model.stride(i)))
+        return torch.empty_permuted(shape, order, dtype=getattr(torch, _DTYPES[dtype]), device="cpu")
+    if isinstance(model, np.ndarray):
+        return np.empty_like(model, _NUMPY_DTYPES[dtype], subok=False, shape=shape)
+    return empty(model, shape, dtype)
+
+
 def empty_like(model: Any) -> Any:
     """A floating-point array with the model's shape and order of dimensions."""
     dtype, shape = _core.describe(model)

@@ -10,10 +10,12 @@ version: str
 # By the name of the C function.
 operations: dict[str, Callable[..., None]]
 shape_queries: dict[str, Callable[..., tuple[int, ...]]]
-# The operations again, for ATen's kernels once aten is connected. They take their settings from the block or PyTorch.
+# The operations again, for ATen's kernels once aten is connected. They take their settings from the block or PyTorch,
+# unless they are given a math.
 kernels: dict[str, Callable[..., None]]
-# For each of those, the fields of its options: (the default, an enum's choices or None).
-options: dict[str, dict[str, tuple[float | str, list[str] | None]]]
+# For each of those, the fields of its options: (the default, an enum's choices or None). The default of a field with a
+# size for each dimension of space is in a tuple.
+options: dict[str, dict[str, tuple[float | str | tuple[int], list[str] | None]]]
 
 class aten:
     """The native kernels for ATen's mm and bmm. extension/aten.h has the outline."""

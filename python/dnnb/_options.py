@@ -4,7 +4,7 @@ Each operation has a TypedDict of the fields of its C struct. Only type checkers
 reads the keywords. tests/test_declarations.py holds the two together.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from inspect import cleandoc
 from typing import Literal, TypedDict, TypeVar, get_args, get_origin, get_type_hints
 
@@ -13,6 +13,7 @@ from . import _core
 F = TypeVar("F", bound=Callable[..., object])
 Route = Literal["auto", "onednn", "own"]
 Math = Literal["default", "bf16"]
+Sizes = int | Sequence[int]  # one for each dimension of space, or one for all
 _ROUTES, _MATH_MODES = get_args(Route), get_args(Math)
 
 
@@ -32,14 +33,24 @@ class ProductOptions(BlendOptions, total=False):
     beta_db: float
 
 
+def on_both_sides(padding: Sizes) -> dict[str, object]:
+    return {"padding_before": padding, "padding_after": padding}
+
+
+def check_choice(name: str, value: object, choices: Sequence[str]) -> None:
+    if value is not None and not (isinstance(value, str) and value in choices):
+        raise ValueError(f"there is no {name} {value!r}; choose from {', '.join(map(repr, choices))}")
+
+
 def check_settings(route: object, math: object) -> None:
     """For settings that are kept for later calls."""
-    for name, value, choices in ("route", route, _ROUTES), ("math", math, _MATH_MODES):
-        if value is not None and not (isinstance(value, str) and value in choices):
-            raise ValueError(f"there is no {name} {value!r}; choose from {', '.join(map(repr, choices))}")
+    check_choice("route", route, _ROUTES)
+    check_choice("math", math, _MATH_MODES)
 
 
 def _type_name(hint: type) -> str:
+    if get_args(hint) == get_args(Sizes):
+        return "int | Sequence[int]"
     return " | ".join(map(repr, get_args(hint))) if get_origin(hint) is Literal else hint.__name__
 
 
@@ -49,7 +60,7 @@ def lists_options(options: type, operation: Callable[..., None]) -> Callable[[F]
     lines = ["Options, besides threads, route and math:"]
     for name, (default, _) in _core.options[operation.__name__].items():
         if name in hints:
-            shown = bool(default) if hints[name] is bool else default
+            shown = bool(default) if hints[name] is bool else default[0] if isinstance(default, tuple) else default
             lines.append(f"    {name}: {_type_name(hints[name])} = {shown!r}")
 
     def decorate(function: F) -> F:

@@ -1,6 +1,7 @@
 #include "aten.h"
 
 #include "keywords.h"
+#include "pages.h"
 #include "spares.h"
 #include "tensors.h"
 
@@ -159,6 +160,7 @@ static bool multiply(const product *job, stream_settings settings)
     ok = ok && swap_settings(&settings) == DNNB_OK;
     if (ok) {
         torch_record *record = start_record("dnnb_matmul_forward");
+        ask_for_huge_pages(dnnb_out(descs[C], c));
         ok = dnnb_matmul_forward(NULL, NULL, dnnb_in(descs[A], a), dnnb_in(descs[B], b), dnnb_out(descs[C], c)) ==
              DNNB_OK;
         end_record(record);

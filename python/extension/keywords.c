@@ -8,6 +8,7 @@ typedef union {
     double real;
     int32_t int32;
     int64_t int64;
+    int64_t sizes[DNNB_MAX_SPATIAL_RANK];
 } field_value;
 
 /* 0 for a keyword that is no field. */
@@ -18,6 +19,7 @@ static size_t field_bytes(keyword_kind kind)
     case KEYWORD_INT32:
     case KEYWORD_ENUM: return sizeof(int32_t);
     case KEYWORD_INT64: return sizeof(int64_t);
+    case KEYWORD_SIZES: return sizeof(int64_t[DNNB_MAX_SPATIAL_RANK]);
     case KEYWORD_EQUATION:
     case KEYWORD_PAIRS: break;
     }
@@ -88,6 +90,24 @@ static bool read_choice(PyObject *value, const char *name, const choice *choices
     return false;
 }
 
+/* One integer, alone or in a sequence, stands for every dimension. An x of a bad rank is the library's to refuse. */
+static bool read_sizes(PyObject *value, const char *name, const dnnb_desc *x, int64_t *out)
+{
+    const bool is_sequence = PyTuple_Check(value) || PyList_Check(value);
+    const Py_ssize_t count = is_sequence ? PySequence_Size(value) : 1, space = x ? dnnb_desc_rank(x) - 2 : 0;
+    if (space < 1 || space > DNNB_MAX_SPATIAL_RANK)
+        return true;
+    if (count != 1 && count != space)
+        PyErr_Format(PyExc_ValueError, "%s is %R, but x has %zd dimensions of space", name, value, space);
+    for (Py_ssize_t i = 0; i < space && !PyErr_Occurred(); i++) {
+        PyObject *size = is_sequence ? PySequence_GetItem(value, i % count) : Py_NewRef(value);
+        if (size)
+            read_integer(size, name, 64, &out[i]);
+        Py_XDECREF(size);
+    }
+    return !PyErr_Occurred();
+}
+
 static bool read_pairs(PyObject *value, call *c)
 {
     const Py_ssize_t count = PySequence_Size(value);
@@ -112,6 +132,7 @@ static bool read_value(PyObject *value, const keyword *key, call *c)
     case KEYWORD_INT32: read_int32(value, key->name, &field.int32); break;
     case KEYWORD_INT64: read_integer(value, key->name, 64, &field.int64); break;
     case KEYWORD_ENUM: read_choice(value, key->name, key->choices, &field.int32); break;
+    case KEYWORD_SIZES: read_sizes(value, key->name, c->in[0].desc, field.sizes); break;
     case KEYWORD_EQUATION: return PyArg_Parse(value, "s", &c->equation) || refuse_type(value, key->name, "a string");
     case KEYWORD_PAIRS: return read_pairs(value, c);
     }
@@ -170,6 +191,7 @@ static PyObject *describe_field(const operation *op, const keyword *key)
     case KEYWORD_DOUBLE: return Py_BuildValue("dO", field.real, Py_None);
     case KEYWORD_INT32: return Py_BuildValue("iO", field.int32, Py_None);
     case KEYWORD_INT64: return Py_BuildValue("LO", (long long)field.int64, Py_None);
+    case KEYWORD_SIZES: return Py_BuildValue("(L)O", (long long)field.sizes[0], Py_None);
     case KEYWORD_ENUM: return describe_enum(key->choices, field.int32);
     case KEYWORD_EQUATION:
     case KEYWORD_PAIRS: break;

@@ -11,7 +11,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 # A field's C type, and its keyword_kind. keywords.c converts each kind.
-FIELD_KINDS = {"double": "KEYWORD_DOUBLE", "int32_t": "KEYWORD_INT32", "int64_t": "KEYWORD_INT64"}
+FIELD_KINDS = {
+    "double": "KEYWORD_DOUBLE",
+    "int32_t": "KEYWORD_INT32",
+    "int64_t": "KEYWORD_INT64",
+    "int64_t[DNNB_MAX_SPATIAL_RANK]": "KEYWORD_SIZES",
+}
 
 # The fields that keep their defaults in Python.
 BOOKKEEPING_FIELDS = {"size", "reserved"}
@@ -101,11 +106,15 @@ def enum_choices(source: str, struct: str, name: str) -> list[str]:
 def option_keywords(source: str, struct: str) -> list[str]:
     hidden = BOOKKEEPING_FIELDS | C_ONLY_FIELDS.get(struct, set())
     keywords = []
-    for c_type, name in struct_fields(source, struct):
-        if declared_name(name) in hidden:
+    for base_type, declarator in struct_fields(source, struct):
+        name = declared_name(declarator)
+        if name in hidden:
             continue
-        if c_type not in FIELD_KINDS or not name.isidentifier():
-            raise UnreadableHeader(f"{struct} has `{c_type} {name}`, which is not in FIELD_KINDS or C_ONLY_FIELDS")
+        c_type = base_type + declarator.replace(name, "", 1)
+        if c_type not in FIELD_KINDS:
+            raise UnreadableHeader(
+                f"{struct} has `{base_type} {declarator}`, which is not in FIELD_KINDS or C_ONLY_FIELDS"
+            )
         kind, choices = FIELD_KINDS[c_type], "NULL"
         if c_type == "int32_t" and (entries := enum_choices(source, struct, name)):
             kind, choices = "KEYWORD_ENUM", f"(const choice[]){{{', '.join(entries)}, {{0}}}}"

@@ -4,6 +4,7 @@
 #include "errors.h"
 #include "keywords.h"
 #include "operations.h"
+#include "pages.h"
 #include "tensors.h"
 
 #include <string.h>
@@ -31,10 +32,15 @@ static bool run_without_gil(const operation *op, call *c, stream_settings settin
     return check_status(status, NULL);
 }
 
-static bool run_as_kernel(const operation *op, call *c)
+static bool run_as_kernel(const operation *op, call *c, int32_t math)
 {
+    stream_settings settings = kernel_settings(dnnb_desc_type(c->in[0].desc));
+    if (math != KEEP_SETTING)
+        settings.math = math;
     torch_record *record = start_record(op->name);
-    const bool ok = run_without_gil(op, c, kernel_settings(dnnb_desc_type(c->in[0].desc)));
+    for (int i = 0; i < op->output_count; i++)
+        ask_for_huge_pages(c->out[i]);
+    const bool ok = run_without_gil(op, c, settings);
     end_record(record);
     return ok;
 }
@@ -53,16 +59,16 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
     tensor_ref refs[MAX_INPUTS + MAX_OUTPUTS] = {0};
     stream_settings settings = {.route = KEEP_SETTING, .math = KEEP_SETTING};
     bool ok = true;
-    for (Py_ssize_t i = 0; ok && names && i < PyTuple_Size(names); i++)
-        ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &settings);
     for (int i = 0; ok && i < inputs; i++)
         ok = import_input(&refs[i], arguments[i], op->inputs[i], &c.in[i]);
+    for (Py_ssize_t i = 0; ok && names && i < PyTuple_Size(names); i++)
+        ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &settings);
     for (int i = 0; ok && i < outputs; i++)
         ok = import_output(&refs[inputs + i], arguments[inputs + i], op->outputs[i], &c.out[i]);
     if (ok && !outputs)
         ok = check_status(op->run(&c), NULL);
     else if (ok)
-        ok = as_kernel ? run_as_kernel(op, &c) : run_without_gil(op, &c, settings);
+        ok = as_kernel ? run_as_kernel(op, &c, settings.math) : run_without_gil(op, &c, settings);
     for (int i = 0; i < count; i++)
         release_tensor(&refs[i]);
     if (!ok)

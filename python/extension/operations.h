@@ -32,6 +32,7 @@ typedef enum {
     KEYWORD_INT32,
     KEYWORD_INT64,
     KEYWORD_ENUM,
+    KEYWORD_SIZES, /* one for each dimension of space */
     /* Parameters of the function, which have their own members in a call. */
     KEYWORD_EQUATION,
     KEYWORD_PAIRS

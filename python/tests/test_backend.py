@@ -82,7 +82,8 @@ FALLBACKS = [
     ("addmm", "an alpha or a beta beyond float32", lambda x: torch.addmm(x, x, x, beta=torch.inf)),
     ("mm", "an output that overlaps itself or an input", lambda x: torch.mm(y := x[:1, :1].clone(), y, out=y)),
     ("rms_norm", "mixed types", lambda x: F.rms_norm(x, (3,), x[0].double())),
-    ("convolution", "dnnb does not have it", lambda x: F.conv2d(x[None], x[None, None])),
+    ("convolution", "not a real floating-point type", lambda x: F.conv2d(x[None].long(), x[None, None].long())),
+    ("hardtanh", "bounds other than ReLU6's", F.hardtanh),
 ]
 
 

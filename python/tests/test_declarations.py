@@ -14,13 +14,17 @@ from typing_extensions import Unpack
 import dnnb
 import dnnb.torch
 from dnnb import _core
-from dnnb._options import CommonOptions
+from dnnb._options import CommonOptions, Sizes
 
 ROOT = Path(__file__).resolve().parents[2]
 C_FUNCTIONS = _core.operations | _core.shape_queries
 
 # The options that a function takes as a parameter of another name.
 RENAMED = {("activation", "activation"): "name", ("activation_backward", "activation"): "name"}
+# What one module of operations lends to others.
+SHARED = {"refuse_unsaved_z", "formula_of", "slope_from", "differentiate_layer", "scale_and_shift"}
+# The options whose default is PyTorch's and not C's, or stands for another option.
+OWN_DEFAULTS = {"negative_slope", "padding_after"}
 
 
 def public_functions(package):
@@ -29,7 +33,7 @@ def public_functions(package):
         name: function
         for module in modules(f"{package.__name__}._operations")
         for name, function in inspect.getmembers(module, inspect.isfunction)
-        if function.__module__ == module.__name__ and not name.startswith("_")
+        if function.__module__ == module.__name__ and not name.startswith("_") and name not in SHARED
     }
 
 
@@ -63,6 +67,8 @@ def annotations(function):
 def allowed_types(default, choices):
     if choices:
         return [Literal[tuple(choices)]]
+    if isinstance(default, tuple):
+        return [Sizes]
     return [int, bool] if type(default) is int and default in (0, 1) else [type(default)]
 
 
@@ -108,9 +114,10 @@ def test_options_are_the_c_structs_fields(function):
 def test_options_under_autograd_have_the_c_types_and_defaults(name):
     fields = c_options(ARRAY_FUNCTIONS[name])
     parameters = inspect.signature(TORCH_FUNCTIONS[name]).parameters
-    for option in fields.keys() & parameters.keys():
+    for option in fields.keys() & parameters.keys() - OWN_DEFAULTS:
         default, choices = fields[option]
-        assert parameters[option].default in (default, inspect.Parameter.empty), option
+        wanted = default[0] if isinstance(default, tuple) else default
+        assert parameters[option].default in (wanted, inspect.Parameter.empty), option
         assert parameters[option].annotation in allowed_types(default, choices), option
 
 

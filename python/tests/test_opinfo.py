@@ -14,10 +14,15 @@ from dnnb.torch import backend
 from dnnb.torch._kernels import KERNELS
 
 NAMES = cases("OPINFO_NAMES")
-OPINFOS = [info for info in op_db if info.name in NAMES]
+OPINFOS = [info for info in op_db if info.name in NAMES and info.supports_dtype(torch.float32, "cpu")]
 each_opinfo = pytest.mark.parametrize("info", OPINFOS, ids=lambda info: info.full_name)
 TERMS = 10**4
-GOOD_REASONS = {"none of its steps is dnnb's", "an epsilon that is negative or infinite"}
+GOOD_REASONS = {
+    "none of its steps is dnnb's",
+    "an epsilon that is negative or infinite",
+    "a divisor that is not positive",
+}
+MAX_SAMPLES = 80  # in one test. Max pooling has over a thousand, so each type and layout draws its own
 
 
 def tensors_in(tree):
@@ -73,6 +78,8 @@ def check_sample(info, sample, dtype):
     if info.name.endswith("rms_norm") and kwargs.get("eps") is None:  # which then depends on the type
         wide[1]["eps"] = torch.finfo(torch.promote_types(dtype, torch.float32)).eps
         exact = info(*wide[0], **wide[1])
+    if info.name.endswith("hardsigmoid"):  # whose slope PyTorch rounds to float32 even in float64
+        exact = (wide[0][0] + 3).clamp(0, 6) / 6
     for got, wanted in zip(tensors_in(actual), tensors_in(exact), strict=True):
         assert_close(got, wanted, TERMS, dtype)
     size = size_of_terms(info, args)
@@ -80,7 +87,8 @@ def check_sample(info, sample, dtype):
         assert_close(got.double() / size, wanted / size, TERMS, dtype)
 
     is_empty = any(x.numel() == 0 for x in tensors_in(arguments))
-    assert is_empty or report.dnnb or report.pytorch
+    is_a_mean = "adaptive_avg" in info.name and set(expected.shape[-int(info.name[-2]) :]) == {1}  # to PyTorch
+    assert is_empty or is_a_mean or report.dnnb or report.pytorch
     assert is_empty or {reason for _, reason in report.pytorch} <= GOOD_REASONS
     return bool(report.dnnb)
 
@@ -93,7 +101,11 @@ def test_pytorch_has_samples_under_each_name():
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @each_opinfo
 def test_results_and_gradients(info, dtype, is_contiguous, rng):
-    samples = info.sample_inputs("cpu", dtype, requires_grad=True)
+    if info.name.endswith("avg_pool3d") and not info.supports_dtype(dtype, "cpu"):
+        pytest.skip("PyTorch lacks this type")
+    samples = list(info.sample_inputs("cpu", dtype, requires_grad=True))
+    if len(samples) > MAX_SAMPLES and "pool" in info.name:
+        samples = rng.sample(samples, MAX_SAMPLES)
     ran = [check_sample(info, sample if is_contiguous else sample.noncontiguous(), dtype) for sample in samples]
     assert sum(ran) >= NAMES[info.name] * len(ran) > 0
 
@@ -143,4 +155,4 @@ def test_each_overload(operator, rng):
     assert (report.dnnb.total(), report.pytorch) == (1, {})
     assert name.endswith("_") or layouts(actual) == layouts(expected)
     for got, wanted in zip(tensors_in(actual), tensors_in(expected), strict=True):
-        assert_close(got, wanted, TERMS, torch.float64)
+        assert_close(got, wanted, TERMS, got.dtype if got.is_floating_point() else torch.float64)

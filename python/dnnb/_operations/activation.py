@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 from .. import _core
 from .._arrays import A, Array, empty_like
-from .._calls import refuse_blending, run, run_gradient
+from .._calls import refuse_blending, refuse_unsaved, run, run_gradient
 from .._options import BlendOptions, lists_options
 
 if TYPE_CHECKING:
@@ -15,26 +15,59 @@ if TYPE_CHECKING:
 _activation_forward = _core.operations["dnnb_activation_forward"]
 _activation_backward = _core.operations["dnnb_activation_backward"]
 
-ActivationName = Literal["none", "relu", "gelu_erf", "gelu_tanh", "silu", "tanh", "sigmoid"]
+ActivationName = Literal[
+    "none",
+    "relu",
+    "gelu_erf",
+    "gelu_tanh",
+    "silu",
+    "tanh",
+    "sigmoid",
+    "leaky_relu",
+    "relu6",
+    "hard_swish",
+    "hard_sigmoid",
+]
+NEGATIVE_SLOPE = 0.01  # PyTorch's. C's default is 0, as that of any field that a struct gains must be.
 
 
 class ActivationOptions(BlendOptions, total=False):
     beta_dx: float
 
 
+def refuse_unsaved_z(name: object, z: Array | None, forward: str) -> None:
+    if name in get_args(ActivationName)[1:]:
+        refuse_unsaved("z", z, forward)
+
+
 @lists_options(ActivationOptions, _activation_forward)
-def activation(x: A, name: ActivationName, *, out: A | None = None, **options: Unpack[ActivationOptions]) -> A:
+def activation(
+    x: A,
+    name: ActivationName,
+    *,
+    negative_slope: float = NEGATIVE_SLOPE,
+    out: A | None = None,
+    **options: Unpack[ActivationOptions],
+) -> A:
     """The named function of each element."""
     if out is None:
         refuse_blending(options)
         out = empty_like(x)
-    run(_activation_forward, (x,), (out,), {"activation": name, **options})
+    run(_activation_forward, (x,), (out,), {"activation": name, "negative_slope": negative_slope, **options})
     return out
 
 
 @lists_options(ActivationOptions, _activation_backward)
 def activation_backward(
-    x: A, name: ActivationName, dy: Array, *, out: A | None = None, **options: Unpack[ActivationOptions]
+    x: A,
+    name: ActivationName,
+    dy: Array,
+    *,
+    negative_slope: float = NEGATIVE_SLOPE,
+    out: A | None = None,
+    **options: Unpack[ActivationOptions],
 ) -> A:
     """dx, from the forward input."""
-    return run_gradient(_activation_backward, (x, dy), out, {"activation": name, **options})
+    return run_gradient(
+        _activation_backward, (x, dy), out, {"activation": name, "negative_slope": negative_slope, **options}
+    )

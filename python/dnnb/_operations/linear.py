@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, empty_like, result_type, shape_of
-from .._calls import Gradients, Outputs, refuse_blending, refuse_unsaved, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
 from .._options import CommonOptions, lists_options
-from .activation import ActivationName
+from .activation import NEGATIVE_SLOPE, ActivationName, refuse_unsaved_z
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -31,6 +31,7 @@ def linear(
     w: Array,
     bias: Array | None = None,
     *,
+    negative_slope: float = NEGATIVE_SLOPE,
     out: A | None = None,
     z: Array | None = None,
     **options: Unpack[LinearOptions],
@@ -39,7 +40,7 @@ def linear(
     if out is None:
         refuse_blending(options)
         out = empty(x, shape_of(x)[:-1] + shape_of(w)[:1], result_type(x, w, bias))
-    run(_linear_forward, (x, w, bias), (out, z), options)
+    run(_linear_forward, (x, w, bias), (out, z), {"negative_slope": negative_slope, **options})
     return out
 
 
@@ -49,14 +50,16 @@ def linear_backward(
     w: Array | Shape,
     dy: Array,
     *,
+    negative_slope: float = NEGATIVE_SLOPE,
     z: Array | None = None,
     out: Outputs = None,
     **options: Unpack[LinearOptions],
 ) -> Gradients:
     """(dx, dw, dbias). With an activation, z is the pre-activation."""
-    if options.get("activation", "none") in get_args(ActivationName)[1:]:
-        refuse_unsaved("z", z, "linear")
+    refuse_unsaved_z(options.get("activation"), z, "linear")
     if out is None:
         refuse_blending(options)
         out = empty_like(x), empty_like(w), empty(w, shape_of(w)[:1], result_type(w))
-    return run_gradients(_linear_backward, (x, w, z, dy), (x, w, None), out, options)
+    return run_gradients(
+        _linear_backward, (x, w, z, dy), (x, w, None), out, {"negative_slope": negative_slope, **options}
+    )

@@ -4,12 +4,16 @@ from . import _version  # noqa: F401
 from ._backend import Report, backend, disable, enable
 from ._operations.activation import activation
 from ._operations.attention import attention
+from ._operations.batch_norm import batch_norm
 from ._operations.contract import contract, einsum
+from ._operations.convolution import convolution
 from ._operations.copy import copy, sum
 from ._operations.cross_entropy import cross_entropy
+from ._operations.group_norm import group_norm
 from ._operations.layer_norm import layer_norm
 from ._operations.linear import linear
 from ._operations.matmul import matmul
+from ._operations.pooling import pooling
 from ._operations.softmax import log_softmax, softmax
 
 __all__ = [
@@ -17,16 +21,20 @@ __all__ = [
     "activation",
     "attention",
     "backend",
+    "batch_norm",
     "contract",
+    "convolution",
     "copy",
     "cross_entropy",
     "disable",
     "einsum",
     "enable",
+    "group_norm",
     "layer_norm",
     "linear",
     "log_softmax",
     "matmul",
+    "pooling",
     "softmax",
     "sum",
 ]

@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, get_args
 
 from .._core import aten
-from .._options import Math, Route, check_settings
+from .._operations.convolution import Algorithm
+from .._options import Math, Route, check_choice, check_settings
 from ._dispatcher import update_dispatcher
 from ._state import Block, process, thread
 
@@ -65,17 +66,21 @@ def _add_open_blocks(change: int) -> None:
 
 
 @contextmanager
-def backend(*, route: Route | None = None, math: Math | None = None) -> Iterator[Report]:
+def backend(
+    *, route: Route | None = None, math: Math | None = None, algorithm: Algorithm | None = None
+) -> Iterator[Report]:
     """Runs on dnnb what this thread asks of PyTorch inside the block, and counts where each call ran.
 
     route chooses between oneDNN and dnnb's own kernels. math="bf16" lets products round their float32 factors to
-    bfloat16, and "default" forbids any rounding. None keeps what an enclosing block has set, or else follows PyTorch.
+    bfloat16, and "default" forbids any rounding. algorithm="direct" keeps convolutions from Winograd's method. None
+    keeps what an enclosing block has set, or else follows PyTorch.
     """
     check_settings(route, math)
+    check_choice("algorithm", algorithm, get_args(Algorithm))
     report, outer, blocks = Report(), thread.block, thread.blocks
     if outer:
-        route, math = route or outer.route, math or outer.math
-    block = Block([report.dnnb, report.backward, report.pytorch, report.unfused], route, math)
+        route, math, algorithm = route or outer.route, math or outer.math, algorithm or outer.algorithm
+    block = Block([report.dnnb, report.backward, report.pytorch, report.unfused], route, math, algorithm)
     blocks.append(block)
     try:
         thread.choose_block()

@@ -33,6 +33,8 @@ def _original(operator: str) -> Kernel:
 
 def _key_of_original(operator: str) -> str:
     """Overriding the very same key leaves autograd, the compiler and the rest to treat the operator as before."""
+    if operator in KERNELS:  # the original of a convolution serves other devices too, and must go on doing so
+        return "CPU"
     keys = "CPU", "CompositeExplicitAutograd", "CompositeImplicitAutograd"
     return next(key for key in keys if torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{operator}", key))
 

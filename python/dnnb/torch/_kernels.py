@@ -6,6 +6,7 @@ raised.
 """
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any, NamedTuple, TypeVar
 
 import torch
@@ -53,12 +54,26 @@ def kernel(name: str, *operators: str) -> Callable[[F], F]:
     return register
 
 
+def declining_errors(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a kernel that leaves checking its shapes and settings to the library, which does that before it writes."""
+
+    @wraps(function)
+    def declining(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except ValueError as error:
+            if getattr(error, "status", None) in ("DNNB_BAD_LAYOUT", "DNNB_BACKEND_FAILED"):
+                raise
+            raise Declined("shapes or settings that do not fit") from error
+
+    return declining
+
+
 def _decline(*args: Any, **kwargs: Any) -> None:
     raise Declined("dnnb does not have it")
 
 
-# A model may spend most of its time in these, so a report says that they stay PyTorch's.
-KERNELS["convolution"] = Entry("convolution", _decline, only_counts=True)
+# A model may spend most of its time in this, so a report says that it stays PyTorch's.
 KERNELS["mkldnn_rnn_layer"] = Entry("lstm", _decline, only_counts=True)
 
 
@@ -108,6 +123,16 @@ def require_floats(first: Tensor, *others: Tensor | None) -> None:
     for x in others:
         if x is not None and x.dtype is not dtype:
             raise Declined("mixed types")
+
+
+def parameter_dtype(x: Tensor, *parameters: Tensor | None) -> torch.dtype:
+    """That of a norm's parameters and statistics. Halves may have float32 ones."""
+    first = next((each for each in parameters if each is not None), x)
+    if x.dtype not in HALVES or first.dtype != torch.float32:
+        first = x
+    require_floats(first, *parameters)
+    require_floats(x)
+    return first.dtype
 
 
 # The dispatch keys of a call on dense CPU tensors, with no mode, subclass or transform in it.

@@ -23,6 +23,19 @@ def empty(shape: Sequence[int], dtype: torch.dtype) -> Tensor:
     return made
 
 
+def empty_in_format(shape: Sequence[int], dtype: torch.dtype, memory_format: torch.memory_format) -> Tensor:
+    """PyTorch computes on three dimensions as on an image of one row, so that may have its channels last too."""
+    if memory_format is torch.contiguous_format:
+        return empty(shape, dtype)
+    order = [0, *range(2, len(shape)), 1]
+    return torch.empty_permuted(shape, order, dtype=dtype, device="cpu")
+
+
+def empty_in_order(model: Tensor, shape: Sequence[int], dtype: torch.dtype) -> Tensor:
+    """With the model's order of dimensions. Sizes may be symbolic."""
+    return Layout(shape, model.stride(), dtype).empty()
+
+
 class Layout(NamedTuple):
     """Enough to make a gradient like its input, which autograd then keeps with no copy, without holding the input."""
 
@@ -43,6 +56,12 @@ class Layout(NamedTuple):
 def is_like_channels_last(x: Tensor) -> bool:
     """As ATen judges it, which allows gaps. The first two tests spare most calls the slow one."""
     return x.ndim in (4, 5) and x.stride(1) <= x.stride(-1) and suggest_memory_format(x) != torch.contiguous_format
+
+
+def suggested_format(x: Tensor) -> torch.memory_format:
+    if not is_like_channels_last(x):
+        return torch.contiguous_format
+    return torch.channels_last if x.ndim == 4 else torch.channels_last_3d
 
 
 def _lies_outside(one: int, other: int, inputs: Sequence[Tensor]) -> bool | None:

@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 from torch.library import Library
 
 from .._calls import refuse_tangents
-from .._options import check_settings
+from .._options import Sizes, check_settings
 from ._kernels import FLOATS, hide_from_dynamo, needs_gradient
 from ._layouts import Layout
 from ._state import thread
@@ -184,6 +184,11 @@ def work_dtype(*tensors: Tensor | None) -> torch.dtype:
     return torch.float64 if any(x is not None and x.dtype == torch.float64 for x in tensors) else torch.float32
 
 
+def statistics_dtype(epsilon: float, *tensors: Tensor | None) -> torch.dtype:
+    """rstd may be as large as 1 / sqrt(epsilon), so with next to no epsilon it could overflow float32."""
+    return torch.float64 if epsilon < torch.finfo(torch.float32).tiny else work_dtype(*tensors)
+
+
 def result_dtype(*tensors: Tensor | None, integers: torch.dtype = torch.float32) -> torch.dtype:
     """The narrowest floating type that holds each floating one given, or `integers` if none is."""
     floats = {x.dtype for x in tensors if x is not None} & FLOATS
@@ -200,17 +205,27 @@ def reads_factors(wanted: Collection[str], a: str, b: str) -> list[str]:
     return [name for name, other in ((a, b), (b, a)) if other in wanted]
 
 
-def apply(
+def for_each_dimension(sizes: Sizes, x: Tensor) -> list[int]:
+    listed = list(sizes) if isinstance(sizes, Sequence) else [sizes]
+    return listed * (x.ndim - 2) if len(listed) == 1 else listed
+
+
+def apply(operator: Any, *tensors: Tensor | None, **options: Any) -> Tensor:
+    """The first result."""
+    return apply_whole(operator, *tensors, **options)[0]
+
+
+def apply_whole(
     operator: Any, *tensors: Tensor | None, route: str | None = None, math: str | None = None, **options: Any
-) -> Tensor:
-    """The first result. The block's settings become options, since backward may run later or on another thread."""
+) -> tuple[Tensor, ...]:
+    """The block's settings become options, since backward may run later or on another thread."""
     check_settings(route, math)
     if not torch.compiler.is_compiling():
         refuse_tangents(tensors)
         if thread.block:
             route = thread.block.route if route is None else route
             math = thread.block.math if math is None else math
-    return _as_tuple(operator.default(*tensors, route=route, math=math, **options))[0]
+    return _as_tuple(operator.default(*tensors, route=route, math=math, **options))
 
 
 def refuse_gradient(name: str, tensor: Tensor | None) -> None:

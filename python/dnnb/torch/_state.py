@@ -9,6 +9,7 @@ from weakref import WeakSet
 import torch
 
 from .._core import aten
+from .._operations.convolution import Algorithm
 from .._options import Math, Route
 
 current_backward_pass = torch._C._current_graph_task_id  # -1 outside one
@@ -22,9 +23,11 @@ FORWARD, BACKWARD, FALLBACKS, UNFUSED = range(4)
 class Block:
     """One `with backend()`. While a composite operator runs, tallies holds that operator's own counters."""
 
-    def __init__(self, tallies: list[Counter[Any]], route: Route | None, math: Math | None) -> None:
+    def __init__(
+        self, tallies: list[Counter[Any]], route: Route | None, math: Math | None, algorithm: Algorithm | None
+    ) -> None:
         self.tallies: list[dict[Any, int]] = list(tallies)
-        self.route, self.math = route, math
+        self.route, self.math, self.algorithm = route, math, algorithm
 
     def add(self, which: int, key: object) -> None:
         counter = self.tallies[which]

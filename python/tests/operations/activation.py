@@ -1,5 +1,6 @@
 from functools import partial
 
+import torch
 from torch import nn
 from torch.nn import functional as F
 
@@ -7,6 +8,7 @@ import dnnb
 import dnnb.torch as dt
 
 ACTIVATIONS = ["none", "relu", "gelu_erf", "gelu_tanh", "silu", "tanh", "sigmoid"]
+ACTIVATIONS += ["leaky_relu", "relu6", "hard_swish", "hard_sigmoid"]
 
 ARRAY_CASES = {
     "activation": (
@@ -25,11 +27,28 @@ BACKEND_CASES = {
     "gelu": (F.gelu, "bmn"),
     "gelu by tanh": (nn.GELU("tanh"), "mn"),
     "silu": (nn.SiLU(), "mn"),
+    "leaky_relu": (nn.LeakyReLU(0.2), "mn"),
+    "relu6": (nn.ReLU6(), "mn"),
+    "hardswish": (nn.Hardswish(), "mn"),
 }
 
-OPINFO_NAMES = {"nn.functional.gelu": 1, "nn.functional.silu": 1}
+OPINFO_NAMES = {
+    f"nn.functional.{name}": 1 for name in ("gelu", "silu", "leaky_relu", "relu6", "hardswish", "hardsigmoid")
+}
 
 ATEN_CASES = {
-    **dict.fromkeys(["gelu", "silu"], lambda new: [new(3, 4)]),
-    **dict.fromkeys(["gelu_backward", "silu_backward"], lambda new: [new(3, 4), new(3, 4)]),
+    **dict.fromkeys(["gelu", "silu", "leaky_relu", "hardswish", "hardsigmoid"], lambda new: [3 * new(3, 4)]),
+    **{f"{name}_backward": lambda new: [new(3, 4), 3 * new(3, 4)] for name in ("gelu", "silu", "hardswish")},
+    "hardsigmoid_backward": lambda new: [new(3, 4).float(), 3 * new(3, 4).float()],  # PyTorch's slope is a float32
+    "leaky_relu_backward": lambda new: [new(3, 4), new(3, 4), 0.2, False],
+    "hardtanh": lambda new: [9 * new(3, 4), 0, 6],
+    "hardtanh_backward": lambda new: [new(3, 4), 9 * new(3, 4), 0, 6],
 }
+
+
+def test_leaky_relu_has_pytorchs_slope_by_default():
+    x, w = torch.tensor([[-100.0]]), torch.ones(1, 1)
+    for package in dnnb, dt:
+        assert package.activation(x, "leaky_relu").item() == -1
+        assert package.linear(x, w, activation="leaky_relu").item() == -1
+        assert package.convolution(x[None], w[None], activation="leaky_relu", negative_slope=0.5).item() == -50

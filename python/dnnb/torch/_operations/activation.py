@@ -1,6 +1,6 @@
 """Element-wise activations, under PyTorch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,15 +11,15 @@ from torch.nn import functional
 import dnnb
 
 from ..._core import kernels
-from ..._operations.activation import ActivationName
+from ..._operations.activation import NEGATIVE_SLOPE, ActivationName
 from .._kernels import Declined, kernel, output, require, require_floats
 from .._layouts import elementwise_output
-from .._operator import Gradients, Operator, apply, result_dtype
+from .._operator import Gradients, Operator, Options, Tensors, apply, gradients_of, result_dtype
 
 _activation_forward = kernels["dnnb_activation_forward"]
 _activation_backward = kernels["dnnb_activation_backward"]
 
-FORMULAS: dict[str, Callable[[Tensor], Tensor]] = {
+_FORMULAS: dict[str, Callable[[Tensor], Tensor]] = {
     "none": torch.clone,
     "relu": torch.relu,
     "gelu_erf": functional.gelu,
@@ -27,11 +27,38 @@ FORMULAS: dict[str, Callable[[Tensor], Tensor]] = {
     "silu": functional.silu,
     "tanh": torch.tanh,
     "sigmoid": torch.sigmoid,
+    "relu6": functional.relu6,
+    "hard_swish": lambda x: x * functional.relu6(x + 3) / 6,
+    "hard_sigmoid": lambda x: functional.relu6(x + 3) / 6,  # PyTorch's own has no second derivative
 }
 
 
+def formula_of(name: str, negative_slope: float = NEGATIVE_SLOPE) -> Callable[[Tensor], Tensor]:
+    return partial(functional.leaky_relu, negative_slope=negative_slope) if name == "leaky_relu" else _FORMULAS[name]
+
+
+def slope_from(name: str) -> str | None:
+    """The result of a layer from which backward takes the activation's slope."""
+    return None if name == "none" else "y" if name == "relu" else "z"
+
+
+def differentiate_layer(
+    sums: Callable[..., Tensor], saved: Tensors, incoming: Sequence[Any], wanted: Collection[str], options: Options
+) -> Gradients:
+    """For an operator whose results are y = activation(z) and z = sums(x, w, bias).
+
+    A factor may not have been saved, so higher derivatives reach the inputs through z.
+    """
+    dz, also_dz = incoming[0], incoming[1] if options["keeps_z"] else None
+    if source := slope_from(options["activation"]):
+        function = formula_of(options["activation"], options["negative_slope"])
+        (dz,) = gradients_of(function, {"z": saved[source]}, ["z"], dz)
+    inputs = {name: saved[name] for name in ("x", "w", "bias")}
+    return gradients_of(sums, inputs, wanted, dz if also_dz is None else dz + also_dz)
+
+
 class Activation(Operator):
-    name, inputs, results, options = "activation", "x", "y", "str name"
+    name, inputs, results, options = "activation", "x", "y", f"str name, float negative_slope={NEGATIVE_SLOPE}"
 
     @staticmethod
     def allocate(x: Tensor, **options: Any) -> list[Tensor]:
@@ -47,15 +74,17 @@ class Activation(Operator):
 
     @staticmethod
     def formula(x: Tensor, *, name: str, **options: Any) -> Tensor:
-        return FORMULAS[name](x)
+        return formula_of(name, options["negative_slope"])(x)
 
 
-def activation(x: Tensor, name: ActivationName) -> Tensor:
+def activation(x: Tensor, name: ActivationName, *, negative_slope: float = NEGATIVE_SLOPE) -> Tensor:
     """The named function of each element."""
-    return apply(torch.ops.dnnb.activation, x, name=name)
+    return apply(torch.ops.dnnb.activation, x, name=name, negative_slope=negative_slope)
 
 
-def _run(operation: Callable[..., None], name: str, x: Tensor, dy: Tensor | None, out: Tensor | None) -> Tensor:
+def _run(
+    operation: Callable[..., None], name: str, x: Tensor, dy: Tensor | None, out: Tensor | None, **options: float
+) -> Tensor:
     require_floats(x, dy)
     require(dy is None or dy.shape == x.shape, "a gradient that broadcasts")
     if out is None or out.shape != x.shape:
@@ -63,7 +92,7 @@ def _run(operation: Callable[..., None], name: str, x: Tensor, dy: Tensor | None
         out = made if out is None else output(out, x.shape, x).as_strided_(x.shape, made.stride())
     else:
         require_floats(x, out)
-    operation(*((x,) if dy is None else (x, dy)), out, activation=name)
+    operation(*((x,) if dy is None else (x, dy)), out, activation=name, **options)
     return out
 
 
@@ -91,3 +120,57 @@ def _silu(x: Tensor, *, out: Tensor | None = None) -> Tensor:
 @kernel("silu", "silu_backward", "silu_backward.grad_input")
 def _silu_backward(dy: Tensor, x: Tensor, *, grad_input: Tensor | None = None) -> Tensor:
     return _run(_activation_backward, "silu", x, dy, grad_input)
+
+
+def _slope(negative_slope: Any) -> float:
+    limits = torch.finfo(torch.float32)
+    is_real = isinstance(negative_slope, int | float)
+    require(
+        is_real and (negative_slope == 0 or limits.tiny <= abs(negative_slope) <= limits.max), "a slope beyond float32"
+    )
+    return float(negative_slope)
+
+
+@kernel("leaky_relu", "leaky_relu", "leaky_relu.out", "leaky_relu_")
+def _leaky_relu(x: Tensor, negative_slope: Any = NEGATIVE_SLOPE, *, out: Tensor | None = None) -> Tensor:
+    return _run(_activation_forward, "leaky_relu", x, None, out, negative_slope=_slope(negative_slope))
+
+
+@kernel("leaky_relu", "leaky_relu_backward")
+def _leaky_relu_backward(dy: Tensor, x: Tensor, negative_slope: Any, x_is_result: bool) -> Tensor:
+    slope = _slope(negative_slope)
+    require(slope >= 0 or not x_is_result, "a negative slope in place")
+    dx = elementwise_output(x, dy) if dy.shape == x.shape else None  # here x comes first
+    return _run(_activation_backward, "leaky_relu", x, dy, dx, negative_slope=slope)
+
+
+@kernel("hardtanh", "hardtanh", "hardtanh_")
+def _hardtanh(x: Tensor, low: Any = -1, high: Any = 1, *, out: Tensor | None = None) -> Tensor:
+    require((low, high) == (0, 6), "bounds other than ReLU6's")
+    return _run(_activation_forward, "relu6", x, None, torch.empty_like(x) if out is None else out)
+
+
+@kernel("hardtanh", "hardtanh_backward")
+def _hardtanh_backward(dy: Tensor, x: Tensor, low: Any, high: Any) -> Tensor:
+    require((low, high) == (0, 6), "bounds other than ReLU6's")
+    return _run(_activation_backward, "relu6", x, dy, None)
+
+
+@kernel("hardswish", "hardswish", "hardswish.out", "hardswish_")
+def _hardswish(x: Tensor, *, out: Tensor | None = None) -> Tensor:
+    return _run(_activation_forward, "hard_swish", x, None, out)
+
+
+@kernel("hardswish", "hardswish_backward")
+def _hardswish_backward(dy: Tensor, x: Tensor) -> Tensor:
+    return _run(_activation_backward, "hard_swish", x, dy, None)
+
+
+@kernel("hardsigmoid", "hardsigmoid", "hardsigmoid.out", "hardsigmoid_")
+def _hardsigmoid(x: Tensor, *, out: Tensor | None = None) -> Tensor:
+    return _run(_activation_forward, "hard_sigmoid", x, None, out)
+
+
+@kernel("hardsigmoid", "hardsigmoid_backward")
+def _hardsigmoid_backward(dy: Tensor, x: Tensor) -> Tensor:
+    return _run(_activation_backward, "hard_sigmoid", x, dy, None)

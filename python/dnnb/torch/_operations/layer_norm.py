@@ -10,11 +10,9 @@ from torch import Tensor
 import dnnb
 
 from ..._core import kernels
-from .._kernels import HALVES, fuses, kernel, records, require, require_floats, require_shapes
+from .._kernels import HALVES, fuses, kernel, parameter_dtype, records, require, require_floats, require_shapes
 from .._layouts import elementwise_output, empty, is_like_channels_last
-from .._operator import Gradients, Operator, Options, apply, result_dtype, work_dtype
-
-_FLOAT32_TINY = torch.finfo(torch.float32).tiny
+from .._operator import Gradients, Operator, Options, apply, result_dtype, statistics_dtype, work_dtype
 
 _layer_norm_forward = kernels["dnnb_layer_norm_forward"]
 _layer_norm_forward_with_stats = kernels["dnnb_layer_norm_forward_with_stats"]
@@ -27,9 +25,7 @@ class LayerNorm(Operator):
 
     @staticmethod
     def allocate(x: Tensor, weight: Tensor | None, bias: Tensor | None, **options: Any) -> list[Tensor]:
-        # rstd may be as large as 1 / sqrt(epsilon), so with next to no epsilon it could overflow float32.
-        dtype = torch.float64 if options["epsilon"] < _FLOAT32_TINY else work_dtype(x, weight, bias)
-        mean = x.new_empty(x.shape[: options["axis"]], dtype=dtype)
+        mean = x.new_empty(x.shape[: options["axis"]], dtype=statistics_dtype(options["epsilon"], x, weight, bias))
         return [x.new_empty(x.shape, dtype=result_dtype(x)), mean, torch.empty_like(mean)]
 
     @staticmethod
@@ -78,21 +74,11 @@ def _first_axis(x: Tensor, row: Sequence[int], weight: Tensor | None, bias: Tens
     return -len(row)
 
 
-def _parameter_dtype(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> torch.dtype:
-    """Which is that of the statistics too. Halves may have float32 parameters."""
-    first = bias if weight is None else weight
-    if first is None or x.dtype not in HALVES or first.dtype != torch.float32:
-        first = x
-    require_floats(first, weight, bias)
-    require_floats(x)
-    return first.dtype
-
-
 @kernel("layer_norm", "native_layer_norm")
 def _native_layer_norm(
     x: Tensor, row: Sequence[int], weight: Tensor | None, bias: Tensor | None, epsilon: float
 ) -> tuple[Tensor, Tensor, Tensor]:
-    dtype, axis = _parameter_dtype(x, weight, bias), _first_axis(x, row, weight, bias, epsilon)
+    dtype, axis = parameter_dtype(x, weight, bias), _first_axis(x, row, weight, bias, epsilon)
     shape = x.shape
     rows = shape[:axis] + (1,) * -axis
     y, mean, rstd = empty(shape, x.dtype), empty(rows, dtype), empty(rows, dtype)
@@ -111,7 +97,7 @@ def _native_layer_norm_backward(
     bias: Tensor | None,
     wanted: Sequence[bool],
 ) -> Gradients:
-    dtype, axis = _parameter_dtype(x, weight, bias), _first_axis(x, row, weight, bias, 0)
+    dtype, axis = parameter_dtype(x, weight, bias), _first_axis(x, row, weight, bias, 0)
     require_floats(x, dy)
     require(mean.dtype == rstd.dtype == dtype, "mixed types")
     require_shapes(dy.shape == x.shape and mean.shape == rstd.shape == x.shape[:axis] + (1,) * -axis)

@@ -10,7 +10,7 @@ from torch.nn import functional
 import dnnb
 
 from ..._core import kernels
-from ..._operations.activation import ActivationName
+from ..._operations.activation import NEGATIVE_SLOPE, ActivationName
 from ..._options import Math, Route
 from .._kernels import FLOATS, MAX_RANK, fuses, needs_gradient
 from .._layouts import empty
@@ -20,24 +20,19 @@ from .._operator import (
     Options,
     Tensors,
     apply,
-    gradients_of,
     reads_factors,
     result_dtype,
 )
-from .activation import FORMULAS
+from .activation import differentiate_layer, slope_from
 
 _linear_forward = kernels["dnnb_linear_forward"]
-
-
-def _slope_from(activation: str) -> str | None:
-    """The result from which backward takes the activation's slope."""
-    return None if activation == "none" else "y" if activation == "relu" else "z"
 
 
 class Linear(Operator):
     """z is the pre-activation, and is empty without keeps_z."""
 
-    name, inputs, results, options = "linear", "x w bias?", "y z", "str activation, bool keeps_z"
+    name, inputs, results = "linear", "x w bias?", "y z"
+    options = f"str activation, bool keeps_z, float negative_slope={NEGATIVE_SLOPE}"
 
     @staticmethod
     def allocate(x: Tensor, w: Tensor, bias: Tensor | None, *, keeps_z: bool, **options: Any) -> list[Tensor]:
@@ -51,7 +46,7 @@ class Linear(Operator):
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
-        return [*reads_factors(wanted, "x", "w"), _slope_from(options["activation"]) or ""]
+        return [*reads_factors(wanted, "x", "w"), slope_from(options["activation"]) or ""]
 
     @staticmethod
     def backward(*tensors: Any, keeps_z: bool, **options: Any) -> None:
@@ -64,12 +59,7 @@ class Linear(Operator):
     def differentiate(
         cls, saved: Tensors, incoming: Sequence[Any], wanted: Collection[str], options: Options
     ) -> Gradients:
-        """A factor may not have been saved, so higher derivatives reach the inputs through z, which is a result."""
-        dz, also_dz = incoming[0], incoming[1] if options["keeps_z"] else None
-        if source := _slope_from(options["activation"]):
-            (dz,) = gradients_of(FORMULAS[options["activation"]], {"z": saved[source]}, ["z"], dz)
-        inputs = {name: saved[name] for name in ("x", "w", "bias")}
-        return gradients_of(functional.linear, inputs, wanted, dz if also_dz is None else dz + also_dz)
+        return differentiate_layer(functional.linear, saved, incoming, wanted, options)
 
 
 def linear(
@@ -78,12 +68,14 @@ def linear(
     bias: Tensor | None = None,
     *,
     activation: ActivationName = "none",
+    negative_slope: float = NEGATIVE_SLOPE,
     route: Route | None = None,
     math: Math | None = None,
 ) -> Tensor:
     """activation(x @ w.T + bias)"""
-    keeps_z = _slope_from(activation) == "z" and needs_gradient(x, w, bias)
-    return apply(torch.ops.dnnb.linear, x, w, bias, activation=activation, keeps_z=keeps_z, route=route, math=math)
+    keeps_z = slope_from(activation) == "z" and needs_gradient(x, w, bias)
+    options: Options = {"activation": activation, "negative_slope": negative_slope, "route": route, "math": math}
+    return apply(torch.ops.dnnb.linear, x, w, bias, keeps_z=keeps_z, **options)
 
 
 @fuses("linear", "linear", is_a_shortcut=True)

@@ -1,0 +1,190 @@
+"""Convolution, under PyTorch."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+import dnnb
+
+from ..._core import kernels, shape_queries
+from ..._operations.activation import NEGATIVE_SLOPE, ActivationName
+from ..._operations.convolution import Algorithm
+from ..._options import Math, Route, Sizes
+from .._kernels import declining_errors, kernel, needs_gradient, require, require_floats, require_shapes
+from .._layouts import empty, empty_in_format, empty_in_order
+from .._operator import (
+    Gradients,
+    Operator,
+    Options,
+    Tensors,
+    apply,
+    for_each_dimension,
+    is_abstract,
+    reads_factors,
+    result_dtype,
+)
+from .._state import thread
+from .activation import differentiate_layer, slope_from
+
+_convolution_forward = kernels["dnnb_convolution_forward"]
+_convolution_backward = kernels["dnnb_convolution_backward"]
+_convolution_output_shape = shape_queries["dnnb_convolution_output_shape"]
+
+
+def _sides_for_pad(before: Sequence[int], after: Sequence[int]) -> list[int]:
+    return [side for pair in reversed(list(zip(before, after, strict=True))) for side in pair]
+
+
+def _sums(x: Tensor, w: Tensor, bias: Tensor | None, **options: Any) -> Tensor:
+    """PyTorch pads both sides alike, so here the padding is a step of its own."""
+    before, after, zeros = options["padding_before"], options["padding_after"], [0] * (x.ndim - 2)
+    if not options["transposed"]:
+        x = functional.pad(x, _sides_for_pad(before, after))
+    z = torch.convolution(
+        x, w, None, options["stride"], zeros, options["dilation"], options["transposed"], zeros, options["groups"]
+    )
+    if options["transposed"]:
+        kept = [extra - cut for extra, cut in zip(options["output_padding"], after, strict=True)]
+        z = functional.pad(z, _sides_for_pad([-cut for cut in before], kept))
+    return z if bias is None else z + bias.view(-1, *[1] * len(zeros))
+
+
+class Convolution(Operator):
+    """z is the pre-activation, and is empty without keeps_z."""
+
+    name, inputs, results = "convolution", "x w bias?", "y z"
+    options = (
+        "int[] stride, int[] dilation, int[] padding_before, int[] padding_after, int[] output_padding, int groups, "
+        "bool transposed, str activation, float negative_slope, str algorithm, bool keeps_z"
+    )
+
+    @staticmethod
+    def allocate(x: Tensor, w: Tensor, bias: Tensor | None, *, keeps_z: bool, **options: Any) -> list[Tensor]:
+        if is_abstract(x):
+            shape: Sequence[int] = _sums(x.float(), w.float(), None, **options).shape
+        else:
+            shape = _convolution_output_shape(x, w, **options)
+        y = empty_in_order(x, shape, result_dtype(x, w, bias))
+        return [y, torch.empty_like(y) if keeps_z else y.new_empty(0)]
+
+    @staticmethod
+    def forward(x: Tensor, w: Tensor, bias: Any, y: Tensor, z: Tensor, *, keeps_z: bool, **options: Any) -> None:
+        dnnb.convolution(x, w, bias, out=y, z=z if keeps_z else None, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return [*reads_factors(wanted, "x", "w"), slope_from(options["activation"]) or ""]
+
+    @staticmethod
+    def backward(*tensors: Any, keeps_z: bool, **options: Any) -> None:
+        x, w, _, y, z, dy, out = tensors
+        dnnb.convolution_backward(x, w, dy, z=z if keeps_z else y, out=out, **options)
+
+    @classmethod
+    def differentiate(
+        cls, saved: Tensors, incoming: Sequence[Any], wanted: Collection[str], options: Options
+    ) -> Gradients:
+        return differentiate_layer(lambda *inputs: _sums(*inputs, **options), saved, incoming, wanted, options)
+
+
+def convolution(
+    x: Tensor,
+    w: Tensor,
+    bias: Tensor | None = None,
+    *,
+    stride: Sizes = 1,
+    padding: Sizes = 0,
+    padding_after: Sizes | None = None,
+    dilation: Sizes = 1,
+    groups: int = 1,
+    transposed: bool = False,
+    output_padding: Sizes = 0,
+    activation: ActivationName = "none",
+    negative_slope: float = NEGATIVE_SLOPE,
+    algorithm: Algorithm = "auto",
+    route: Route | None = None,
+    math: Math | None = None,
+) -> Tensor:
+    """activation(x convolved with w, + bias). padding goes on both sides, unless there is a padding_after."""
+    return apply(
+        torch.ops.dnnb.convolution,
+        x,
+        w,
+        bias,
+        stride=for_each_dimension(stride, x),
+        dilation=for_each_dimension(dilation, x),
+        padding_before=for_each_dimension(padding, x),
+        padding_after=for_each_dimension(padding if padding_after is None else padding_after, x),
+        output_padding=for_each_dimension(output_padding, x),
+        groups=groups,
+        transposed=transposed,
+        activation=activation,
+        negative_slope=negative_slope,
+        algorithm=algorithm,
+        keeps_z=slope_from(activation) == "z" and needs_gradient(x, w, bias),
+        route=route,
+        math=math,
+    )
+
+
+def _math_for(x: Tensor) -> Math:
+    """PyTorch's precision for convolutions is a setting apart from that for products."""
+    if thread.block and thread.block.math:
+        return thread.block.math
+    rounds = x.dtype is torch.bfloat16 or torch._C._get_fp32_precision_getter("mkldnn", "conv") == "bf16"
+    return "bf16" if rounds else "default"
+
+
+def _options(x: Tensor, w: Tensor, settings: Sequence[Any]) -> Options:
+    """settings are ATen's, from the stride to the groups."""
+    stride, padding, dilation, transposed, output_padding, groups = settings
+    require(x.numel() and w.numel(), "no elements")
+    require_shapes(3 <= x.ndim <= 5 and all(len(each) in (1, x.ndim - 2) for each in (*settings[:3], output_padding)))
+    require(transposed or not any(output_padding), "an output padding that is not used")
+    return {
+        "stride": stride,
+        "dilation": dilation,
+        "padding_before": padding,
+        "padding_after": padding,
+        "output_padding": output_padding,
+        "groups": groups,
+        "transposed": transposed,
+        "algorithm": (thread.block and thread.block.algorithm) or "auto",
+        "math": _math_for(x),
+    }
+
+
+def _format(x: Tensor, w: Tensor, settings: Sequence[Any]) -> torch.memory_format:
+    """That of the results, which depends on the code that PyTorch would have chosen."""
+    backend = torch._C._select_conv_backend(x, w, None, *settings, None)
+    if x.ndim == 3:  # which PyTorch runs as a contiguous image of one row
+        x, w = empty(x.shape, x.dtype).unsqueeze(2), w.unsqueeze(2)
+    return torch._C._conv_determine_backend_memory_format(x, w, backend)
+
+
+@kernel("convolution", "convolution")
+@declining_errors
+def _convolution(x: Tensor, w: Tensor, bias: Tensor | None, *settings: Any) -> Tensor:
+    require_floats(x, w, bias)
+    options = _options(x, w, settings)
+    y = empty_in_format(_convolution_output_shape(x, w, **options), x.dtype, _format(x, w, settings))
+    _convolution_forward(x, w, bias, y, None, **options)
+    return y
+
+
+@kernel("convolution", "convolution_backward")
+@declining_errors
+def _convolution_backward_kernel(dy: Tensor, x: Tensor, w: Tensor, bias_shape: Any, *rest: Any) -> Gradients:
+    *settings, wanted = rest
+    require_floats(dy, x, w)
+    options = _options(x, w, settings)
+    require_shapes(dy.shape == _convolution_output_shape(x, w, **options))
+    memory_format = _format(x, w, settings)
+    dx = empty_in_format(x.shape, x.dtype, memory_format) if wanted[0] else None
+    dw = empty_in_format(w.shape, w.dtype, memory_format) if wanted[1] else None
+    dbias = empty(dy.shape[1:2], w.dtype) if wanted[2] else None
+    _convolution_backward(x, w, None, dy, dx, dw, dbias, **options)
+    return dx, dw, dbias

@@ -1,0 +1,95 @@
+from functools import partial
+
+import numpy as np
+import pytest
+import torch
+from support import assert_close, scattered
+from torch.nn import functional as F
+
+import dnnb
+import dnnb.torch as dt
+
+SETTINGS = [2, 1], [1, 0], [1, 1], False, [0, 0], 2
+
+ARRAY_CASES = {
+    "convolution": (
+        [(2, 4, 5, 4), (6, 2, 3, 2), (6,)],
+        partial(dnnb.convolution, stride=(2, 1), padding=1, groups=2),
+        partial(F.conv2d, stride=(2, 1), padding=1, groups=2),
+        lambda x, w, b, _, d: dnnb.convolution_backward(x, w, d, stride=(2, 1), padding=1, groups=2),
+    ),
+}
+
+AUTOGRAD_CASES = {
+    "convolution": (partial(dt.convolution, padding=1, padding_after=(0, 2), stride=2), [(2, 2, 4, 3), (3, 2, 2, 2)]),
+    "convolution transposed": (
+        partial(dt.convolution, transposed=True, stride=3, padding=1, output_padding=2, groups=2, activation="silu"),
+        [(2, 4, 3), (4, 2, 3), (4,)],
+    ),
+}
+
+BACKEND_CASES = {
+    "conv1d": (partial(F.conv1d, padding=2, dilation=2), "bi7 oi3 o"),
+    "conv2d": (partial(F.conv2d, stride=2, padding=1), "bi76 oi33 o"),
+    "conv3d": (F.conv3d, "bi434 oi232"),
+    "depthwise": (lambda x, w: F.conv2d(x, w, groups=len(w), padding=1), "bihw i133"),
+    "conv_transpose2d": (partial(F.conv_transpose2d, stride=2, output_padding=1), "bi34 io32 o"),
+}
+
+OPINFO_NAMES = {f"nn.functional.conv{kind}{space}d": 0.8 for kind in ("", "_transpose") for space in (1, 2, 3)}
+
+ATEN_CASES = {
+    "convolution": lambda new: [new(2, 4, 5, 4), new(6, 2, 3, 2), new(6), *SETTINGS],
+    "convolution_backward": lambda new: [new(2, 6, 3, 3), new(2, 4, 5, 4), new(6, 2, 3, 2), [6], *SETTINGS, [True] * 3],
+}
+
+
+def test_a_new_result_keeps_channels_last():
+    x, w = np.ones((2, 5, 5, 3), np.float32).transpose(0, 3, 1, 2), np.ones((4, 3, 2, 2), np.float32)
+    assert dnnb.convolution(x, w).transpose(0, 2, 3, 1).flags.c_contiguous
+    for convolution in dnnb.convolution, dt.convolution:
+        assert convolution(torch.tensor(x), torch.tensor(w)).is_contiguous(memory_format=torch.channels_last)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"stride": (1, 1, 1)}, ValueError, r"stride is \(1, 1, 1\), but x has 2 dimensions of space"),
+        ({"dilation": 1.5}, TypeError, "dilation is 1.5, but must be an integer"),
+        ({"padding": "same"}, TypeError, "padding_before is 'same'"),
+        ({"groups": 2}, dnnb.Error, "groups is 2, which does not divide the 3 channels"),
+        ({"dilation": (1, 5)}, dnnb.Error, "the window spans 6"),
+        ({"algorithm": "winograd"}, ValueError, "choose from 'auto', 'direct'"),
+    ],
+)
+def test_bad_options_are_named(options, error, message):
+    with pytest.raises(error, match=message):
+        dnnb.convolution(np.ones((1, 3, 5, 5)), np.ones((4, 3, 2, 2)), **options)
+
+
+def test_a_block_can_switch_winograd_off_and_products_precision_does_not_apply():
+    x, w = torch.randn(4, 32, 16, 16), torch.randn(32, 32, 3, 3)
+    exact = F.conv2d(x.double(), w.double(), padding=1)
+    torch.set_float32_matmul_precision("medium")
+    try:
+        for algorithm, method in (None, "winograd"), ("direct", "patches"):
+            with dt.backend(algorithm=algorithm), dt.backend(route="own"):
+                assert_close(F.conv2d(x, w, padding=1), exact, terms=w[0].numel())
+            assert method in dnnb.last_kernel()
+    finally:
+        torch.set_float32_matmul_precision("highest")
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+@pytest.mark.parametrize("space", [1, 2, 3])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float64], ids=str)
+def test_results_have_pytorchs_strides(dtype, space, transposed, rng):
+    for _ in range(30):
+        groups, batch = rng.choice([1, 1, 2]), rng.choice([1, 2, 17])
+        x = scattered(rng, batch, 2 * groups, *[rng.randint(3, 4) for _ in range(space)], dtype=dtype)
+        w = scattered(rng, 2 * groups, 2, *[rng.choice([1, 2])] * space, dtype=dtype)
+        x, w = (t.movedim(1, -1).contiguous().movedim(-1, 1) if rng.random() < 0.4 else t for t in (x, w))
+        call = partial(torch.convolution, x, w, None, [1], [0], [rng.choice([1, 1, 2])], transposed, [0], groups)
+        with dt.backend():
+            actual = call()
+        assert actual.squeeze().stride() == call().squeeze().stride()
