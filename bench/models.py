@@ -15,7 +15,15 @@ from typing import Any, NamedTuple
 
 import torch
 from torch.nn import functional
-from transformers import AutoModel, AutoModelForCausalLM, AutoTokenizer
+from transformers import (
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoTokenizer,
+    MobileNetV2Config,
+    MobileNetV2ForImageClassification,
+    ResNetConfig,
+    ResNetForImageClassification,
+)
 from transformers.utils import logging
 
 import dnnb.torch
@@ -83,6 +91,29 @@ def training(dtype: torch.dtype, manner: str) -> Work:
     return step
 
 
+def resnet18() -> Any:
+    config = ResNetConfig(layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512], num_labels=1000)
+    return ResNetForImageClassification(config)
+
+
+def mobilenet_v2() -> Any:
+    return MobileNetV2ForImageClassification(MobileNetV2Config(tf_padding=False, num_labels=1000))
+
+
+def classifying(make: Callable[[], Any], memory_format: torch.memory_format) -> Work:
+    """A step on 16 images of 224 pixels, with SGD."""
+    model = make().to(memory_format=memory_format).train()
+    optimizer = torch.optim.SGD(model.parameters(), lr=1e-3, momentum=0.9, fused=True)
+    images, labels = torch.randn(16, 3, 224, 224).to(memory_format=memory_format), torch.randint(1000, (16,))
+
+    def step() -> None:
+        model(images, labels=labels).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
 INT8_SHAPES = [
     (256, 256, 256, False),
     (1024, 1024, 1024, False),
@@ -110,6 +141,11 @@ CASES = [
         Case(f"smollm2/step/{manner}/{name}", partial(training, dtype, manner))
         for name, dtype in TYPES.items()
         for manner in ("plain", "checkpointed", "compiled")
+    ],
+    *[
+        Case(f"{make.__name__}/step/{name}", partial(classifying, make, memory_format))
+        for make in (resnet18, mobilenet_v2)
+        for name, memory_format in (("nchw", torch.contiguous_format), ("nhwc", torch.channels_last))
     ],
 ]
 

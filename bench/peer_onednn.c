@@ -9,7 +9,7 @@ void must_onednn(dnnl_status_t status)
         fail("oneDNN: %s", dnnl_status2str(status));
 }
 
-static dnnl_engine_t engine(void)
+dnnl_engine_t onednn_engine(void)
 {
     static dnnl_engine_t cpu;
     if (!cpu)
@@ -41,7 +41,7 @@ static void release_bound(void *object)
     dnnl_stream_destroy(bound->stream);
 }
 
-static dnnl_memory_desc_t layout_of(tensor t)
+dnnl_memory_desc_t onednn_layout(tensor t)
 {
     dnnl_memory_desc_t layout;
     dnnl_data_type_t type;
@@ -52,7 +52,17 @@ static dnnl_memory_desc_t layout_of(tensor t)
     return layout;
 }
 
-static dnnl_primitive_attr_t new_attributes(bool accumulate)
+dnnl_memory_desc_t onednn_tagged_layout(tensor t, dnnl_format_tag_t tag)
+{
+    dnnl_memory_desc_t layout;
+    dnnl_data_type_t type;
+    must(dnnb_dtype_to_onednn(dnnb_desc_type(t.desc), &type));
+    must_onednn(dnnl_memory_desc_create_with_tag(&layout, dnnb_desc_rank(t.desc), dnnb_desc_dims(t.desc), type, tag));
+    defer(release_layout, layout);
+    return layout;
+}
+
+dnnl_primitive_attr_t onednn_attributes(bool accumulate)
 {
     dnnl_primitive_attr_t attributes;
     must_onednn(dnnl_primitive_attr_create(&attributes));
@@ -68,28 +78,27 @@ static dnnl_primitive_attr_t new_attributes(bool accumulate)
     return attributes;
 }
 
-/* NULL data asks for a new buffer. Returns the buffer. */
-static void *attach(bound_primitive *bound, const_dnnl_primitive_desc_t plan, int role, void *data)
+void *onednn_attach(bound_primitive *bound, const_dnnl_primitive_desc_t plan, int role, void *data)
 {
     const_dnnl_memory_desc_t layout = dnnl_primitive_desc_query_md(plan, dnnl_query_exec_arg_md, role);
     if (!data)
         data = scoped_alloc(dnnl_memory_desc_get_size(layout));
     dnnl_exec_arg_t *argument = &bound->arguments[bound->count++];
     argument->arg = role;
-    must_onednn(dnnl_memory_create(&argument->memory, layout, engine(), data));
+    must_onednn(dnnl_memory_create(&argument->memory, layout, onednn_engine(), data));
     return data;
 }
 
-static bound_primitive *build(dnnl_primitive_desc_t plan)
+bound_primitive *onednn_build(dnnl_primitive_desc_t plan)
 {
     defer(release_plan, plan);
     bound_primitive *bound = scoped_alloc(sizeof *bound);
     defer(release_bound, bound);
     must_onednn(dnnl_primitive_create(&bound->primitive, plan));
-    must_onednn(dnnl_stream_create(&bound->stream, engine(), dnnl_stream_default_flags));
+    must_onednn(dnnl_stream_create(&bound->stream, onednn_engine(), dnnl_stream_default_flags));
     must_onednn(dnnl_primitive_desc_query(plan, dnnl_query_impl_info_str, 0, (void *)&bound->implementation));
     if (dnnl_memory_desc_get_size(dnnl_primitive_desc_query_md(plan, dnnl_query_scratchpad_md, 0)) > 0)
-        attach(bound, plan, DNNL_ARG_SCRATCHPAD, NULL);
+        onednn_attach(bound, plan, DNNL_ARG_SCRATCHPAD, NULL);
     return bound;
 }
 
@@ -102,38 +111,34 @@ void onednn_run(const bound_primitive *bound)
 static bound_primitive *build_matmul(product p, dnnl_memory_desc_t weights, bool accumulate,
                                      dnnl_primitive_desc_t *plan)
 {
-    must_onednn(dnnl_matmul_primitive_desc_create(plan, engine(), layout_of(p.a), weights, NULL, layout_of(p.c),
-                                                  new_attributes(accumulate)));
-    bound_primitive *bound = build(*plan);
-    attach(bound, *plan, DNNL_ARG_SRC, p.a.data);
-    attach(bound, *plan, DNNL_ARG_DST, p.c.data);
+    must_onednn(dnnl_matmul_primitive_desc_create(plan, onednn_engine(), onednn_layout(p.a), weights, NULL,
+                                                  onednn_layout(p.c), onednn_attributes(accumulate)));
+    bound_primitive *bound = onednn_build(*plan);
+    onednn_attach(bound, *plan, DNNL_ARG_SRC, p.a.data);
+    onednn_attach(bound, *plan, DNNL_ARG_DST, p.c.data);
     return bound;
 }
 
 bound_primitive *onednn_matmul(product p, bool accumulate)
 {
     dnnl_primitive_desc_t plan;
-    bound_primitive *bound = build_matmul(p, layout_of(p.b), accumulate, &plan);
-    attach(bound, plan, DNNL_ARG_WEIGHTS, p.b.data);
+    bound_primitive *bound = build_matmul(p, onednn_layout(p.b), accumulate, &plan);
+    onednn_attach(bound, plan, DNNL_ARG_WEIGHTS, p.b.data);
     return bound;
 }
 
 bound_primitive *onednn_matmul_reordered(product p, bound_primitive **reorder)
 {
-    dnnl_memory_desc_t any;
-    must_onednn(dnnl_memory_desc_create_with_tag(&any, dnnb_desc_rank(p.b.desc), dnnb_desc_dims(p.b.desc), dnnl_f32,
-                                                 dnnl_format_tag_any));
-    defer(release_layout, any);
     dnnl_primitive_desc_t plan, reorder_plan;
-    bound_primitive *bound = build_matmul(p, any, false, &plan);
-    void *weights = attach(bound, plan, DNNL_ARG_WEIGHTS, NULL);
+    bound_primitive *bound = build_matmul(p, onednn_tagged_layout(p.b, dnnl_format_tag_any), false, &plan);
+    void *weights = onednn_attach(bound, plan, DNNL_ARG_WEIGHTS, NULL);
 
-    must_onednn(dnnl_reorder_primitive_desc_create(&reorder_plan, layout_of(p.b), engine(),
+    must_onednn(dnnl_reorder_primitive_desc_create(&reorder_plan, onednn_layout(p.b), onednn_engine(),
                                                    dnnl_primitive_desc_query_md(plan, dnnl_query_weights_md, 0),
-                                                   engine(), new_attributes(false)));
-    *reorder = build(reorder_plan);
-    attach(*reorder, reorder_plan, DNNL_ARG_FROM, p.b.data);
-    attach(*reorder, reorder_plan, DNNL_ARG_TO, weights);
+                                                   onednn_engine(), onednn_attributes(false)));
+    *reorder = onednn_build(reorder_plan);
+    onednn_attach(*reorder, reorder_plan, DNNL_ARG_FROM, p.b.data);
+    onednn_attach(*reorder, reorder_plan, DNNL_ARG_TO, weights);
     return bound;
 }
 
@@ -157,22 +162,22 @@ contender *add_onednn_matmul(product p)
 contender *add_onednn_softmax(softmax s)
 {
     const dnnl_alg_kind_t algorithm = s.log ? dnnl_softmax_log : dnnl_softmax_accurate;
-    dnnl_memory_desc_t layout = layout_of(s.input);
+    dnnl_memory_desc_t layout = onednn_layout(s.input);
     dnnl_primitive_desc_t forward, backward;
-    must_onednn(dnnl_softmax_forward_primitive_desc_create(&forward, engine(), dnnl_forward_training, algorithm, layout,
-                                                           layout, 1, new_attributes(false)));
-    bound_primitive *bound = build(forward);
+    must_onednn(dnnl_softmax_forward_primitive_desc_create(&forward, onednn_engine(), dnnl_forward_training, algorithm,
+                                                           layout, layout, 1, onednn_attributes(false)));
+    bound_primitive *bound = onednn_build(forward);
     if (!s.dy.desc) {
-        attach(bound, forward, DNNL_ARG_SRC, s.input.data);
-        attach(bound, forward, DNNL_ARG_DST, s.output.data);
+        onednn_attach(bound, forward, DNNL_ARG_SRC, s.input.data);
+        onednn_attach(bound, forward, DNNL_ARG_DST, s.output.data);
         return add_onednn_primitive("onednn", bound);
     }
-    must_onednn(dnnl_softmax_backward_primitive_desc_create(&backward, engine(), algorithm, layout, layout, layout, 1,
-                                                            forward, new_attributes(false)));
-    bound = build(backward);
-    attach(bound, backward, DNNL_ARG_DST, s.input.data);
-    attach(bound, backward, DNNL_ARG_DIFF_DST, s.dy.data);
-    attach(bound, backward, DNNL_ARG_DIFF_SRC, s.output.data);
+    must_onednn(dnnl_softmax_backward_primitive_desc_create(&backward, onednn_engine(), algorithm, layout, layout,
+                                                            layout, 1, forward, onednn_attributes(false)));
+    bound = onednn_build(backward);
+    onednn_attach(bound, backward, DNNL_ARG_DST, s.input.data);
+    onednn_attach(bound, backward, DNNL_ARG_DIFF_DST, s.dy.data);
+    onednn_attach(bound, backward, DNNL_ARG_DIFF_SRC, s.output.data);
     return add_onednn_primitive("onednn", bound);
 }
 
@@ -187,8 +192,8 @@ static void run_rebuilt(const contender *self)
     const matmul_recipe *recipe = self->state;
     bound_primitive fresh = *recipe->memory;
     dnnl_primitive_desc_t plan;
-    must_onednn(
-        dnnl_matmul_primitive_desc_create(&plan, engine(), recipe->a, recipe->b, NULL, recipe->c, recipe->attributes));
+    must_onednn(dnnl_matmul_primitive_desc_create(&plan, onednn_engine(), recipe->a, recipe->b, NULL, recipe->c,
+                                                  recipe->attributes));
     must_onednn(dnnl_primitive_create(&fresh.primitive, plan));
     onednn_run(&fresh);
     dnnl_primitive_destroy(fresh.primitive);
@@ -197,7 +202,7 @@ static void run_rebuilt(const contender *self)
 
 contender *add_onednn_matmul_rebuilt(const char *name, product p)
 {
-    const matmul_recipe recipe = {onednn_matmul(p, false), layout_of(p.a), layout_of(p.b), layout_of(p.c),
-                                  new_attributes(false)};
+    const matmul_recipe recipe = {onednn_matmul(p, false), onednn_layout(p.a), onednn_layout(p.b), onednn_layout(p.c),
+                                  onednn_attributes(false)};
     return case_add(name, run_rebuilt, scoped_copy(&recipe, sizeof recipe));
 }

@@ -12,7 +12,7 @@ typedef struct {
     dnnl_stream_t stream;
     const char *implementation;
     int count;
-    dnnl_exec_arg_t arguments[4];
+    dnnl_exec_arg_t arguments[10];
 } bound_primitive;
 
 /* Without the instructions, oneDNN has no bf16 product or only emulates it. */
@@ -22,6 +22,14 @@ static inline bool onednn_has_bf16(void)
 }
 
 void must_onednn(dnnl_status_t status);
+dnnl_engine_t onednn_engine(void);
+dnnl_memory_desc_t onednn_layout(tensor t);
+dnnl_memory_desc_t onednn_tagged_layout(tensor t, dnnl_format_tag_t tag);
+dnnl_primitive_attr_t onednn_attributes(bool accumulate);
+/* Takes the plan over, and binds the scratchpad. */
+bound_primitive *onednn_build(dnnl_primitive_desc_t plan);
+/* NULL data asks for a new buffer. Returns the buffer. */
+void *onednn_attach(bound_primitive *bound, const_dnnl_primitive_desc_t plan, int role, void *data);
 void onednn_run(const bound_primitive *bound);
 
 /* c = a * b, or c += a * b. */

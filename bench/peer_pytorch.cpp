@@ -12,6 +12,8 @@
 #include <c10/core/InferenceMode.h>
 #include <omp.h>
 
+#include <memory>
+
 #include "operations.h"
 
 namespace
@@ -76,6 +78,21 @@ void add_pytorch(std::function<void()> run, std::function<void()> collect)
     contender *added = case_add(
         "pytorch", [](const contender *self) { static_cast<Calls *>(self->state)->run(); }, calls);
     added->collect = [](const contender *self) { static_cast<Calls *>(self->state)->collect(); };
+}
+
+void add_pytorch_allocating(const std::function<Tensors()> &step, const std::vector<tensor> &destinations)
+{
+    const auto results = std::make_shared<Tensors>();
+    add_pytorch(
+        [=] {
+            results->clear();
+            *results = step();
+        },
+        [=] {
+            for (size_t i = 0; i < destinations.size(); i++)
+                if ((*results)[i].defined())
+                    to_pytorch(destinations[i]).copy_((*results)[i]);
+        });
 }
 
 void add_pytorch_matmul(product p)

@@ -20,31 +20,11 @@
 #include <ATen/ops/sum.h>
 #include <ATen/ops/threshold_backward.h>
 
-#include <memory>
-#include <vector>
-
 #include "peer_pytorch.hpp"
 #include "transformer.h"
 
 namespace
 {
-
-using Tensors = std::vector<at::Tensor>;
-
-/* For kernels that always allocate their results; their _out forms only add a copy. */
-void add_allocating(const std::function<Tensors()> &step, const std::vector<tensor> &destinations)
-{
-    const auto results = std::make_shared<Tensors>();
-    add_pytorch(
-        [=] {
-            results->clear();
-            *results = step();
-        },
-        [=] {
-            for (size_t i = 0; i < destinations.size(); i++)
-                to_pytorch(destinations[i]).copy_((*results)[i]);
-        });
-}
 
 void activate(dnnb_activation kind, const at::Tensor &z, at::Tensor &y)
 {
@@ -93,7 +73,7 @@ void add_pytorch_attention(const attention *t)
             at::_scaled_dot_product_flash_attention_for_cpu_backward(dout, q, k, v, out, lse, 0, causal);
         return Tensors{out, dq, dk, dv};
     };
-    add_allocating(step, {t->out, t->dq, t->dk, t->dv});
+    add_pytorch_allocating(step, {t->out, t->dq, t->dk, t->dv});
 }
 
 void add_pytorch_cross_entropy(const cross_entropy *t)
@@ -120,5 +100,5 @@ void add_pytorch_layer_norm(const layer_norm *t)
             at::native_layer_norm_backward(dy, x, weight.sizes(), mean, rstd, weight, bias, {true, true, true});
         return Tensors{y, dx, dweight, dbias};
     };
-    add_allocating(step, {t->y, t->dx, t->dweight, t->dbias});
+    add_pytorch_allocating(step, {t->y, t->dx, t->dweight, t->dbias});
 }

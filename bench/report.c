@@ -10,7 +10,7 @@
 
 #include "runner.h"
 
-enum { MAX_CASES = 256, NAME_WIDTH = 48, RATIO_WIDTH = 11 };
+enum { MAX_CASES = 512, NAME_WIDTH = 52, RATIO_WIDTH = 11 };
 
 typedef struct {
     int cases;
