@@ -1,30 +1,27 @@
-/* Winograd's F(4 x 4, 3 x 3), which takes a quarter of the direct sums' multiplications. kernels/loops/winograd.h has
-   the transforms. Between them lies a batch of 36 products, one for each point:
+/* Runs a pass by Winograd's method. The points are 2.25 times as large as the pixels, and passing them from one core to
+   another costs as much as the products do where the cores share no cache. So each thread takes its own part of the
+   tiles and of the output channels through every step:
 
-       forward    Y[tile, out] = X[tile, in] * W[in, out]
-       weights    dW[in, out] += X'[in, tile] * dY[tile, out]
+       for each chunk of its channels        W or dW, which stays in L2 or L3
+           for each slab of its tiles        X and Y, which stay in L2
+               transform, multiply, transform
 
-   The tiles are taken a slab at a time, and the output channels a chunk at a time, so that the points stay in cache. */
+   The price is that threads with the same tiles each transform x, and those with the same channels each transform w. */
+#include "primitives/convolution/winograd.h"
+
 #include <string.h>
 
-#include "primitives/convolution/pass.h"
-#include "primitives/product/indices.h"
-
 enum {
-    /* With fewer channels the transforms outweigh the products. */
-    MIN_CHANNELS = 16,
-    /* A chunk is at least so wide if each must transform x again. */
-    MIN_REPEATED_CHUNK = 256,
-    /* The points of a slab, and those of a chunk of weights, each take this many slabs' bytes, and so live in L3. */
-    SLABS_OF_POINTS = 2
+    /* The points of a chunk of weights take this many times L2, or more if each chunk must transform x again. */
+    L2_SIZES_IN_A_CHUNK = 3,
+    MIN_REPEATED_CHUNK = 128,
+    /* Each slab goes through all of a chunk's points, so it has a tile for every two input channels, up to this many.
+     */
+    ENOUGH_SLAB_TILES = 128
 };
 
 /* Cycles to transform one point of one channel, and to take it through the caches. Measured on Zen 5. */
 static const double POINT_CYCLES = 0.5;
-/* The method is chosen only if it seems to save this much. */
-static const double MAX_SHARE_OF_DIRECT = 0.85;
-/* Below this sum of squares, no transform, product or sum of them can overflow f32. */
-static const double MAX_SUM_OF_SQUARES = 0x1p80;
 
 static void count_tiles(const convolution_pass *pass, int64_t *tiles)
 {
@@ -34,240 +31,114 @@ static void count_tiles(const convolution_pass *pass, int64_t *tiles)
     tiles[WIDTH] = ceil_div(tiles[WIDTH], WINOGRAD_OUTPUTS);
 }
 
-static bool has_winograd_window(const convolution_pass *pass)
+static double part_cycles(double tiles, double in, double out)
 {
-    for (int i = 1; i < SPACE_AXES; i++)
-        if (pass->slide[i].taps != WINOGRAD_TAPS || pass->slide[i].stride != 1 || pass->slide[i].dilation != 1)
-            return false;
-    return pass->slide[0].taps == 1 && pass->slide[0].stride == 1 && pass->slide[0].padding == 0;
+    const double products = tiles * in * out / dnnb_microkernel(OPERANDS_F32)->peak_rate;
+    return WINOGRAD_POINTS * (products + (tiles * (in + out) + in * out) * POINT_CYCLES);
 }
 
-bool dnnb_winograd_pays(const convolution_pass *pass)
+double dnnb_winograd_cycles(const convolution_pass *pass)
 {
-    const int64_t in = pass->w.dims[CHANNEL], out = pass->w.dims[SAMPLE];
-    if (pass->must_be_direct || pass->kind == PASS_DATA || pass->kernels->type != DNNB_F32 ||
-        !has_winograd_window(pass) || min(in, out) < MIN_CHANNELS)
-        return false;
-    int64_t dims[IMAGE_AXES];
-    count_tiles(pass, dims);
-    const microkernel *exact = dnnb_microkernel(OPERANDS_F32), *narrow = dnnb_microkernel(OPERANDS_BF16);
-    const double tiles = (double)image_pixels(dims), filters = (double)in * (double)out;
-    const double cycles =
-        WINOGRAD_POINTS * (tiles * filters / exact->peak_rate + (tiles * (double)(in + out) + filters) * POINT_CYCLES);
-    const double direct_rate = pass->math == DNNB_MATH_BF16 && narrow ? narrow->peak_rate : exact->peak_rate;
-    return cycles < MAX_SHARE_OF_DIRECT * multiply_adds(pass) / (double)pass->w.dims[GROUP] / direct_rate;
+    int64_t tiles[IMAGE_AXES];
+    count_tiles(pass, tiles);
+    return part_cycles((double)image_pixels(tiles), (double)pass->w.dims[CHANNEL], (double)pass->w.dims[SAMPLE]);
 }
 
-static dnnb_status sum_squares(dnnb_stream *stream, const image *of, float *sum)
-{
-    dnnb_desc terms, scalar;
-    TRY(dnnb_describe_image(of, &terms));
-    TRY(dnnb_desc_init(&scalar, DNNB_F32, 0, NULL, NULL));
-    index_map map = {0};
-    for (int axis = 0; axis < IMAGE_AXES; axis++)
-        index_append(&map, of->dims[axis], axis_bit(axis), axis_bit(axis), 0);
-    const dnnb_input values = dnnb_in(&terms, of->data);
-    return dnnb_contract(stream, &map, values, values, dnnb_out(&scalar, sum), 1, 0);
-}
-
-/* A transform would spread one NaN or infinity over its whole tile, and turn infinities into NaN. */
-dnnb_status dnnb_winograd_is_safe(dnnb_stream *stream, const convolution_pass *pass, bool *is_safe)
-{
-    float of_x = 0, of_other = 0;
-    TRY(sum_squares(stream, pass->kind == PASS_FORWARD ? &pass->w : &pass->y, &of_other));
-    TRY(sum_squares(stream, &pass->x, &of_x));
-    *is_safe = of_x < MAX_SUM_OF_SQUARES && of_other < MAX_SUM_OF_SQUARES;
-    return DNNB_OK;
-}
-
-/* 36 matrices, each with a row for each tile. The weights count as tiles too, one for each input channel. */
-typedef struct {
-    void *data;
-    int64_t rows, channels;
-    int64_t tile_stride, point_stride;
-} points;
-
-/* Each point's matrix lies by itself, an odd number of cache lines from the next. */
-static points points_for(const kernel_table *kernels, int64_t rows, int64_t channels)
-{
-    const int64_t tile_stride = align_up(channels, kernels->lanes);
-    return (points){.rows = rows,
-                    .channels = channels,
-                    .tile_stride = tile_stride,
-                    .point_stride = staggered_stride(kernels, rows * tile_stride)};
-}
-
-static int64_t points_bytes(const kernel_table *kernels, int64_t rows, int64_t channels)
-{
-    return WINOGRAD_POINTS * points_for(kernels, rows, channels).point_stride * kernels->bytes;
-}
-
-/* One step, between some tiles of an image and their points. */
 typedef struct {
     const convolution_pass *pass;
-    winograd_step step;
-    box tiles;
-    void *data;
-} transform;
-
-static bool is_of_weights(winograd_step step)
-{
-    return step == WINOGRAD_FROM_W || step == WINOGRAD_TO_DW;
-}
-
-static points points_of(const transform *job)
-{
-    int64_t dims[IMAGE_AXES];
-    box_dims(&job->tiles, dims);
-    points of = points_for(job->pass->kernels, image_pixels(dims), dims[CHANNEL]);
-    of.data = job->data;
-    return of;
-}
-
-/* The dims of the pixels of so many tiles. */
-static void pixel_dims(winograd_step step, const int64_t *tiles, int64_t *dims)
-{
-    const int64_t halo = step == WINOGRAD_FROM_X ? WINOGRAD_TAPS - 1 : 0;
-    memcpy(dims, tiles, IMAGE_AXES * sizeof *dims);
-    for (int axis = HEIGHT; axis <= WIDTH; axis++)
-        dims[axis] = is_of_weights(step) ? WINOGRAD_TAPS : tiles[axis] * WINOGRAD_OUTPUTS + halo;
-}
-
-static int64_t box_footprint_of(const void *context, const int64_t *tiles)
-{
-    const transform *job = context;
-    int64_t dims[IMAGE_AXES];
-    pixel_dims(job->step, tiles, dims);
-    return dnnb_staged_bytes(job->pass->kernels, dims) + dnnb_finishing_bytes(job->pass->kernels, dims);
-}
-
-/* part counts from the job's first tile. */
-static void transform_rows(const transform *job, const box *part, const image *pixels)
-{
-    const points all = points_of(job);
-    const range *tiles = job->tiles.along, *some = part->along;
-    winograd_row row = {.tiles = length(some[WIDTH]),
-                        .channels = length(some[CHANNEL]),
-                        .tile_stride = all.tile_stride,
-                        .point_stride = all.point_stride};
-    for (int64_t sample = some[SAMPLE].begin; sample < some[SAMPLE].end; sample++)
-        for (int64_t depth = some[DEPTH].begin; depth < some[DEPTH].end; depth++)
-            for (int64_t height = some[HEIGHT].begin; height < some[HEIGHT].end; height++) {
-                const int64_t layer = sample * length(tiles[DEPTH]) + depth;
-                const int64_t first =
-                    (layer * length(tiles[HEIGHT]) + height) * length(tiles[WIDTH]) + some[WIDTH].begin;
-                row.points = advance(all.data, first * all.tile_stride + some[CHANNEL].begin, pixels->type);
-                row.pixels = image_row(pixels, sample - some[SAMPLE].begin, depth - some[DEPTH].begin,
-                                       (height - some[HEIGHT].begin) * WINOGRAD_OUTPUTS);
-                job->pass->kernels->winograd(&row, job->step);
-            }
-}
-
-/* The last tiles may reach past the image. */
-static box pixels_of(winograd_step step, box tiles)
-{
-    for (int axis = HEIGHT; axis <= WIDTH; axis++) {
-        const range along = tiles.along[axis];
-        tiles.along[axis] = is_of_weights(step) ? (range){0, WINOGRAD_TAPS}
-                                                : (range){along.begin * WINOGRAD_OUTPUTS, along.end * WINOGRAD_OUTPUTS};
-    }
-    return tiles;
-}
-
-static void finish_outputs(const convolution_pass *pass, box place, image sums, void *buffer)
-{
-    for (int axis = HEIGHT; axis <= WIDTH; axis++) {
-        place.along[axis].end = min(place.along[axis].end, pass->y.dims[axis]);
-        sums.dims[axis] = length(place.along[axis]);
-    }
-    dnnb_finish_box(pass, &place, sums, buffer);
-}
-
-static void transform_box(const void *context, const box *part, char *scratch)
-{
-    const sliding one_to_one[SPACE_AXES] = {SINGLE_TAP, SINGLE_TAP, SINGLE_TAP};
-    const transform *job = context;
-    const convolution_pass *pass = job->pass;
-    const kernel_table *kernels = pass->kernels;
-    int64_t tiles[IMAGE_AXES], dims[IMAGE_AXES];
-    box_dims(part, tiles);
-    pixel_dims(job->step, tiles, dims);
-    const image staged = dnnb_staged_image(kernels, scratch, dims), w = image_swap(pass->w, SAMPLE, CHANNEL);
-    const box place = pixels_of(job->step, box_within(part, &job->tiles)), all = whole_box(dims);
-
-    if (job->step == WINOGRAD_FROM_X)
-        dnnb_stage_padded(kernels, pass->x, pass->slide, &place, staged, &all);
-    else if (job->step == WINOGRAD_FROM_DY)
-        dnnb_stage_padded(kernels, pass->y, one_to_one, &place, staged, &all);
-    else if (job->step == WINOGRAD_FROM_W)
-        dnnb_load_image(kernels, image_crop(w, &place), staged);
-    transform_rows(job, part, &staged);
-    if (job->step == WINOGRAD_TO_Y)
-        finish_outputs(pass, place, staged, scratch + dnnb_staged_bytes(kernels, dims));
-    else if (job->step == WINOGRAD_TO_DW)
-        dnnb_store_image(kernels, image_crop(w, &place), staged, pass->beta);
-}
-
-static dnnb_status run_transform(dnnb_stream *stream, const transform *job)
-{
-    int64_t dims[IMAGE_AXES];
-    box_dims(&job->tiles, dims);
-    const int team = dnnb_stream_team(stream, WINOGRAD_POINTS * POINT_CYCLES * (double)image_elements(dims));
-    box_limits limits = {.footprint = box_footprint_of, .context = job};
-    limits.cuts_channels_first = !is_of_weights(job->step) && !dnnb_is_channels_last(&job->pass->x);
-    limits.least[CHANNEL] = job->pass->kernels->nr;
-    const box_tiling boxes = dnnb_cut_team_boxes(dims, limits, team);
-    return dnnb_run_boxes(stream, team, &boxes, box_footprint_of(job, boxes.each), transform_box, job);
-}
-
-static void view_points(view *out, const transform *of, bool is_transposed)
-{
-    const points all = points_of(of);
-    out->data = all.data;
-    out->type = of->pass->kernels->type;
-    nest_init_single(&out->batch, WINOGRAD_POINTS, all.point_stride);
-    nest_init_single(is_transposed ? &out->columns : &out->rows, all.rows, all.tile_stride);
-    nest_init_single(is_transposed ? &out->rows : &out->columns, all.channels, 1);
-}
-
-typedef struct {
     box_tiling slabs;
-    transform x, w, y;
+    int64_t slab_parts, channel_parts; /* a task has one of each */
+    int64_t part_channels, chunk;
+
+    /* Where the weights pass has several parts of slabs, each gives a dw of its own, and these are added up. */
+    image first_dw;
+
+    /* A thread's scratch has the points of x, of w and of y, and then what a transform takes. */
+    char *scratch;
+    int64_t x_bytes, w_bytes, y_bytes, thread_bytes;
 } winograd_run;
 
-/* The transforms would magnify a rounding to bf16, so the products have none. */
-static dnnb_status multiply(dnnb_stream *stream, const winograd_run *run, bool adds)
+static void *point_at(const points *of, int64_t point)
 {
-    const bool is_forward = run->x.pass->kind == PASS_FORWARD;
-    product problem;
-    view_points(&problem.a, &run->x, !is_forward);
-    view_points(&problem.b, is_forward ? &run->w : &run->y, false);
-    view_points(&problem.c, is_forward ? &run->y : &run->w, false);
-    product_blend(&problem, 1, adds);
-    return dnnb_run_own_product(stream, &problem, DNNB_MATH_DEFAULT);
+    return advance(of->data, point * of->point_stride, DNNB_F32);
 }
 
-static dnnb_status run_chunk(dnnb_stream *stream, winograd_run *run, range channels)
+static prefetch_rows rows_at(const points *of, int64_t point)
 {
-    const convolution_pass *pass = run->x.pass;
-    const bool is_forward = pass->kind == PASS_FORWARD;
-    const int64_t slabs = dnnb_box_count(&run->slabs);
-    run->w.tiles.along[CHANNEL] = channels;
-    if (is_forward)
-        TRY(run_transform(stream, &run->w));
-    for (int64_t number = 0; number < slabs; number++) {
-        run->x.tiles = run->y.tiles = dnnb_box_at(&run->slabs, number);
-        run->x.tiles.along[CHANNEL] = (range){0, pass->x.dims[CHANNEL]};
-        run->y.tiles.along[CHANNEL] = channels;
-        if (slabs > 1 || channels.begin == 0)
-            TRY(run_transform(stream, &run->x));
-        if (!is_forward)
-            TRY(run_transform(stream, &run->y));
-        TRY(multiply(stream, run, !is_forward && number > 0));
-        if (is_forward)
-            TRY(run_transform(stream, &run->y));
+    const int64_t bytes = dtype_bytes(DNNB_F32);
+    return (prefetch_rows){(uintptr_t)point_at(of, point), of->rows, of->channels * bytes, of->tile_stride * bytes};
+}
+
+/* The transforms would magnify a rounding to bf16, so the products have none. */
+static void multiply(bool is_forward, points a, points b, points c, bool adds)
+{
+    const microkernel *kernel = dnnb_microkernel(OPERANDS_F32);
+    for (int64_t point = 0; point < WINOGRAD_POINTS; point++) {
+        const int64_t next = min(point + 1, WINOGRAD_POINTS - 1);
+        kernel->multiply(&(block_product){.m = c.rows,
+                                          .n = c.channels,
+                                          .k = b.rows,
+                                          .a = point_at(&a, point),
+                                          .a_row_stride = is_forward ? a.tile_stride : 1,
+                                          .a_column_stride = is_forward ? 1 : a.tile_stride,
+                                          .b = as_panels(kernel->sums, (plane){point_at(&b, point), b.tile_stride}),
+                                          .c = {point_at(&c, point), c.tile_stride},
+                                          .alpha = 1,
+                                          .beta = adds,
+                                          .next_a = rows_at(&a, next),
+                                          .next_b = rows_at(is_forward ? &b : &c, next)});
     }
-    return is_forward ? DNNB_OK : run_transform(stream, &run->w);
+}
+
+static void run_chunk(const winograd_run *run, const convolution_pass *pass, range slabs, range channels,
+                      bool has_x_already, char *scratch)
+{
+    const bool is_forward = pass->kind == PASS_FORWARD;
+    const int64_t in = pass->x.dims[CHANNEL];
+    transform x = {.pass = pass, .step = WINOGRAD_FROM_X, .data = scratch};
+    transform w = {.pass = pass,
+                   .step = is_forward ? WINOGRAD_FROM_W : WINOGRAD_TO_DW,
+                   .tiles = whole_box((int64_t[]){in, 1, 1, 1, 1, 1}),
+                   .data = scratch + run->x_bytes};
+    transform y = {.pass = pass,
+                   .step = is_forward ? WINOGRAD_TO_Y : WINOGRAD_FROM_DY,
+                   .data = scratch + run->x_bytes + run->w_bytes};
+    char *boxes = (char *)y.data + run->y_bytes;
+
+    w.tiles.along[CHANNEL] = channels;
+    if (is_forward)
+        dnnb_run_transform(&w, boxes);
+    for (int64_t number = slabs.begin; number < slabs.end; number++) {
+        x.tiles = y.tiles = dnnb_box_at(&run->slabs, number);
+        x.tiles.along[CHANNEL] = (range){0, in};
+        y.tiles.along[CHANNEL] = channels;
+        if (!has_x_already)
+            dnnb_run_transform(&x, boxes);
+        if (is_forward)
+            multiply(true, points_of(&x), points_of(&w), points_of(&y), false);
+        dnnb_run_transform(&y, boxes);
+        if (!is_forward)
+            multiply(false, points_of(&x), points_of(&y), points_of(&w), number > slabs.begin);
+    }
+    if (!is_forward)
+        dnnb_run_transform(&w, boxes);
+}
+
+static void run_part(const void *context, int64_t task, int thread)
+{
+    const winograd_run *run = context;
+    const int64_t slab_part = task / run->channel_parts;
+    const range slabs = share(dnnb_box_count(&run->slabs), run->slab_parts, slab_part);
+    const range channels = piece(run->pass->y.dims[CHANNEL], run->part_channels, task % run->channel_parts);
+    convolution_pass pass = *run->pass;
+    if (run->first_dw.data) {
+        pass.w = run->first_dw;
+        pass.w.data = advance(pass.w.data, slab_part * image_elements(pass.w.dims), DNNB_F32);
+        pass.beta = 0;
+    }
+    for (int64_t first = channels.begin; first < channels.end; first += run->chunk)
+        run_chunk(run, &pass, slabs, (range){first, min(first + run->chunk, channels.end)},
+                  length(slabs) == 1 && first > channels.begin, run->scratch + thread * run->thread_bytes);
 }
 
 static int64_t tile_count(const void *context, const int64_t *tiles)
@@ -276,33 +147,72 @@ static int64_t tile_count(const void *context, const int64_t *tiles)
     return image_pixels(tiles);
 }
 
+/* Tries each number of parts of the channels, and keeps the one whose longest part is shortest. */
+static void cut_parts(winograd_run *run, int team)
+{
+    const kernel_table *kernels = run->pass->kernels;
+    const int64_t in = run->pass->x.dims[CHANNEL], out = run->pass->y.dims[CHANNEL];
+    const int64_t room = dnnb_cpu()->l2_bytes / (WINOGRAD_POINTS * kernels->bytes);
+    int64_t tiles[IMAGE_AXES];
+    count_tiles(run->pass, tiles);
+    double shortest = INFINITY;
+    for (int64_t parts = 1; parts <= min(team, ceil_div(out, kernels->nr)); parts++) {
+        const int64_t channels = min(round_up(ceil_div(out, parts), kernels->nr), out);
+        const int64_t best_tiles = max(room / (in + channels), min(in / 2, ENOUGH_SLAB_TILES));
+        const int64_t most_tiles = min(best_tiles, ceil_div(image_pixels(tiles), team / parts));
+        const box_tiling slabs = dnnb_cut_boxes(tiles, (box_limits){.footprint = tile_count, .bytes = most_tiles});
+        const int64_t count = dnnb_box_count(&slabs), slab_parts = min(team / parts, count);
+        const double part_tiles = (double)image_pixels(tiles) * (double)ceil_div(count, slab_parts) / (double)count;
+        const double cycles = part_cycles(part_tiles, (double)in, (double)channels);
+        if (cycles >= shortest)
+            continue;
+        shortest = cycles;
+        run->slabs = slabs;
+        run->slab_parts = slab_parts;
+        run->part_channels = channels;
+    }
+    run->channel_parts = ceil_div(out, run->part_channels);
+    const int64_t least_chunk = dnnb_box_count(&run->slabs) > run->slab_parts ? MIN_REPEATED_CHUNK : kernels->nr;
+    run->chunk = even_piece(run->part_channels, max(L2_SIZES_IN_A_CHUNK * room / in, least_chunk), kernels->nr);
+}
+
+static int64_t points_bytes(const kernel_table *kernels, int64_t rows, int64_t channels)
+{
+    return WINOGRAD_POINTS * points_for(kernels, NULL, rows, channels).point_stride * kernels->bytes;
+}
+
+static dnnb_status add_parts(dnnb_stream *stream, const winograd_run *run)
+{
+    image parts = run->first_dw;
+    parts.dims[GROUP] = run->slab_parts;
+    parts.strides[GROUP] = image_elements(run->first_dw.dims);
+    for (int64_t part = 1; part < run->slab_parts; part++)
+        TRY(dnnb_copy_image(stream, image_at(parts, GROUP, part), run->first_dw, 1));
+    return dnnb_copy_image(stream, run->first_dw, run->pass->w, run->pass->beta);
+}
+
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass)
 {
     const kernel_table *kernels = pass->kernels;
-    const int64_t in = pass->x.dims[CHANNEL], out = pass->y.dims[CHANNEL];
-    const int64_t room = SLABS_OF_POINTS * dnnb_slab_bytes(stream) / (WINOGRAD_POINTS * kernels->bytes);
-    const bool is_forward = pass->kind == PASS_FORWARD;
-    winograd_run run = {.x = {.pass = pass, .step = WINOGRAD_FROM_X},
-                        .w = {.pass = pass,
-                              .step = is_forward ? WINOGRAD_FROM_W : WINOGRAD_TO_DW,
-                              .tiles = whole_box((int64_t[]){in, 1, out, 1, 1, 1})},
-                        .y = {.pass = pass, .step = is_forward ? WINOGRAD_TO_Y : WINOGRAD_FROM_DY}};
+    winograd_run run = {.pass = pass};
+    cut_parts(&run, dnnb_stream_team(stream, dnnb_winograd_cycles(pass)));
 
-    /* Each slab reads all of a chunk's weights, so it has at least as many points. */
-    int64_t tiles[IMAGE_AXES];
-    count_tiles(pass, tiles);
-    const int64_t most_tiles = max(room / (in + out), min(min(in, out), MIN_REPEATED_CHUNK));
-    run.slabs = dnnb_cut_boxes(tiles, (box_limits){.footprint = tile_count, .bytes = most_tiles});
-    const int64_t least_chunk = dnnb_box_count(&run.slabs) > 1 ? MIN_REPEATED_CHUNK : kernels->nr;
-    const int64_t chunk = even_piece(out, max(room / in, least_chunk), kernels->nr);
-
-    const int64_t rows = image_pixels(run.slabs.each);
-    const int64_t x_bytes = points_bytes(kernels, rows, in), w_bytes = points_bytes(kernels, in, chunk);
-    TRY(dnnb_workspace(stream, WORKSPACE_METHOD, x_bytes + w_bytes + points_bytes(kernels, rows, chunk), &run.x.data));
-    run.w.data = (char *)run.x.data + x_bytes;
-    run.y.data = (char *)run.w.data + w_bytes;
-    for (int64_t number = 0; number * chunk < out; number++)
-        TRY(run_chunk(stream, &run, piece(out, chunk, number)));
+    const int64_t in = pass->x.dims[CHANNEL], tiles = image_pixels(run.slabs.each);
+    const int tasks = (int)(run.slab_parts * run.channel_parts);
+    run.x_bytes = points_bytes(kernels, tiles, in);
+    run.w_bytes = points_bytes(kernels, in, run.chunk);
+    run.y_bytes = points_bytes(kernels, tiles, run.chunk);
+    run.thread_bytes = thread_spacing(run.x_bytes + run.w_bytes + run.y_bytes + dnnb_transform_bytes(kernels));
+    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, tasks, run.thread_bytes, (void **)&run.scratch));
+    if (pass->kind == PASS_WEIGHTS && run.slab_parts > 1) {
+        const axis_order outputs_last = {{GROUP, CHANNEL, DEPTH, HEIGHT, WIDTH, SAMPLE}};
+        run.first_dw = dnnb_packed_image(NULL, DNNB_F32, pass->w.dims, outputs_last, 0);
+        TRY(dnnb_workspace_array(stream, WORKSPACE_METHOD, run.slab_parts * kernels->bytes,
+                                 image_elements(pass->w.dims), &run.first_dw.data));
+    }
+    dnnb_parallel_for(stream, tasks, tasks, run_part, &run);
+    if (run.first_dw.data)
+        TRY(add_parts(stream, &run));
     stream->own_kernel = "convolution_winograd";
     return DNNB_OK;
 }
