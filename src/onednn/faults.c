@@ -169,7 +169,7 @@ const char *dnnb_convolution_fault(platform on, const plain_convolution *problem
     if (pixels_in(x) * x->channels > most_elements || pixels_in(y) * y->channels > most_elements ||
         pixels_in(w) * w->channels * w->count > most_elements)
         return "its 32-bit offsets would overflow";
-    if ((!platform_has(on, HAS_SSE41) || platform_has(on, HAS_AVX512)) && !is_everyday(problem))
+    if ((!platform_has(on, HAS_SSE41) || platform_has(on, HAS_AMX)) && !is_everyday(problem))
         return "the campaign has not tried its convolutions on this instruction set";
     const char *fault = convolution_type_fault(on, problem);
     for (int i = 0; i < DNNB_MAX_SPATIAL_RANK && !fault; i++)

@@ -116,19 +116,27 @@ bool dnnb_route_considers_convolution(dnnb_route route, double multiply_adds)
     return route == DNNB_ROUTE_AUTO ? multiply_adds >= MIN_NARROW_WORK : route == DNNB_ROUTE_ONEDNN;
 }
 
-/* Measured on Zen 3, and assumed elsewhere. docs/performance.md has the figures. */
-static bool convolution_keeps_up(const plain_convolution *problem)
+/* Measured on Zen 3 and Zen 4, and assumed elsewhere. docs/routes.md has these rules as a table. */
+static bool convolution_keeps_up(platform on, const plain_convolution *problem)
 {
-    enum { MAX_FIRST_LAYER_CHANNELS = 7 };
+    enum { MAX_FIRST_LAYER_CHANNELS = 7, MAX_THIN_WINDOW = 9 };
     const bool is_first_layer = problem->x.channels <= MAX_FIRST_LAYER_CHANNELS;
-    bool windows_overlap = false; /* if they do not, the pass is a plain product */
-    for (int i = 0; i < DNNB_MAX_SPATIAL_RANK; i++)
+    bool windows_overlap = false, has_stride = false;
+    int64_t taps = 1;
+    for (int i = 0; i < DNNB_MAX_SPATIAL_RANK; i++) {
         windows_overlap |= problem->w.space[i] > problem->stride[i];
-    if (!windows_overlap)
+        has_stride |= problem->stride[i] > 1;
+        taps *= problem->w.space[i];
+    }
+    if (!windows_overlap && !has_stride) /* a plain product */
         return false;
-    if (problem->kind == PASS_WEIGHTS)
-        return is_first_layer && !problem->x.is_channels_last;
-    return problem->kind == PASS_FORWARD || !is_first_layer;
+    const bool is_wide = platform_has(on, HAS_AVX512), must_transpose = !problem->x.is_channels_last;
+    switch (problem->kind) {
+    case PASS_FORWARD: return windows_overlap || (is_wide && must_transpose);
+    case PASS_WEIGHTS: return must_transpose && (is_wide || (windows_overlap && is_first_layer));
+    case PASS_DATA: break;
+    }
+    return is_first_layer ? is_wide && windows_overlap && taps <= MAX_THIN_WINDOW : is_wide || windows_overlap;
 }
 
 bool dnnb_route_convolution(router by, const plain_convolution *problem, bool own_is_winograd)
@@ -139,7 +147,7 @@ bool dnnb_route_convolution(router by, const plain_convolution *problem, bool ow
         return true;
     const bool has_matrix_unit =
         problem->x.type == DNNB_BF16 && problem->y.type == DNNB_BF16 && platform_has(by.platform, HAS_AMX);
-    return has_matrix_unit || (!own_is_winograd && convolution_keeps_up(problem));
+    return has_matrix_unit || (!own_is_winograd && convolution_keeps_up(by.platform, problem));
 }
 
 /* Away from x86, what calls itself gemm:jit is the reference code too. */

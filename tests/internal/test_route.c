@@ -440,16 +440,31 @@ Test(route, dense_convolutions_go_where_they_are_faster)
           dnnb_route_considers_convolution(DNNB_ROUTE_AUTO, 0x1p26));
 }
 
+Test(route, wide_vectors_give_onednn_the_convolutions_that_dnnb_would_have_to_transpose)
+{
+    for (int kind = PASS_FORWARD; kind <= PASS_WEIGHTS; kind++) {
+        plain_convolution shortcut = convolution_of((convolution_pass_kind)kind, DNNB_F32, 64, 1, 2);
+        check_convolution(&AVX512, shortcut, false, kind == PASS_DATA ? BY_DEFAULT : ON_REQUEST);
+        shortcut.x.is_channels_last = shortcut.y.is_channels_last = false;
+        check_convolution(&AVX512, shortcut, false, BY_DEFAULT);
+        check_convolution(&AVX2, shortcut, false, ON_REQUEST);
+    }
+    check_convolution(&AVX512, convolution_of(PASS_DATA, DNNB_F32, 3, 3, 2), false, BY_DEFAULT);
+    check_convolution(&AVX2, convolution_of(PASS_DATA, DNNB_F32, 3, 3, 2), false, ON_REQUEST);
+}
+
 Test(route, unusual_convolutions_go_only_where_the_campaign_has_run_and_reference_code_nowhere)
 {
     plain_convolution dilated = convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), overpadded = dilated;
     dilated.dilation[2] = 2;
     overpadded.padding_before[1] = 3;
     for (int c = 0; c < COUNT(cpus); c++) {
-        const verdict if_covered = cpus[c] == &AVX2 || cpus[c] == &AVX2_VNNI ? BY_DEFAULT : NEVER;
+        const bool is_untried = cpus[c] == &ARM || cpus[c] == &AMX || cpus[c] == &AMX_FP16;
+        const verdict if_covered = is_untried ? NEVER : BY_DEFAULT;
         check_convolution(cpus[c], dilated, false, if_covered);
         check_convolution(cpus[c], convolution_of(PASS_FORWARD, DNNB_F32, 17, 3, 2), false, if_covered);
-        check_convolution(cpus[c], convolution_of(PASS_WEIGHTS, DNNB_BF16, 64, 3, 2), false, NEVER);
+        check_convolution(cpus[c], convolution_of(PASS_WEIGHTS, DNNB_BF16, 64, 3, 2), false,
+                          cpus[c] == &AVX512_BF16 ? ON_REQUEST : NEVER);
         check_convolution(cpus[c], overpadded, false, NEVER);
         CHECK(!dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, cpus[c], NEWEST),
                                                      &(implementation){"ref:any", DNNB_F32, 1, 0}));
