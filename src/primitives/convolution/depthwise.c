@@ -193,7 +193,8 @@ static box_tiling cut_boxes(const depthwise_run *run, int team)
         /* The weights' sums go to memory after each region, so that pass wants more. */
         SUMMED_TOGETHER = 16,
         /* The groups of a channels-last pixel are a stream from memory, which should not be short. */
-        MIN_STAGED_GROUPS = 64,
+        MIN_GROUPS_AMONG_CORNERS = 64,
+        MIN_STAGED_GROUPS = 256,
         MIN_BORROWED_GROUPS = 1024,
         MIN_WIDTH = 64
     };
@@ -207,7 +208,9 @@ static box_tiling cut_boxes(const depthwise_run *run, int team)
     if (has_many_corners)
         limits.least[SAMPLE] = pass->kind == PASS_WEIGHTS ? SUMMED_TOGETHER : PIXELS_TOGETHER;
     if (!limits.cuts_channels_first && limits.least[SAMPLE] < SUMMED_TOGETHER)
-        limits.least[GROUP] = run->borrows_source && !has_many_corners ? MIN_BORROWED_GROUPS : MIN_STAGED_GROUPS;
+        limits.least[GROUP] = has_many_corners      ? MIN_GROUPS_AMONG_CORNERS
+                              : run->borrows_source ? MIN_BORROWED_GROUPS
+                                                    : MIN_STAGED_GROUPS;
     limits.least[CHANNEL] = dims[CHANNEL];
     for (int i = 0; i < SPACE_AXES; i++)
         limits.least[SPACE + i] =

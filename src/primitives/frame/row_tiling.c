@@ -28,7 +28,9 @@ enum {
     /* A row's set-up in a tile takes about as long as staging this many terms. */
     MIN_STREAMED_TERMS = 32,
     /* Across the rows, so many terms make that set-up a few percent. */
-    MIN_STREAMED_TILE_TERMS = 512
+    MIN_STREAMED_TILE_TERMS = 512,
+    /* One thread merges the parts of a row, which for each takes as long as measuring a tenth of this many terms. */
+    MIN_PART_TERMS = 256
 };
 
 static bool is_broadcast(const nest *index)
@@ -163,6 +165,12 @@ static void cut_bands(row_tiling *plan, int64_t rows)
     plan->bands = runs * plan->bands_per_run;
 }
 
+/* If threads took such bands, each one's prefetcher would run on into lines that another is writing. */
+static bool bands_share_pages(const row_tiling *plan)
+{
+    return plan->across && plan->run_terms && plan->bands == plan->bands_per_run;
+}
+
 static void cut_tasks(row_tiling *plan)
 {
     const int64_t groups = plan->job->groups, team = plan->team;
@@ -176,6 +184,9 @@ static void cut_tasks(row_tiling *plan)
         plan->slices = min(team / groups, plan->terms);
     } else if (groups_are_few) {
         plan->tasks = groups;
+    } else if (bands_share_pages(plan) && plan->terms >= team * MIN_PART_TERMS) {
+        plan->parts = plan->slices = plan->tasks = team;
+        plan->sets = 1;
     } else if (plan->run_terms && plan->bands < team * MIN_TILES_PER_THREAD) {
         while (plan->bands * plan->parts % team != 0 && plan->bands * plan->parts < team * MIN_TILES_PER_THREAD)
             plan->parts++;

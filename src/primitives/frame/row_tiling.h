@@ -10,7 +10,8 @@
    or under the causal rule belong to one head, and no band crosses from one run to the next.
 
    A job with several parts, or with too few groups for its team, runs in two phases. The first measures each part of
-   each band. The second finishes each slice of the terms of each set of bands, where a set is one band or one group. */
+   each band. The second finishes each slice of the terms of each set of bands, where a set is one band, one group or
+   all. */
 #ifndef DNNB_FRAME_ROW_TILING_H
 #define DNNB_FRAME_ROW_TILING_H
 
@@ -29,7 +30,7 @@ typedef struct {
     int64_t sets, slices; /* of the second phase */
 
     int team;
-    int64_t tasks; /* a task is some consecutive bands, or one part of one band */
+    int64_t tasks; /* a task is some consecutive bands, or one part of each of them */
 
     /* A thread has a buffer for a tile of each input and of the output. */
     int64_t buffer_stride, buffer_bytes, thread_bytes;

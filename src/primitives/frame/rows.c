@@ -173,18 +173,9 @@ static void finish_terms(const band *self, range terms, int64_t group, const mea
             finish_tile(self, &at, whole);
         return;
     }
-    const row_tiling *plan = self->plan;
-    while (length(terms) > 0) {
-        /* What was streamed last is likeliest to be in cache still. */
-        const bool goes_backwards = plan->across && plan->run_terms == plan->terms;
-        open_tile(self,
-                  (range){goes_backwards ? max(terms.begin, terms.end - plan->tile_terms) : terms.begin, terms.end},
-                  &at);
+    for (int64_t first = terms.begin; first < terms.end; first += at.tile.terms) {
+        open_tile(self, (range){first, terms.end}, &at);
         finish_tile(self, &at, whole);
-        if (goes_backwards)
-            terms.end -= at.tile.terms;
-        else
-            terms.begin += at.tile.terms;
     }
 }
 
@@ -238,13 +229,16 @@ static void load_measures(const row_run *run, int64_t band_number, int64_t part,
 static void measure_part(const void *context, int64_t task, int thread)
 {
     const row_run *run = context;
-    const int64_t parts = run->plan.parts, band_number = task / parts, part = task % parts;
-    const band self = band_at(run, band_number, thread);
+    const int64_t parts = run->plan.parts, part = task % parts;
+    const range numbers = share(run->plan.bands, run->plan.tasks / parts, task / parts);
     measures measured;
-    measure_terms(&self, share(run->plan.terms, parts, part), &measured);
-    if (parts == 1)
-        conclude(&self, &measured);
-    save_measures(run, band_number, part, &measured);
+    for (int64_t number = numbers.begin; number < numbers.end; number++) {
+        const band self = band_at(run, number, thread);
+        measure_terms(&self, share(run->plan.terms, parts, part), &measured);
+        if (parts == 1)
+            conclude(&self, &measured);
+        save_measures(run, number, part, &measured);
+    }
 }
 
 static void merge_parts(const row_run *run, int64_t band_number)
@@ -285,7 +279,7 @@ dnnb_status dnnb_run_rows(dnnb_stream *stream, const row_job *job, range rows)
     const row_tiling *plan = &run.plan;
     dnnb_tile_rows(stream, job, rows, &run.plan);
 
-    const int64_t saved_rows = plan->in_phases ? plan->tasks * plan->band_rows : 0;
+    const int64_t saved_rows = plan->in_phases ? plan->bands * plan->parts * plan->band_rows : 0;
     const int64_t saved_bytes = saved_rows * MAX_MEASURES * (int64_t)sizeof(row_total);
     const int64_t buffers_bytes = plan->thread_bytes * plan->team;
     void *workspace = NULL;
