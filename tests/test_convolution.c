@@ -113,6 +113,7 @@ static const struct {
     square_layer layer;
     const char *methods[PASSES];
 } METHODS[] = {{{2, 32, 40, 15, 3, 1, 1}, {"winograd", "winograd", "winograd"}},
+               {{2, 32, 120, 16, 3, 1, 1}, {"winograd", "winograd", "winograd"}}, /* a last panel that is nearly full */
                {{2, 40, 40, 21, 5, 1, 40}, {"depthwise", "depthwise", "depthwise"}},
                {{2, 48, 48, 17, 3, 2, 12}, {"depthwise", "depthwise", "depthwise"}},
                {{2, 3, 20, 37, 7, 2, 1}, {"patches", "fold", "patches"}},
@@ -202,6 +203,24 @@ Test(convolution, long_sums_and_wide_rows_cross_many_slabs)
             check_call(&call, t.stream);
             check_call(&call, stream_new(DNNB_ROUTE_OWN, 1));
         }
+    }
+}
+
+/* Folding them would take memory that grows as the square of the taps. */
+Test(convolution, very_long_filters_are_gathered_phase_by_phase)
+{
+    for (trial t = trials(6); trial_next(&t);) {
+        dnnb_convolution_options options = defaults;
+        options.stride[0] = 1 + t.seed % 3;
+        options.dilation[0] = 1 + t.seed % 2; /* with a stride of 2, no tap meets every other position */
+        options.padding_before[0] = random_int(0, 1000);
+        backward_tensors tensors = {.x = noise("x", DNNB_F32, SHAPE(1, 4, 7000), PACKED),
+                                    .w = noise("w", DNNB_F32, SHAPE(5, 4, 1501), PACKED)};
+        tensors.dy = noise("dy", DNNB_F32, convolved_shape(&options, tensors.x->shape, tensors.w->shape), PACKED);
+        const test_call call = pass_call(DATA, options, tensors);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, 2);
+        check_call(&call, stream);
+        CHECK(stats_of(stream).workspace_bytes < 16 << 20);
     }
 }
 

@@ -101,7 +101,7 @@ Test(pooling, large_windows_and_long_rows_on_teams_of_any_size)
         const int i = (int)(t.seed / 4 % COUNT(cases));
         dnnb_pooling_options options =
             options_for(t.seed % 2 ? DNNB_POOLING_MAX : DNNB_POOLING_AVERAGE, cases[i].window, cases[i].stride, 0);
-        options.output_size[0] = cases[i].outputs;
+        options.output_size[0] = cases[i].outputs ? cases[i].outputs : 1;
         const int layout = t.seed / 2 % 2 ? CHANNELS_INNERMOST : PACKED;
         tensor *x =
             tensor_fill_uniform(tensor_new("x", DNNB_F32, SHAPE(1, cases[i].channels, cases[i].size), layout), 0, 1);
@@ -130,7 +130,7 @@ Test(pooling, gradients_match_finite_differences)
     for (trial t = trials(4); trial_next(&t);) {
         const dnnb_pooling_mode mode = t.seed % 2 ? DNNB_POOLING_MAX : DNNB_POOLING_AVERAGE;
         forward_pass p = {.options = t.seed / 2 % 2 ? options_for(mode, 3, 2, 1) : options_for(mode, 0, 0, 0)};
-        p.options.output_size[0] = 3;
+        p.options.output_size[0] = p.options.window[0] ? 1 : 3;
         p.x = tensor_fill_uniform(tensor_new("x", DNNB_F64, SHAPE(2, 2, 5, 4), PERMUTED), -1, 1);
         p.y = tensor_fill_uniform(tensor_new("y", DNNB_F64, pooled_shape(&p.options, p.x->shape), PERMUTED), -1, 1);
         const tensor *dy = tensor_clone(p.y), *dx = tensor_clone(p.x);

@@ -8,7 +8,10 @@
 
    where i runs over the channels of o's group. A transposed convolution is the gradient of that sum by x, so its w is
    [in, out / groups, taps...], and each x[n, i, p] * w[i, o, t] is added to z[n, o, p * stride + t * dilation -
-   padding_before]. */
+   padding_before].
+
+   Whether an infinite factor is multiplied with the zeros outside x or dy is unspecified, so near an edge it may give
+   NaN. */
 #ifndef DNNB_CONVOLUTION_H
 #define DNNB_CONVOLUTION_H
 
@@ -16,8 +19,9 @@
 
 DNNB_BEGIN_DECLS
 
+/* Winograd's error bound is that of a direct sum in which every factor is as large as the largest in its tensor. */
 typedef enum {
-    DNNB_CONVOLUTION_AUTO = 0,  /* Winograd's where that is faster, which has a weaker error bound */
+    DNNB_CONVOLUTION_AUTO = 0,  /* Winograd's where that is faster */
     DNNB_CONVOLUTION_DIRECT = 1 /* sums of the products as they are written above */
 } dnnb_convolution_algorithm;
 
@@ -52,8 +56,8 @@ DNNB_API dnnb_status dnnb_convolution_forward(dnnb_stream *stream, const dnnb_co
                                               dnnb_output z);
 
 /* The gradients of z, weighted by act'(z) * dy. Each is optional and is blended with its own beta. z may be absent
-   without an activation, and for ReLU and ReLU6 y serves as well. Without dw, x's data may be NULL, and without dx,
-   w's. */
+   without an activation, and for ReLU and ReLU6 a y that had a beta of 0 serves as well. Without dw, x's data may be
+   NULL, and without dx, w's. */
 DNNB_API dnnb_status dnnb_convolution_backward(dnnb_stream *stream, const dnnb_convolution_options *options,
                                                dnnb_input x, dnnb_input w, dnnb_input z, dnnb_input dy, dnnb_output dx,
                                                dnnb_output dw, dnnb_output dbias);

@@ -171,7 +171,7 @@ static tensor *random_x(call_size size, dnnb_pooling_options *o)
     const int64_t max_size = max_sizes[size][space - 1];
     *o = (dnnb_pooling_options)DNNB_POOLING_OPTIONS_INIT;
     o->mode = one_in(2) ? DNNB_POOLING_MAX : DNNB_POOLING_AVERAGE;
-    o->divisor = one_in(8) ? 7 : 0;
+    o->divisor = o->mode == DNNB_POOLING_AVERAGE && one_in(8) ? 7 : 0;
     o->count_padding = one_in(2);
     o->ceil_mode = one_in(3);
     o->beta = random_beta();

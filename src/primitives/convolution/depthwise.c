@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* A larger window reads each pixel so often that it repays staging, which spreads the pixels over the sets of L1. */
-enum { MAX_BORROWING_TAPS = 16 };
+/* A larger window spends so long on each pixel that prefetching only costs it time. */
+enum { MAX_PREFETCHING_TAPS = 16 };
 
 typedef struct {
     const convolution_pass *pass;
@@ -90,10 +90,14 @@ static scratch_layout lay_out(const depthwise_run *run)
     return at;
 }
 
-static image read_box(const depthwise_run *run, image whole, bool borrows, const box *place, void *buffer)
+static image read_box(const depthwise_run *run, image whole, const box *place, void *buffer)
 {
-    const image part = image_crop(whole, place);
-    return borrows ? part : dnnb_read_image(run->pass->kernels, part, buffer);
+    return dnnb_read_image(run->pass->kernels, image_crop(whole, place), buffer);
+}
+
+static bool prefetches(const depthwise_run *run)
+{
+    return run->borrows_source && tap_count(run->pass) <= MAX_PREFETCHING_TAPS;
 }
 
 static void convolve_box(const void *context, const box *place, char *scratch)
@@ -104,11 +108,11 @@ static void convolve_box(const void *context, const box *place, char *scratch)
     region_job job = {.pass = run->pass,
                       .kernel = kernels->depthwise,
                       .place = *place,
-                      .is_far = run->borrows_source,
+                      .is_far = prefetches(run),
                       .sources = sources_of(run, *place),
                       .out = image_crop(run->tiled, place),
                       .w = image_slice(run->w, GROUP, place->along[GROUP])};
-    job.in = read_box(run, run->source, run->borrows_source, &job.sources, scratch + at.source);
+    job.in = read_box(run, run->source, &job.sources, scratch + at.source);
     if (!job.in.data) /* only padding, so no region has a term */
         job.in.data = scratch;
     if (!run->borrows_tiled)
@@ -133,11 +137,11 @@ static void add_weights_of_box(const depthwise_run *run, const box *place, image
     region_job job = {.pass = run->pass,
                       .kernel = kernels->depthwise_weights,
                       .place = *place,
-                      .is_far = run->borrows_source,
+                      .is_far = prefetches(run),
                       .sources = sources_of(run, *place),
-                      .out = read_box(run, run->tiled, run->borrows_tiled, place, scratch + at.tiled),
+                      .out = read_box(run, run->tiled, place, scratch + at.tiled),
                       .w = staged_weights(kernels, scratch + at.last, totals.dims, totals.dims[GROUP])};
-    job.in = read_box(run, run->source, run->borrows_source, &job.sources, scratch + at.source);
+    job.in = read_box(run, run->source, &job.sources, scratch + at.source);
     if (!job.in.data)
         return;
     memset(job.w.data, 0, (size_t)(elements_spanned(&job.w) * kernels->bytes));
@@ -235,10 +239,9 @@ dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass 
     const double moved = (double)image_elements(pass->x.dims) + (double)image_elements(pass->y.dims);
     const int team = dnnb_stream_team(stream, multiply_adds(pass) / (double)kernels->lanes + moved / 2);
     depthwise_run run = {.pass = pass, .tiled = is_data ? pass->x : pass->y, .source = is_data ? pass->y : pass->x};
-    const bool may_borrow = tap_count(pass) <= MAX_BORROWING_TAPS;
-    run.borrows_source = may_borrow && dnnb_can_borrow_image(kernels, &run.source);
-    run.borrows_tiled = dnnb_can_borrow_image(kernels, &run.tiled) &&
-                        (is_weights ? may_borrow : pass->beta == 0 && !pass_edits_sums(pass));
+    run.borrows_source = dnnb_can_borrow_image(kernels, &run.source);
+    run.borrows_tiled =
+        dnnb_can_borrow_image(kernels, &run.tiled) && (is_weights || (pass->beta == 0 && !pass_edits_sums(pass)));
     run.boxes = cut_boxes(&run, team);
     run.parts = is_weights ? count_parts(&run.boxes, team) : 1;
 

@@ -9,7 +9,7 @@ typedef struct {
     void (*kernel)(const depthwise_block *block);
     box place, sources; /* of dx and dy in the data pass, and otherwise of y and x */
     image out, in;      /* those two, staged or borrowed */
-    bool is_far;        /* in is borrowed */
+    bool is_far;        /* in is worth prefetching */
     image w;            /* staged, with out's channels for its samples and in's for its channels */
 } region_job;
 

@@ -34,16 +34,29 @@ static int64_t slab_footprint(const void *context, const int64_t *inputs)
     return dnnb_staged_bytes(pass->kernels, dims);
 }
 
-static box_tiling cut_slabs(const dnnb_stream *stream, const convolution_pass *pass)
+/* Pixels of dy that reach into two slabs are multiplied twice, and those that reach into two boxes added twice. */
+enum { SPANS_IN_A_SLAB = 4 };
+
+static box_limits slab_limits(const dnnb_stream *stream, const convolution_pass *pass)
 {
-    /* Pixels of dy that reach into two slabs are multiplied twice. */
-    enum { SPANS_IN_A_SLAB = 4 };
     const int64_t w_bytes = image_elements(pass->w.dims) * pass->kernels->bytes;
     box_limits limits = {.footprint = slab_footprint, .context = pass, .bytes = max(dnnb_slab_bytes(stream), w_bytes)};
     limits.least[CHANNEL] = pass->x.dims[CHANNEL];
     for (int i = 0; i < SPACE_AXES; i++)
         limits.least[SPACE + i] = SPANS_IN_A_SLAB * (sliding_span(pass->slide[i]) - 1);
-    return dnnb_cut_boxes(pass->x.dims, limits);
+    return limits;
+}
+
+/* The least slab grows as the square of the taps. */
+bool dnnb_fold_fits(const dnnb_stream *stream, const convolution_pass *pass)
+{
+    enum { MAX_EXCESS = 4 };
+    const box_limits limits = slab_limits(stream, pass);
+    double bytes = (double)(column_count(pass) * pass->kernels->bytes);
+    for (int axis = SPACE; axis < IMAGE_AXES; axis++)
+        bytes *= (double)most_outputs_over(pass->slide[axis - SPACE], pass->y.dims[axis],
+                                           clamp(limits.least[axis], 1, pass->x.dims[axis]));
+    return bytes <= MAX_EXCESS * (double)limits.bytes;
 }
 
 static dnnb_status multiply(dnnb_stream *stream, fold_run *run, void *buffer)
@@ -171,7 +184,9 @@ static dnnb_status fold_slab(dnnb_stream *stream, const fold_run *run)
     int64_t dims[IMAGE_AXES];
     box_dims(&run->slab, dims);
     const int team = dnnb_stream_team(stream, (double)(image_elements(run->columns.dims) + image_elements(dims)) / 2);
-    const box_limits limits = {.footprint = box_footprint_of, .context = run, .least[CHANNEL] = dims[CHANNEL]};
+    const box_limits limits = {.footprint = box_footprint_of,
+                               .context = run,
+                               .least = {[CHANNEL] = dims[CHANNEL], [WIDTH] = SPANS_IN_A_SLAB * run->run_taps}};
     const box_tiling boxes = dnnb_cut_team_boxes(dims, limits, team);
     return dnnb_run_boxes(stream, team, &boxes, box_footprint_of(run, boxes.each), fold_box, run);
 }
@@ -179,7 +194,7 @@ static dnnb_status fold_slab(dnnb_stream *stream, const fold_run *run)
 dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass)
 {
     const sliding along_rows = pass->slide[WIDTH - SPACE];
-    const box_tiling slabs = cut_slabs(stream, pass);
+    const box_tiling slabs = dnnb_cut_boxes(pass->x.dims, slab_limits(stream, pass));
     const int64_t slab_bytes = slab_footprint(pass, slabs.each);
     void *buffer = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_METHOD, slab_bytes + image_elements(pass->w.dims) * pass->kernels->bytes,

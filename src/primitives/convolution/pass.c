@@ -56,23 +56,30 @@ static bool has_unit_strides(const convolution_pass *pass)
     return pass->slide[0].stride == 1 && pass->slide[1].stride == 1 && pass->slide[2].stride == 1;
 }
 
-/* Turns a data pass into a forward one where it can. */
+/* Turns a data pass into a forward one where that takes a single phase, and pays. */
 static convolution_pass gathering(convolution_pass pass)
 {
     const bool has_few_channels = pass.x.dims[CHANNEL] < min(MIN_GATHERED_CHANNELS, pass.y.dims[CHANNEL]);
     if (pass.kind != PASS_DATA || !has_unit_strides(&pass) ||
         (has_few_channels && tap_count(&pass) > 1 && !is_depthwise(&pass)))
         return pass;
-    const image dx = pass.x;
-    pass.kind = PASS_FORWARD;
-    pass.x = pass.y;
-    pass.y = dx;
-    pass.w = image_swap(pass.w, SAMPLE, CHANNEL);
-    for (int i = 0; i < SPACE_AXES; i++) {
-        pass.w = image_flip(pass.w, SPACE + i);
-        pass.slide[i].padding = sliding_span(pass.slide[i]) - 1 - pass.slide[i].padding;
+    return dnnb_gather_phase(&pass, 0);
+}
+
+static dnnb_status run_empty_sums(dnnb_stream *stream, const convolution_pass *pass)
+{
+    const image zeros = dnnb_image_of_zeros(result_of(pass)->dims);
+    return pass_edits_sums(pass) ? dnnb_finish_image(stream, pass, zeros)
+                                 : dnnb_copy_image(stream, zeros, *result_of(pass), pass->beta);
+}
+
+static dnnb_status run_phases(dnnb_stream *stream, const convolution_pass *pass)
+{
+    for (int64_t number = 0; number < dnnb_phase_count(pass); number++) {
+        const convolution_pass phase = dnnb_gather_phase(pass, number);
+        TRY(phase.w.data ? dnnb_convolve_patches(stream, &phase) : run_empty_sums(stream, &phase));
     }
-    return pass;
+    return DNNB_OK;
 }
 
 static dnnb_status run_group(dnnb_stream *stream, const convolution_pass *pass)
@@ -82,7 +89,9 @@ static dnnb_status run_group(dnnb_stream *stream, const convolution_pass *pass)
         TRY(dnnb_winograd_is_safe(stream, pass, &is_winograd));
     if (is_winograd)
         return dnnb_convolve_winograd(stream, pass);
-    return pass->kind == PASS_DATA ? dnnb_convolve_fold(stream, pass) : dnnb_convolve_patches(stream, pass);
+    if (pass->kind != PASS_DATA)
+        return dnnb_convolve_patches(stream, pass);
+    return dnnb_fold_fits(stream, pass) ? dnnb_convolve_fold(stream, pass) : run_phases(stream, pass);
 }
 
 static dnnb_status run_own(dnnb_stream *stream, const convolution_pass *given)
@@ -95,13 +104,6 @@ static dnnb_status run_own(dnnb_stream *stream, const convolution_pass *given)
         TRY(run_group(stream, &of_group));
     }
     return DNNB_OK;
-}
-
-static dnnb_status run_empty_sums(dnnb_stream *stream, const convolution_pass *pass)
-{
-    const image zeros = dnnb_image_of_zeros(result_of(pass)->dims);
-    return pass_edits_sums(pass) ? dnnb_finish_image(stream, pass, zeros)
-                                 : dnnb_copy_image(stream, zeros, *result_of(pass), pass->beta);
 }
 
 static bool goes_to_onednn(const dnnb_stream *stream, const convolution_pass *pass, plain_convolution *plain)

@@ -65,11 +65,18 @@ static inline double multiply_adds(const convolution_pass *pass)
 /* The same pass on some of its samples or groups. */
 convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 
-/* These three take one group. */
+/* All but the last take one group. */
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass);
+
+/* Whether folding keeps within a few slabs of memory. A very large window does not, and is gathered phase by phase. */
+bool dnnb_fold_fits(const dnnb_stream *stream, const convolution_pass *pass);
+
+/* gather.c: the forward passes that make up a data pass. */
+int64_t dnnb_phase_count(const convolution_pass *pass);
+convolution_pass dnnb_gather_phase(const convolution_pass *pass, int64_t number);
 
 /* Whether Winograd's method can take the pass, and is the fastest of dnnb's. It does not look at the values. */
 bool dnnb_winograd_pays(const convolution_pass *pass);

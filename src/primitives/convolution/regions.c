@@ -33,6 +33,16 @@ static tap_reach reach_of(const region_job *job, int axis, progression positions
     return (tap_reach){steps_within(source, source_step(job, axis), positions.count, sources), source - sources.begin};
 }
 
+/* In an undilated data pass, only every stride-th tap can reach a position. The count is not set. */
+static progression taps_to_try(const region_job *job, int axis, int64_t position)
+{
+    const sliding slide = job->pass->slide[axis - SPACE];
+    if (job->pass->kind != PASS_DATA || slide.dilation != 1 || slide.padding < 0)
+        return (progression){.first = 0, .step = 1};
+    return (progression){.first = (job->place.along[axis].begin + position + slide.padding) % slide.stride,
+                         .step = slide.stride};
+}
+
 /* A region that has been settled along the axes so far. */
 typedef struct {
     image in, out; /* in has the strides from one of out's pixels to the next */
@@ -84,7 +94,8 @@ static region next_region(const region_job *job, const region *outer, int axis, 
     inner.terms += outer->term_count;
     inner.term_count = 0;
     int64_t count = positions.count;
-    for (int64_t tap = 0; tap < job->w.dims[axis]; tap++) {
+    const progression taps = taps_to_try(job, axis, positions.first);
+    for (int64_t tap = taps.first; tap < job->w.dims[axis]; tap += taps.step) {
         const tap_reach reach = reach_of(job, axis, positions, tap);
         if (length(reach.reached) > 0)
             count = min(count, reach.reached.begin > 0 ? reach.reached.begin : reach.reached.end);

@@ -96,7 +96,7 @@ static dnnb_status run_through_activation(dnnb_stream *stream, const convolution
     const int64_t each =
         even_piece(count, max(SLABS * dnnb_slab_bytes(stream) / kernels->bytes / sample_elements, 1), 1);
     const int64_t dz_bytes = buffer_bytes(kernels, each * sample_elements);
-    const int64_t dw_bytes = buffer_bytes(kernels, image_elements(into->dw.dims));
+    const int64_t dw_bytes = each < count ? buffer_bytes(kernels, image_elements(into->dw.dims)) : 0;
     char *buffer = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_OPERATION,
                        dz_bytes + dw_bytes + buffer_bytes(kernels, image_channels(dy.dims)), (void **)&buffer));

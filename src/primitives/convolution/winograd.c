@@ -11,13 +11,19 @@
 
 #include <string.h>
 
+#include "primitives/product/indices.h"
+
 enum {
     /* The points of a chunk of weights take this many times L2, or more if each chunk must transform x again. */
     L2_SIZES_IN_A_CHUNK = 3,
     MIN_REPEATED_CHUNK = 128,
     /* Each slab goes through all of a chunk's points, so it has a tile for every two input channels, up to this many.
      */
-    ENOUGH_SLAB_TILES = 128
+    ENOUGH_SLAB_TILES = 128,
+    /* Both of those give way to this limit on a thread's points, or on a small team to its share of the second. */
+    MAX_THREAD_BYTES = 8 << 20,
+    MAX_SMALL_TEAM_BYTES = 56 << 20,
+    MIN_SLAB_TILES = 24
 };
 
 /* Cycles to transform one point of one channel, and to take it through the caches. Measured on Zen 5. */
@@ -153,12 +159,15 @@ static void cut_parts(winograd_run *run, int team)
     const kernel_table *kernels = run->pass->kernels;
     const int64_t in = run->pass->x.dims[CHANNEL], out = run->pass->y.dims[CHANNEL];
     const int64_t room = dnnb_cpu()->l2_bytes / (WINOGRAD_POINTS * kernels->bytes);
+    const int64_t most_lines =
+        max(MAX_THREAD_BYTES, MAX_SMALL_TEAM_BYTES / team) / (WINOGRAD_POINTS * kernels->bytes * in);
+    const int64_t wanted_tiles = min(min(in / 2, ENOUGH_SLAB_TILES), max(most_lines / 3, MIN_SLAB_TILES));
     int64_t tiles[IMAGE_AXES];
     count_tiles(run->pass, tiles);
     double shortest = INFINITY;
     for (int64_t parts = 1; parts <= min(team, ceil_div(out, kernels->nr)); parts++) {
         const int64_t channels = min(round_up(ceil_div(out, parts), kernels->nr), out);
-        const int64_t best_tiles = max(room / (in + channels), min(in / 2, ENOUGH_SLAB_TILES));
+        const int64_t best_tiles = max(room / (in + channels), wanted_tiles);
         const int64_t most_tiles = min(best_tiles, ceil_div(image_pixels(tiles), team / parts));
         const box_tiling slabs = dnnb_cut_boxes(tiles, (box_limits){.footprint = tile_count, .bytes = most_tiles});
         const int64_t count = dnnb_box_count(&slabs), slab_parts = min(team / parts, count);
@@ -172,7 +181,8 @@ static void cut_parts(winograd_run *run, int team)
         run->part_channels = channels;
     }
     run->channel_parts = ceil_div(out, run->part_channels);
-    const int64_t least_chunk = dnnb_box_count(&run->slabs) > run->slab_parts ? MIN_REPEATED_CHUNK : kernels->nr;
+    const bool repeats_x = dnnb_box_count(&run->slabs) > run->slab_parts;
+    const int64_t least_chunk = repeats_x && most_lines >= 2L * MIN_REPEATED_CHUNK ? MIN_REPEATED_CHUNK : kernels->nr;
     run->chunk = even_piece(run->part_channels, max(L2_SIZES_IN_A_CHUNK * room / in, least_chunk), kernels->nr);
 }
 
@@ -181,14 +191,18 @@ static int64_t points_bytes(const kernel_table *kernels, int64_t rows, int64_t c
     return WINOGRAD_POINTS * points_for(kernels, NULL, rows, channels).point_stride * kernels->bytes;
 }
 
+/* The total lies after the parts. */
 static dnnb_status add_parts(dnnb_stream *stream, const winograd_run *run)
 {
-    image parts = run->first_dw;
+    image parts = run->first_dw, total = run->first_dw;
     parts.dims[GROUP] = run->slab_parts;
-    parts.strides[GROUP] = image_elements(run->first_dw.dims);
-    for (int64_t part = 1; part < run->slab_parts; part++)
-        TRY(dnnb_copy_image(stream, image_at(parts, GROUP, part), run->first_dw, 1));
-    return dnnb_copy_image(stream, run->first_dw, run->pass->w, run->pass->beta);
+    parts.strides[GROUP] = image_elements(total.dims);
+    total.data = advance(total.data, image_elements(parts.dims), total.type);
+    dnnb_desc of_parts, of_total;
+    TRY(dnnb_describe_image(&parts, &of_parts));
+    TRY(dnnb_describe_image(&total, &of_total));
+    TRY(dnnb_run_sum(stream, dnnb_in(&of_parts, parts.data), dnnb_out(&of_total, total.data), 1, 0));
+    return dnnb_copy_image(stream, total, run->pass->w, run->pass->beta);
 }
 
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass)
@@ -207,7 +221,7 @@ dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *
     if (pass->kind == PASS_WEIGHTS && run.slab_parts > 1) {
         const axis_order outputs_last = {{GROUP, CHANNEL, DEPTH, HEIGHT, WIDTH, SAMPLE}};
         run.first_dw = dnnb_packed_image(NULL, DNNB_F32, pass->w.dims, outputs_last, 0);
-        TRY(dnnb_workspace_array(stream, WORKSPACE_METHOD, run.slab_parts * kernels->bytes,
+        TRY(dnnb_workspace_array(stream, WORKSPACE_METHOD, (run.slab_parts + 1) * kernels->bytes,
                                  image_elements(pass->w.dims), &run.first_dw.data));
     }
     dnnb_parallel_for(stream, tasks, tasks, run_part, &run);

@@ -15,11 +15,12 @@ typedef struct {
     int64_t tile_stride, point_stride;
 } points;
 
-/* Each point's matrix lies by itself, an odd number of cache lines from the next. So do its rows, unless they are
+/* Each point's matrix lies by itself, an odd number of cache lines from the next. So do its rows, unless they fit
    one panel, which the microkernel reads fastest when it is packed. */
 static inline points points_for(const kernel_table *kernels, void *data, int64_t rows, int64_t channels)
 {
-    const int64_t tile_stride = channels == kernels->nr ? channels : staggered_stride(kernels, channels);
+    const int64_t tile_stride =
+        channels <= kernels->nr ? align_up(channels, kernels->lanes) : staggered_stride(kernels, channels);
     return (points){.data = data,
                     .rows = rows,
                     .channels = channels,

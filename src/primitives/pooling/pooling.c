@@ -44,11 +44,14 @@ static dnnb_status find_axis(const dnnb_pooling_options *options, int i, int64_t
     TRY(dnnb_check_entry("window", i, options->window[i], 0));
     if (options->window[i] == 0)
         return find_adaptive_axis(options, i, size, axis);
+    if (options->output_size[i] != 1)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.output_size[%d] is %" PRId64 ", but only a window of 0 is adaptive", i,
+                    options->output_size[i]);
     const sliding_options along = {.dimension = i,
                                    .slide = {.taps = options->window[i],
-                                              .stride = options->stride[i] ? options->stride[i] : options->window[i],
-                                              .dilation = options->dilation[i],
-                                              .padding = options->padding_before[i]},
+                                             .stride = options->stride[i] ? options->stride[i] : options->window[i],
+                                             .dilation = options->dilation[i],
+                                             .padding = options->padding_before[i]},
                                    .padding_after = options->padding_after[i]};
     TRY(dnnb_check_sliding(&along));
     TRY(dnnb_count_outputs(&along, size, options->ceil_mode, &axis->outputs));
@@ -63,6 +66,8 @@ static dnnb_status find_shape(const dnnb_pooling_options *options, const dnnb_de
 {
     const pooling_axis unused = {.size = 1, .outputs = 1, .slide = SINGLE_TAP, .counted = {0, 1}};
     TRY(dnnb_check_spatial_rank(x));
+    if (options->divisor != 0 && options->mode == DNNB_POOLING_MAX)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.divisor is %" PRId64 ", but a maximum has none", options->divisor);
     *shape = (pooling_shape){.rank = x->rank, .dims = {x->dims[0], x->dims[1]}, .axes = {unused, unused, unused}};
     for (int i = 2; i < x->rank; i++) {
         pooling_axis *axis = &shape->axes[SPACE_AXES - x->rank + i];
