@@ -39,7 +39,8 @@ static bool run_as_kernel(const operation *op, call *c, int32_t math)
         settings.math = math;
     torch_record *record = start_record(op->name);
     for (int i = 0; i < op->output_count; i++)
-        ask_for_huge_pages(c->out[i]);
+        if (c->out[i].data != c->in[0].data)
+            ask_for_huge_pages(c->out[i]);
     const bool ok = run_without_gil(op, c, settings);
     end_record(record);
     return ok;

@@ -14,6 +14,7 @@ from typing_extensions import Unpack
 import dnnb
 import dnnb.torch
 from dnnb import _core
+from dnnb._operations.batch_norm import Rectifier
 from dnnb._options import CommonOptions, Sizes
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -24,7 +25,7 @@ RENAMED = {("activation", "activation"): "name", ("activation_backward", "activa
 # What one module of operations lends to others.
 SHARED = {"refuse_unsaved_z", "formula_of", "slope_from", "differentiate_layer", "scale_and_shift"}
 # The options whose default is PyTorch's and not C's, or stands for another option.
-OWN_DEFAULTS = {"negative_slope", "padding_after"}
+OWN_DEFAULTS = {"negative_slope", "padding_before", "padding_after", "algorithm"}
 
 
 def public_functions(package):
@@ -66,7 +67,7 @@ def annotations(function):
 
 def allowed_types(default, choices):
     if choices:
-        return [Literal[tuple(choices)]]
+        return [Literal[tuple(choices)], *[Rectifier] * ("relu6" in choices)]
     if isinstance(default, tuple):
         return [Sizes]
     return [int, bool] if type(default) is int and default in (0, 1) else [type(default)]

@@ -87,8 +87,7 @@ def check_sample(info, sample, dtype):
         assert_close(got.double() / size, wanted / size, TERMS, dtype)
 
     is_empty = any(x.numel() == 0 for x in tensors_in(arguments))
-    is_a_mean = "adaptive_avg" in info.name and set(expected.shape[-int(info.name[-2]) :]) == {1}  # to PyTorch
-    assert is_empty or is_a_mean or report.dnnb or report.pytorch
+    assert is_empty or report.dnnb or report.pytorch
     assert is_empty or {reason for _, reason in report.pytorch} <= GOOD_REASONS
     return bool(report.dnnb)
 
@@ -145,11 +144,13 @@ OVERLOADS = cases("ATEN_CASES")
 def test_each_overload(operator, rng):
     """An overload that writes into a tensor takes the arguments of the plain one."""
     name, _, overload = operator.partition(".")
-    plain = getattr(torch.ops.aten, name.removesuffix("_")).default
-    args = OVERLOADS[name.removesuffix("_")](lambda *shape: scattered(rng, *shape).detach())
-    expected = plain(*args)
     call = getattr(getattr(torch.ops.aten, name), overload or "default")
-    out = {call._schema.arguments[-1].name: torch.empty_like(expected)} if overload else {}
+    has_out = call._schema.arguments[-1].is_out
+    plain = call if operator in OVERLOADS else getattr(torch.ops.aten, name.removesuffix("_")).default
+    args = OVERLOADS.get(operator) or OVERLOADS[name.removesuffix("_")]
+    args = args(lambda *shape: scattered(rng, *shape).detach())
+    expected = plain(*args)
+    out = {call._schema.arguments[-1].name: torch.empty_like(expected)} if has_out else {}
     with backend() as report:
         actual = call(*args, **out)
     assert (report.dnnb.total(), report.pytorch) == (1, {})

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from .. import _core
 from .._arrays import A, Array, empty_like
 from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
 from .._options import CommonOptions, lists_options
-from .activation import ActivationName
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -18,11 +17,13 @@ _batch_norm_backward = _core.operations["dnnb_batch_norm_backward"]
 _batch_norm_inference_forward = _core.operations["dnnb_batch_norm_inference_forward"]
 _batch_norm_inference_backward = _core.operations["dnnb_batch_norm_inference_backward"]
 
+Rectifier = Literal["none", "relu", "relu6"]
+
 
 class BatchNormOptions(CommonOptions, total=False):
     epsilon: float
     momentum: float
-    activation: ActivationName
+    activation: Rectifier
     biased: bool
     beta: float
     beta_dx: float

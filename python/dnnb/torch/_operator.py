@@ -205,9 +205,21 @@ def reads_factors(wanted: Collection[str], a: str, b: str) -> list[str]:
     return [name for name, other in ((a, b), (b, a)) if other in wanted]
 
 
-def for_each_dimension(sizes: Sizes, x: Tensor) -> list[int]:
-    listed = list(sizes) if isinstance(sizes, Sequence) else [sizes]
-    return listed * (x.ndim - 2) if len(listed) == 1 else listed
+def for_each_dimension(x: Tensor, **options: Sizes) -> dict[str, list[int]]:
+    """One size stands for all the dimensions of space."""
+    lists = {}
+    for name, sizes in options.items():
+        listed = list(sizes) if isinstance(sizes, Sequence) else [sizes]
+        if not all(hasattr(size, "__index__") for size in listed):
+            raise TypeError(f"{name} is {sizes!r}, but must be an integer, or one for each dimension of space")
+        lists[name] = listed * (x.ndim - 2) if len(listed) == 1 else listed
+    return lists
+
+
+def for_each_side(x: Tensor, padding: Sizes, before: Sizes | None, after: Sizes | None) -> dict[str, list[int]]:
+    both = for_each_dimension(x, padding=padding)["padding"]
+    before, after = (both if side is None else side for side in (before, after))
+    return for_each_dimension(x, padding_before=before, padding_after=after)
 
 
 def apply(operator: Any, *tensors: Tensor | None, **options: Any) -> Tensor:

@@ -43,6 +43,8 @@ def backward_arguments(new):
 
 ATEN_CASES = {
     "native_batch_norm": lambda new: [new(4, 3, 2), new(3), None, new(3), new(3).abs(), False, 0.1, 0.5],
+    "_native_batch_norm_legit": lambda new: [new(4, 3, 2), new(3), None, new(3), new(3).abs(), False, 0.1, 0.5],
+    "_native_batch_norm_legit.no_stats": lambda new: [new(4, 3, 2), new(3), None, True, 0.1, 0.5],
     "native_batch_norm_backward": backward_arguments,
 }
 
@@ -98,3 +100,21 @@ def test_a_convolutional_network_trains_as_it_does_on_pytorch(memory_format, rng
     assert (report.dnnb.total(), report.backward.total(), report.pytorch) == (2 * len(ours), 2 * len(ours), {})
     for got, wanted in zip(actual, outcome(theirs), strict=True):
         assert_close(got, wanted, terms=x.numel() ** 2, dtype=torch.float64)
+
+
+def test_one_channels_last_image_has_pytorchs_strides():
+    layer, x = nn.BatchNorm2d(3), torch.randn(6, 6, 3).permute(2, 0, 1)[None]
+    with dt.backend():
+        actual = layer(x)
+    assert actual.stride() == layer(x).stride()
+
+
+def test_frozen_statistics_may_be_updated_before_backward():
+    x, running = (
+        torch.ones(2, 1, requires_grad=True),
+        {"running_mean": torch.zeros(1), "running_variance": torch.ones(1)},
+    )
+    y = dt.batch_norm(x, training=False, epsilon=3, **running)
+    dt.batch_norm(x, **running)
+    y.sum().backward()
+    assert x.grad.tolist() == [[0.5], [0.5]]

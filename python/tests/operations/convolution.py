@@ -22,6 +22,10 @@ ARRAY_CASES = {
 
 AUTOGRAD_CASES = {
     "convolution": (partial(dt.convolution, padding=1, padding_after=(0, 2), stride=2), [(2, 2, 4, 3), (3, 2, 2, 2)]),
+    "convolution cropped": (
+        partial(dt.convolution, transposed=True, stride=3, padding_before=2, output_padding=2),
+        [(1, 2, 1), (2, 2, 1)],
+    ),
     "convolution transposed": (
         partial(dt.convolution, transposed=True, stride=3, padding=1, output_padding=2, groups=2, activation="silu"),
         [(2, 4, 3), (4, 2, 3), (4,)],
@@ -39,7 +43,7 @@ BACKEND_CASES = {
 OPINFO_NAMES = {f"nn.functional.conv{kind}{space}d": 0.8 for kind in ("", "_transpose") for space in (1, 2, 3)}
 
 ATEN_CASES = {
-    "convolution": lambda new: [new(2, 4, 5, 4), new(6, 2, 3, 2), new(6), *SETTINGS],
+    "_convolution": lambda new: [new(2, 4, 5, 4), new(6, 2, 3, 2), new(6), *SETTINGS, *[False] * 4],
     "convolution_backward": lambda new: [new(2, 6, 3, 3), new(2, 4, 5, 4), new(6, 2, 3, 2), [6], *SETTINGS, [True] * 3],
 }
 
@@ -75,7 +79,9 @@ def test_a_block_can_switch_winograd_off_and_products_precision_does_not_apply()
         for algorithm, method in (None, "winograd"), ("direct", "patches"):
             with dt.backend(algorithm=algorithm), dt.backend(route="own"):
                 assert_close(F.conv2d(x, w, padding=1), exact, terms=w[0].numel())
-            assert method in dnnb.last_kernel()
+                assert method in dnnb.last_kernel()
+                dt.convolution(x, w, padding=1)
+                assert method in dnnb.last_kernel()
     finally:
         torch.set_float32_matmul_precision("highest")
 
@@ -93,3 +99,25 @@ def test_results_have_pytorchs_strides(dtype, space, transposed, rng):
         with dt.backend():
             actual = call()
         assert actual.squeeze().stride() == call().squeeze().stride()
+
+
+def test_mono_audio_has_pytorchs_strides():
+    x, w = torch.randn(2, 20, 1).transpose(1, 2), torch.randn(8, 1, 3)
+    with dt.backend():
+        actual = F.conv1d(x, w)
+    assert actual.stride() == F.conv1d(x, w).stride()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_a_trace_records_the_convolution():
+    layer, x = torch.nn.Conv2d(2, 2, 3), torch.randn(1, 2, 5, 5)
+    with dt.backend():
+        traced = torch.jit.trace(layer, torch.zeros_like(x))
+    with dt.backend() as report:
+        assert_close(traced(x), F.conv2d(x.double(), layer.weight.double(), layer.bias.double()), terms=18)
+    assert report.dnnb["convolution"] == 2
+
+
+def test_sizes_that_are_no_integers_are_named():
+    with pytest.raises(TypeError, match="padding is 'same', but must be an integer"):
+        dt.convolution(torch.ones(1, 1, 3), torch.ones(1, 1, 3), padding="same")

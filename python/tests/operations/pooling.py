@@ -23,7 +23,7 @@ AUTOGRAD_CASES = {
     "max pooling": (partial(dt.pooling, window=2, stride=1, dilation=(1, 2), padding=1), [(2, 2, 3, 4)]),
     "average pooling": (partial(AVERAGE, window=3, stride=2, padding=1, ceil_mode=True), [(2, 2, 4)]),
     "partly adaptive": (
-        partial(AVERAGE, window=(0, 2), output_size=3, padding=(0, 1), count_padding=False),
+        partial(AVERAGE, window=(0, 2), output_size=(3, 1), padding=(0, 1), count_padding=False),
         [(2, 2, 5, 3)],
     ),
 }
@@ -31,6 +31,7 @@ AUTOGRAD_CASES = {
 BACKEND_CASES = {
     "avg_pool1d": (partial(F.avg_pool1d, kernel_size=3, padding=1, count_include_pad=False), "bc7"),
     "avg_pool2d": (partial(F.avg_pool2d, kernel_size=2, ceil_mode=True), "bchw"),
+    "global average": (partial(F.adaptive_avg_pool2d, output_size=1), "bchw"),
     "adaptive_avg_pool2d": (partial(F.adaptive_avg_pool2d, output_size=(3, 2)), "chw"),
 }
 
@@ -90,3 +91,9 @@ def test_results_and_gradients_have_pytorchs_strides(kind, space, is_batched, rn
                 y = pool(x, 2)
                 strides.append((y.stride(), torch.autograd.grad(y, x, torch.ones_like(y))[0].stride()))
         assert strides[0] == strides[1]
+
+
+@pytest.mark.parametrize(("option", "message"), [("output_size", "only a window of 0"), ("divisor", "a maximum has")])
+def test_an_option_that_would_do_nothing_is_refused(option, message):
+    with pytest.raises(dnnb.Error, match=message):
+        dnnb.pooling(np.ones((1, 1, 4)), window=2, **{option: 3})

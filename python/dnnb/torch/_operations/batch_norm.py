@@ -10,16 +10,18 @@ from torch import Tensor
 import dnnb
 
 from ..._core import kernels
-from ..._operations.activation import ActivationName
+from ..._operations.batch_norm import Rectifier
 from .._kernels import HALVES, declining_errors, kernel, parameter_dtype, require, require_floats
 from .._layouts import empty, empty_in_format, suggested_format
-from .._operator import Gradients, Operator, Options, apply_whole, statistics_dtype
+from .._operator import Gradients, Operator, Options, apply_whole, refuse_gradient, statistics_dtype
 from .activation import formula_of
 
 _batch_norm_forward = kernels["dnnb_batch_norm_forward"]
 _batch_norm_backward = kernels["dnnb_batch_norm_backward"]
 _batch_norm_inference_forward = kernels["dnnb_batch_norm_inference_forward"]
 _batch_norm_inference_backward = kernels["dnnb_batch_norm_inference_backward"]
+
+_FORMATS = {4: (torch.contiguous_format, torch.channels_last), 5: (torch.contiguous_format, torch.channels_last_3d)}
 
 
 def _per_channel(values: Tensor, x: Tensor) -> Tensor:
@@ -85,20 +87,24 @@ def batch_norm(
     momentum: float = 0.1,
     epsilon: float = 1e-5,
     biased: bool = False,
-    activation: ActivationName = "none",
+    activation: Rectifier = "none",
 ) -> Tensor:
     """activation(the normalised x * weight + bias + residual). Training updates the running statistics, if given."""
     running = running_mean, running_variance
     for name, statistic in zip(("running_mean", "running_variance"), running, strict=True):
         if statistic is not None and statistic.shape != x.shape[1:2]:
             raise ValueError(f"{name} is {list(statistic.shape)}, but must be {list(x.shape[1:2])}")
+        if not training:
+            refuse_gradient(name, statistic)
+    # Backward reads copies, since a call that trains may update the statistics before then.
+    frozen = [None if training or statistic is None else statistic.clone() for statistic in running]
     y, mean, _, variance = apply_whole(
         torch.ops.dnnb.batch_norm,
         x,
         weight,
         bias,
         residual,
-        *((None, None) if training else running),
+        *frozen,
         training=training,
         epsilon=epsilon,
         activation=activation,
@@ -112,7 +118,9 @@ def batch_norm(
 
 
 def _result_like(x: Tensor) -> Tensor:
-    return empty_in_format(x.shape, x.dtype, torch.contiguous_format if x.is_contiguous() else suggested_format(x))
+    """A dense x keeps its format, even where a batch of one has a stride that suggests the other."""
+    dense = (each for each in _FORMATS.get(x.ndim, ()) if x.is_contiguous(memory_format=each))
+    return empty_in_format(x.shape, x.dtype, next(dense, None) or suggested_format(x))
 
 
 def _check(x: Tensor, epsilon: float, *parameters: Tensor | None) -> torch.dtype:
@@ -121,7 +129,7 @@ def _check(x: Tensor, epsilon: float, *parameters: Tensor | None) -> torch.dtype
     return parameter_dtype(x, *parameters)
 
 
-@kernel("batch_norm", "native_batch_norm")
+@kernel("batch_norm", "native_batch_norm", "_native_batch_norm_legit")
 @declining_errors
 def _native_batch_norm(
     x: Tensor,
@@ -142,6 +150,11 @@ def _native_batch_norm(
     else:
         _batch_norm_inference_forward(x, weight, bias, None, *running, y, epsilon=epsilon)
     return y, mean, rstd
+
+
+@kernel("batch_norm", "_native_batch_norm_legit.no_stats")
+def _batch_norm_without_statistics(x: Tensor, weight: Tensor | None, bias: Tensor | None, *settings: Any) -> Any:
+    return _native_batch_norm(x, weight, bias, None, None, *settings)
 
 
 @kernel("batch_norm", "native_batch_norm_backward")

@@ -22,6 +22,7 @@ from .._operator import (
     Tensors,
     apply,
     for_each_dimension,
+    for_each_side,
     is_abstract,
     reads_factors,
     result_dtype,
@@ -47,8 +48,10 @@ def _sums(x: Tensor, w: Tensor, bias: Tensor | None, **options: Any) -> Tensor:
         x, w, None, options["stride"], zeros, options["dilation"], options["transposed"], zeros, options["groups"]
     )
     if options["transposed"]:
-        kept = [extra - cut for extra, cut in zip(options["output_padding"], after, strict=True)]
-        z = functional.pad(z, _sides_for_pad([-cut for cut in before], kept))
+        z = functional.pad(
+            z, _sides_for_pad(zeros, options["output_padding"])
+        )  # first, since the cuts may reach into it
+        z = functional.pad(z, [-cut for cut in _sides_for_pad(before, after)])
     return z if bias is None else z + bias.view(-1, *[1] * len(zeros))
 
 
@@ -90,6 +93,11 @@ class Convolution(Operator):
         return differentiate_layer(lambda *inputs: _sums(*inputs, **options), saved, incoming, wanted, options)
 
 
+def _blocks_algorithm() -> Algorithm:
+    block = None if torch.compiler.is_compiling() else thread.block
+    return block.algorithm if block and block.algorithm else "auto"
+
+
 def convolution(
     x: Tensor,
     w: Tensor,
@@ -97,6 +105,7 @@ def convolution(
     *,
     stride: Sizes = 1,
     padding: Sizes = 0,
+    padding_before: Sizes | None = None,
     padding_after: Sizes | None = None,
     dilation: Sizes = 1,
     groups: int = 1,
@@ -104,26 +113,23 @@ def convolution(
     output_padding: Sizes = 0,
     activation: ActivationName = "none",
     negative_slope: float = NEGATIVE_SLOPE,
-    algorithm: Algorithm = "auto",
+    algorithm: Algorithm | None = None,
     route: Route | None = None,
     math: Math | None = None,
 ) -> Tensor:
-    """activation(x convolved with w, + bias). padding goes on both sides, unless there is a padding_after."""
+    """activation(x convolved with w, + bias). padding goes on each side that has none of its own."""
     return apply(
         torch.ops.dnnb.convolution,
         x,
         w,
         bias,
-        stride=for_each_dimension(stride, x),
-        dilation=for_each_dimension(dilation, x),
-        padding_before=for_each_dimension(padding, x),
-        padding_after=for_each_dimension(padding if padding_after is None else padding_after, x),
-        output_padding=for_each_dimension(output_padding, x),
+        **for_each_dimension(x, stride=stride, dilation=dilation, output_padding=output_padding),
+        **for_each_side(x, padding, padding_before, padding_after),
         groups=groups,
         transposed=transposed,
         activation=activation,
         negative_slope=negative_slope,
-        algorithm=algorithm,
+        algorithm=algorithm or _blocks_algorithm(),
         keeps_z=slope_from(activation) == "z" and needs_gradient(x, w, bias),
         route=route,
         math=math,
@@ -152,7 +158,7 @@ def _options(x: Tensor, w: Tensor, settings: Sequence[Any]) -> Options:
         "output_padding": output_padding,
         "groups": groups,
         "transposed": transposed,
-        "algorithm": (thread.block and thread.block.algorithm) or "auto",
+        "algorithm": _blocks_algorithm(),
         "math": _math_for(x),
     }
 
@@ -161,13 +167,15 @@ def _format(x: Tensor, w: Tensor, settings: Sequence[Any]) -> torch.memory_forma
     """That of the results, which depends on the code that PyTorch would have chosen."""
     backend = torch._C._select_conv_backend(x, w, None, *settings, None)
     if x.ndim == 3:  # which PyTorch runs as a contiguous image of one row
-        x, w = empty(x.shape, x.dtype).unsqueeze(2), w.unsqueeze(2)
+        x, w = (x if x.is_contiguous() else empty(x.shape, x.dtype)).unsqueeze(2), w.unsqueeze(2)
     return torch._C._conv_determine_backend_memory_format(x, w, backend)
 
 
-@kernel("convolution", "convolution")
+@kernel("convolution", "_convolution")
 @declining_errors
-def _convolution(x: Tensor, w: Tensor, bias: Tensor | None, *settings: Any) -> Tensor:
+def _convolution(x: Tensor, w: Tensor, bias: Tensor | None, *rest: Any) -> Tensor:
+    """aten::convolution comes down to this, which is also what torch.jit.trace records. Its last flags are cuDNN's."""
+    settings = rest[:6]
     require_floats(x, w, bias)
     options = _options(x, w, settings)
     y = empty_in_format(_convolution_output_shape(x, w, **options), x.dtype, _format(x, w, settings))

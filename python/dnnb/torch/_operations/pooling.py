@@ -11,9 +11,19 @@ import dnnb
 from ..._core import kernels, shape_queries
 from ..._operations.pooling import PoolingMode
 from ..._options import Sizes
-from .._kernels import declining_errors, kernel, require, require_floats, require_shapes
+from .._kernels import declining_errors, fuses, kernel, records, require, require_floats, require_shapes
 from .._layouts import empty_in_format, empty_in_order, suggested_format
-from .._operator import Gradients, Operator, Options, Tensors, apply, for_each_dimension, gradients_of, is_abstract
+from .._operator import (
+    Gradients,
+    Operator,
+    Options,
+    Tensors,
+    apply,
+    for_each_dimension,
+    for_each_side,
+    gradients_of,
+    is_abstract,
+)
 
 _pooling_forward = kernels["dnnb_pooling_forward"]
 _pooling_backward = kernels["dnnb_pooling_backward"]
@@ -106,6 +116,7 @@ def pooling(
     window: Sizes = 0,
     stride: Sizes = 0,
     padding: Sizes = 0,
+    padding_before: Sizes | None = None,
     padding_after: Sizes | None = None,
     dilation: Sizes = 1,
     output_size: Sizes = 1,
@@ -118,12 +129,8 @@ def pooling(
         torch.ops.dnnb.pooling,
         x,
         kind=mode,
-        window=for_each_dimension(window, x),
-        stride=for_each_dimension(stride, x),
-        dilation=for_each_dimension(dilation, x),
-        padding_before=for_each_dimension(padding, x),
-        padding_after=for_each_dimension(padding if padding_after is None else padding_after, x),
-        output_size=for_each_dimension(output_size, x),
+        **for_each_dimension(x, window=window, stride=stride, dilation=dilation, output_size=output_size),
+        **for_each_side(x, padding, padding_before, padding_after),
         divisor=divisor,
         count_padding=count_padding,
         ceil_mode=ceil_mode,
@@ -239,6 +246,16 @@ def _register(space: int) -> None:
     @declining_errors
     def adaptive_average(x: Tensor, sizes: Sequence[int]) -> Any:
         return _forward(x, space, _adaptive(sizes, space) | {"mode": "average"}, keeps_format)
+
+    @fuses("adaptive_avg_pool", f"adaptive_avg_pool{space}d")
+    def global_average(x: Tensor, sizes: Sequence[int]) -> Tensor | None:
+        """PyTorch would take a mean, which is not dnnb's."""
+        if list(sizes) != [1] * space:
+            return None
+        memory_format = _format(x, space, keeps_format=True)
+        records(x)
+        y: Tensor = getattr(torch, f"_adaptive_avg_pool{space}d")(x, sizes)
+        return y.to(memory_format=memory_format)
 
     @kernel("adaptive_avg_pool", f"_adaptive_avg_pool{space}d_backward")
     @declining_errors
