@@ -370,7 +370,7 @@ Test(attention, bad_options_types_and_overlaps_are_refused)
     CHECK_BOTH_REFUSE(options.causal, 2, DNNB_BAD_ARGUMENT, "causal", "2");
     CHECK_BOTH_REFUSE(options.reserved, 1, DNNB_BAD_ARGUMENT, "reserved");
     CHECK_BOTH_REFUSE(v, NULL, DNNB_BAD_ARGUMENT, "v.desc is NULL");
-    CHECK_BOTH_REFUSE(mask, uniform("mask", DNNB_U8, SHAPE(5, 6)), DNNB_BAD_TYPE, "mask is u8");
+    CHECK_BOTH_REFUSE(mask, uniform("mask", DNNB_S8, SHAPE(5, 6)), DNNB_BAD_TYPE, "mask is s8");
     CHECK_BOTH_REFUSE(lse, uniform("lse", DNNB_BF16, SHAPE(4, 5)), DNNB_BAD_TYPE, "lse is bf16");
 
     attention_case c = good;

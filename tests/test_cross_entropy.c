@@ -154,6 +154,7 @@ Test(cross_entropy, bad_input_is_refused)
     o.axis = 2;
     CHECK_REFUSED(dnnb_cross_entropy_forward(NULL, &o, logits, labels, none, loss), DNNB_BAD_ARGUMENT,
                   "options.axis is 2");
+    o.axis = 1;
     o.reduction = 3;
     CHECK_REFUSED(dnnb_cross_entropy_forward(NULL, &o, logits, labels, none, loss), DNNB_BAD_ARGUMENT,
                   "options.reduction is 3");

@@ -22,16 +22,21 @@ typedef struct {
     int64_t causal_offset;            /* 0; keys - queries aligns the last query with the last key */
     int32_t causal;                   /* query i sees key j only if j <= i + causal_offset */
     int32_t reserved;
+    int64_t window;        /* unless it is 0, query i sees key j only if j > i + causal_offset - window; 0 */
+    double dropout;        /* the probability of dropping a weight; 0 */
+    uint64_t seed, offset; /* of the dropout; 0 */
+    double beta_dmask;     /* 0 */
 } dnnb_attention_options;
 
 /* clang-format off */
-#define DNNB_ATTENTION_OPTIONS_INIT {sizeof(dnnb_attention_options), 0, 0, 0, 0, 0, 0, 0}
+#define DNNB_ATTENTION_OPTIONS_INIT {sizeof(dnnb_attention_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 /* clang-format on */
 
 /* s   = scale * q * k' + mask
-   out = softmax(s) * v
+   out = dropout(softmax(s)) * v
    lse = log(sum(exp(s)))
-   mask is optional. So is lse, which is f32 or f64 and is all that backward needs of s. */
+   mask is optional, and one of u8 is boolean: it hides a key where it is 0. lse is optional too, is f32 or f64, and is
+   all that backward needs of s. The weights that are dropped are those that dnnb_dropout_forward would drop. */
 DNNB_API dnnb_status dnnb_attention_forward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
                                             dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_output out,
                                             dnnb_output lse);
@@ -42,6 +47,19 @@ DNNB_API dnnb_status dnnb_attention_backward(dnnb_stream *stream, const dnnb_att
                                              dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_input out,
                                              dnnb_input lse, dnnb_input dout, dnnb_output dq, dnnb_output dk,
                                              dnnb_output dv);
+
+/* The same pair for a padded batch. Both lengths are optional, are s32 or s64, and broadcast to the dimensions before
+   the heads. A sequence has only its first so many queries and keys, and what lies past those is never used. */
+DNNB_API dnnb_status dnnb_attention_forward_ex(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
+                                               dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_input query_lengths,
+                                               dnnb_input key_lengths, dnnb_output out, dnnb_output lse);
+
+/* dmask is the gradient of a floating-point mask. */
+DNNB_API dnnb_status dnnb_attention_backward_ex(dnnb_stream *stream, const dnnb_attention_options *options,
+                                                dnnb_input q, dnnb_input k, dnnb_input v, dnnb_input mask,
+                                                dnnb_input query_lengths, dnnb_input key_lengths, dnnb_input out,
+                                                dnnb_input lse, dnnb_input dout, dnnb_output dq, dnnb_output dk,
+                                                dnnb_output dv, dnnb_output dmask);
 
 DNNB_END_DECLS
 #endif

@@ -122,6 +122,17 @@ void dnnb_view_init(view *out, dnnb_input tensor, int rank, const int64_t *dims,
 void dnnb_view_init_strided(view *out, dnnb_input tensor, const int64_t *dims, const int64_t *strides,
                             const grouping *groups);
 
+/* Views a tensor of rank 1 or more as rows of its last dimension. An absent one gets NULL data. */
+static inline void view_rows(view *out, dnnb_input tensor)
+{
+    out->data = NULL;
+    if (!tensor.desc)
+        return;
+    const int rank = tensor.desc->rank;
+    dnnb_view_init(out, tensor, rank, tensor.desc->dims,
+                   &(grouping){.rows = axes_between(0, rank - 1), .columns = axes_between(rank - 1, rank)});
+}
+
 static inline dnnb_input as_input(dnnb_output tensor)
 {
     return dnnb_in(tensor.desc, tensor.data);

@@ -13,6 +13,7 @@
 
 #include "kernels/cpu.h"
 #include "kernels/pixels.h"
+#include "kernels/updates.h"
 
 typedef enum { IN_F32, IN_F64, IN_S32 /* wraps */, IN_S64, ARITHMETICS } arithmetic;
 
@@ -82,6 +83,31 @@ typedef enum {
     ACTIVATION_GRADIENT /* act'(in[0]) * in[1] */
 } activation_form;
 
+/* The first four are dnnb_binary_operation's, on in[0] and in[1]. */
+typedef enum {
+    COMBINE_ADD,
+    COMBINE_SUBTRACT,
+    COMBINE_MULTIPLY,
+    COMBINE_DIVIDE,
+    COMBINE_DIVISOR_GRADIENT, /* -in[0] * in[2] / in[1]^2 */
+    COMBINE_WITH_FACTORS      /* in[0] * in[1], which is a parameter */
+} combination;
+
+enum { ROTATION_FIRST, ROTATION_SECOND, ROTATION_COS, ROTATION_SIN, ROTATION_INPUTS };
+
+typedef struct {
+    uint64_t seed, offset;
+} random_key;
+
+/* min(shift + scale * a standard value, most) */
+typedef struct {
+    bool is_normal; /* or else uniform */
+    double shift, scale, most;
+} random_rule;
+
+/* No vector has more lanes. */
+enum { MAX_LANES = 16 };
+
 /* Sums over a row, where d is in[0] minus the row's centre. The last two need a g. */
 enum { SUM_OF_D, SUM_OF_D_SQUARED, SUM_OF_G, SUM_OF_G_TIMES_D, MOMENT_SUMS };
 
@@ -118,6 +144,12 @@ typedef struct {
     void (*sum)(const row_tile *tile, row_total *sums);
     void (*dot)(const row_tile *tile, row_total *sums);
 
+    /* For the s64 table only. The 128 bits of each of so many counters, with room for MAX_LANES more. The key is the
+       seed, and a counter's upper half is the offset. */
+    void (*philox)(random_key key, uint64_t first, int64_t counters, uint64_t *out);
+    /* For the f64 table only. A value from each 64 bits. */
+    void (*random_values)(const uint64_t *bits, int64_t count, const random_rule *rule, double *out);
+
     /* The rest is for the floating tables only. */
 
     /* Each row's largest in[0], counting NaN as +inf. */
@@ -134,6 +166,8 @@ typedef struct {
     /* Takes the peaks and sums, which start from -inf and 0, on through one more tile along the same rows. Writes
        out = exp(in[0] - peak), and rescales earlier, if given, which was made with the peaks as they were. */
     void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
+    /* Sets a row of scores to -inf where a mask, whose elements are step apart, is 0. */
+    void (*hide)(const uint8_t *mask, int64_t step, int64_t count, void *scores);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
     /* The same, sums included, for whole rows that are not across and have no diagonal. */
@@ -157,6 +191,17 @@ typedef struct {
     /* out = scale * (g * weight - trend(in[0])), where g is in[1], or with an activation, in[1] * act'(in[2]). */
     void (*channel_norm_gradient)(const row_tile *tile, const row_norms *trends, const row_total *weights,
                                   const row_total *scales, dnnb_activation act);
+
+    /* Fills out. The tile is not across. */
+    void (*combine)(const row_tile *tile, combination kind);
+    /* Turns each pair of a first and a second value, into two planes. */
+    void (*rotate)(const plane *in, const plane *out, int64_t rows, int64_t columns, bool backwards);
+    /* From each 16 bits: 0 if they are below the threshold, and otherwise scale. Both have room for whole vectors. */
+    void (*dropout_factors)(const void *bits, int64_t count, int32_t threshold, double scale, void *out);
+
+    /* updates.h describes these. */
+    void (*adamw)(const update_row *row, adamw_rule rule);
+    void (*sgd)(const update_row *row, sgd_rule rule);
 
     /* pixels.h describes these. */
     void (*depthwise)(const depthwise_block *block);

@@ -8,13 +8,18 @@
 #include "kernels/loops/activation.h"
 #include "kernels/loops/attention.h"
 #include "kernels/loops/channel_norm.h"
+#include "kernels/loops/combine.h"
 #include "kernels/loops/cross_entropy.h"
 #include "kernels/loops/depthwise.h"
 #include "kernels/loops/layer_norm.h"
 #include "kernels/loops/moments.h"
 #include "kernels/loops/pooling.h"
+#include "kernels/loops/random.h"
 #include "kernels/loops/softmax.h"
+#include "kernels/loops/update.h"
 #include "kernels/loops/winograd.h"
+#elif defined(ARITHMETIC_S64)
+#include "kernels/loops/philox.h"
 #endif
 
 const kernel_table KERNEL_TABLE = {
@@ -27,12 +32,18 @@ const kernel_table KERNEL_TABLE = {
     .fill = fill,
     .sum = sum,
     .dot = dot,
+#if defined(ARITHMETIC_S64)
+    .philox = philox,
+#elif defined(ARITHMETIC_F64)
+    .random_values = random_values,
+#endif
 #if FLOATING
     .strict_peak = strict_peak,
     .softmax_measure = softmax_measure,
     .softmax_keep = softmax_keep,
     .softmax_normalise = softmax_normalise,
     .softmax_continue = softmax_continue,
+    .hide = hide,
     .softmax_gradient = softmax_gradient,
     .softmax_gradient_in_one_pass = softmax_gradient_in_one_pass,
     .activate = activate,
@@ -43,6 +54,11 @@ const kernel_table KERNEL_TABLE = {
     .layer_norm_parameter_sums = layer_norm_parameter_sums,
     .channel_norm = channel_norm,
     .channel_norm_gradient = channel_norm_gradient,
+    .combine = combine,
+    .rotate = rotate,
+    .dropout_factors = dropout_factors,
+    .adamw = adamw,
+    .sgd = sgd,
     .depthwise = depthwise,
     .depthwise_weights = depthwise_weights,
     .winograd = winograd,

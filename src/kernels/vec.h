@@ -28,6 +28,7 @@
 typedef float real UNALIGNED;
 #define WORK_TYPE DNNB_F32
 #define REAL_BYTES 4
+#define REAL_MIN FLT_MIN
 #define REAL_MAX FLT_MAX
 #define ROUNDER 0x1.8p23F /* adding it rounds to an integer, which lands in the low bits */
 #define FLOATING 1
@@ -35,6 +36,7 @@ typedef float real UNALIGNED;
 typedef double real UNALIGNED;
 #define WORK_TYPE DNNB_F64
 #define REAL_BYTES 8
+#define REAL_MIN DBL_MIN
 #define REAL_MAX DBL_MAX
 #define ROUNDER 0x1.8p52
 #define FLOATING 1

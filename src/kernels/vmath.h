@@ -59,7 +59,8 @@ INLINE vec vexp(vec x, exponential of)
     return vexp_negative(vmin(of.limit * (1 + (real)1 / EXPONENT_BIAS), x), of);
 }
 
-/* For x that is 0, NaN, or finite and normal. With x = 2^e * m and m near 1, log(m) = 2 * atanh((m - 1) / (m + 1)). */
+/* For x that is 0, NaN, or finite and normal. With x = 2^e * m and m near 1, log(m) = 2 * atanh((m - 1) / (m + 1)).
+   No step is fused, so that random numbers are the same on every CPU. */
 INLINE vec vlog(vec x)
 {
     const vmask exponent = ((vmask)x - (vmask)vsplat((real)M_SQRT1_2)) >> MANTISSA_BITS;
@@ -68,9 +69,9 @@ INLINE vec vlog(vec x)
     vec series = {0};
     UNROLL
     for (int i = LOG_TERMS - 1; i >= 0; i--)
-        series = vfma(series, s * s, vsplat((real)2 / (real)(2 * i + 1)));
+        series = series * (s * s) + (real)2 / (real)(2 * i + 1);
     const vec special = vselect((vmask)(x == 0), vsplat(-INFINITY), x);
-    return vselect((vmask)(x > 0), vfma(e, vsplat((real)M_LN2), s * series), special);
+    return vselect((vmask)(x > 0), e * (real)M_LN2 + s * series, special);
 }
 
 #endif

@@ -11,15 +11,8 @@ enum { INPUT_X, INPUT_DY };
 static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
     const activation_problem *problem = job->context;
-    const int64_t terms = tile->place.columns;
-    row_tile values = {.rows = tile->place.rows,
-                       .terms = terms,
-                       .diagonal = terms,
-                       .in = {tile->in[INPUT_X]},
-                       .out = tile->out[0],
-                       .halves = tile->halves};
-    if (problem->backward)
-        values.in[INPUT_DY] = tile->in[INPUT_DY];
+    const plane dy = problem->backward ? tile->in[INPUT_DY] : (plane){0};
+    const row_tile values = as_row_tile(tile, tile->in[INPUT_X], dy, tile->out[0]);
     job->kernels->activate(&values, problem->activation, problem->backward ? ACTIVATION_GRADIENT : ACTIVATION_PLAIN);
 }
 

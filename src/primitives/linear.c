@@ -54,17 +54,6 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_linear_options 
     return DNNB_OK;
 }
 
-/* Views a tensor as rows of its last dimension. An absent one gets NULL data. */
-static void view_rows(view *out, dnnb_input tensor)
-{
-    out->data = NULL;
-    if (!tensor.desc)
-        return;
-    const int rank = tensor.desc->rank;
-    dnnb_view_init(out, tensor, rank, tensor.desc->dims,
-                   &(grouping){.rows = axes_between(0, rank - 1), .columns = axes_between(rank - 1, rank)});
-}
-
 static dnnb_status run_forward(dnnb_stream *stream, const linear_problem *layer)
 {
     const dnnb_linear_options *options = &layer->options;

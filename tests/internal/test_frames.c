@@ -16,7 +16,7 @@ static void add_inputs_and_index(const elementwise_job *job, const elementwise_t
                 sum += work_value(job->kernels, tile->in[i].data, row * tile->in[i].stride + column);
             for (int i = 0; i < job->outputs; i++)
                 set_work_value(job->kernels, tile->out[i].data, row * tile->out[i].stride + column,
-                               (i + 1) * sum + (double)logical_index(tile, row, column));
+                               (i + 1) * sum + (double)(logical_index(tile, row) + column));
         }
 }
 

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "philox.h"
+
 enum {
     EXP_ROUNDINGS = 8,     /* exp and log are good to 4 units in the last place */
     KEYS_PER_RESCALE = 16, /* a running sum is multiplied by an exponential at most this often */
@@ -21,12 +23,16 @@ static int64_t from_end(const tensor *t, int back)
     return back < t->shape.rank ? t->shape.dims[t->shape.rank - 1 - back] : 1;
 }
 
+static const tensor *dmask_if_summed(const attention_case *c)
+{
+    return c->dmask && from_end(c->dmask, 0) > 1 ? c->dmask : NULL;
+}
+
 static model model_of(const attention_case *c)
 {
-    const bool is_f64 = work_type(c->q, c->k, c->v) == DNNB_F64 || work_type(c->mask, c->out, c->lse) == DNNB_F64 ||
-                        work_type(c->dq, c->dk, c->dv) == DNNB_F64 || (c->dout && c->dout->type == DNNB_F64);
     return (model){.of = c,
-                   .work = is_f64 ? DNNB_F64 : DNNB_F32,
+                   .work = WORK_TYPE_OF(c->q, c->k, c->v, c->mask, c->out, c->lse, c->dout, c->dq, c->dk, c->dv,
+                                        dmask_if_summed(c)),
                    .rows = shape_product(c->q->shape, 0, c->q->shape.rank - 1),
                    .queries = from_end(c->q, 1),
                    .keys = from_end(c->k, 1),
@@ -45,10 +51,41 @@ static int64_t first_key(const model *m, int64_t row)
     return row / m->queries / m->group * m->keys;
 }
 
+static int64_t length_of(const model *m, const tensor *lengths, int64_t row, int64_t whole)
+{
+    if (!lengths)
+        return whole;
+    tensor_shape batch = m->of->q->shape;
+    batch.rank = batch.rank > 3 ? batch.rank - 3 : 0;
+    return (int64_t)tensor_get(lengths, shape_source(lengths->shape, batch, row / m->queries / from_end(m->of->q, 2)));
+}
+
+/* Under the causal rule and the lengths. */
 static int64_t keys_seen(const model *m, int64_t row)
 {
     const double last = (double)(row % m->queries) + (double)m->of->options.causal_offset;
-    return m->of->options.causal ? (int64_t)fmax(0, fmin(last + 1, (double)m->keys)) : m->keys;
+    const int64_t keys = length_of(m, m->of->key_lengths, row, m->keys);
+    if (row % m->queries >= length_of(m, m->of->query_lengths, row, m->queries))
+        return 0;
+    return m->of->options.causal ? (int64_t)fmax(0, fmin(last + 1, (double)keys)) : keys;
+}
+
+/* What the window and the mask add to a score. */
+static double bias_at(const model *m, int64_t row, int64_t key, int64_t mask_start)
+{
+    const dnnb_attention_options *o = &m->of->options;
+    const double mask = m->mask ? m->mask[mask_start + key * shape_step(m->of->mask->shape, 0)] : 0;
+    if (o->window && (double)(key - row % m->queries) <= (double)o->causal_offset - (double)o->window)
+        return -INFINITY;
+    return m->mask && m->of->mask->type == DNNB_U8 ? (mask != 0 ? 0 : -INFINITY) : mask;
+}
+
+static estimate dropped(const model *m, estimate weight, int64_t row, int64_t key)
+{
+    const dnnb_attention_options *o = &m->of->options;
+    const double factor = reference_dropout_factor(o->dropout, o->seed, o->offset, row * m->keys + key);
+    return (estimate){factor * weight.value,
+                      factor * (weight.error + (o->dropout > 0) * 2 * roundoff(m->work) * fabs(weight.value))};
 }
 
 static int64_t mask_start(const model *m, int64_t row)
@@ -78,8 +115,7 @@ static estimate probabilities(const model *m, int64_t row, estimate *p)
     double peak = -DBL_MAX, sum = 0, spread = 0;
     for (int64_t j = 0; j < seen; j++) {
         const estimate product = dot(m, m->q + row * m->depth, m->k + (first_key(m, row) + j) * m->depth, m->depth);
-        const double s =
-            m->scale * product.value + (m->mask ? m->mask[start + j * shape_step(m->of->mask->shape, 0)] : 0);
+        const double s = m->scale * product.value + bias_at(m, row, j, start);
         p[j] = (estimate){s, fabs(m->scale) * product.error + u * fabs(s)};
         peak = fmax(peak, s);
     }
@@ -117,12 +153,12 @@ static void reference_forward(const model *m, estimate *out, estimate *lse)
     for (int64_t row = 0; row < m->rows; row++) {
         lse[row] = probabilities(m, row, p);
         for (int64_t j = 0, seen = keys_seen(m, row); j < seen; j++)
-            accumulate(m, out + row * m->value_depth, p[j], m->v + (first_key(m, row) + j) * m->value_depth,
-                       m->value_depth, seen);
+            accumulate(m, out + row * m->value_depth, dropped(m, p[j], row, j),
+                       m->v + (first_key(m, row) + j) * m->value_depth, m->value_depth, seen);
     }
 }
 
-static void reference_backward(const model *m, estimate *dq, estimate *dk, estimate *dv)
+static void reference_backward(const model *m, estimate *dq, estimate *dk, estimate *dv, estimate *dmask)
 {
     const int64_t depth = m->depth, width = m->value_depth, rows_of_a_key = m->group * m->queries;
     const double *out = tensor_values(m->of->out), *dout = tensor_values(m->of->dout);
@@ -132,14 +168,17 @@ static void reference_backward(const model *m, estimate *dq, estimate *dk, estim
         const estimate delta = dot(m, dout + row * width, out + row * width, width);
         for (int64_t j = 0, seen = keys_seen(m, row); j < seen; j++) {
             const int64_t key = first_key(m, row) + j;
-            const estimate dp = dot(m, dout + row * width, m->v + key * width, width);
+            const estimate dp = dropped(m, dot(m, dout + row * width, m->v + key * width, width), row, j);
             const double difference = dp.value - delta.value;
             const double error = p[j].value * (dp.error + delta.error) +
                                  fabs(difference) * (p[j].error + 4 * roundoff(m->work) * p[j].value);
             const estimate ds = {m->scale * p[j].value * difference, fabs(m->scale) * error};
             accumulate(m, dq + row * depth, ds, m->k + key * depth, depth, seen);
             accumulate(m, dk + key * depth, ds, m->q + row * depth, depth, rows_of_a_key);
-            accumulate(m, dv + key * width, p[j], dout + row * width, width, rows_of_a_key);
+            accumulate(m, dv + key * width, dropped(m, p[j], row, j), dout + row * width, width, rows_of_a_key);
+            if (dmask_if_summed(m->of))
+                accumulate(m, dmask + mask_start(m, row) + j, (estimate){p[j].value * difference, error}, (double[]){1},
+                           1, m->rows);
         }
     }
 }
@@ -155,10 +194,24 @@ static dnnb_status run_backward(dnnb_stream *stream, const void *options, const 
                                    out[2]);
 }
 
+static dnnb_status run_forward_ex(dnnb_stream *stream, const void *options, const dnnb_input *in,
+                                  const dnnb_output *out)
+{
+    return dnnb_attention_forward_ex(stream, options, in[0], in[1], in[2], in[3], in[4], in[5], out[0], out[1]);
+}
+
+static dnnb_status run_backward_ex(dnnb_stream *stream, const void *options, const dnnb_input *in,
+                                   const dnnb_output *out)
+{
+    return dnnb_attention_backward_ex(stream, options, in[0], in[1], in[2], in[3], in[7], in[8], in[4], in[5], in[6],
+                                      out[0], out[1], out[2], out[3]);
+}
+
 static const void *keep(const dnnb_attention_options *o)
 {
     note("scale %g, betas %g %g %g, causal %d, offset %" PRId64, o->scale, o->beta_dq, o->beta_dk, o->beta_dv,
          o->causal, o->causal_offset);
+    note("window %" PRId64 ", dropout %g, beta_dmask %g", o->window, o->dropout, o->beta_dmask);
     return scratch_copy(o, sizeof *o);
 }
 
@@ -167,8 +220,11 @@ test_call attention_forward_call(const attention_case *c)
     const model m = model_of(c);
     estimate *out = SCRATCH(estimate, c->out->count), *lse = SCRATCH(estimate, m.rows);
     reference_forward(&m, out, lse);
-    return call_ready(
-        (test_call){run_forward, keep(&c->options), {c->q, c->k, c->v, c->mask}, {c->out, c->lse}, {out, lse}});
+    return call_ready((test_call){c->is_ex ? run_forward_ex : run_forward,
+                                  keep(&c->options),
+                                  {c->q, c->k, c->v, c->mask, c->query_lengths, c->key_lengths},
+                                  {c->out, c->lse},
+                                  {out, lse}});
 }
 
 test_call attention_backward_call(const attention_case *c)
@@ -181,17 +237,17 @@ test_call attention_backward_call(const attention_case *c)
     for (int64_t i = 0; i < m.rows; i++)
         tensor_set(c->lse, i, lse[i].value);
 
-    estimate *d[] = {SCRATCH(estimate, c->q->count), SCRATCH(estimate, c->k->count), SCRATCH(estimate, c->v->count)};
-    reference_backward(&m, d[0], d[1], d[2]);
-    const test_call call = {run_backward,
+    estimate *d[] = {SCRATCH(estimate, c->q->count), SCRATCH(estimate, c->k->count), SCRATCH(estimate, c->v->count),
+                     SCRATCH(estimate, c->dmask ? c->dmask->count : 0)};
+    reference_backward(&m, d[0], d[1], d[2], d[3]);
+    const test_call call = {c->is_ex ? run_backward_ex : run_backward,
                             keep(&c->options),
-                            {c->q, c->k, c->v, c->mask, c->out, c->lse, c->dout},
-                            {c->dq, c->dk, c->dv},
-                            {d[0], d[1], d[2]}};
-    const double betas[] = {c->options.beta_dq, c->options.beta_dk, c->options.beta_dv};
+                            {c->q, c->k, c->v, c->mask, c->out, c->lse, c->dout, c->query_lengths, c->key_lengths},
+                            {c->dq, c->dk, c->dv, c->dmask},
+                            {d[0], d[1], d[2], d[3]}};
+    const double betas[] = {c->options.beta_dq, c->options.beta_dk, c->options.beta_dv, c->options.beta_dmask};
     for (int g = 0; g < COUNT(d); g++)
-        for (int64_t i = 0; call.outputs[g] && i < call.outputs[g]->count; i++)
-            d[g][i] = blend(m.work, 1, d[g][i], betas[g], tensor_get(call.outputs[g], i));
+        blend_all(m.work, d[g], betas[g], call.outputs[g]);
     return call_ready(call);
 }
 
@@ -263,9 +319,46 @@ static attention_case random_case(call_size size)
     return c;
 }
 
-static test_call draw_forward(call_size size)
+/* Any pattern, or one that hides a stretch at an end of each row, as padding does. */
+static tensor *random_boolean_mask(tensor_shape scores)
 {
-    attention_case c = random_case(size);
+    tensor *mask = tensor_new("mask", DNNB_U8, random_broadcast(scores), random_layout(INPUT_LAYOUTS));
+    const int64_t keys = from_end(mask, 0), edge = random_int(0, keys), kind = random_int(0, 2);
+    for (int64_t i = 0; i < mask->count; i++)
+        tensor_set(mask, i,
+                   (double)random_int(1, 255) *
+                       (kind == 0 ? !one_in(3) : (i % keys < edge + i / keys % 3) == (kind == 1)));
+    return mask;
+}
+
+static tensor *random_lengths(const char *name, const tensor *q, int64_t most)
+{
+    tensor_shape batch = q->shape;
+    batch.rank = batch.rank > 3 ? batch.rank - 3 : 0;
+    tensor *lengths =
+        tensor_new(name, one_in(2) ? DNNB_S32 : DNNB_S64, random_broadcast(batch), random_layout(INPUT_LAYOUTS));
+    return one_in(2) ? NULL : tensor_fill_whole(lengths, 0, (int)most);
+}
+
+static attention_case with_extras(attention_case c)
+{
+    const int64_t queries = from_end(c.q, 1), keys = from_end(c.k, 1);
+    tensor_shape scores = c.q->shape;
+    scores.dims[scores.rank - 1] = keys;
+    c.is_ex = true;
+    c.options.causal = one_in(2);
+    c.options.window = one_in(2) ? 0 : one_in(10) ? INT64_MAX / 3 : random_log_int(1, keys + 2);
+    c.options.dropout = ONE_OF(double, 0, 0, 0.1, 0.5, 0.5, 1);
+    c.options.seed = random_key_part();
+    c.options.offset = random_key_part();
+    c.mask = one_in(4) ? NULL : one_in(2) ? random_boolean_mask(scores) : random_mask(scores);
+    c.query_lengths = random_lengths("query_lengths", c.q, queries);
+    c.key_lengths = random_lengths("key_lengths", c.q, keys);
+    return c;
+}
+
+static test_call forward_of(attention_case c)
+{
     c.lse = one_in(4) ? NULL : c.lse;
     return attention_forward_call(&c);
 }
@@ -276,20 +369,43 @@ static tensor *gradient_like(const char *name, const tensor *of, double *beta)
     return one_in(5) ? NULL : random_output(name, random_float_type(), of->shape, *beta);
 }
 
-static test_call draw_backward(call_size size)
+static test_call backward_of(attention_case c)
 {
-    attention_case c = random_case(size);
     c.dout = random_input("dout", random_float_type(), c.out->shape);
     c.dq = gradient_like("dq", c.q, &c.options.beta_dq);
     c.dk = gradient_like("dk", c.k, &c.options.beta_dk);
     c.dv = gradient_like("dv", c.v, &c.options.beta_dv);
+    if (c.is_ex && c.mask && c.mask->type != DNNB_U8)
+        c.dmask = gradient_like("dmask", c.mask, &c.options.beta_dmask);
     return attention_backward_call(&c);
+}
+
+static test_call draw_forward(call_size size)
+{
+    return forward_of(random_case(size));
+}
+
+static test_call draw_forward_ex(call_size size)
+{
+    return forward_of(with_extras(random_case(size)));
+}
+
+static test_call draw_backward(call_size size)
+{
+    return backward_of(random_case(size));
+}
+
+static test_call draw_backward_ex(call_size size)
+{
+    return backward_of(with_extras(random_case(size)));
 }
 
 __attribute__((constructor)) static void enlist(void)
 {
     static operation list[] = {{.name = "dnnb_attention_forward", .draw = draw_forward},
-                               {.name = "dnnb_attention_backward", .draw = draw_backward}};
+                               {.name = "dnnb_attention_forward_ex", .draw = draw_forward_ex},
+                               {.name = "dnnb_attention_backward", .draw = draw_backward},
+                               {.name = "dnnb_attention_backward_ex", .draw = draw_backward_ex}};
     for (int i = 0; i < COUNT(list); i++)
         operation_enlist(&list[i]);
 }

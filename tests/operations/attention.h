@@ -7,6 +7,8 @@
 typedef struct {
     dnnb_attention_options options;
     tensor *q, *k, *v, *mask, *out, *lse, *dout, *dq, *dk, *dv;
+    bool is_ex; /* the call is one of the pair that takes the rest */
+    tensor *query_lengths, *key_lengths, *dmask;
 } attention_case;
 
 /* Where the calls have these among their inputs. */

@@ -2,9 +2,16 @@
 
 #include <string.h>
 
+#include "random.h"
 #include "trial.h"
 
 static const operation *first_operation;
+
+tensor_shape random_call_shape(call_size size)
+{
+    return size == SMALL_CALL ? random_shape((int)random_int(0, one_in(4) ? DNNB_MAX_RANK : 3), 1000)
+                              : SHAPE(random_int(2, 5), random_int(20, 50), random_int(150, 300));
+}
 
 void operation_enlist(operation *op)
 {

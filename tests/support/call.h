@@ -7,12 +7,15 @@
 
 #include "reference.h"
 
-enum { MAX_CALL_INPUTS = 8, MAX_CALL_OUTPUTS = 5 };
+enum { MAX_CALL_INPUTS = 9, MAX_CALL_OUTPUTS = 5 };
 
 typedef enum {
     SMALL_CALL, /* any rank, empty tensors too; well under a millisecond */
     LARGE_CALL  /* enough to be threaded and to cross cache blocks; some milliseconds */
 } call_size;
+
+/* For an element-wise operation. */
+tensor_shape random_call_shape(call_size size);
 
 typedef struct {
     dnnb_status (*run)(dnnb_stream *stream, const void *options, const dnnb_input *inputs, const dnnb_output *outputs);

@@ -6,10 +6,17 @@
 #include "number.h"
 #include "scratch.h"
 
+dnnb_dtype work_type_of(int count, const tensor *const *tensors)
+{
+    for (int i = 0; i < count; i++)
+        if (tensors[i] && tensors[i]->type == DNNB_F64)
+            return DNNB_F64;
+    return DNNB_F32;
+}
+
 dnnb_dtype work_type(const tensor *a, const tensor *b, const tensor *c)
 {
-    const bool wide = (a && a->type == DNNB_F64) || (b && b->type == DNNB_F64) || (c && c->type == DNNB_F64);
-    return wide ? DNNB_F64 : DNNB_F32;
+    return WORK_TYPE_OF(a, b, c);
 }
 
 double roundoff(dnnb_dtype work)
@@ -65,6 +72,13 @@ estimate blend(dnnb_dtype work, double alpha, estimate result, double beta, doub
         return result;
     const double scaled = alpha * result.value, kept = beta == 0 ? 0 : beta * old;
     return (estimate){scaled + kept, fabs(alpha) * result.error + roundoff(work) * (3 * fabs(scaled) + 4 * fabs(kept))};
+}
+
+estimate *blend_all(dnnb_dtype work, estimate *results, double beta, const tensor *output)
+{
+    for (int64_t i = 0; output && i < output->count; i++)
+        results[i] = blend(work, 1, results[i], beta, tensor_get(output, i));
+    return results;
 }
 
 static void check_element(const tensor *t, int64_t index, estimate expected)

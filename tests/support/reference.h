@@ -14,6 +14,9 @@ typedef struct {
 
 /* The type that arithmetic on these tensors is done in: f64 if any is, else f32. NULLs are skipped. */
 dnnb_dtype work_type(const tensor *a, const tensor *b, const tensor *c);
+/* The same for any number of them. */
+#define WORK_TYPE_OF(...) work_type_of(COUNT(((const void *[]){__VA_ARGS__})), (const tensor *[]){__VA_ARGS__})
+dnnb_dtype work_type_of(int count, const tensor *const *tensors);
 /* The relative error of one rounding. For f64 it is doubled, as the reference rounds too. */
 double roundoff(dnnb_dtype work);
 /* The error of a sum of this many terms, relative to the sum of their magnitudes. */
@@ -30,6 +33,8 @@ bool are_exact_factors(dnnb_dtype work, int64_t count, const double *values);
 bool quarters_sum_exactly(dnnb_dtype work, double magnitude);
 /* alpha * result + beta * old, where a beta of 0 ignores old. */
 estimate blend(dnnb_dtype work, double alpha, estimate result, double beta, double old);
+/* The same for each of an output's elements, with alpha = 1. An absent output has none. Returns results. */
+estimate *blend_all(dnnb_dtype work, estimate *results, double beta, const tensor *output);
 
 /* Every element is within its bound, NaN is exactly where it is expected, and the gaps are untouched. */
 void check_tensor(const tensor *t, const estimate *expected);

@@ -31,6 +31,17 @@ int64_t shape_step(tensor_shape shape, int from_end)
     return d < 0 || shape.dims[d] == 1 ? 0 : shape_product(shape, d + 1, shape.rank);
 }
 
+int64_t shape_source(tensor_shape shape, tensor_shape whole, int64_t index)
+{
+    int64_t source = 0;
+    for (int back = 0; back < whole.rank; back++) {
+        const int64_t size = whole.dims[whole.rank - 1 - back];
+        source += index % size * shape_step(shape, back);
+        index /= size;
+    }
+    return source;
+}
+
 tensor_shape random_shape(int rank, int64_t max_count)
 {
     tensor_shape shape = {.rank = rank};

@@ -19,6 +19,8 @@ int64_t shape_product(tensor_shape shape, int first, int end);
 tensor_shape shape_append(tensor_shape shape, int64_t dim);
 /* How far the row-major index moves along the dimension that is from_end before the last: 0 where it broadcasts. */
 int64_t shape_step(tensor_shape shape, int from_end);
+/* Which element of a shape is stretched to this element of a whole that it broadcasts to. */
+int64_t shape_source(tensor_shape shape, tensor_shape whole, int64_t index);
 
 /* A shape of this rank with at most max_count elements, rich in 1s, and now and then empty. */
 tensor_shape random_shape(int rank, int64_t max_count);

@@ -37,4 +37,17 @@ static void softmax_continue(const row_tile *tile, const row_tile *earlier, row_
                     earlier);
 }
 
+static void hide(const uint8_t *mask, int64_t step, int64_t count, void *scores)
+{
+    real *values = scores;
+    int64_t at = 0;
+    for (; at + LANES <= count && (step == 1 || step == 0); at += LANES) {
+        const vmask shown = step == 1 ? vload_u8(mask + at) : (vmask){0} + mask[0];
+        vstore(values + at, vselect((vmask)(shown == 0), vsplat(-INFINITY), vload(values + at)));
+    }
+    for (; at < count; at++)
+        if (mask[at * step] == 0)
+            values[at] = -INFINITY;
+}
+
 #endif

@@ -11,17 +11,21 @@
 
 #if defined(ARITHMETIC_F32)
 #define vfma(a, b, c) ((vec)_mm256_fmadd_ps(a, b, c))
+#define vsqrt(value) ((vec)_mm256_sqrt_ps(value))
 #define vmax(a, b) ((vec)_mm256_max_ps(a, b))
 #define vmin(a, b) ((vec)_mm256_min_ps(a, b))
 #define vload_f16(from) ((vec)_mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from))))
 #define vstore_f16(to, value) _mm_storeu_si128((__m128i *)(to), _mm256_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT))
 #elif defined(ARITHMETIC_F64)
 #define vfma(a, b, c) ((vec)_mm256_fmadd_pd(a, b, c))
+#define vsqrt(value) ((vec)_mm256_sqrt_pd(value))
 #define vmax(a, b) ((vec)_mm256_max_pd(a, b))
 #define vmin(a, b) ((vec)_mm256_min_pd(a, b))
 #define vload_f16(from) ((vec)_mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)(from)))))
 #define vstore_f16(to, value) \
     _mm_storel_epi64((__m128i *)(to), _mm_cvtps_ph(_mm256_cvtpd_ps(vround_to_odd(value)), _MM_FROUND_TO_NEAREST_INT))
+#elif defined(ARITHMETIC_S64)
+#define vmultiply_low_halves(a, b) ((vec)_mm256_mul_epu32((__m256i)(a), (__m256i)(b)))
 #endif
 
 /* With every register taken, a compiler that picks another form of the instruction has to copy the sums around. */

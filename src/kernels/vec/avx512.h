@@ -11,12 +11,14 @@
 
 #if defined(ARITHMETIC_F32)
 #define vfma(a, b, c) ((vec)_mm512_fmadd_ps(a, b, c))
+#define vsqrt(value) ((vec)_mm512_sqrt_ps(value))
 #define vmax(a, b) ((vec)_mm512_max_ps(a, b))
 #define vmin(a, b) ((vec)_mm512_min_ps(a, b))
 #define vload_f16(from) ((vec)_mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from))))
 #define vstore_f16(to, value) _mm256_storeu_si256((__m256i *)(to), _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT))
 #elif defined(ARITHMETIC_F64)
 #define vfma(a, b, c) ((vec)_mm512_fmadd_pd(a, b, c))
+#define vsqrt(value) ((vec)_mm512_sqrt_pd(value))
 #define vmax(a, b) ((vec)_mm512_max_pd(a, b))
 #define vmin(a, b) ((vec)_mm512_min_pd(a, b))
 #define vload_f16(from) __builtin_convertvector(_mm256_cvtph_ps(_mm_loadu_si128((const __m128i *)(from))), vec)
@@ -25,6 +27,8 @@
                                                       _MM_FROUND_TO_NEAREST_INT))
 #elif defined(ARITHMETIC_S32)
 #define vdot_s16(a, b, c) ((c) + (vec)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
+#elif defined(ARITHMETIC_S64)
+#define vmultiply_low_halves(a, b) ((vec)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
 #endif
 
 /* Given these as intrinsics, GCC copies every sum to another register and back at each step. */

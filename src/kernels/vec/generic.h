@@ -49,6 +49,23 @@ static inline vec vdot_bf16(vec a, vec b, vec c)
 }
 #endif
 
+/* The whole products of the lanes' low 32 bits. */
+#if !defined(vmultiply_low_halves) && defined(ARITHMETIC_S64)
+INLINE vec vmultiply_low_halves(vec a, vec b)
+{
+    return (a & UINT32_MAX) * (b & UINT32_MAX);
+}
+#endif
+
+#if !defined(vsqrt) && FLOATING
+INLINE vec vsqrt(vec value)
+{
+    EACH_LANE (i)
+        value[i] = (real)sqrt(value[i]);
+    return value;
+}
+#endif
+
 /* Both give b if either is NaN. */
 #ifndef vmax
 INLINE vec vmax(vec a, vec b)

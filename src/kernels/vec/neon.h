@@ -8,10 +8,13 @@
 
 #if defined(ARITHMETIC_F32)
 #define vfma(a, b, c) ((vec)vfmaq_f32((float32x4_t)(c), (float32x4_t)(a), (float32x4_t)(b)))
+#define vsqrt(value) ((vec)vsqrtq_f32((float32x4_t)(value)))
 #define vload_f16(from) ((vec)vcvt_f32_f16(vreinterpret_f16_u16(vld1_u16(from))))
 #define vstore_f16(to, value) vst1_u16(to, vreinterpret_u16_f16(vcvt_f16_f32((float32x4_t)(value))))
 #elif defined(ARITHMETIC_F64)
 #define vfma(a, b, c) ((vec)vfmaq_f64((float64x2_t)(c), (float64x2_t)(a), (float64x2_t)(b)))
+#elif defined(ARITHMETIC_S64)
+#define vmultiply_low_halves(a, b) ((vec)vmull_u32(vmovn_u64((uint64x2_t)(a)), vmovn_u64((uint64x2_t)(b))))
 #elif defined(ARITHMETIC_S32)
 #define vdot_s16 vdot_s16
 INLINE vec vdot_s16(vec a, vec b, vec c)

@@ -7,7 +7,16 @@
 #define DNNB_ATTENTION_ATTENTION_H
 
 #include "primitives/frame/packing.h"
+#include "primitives/frame/random.h"
 #include "runtime/team.h"
+
+/* How dmask is summed. The query heads, with the dimensions before them, are numbered in row-major order, and each
+   number is the sum of an offset from each of these two. */
+typedef struct {
+    nest own, shared; /* the dimensions that the mask has, and those that it broadcasts along */
+    int64_t queries;  /* of a query head */
+    bool sums_queries;
+} mask_sharing;
 
 typedef struct {
     const kernel_table *kernels;
@@ -15,10 +24,14 @@ typedef struct {
        input with probabilities or their gradients. The last two may be bf16's. */
     const microkernel *plain, *for_inputs, *for_weights;
     int64_t heads, rows, keys, depth, value_depth;
-    /* Row r sees the keys below r % queries + diagonal. Without the causal rule these are rows and keys. */
-    int64_t queries, diagonal;
-    double scale, beta_dq, beta_dk, beta_dv;
-    view q, k, v, mask, out, lse, dout, dq, dk, dv; /* those that are absent or empty have NULL data */
+    /* Row r sees the keys from r % queries + first_key up to r % queries + diagonal. A rule that is off has values with
+       which it hides nothing, and if none tells one query from another, queries is rows. */
+    int64_t queries, first_key, diagonal;
+    double scale, beta_dq, beta_dk, beta_dv, beta_dmask;
+    dropout_rule dropout;
+    /* Those that are absent or empty have NULL data. The lengths have one element for each head. */
+    view q, k, v, mask, query_lengths, key_lengths, out, lse, dout, dq, dk, dv, dmask;
+    mask_sharing sharing;
 } attention;
 
 dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *problem);
@@ -32,7 +45,7 @@ enum { FEW_ROWS = 8 };
 /* Causal tasks differ in size, so each thread needs several to even them out. */
 enum { TASKS_PER_THREAD = 4 };
 
-/* At most limit rows from begin, of a single query head if the causal rule applies. */
+/* At most limit rows from begin, of a single query head if a rule tells queries apart. */
 static inline range rows_from(const attention *problem, int64_t begin, int64_t limit, int64_t end)
 {
     return (range){begin, min(begin + min(limit, problem->queries - begin % problem->queries), end)};
@@ -44,15 +57,18 @@ static inline int64_t visible_keys(const attention *problem, int64_t row, int64_
     return row % problem->queries + problem->diagonal - first_key;
 }
 
-/* Those of the keys that any of the rows sees. */
-static inline range keys_seen(const attention *problem, range rows, range keys)
-{
-    const int64_t last = rows_from(problem, rows.begin, length(rows), rows.end).end - 1;
-    return (range){keys.begin, keys.begin + clamp(visible_keys(problem, last, keys.begin), 0, length(keys))};
-}
-
 /* The state of one thread. */
-enum { QUERIES, KEYS_TRANSPOSED, SCORES, ROUNDED_WEIGHTS, VALUES, RESULTS, SHARED_BUFFERS, MAX_BUFFERS = 16 };
+enum {
+    QUERIES,
+    KEYS_TRANSPOSED,
+    SCORES,
+    ROUNDED_WEIGHTS,
+    VALUES,
+    RESULTS,
+    DROPOUT_FACTORS,
+    SHARED_BUFFERS,
+    MAX_BUFFERS = 18
+};
 
 typedef struct {
     const attention *problem;
@@ -68,6 +84,7 @@ typedef struct {
     const attention_plan *plan;
     char *buffers;
     int64_t head;
+    int64_t queries, keys; /* that the head's sequence has */
 } worker;
 
 /* For a pass that makes so many products of each tile, and gives packed keys and values one l2_share-th of L2. */
@@ -77,10 +94,27 @@ void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, in
 /* Gives each thread buffers of so many elements, from the stream's WORKSPACE_KERNEL. */
 dnnb_status dnnb_attention_allocate(dnnb_stream *stream, attention_plan *plan, const int64_t elements[MAX_BUFFERS]);
 
-static inline worker worker_for(const attention_plan *plan, int thread, int64_t head)
+/* visibility.c: which keys a query sees. */
+worker dnnb_attention_worker(const attention_plan *plan, int thread, int64_t head);
+
+/* The keys up to the last that the causal rule and the sequence's length let any of the rows see. */
+range dnnb_attention_keys_in_reach(const worker *self, range rows, range keys);
+
+/* The same less those at the end that a boolean mask hides, or none if the rows see none. */
+range dnnb_attention_keys_seen(const worker *self, range rows, range keys);
+
+/* No row sees a key before this one. */
+int64_t dnnb_attention_first_key(const worker *self, range rows);
+
+/* Those of one query head's rows that lie within the sequence. */
+static inline range rows_in_sequence(const worker *self, range rows)
 {
-    return (worker){plan->problem, plan, plan->buffers + thread * plan->offsets[MAX_BUFFERS], head};
+    const int64_t left = self->queries - rows.begin % self->problem->queries;
+    return (range){rows.begin, rows.begin + clamp(left, 0, length(rows))};
 }
+
+/* Sets the scores that the window or a boolean mask hides to -inf. */
+void dnnb_attention_hide(const worker *self, range rows, range keys, plane scores);
 
 static inline plane buffer_of(const worker *self, int which, int64_t stride)
 {
@@ -132,6 +166,21 @@ void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, i
 
 /* to = scale * q * k' + mask. A score is the same to the bit in whatever strip it falls. */
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to);
+
+/* The dropout's factors for at most a strip, in DROPOUT_FACTORS. */
+plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys);
+
+/* Multiplies a tile by them in place. */
+static inline void drop_weights(const attention *problem, row_tile tile, plane factors)
+{
+    tile.in[1] = factors;
+    problem->kernels->combine(&tile, COMBINE_WITH_FACTORS);
+}
+
+static inline int64_t dropout_size(const attention_plan *plan)
+{
+    return plan->problem->dropout.probability > 0 ? STRIP * plan->block_keys + MAX_LANES : 0;
+}
 
 /* c += weights * b, for at most a strip of weights in the work type. */
 void dnnb_attention_weigh(const worker *self, int64_t rows, int64_t keys, int64_t depth, plane weights, packed_factor b,

@@ -34,7 +34,7 @@ static void measure_rows(const void *context, int64_t task, int thread)
 {
     const backward_plan *pass = context;
     const attention *problem = pass->plan.problem;
-    const worker self = worker_for(&pass->plan, thread, task % problem->heads);
+    const worker self = dnnb_attention_worker(&pass->plan, thread, task % problem->heads);
     const range rows = piece(problem->rows, pass->plan.task_rows, task / problem->heads);
     dnnb_attention_measure_rows(&self, rows, measures_from(pass->measures, self.head * problem->rows + rows.begin));
 }
@@ -110,7 +110,7 @@ static void run_head(const void *context, int64_t head, int thread)
     const attention *problem = pass->plan.problem;
     const head_part whole = {
         .rows = {0, problem->rows}, .keys = {0, problem->keys}, .sums_dq = true, .sums_dk_and_dv = true};
-    run_part(pass, worker_for(&pass->plan, thread, head), whole);
+    run_part(pass, dnnb_attention_worker(&pass->plan, thread, head), whole);
 }
 
 static int64_t key_pieces(const attention_plan *plan)
@@ -140,7 +140,7 @@ static void run_piece(const void *context, int64_t task, int thread)
         part.rows = piece(problem->rows, plan->task_rows, row_pieces(plan) - 1 - from_the_end);
         part.sums_dq = true;
     }
-    run_part(pass, worker_for(plan, thread, task % problem->heads), part);
+    run_part(pass, dnnb_attention_worker(plan, thread, task % problem->heads), part);
 }
 
 /* Splitting is free if only one side has gradients. Otherwise it pays when it costs less than the threads that whole
@@ -200,6 +200,8 @@ static dnnb_status allocate_buffers(dnnb_stream *stream, attention_plan *plan, b
                                            [DOUT] = tile_rows * plan->value_stride,
                                            [OUT] = tile_rows * plan->value_stride,
                                            [DQ] = problem->dq.data ? dq_rows * problem->depth : 0,
+                                           [DROPOUT_FACTORS] = dropout_size(plan),
+                                           [DMASK] = problem->dmask.data ? plan->task_rows * plan->block_keys : 0,
                                            [DK] = plan->block_keys * problem->depth,
                                            [DV] = plan->block_keys * problem->value_depth};
     return dnnb_attention_allocate(stream, plan, elements);
@@ -221,5 +223,7 @@ dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *pr
         dnnb_parallel_for(stream, plan->team, problem->heads * (key_pieces(plan) + row_pieces(plan)), run_piece, &pass);
     else
         dnnb_parallel_for(stream, plan->team, problem->heads, run_head, &pass);
+    if (problem->dmask.data)
+        dnnb_attention_run_mask(stream, plan, pass.measures);
     return DNNB_OK;
 }

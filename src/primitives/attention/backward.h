@@ -4,6 +4,9 @@
        ds = scale * p * (dout * v' - delta)       dk += ds' * q
        delta = sum(dout * out), for each row      dq += ds * k
 
+   With dropout's factors f, p' becomes (p * f)' and dout * v' is multiplied by f. dmask is ds without the scale, and
+   has a pass of its own (backward_mask.c).
+
    First each row gets its delta, and a peak and a sum in place of its lse (backward_rows.c). Then:
 
        for each task                         a head, or some of its keys, or some of its rows     backward.c
@@ -31,9 +34,10 @@ enum {
     ROUNDED_DS,
     SECOND_FACTOR,
     DK,
-    DV
+    DV,
+    DMASK
 };
-_Static_assert((int)DV < (int)MAX_BUFFERS, "too many buffers");
+_Static_assert((int)DMASK < (int)MAX_BUFFERS, "too many buffers");
 
 /* For each row: p = exp(s - peak) / sum, and its delta. A row that sees no key has a sum of 0. */
 typedef struct {
@@ -54,9 +58,13 @@ typedef struct {
     row_measures measures; /* of the head */
     range rows, keys;
     plane dq, dk, dv; /* the sums for those rows and keys; NULL data for a gradient that is not this task's */
+    plane dmask;      /* likewise, but never together with those; with a stride of 0 the rows are summed */
 } key_block;
 
 /* Adds the block's terms to its sums. */
 void dnnb_attention_add_block(const key_block *block);
+
+/* Takes the plan's DMASK, of task_rows by block_keys. measures are those of all the heads. */
+void dnnb_attention_run_mask(dnnb_stream *stream, const attention_plan *plan, row_measures measures);
 
 #endif

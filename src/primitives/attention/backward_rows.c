@@ -12,7 +12,7 @@ static void measure_deltas(const worker *self, range rows, row_total *deltas)
     const attention *problem = self->problem;
     const int64_t columns = problem->value_depth;
     /* dv alone reads no out, and uses a delta only as a sign that the row of dout is finite. */
-    const bool reads_out = problem->dq.data || problem->dk.data;
+    const bool reads_out = problem->dq.data || problem->dk.data || problem->dmask.data;
     for (int64_t done = 0; done < length(rows); done += TILE_ROWS) {
         const range part = {rows.begin + done, min(rows.begin + done + TILE_ROWS, rows.end)};
         const plane dout = dnnb_attention_read(self, &problem->dout, part, DOUT);

@@ -29,7 +29,7 @@ typedef struct {
 
 static bool needs_ds(const key_block *block)
 {
-    return block->dq.data || block->dk.data;
+    return block->dq.data || block->dk.data || block->dmask.data;
 }
 
 /* Whether the rows have hidden keys in this block, and a NaN or an infinity that a weight of 0 would carry to those
@@ -66,41 +66,68 @@ static void keep_strip(const tile_state *tile, tile_weights weights, int64_t int
     kernel->pack(&by_key, TERMS_DOWN, false, as_panels(kernel->sums, to));
 }
 
-/* Fills a strip's rows of p and ds, and adds to their dq. */
+static void add_to_mask(const key_block *block, range strip, int64_t keys, plane ds)
+{
+    const kernel_table *kernels = block->self.problem->kernels;
+    for (int64_t r = 0; r < length(strip); r++) {
+        const plane sums = plane_at(kernels, block->dmask, strip.begin - block->rows.begin + r, 0);
+        const strided_block row = as_strided_block(kernels, sums, 1, keys);
+        kernels->store(&row, plane_at(kernels, ds, r, 0), 1, 1);
+    }
+}
+
+/* Fills a strip's rows of ds from its p, and adds to their dq or their dmask. */
+static void find_ds(const tile_state *tile, range strip, range seen, const row_tile *p, plane factors)
+{
+    const key_block *block = tile->block;
+    const attention *problem = block->self.problem;
+    const kernel_table *kernels = problem->kernels;
+    const int64_t into_tile = strip.begin - tile->rows.begin, rows = length(strip);
+    const plane dout = plane_at(kernels, tile->dout, into_tile, 0), ds = strip_of(tile, tile->ds, into_tile);
+    dnnb_attention_dots(problem, rows, length(seen), problem->value_depth, dout, tile->packed->v_transposed, ds, 1, 0);
+    row_tile dp_to_ds = tile_in_place(ds, rows, p->terms, p->diagonal);
+    if (factors.data)
+        drop_weights(problem, dp_to_ds, factors);
+    dp_to_ds.in[1] = p->out;
+    kernels->softmax_gradient(&dp_to_ds, &(softmax_rule){.scale = block->dmask.data ? 1 : problem->scale},
+                              block->measures.deltas + strip.begin);
+    if (block->dmask.data)
+        add_to_mask(block, strip, length(seen), ds);
+    if (block->dk.data)
+        keep_strip(tile, tile->ds, into_tile, rows, p->terms);
+    if (block->dq.data)
+        dnnb_attention_weigh(&block->self, rows, length(seen), problem->depth, ds, tile->packed->k,
+                             plane_at(kernels, block->dq, strip.begin - block->rows.begin, 0));
+}
+
+/* Fills a strip's rows of p, and what follows from them. */
 static void run_strip(const tile_state *tile, range strip)
 {
     const key_block *block = tile->block;
     const attention *problem = block->self.problem;
     const kernel_table *kernels = problem->kernels;
-    const range seen = keys_seen(problem, strip, tile->keys);
+    const range seen = dnnb_attention_keys_in_reach(&block->self, strip, tile->keys);
     if (length(seen) == 0)
         return;
-    const int64_t into_tile = strip.begin - tile->rows.begin, rows = length(strip);
-    const plane q = plane_at(kernels, tile->q, into_tile, 0), dout = plane_at(kernels, tile->dout, into_tile, 0);
-    const plane p = strip_of(tile, tile->p, into_tile), ds = strip_of(tile, tile->ds, into_tile);
+    const int64_t into_tile = strip.begin - tile->rows.begin;
     const row_measures measures = measures_from(block->measures, strip.begin);
     /* A strip of keys that starts on the diagonal reads this far past it, and must find zeros. */
     const int64_t filled = min(round_up(length(seen), tile->strip_size), length(tile->keys));
-    const int64_t diagonal = visible_keys(problem, strip.begin, seen.begin);
+    const row_tile p = tile_in_place(strip_of(tile, tile->p, into_tile), length(strip), filled,
+                                     visible_keys(problem, strip.begin, seen.begin));
 
-    dnnb_attention_scores(&block->self, strip, seen, q, tile->packed->k_transposed, p);
-    const row_tile scores_to_p = tile_in_place(p, rows, filled, diagonal);
-    kernels->softmax_normalise(&scores_to_p, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, false,
-                               measures.peaks, measures.sums);
+    dnnb_attention_scores(&block->self, strip, seen, plane_at(kernels, tile->q, into_tile, 0),
+                          tile->packed->k_transposed, p.out);
+    kernels->softmax_normalise(&p, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, false, measures.peaks,
+                               measures.sums);
+    const plane factors =
+        problem->dropout.probability > 0 ? dnnb_attention_dropout_factors(&block->self, strip, seen) : (plane){0};
+    if (needs_ds(block))
+        find_ds(tile, strip, seen, &p, factors);
+    if (block->dv.data && factors.data)
+        drop_weights(problem, p, factors);
     if (block->dv.data)
-        keep_strip(tile, tile->p, into_tile, rows, filled);
-    if (!needs_ds(block))
-        return;
-
-    dnnb_attention_dots(problem, rows, length(seen), problem->value_depth, dout, tile->packed->v_transposed, ds, 1, 0);
-    row_tile dp_to_ds = tile_in_place(ds, rows, filled, diagonal);
-    dp_to_ds.in[1] = p;
-    kernels->softmax_gradient(&dp_to_ds, &(softmax_rule){.scale = problem->scale}, measures.deltas);
-    if (block->dk.data)
-        keep_strip(tile, tile->ds, into_tile, rows, filled);
-    if (block->dq.data)
-        dnnb_attention_weigh(&block->self, rows, length(seen), problem->depth, ds, tile->packed->k,
-                             plane_at(kernels, block->dq, strip.begin - block->rows.begin, 0));
+        keep_strip(tile, tile->p, into_tile, length(strip), filled);
 }
 
 /* The tile's q or dout as a second factor. In the work type, the rows that were packed for the scores serve again. */
@@ -139,7 +166,7 @@ static void run_tile(const key_block *block, const packed_keys *packed, range ro
     const worker *self = &block->self;
     const attention *problem = self->problem;
     const attention_plan *plan = self->plan;
-    const range keys = keys_seen(problem, rows, block->keys);
+    const range keys = dnnb_attention_keys_seen(self, rows, block->keys);
     if (length(keys) == 0)
         return;
     const bool may_leak = packed->may_leak || rows_may_leak(block, rows);
@@ -166,7 +193,7 @@ void dnnb_attention_add_block(const key_block *block)
 {
     const worker *self = &block->self;
     const attention *problem = self->problem;
-    const range keys = length(block->rows) > 0 ? keys_seen(problem, block->rows, block->keys) : (range){0};
+    const range keys = length(block->rows) > 0 ? dnnb_attention_keys_seen(self, block->rows, block->keys) : (range){0};
     if (length(keys) == 0)
         return;
     packed_keys packed = {.k_transposed = dnnb_attention_pack_transposed(self, &problem->k, keys, KEYS_TRANSPOSED)};
@@ -177,7 +204,7 @@ void dnnb_attention_add_block(const key_block *block)
     int64_t row = block->rows.begin;
     while (row < block->rows.end) {
         const range rows = rows_from(problem, row, TILE_ROWS, block->rows.end);
-        run_tile(block, &packed, rows);
+        run_tile(block, &packed, rows_in_sequence(self, rows));
         row = rows.end;
     }
 }

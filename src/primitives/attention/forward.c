@@ -27,11 +27,11 @@ static void attend_block(const worker *self, const progress *task, range keys)
 
     for (range strip = {0, task->rows.begin}; strip.end < task->rows.end;) {
         strip = rows_from(problem, strip.end, height, task->rows.end);
-        const range seen = keys_seen(problem, strip, keys);
-        const int64_t at = strip.begin - task->rows.begin, rows = length(strip), terms = length(seen);
+        const range real = rows_in_sequence(self, strip), seen = dnnb_attention_keys_seen(self, real, keys);
+        const int64_t at = strip.begin - task->rows.begin, rows = length(real), terms = length(seen);
         if (terms == 0)
             continue;
-        dnnb_attention_scores(self, strip, seen, plane_at(kernels, task->q, at, 0), k, scores);
+        dnnb_attention_scores(self, real, seen, plane_at(kernels, task->q, at, 0), k, scores);
         const row_tile weights = tile_in_place(scores, rows, terms, visible_keys(problem, strip.begin, keys.begin));
         if (!task->results.data) {
             kernels->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
@@ -39,6 +39,8 @@ static void attend_block(const worker *self, const progress *task, range keys)
         }
         const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
         kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
+        if (problem->dropout.probability > 0)
+            drop_weights(problem, weights, dnnb_attention_dropout_factors(self, real, seen));
         dnnb_attention_weigh(self, rows, terms, columns, scores, v, results.out);
     }
 }
@@ -57,9 +59,12 @@ void dnnb_attend(const worker *self, range rows, range keys, bool with_values, r
         task.results = buffer_of(self, RESULTS, plan->value_stride);
         memset(task.results.data, 0, (size_t)(length(rows) * plan->value_stride * problem->kernels->bytes));
     }
-    const range seen = keys_seen(problem, rows, keys);
-    for (int64_t key = seen.begin; key < seen.end; key += plan->block_keys)
-        attend_block(self, &task, (range){key, min(key + plan->block_keys, seen.end)});
+    const int64_t end = dnnb_attention_keys_in_reach(self, rows, keys).end;
+    for (int64_t key = max(keys.begin, dnnb_attention_first_key(self, rows)); key < end; key += plan->block_keys) {
+        const range seen = dnnb_attention_keys_seen(self, rows, (range){key, min(key + plan->block_keys, end)});
+        if (length(seen) > 0)
+            attend_block(self, &task, seen);
+    }
 }
 
 void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, const row_total *sums)
@@ -86,7 +91,7 @@ static void run_task(const void *context, int64_t task, int thread)
 {
     const attention_plan *plan = context;
     const attention *problem = plan->problem;
-    const worker self = worker_for(plan, thread, task % problem->heads);
+    const worker self = dnnb_attention_worker(plan, thread, task % problem->heads);
     const range rows = rows_of_task(plan, task);
     row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
     dnnb_attend(&self, rows, (range){0, problem->keys}, problem->value_depth > 0, peaks, sums);
@@ -99,7 +104,7 @@ static int64_t key_parts(const attention_plan *plan)
     const attention *problem = plan->problem;
     if (row_tasks(plan) >= plan->team)
         return 1;
-    const int64_t most_seen = keys_seen(problem, (range){0, problem->rows}, (range){0, problem->keys}).end;
+    const int64_t most_seen = clamp(problem->queries - 1 + problem->diagonal, 0, problem->keys);
     const int64_t wanted = ceil_div((int64_t)plan->team * TASKS_PER_THREAD, row_tasks(plan));
     return clamp(ceil_div(most_seen, plan->block_keys), 1, wanted);
 }
@@ -114,6 +119,7 @@ dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *pro
                                            [KEYS_TRANSPOSED] = dnnb_attention_block_size(&plan, problem->depth),
                                            [SCORES] = max(STRIP * plan.score_stride, parts),
                                            [ROUNDED_WEIGHTS] = rounded_size(&plan, STRIP),
+                                           [DROPOUT_FACTORS] = dropout_size(&plan),
                                            [VALUES] = dnnb_attention_block_size(&plan, problem->value_depth),
                                            [RESULTS] = plan.task_rows * plan.value_stride};
     TRY(dnnb_attention_allocate(stream, &plan, elements));

@@ -23,12 +23,12 @@ static int64_t first_part_of(const split_pass *pass, int64_t row_task, int64_t r
 }
 
 /* A share of the blocks that the rows see. Under the causal rule it can be empty. */
-static range keys_of_part(const split_pass *pass, range rows, int64_t part)
+static range keys_of_part(const split_pass *pass, const worker *self, range rows, int64_t part)
 {
-    const attention *problem = pass->plan->problem;
-    const int64_t seen = keys_seen(problem, rows, (range){0, problem->keys}).end, block_keys = pass->plan->block_keys;
-    const range blocks = share(ceil_div(seen, block_keys), pass->parts, part);
-    return (range){min(blocks.begin * block_keys, seen), min(blocks.end * block_keys, seen)};
+    const int64_t first = min(dnnb_attention_first_key(self, rows), self->keys), block_keys = pass->plan->block_keys;
+    const range seen = dnnb_attention_keys_in_reach(self, rows, (range){first, self->keys});
+    const range blocks = share(ceil_div(length(seen), block_keys), pass->parts, part);
+    return (range){min(first + blocks.begin * block_keys, seen.end), min(first + blocks.end * block_keys, seen.end)};
 }
 
 static void attend_part(const void *context, int64_t task, int thread)
@@ -38,11 +38,11 @@ static void attend_part(const void *context, int64_t task, int thread)
     const attention *problem = plan->problem;
     const kernel_table *kernels = problem->kernels;
     const int64_t row_task = task / pass->parts, part = task % pass->parts;
-    const worker self = worker_for(plan, thread, row_task % problem->heads);
+    const worker self = dnnb_attention_worker(plan, thread, row_task % problem->heads);
     const range rows = rows_of_task(plan, row_task);
 
     row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
-    dnnb_attend(&self, rows, keys_of_part(pass, rows, part), problem->value_depth > 0, peaks, sums);
+    dnnb_attend(&self, rows, keys_of_part(pass, &self, rows, part), problem->value_depth > 0, peaks, sums);
     const plane results = buffer_of(&self, RESULTS, plan->value_stride);
     for (int64_t r = 0; r < length(rows); r++) {
         const int64_t at = first_part_of(pass, row_task, r) + part;
@@ -76,7 +76,7 @@ static void merge_parts(const void *context, int64_t row_task, int thread)
     const attention_plan *plan = pass->plan;
     const attention *problem = plan->problem;
     const kernel_table *kernels = problem->kernels;
-    const worker self = worker_for(plan, thread, row_task % problem->heads);
+    const worker self = dnnb_attention_worker(plan, thread, row_task % problem->heads);
     const range rows = rows_of_task(plan, row_task);
     const plane weights = buffer_of(&self, SCORES, pass->parts),
                 results = buffer_of(&self, RESULTS, plan->value_stride);

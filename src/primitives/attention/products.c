@@ -118,11 +118,27 @@ void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, i
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to)
 {
     const attention *problem = self->problem;
-    const bool masked = problem->mask.data != NULL;
+    const bool masked = problem->mask.data && problem->mask.type != DNNB_U8;
     if (masked)
         stage_in(problem->kernels, view_matrix(&problem->mask, self->head),
                  (window){rows.begin, keys.begin, length(rows), length(keys)}, to);
     dnnb_attention_dots(problem, length(rows), length(keys), problem->depth, q, k, to, problem->scale, masked);
+    dnnb_attention_hide(self, rows, keys, to);
+}
+
+/* A weight's index is its place in [..., heads, queries, keys]. Whole rows follow each other, and are drawn together.
+ */
+plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys)
+{
+    const attention *problem = self->problem;
+    const plane factors = buffer_of(self, DROPOUT_FACTORS, length(keys));
+    const int64_t together = length(keys) == problem->keys ? length(rows) : 1;
+    for (int64_t r = 0; r < length(rows); r += together) {
+        const uint64_t row = (uint64_t)self->head * (uint64_t)problem->rows + (uint64_t)(rows.begin + r);
+        dnnb_dropout_factors(problem->kernels, problem->dropout, row * (uint64_t)problem->keys + (uint64_t)keys.begin,
+                             together * length(keys), plane_at(problem->kernels, factors, r, 0).data);
+    }
+    return factors;
 }
 
 void dnnb_attention_weigh(const worker *self, int64_t rows, int64_t keys, int64_t depth, plane weights, packed_factor b,

@@ -14,8 +14,11 @@ void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, in
     const double cycles = terms * products * (double)(both_depths + STRIP) / (double)(4 * kernels->lanes);
     const int team = dnnb_stream_team(stream, cycles);
 
+    /* Up to a block of the keys behind a window is computed and then hidden. */
+    const int64_t half_a_window =
+        problem->first_key > -problem->queries ? (problem->diagonal - problem->first_key) / 2 : MAX_BLOCK_KEYS;
     const int64_t fitting = dnnb_cpu()->l2_bytes / l2_share / (max(both_depths, 1) * kernels->bytes);
-    const int64_t block_keys = clamp(fitting / width * width, width, MAX_BLOCK_KEYS);
+    const int64_t block_keys = clamp(min(fitting, half_a_window) / width * width, width, MAX_BLOCK_KEYS);
     const int64_t pieces = team == 1 ? 1 : ceil_div((int64_t)team * TASKS_PER_THREAD, problem->heads);
     const int64_t task_rows = clamp(round_up(ceil_div(problem->rows, pieces), STRIP), STRIP, MAX_TASK_ROWS);
     *plan = (attention_plan){.problem = problem,

@@ -1,4 +1,4 @@
-/* Cross-entropy as a job for the row frame. */
+/* Cross-entropy as a job for the row frame, on logits that are given or that a linear layer makes. */
 #ifndef DNNB_CROSS_ENTROPY_INTERNAL_H
 #define DNNB_CROSS_ENTROPY_INTERNAL_H
 
@@ -22,7 +22,46 @@ static inline double class_weight(const kernel_table *kernels, const loss_rows *
     return of->weights ? work_value(kernels, of->weights, label) : 1;
 }
 
-/* These set the job's names, cost and three steps. */
+/* All of a call but its logits. The tensors that it does not have are absent. */
+typedef struct {
+    double alpha, beta, smoothing;
+    int64_t ignore_index;
+    int32_t reduction;
+    dnnb_input labels, weights, dloss;
+    dnnb_output loss;
+    int64_t classes;
+    axis_list order; /* of the labels' dimensions, in which they make the rows */
+} loss_problem;
+
+#define TAKE_LOSS_OPTIONS(problem, options)                                                              \
+    ((problem)->alpha = (options).alpha, (problem)->beta = (options).beta,                               \
+     (problem)->smoothing = (options).label_smoothing, (problem)->ignore_index = (options).ignore_index, \
+     (problem)->reduction = (options).reduction)
+
+/* What is known of all the rows, in the stream's WORKSPACE_OPERATION. */
+typedef struct {
+    const kernel_table *kernels;
+    loss_rows forward, backward; /* which differ in their values */
+    view weights;
+    double divisor; /* of the losses' sum */
+} loss_state;
+
+/* losses.c. Checks the settings, and the shapes of the tensors, given that of the labels. */
+dnnb_status dnnb_check_loss(const loss_problem *problem, int rank, const int64_t *dims);
+
+/* Checks the labels' values, and works out the gradient of each row's loss. */
+dnnb_status dnnb_begin_loss(dnnb_stream *stream, const loss_problem *problem, const kernel_table *kernels,
+                            loss_state *state);
+
+/* For the logits of the rows from first_row on. If dlogits has data it is filled, and otherwise the losses are found.
+ */
+dnnb_status dnnb_run_loss_rows(dnnb_stream *stream, const loss_state *state, int64_t first_row, matrix logits,
+                               matrix dlogits, double beta);
+
+/* Reduces the rows' losses into the problem's loss. */
+void dnnb_finish_loss(const loss_problem *problem, const loss_state *state);
+
+/* steps.c. These set the job's names, cost and three steps. */
 void dnnb_cross_entropy_forward_steps(row_job *job);
 void dnnb_cross_entropy_backward_steps(row_job *job);
 

@@ -1,5 +1,7 @@
 #include "primitives/frame/check.h"
 
+#include <math.h>
+
 #include "descriptors/overlap.h"
 
 dnnb_status dnnb_check_axis(const char *name, int axis, const char *tensor, const dnnb_desc *desc, int *out)
@@ -9,6 +11,15 @@ dnnb_status dnnb_check_axis(const char *name, int axis, const char *tensor, cons
         return FAIL(DNNB_BAD_ARGUMENT, "%s is %d, but %s is %s, with axes %d to %d", name, axis, tensor, SHAPE(desc),
                     -rank, rank - 1);
     *out = axis < 0 ? axis + rank : axis;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_check_finite(const char *name, double value, double least)
+{
+    if (!isfinite(value))
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is %g, but must be finite", name, value);
+    if (value < least)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is %g, but must be at least %g", name, value, least);
     return DNNB_OK;
 }
 

@@ -9,6 +9,11 @@
 /* Turns an axis that may count from the end into one that does not. A scalar counts as rank 1. */
 dnnb_status dnnb_check_axis(const char *name, int axis, const char *tensor, const dnnb_desc *desc, int *out);
 
+/* A setting such as a learning rate: finite, and at least least, which may be -INFINITY. */
+dnnb_status dnnb_check_finite(const char *name, double value, double least);
+
+#define CHECK_FINITE(value, least) TRY(dnnb_check_finite(#value, value, least))
+
 /* What a call does with a tensor. Without any of these it is an input that must be there. */
 enum {
     WRITTEN = 1 << 0,

@@ -118,20 +118,21 @@ static int start_of_run(const axis_list *order, const int64_t *dims, const int64
     return start;
 }
 
-/* The columns are as many of the first output's innermost dimensions as make a single run in every tensor, and in the
-   indices. The rows are the rest, in the order of the first tensor, so that a transposition is always one of rows
-   against columns. */
-static grouping group_dimensions(const elementwise_job *job, const dnnb_desc *packed)
+/* The columns are as many of the first output's innermost dimensions as make a single run in every tensor. For a job
+   that needs indices, those are the last dimensions, whatever the layout. The rows are the rest, in the order of the
+   first tensor, so that a transposition is always one of rows against columns. */
+static grouping group_dimensions(const elementwise_job *job)
 {
     const dnnb_desc *out = job->out[0].tensor.desc;
     axis_list order = {0};
     for (int axis = 0; axis < out->rank; axis++)
         if (out->dims[axis] > 1)
             axes_append(&order, axis);
-    dnnb_axes_sort(&order, out->strides);
+    if (!job->needs_indices)
+        dnnb_axes_sort(&order, out->strides);
 
     int64_t strides[DNNB_MAX_RANK];
-    int first_column = packed ? start_of_run(&order, out->dims, packed->strides) : 0;
+    int first_column = 0;
     for (int i = 0; i < tensor_count(job) && order.count > 1; i++) {
         dnnb_broadcast_strides(tensor_of(job, i).desc, out->rank, strides);
         first_column = (int)max(first_column, start_of_run(&order, out->dims, strides));
@@ -154,7 +155,7 @@ static dnnb_status make_views(tiling *plan)
     dnnb_desc packed; /* whose offsets are the logical indices */
     if (job->needs_indices)
         TRY(dnnb_desc_init(&packed, DNNB_U8, out->rank, out->dims, NULL));
-    const grouping groups = group_dimensions(job, job->needs_indices ? &packed : NULL);
+    const grouping groups = group_dimensions(job);
     for (int i = 0; i < tensor_count(job); i++)
         dnnb_view_init(&plan->views[i], tensor_of(job, i), out->rank, out->dims, &groups);
     if (job->needs_indices)

@@ -44,12 +44,30 @@ struct elementwise_job {
     const void *context;
 };
 
-/* Where an element of a tile comes in the row-major order of the outputs' shape, whatever their layouts. */
-static inline int64_t logical_index(const elementwise_tile *tile, int64_t row, int64_t column)
+/* Where a row of a tile starts in the row-major order of the outputs' shape, whatever their layouts. Its other elements
+   follow in that order. */
+static inline int64_t logical_index(const elementwise_tile *tile, int64_t row)
 {
-    return nest_offset(&tile->indices->rows, tile->place.row + row) +
-           (tile->place.column + column) * nest_stride(&tile->indices->columns);
+    return nest_offset(&tile->indices->rows, tile->place.row + row) + tile->place.column;
 }
+
+/* For the kernels on rows. */
+static inline row_tile as_row_tile(const elementwise_tile *tile, plane first, plane second, plane out)
+{
+    const int64_t terms = tile->place.columns;
+    return (row_tile){.rows = tile->place.rows,
+                      .terms = terms,
+                      .diagonal = terms,
+                      .in = {first, second},
+                      .out = out,
+                      .halves = tile->halves};
+}
+
+/* Room for a plane of any tile, and a vector more. */
+typedef union {
+    _Alignas(CACHE_LINE) float f32[ELEMENTWISE_BUFFER + MAX_LANES];
+    double f64[ELEMENTWISE_BUFFER + MAX_LANES];
+} tile_buffer;
 
 /* Takes the stream's WORKSPACE_KERNEL. */
 dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job);

@@ -156,6 +156,19 @@ void dnnb_stage_out(const kernel_table *kernels, matrix to, window part, plane f
                             .beta = beta});
 }
 
+void dnnb_stage_across(const kernel_table *kernels, matrix from, window source, matrix to, window target, double beta)
+{
+    enum { PIECE = 1024 };
+    _Alignas(CACHE_LINE) double buffer[PIECE];
+    for (int64_t row = 0; row < source.rows; row++)
+        for (int64_t column = 0; column < source.columns; column += PIECE) {
+            const int64_t count = min(PIECE, source.columns - column);
+            const window in = {source.row + row, source.column + column, 1, count};
+            dnnb_stage_out(kernels, to, (window){target.row + row, target.column + column, 1, count},
+                           stage_read(kernels, from, in, (plane){buffer, 0}), 1, beta);
+        }
+}
+
 void dnnb_stage_parameter(const kernel_table *kernels, view *row, int64_t rows, double if_absent, void *buffer)
 {
     const window whole = {0, 0, 1, row->columns.size};

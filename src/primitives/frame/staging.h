@@ -63,6 +63,9 @@ static inline plane stage_read(const kernel_table *kernels, matrix from, window 
 /* to = alpha * from + beta * to, rounded once. */
 void dnnb_stage_out(const kernel_table *kernels, matrix to, window part, plane from, double alpha, double beta);
 
+/* to = from + beta * to, between windows of one size, through the floating work type. */
+void dnnb_stage_across(const kernel_table *kernels, matrix from, window source, matrix to, window target, double beta);
+
 static inline plane plane_at(const kernel_table *kernels, plane of, int64_t row, int64_t column)
 {
     return (plane){(char *)of.data + (row * of.stride + column) * kernels->bytes, of.stride};

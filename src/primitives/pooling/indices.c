@@ -1,6 +1,7 @@
 /* Scans the indices that backward is given, before anything is written. */
 #include <stdatomic.h>
 
+#include "primitives/frame/indices.h"
 #include "primitives/pooling/pooling.h"
 
 typedef struct {
@@ -10,11 +11,6 @@ typedef struct {
     int64_t positions, tasks;
     atomic_bool *has_bad_index;
 } index_scan;
-
-static int64_t index_at(const index_scan *scan, int64_t offset)
-{
-    return scan->type == DNNB_S32 ? ((const stored_s32 *)scan->data)[offset] : ((const stored_s64 *)scan->data)[offset];
-}
 
 /* The top bit is set if the index is bad. Unlike a comparison, this has vector code on every CPU. */
 static uint64_t badness(int64_t index, int64_t positions)
@@ -32,7 +28,7 @@ static void scan_share(const void *context, int64_t task, int thread)
         const int64_t first = nest_offset(&scan->order, at), step = nest_stride(&scan->order);
         const int64_t count = min(part.end - at, nest_rest_of_run(&scan->order, at));
         for (int64_t i = 0; i < count; i++)
-            bits |= badness(index_at(scan, first + i * step), scan->positions);
+            bits |= badness(index_at(scan->type, scan->data, first + i * step), scan->positions);
         at += count;
     }
     if (bits > INT64_MAX)
@@ -58,8 +54,8 @@ dnnb_status dnnb_check_pooling_indices(dnnb_stream *stream, dnnb_input indices, 
 
     dnnb_nest_init(&scan.order, &logical, desc->dims, desc->strides);
     int64_t at = 0;
-    while (badness(index_at(&scan, nest_offset(&scan.order, at)), positions) <= INT64_MAX)
+    while (badness(index_at(scan.type, scan.data, nest_offset(&scan.order, at)), positions) <= INT64_MAX)
         at++;
     return FAIL(DNNB_BAD_ARGUMENT, "element %" PRId64 " of indices is %" PRId64 ", but must be from -1 to %" PRId64, at,
-                index_at(&scan, nest_offset(&scan.order, at)), positions - 1);
+                index_at(scan.type, scan.data, nest_offset(&scan.order, at)), positions - 1);
 }

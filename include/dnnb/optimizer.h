@@ -1,0 +1,73 @@
+/* One step of an optimizer, with PyTorch's meanings, over lists of count tensors.
+
+   The tensors at one place in the lists have one shape, and each has its own floating-point type and its own strides.
+   The state starts as zeros and is f32 or f64, whatever the values' type. copies, which may be NULL or have absent
+   entries, get the new values in their own types, such as bf16 for the next forward pass. Nothing may overlap.
+
+   The gradients are only read. What a step uses is
+
+       g = gradient_scale * gradient * min(1, max_norm / (norm + 1e-6))
+
+   where norm is that of all the scaled gradients together. A max_norm of 0 clips nothing. */
+#ifndef DNNB_OPTIMIZER_H
+#define DNNB_OPTIMIZER_H
+
+#include "stream.h"
+#include "tensor.h"
+
+DNNB_BEGIN_DECLS
+
+typedef struct {
+    size_t size;
+    double learning_rate;  /* 0.001 */
+    double beta1, beta2;   /* from 0 up to 1; 0.9 and 0.999 */
+    double epsilon;        /* 1e-8 */
+    double weight_decay;   /* 0.01 */
+    double gradient_scale; /* undoes a scaled loss, or with -1 maximises; 1 */
+    double max_norm;       /* 0 */
+    int64_t step;          /* this step's number, counted from 1; 1 */
+} dnnb_adamw_options;
+
+typedef struct {
+    size_t size;
+    double learning_rate;       /* 0.001 */
+    double momentum, dampening; /* 0 */
+    double weight_decay;        /* 0 */
+    double gradient_scale;      /* 1 */
+    double max_norm;            /* 0 */
+    int32_t nesterov;           /* 0 */
+    int32_t reserved;
+} dnnb_sgd_options;
+
+/* clang-format off */
+#define DNNB_ADAMW_OPTIONS_INIT {sizeof(dnnb_adamw_options), 1e-3, 0.9, 0.999, 1e-8, 0.01, 1, 0, 1}
+#define DNNB_SGD_OPTIONS_INIT {sizeof(dnnb_sgd_options), 1e-3, 0, 0, 0, 1, 0, 0, 0}
+/* clang-format on */
+
+/* mean   = beta1 * mean + (1 - beta1) * g
+   square = beta2 * square + (1 - beta2) * g^2
+   value  = value - learning_rate * (weight_decay * value + m / (sqrt(s) + epsilon))
+
+   where m = mean / (1 - beta1^step) and s = square / (1 - beta2^step). max_squares may be NULL. Otherwise the step is
+   AMSGrad's: they keep each square's largest value so far, which takes its place in s. */
+DNNB_API dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_options *options, int count,
+                                     const dnnb_input *gradients, const dnnb_output *values, const dnnb_output *means,
+                                     const dnnb_output *squares, const dnnb_output *max_squares,
+                                     const dnnb_output *copies);
+
+/* With d = g + weight_decay * value:
+
+       velocity = momentum * velocity + (1 - dampening) * d
+       value    = value - learning_rate * velocity,    or with nesterov, - learning_rate * (d + momentum * velocity)
+
+   Without momentum velocities may be NULL, and d takes a velocity's place. PyTorch's first step has no dampening. */
+DNNB_API dnnb_status dnnb_sgd_step(dnnb_stream *stream, const dnnb_sgd_options *options, int count,
+                                   const dnnb_input *gradients, const dnnb_output *values,
+                                   const dnnb_output *velocities, const dnnb_output *copies);
+
+/* norm, a scalar, is the root of the sum of all the tensors' squares, which is taken in f64. For clipping across
+   several steps' lists, make their gradient_scale from it. */
+DNNB_API dnnb_status dnnb_global_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm);
+
+DNNB_END_DECLS
+#endif

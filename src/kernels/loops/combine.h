@@ -1,0 +1,61 @@
+/* Arithmetic on two or more planes. */
+#ifndef DNNB_KERNELS_LOOPS_COMBINE_H
+#define DNNB_KERNELS_LOOPS_COMBINE_H
+
+#include "kernels/loops/sum.h"
+
+static inline vec combined_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)row;
+    const combination kind = *(const combination *)constants;
+    const vec a = in[0], b = in[1];
+    return kind == COMBINE_ADD ? a + b : kind == COMBINE_SUBTRACT ? a - b : kind == COMBINE_MULTIPLY ? a * b : a / b;
+}
+
+/* b * b could overflow where the result does not. */
+static inline vec divisor_gradient_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)row, (void)constants;
+    const vec dc = in[0], b = in[1], a = in[2];
+    return -dc * (a / b / b);
+}
+
+INLINE void sweep_combination(const row_tile *tile, term_function *term, int inputs, unsigned half_planes,
+                              combination kind)
+{
+    sweep(tile, (sweep_plan){.term = term,
+                             .constants = &kind,
+                             .inputs = inputs,
+                             .half_planes = half_planes | TILE_OUT,
+                             .writes = true,
+                             .is_never_across = true,
+                             .zero_beyond = true});
+}
+
+static void combine(const row_tile *tile, combination kind)
+{
+    if (kind == COMBINE_WITH_FACTORS)
+        sweep_combination(tile, product_term, 2, TILE_IN_0, kind);
+    else if (kind == COMBINE_DIVISOR_GRADIENT)
+        sweep_combination(tile, divisor_gradient_term, 3, TILE_IN_0 | TILE_IN_1 | TILE_IN_2, kind);
+    else
+        sweep_combination(tile, combined_term, 2, TILE_IN_0 | TILE_IN_1, kind);
+}
+
+static void rotate(const plane *in, const plane *out, int64_t rows, int64_t columns, bool backwards)
+{
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t at = 0; at < columns; at += LANES) {
+            const int64_t lanes = min(LANES, columns - at);
+            vec of[ROTATION_INPUTS];
+            UNROLL
+            for (int i = 0; i < ROTATION_INPUTS; i++)
+                of[i] = vload_n((const real *)in[i].data + row * in[i].stride + at, lanes);
+            const vec first = of[ROTATION_FIRST], second = of[ROTATION_SECOND], cosine = of[ROTATION_COS];
+            const vec sine = backwards ? -of[ROTATION_SIN] : of[ROTATION_SIN];
+            vstore_n((real *)out[0].data + row * out[0].stride + at, first * cosine - second * sine, lanes);
+            vstore_n((real *)out[1].data + row * out[1].stride + at, second * cosine + first * sine, lanes);
+        }
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* What the kernels of the optimizers take. */
+#ifndef DNNB_KERNELS_UPDATES_H
+#define DNNB_KERNELS_UPDATES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* SGD's velocity is a mean. */
+enum { UPDATE_VALUE, UPDATE_MEAN, UPDATE_SQUARE, UPDATE_MAX_SQUARE, UPDATED_TENSORS };
+
+/* Contiguous elements of the work type. Those that an optimizer does not have are NULL. */
+typedef struct {
+    int64_t count;
+    const void *gradient, *before[UPDATED_TENSORS];
+    void *after[UPDATED_TENSORS], *copy;
+} update_row;
+
+/* value = kept * value - step_size * mean / (sqrt(square) * root_scale + epsilon) */
+typedef struct {
+    double gradient_scale, beta1, beta2;
+    double kept, step_size, root_scale, epsilon;
+} adamw_rule;
+
+typedef struct {
+    double gradient_scale, learning_rate, momentum, dampening, weight_decay;
+    bool nesterov;
+} sgd_rule;
+
+#endif

@@ -1,0 +1,146 @@
+/* What lies around the row job: the labels, the weights, and the reduction. */
+#include <dnnb/cross_entropy.h>
+
+#include <string.h>
+
+#include "primitives/cross_entropy/cross_entropy.h"
+#include "primitives/frame/check.h"
+#include "primitives/frame/indices.h"
+
+dnnb_status dnnb_check_loss(const loss_problem *problem, int rank, const int64_t *dims)
+{
+    const dnnb_input labels = problem->labels, weights = problem->weights, dloss = problem->dloss;
+    const dnnb_output loss = problem->loss;
+    if (!(problem->smoothing >= 0 && problem->smoothing <= 1))
+        return FAIL(DNNB_BAD_ARGUMENT, "options.label_smoothing is %g, outside 0 to 1", problem->smoothing);
+    TRY(dnnb_check_range("options.reduction", problem->reduction, DNNB_REDUCTION_NONE, DNNB_REDUCTION_MEAN));
+    const int loss_rank = problem->reduction == DNNB_REDUCTION_NONE ? rank : 0;
+    CHECK_SHAPE(labels, rank, dims);
+    CHECK_SHAPE(weights, 1, &problem->classes);
+    CHECK_SHAPE(loss, loss_rank, dims);
+    CHECK_SHAPE(dloss, loss_rank, dims);
+    return DNNB_OK;
+}
+
+static int64_t row_count(const loss_problem *problem)
+{
+    return problem->labels.desc->elements;
+}
+
+static dnnb_status gather_labels(const loss_problem *problem, int64_t *labels)
+{
+    dnnb_gather_indices(problem->labels, &problem->order, labels);
+    for (int64_t row = 0; row < row_count(problem); row++) {
+        if (labels[row] == problem->ignore_index)
+            labels[row] = IGNORED_LABEL;
+        else if (labels[row] < 0 || labels[row] >= problem->classes)
+            return FAIL(DNNB_BAD_ARGUMENT,
+                        "labels%s is %" PRId64 ", but there are %" PRId64
+                        " classes and options.ignore_index is %" PRId64,
+                        PLACE(problem->labels.desc, &problem->order, row), labels[row], problem->classes,
+                        problem->ignore_index);
+    }
+    return DNNB_OK;
+}
+
+/* On one thread, so in one order. */
+static double sum_of(int64_t count, const double *values)
+{
+    const row_tile line = {.rows = 1, .terms = count, .diagonal = count, .in = {{(void *)values, 0}}};
+    row_total sum[MAX_TILE_ROWS];
+    dnnb_kernels(IN_F64)->sum(&line, sum);
+    return sum[0].real;
+}
+
+/* Overwrites the values. */
+static double total_weight(const kernel_table *kernels, const loss_rows *rows, int64_t count)
+{
+    for (int64_t row = 0; row < count; row++)
+        rows->values[row] = rows->labels[row] == IGNORED_LABEL ? 0 : class_weight(kernels, rows, rows->labels[row]);
+    return sum_of(count, rows->values);
+}
+
+/* With alpha in each row's factor, the gradient can be written where it belongs, unstaged. */
+static void spread_dloss(const loss_problem *problem, const loss_state *state)
+{
+    const dnnb_desc *labels = problem->labels.desc;
+    double *values = state->backward.values;
+    if (problem->dloss.desc) {
+        view line;
+        dnnb_view_init(&line, problem->dloss, labels->rank, labels->dims, &(grouping){.columns = problem->order});
+        stage_in(dnnb_kernels(IN_F64), view_matrix(&line, 0), (window){0, 0, 1, labels->elements}, (plane){values, 0});
+    }
+    const double scale = problem->alpha / state->divisor;
+    for (int64_t row = 0; row < labels->elements; row++)
+        values[row] = problem->dloss.desc ? values[row] * scale : scale;
+}
+
+dnnb_status dnnb_begin_loss(dnnb_stream *stream, const loss_problem *problem, const kernel_table *kernels,
+                            loss_state *state)
+{
+    const dnnb_input weights = problem->weights;
+    const int64_t count = row_count(problem);
+    const int64_t staged_weights = (weights.desc || problem->smoothing > 0) && count > 0 ? problem->classes : 0;
+    int64_t words = 0;
+    if (!checked_multiply(count, 3, &words) || !checked_add(words, staged_weights + 1, &words))
+        return FAIL(DNNB_TOO_LARGE, "labels is %s, for which the workspace would overflow",
+                    SHAPE(problem->labels.desc));
+    void *workspace = NULL;
+    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, words, sizeof(double), &workspace));
+    double *values = (double *)workspace + count;
+    state->kernels = kernels;
+    state->forward = (loss_rows){.smoothing = problem->smoothing, .labels = workspace, .values = values};
+    TRY(gather_labels(problem, state->forward.labels));
+    if (staged_weights) {
+        view_rows(&state->weights, weights);
+        state->weights.columns.size = staged_weights;
+        dnnb_stage_parameter(kernels, &state->weights, count, 1, values + 2 * count);
+        nest_init_single(&state->weights.batch, 1, 0);
+        state->forward.weights = state->weights.data;
+    }
+    state->divisor = problem->reduction == DNNB_REDUCTION_MEAN ? total_weight(kernels, &state->forward, count) : 1;
+    state->backward = state->forward;
+    state->backward.values += count;
+    spread_dloss(problem, state);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_run_loss_rows(dnnb_stream *stream, const loss_state *state, int64_t first_row, matrix logits,
+                               matrix dlogits, double beta)
+{
+    loss_rows rows = dlogits.data ? state->backward : state->forward;
+    rows.labels += first_row;
+    rows.values += first_row;
+    if (logits.columns->size == 0 || logits.rows->size == 0) { /* any row is ignored */
+        memset(rows.values, 0, (size_t)logits.rows->size * sizeof *rows.values);
+        return DNNB_OK;
+    }
+    row_job job = {.kernels = state->kernels,
+                   .inputs = 1,
+                   .in = {logits},
+                   .out = dlogits,
+                   .alpha = 1,
+                   .beta = beta,
+                   .context = &rows};
+    if (rows.smoothing > 0)
+        job.in[job.inputs++] = view_matrix(&state->weights, 0);
+    if (dlogits.data)
+        dnnb_cross_entropy_backward_steps(&job);
+    else
+        dnnb_cross_entropy_forward_steps(&job);
+    return dnnb_run_rows(stream, &job, all_rows(&job));
+}
+
+void dnnb_finish_loss(const loss_problem *problem, const loss_state *state)
+{
+    double *values = state->forward.values;
+    const bool reduces = problem->reduction != DNNB_REDUCTION_NONE;
+    if (reduces)
+        values[0] = sum_of(row_count(problem), values) / state->divisor;
+    const dnnb_desc *loss = problem->loss.desc;
+    view line;
+    dnnb_view_init(&line, as_input(problem->loss), loss->rank, loss->dims,
+                   reduces ? &(grouping){0} : &(grouping){.columns = problem->order});
+    dnnb_stage_out(dnnb_kernels(IN_F64), view_matrix(&line, 0), (window){0, 0, 1, loss->elements}, (plane){values, 0},
+                   problem->alpha, problem->beta);
+}

@@ -1,0 +1,83 @@
+/* Dropout, on the element-wise frame. Both passes multiply by the same factors. */
+#include <dnnb/dropout.h>
+
+#include "primitives/frame/check.h"
+#include "primitives/frame/elementwise.h"
+#include "primitives/frame/random.h"
+
+ASSERT_NO_PADDING(dnnb_dropout_options, 6, 0);
+
+typedef struct {
+    dropout_rule rule;
+    dnnb_input in;
+    elementwise_output out;
+} dropout_problem;
+
+static void apply(const elementwise_job *job, const elementwise_tile *tile)
+{
+    const dropout_problem *problem = job->context;
+    tile_buffer buffer;
+    const plane factors = {&buffer, tile->place.columns};
+    for (int64_t row = 0; row < tile->place.rows; row++)
+        dnnb_dropout_factors(job->kernels, problem->rule, (uint64_t)logical_index(tile, row), tile->place.columns,
+                             plane_at(job->kernels, factors, row, 0).data);
+    const row_tile values = as_row_tile(tile, tile->in[0], factors, tile->out[0]);
+    job->kernels->combine(&values, COMBINE_WITH_FACTORS);
+}
+
+static dnnb_status run(dnnb_stream *stream, const dropout_problem *problem)
+{
+    const bool needs_f64 = ANY_IS_F64(problem->in.desc, problem->out.tensor.desc) || !fits_f32(problem->out.beta);
+    return dnnb_run_elementwise(stream, &(elementwise_job){.name = "dropout",
+                                                           .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
+                                                           .cycles_per_element = 1,
+                                                           .inputs = 1,
+                                                           .outputs = 1,
+                                                           .in = &problem->in,
+                                                           .out = &problem->out,
+                                                           .needs_indices = true,
+                                                           .takes_halves = true,
+                                                           .apply = apply,
+                                                           .context = problem});
+}
+
+static dnnb_status check_options(const dnnb_dropout_options *given, bool is_backward, dropout_problem *problem)
+{
+    READ_OPTIONS(dnnb_dropout_options, options, given, DNNB_DROPOUT_OPTIONS_INIT);
+    problem->rule = (dropout_rule){{options.seed, options.offset}, options.probability};
+    problem->out.beta = is_backward ? options.beta_dx : options.beta;
+    return dnnb_check_probability("options.probability", options.probability);
+}
+
+static dnnb_status check_forward(dnnb_stream *stream, const dnnb_dropout_options *options, dnnb_input x, dnnb_output y,
+                                 dropout_problem *problem)
+{
+    *problem = (dropout_problem){.in = x, .out = {.tensor = y, .alpha = 1}};
+    TRY(check_options(options, false, problem));
+    CHECK_ARGUMENTS(stream, ARGUMENT(x, FLOATING_ONLY | IN_PLACE), ARGUMENT(y, WRITTEN | FLOATING_ONLY | IN_PLACE));
+    CHECK_SAME_SHAPE(y, x);
+    return DNNB_OK;
+}
+
+static dnnb_status check_backward(dnnb_stream *stream, const dnnb_dropout_options *options, dnnb_input dy,
+                                  dnnb_output dx, dropout_problem *problem)
+{
+    *problem = (dropout_problem){.in = dy, .out = {.tensor = dx, .alpha = 1}};
+    TRY(check_options(options, true, problem));
+    CHECK_ARGUMENTS(stream, ARGUMENT(dy, FLOATING_ONLY | IN_PLACE), ARGUMENT(dx, GRADIENT | IN_PLACE));
+    CHECK_SAME_SHAPE(dx, dy);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_dropout_forward(dnnb_stream *stream, const dnnb_dropout_options *options, dnnb_input x, dnnb_output y)
+{
+    dropout_problem problem;
+    CHECK_THEN_RUN(stream, check_forward(stream, options, x, y, &problem), run(stream, &problem));
+}
+
+dnnb_status dnnb_dropout_backward(dnnb_stream *stream, const dnnb_dropout_options *options, dnnb_input dy,
+                                  dnnb_output dx)
+{
+    dropout_problem problem;
+    CHECK_THEN_RUN(stream, check_backward(stream, options, dy, dx, &problem), run(stream, &problem));
+}

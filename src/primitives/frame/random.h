@@ -1,0 +1,20 @@
+/* The random numbers of a run of elements, which dropout, attention and the fills share. Element i of a sequence takes
+   the i-th 16 or 64 bits of the counters' results. */
+#ifndef DNNB_FRAME_RANDOM_H
+#define DNNB_FRAME_RANDOM_H
+
+#include "primitives/frame/staging.h"
+
+typedef struct {
+    random_key key;
+    double probability;
+} dropout_rule;
+
+dnnb_status dnnb_check_probability(const char *name, double probability);
+
+/* The factors of so many elements, from the one with index first on. out has room for MAX_LANES more. */
+void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64_t first, int64_t count, void *out);
+
+void dnnb_random_values(random_key key, const random_rule *rule, uint64_t first, int64_t count, double *out);
+
+#endif

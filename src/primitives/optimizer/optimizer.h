@@ -1,0 +1,24 @@
+/* A step of an optimizer that has been checked. */
+#ifndef DNNB_OPTIMIZER_INTERNAL_H
+#define DNNB_OPTIMIZER_INTERNAL_H
+
+#include "primitives/frame/check.h"
+#include "primitives/frame/staging.h"
+
+typedef struct {
+    bool is_adamw;
+    adamw_rule adamw; /* whichever applies, less its gradient_scale */
+    sgd_rule sgd;
+    double gradient_scale, max_norm;
+    bool needs_f64; /* for a setting outside f32's range */
+
+    int count;
+    const dnnb_input *gradients;
+    const dnnb_output *updated[UPDATED_TENSORS], *copies; /* those that are used come first, and the rest are NULL */
+} step_problem;
+
+dnnb_status dnnb_run_step(dnnb_stream *stream, const step_problem *problem);
+
+dnnb_status dnnb_measure_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, double *norm);
+
+#endif

@@ -1,0 +1,145 @@
+/* Attention with dropout, windows, boolean masks, lengths and the mask's gradient. */
+#include "operations/attention.h"
+#include "suite.h"
+
+Test(attention_ex, calls_match_the_reference)
+{
+    check_operation("dnnb_attention_forward_ex", SMALL_CALL, 500);
+    check_operation("dnnb_attention_forward_ex", LARGE_CALL, 48);
+    check_operation("dnnb_attention_backward_ex", SMALL_CALL, 500);
+    check_operation("dnnb_attention_backward_ex", LARGE_CALL, 48);
+}
+
+static tensor *noise(const char *name, dnnb_dtype type, tensor_shape shape)
+{
+    return tensor_fill_uniform(tensor_new(name, type, shape, PACKED), -1, 1);
+}
+
+/* Two sequences, each with four query heads and two key heads. */
+static attention_case case_of(dnnb_dtype type, int64_t queries, int64_t keys)
+{
+    const tensor_shape q = SHAPE(2, 4, queries, 3), k = SHAPE(2, 2, keys, 3);
+    attention_case c = {.options = DNNB_ATTENTION_OPTIONS_INIT, .is_ex = true};
+    c.q = noise("q", type, q), c.k = noise("k", type, k), c.v = noise("v", type, k);
+    c.out = noise("out", type, q), c.dout = noise("dout", type, q);
+    c.lse = noise("lse", type == DNNB_F64 ? DNNB_F64 : DNNB_F32, SHAPE(2, 4, queries));
+    c.dq = noise("dq", type, q), c.dk = noise("dk", type, k), c.dv = noise("dv", type, k);
+    return c;
+}
+
+static dnnb_status forward(const attention_case *c)
+{
+    return dnnb_attention_forward_ex(NULL, &c->options, input_of(c->q), input_of(c->k), input_of(c->v),
+                                     input_of(c->mask), input_of(c->query_lengths), input_of(c->key_lengths),
+                                     output_of(c->out), output_of(c->lse));
+}
+
+static dnnb_status backward(const attention_case *c)
+{
+    return dnnb_attention_backward_ex(NULL, &c->options, input_of(c->q), input_of(c->k), input_of(c->v),
+                                      input_of(c->mask), input_of(c->query_lengths), input_of(c->key_lengths),
+                                      input_of(c->out), input_of(c->lse), input_of(c->dout), output_of(c->dq),
+                                      output_of(c->dk), output_of(c->dv), output_of(c->dmask));
+}
+
+static void evaluate(const void *context)
+{
+    CHECK_OK(forward(context));
+}
+
+Test(attention_ex, gradients_match_finite_differences)
+{
+    const tensor_shape masks[] = {SHAPE(2, 4, 5, 6), SHAPE(4, 5, 6), SHAPE(2, 1, 1, 6), SHAPE(5, 1)};
+    for (trial t = trials(COUNT(masks)); trial_next(&t);) {
+        attention_case c = case_of(DNNB_F64, 5, 6);
+        c.mask = noise("mask", DNNB_F64, masks[t.seed % COUNT(masks)]);
+        c.dmask = tensor_clone(c.mask);
+        c.key_lengths = tensor_of("key_lengths", DNNB_S32, SHAPE(2), VALUES(6, 4));
+        c.options.dropout = 0.3;
+        c.options.window = 3;
+        CHECK_OK(forward(&c));
+        CHECK_OK(backward(&c));
+        tensor *const pairs[][2] = {{c.q, c.dq}, {c.k, c.dk}, {c.v, c.dv}, {c.mask, c.dmask}};
+        for (int i = 0; i < COUNT(pairs); i++)
+            check_gradient(evaluate, &c, pairs[i][0], c.out, c.dout, pairs[i][1]);
+    }
+}
+
+/* In the rows of each sequence from its length on. */
+static void poison_past(tensor *t, const tensor *lengths)
+{
+    const int64_t rows = t->shape.dims[2], depth = t->shape.dims[3];
+    for (int64_t i = 0; i < t->count; i++)
+        if (i / depth % rows >= (int64_t)tensor_get(lengths, i / (t->count / 2)))
+            tensor_set(t, i, NAN);
+}
+
+static void check_both_passes(dnnb_stream *stream, const attention_case *c)
+{
+    const test_call first = attention_forward_call(c);
+    check_call(&first, stream);
+    const test_call second = attention_backward_call(c);
+    check_call(&second, stream);
+}
+
+Test(attention_ex, what_lies_past_a_length_is_never_used)
+{
+    for (trial t = trials_with_math(16, DNNB_MATH_BF16); trial_next(&t);) {
+        const int64_t queries = ONE_OF(int64_t, 1, 3, 130), keys = ONE_OF(int64_t, 20, 300);
+        attention_case c = case_of(one_in(2) ? DNNB_F32 : DNNB_BF16, queries, keys);
+        c.options.causal = one_in(2);
+        c.query_lengths = tensor_fill_whole(tensor_new("query_lengths", DNNB_S64, SHAPE(2), PACKED), 0, (int)queries);
+        c.key_lengths = tensor_fill_whole(tensor_new("key_lengths", DNNB_S32, SHAPE(2), PACKED), 0, (int)keys);
+        poison_past(c.q, c.query_lengths);
+        poison_past(c.dout, c.query_lengths);
+        poison_past(c.k, c.key_lengths);
+        poison_past(c.v, c.key_lengths);
+        check_both_passes(t.stream, &c);
+    }
+}
+
+/* A NaN would reach the results through any tile that was computed. The keys are more than a block from those seen. */
+Test(attention_ex, tiles_that_a_window_or_a_mask_hides_are_skipped)
+{
+    enum { KEYS = 1000, HIDDEN = 512 };
+    for (trial t = trials(8); trial_next(&t);) {
+        attention_case c = case_of(DNNB_F32, 30, KEYS);
+        const bool by_window = t.seed % 2;
+        c.options.causal_offset = KEYS - 30;
+        c.options.window = by_window ? 100 : 0;
+        if (!by_window)
+            c.mask = tensor_new("mask", DNNB_U8, SHAPE(KEYS), PACKED);
+        for (int64_t key = HIDDEN + 300; c.mask && key < KEYS - 50; key++)
+            tensor_set(c.mask, key, 1);
+        tensor *poisoned = tensor_clone(c.v);
+        for (int64_t i = 0; i < poisoned->count; i++)
+            if (i / 3 % KEYS < HIDDEN || (!by_window && i / 3 % KEYS >= KEYS - 50))
+                tensor_set(poisoned, i, NAN);
+        test_call call = attention_forward_call(&c);
+        call.inputs[2] = poisoned;
+        check_call(&call, t.stream);
+        call = attention_backward_call(&c);
+        call.inputs[2] = poisoned;
+        check_call(&call, t.stream);
+    }
+}
+
+Test(attention_ex, bad_input_is_refused)
+{
+    const attention_case good = case_of(DNNB_F32, 5, 6);
+    attention_case c = good;
+    c.key_lengths = tensor_of("key_lengths", DNNB_S32, SHAPE(2), VALUES(6, 7));
+    CHECK_REFUSED(forward(&c), DNNB_BAD_ARGUMENT, "key_lengths[1] is 7, outside 0 to 6");
+    CHECK_REFUSED(backward(&c), DNNB_BAD_ARGUMENT, "key_lengths[1] is 7");
+    c.query_lengths = tensor_new("query_lengths", DNNB_S32, SHAPE(3), PACKED);
+    CHECK_REFUSED(forward(&c), DNNB_BAD_SHAPE, "query_lengths is [3], but must broadcast to [2]");
+    c = good;
+    c.mask = tensor_new("mask", DNNB_U8, SHAPE(6), PACKED);
+    c.dmask = tensor_new("dmask", DNNB_F32, SHAPE(6), PACKED);
+    CHECK_REFUSED(backward(&c), DNNB_BAD_TYPE, "mask is u8");
+    c.options.window = -1;
+    CHECK_REFUSED(forward(&c), DNNB_BAD_ARGUMENT, "window is -1");
+    c.options.window = 0;
+    c.options.dropout = NAN;
+    CHECK_REFUSED(forward(&c), DNNB_BAD_ARGUMENT, "dropout is nan");
+}

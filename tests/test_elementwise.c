@@ -1,0 +1,70 @@
+/* Arithmetic, gated activations and rotary embedding. */
+#include "suite.h"
+
+Test(binary, calls_match_the_reference)
+{
+    check_operation("dnnb_binary_forward", SMALL_CALL, 300);
+    check_operation("dnnb_binary_forward", LARGE_CALL, 16);
+    check_operation("dnnb_binary_backward", SMALL_CALL, 300);
+    check_operation("dnnb_binary_backward", LARGE_CALL, 16);
+}
+
+Test(gated_activation, calls_match_the_reference)
+{
+    check_operation("dnnb_gated_activation_forward", SMALL_CALL, 300);
+    check_operation("dnnb_gated_activation_forward", LARGE_CALL, 16);
+    check_operation("dnnb_gated_activation_backward", SMALL_CALL, 300);
+    check_operation("dnnb_gated_activation_backward", LARGE_CALL, 16);
+}
+
+Test(rotary, calls_match_the_reference)
+{
+    check_operation("dnnb_rotary_forward", SMALL_CALL, 200);
+    check_operation("dnnb_rotary_forward", LARGE_CALL, 12);
+    check_operation("dnnb_rotary_backward", SMALL_CALL, 200);
+    check_operation("dnnb_rotary_backward", LARGE_CALL, 12);
+    check_operation("dnnb_rotary_tables", SMALL_CALL, 200);
+    check_operation("dnnb_rotary_tables", LARGE_CALL, 12);
+}
+
+Test(binary, division_has_the_special_values_of_ieee)
+{
+    dnnb_binary_options options = DNNB_BINARY_OPTIONS_INIT;
+    options.operation = DNNB_BINARY_DIVIDE;
+    const tensor *a = tensor_of("a", DNNB_F32, SHAPE(3), VALUES(-1, 0, 0x1p100));
+    const tensor *b = tensor_of("b", DNNB_F32, SHAPE(3), VALUES(0, 0, 0x1p100)), *c = tensor_clone(a);
+    CHECK_OK(dnnb_binary_forward(NULL, &options, input_of(a), input_of(b), output_of(c)));
+    check_values(c, 0, VALUES(-INFINITY, NAN, 1));
+    CHECK_OK(dnnb_binary_backward(NULL, &options, input_of(a), input_of(b), input_of(c), DNNB_NO_OUTPUT, output_of(c)));
+    check_values(c, 0, VALUES(-INFINITY, NAN, -0x1p-100));
+}
+
+Test(binary, shapes_broadcast_both_ways_or_are_refused)
+{
+    const tensor *column = tensor_new("column", DNNB_F32, SHAPE(2, 1), PACKED);
+    const tensor *row = tensor_new("row", DNNB_F32, SHAPE(3), PACKED),
+                 *pair = tensor_new("pair", DNNB_F32, SHAPE(2), PACKED);
+    int rank = 0;
+    int64_t dims[2];
+    CHECK_OK(dnnb_binary_output_shape(NULL, column->desc, row->desc, &rank, dims));
+    CHECK(rank == 2 && dims[0] == 2 && dims[1] == 3);
+    CHECK_REFUSED(dnnb_binary_output_shape(NULL, pair->desc, row->desc, &rank, dims), DNNB_BAD_SHAPE,
+                  "a is [2] and b is [3]");
+    CHECK_REFUSED(dnnb_binary_forward(NULL, NULL, input_of(column), input_of(row), output_of(pair)), DNNB_BAD_SHAPE,
+                  "c is [2], but must be [2, 3]");
+}
+
+Test(rotary, a_quarter_turn_in_both_pairings)
+{
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(5), VALUES(1, 2, 3, 4, 5)), *y = tensor_clone(x);
+    const dnnb_input cosines = input_of(tensor_of("cos", DNNB_F32, SHAPE(2), VALUES(0, 1)));
+    const dnnb_input sines = input_of(tensor_of("sin", DNNB_F32, SHAPE(2), VALUES(1, 0)));
+    dnnb_rotary_options options = DNNB_ROTARY_OPTIONS_INIT;
+    CHECK_OK(dnnb_rotary_forward(NULL, &options, input_of(x), cosines, sines, output_of(y)));
+    check_values(y, 0, VALUES(-3, 2, 1, 4, 5));
+    options.pairing = DNNB_ROTARY_INTERLEAVED;
+    CHECK_OK(dnnb_rotary_forward(NULL, &options, input_of(x), cosines, sines, output_of(y)));
+    check_values(y, 0, VALUES(-2, 1, 3, 4, 5));
+    CHECK_REFUSED(dnnb_rotary_forward(NULL, NULL, input_of(x), input_of(x), input_of(x), output_of(y)), DNNB_BAD_SHAPE,
+                  "x is [5] and cos is [5]");
+}

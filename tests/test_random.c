@@ -1,0 +1,102 @@
+/* Dropout and the random fills. */
+#include "operations/philox.h"
+#include "suite.h"
+
+/* The known answers that come with Philox's authors' library, Random123. */
+Test(random, the_reference_is_philox)
+{
+    static const struct {
+        uint64_t seed, offset, counter;
+        philox_block result;
+    } answers[] = {{0, 0, 0, {{0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8}}},
+                   {UINT64_MAX, UINT64_MAX, UINT64_MAX, {{0x408f276d, 0x41c83b0e, 0xa20bc7c6, 0x6d5451fd}}},
+                   {0x299f31d0a4093822,
+                    0x0370734413198a2e,
+                    0x85a308d3243f6a88,
+                    {{0xd16cfe09, 0x94fdcceb, 0x5001e420, 0x24126ea1}}}};
+    for (int i = 0; i < COUNT(answers); i++) {
+        const philox_block found = reference_philox(answers[i].seed, answers[i].offset, answers[i].counter);
+        CHECK(memcmp(&found, &answers[i].result, sizeof found) == 0);
+    }
+}
+
+Test(random, calls_match_the_reference)
+{
+    check_operation("dnnb_uniform", SMALL_CALL, 200);
+    check_operation("dnnb_uniform", LARGE_CALL, 16);
+    check_operation("dnnb_normal", SMALL_CALL, 200);
+    check_operation("dnnb_normal", LARGE_CALL, 16);
+    check_operation("dnnb_dropout_forward", SMALL_CALL, 200);
+    check_operation("dnnb_dropout_forward", LARGE_CALL, 16);
+    check_operation("dnnb_dropout_backward", SMALL_CALL, 200);
+    check_operation("dnnb_dropout_backward", LARGE_CALL, 16);
+}
+
+/* A mean of this many values is within 5 of its standard errors with a probability of 1 - 6e-7. */
+enum { SAMPLES = 1 << 18 };
+
+static void check_moment(const tensor *t, int power, double expected, double variance)
+{
+    double sum = 0;
+    for (int64_t i = 0; i < t->count; i++)
+        sum += pow(tensor_get(t, i), power);
+    CHECK_THAT(fabs(sum / SAMPLES - expected) <= 5 * sqrt(variance / SAMPLES), "moment %d is %g", power, sum / SAMPLES);
+}
+
+Test(random, values_have_their_distributions)
+{
+    tensor *y = tensor_new("y", DNNB_F32, SHAPE(SAMPLES), PACKED);
+    CHECK_OK(dnnb_normal(NULL, NULL, output_of(y)));
+    check_moment(y, 1, 0, 1);
+    check_moment(y, 2, 1, 2);
+    check_moment(y, 4, 3, 96);
+    CHECK_OK(dnnb_uniform(NULL, NULL, output_of(y)));
+    check_moment(y, 1, 0.5, 1.0 / 12);
+    check_moment(y, 2, 1.0 / 3, 4.0 / 45);
+    dnnb_dropout_options options = DNNB_DROPOUT_OPTIONS_INIT;
+    options.probability = 0.2;
+    CHECK_OK(dnnb_dropout_forward(NULL, &options, input_of(tensor_fill(y, 1)), output_of(y)));
+    check_moment(y, 1, 1, 0.25);
+}
+
+/* The suite runs on each instruction set. */
+Test(random, normal_values_have_the_same_bits_on_every_cpu)
+{
+    const tensor *y = tensor_new("y", DNNB_F64, SHAPE(1000), PACKED);
+    CHECK_OK(dnnb_normal(NULL, NULL, output_of(y)));
+    uint64_t sum = 0;
+    for (int64_t i = 0; i < y->count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, (const double *)y->data + i, sizeof bits);
+        sum += bits;
+    }
+    CHECK_THAT(sum == UINT64_C(0x01f1c48b0dfa3b17), "the sum of the bits is %" PRIx64, sum);
+}
+
+Test(random, dropping_everything_gives_zeros)
+{
+    dnnb_dropout_options options = DNNB_DROPOUT_OPTIONS_INIT;
+    options.probability = 1;
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(2), VALUES(2, -3)), *y = tensor_clone(x), *dx = tensor_clone(x);
+    CHECK_OK(dnnb_dropout_forward(NULL, &options, input_of(x), output_of(y)));
+    CHECK_OK(dnnb_dropout_backward(NULL, &options, input_of(x), output_of(dx)));
+    check_filled(y, 0, 0);
+    check_filled(dx, 0, 0);
+}
+
+Test(random, bad_input_is_refused)
+{
+    const tensor *y = tensor_new("y", DNNB_F32, SHAPE(2), PACKED),
+                 *bytes = tensor_new("bytes", DNNB_U8, SHAPE(2), PACKED);
+    dnnb_dropout_options dropout = DNNB_DROPOUT_OPTIONS_INIT;
+    dnnb_uniform_options uniform = DNNB_UNIFORM_OPTIONS_INIT;
+    dnnb_normal_options normal = DNNB_NORMAL_OPTIONS_INIT;
+    dropout.probability = 1.5;
+    uniform.low = 2;
+    normal.deviation = -1;
+    CHECK_REFUSED(dnnb_dropout_forward(NULL, &dropout, input_of(y), output_of(y)), DNNB_BAD_ARGUMENT,
+                  "probability is 1.5");
+    CHECK_REFUSED(dnnb_uniform(NULL, &uniform, output_of(y)), DNNB_BAD_ARGUMENT, "high is 1, but must be at least 2");
+    CHECK_REFUSED(dnnb_normal(NULL, &normal, output_of(y)), DNNB_BAD_ARGUMENT, "deviation is -1");
+    CHECK_REFUSED(dnnb_normal(NULL, NULL, output_of(bytes)), DNNB_BAD_TYPE, "y is u8");
+}
