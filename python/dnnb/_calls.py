@@ -37,11 +37,16 @@ def refuse_unsaved(name: str, saved: object, forward: str) -> None:
         raise error
 
 
+def _tensors_in(arguments: Sequence[Any]) -> list[Any]:
+    """An argument may be a list of arrays."""
+    return [x for each in arguments for x in (each if type(each) is list else (each,)) if is_tensor(x.__class__)]
+
+
 def run(
     operation: Callable[..., None], inputs: Sequence[Any], outputs: Sequence[Any], options: Mapping[str, object]
 ) -> None:
     arrays = (*inputs, *outputs)
-    tensors = [x for x in arrays if is_tensor(x.__class__)]
+    tensors = _tensors_in(arrays)
     if not tensors:
         operation(*arrays, **options)
         return
@@ -56,7 +61,7 @@ def run(
             raise ValueError("a tensor is a lazily negated view: use resolve_neg()")
     operation(*arrays, **{"threads": torch.get_num_threads(), **options})
     # Autograd must learn that a tensor it saved has changed.
-    torch.autograd.graph.increment_version([x for x in outputs if is_tensor(x.__class__)])
+    torch.autograd.graph.increment_version(_tensors_in(outputs))
 
 
 def run_same_shape(
@@ -81,6 +86,7 @@ def run_gradients(
     models: Sequence[object],
     out: Outputs,
     options: Mapping[str, object],
+    also_out: Sequence[Array | None] = (),
 ) -> Gradients:
     """Without out, each gradient is made like its model, and one whose model is None is left out."""
     if out is None:
@@ -88,7 +94,7 @@ def run_gradients(
         out = [None if model is None else empty_like(model) for model in models]
     elif not isinstance(out, tuple | list):  # an array would be taken apart into its rows
         raise TypeError(f"out must be a tuple of {len(models)}, with an array or None for each gradient")
-    run(operation, inputs, out, options)
+    run(operation, inputs, (*out, *also_out), options)
     return tuple(out)
 
 

@@ -33,6 +33,11 @@ class ProductOptions(BlendOptions, total=False):
     beta_db: float
 
 
+class RandomOptions(CommonOptions, total=False):
+    seed: int
+    offset: int
+
+
 def on_both_sides(padding: Sizes) -> dict[str, object]:
     return {"padding_before": padding, "padding_after": padding}
 

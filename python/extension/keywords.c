@@ -8,6 +8,7 @@ typedef union {
     double real;
     int32_t int32;
     int64_t int64;
+    uint64_t uint64;
     int64_t sizes[DNNB_MAX_SPATIAL_RANK];
 } field_value;
 
@@ -18,7 +19,8 @@ static size_t field_bytes(keyword_kind kind)
     case KEYWORD_DOUBLE: return sizeof(double);
     case KEYWORD_INT32:
     case KEYWORD_ENUM: return sizeof(int32_t);
-    case KEYWORD_INT64: return sizeof(int64_t);
+    case KEYWORD_INT64:
+    case KEYWORD_UINT64: return sizeof(int64_t);
     case KEYWORD_SIZES: return sizeof(int64_t[DNNB_MAX_SPATIAL_RANK]);
     case KEYWORD_EQUATION:
     case KEYWORD_PAIRS: break;
@@ -74,6 +76,20 @@ static bool read_int32(PyObject *value, const char *name, int32_t *out)
     return ok;
 }
 
+static bool read_uint64(PyObject *value, const char *name, uint64_t *out)
+{
+    PyObject *integer = PyNumber_Index(value);
+    if (!integer)
+        return refuse_type(value, name, "an integer");
+    *out = PyLong_AsUnsignedLongLong(integer);
+    Py_DECREF(integer);
+    if (!PyErr_Occurred())
+        return true;
+    PyErr_Clear();
+    PyErr_Format(PyExc_OverflowError, "%s is %R, but must be from 0 up to 2**64", name, value);
+    return false;
+}
+
 static bool read_choice(PyObject *value, const char *name, const choice *choices, int32_t *out)
 {
     for (const choice *each = choices; PyUnicode_Check(value) && each->name; each++)
@@ -115,10 +131,10 @@ static bool read_pairs(PyObject *value, call *c)
         return refuse_type(value, "pairs", "a sequence of pairs of axes");
     if (count > DNNB_MAX_RANK)
         PyErr_Format(PyExc_ValueError, "there are %zd pairs, but a tensor has at most %d axes", count, DNNB_MAX_RANK);
-    for (c->pair_count = 0; c->pair_count < count && !PyErr_Occurred(); c->pair_count++) {
-        PyObject *pair = PySequence_GetItem(value, c->pair_count);
+    for (c->count = 0; c->count < count && !PyErr_Occurred(); c->count++) {
+        PyObject *pair = PySequence_GetItem(value, c->count);
         if (pair)
-            PyArg_Parse(pair, "(ii);a pair is two axes", &c->pairs[c->pair_count].a, &c->pairs[c->pair_count].b);
+            PyArg_Parse(pair, "(ii);a pair is two axes", &c->pairs[c->count].a, &c->pairs[c->count].b);
         Py_XDECREF(pair);
     }
     return !PyErr_Occurred();
@@ -131,6 +147,7 @@ static bool read_value(PyObject *value, const keyword *key, call *c)
     case KEYWORD_DOUBLE: read_double(value, key->name, &field.real); break;
     case KEYWORD_INT32: read_int32(value, key->name, &field.int32); break;
     case KEYWORD_INT64: read_integer(value, key->name, 64, &field.int64); break;
+    case KEYWORD_UINT64: read_uint64(value, key->name, &field.uint64); break;
     case KEYWORD_ENUM: read_choice(value, key->name, key->choices, &field.int32); break;
     case KEYWORD_SIZES: read_sizes(value, key->name, c->in[0].desc, field.sizes); break;
     case KEYWORD_EQUATION: return PyArg_Parse(value, "s", &c->equation) || refuse_type(value, key->name, "a string");
@@ -191,6 +208,7 @@ static PyObject *describe_field(const operation *op, const keyword *key)
     case KEYWORD_DOUBLE: return Py_BuildValue("dO", field.real, Py_None);
     case KEYWORD_INT32: return Py_BuildValue("iO", field.int32, Py_None);
     case KEYWORD_INT64: return Py_BuildValue("LO", (long long)field.int64, Py_None);
+    case KEYWORD_UINT64: return Py_BuildValue("KO", (unsigned long long)field.uint64, Py_None);
     case KEYWORD_SIZES: return Py_BuildValue("(L)O", (long long)field.sizes[0], Py_None);
     case KEYWORD_ENUM: return describe_enum(key->choices, field.int32);
     case KEYWORD_EQUATION:

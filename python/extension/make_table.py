@@ -15,6 +15,7 @@ FIELD_KINDS = {
     "double": "KEYWORD_DOUBLE",
     "int32_t": "KEYWORD_INT32",
     "int64_t": "KEYWORD_INT64",
+    "uint64_t": "KEYWORD_UINT64",
     "int64_t[DNNB_MAX_SPATIAL_RANK]": "KEYWORD_SIZES",
 }
 
@@ -29,7 +30,7 @@ C_ONLY_FIELDS = {
 OTHER_PARAMETERS = {
     "dnnb_stream *stream": ("NULL", None),
     "const char *equation": ("c->equation", "KEYWORD_EQUATION"),
-    "int count": ("c->pair_count", None),
+    "int count": ("c->count", None),
     "const dnnb_axis_pair *pairs": ("c->pairs", "KEYWORD_PAIRS"),
     "int *rank": ("&c->rank", None),
     "int64_t *dims": ("c->dims", None),
@@ -48,6 +49,7 @@ class Function:
     keywords: list[str] = field(default_factory=list)  # C initializers
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
+    lists: list[str] = field(default_factory=list)  # those of the inputs and outputs that are lists of tensors
 
 
 def read_headers(umbrella: Path) -> str:
@@ -132,6 +134,11 @@ def add_parameter(source: str, function: Function, parameter: str) -> None:
     elif c_type == "dnnb_output":
         function.arguments.append(f"c->out[{len(function.outputs)}]")
         function.outputs.append(name)
+    elif c_type in ("const dnnb_input *", "const dnnb_output *"):
+        member, names = ("in", function.inputs) if "input" in c_type else ("out", function.outputs)
+        function.arguments.append(f"c->{member}_lists[{len(names)}]")
+        function.lists.append(name)
+        names.append(name)
     elif options := re.fullmatch(r"const (dnnb_\w+_options) \*", c_type):
         function.options = options[1]
         function.arguments.append("&options")
@@ -183,6 +190,7 @@ def row(function: Function) -> str:
     members += [f".input_count = {len(function.inputs)}", f".output_count = {len(function.outputs)}"]
     members += [f'.inputs[{i}] = "{tensor}"' for i, tensor in enumerate(function.inputs)]
     members += [f'.outputs[{i}] = "{tensor}"' for i, tensor in enumerate(function.outputs)]
+    members += [f".is_list[{(function.inputs + function.outputs).index(tensor)}] = true" for tensor in function.lists]
     return f"    {{{', '.join(members)}}},"
 
 

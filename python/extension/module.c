@@ -3,6 +3,7 @@
 #include "aten.h"
 #include "errors.h"
 #include "keywords.h"
+#include "lists.h"
 #include "operations.h"
 #include "pages.h"
 #include "tensors.h"
@@ -46,6 +47,28 @@ static bool run_as_kernel(const operation *op, call *c, int32_t math)
     return ok;
 }
 
+/* What keeps one of a call's arguments alive. */
+typedef struct {
+    tensor_ref tensor;
+    list_ref list;
+} argument_ref;
+
+static bool import_argument(const operation *op, int place, PyObject *value, argument_ref *ref, call *c)
+{
+    const int output = place - op->input_count;
+    const char *name = output < 0 ? op->inputs[place] : op->outputs[output];
+    if (!op->is_list[place])
+        return output < 0 ? import_input(&ref->tensor, value, name, &c->in[place])
+                          : import_output(&ref->tensor, value, name, &c->out[output]);
+    if (!import_list(&ref->list, value, name, output >= 0, &c->count))
+        return false;
+    if (output < 0)
+        c->in_lists[place] = ref->list.inputs;
+    else
+        c->out_lists[output] = ref->list.outputs;
+    return true;
+}
+
 static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names, bool as_kernel)
 {
     const operation *op = &operations[PyLong_AsLong(row)];
@@ -54,24 +77,26 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
         return PyErr_Format(PyExc_TypeError, "%s takes %d inputs and %d outputs, not %zd arrays", op->name, inputs,
                             outputs, count);
 
-    call c = {0};
+    call c = {.count = op->is_list[0] ? -1 : 0};
     if (op->default_options)
         memcpy(c.options, op->default_options, op->options_bytes);
-    tensor_ref refs[MAX_INPUTS + MAX_OUTPUTS] = {0};
+    argument_ref refs[MAX_INPUTS + MAX_OUTPUTS] = {0};
     stream_settings settings = {.route = KEEP_SETTING, .math = KEEP_SETTING};
     bool ok = true;
     for (int i = 0; ok && i < inputs; i++)
-        ok = import_input(&refs[i], arguments[i], op->inputs[i], &c.in[i]);
+        ok = import_argument(op, i, arguments[i], &refs[i], &c);
     for (Py_ssize_t i = 0; ok && names && i < PyTuple_Size(names); i++)
         ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &settings);
-    for (int i = 0; ok && i < outputs; i++)
-        ok = import_output(&refs[inputs + i], arguments[inputs + i], op->outputs[i], &c.out[i]);
+    for (int i = inputs; ok && i < count; i++)
+        ok = import_argument(op, i, arguments[i], &refs[i], &c);
     if (ok && !outputs)
         ok = check_status(op->run(&c), NULL);
     else if (ok)
         ok = as_kernel ? run_as_kernel(op, &c, settings.math) : run_without_gil(op, &c, settings);
-    for (int i = 0; i < count; i++)
-        release_tensor(&refs[i]);
+    for (int i = 0; i < count; i++) {
+        release_tensor(&refs[i].tensor);
+        release_list(&refs[i].list);
+    }
     if (!ok)
         return NULL;
     return outputs ? Py_NewRef(Py_None) : shape_tuple(c.rank, c.dims);

@@ -3,6 +3,8 @@
 #ifndef EXTENSION_OPERATIONS_H
 #define EXTENSION_OPERATIONS_H
 
+#include <stdbool.h>
+
 #include <dnnb/dnnb.h>
 
 /* The table does not compile if a function needs more. */
@@ -12,10 +14,12 @@ enum { MAX_INPUTS = 10, MAX_OUTPUTS = 6, MAX_OPTIONS_BYTES = 256 };
 typedef struct {
     unsigned char options[MAX_OPTIONS_BYTES]; /* a copy of the function's options struct */
     const char *equation;
-    int pair_count;
+    int count; /* of the pairs, or of the tensors in each list */
     dnnb_axis_pair pairs[DNNB_MAX_RANK];
     dnnb_input in[MAX_INPUTS];
     dnnb_output out[MAX_OUTPUTS];
+    const dnnb_input *in_lists[MAX_INPUTS]; /* in the places of those that are lists */
+    const dnnb_output *out_lists[MAX_OUTPUTS];
     int rank; /* with dims, the answer of a shape query */
     int64_t dims[DNNB_MAX_RANK];
 } call;
@@ -31,6 +35,7 @@ typedef enum {
     KEYWORD_DOUBLE,
     KEYWORD_INT32,
     KEYWORD_INT64,
+    KEYWORD_UINT64,
     KEYWORD_ENUM,
     KEYWORD_SIZES, /* one for each dimension of space */
     /* Parameters of the function, which have their own members in a call. */
@@ -55,6 +60,7 @@ typedef struct {
     size_t options_bytes;
     int input_count, output_count; /* a shape query has no outputs */
     const char *inputs[MAX_INPUTS], *outputs[MAX_OUTPUTS];
+    bool is_list[MAX_INPUTS + MAX_OUTPUTS]; /* for the inputs and then the outputs */
 } operation;
 
 extern const operation operations[];

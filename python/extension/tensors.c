@@ -3,6 +3,8 @@
 #include "errors.h"
 #include "spares.h"
 
+#include <string.h>
+
 static PyObject *no_arguments, *max_version_keyword, *dlpack_name, *exchange_name;
 
 bool tensors_init(void)
@@ -98,6 +100,14 @@ static bool finish_import(const tensor_ref *ref, dnnb_status status, const char 
     return check_status(status == DNNB_OK ? dnnb_desc_allow_unaligned(ref->desc) : status, name);
 }
 
+/* dnnb has no boolean type, and takes a boolean mask as bytes. */
+static dnnb_status input_from(dnnb_desc *desc, DLTensor tensor, const char *name, dnnb_input *input)
+{
+    if (tensor.dtype.code == kDLBool && strcmp(name, "mask") == 0)
+        tensor.dtype.code = kDLUInt;
+    return dnnb_input_from_dlpack(desc, &tensor, input);
+}
+
 bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input)
 {
     const DLManagedTensorVersioned *versioned = NULL;
@@ -107,11 +117,11 @@ bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input
         return true;
     if (PyTuple_Check(array))
         return import_shape(ref, array, name, input);
-    return import_dlpack(ref, array, name, &versioned, &unversioned) &&
-           finish_import(ref,
-                         versioned ? dnnb_input_from_dlpack_versioned(ref->desc, versioned, input)
-                                   : dnnb_input_from_dlpack(ref->desc, &unversioned->dl_tensor, input),
-                         name);
+    if (!import_dlpack(ref, array, name, &versioned, &unversioned) ||
+        (versioned && !check_status(dnnb_check_dlpack_version(versioned), name)))
+        return false;
+    return finish_import(
+        ref, input_from(ref->desc, versioned ? versioned->dl_tensor : unversioned->dl_tensor, name, input), name);
 }
 
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output)

@@ -99,9 +99,7 @@ def test_what_dnnb_does_not_cover_is_pytorchs(name, reason, call, rng):
 
 
 UNFUSED = [
-    ("dropout", lambda x: sdpa(x, x, x, dropout_p=0.5)),
     ("a scale of 0", lambda x: sdpa(x, x, x, scale=0)),
-    ("a mask that requires grad", lambda x: sdpa(x, x, x, x.clone().requires_grad_())),
     ("batch dimensions that broadcast", lambda x: sdpa(x, x[None], x[None])),
     ("not int64 labels", lambda x: F.cross_entropy(x, x.abs())),
 ]
@@ -110,8 +108,7 @@ UNFUSED = [
 @pytest.mark.parametrize(("reason", "call"), UNFUSED)
 def test_what_dnnb_cannot_fuse_runs_on_it_step_by_step(reason, call, rng):
     x = torch.randn(3, 3, dtype=torch.float64)
-    with torch.random.fork_rng(devices=[]):
-        expected = call(x)
+    expected = call(x)
     with backend() as report:
         assert_close(call(x), expected, terms=MOST**2)
     assert (report.dnnb.total(), report.unfused.total(), report.pytorch) == (1, 1, {})
@@ -245,7 +242,8 @@ def test_a_transformer_trains_alike(rng):
     with backend() as report:
         actual = train(model)
     assert_close(actual, expected, terms=MOST**3)
-    each_step = {"linear": 5, "scaled_dot_product_attention": 1, "gelu": 1, "layer_norm": 2, "cross_entropy": 1}
+    each_step = {"linear": 5, "scaled_dot_product_attention": 1, "gelu": 1, "layer_norm": 2}
+    each_step |= {"embedding": 1, "cross_entropy": 1}
     assert (report.dnnb, report.pytorch) == ({name: 3 * count for name, count in each_step.items()}, {})
 
 

@@ -23,9 +23,11 @@ C_FUNCTIONS = _core.operations | _core.shape_queries
 # The options that a function takes as a parameter of another name.
 RENAMED = {("activation", "activation"): "name", ("activation_backward", "activation"): "name"}
 # What one module of operations lends to others.
-SHARED = {"refuse_unsaved_z", "formula_of", "slope_from", "differentiate_layer", "scale_and_shift"}
+SHARED = {"refuse_unsaved_z", "formula_of", "slope_from", "differentiate_layer", "scale_and_shift", "dropped"}
 # The options whose default is PyTorch's and not C's, or stands for another option.
-OWN_DEFAULTS = {"negative_slope", "padding_before", "padding_after", "algorithm"}
+OWN_DEFAULTS = {"negative_slope", "padding_before", "padding_after", "algorithm", "seed"}
+# These have no gradient, and tests of their own. dnnb.torch has only the fills, and its optim for the steps.
+FILLS, WITHOUT_GRADIENT = {"uniform", "normal"}, {"rotary_tables", "adamw_step", "sgd_step", "global_norm"}
 
 
 def public_functions(package):
@@ -39,7 +41,7 @@ def public_functions(package):
 
 
 ARRAY_FUNCTIONS, TORCH_FUNCTIONS = public_functions(dnnb), public_functions(dnnb.torch)
-FORWARD = {name for name in ARRAY_FUNCTIONS if not name.endswith("_backward")}
+FORWARD = {name for name in ARRAY_FUNCTIONS if not name.endswith("_backward")} - FILLS - WITHOUT_GRADIENT
 each_array_function = pytest.mark.parametrize("function", ARRAY_FUNCTIONS.values(), ids=ARRAY_FUNCTIONS)
 
 
@@ -83,11 +85,11 @@ def test_the_table_has_every_pass_that_the_headers_declare():
 
 def test_every_c_function_has_a_python_function():
     called = {name for function in ARRAY_FUNCTIONS.values() for name in c_functions_named_in(function, C_FUNCTIONS)}
-    assert called == C_FUNCTIONS.keys()
+    assert {name for name in C_FUNCTIONS if f"{name}_ex" not in called} == called
 
 
 def test_every_forward_function_has_one_with_autograd():
-    assert TORCH_FUNCTIONS.keys() == FORWARD
+    assert TORCH_FUNCTIONS.keys() == FORWARD | FILLS
 
 
 @pytest.mark.parametrize(("package", "functions"), [(dnnb, ARRAY_FUNCTIONS), (dnnb.torch, TORCH_FUNCTIONS)])
@@ -98,7 +100,7 @@ def test_every_function_is_exported(package, functions):
 def test_every_function_has_cases():
     assert FORWARD - cases("ARRAY_CASES").keys() == set()
     differentiated = {getattr(call, "func", call).__name__ for call, _ in cases("AUTOGRAD_CASES").values()}
-    assert TORCH_FUNCTIONS.keys() - differentiated == set()
+    assert FORWARD - differentiated == set()
 
 
 @each_array_function

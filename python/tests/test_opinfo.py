@@ -8,6 +8,7 @@ import torch
 from operations import cases
 from support import FLOATS, assert_close, scattered
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._utils import wrapper_set_seed
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from dnnb.torch import backend
@@ -66,8 +67,6 @@ def check_sample(info, sample, dtype):
     """Returns whether it ran on dnnb."""
     args, kwargs = arguments = arguments_of(sample)
     wide = widened(arguments)
-    if kwargs.get("dropout_p"):  # the mask depends on the type
-        wide = arguments
     expected, exact = info(*args, **kwargs), info(*wide[0], **wide[1])
     incoming = torch.randn(tensors_in(expected)[0].shape).to(dtype)
     with backend() as report:
@@ -78,6 +77,9 @@ def check_sample(info, sample, dtype):
     if info.name.endswith("rms_norm") and kwargs.get("eps") is None:  # which then depends on the type
         wide[1]["eps"] = torch.finfo(torch.promote_types(dtype, torch.float32)).eps
         exact = info(*wide[0], **wide[1])
+    if kwargs.get("dropout_p"):  # PyTorch's steps, with the mask of dnnb's dropout
+        with backend():
+            exact = wrapper_set_seed(torch._scaled_dot_product_attention_math, *wide[0], **wide[1])[0]
     if info.name.endswith("hardsigmoid"):  # whose slope PyTorch rounds to float32 even in float64
         exact = (wide[0][0] + 3).clamp(0, 6) / 6
     for got, wanted in zip(tensors_in(actual), tensors_in(exact), strict=True):

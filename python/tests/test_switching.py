@@ -8,7 +8,7 @@ import torch
 from torch.nn import functional as F
 
 import dnnb
-from dnnb.torch import backend, disable, enable
+from dnnb.torch import _seeds, backend, disable, enable
 from dnnb.torch._kernels import COMPOSITES, KERNELS
 
 X = torch.ones(2, 2)
@@ -80,6 +80,7 @@ def test_blocks_may_end_in_any_order():
 
 
 def test_the_dispatcher_is_left_as_it_was_even_by_an_exception():
+    _seeds.kept.clear()  # as if no earlier test had drawn a mask in a checkpoint
     with backend():  # after earlier tests' threads have ended
         pass
     before = registrations()

@@ -7,22 +7,25 @@ from typing import TYPE_CHECKING
 from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
 from .._calls import Gradients, Outputs, refuse_unsaved, run, run_gradients
-from .._options import CommonOptions, lists_options
+from .._options import RandomOptions, lists_options
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-_attention_forward = _core.operations["dnnb_attention_forward"]
-_attention_backward = _core.operations["dnnb_attention_backward"]
+_attention_forward = _core.operations["dnnb_attention_forward_ex"]
+_attention_backward = _core.operations["dnnb_attention_backward_ex"]
 
 
-class AttentionOptions(CommonOptions, total=False):
+class AttentionOptions(RandomOptions, total=False):
     scale: float
     causal: bool
     causal_offset: int
+    window: int
+    dropout: float
     beta_dq: float
     beta_dk: float
     beta_dv: float
+    beta_dmask: float
 
 
 @lists_options(AttentionOptions, _attention_forward)
@@ -32,14 +35,20 @@ def attention(
     v: Array,
     mask: Array | None = None,
     *,
+    query_lengths: Array | None = None,
+    key_lengths: Array | None = None,
     out: A | None = None,
     lse: Array | None = None,
     **options: Unpack[AttentionOptions],
 ) -> A:
-    """softmax(scale * q @ k.mT + mask) @ v. lse, if given, receives each query's log-sum-exp, for the backward pass."""
+    """dropout(softmax(scale * q @ k.mT + mask)) @ v. A boolean mask keeps the keys where it is true.
+
+    The lengths, of int32 or int64, have one for each sequence. lse, if given, receives each query's log-sum-exp, for
+    the backward pass.
+    """
     if out is None:
         out = empty(q, shape_of(q)[:-1] + shape_of(v)[-1:], result_type(q, k, v))
-    run(_attention_forward, (q, k, v, mask), (out, lse), options)
+    run(_attention_forward, (q, k, v, mask, query_lengths, key_lengths), (out, lse), options)
     return out
 
 
@@ -53,9 +62,13 @@ def attention_backward(
     lse: Array,
     dresult: Array,
     *,
+    query_lengths: Array | None = None,
+    key_lengths: Array | None = None,
     out: Outputs = None,
     **options: Unpack[AttentionOptions],
 ) -> Gradients:
-    """(dq, dk, dv), from the forward pass's result and lse."""
+    """(dq, dk, dv), from the forward pass's result and lse. A fourth entry in out receives the mask's gradient."""
     refuse_unsaved("lse", lse, "attention")
-    return run_gradients(_attention_backward, (q, k, v, mask, result, lse, dresult), (q, k, v), out, options)
+    inputs = q, k, v, mask, query_lengths, key_lengths, result, lse, dresult
+    has_dmask = isinstance(out, tuple | list) and len(out) == 4
+    return run_gradients(_attention_backward, inputs, (q, k, v), out, options, also_out=() if has_dmask else (None,))

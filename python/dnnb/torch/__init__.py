@@ -1,19 +1,26 @@
 """dnnb under PyTorch: functions that autograd can differentiate, and backend() for models that know nothing of dnnb."""
 
-from . import _version  # noqa: F401
+from . import _version, optim  # noqa: F401
 from ._backend import Report, backend, disable, enable
 from ._operations.activation import activation
 from ._operations.attention import attention
 from ._operations.batch_norm import batch_norm
+from ._operations.binary import binary
 from ._operations.contract import contract, einsum
 from ._operations.convolution import convolution
 from ._operations.copy import copy, sum
 from ._operations.cross_entropy import cross_entropy
+from ._operations.dropout import dropout
+from ._operations.embedding import embedding
+from ._operations.gated_activation import gated_activation
 from ._operations.group_norm import group_norm
 from ._operations.layer_norm import layer_norm
 from ._operations.linear import linear
+from ._operations.linear_cross_entropy import linear_cross_entropy
 from ._operations.matmul import matmul
 from ._operations.pooling import pooling
+from ._operations.random import normal, uniform
+from ._operations.rotary import rotary
 from ._operations.softmax import log_softmax, softmax
 
 __all__ = [
@@ -22,19 +29,28 @@ __all__ = [
     "attention",
     "backend",
     "batch_norm",
+    "binary",
     "contract",
     "convolution",
     "copy",
     "cross_entropy",
     "disable",
+    "dropout",
     "einsum",
+    "embedding",
     "enable",
+    "gated_activation",
     "group_norm",
     "layer_norm",
     "linear",
+    "linear_cross_entropy",
     "log_softmax",
     "matmul",
+    "normal",
+    "optim",
     "pooling",
+    "rotary",
     "softmax",
     "sum",
+    "uniform",
 ]

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.library import Library, get_kernel
 
 from .._core import Error, aten
+from . import _seeds
 from ._kernels import COMPOSITES, KERNELS, Declined, Entry, hide_from_dynamo, require_plain
 from ._state import FALLBACKS, UNFUSED, Block, current_backward_pass, f32_precision, process, thread
 
@@ -105,11 +106,14 @@ def _counted(operator: str, name: str) -> Kernel:
 
 def _fused(operator: str, entry: Entry) -> Kernel:
     name, fuse, step_by_step = entry.name, entry.function, _counted(operator, entry.name)
+    original = _original(operator)
 
     @hide_from_dynamo
     def fused(keys: torch._C.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
+        if entry.is_idle and entry.is_idle(*args, **kwargs):
+            return original(*args, **kwargs)
         block, result, unfused = thread.block, None, None
-        if block or process.is_enabled:
+        if block or process.is_enabled or entry.may_draw:
             try:
                 require_plain(keys)
                 with torch._C.DisableTorchFunction():
@@ -179,10 +183,11 @@ class _Overrides:
 
 
 @cache
-def _overrides() -> tuple[_Overrides, _Overrides]:
-    """Those that compute, installed, and those that only count."""
+def _overrides() -> tuple[_Overrides, _Overrides, _Overrides]:
+    """Those that compute, installed; those that may also draw random numbers; and those that only count."""
     _define_behind_native()
     computing: dict[str, Kernel] = {}
+    drawing: dict[str, Kernel] = {}
     counting: dict[str, Kernel] = {}
     for operator, entry in KERNELS.items():
         if operator not in _NATIVE:
@@ -191,15 +196,17 @@ def _overrides() -> tuple[_Overrides, _Overrides]:
         if entry.only_counts:
             counting[operator] = _counted(operator, entry.name)
         else:
-            computing[operator] = _fused(operator, entry)
-    both = _Overrides(computing, has_native=True), _Overrides(counting, has_native=False)
+            (drawing if entry.may_draw else computing)[operator] = _fused(operator, entry)
+    sets = _Overrides(computing, has_native=True), _Overrides(drawing, False), _Overrides(counting, False)
     with warnings.catch_warnings():  # PyTorch says this once in a process
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        both[0].install()
-    return both
+        sets[0].install()
+    return sets
 
 
 def update_dispatcher() -> None:
-    computing, counting = _overrides()
-    computing.update(process.is_enabled or process.open_blocks > 0)
+    computing, drawing, counting = _overrides()
+    is_wanted = process.is_enabled or process.open_blocks > 0
+    computing.update(is_wanted)
+    drawing.update(is_wanted or bool(_seeds.kept))
     counting.update(process.open_blocks > 0)

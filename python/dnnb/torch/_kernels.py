@@ -33,6 +33,8 @@ class Entry(NamedTuple):
     function: Any
     only_counts: bool = False
     is_a_shortcut: bool = False
+    may_draw: bool = False
+    is_idle: Callable[..., bool] | None = None
 
 
 # By the operator's name and overload. The modules in _operations/ fill both.
@@ -82,15 +84,23 @@ def count_as(name: str, *operators: str) -> None:
     COMPOSITES.update(dict.fromkeys(operators, Entry(name, None, only_counts=True)))
 
 
-def fuses(name: str, operator: str, *, is_a_shortcut: bool = False) -> Callable[[F], F]:
+def fuses(
+    name: str,
+    operator: str,
+    *,
+    is_a_shortcut: bool = False,
+    may_draw: bool = False,
+    is_idle: Callable[..., bool] | None = None,
+) -> Callable[[F], F]:
     """Puts the function in the place of a composite operator, above autograd, for calls on plain CPU tensors.
 
     PyTorch's steps run instead if it declines, or if it returns None because they come down to a single kernel anyway.
-    A shortcut saves only overhead, so a report does not say when it is missed.
+    A shortcut saves only overhead, so a report does not say when it is missed. A function that may draw random numbers
+    is called even while dnnb is off, for the sake of _seeds.py. A call that is_idle picks out is PyTorch's, uncounted.
     """
 
     def register(function: F) -> F:
-        COMPOSITES[operator] = Entry(name, function, is_a_shortcut=is_a_shortcut)
+        COMPOSITES[operator] = Entry(name, function, is_a_shortcut=is_a_shortcut, may_draw=may_draw, is_idle=is_idle)
         return function
 
     return register
@@ -149,13 +159,16 @@ def require_plain(keys: torch._C.DispatchKeySet) -> None:
         raise Declined("forward-mode differentiation")
 
 
+def has_hooks_on_saved_tensors() -> bool:
+    return torch._C._autograd._top_saved_tensors_default_hooks(False) is not None
+
+
 def records(*tensors: Tensor | None) -> bool:
     """Whether autograd is to record a fused call."""
     if not needs_gradient(*tensors):
         return False
     # A checkpoint's second run must save what its first did, though dnnb may be on for only one of them.
-    hooks = torch._C._autograd._top_saved_tensors_default_hooks(False)
-    require(hooks is None, "a checkpoint, or other hooks on saved tensors")
+    require(not has_hooks_on_saved_tensors(), "a checkpoint, or other hooks on saved tensors")
     return True
 
 

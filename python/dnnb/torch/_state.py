@@ -71,3 +71,7 @@ class ProcessState:
 
 thread = ThreadState()
 process = ProcessState()
+
+
+def is_on() -> bool:
+    return bool(thread.block or process.is_enabled)

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from support import ramp
+from support import assert_close, ramp, scattered
 from torch.nn import functional as F
 
 import dnnb
@@ -48,6 +48,11 @@ ARRAY_CASES = {
 AUTOGRAD_CASES = {
     "attention masked": (partial(dt.attention, mask=MASK), [(3, 2), (4, 2), (4, 3)]),
     "attention grouped": (partial(dt.attention, causal=True, scale=0.7), [(1, 2, 3, 2), (1, 1, 3, 2), (1, 1, 3, 2)]),
+    "attention with a bias and dropout": (
+        partial(dt.attention, dropout=0.3, seed=1, window=2, key_lengths=torch.tensor([3, 2])),
+        [(2, 2, 3, 2), (2, 1, 3, 2), (2, 1, 3, 2), (2, 3, 3)],
+    ),
+    "attention of short queries": (partial(dt.attention, query_lengths=torch.tensor(2)), [(3, 2), (4, 2), (4, 3)]),
 }
 
 
@@ -56,6 +61,7 @@ BACKEND_CASES = {
     "attention causal": (lambda q, k, v: sdpa(q, k, v, is_causal=True, scale=0.3), "bhmk bhnk bhnk"),
     "attention bool mask": (lambda q, k, v: sdpa(q, k, v, bool_mask(q, k).expand(len(q), 1, -1, -1)), "bhmk bhnk bhnv"),
     "attention float mask": (lambda q, k, v: sdpa(q, k, v, attn_mask=ramp(k.shape[-2], q)[None]), "bhmk bhnk bhnk"),
+    "attention with a bias": (sdpa, "bhmk bhnk bhnk hmn"),
     "attention grouped": (lambda q, k, v: sdpa(q, k, v, enable_gqa=True), "b4mk b2nk b2nk"),
 }
 
@@ -67,7 +73,42 @@ ATEN_CASES = {
 }
 
 
-def test_the_mask_has_no_gradient():
-    x = torch.ones(2, 2, requires_grad=True)
-    with pytest.raises(ValueError, match="mask requires grad"):
-        dt.attention(x, x, x, x)
+@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16], ids=str)
+def test_dropout_is_fused_and_drops_what_the_steps_would(dtype, rng):
+    inputs = [scattered(rng, 2, 3, 20, 4, dtype=dtype) for _ in range(3)]
+    shown = torch.arange(20) < torch.tensor([20, 11]).view(2, 1, 1, 1)
+
+    def by_steps(q, k, v):
+        return F.dropout((q @ k.mT / 2).masked_fill(~shown, -torch.inf).softmax(-1), 0.2) @ v
+
+    outcomes = []
+    for call in lambda *xs: by_steps(*[x.double() for x in xs]), partial(sdpa, attn_mask=shown, dropout_p=0.2):
+        torch.manual_seed(5)
+        with dt.backend() as report:
+            result = call(*inputs)
+        outcomes.append([result, *torch.autograd.grad(result.sum(), inputs)])
+    assert (report.dnnb, report.unfused) == ({"scaled_dot_product_attention": 1}, {})
+    for wanted, got in zip(*outcomes, strict=True):
+        assert_close(got, wanted, terms=80, dtype=dtype)
+
+
+def test_pytorchs_own_kernel_skips_padded_keys():
+    q, k, v = torch.randn(3, 2, 2, 100, 8).requires_grad_()
+    shown = torch.arange(100) < torch.tensor([100, 30]).view(2, 1, 1, 1)
+    with dt.backend():
+        result = sdpa(q, k, v.masked_fill(~shown.mT, torch.nan), shown)
+        (dq,) = torch.autograd.grad(result.sum(), q)
+    exact = sdpa(q.double(), k.double(), v.double(), shown)
+    assert_close(result, exact, terms=100)
+    assert_close(dq, torch.autograd.grad(exact.sum(), q)[0], terms=800)
+
+
+def test_arrays_take_a_boolean_mask_and_give_a_masks_gradient():
+    q, v, lse, dmask = np.zeros((1, 1)), np.array([[1.0], [3.0], [9.0]]), np.empty(1), np.empty(3)
+    assert dnnb.attention(q, v, v, np.array([True, True, False])).item() == 2
+    settings = {"key_lengths": np.array(2)}
+    result = dnnb.attention(q, v, v, np.zeros(3), lse=lse, **settings)
+    dnnb.attention_backward(
+        q, v, v, np.zeros(3), result, lse, np.ones((1, 1)), out=(None, None, None, dmask), **settings
+    )
+    assert dmask.tolist() == pytest.approx([-0.5, 0.5, 0])

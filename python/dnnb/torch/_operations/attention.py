@@ -28,23 +28,36 @@ from .._operator import (
     Operator,
     Options,
     apply,
-    refuse_gradient,
     result_dtype,
     work_dtype,
 )
+from .._seeds import as_integer, as_tensor, draw_for_pytorch, require_own_draw
+from .._state import is_on
+from .dropout import dropped
 
 _attention_forward = kernels["dnnb_attention_forward"]
 _attention_backward = kernels["dnnb_attention_backward"]
 
 _BY_STEPS = SDPBackend.MATH.value
+_MIN_SKIPPING_QUERIES = 64
+
+
+def _lengths_hide(lengths: Tensor | None, count: int, scores: Tensor) -> Tensor:
+    """True past each sequence's length, in a shape that broadcasts to [..., heads, count]."""
+    if lengths is None:
+        return scores.new_zeros(count, dtype=torch.bool)
+    return torch.arange(count) >= (lengths[..., None, None] if scores.ndim > 2 else lengths)
 
 
 class Attention(Operator):
-    name, inputs, constants, results = "attention", "q k v", "mask?", "result lse"
-    options = "float scale, bool causal, SymInt causal_offset, ScalarType? dtype"
+    """A mask is one of two tensors, since only the bias, which is added, has a gradient."""
+
+    name, inputs, results = "attention", "q k v bias?", "result lse"
+    constants = "shown? query_lengths? key_lengths? seed?"
+    options = "float scale, bool causal, SymInt causal_offset, SymInt window, float dropout, ScalarType? dtype"
 
     @staticmethod
-    def allocate(q: Tensor, k: Tensor, v: Tensor, mask: Any, *, dtype: Any, **options: Any) -> list[Tensor]:
+    def allocate(q: Tensor, k: Tensor, v: Tensor, *others: Any, dtype: Any, **options: Any) -> list[Tensor]:
         # Laid out like q, as PyTorch's fused attention has it, the heads join again with no copy.
         if q.ndim == 4 and q.stride(-1) == 1 and q.shape[-1:] == v.shape[-1:] and q.dtype == k.dtype == v.dtype:
             result = torch.empty_like(q, dtype=dtype)
@@ -53,30 +66,39 @@ class Attention(Operator):
         return [result, q.new_empty(q.shape[:-1], dtype=work_dtype(q, k, v))]
 
     @staticmethod
-    def forward(q: Tensor, k: Tensor, v: Tensor, mask: Any, *results: Tensor, dtype: Any, **options: Any) -> None:
-        dnnb.attention(q, k, v, mask, out=results[0], lse=results[1], **options)
+    def forward(*tensors: Any, dtype: Any, **options: Any) -> None:
+        q, k, v, bias, shown, query_lengths, key_lengths, seed, result, lse = tensors
+        options |= {"query_lengths": query_lengths, "key_lengths": key_lengths, "seed": as_integer(seed)}
+        dnnb.attention(q, k, v, shown if bias is None else bias, out=result, lse=lse, **options)
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
-        return "q", "k", "v", "mask", "result", "lse"
+        return [*super().reads(wanted, options), "result", "lse"]
 
     @staticmethod
     def backward(*tensors: Any, dtype: Any, **options: Any) -> None:
-        q, k, v, mask, result, lse, dresult, out = tensors
-        dnnb.attention_backward(q, k, v, mask, result, lse, dresult, out=out, **options)
+        q, k, v, bias, shown, query_lengths, key_lengths, seed, result, lse, dresult, out = tensors
+        options |= {"query_lengths": query_lengths, "key_lengths": key_lengths, "seed": as_integer(seed)}
+        dnnb.attention_backward(q, k, v, shown if bias is None else bias, result, lse, dresult, out=out, **options)
 
     @staticmethod
-    def formula(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, **options: Any) -> Tensor:
+    def formula(*tensors: Any, **options: Any) -> Tensor:
+        q, k, v, bias, shown, query_lengths, key_lengths, seed = tensors
         if q.ndim > 2 and k.shape[-3]:
             k, v = (x.repeat_interleave(q.shape[-3] // k.shape[-3], -3) for x in (k, v))
         scores = q @ k.mT * (options["scale"] or 1 / sqrt(max(q.shape[-1], 1)))
-        if mask is not None:
-            scores = scores + mask
-        if options["causal"]:
-            hidden = scores.new_ones(scores.shape[-2:], dtype=torch.bool).triu(options["causal_offset"] + 1)
-            scores = scores.masked_fill(hidden, -inf)
+        if bias is not None:
+            scores = scores + bias
+        queries, keys = scores.shape[-2:]
+        ahead = torch.arange(keys) - torch.arange(queries)[:, None] - options["causal_offset"]
+        hidden = (ahead > 0) & options["causal"] | (ahead <= -options["window"]) & (options["window"] > 0)
+        hidden = hidden | _lengths_hide(query_lengths, queries, scores)[..., :, None]
+        hidden = hidden | _lengths_hide(key_lengths, keys, scores)[..., None, :]
+        scores = scores.masked_fill(hidden if shown is None else hidden | (shown == 0), -inf)
         sees_nothing = scores.isneginf().all(-1, keepdim=True)
-        return scores.masked_fill(sees_nothing, 0).softmax(-1).masked_fill(sees_nothing, 0) @ v
+        weights = scores.masked_fill(sees_nothing, 0).softmax(-1).masked_fill(sees_nothing, 0)
+        result: Tensor = (dropped(weights, options["dropout"], seed) if options["dropout"] else weights) @ v
+        return result
 
 
 def _distinct(mask: Tensor) -> Tensor:
@@ -84,10 +106,19 @@ def _distinct(mask: Tensor) -> Tensor:
     return mask[tuple(slice(None if stride else 1) for stride in mask.stride())]
 
 
-def _additive(mask: Tensor | None, q: Tensor) -> Tensor | None:
-    if mask is None or mask.dtype != torch.bool:
+def _bias_and_shown(mask: Tensor | None) -> tuple[Tensor | None, Tensor | None]:
+    return (mask, None) if mask is None or mask.is_floating_point() else (None, mask)
+
+
+def _as_boolean(mask: Tensor | None, q: Tensor) -> Tensor | None:
+    """PyTorch turns a boolean mask into zeros and -inf for its kernel. Turned back, it lets dnnb skip tiles."""
+    if mask is None or q.shape[2] < _MIN_SKIPPING_QUERIES:
         return mask
-    return torch.where(_distinct(mask), q.new_zeros(()), -inf).expand(mask.shape)
+    values = _distinct(mask)
+    if values.ndim == 4 and values.shape[1] > 1:  # then the scan would cost about what it saves
+        return mask
+    shown = values == 0
+    return shown if (shown | values.isneginf()).all() else mask
 
 
 def attention(
@@ -96,19 +127,27 @@ def attention(
     v: Tensor,
     mask: Tensor | None = None,
     *,
+    query_lengths: Tensor | None = None,
+    key_lengths: Tensor | None = None,
     scale: float = 0,
     causal: bool = False,
     causal_offset: int = 0,
+    window: int = 0,
+    dropout: float = 0,
+    seed: int | None = None,
     math: Math | None = None,
 ) -> Tensor:
-    """softmax(scale * q @ k.mT + mask) @ v. A scale of 0 stands for 1 / sqrt(depth); a boolean mask keeps the True."""
-    refuse_gradient("mask", mask)
-    options: Options = {"scale": scale, "causal": causal, "causal_offset": causal_offset, "math": math}
-    return apply(torch.ops.dnnb.attention, q, k, v, _additive(mask, q), dtype=None, **options)
+    """dropout(softmax(scale * q @ k.mT + mask)) @ v. A boolean mask keeps the True.
+
+    A scale of 0 stands for 1 / sqrt(depth). Without a seed, dropout takes one from PyTorch's generator.
+    """
+    constants = query_lengths, key_lengths, as_tensor(seed) if dropout else None
+    options: Options = {"scale": scale, "causal": causal, "causal_offset": causal_offset, "window": window}
+    options |= {"dropout": dropout, "dtype": None, "math": math}
+    return apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), *constants, **options)
 
 
-def _check(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float, scale: float | None) -> None:
-    require(dropout == 0, "dropout")
+def _check(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, scale: float | None) -> None:
     require(scale is None or (scale != 0 and isfinite(scale)), "a scale of 0, or none that is finite")
     require_floats(q, k, v)
     queries, keys = q.shape, k.shape
@@ -123,7 +162,8 @@ def _check(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float,
 
 
 def _check_flash(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float, scale: float | None) -> None:
-    _check(q, k, v, mask, dropout, scale)
+    require(dropout == 0, "dropout")  # which PyTorch refuses here
+    _check(q, k, v, mask, scale)
     require_shapes(q.ndim == 4 and q.shape[3] == v.shape[3])
     require_shapes(mask is None or (mask.ndim in (2, 4) and mask.dtype != torch.bool))
 
@@ -146,7 +186,7 @@ def _flash(
 ) -> tuple[Tensor, Tensor]:
     _check_flash(q, k, v, attn_mask, dropout_p, scale)
     result, lse = torch.empty_like(q), _heads_within_tokens(q, work_dtype(q), rank=3)
-    _attention_forward(q, k, v, attn_mask, result, lse, scale=scale or 0, causal=is_causal)
+    _attention_forward(q, k, v, _as_boolean(attn_mask, q), result, lse, scale=scale or 0, causal=is_causal)
     if attn_mask is not None:  # PyTorch's backward, which may be the one to run, needs 0 for a query that sees no key
         lse.nan_to_num_(nan, inf, 0)
     return result, lse
@@ -171,11 +211,11 @@ def _flash_backward(
     require_shapes(q.shape == result.shape == dresult.shape and lse.shape == q.shape[:3] and lse.dtype == work_dtype(q))
     gradients = tuple(_heads_within_tokens(x, x.dtype) for x in (q, k, v))
     options = {"scale": scale or 0, "causal": is_causal}
-    _attention_backward(q, k, v, attn_mask, result, lse, dresult, *gradients, **options)
+    _attention_backward(q, k, v, _as_boolean(attn_mask, q), result, lse, dresult, *gradients, **options)
     return gradients
 
 
-@fuses("scaled_dot_product_attention", "scaled_dot_product_attention")
+@fuses("scaled_dot_product_attention", "scaled_dot_product_attention", may_draw=True)
 def _scaled_dot_product_attention(
     q: Tensor,
     k: Tensor,
@@ -188,21 +228,29 @@ def _scaled_dot_product_attention(
     enable_gqa: bool = False,
 ) -> Tensor | None:
     """For the calls that PyTorch would break into steps. The others reach the kernels above."""
+    if dropout_p:
+        require_own_draw()
+    elif not is_on():
+        return None
     choice = torch._fused_sdp_choice(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
     if choice != _BY_STEPS:
         return None
-    _check(q, k, v, mask, dropout_p, scale)
+    _check(q, k, v, mask, scale)
+    require(0 <= dropout_p <= 1, "a dropout outside 0 to 1")
     require(mask is None or not is_causal, "both a mask and is_causal")
-    require(not needs_gradient(mask), "a mask that requires grad")
     require_shapes(q.ndim > 2 if enable_gqa else k.shape[-3:-2] in (q.shape[-3:-2], (1,)))
-    if not records(q, k, v):
+    options: Options = {"scale": scale or 0, "causal": is_causal, "dropout": dropout_p}
+    # With dropout both runs of a checkpoint come here, so that what they save agrees.
+    is_recorded = needs_gradient(q, k, v, mask) if dropout_p else records(q, k, v, mask)
+    seed = draw_for_pytorch() if dropout_p else None
+    if not is_recorded:
         result = empty(q.shape[:-1] + v.shape[-1:], q.dtype)
-        _attention_forward(q, k, v, _additive(mask, q), result, None, scale=scale or 0, causal=is_causal)
+        _attention_forward(q, k, v, mask, result, None, seed=as_integer(seed), **options)
         return result
 
     # PyTorch's steps save none of the inputs, so the caller may change those, and they keep the result unrounded.
     q, k, v = q.clone(), k.clone(), v.clone()
-    mask = mask if mask is None else _distinct(mask).clone()
-    options: Options = {"scale": scale or 0, "causal": is_causal, "causal_offset": 0, "math": aten.math_for(q)}
-    result = apply(torch.ops.dnnb.attention, q, k, v, _additive(mask, q), dtype=work_dtype(q), **options)
+    mask = mask if mask is None else (mask if needs_gradient(mask) else _distinct(mask)).clone()
+    options |= {"causal_offset": 0, "window": 0, "dtype": work_dtype(q), "math": aten.math_for(q)}
+    result = apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), None, None, seed, **options)
     return result.to(q.dtype, memory_format=torch.contiguous_format, copy=True)

@@ -248,14 +248,15 @@ def _register(space: int) -> None:
         return _forward(x, space, _adaptive(sizes, space) | {"mode": "average"}, keeps_format)
 
     @fuses("adaptive_avg_pool", f"adaptive_avg_pool{space}d")
-    def global_average(x: Tensor, sizes: Sequence[int]) -> Tensor | None:
+    def global_average(x: Tensor, sizes: Sequence[int]) -> Any:
         """PyTorch would take a mean, which is not dnnb's."""
         if list(sizes) != [1] * space:
             return None
         memory_format = _format(x, space, keeps_format=True)
-        records(x)
-        y: Tensor = getattr(torch, f"_adaptive_avg_pool{space}d")(x, sizes)
-        return y.to(memory_format=memory_format)
+        if not records(x):
+            return _forward(x, space, {"mode": "average"}).clone(memory_format=memory_format)
+        y = pooling(*_batched(space, x), mode="average")
+        return (y if x.ndim == y.ndim else y[0]).clone(memory_format=memory_format)
 
     @kernel("adaptive_avg_pool", f"_adaptive_avg_pool{space}d_backward")
     @declining_errors

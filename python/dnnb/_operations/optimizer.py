@@ -1,0 +1,84 @@
+"""Steps of AdamW and SGD over lists of arrays: dnnb/optimizer.h."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import _core
+from .._arrays import Array
+from .._calls import run
+from .._options import CommonOptions, lists_options
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_adamw_step = _core.operations["dnnb_adamw_step"]
+_sgd_step = _core.operations["dnnb_sgd_step"]
+_global_norm = _core.operations["dnnb_global_norm"]
+
+
+class StepOptions(CommonOptions, total=False):
+    learning_rate: float
+    weight_decay: float
+    gradient_scale: float
+    max_norm: float
+
+
+class AdamWOptions(StepOptions, total=False):
+    beta1: float
+    beta2: float
+    epsilon: float
+
+
+class SGDOptions(StepOptions, total=False):
+    momentum: float
+    dampening: float
+    nesterov: bool
+
+
+def _as_lists(*sequences: Any) -> list[Any]:
+    return [list(each) if isinstance(each, tuple) else each for each in sequences]
+
+
+@lists_options(AdamWOptions, _adamw_step)
+def adamw_step(
+    values: Sequence[Array],
+    gradients: Sequence[Array],
+    means: Sequence[Array],
+    squares: Sequence[Array],
+    *,
+    step: int,
+    max_squares: Sequence[Array] | None = None,
+    copies: Sequence[Array | None] | None = None,
+    **options: Unpack[AdamWOptions],
+) -> None:
+    """Updates the values and their state, which starts as zeros of float32 or float64. step counts from 1.
+
+    max_squares makes it AMSGrad. copies receive the new values in their own types.
+    """
+    lists = _as_lists(values, means, squares, max_squares, copies)
+    run(_adamw_step, _as_lists(gradients), lists, {"step": step, **options})
+
+
+@lists_options(SGDOptions, _sgd_step)
+def sgd_step(
+    values: Sequence[Array],
+    gradients: Sequence[Array],
+    velocities: Sequence[Array] | None = None,
+    *,
+    copies: Sequence[Array | None] | None = None,
+    **options: Unpack[SGDOptions],
+) -> None:
+    """Updates the values and, for momentum, the velocities, which start as zeros of float32 or float64."""
+    run(_sgd_step, _as_lists(gradients), _as_lists(values, velocities, copies), options)
+
+
+@lists_options(CommonOptions, _global_norm)
+def global_norm(arrays: Sequence[Array], **options: Unpack[CommonOptions]) -> float:
+    """The root of the sum of all their squares."""
+    norm = np.empty(())
+    run(_global_norm, _as_lists(arrays), (norm,), options)
+    return float(norm)

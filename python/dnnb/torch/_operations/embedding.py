@@ -1,0 +1,68 @@
+"""Embedding, under PyTorch."""
+
+from collections.abc import Collection
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+import dnnb
+
+from ..._core import kernels
+from .._kernels import declining_errors, kernel, require, require_floats, require_shapes
+from .._layouts import empty
+from .._operator import Gradients, Operator, Options, apply
+
+_embedding_forward = kernels["dnnb_embedding_forward"]
+_embedding_backward = kernels["dnnb_embedding_backward"]
+
+
+class Embedding(Operator):
+    name, inputs, constants, results, options = "embedding", "table", "indices", "y", "int padding_index"
+
+    @staticmethod
+    def allocate(table: Tensor, indices: Tensor, **options: Any) -> list[Tensor]:
+        return [table.new_empty(indices.shape + table.shape[-1:])]
+
+    @staticmethod
+    def forward(table: Tensor, indices: Tensor, y: Tensor, **options: Any) -> None:
+        dnnb.embedding(table, indices, out=y, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return ["indices"]
+
+    @staticmethod
+    def backward(table: Tensor, indices: Tensor, y: Tensor, dy: Tensor, out: Gradients, **options: Any) -> None:
+        dnnb.embedding_backward(len(table), indices, dy, out=out[0], **options)
+
+    @staticmethod
+    def formula(table: Tensor, indices: Tensor, *, padding_index: int, **options: Any) -> Tensor:
+        return functional.embedding(indices, table, None if padding_index < 0 else padding_index)
+
+
+def embedding(table: Tensor, indices: Tensor, *, padding_index: int = -1) -> Tensor:
+    """table[indices]. The row of a padding_index other than -1 gets no gradient."""
+    return apply(torch.ops.dnnb.embedding, table, indices, padding_index=padding_index)
+
+
+@kernel("embedding", "embedding")
+@declining_errors
+def _embedding(table: Tensor, indices: Tensor, *for_backward: Any) -> Tensor:
+    require_floats(table)
+    require_shapes(table.ndim == 2)
+    y = empty(indices.shape + table.shape[1:], table.dtype)
+    _embedding_forward(table, indices, y)
+    return y
+
+
+@kernel("embedding", "embedding_dense_backward")
+@declining_errors
+def _embedding_dense_backward(dy: Tensor, indices: Tensor, rows: int, padding_index: int, by_frequency: bool) -> Tensor:
+    require_floats(dy)
+    require(not by_frequency, "scale_grad_by_freq")
+    require_shapes(dy.ndim > 0 and rows >= 0)
+    dtable = empty((rows, dy.shape[-1]), dy.dtype)
+    _embedding_backward(indices, dy, dtable, padding_index=padding_index)
+    return dtable

@@ -1,0 +1,74 @@
+"""A linear layer and its cross-entropy in one, under PyTorch."""
+
+from collections.abc import Collection
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+import dnnb
+
+from ..._operations.cross_entropy import Reduction
+from ..._options import Math, Route
+from .._kernels import needs_gradient
+from .._operator import Operator, Options, apply, refuse_gradient, result_dtype, work_dtype
+from .cross_entropy import CrossEntropy
+
+
+class LinearCrossEntropy(Operator):
+    """Backward would have to make the logits again. So where the loss is one number, forward finds the gradients that
+    `early` picks, unrounded, and backward only scales them. The others are empty."""
+
+    name, inputs, constants, results = "linear_cross_entropy", "x w bias?", "labels weights?", "loss dx dw dbias"
+    options = "str reduction, int ignore_index, float label_smoothing, bool[] early"
+
+    @staticmethod
+    def allocate(x: Tensor, w: Tensor, bias: Any, labels: Tensor, weights: Any, **options: Any) -> list[Tensor]:
+        loss = x.new_empty(labels.shape if options["reduction"] == "none" else (), dtype=result_dtype(x, w, bias))
+        inputs, dtype = zip((x, w, bias), options["early"], strict=True), work_dtype(x, w, bias, weights)
+        return [loss, *[x.new_empty(each.shape if is_early else 0, dtype=dtype) for each, is_early in inputs]]
+
+    @staticmethod
+    def forward(*tensors: Any, early: list[bool], **options: Any) -> None:
+        x, w, bias, labels, weights, loss, *gradients = tensors
+        out = [gradient if is_early else None for gradient, is_early in zip(gradients, early, strict=True)]
+        dnnb.linear_cross_entropy_backward(x, w, labels, bias=bias, weights=weights, loss=loss, out=out, **options)
+
+    @classmethod
+    def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        return "x", "w", "bias", "labels", "weights", "dx", "dw", "dbias"
+
+    @staticmethod
+    def backward(*tensors: Any, early: list[bool], **options: Any) -> None:
+        x, w, bias, labels, weights, _, *gradients, dloss, out = tensors
+        if not all(is_early or wanted is None for is_early, wanted in zip(early, out, strict=True)):
+            dnnb.linear_cross_entropy_backward(x, w, labels, dloss, bias=bias, weights=weights, out=out, **options)
+            return
+        for gradient, wanted in zip(gradients, out, strict=True):
+            if wanted is not None:
+                dnnb.binary(gradient, dloss, "multiply", out=wanted)
+
+    @staticmethod
+    def formula(x: Tensor, w: Tensor, bias: Any, labels: Tensor, weights: Any, **options: Any) -> Tensor:
+        return CrossEntropy.formula(functional.linear(x, w, bias), labels, weights, axis=-1, **options)
+
+
+def linear_cross_entropy(
+    x: Tensor,
+    w: Tensor,
+    labels: Tensor,
+    *,
+    bias: Tensor | None = None,
+    weights: Tensor | None = None,
+    reduction: Reduction = "mean",
+    ignore_index: int = -100,
+    label_smoothing: float = 0,
+    route: Route | None = None,
+    math: Math | None = None,
+) -> Tensor:
+    """cross_entropy(x @ w.T + bias, labels, weights), which holds the logits of only a few tokens at a time."""
+    refuse_gradient("weights", weights)
+    options: Options = {"reduction": reduction, "ignore_index": ignore_index, "label_smoothing": label_smoothing}
+    options |= {"early": [reduction != "none" and needs_gradient(each) for each in (x, w, bias)]}
+    return apply(torch.ops.dnnb.linear_cross_entropy, x, w, bias, labels, weights, route=route, math=math, **options)

@@ -1,0 +1,29 @@
+from functools import partial
+
+import numpy as np
+import pytest
+
+import dnnb
+import dnnb.torch as dt
+
+ARRAY_CASES = {
+    "binary": (
+        [(3, 1, 4), (2, 1)],
+        partial(dnnb.binary, operation="multiply"),
+        lambda a, b: a * b,
+        lambda a, b, _, d: dnnb.binary_backward(a, b, "multiply", d),
+    ),
+}
+
+AUTOGRAD_CASES = {
+    name: (partial(dt.binary, operation=name), [(2, 3), (3,)]) for name in ("add", "subtract", "multiply", "divide")
+}
+
+BACKEND_CASES, OPINFO_NAMES, ATEN_CASES = {}, {}, {}
+
+
+def test_the_gradients_of_a_difference_need_only_shapes():
+    da, db = dnnb.binary_backward((2,), (), "subtract", np.ones(2), out=(np.empty(2), np.empty(())))
+    assert (da.tolist(), db.tolist()) == ([1, 1], -2)
+    with pytest.raises(ValueError, match="choose from 'add', 'subtract'"):
+        dnnb.binary(da, db, "sub")
