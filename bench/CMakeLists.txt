@@ -41,6 +41,11 @@ if(with_eigen)
     set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_OPTIONS -march=native)
 endif()
 
+add_executable(dnnb_bench_llama llama/main.c ../examples/gpt/settings.c)
+target_compile_definitions(dnnb_bench_llama PRIVATE _DEFAULT_SOURCE)
+target_link_libraries(dnnb_bench_llama PRIVATE dnnb::dnnb)
+dnnb_add_gpt_model(dnnb_bench_llama)
+
 add_executable(dnnb_bench_counts counts/main.c counts/meter.c support.c tensor.c)
 target_link_libraries(dnnb_bench_counts PRIVATE dnnb_objects dnnb_kernels)
 target_link_options(dnnb_bench_counts PRIVATE LINKER:--wrap=dnnb_parallel_for,--wrap=dnnb_pack,--wrap=dnnb_microkernel)

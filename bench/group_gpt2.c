@@ -13,9 +13,24 @@
 
 enum { STEP = 1, MAX_SIZE = 1 << 16, GLIBC_MMAP_MAX = 65536 };
 
-static const gpt_config sizes[] = {
-    {.layers = 12, .heads = 12, .width = 768, .vocabulary = 50257, .batch = 4, .context = 64},
-    {.layers = 12, .heads = 12, .width = 768, .vocabulary = 50257, .batch = 1, .context = 1024}};
+/* In the order of --gpt2's. */
+typedef struct {
+    int64_t batch, context, layers, heads, width, vocabulary;
+} model_size;
+
+static const model_size sizes[] = {{4, 64, 12, 12, 768, 50257}, {1, 1024, 12, 12, 768, 50257}};
+
+static gpt_config config_of(model_size size)
+{
+    return (gpt_config){.layers = size.layers,
+                        .width = size.width,
+                        .hidden = 4 * size.width,
+                        .vocabulary = size.vocabulary,
+                        .heads = size.heads,
+                        .kv_heads = size.heads,
+                        .batch = size.batch,
+                        .context = size.context};
+}
 
 static void release_training(void *object)
 {
@@ -26,15 +41,14 @@ static void release_training(void *object)
 
 static training *new_training(gpt_config config, dnnb_stream *stream)
 {
-    uint64_t random = 1;
     training *t = scoped_alloc(sizeof *t);
     *t = (training){.config = config,
                     .learning_rate = 1e-4,
                     .tokens = tensor_zeros(DNNB_S32, SHAPE(config.batch, config.context), NULL),
                     .targets = tensor_zeros(DNNB_S32, SHAPE(config.batch, config.context), NULL),
                     .loss = tensor_f32(0, NULL),
-                    .model = gpt_create(config, stream, &random)};
-    t->optimiser = adamw_create(gpt_parameters_of(t->model));
+                    .model = gpt_create(config, stream, 1)};
+    t->optimiser = adamw_create(t->model, stream);
     defer(release_training, t);
     for (int64_t i = 0; i < config.batch * config.context; i++) {
         ((int32_t *)t->tokens.data)[i] = (int32_t)(i * i % config.vocabulary);
@@ -46,9 +60,7 @@ static training *new_training(gpt_config config, dnnb_stream *stream)
 static void step(training *t)
 {
     gpt_forward(t->model, t->tokens.data, t->config.batch, t->config.context);
-    *(float *)t->loss.data = gpt_loss(t->model, t->targets.data);
-    gpt_backward(t->model, t->targets.data);
-    adamw_step(&t->optimiser, gpt_parameters_of(t->model), t->learning_rate);
+    *(float *)t->loss.data = adamw_step(&t->optimiser, t->targets.data, t->learning_rate);
 }
 
 static void run_dnnb(const contender *self)
@@ -139,14 +151,14 @@ static bool begin(const char *what, gpt_config c)
                       c.layers, c.width);
 }
 
-static void run_sizes(const gpt_config *configs, size_t count)
+static void run_sizes(const model_size *each, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        if (begin("memory", configs[i]))
-            report_memory(configs[i]);
+        if (begin("memory", config_of(each[i])))
+            report_memory(config_of(each[i]));
     for (size_t i = 0; i < count; i++)
-        if (begin("step", configs[i]))
-            compete(configs[i]);
+        if (begin("step", config_of(each[i])))
+            compete(config_of(each[i]));
 }
 
 static void run_cases(void)
@@ -163,9 +175,7 @@ static bool run_shape(const char *text)
     for (size_t i = 0; i < COUNT(n); i++)
         if (n[i] > MAX_SIZE)
             fail("--gpt2 has a size of %" PRId64 ", above %d", n[i], MAX_SIZE);
-    run_sizes(
-        &(gpt_config){.batch = n[0], .context = n[1], .layers = n[2], .heads = n[3], .width = n[4], .vocabulary = n[5]},
-        1);
+    run_sizes(&(model_size){n[0], n[1], n[2], n[3], n[4], n[5]}, 1);
     return true;
 }
 

@@ -65,7 +65,7 @@ pytorch_trainer *pytorch_trainer_new(const training *like)
 {
     const gpt_parameters *all = gpt_parameters_of(like->model);
     std::vector<at::Tensor> originals;
-    for (const gpt_tensor *t = all->tensors; t < all->tensors + all->tensor_count; t++)
+    for (const gpt_tensor *t = all->tensors; t < all->tensors + all->count; t++)
         originals.push_back(to_pytorch({t->desc, t->value}));
 
     const c10::InferenceMode with_autograd(false);
@@ -95,7 +95,7 @@ void pytorch_trainer_step(pytorch_trainer *trainer)
         gradients.push_back(std::move(trainer->parameters[i].mutable_grad()));
         trainer->steps[i].add_(1);
     }
-    const adamw &with = trainer->like->optimiser;
+    const dnnb_adamw_options &with = trainer->like->optimiser.options;
     at::_fused_adamw_(trainer->parameters, gradients, trainer->means, trainer->mean_squares, {}, trainer->steps,
                       trainer->like->learning_rate, with.beta1, with.beta2, with.weight_decay, with.epsilon, false,
                       false);

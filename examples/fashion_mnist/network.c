@@ -3,8 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-static const float momentum = 0.9f;
-static const float negligible = 1e-30f;
+static const double momentum = 0.9;
 
 arena arena_create(int64_t capacity)
 {
@@ -66,11 +65,15 @@ void arena_set_batch(const arena *memory, int64_t batch)
 
 void arena_descend(const arena *parameters, float learning_rate, float weight_decay)
 {
-    float *values = parameters->values, *velocities = parameters->velocity;
-    for (int64_t i = 0; i < parameters->used; i++) {
-        /* The velocity of a unit that has gone silent would decay into subnormals, which CPUs handle very slowly. */
-        const float velocity = momentum * velocities[i] + parameters->gradients[i] + weight_decay * values[i];
-        velocities[i] = fabsf(velocity) < negligible ? 0 : velocity;
-        values[i] -= learning_rate * velocity;
-    }
+    dnnb_desc *all = NULL;
+    check(dnnb_desc_create(&all, DNNB_F32, 1, &parameters->used, NULL));
+    const dnnb_input gradients = dnnb_in(all, parameters->gradients);
+    const dnnb_output values = dnnb_out(all, parameters->values), velocities = dnnb_out(all, parameters->velocity);
+    dnnb_sgd_options options = DNNB_SGD_OPTIONS_INIT;
+    options.learning_rate = learning_rate;
+    options.weight_decay = weight_decay;
+    options.momentum = momentum;
+    options.nesterov = 1;
+    check(dnnb_sgd_step(NULL, &options, 1, &gradients, &values, &velocities, NULL));
+    dnnb_desc_destroy(all);
 }

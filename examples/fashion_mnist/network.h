@@ -33,7 +33,7 @@ static inline dnnb_output gradient_out(tensor t)
 
 enum { MAX_TENSORS = 64 };
 
-/* Tensors lie in an arena one after another, so one loop updates all of a model's parameters. */
+/* Tensors lie in an arena one after another, so all of a model's parameters can be updated as one. */
 typedef struct {
     float *values, *gradients, *velocity;
     int64_t used, capacity;
@@ -52,7 +52,7 @@ tensor arena_add_weights(arena *memory, int rank, const int64_t *dims, uint64_t 
 /* Sets every tensor's first dimension. That allocates nothing, so each batch may have its own size. */
 void arena_set_batch(const arena *memory, int64_t batch);
 
-/* A step of gradient descent with momentum. */
+/* A step of gradient descent with Nesterov's momentum. */
 void arena_descend(const arena *parameters, float learning_rate, float weight_decay);
 
 #endif

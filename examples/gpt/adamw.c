@@ -1,45 +1,53 @@
 #include "adamw.h"
 
-#include <stdlib.h>
-#include <tgmath.h>
+#include "common.h"
+#include "layers.h"
 
-adamw adamw_create(const gpt_parameters *parameters)
+adamw adamw_create(gpt *model, dnnb_stream *stream)
 {
-    return (adamw){.beta1 = 0.9,
-                   .beta2 = 0.99,
-                   .epsilon = 1e-8,
-                   .weight_decay = 0.1,
-                   .mean = gpt_allocate(parameters->count),
-                   .mean_square = gpt_allocate(parameters->count)};
+    const gpt_parameters *all = gpt_parameters_of(model);
+    adamw optimiser = {.model = model,
+                       .stream = stream,
+                       .options = DNNB_ADAMW_OPTIONS_INIT,
+                       .gradients = allocate(all->count, sizeof(dnnb_input)),
+                       .values = allocate(all->count, sizeof(dnnb_output)),
+                       .means = allocate(all->count, sizeof(dnnb_output)),
+                       .squares = allocate(all->count, sizeof(dnnb_output))};
+    optimiser.options.beta2 = 0.99;
+    optimiser.options.weight_decay = 0.1;
+    for (int i = 0; i < all->count; i++) {
+        const tensor t = all->tensors[i];
+        optimiser.gradients[i] = gradient_in(t);
+        optimiser.values[i] = value_out(t);
+        optimiser.means[i] = dnnb_out(t.desc, gpt_allocate(dnnb_desc_span(t.desc)));
+        optimiser.squares[i] = dnnb_out(t.desc, gpt_allocate(dnnb_desc_span(t.desc)));
+    }
+    return optimiser;
 }
 
 void adamw_destroy(adamw *optimiser)
 {
-    free(optimiser->mean);
-    free(optimiser->mean_square);
+    for (int i = 0; i < gpt_parameters_of(optimiser->model)->count; i++) {
+        free(optimiser->means[i].data);
+        free(optimiser->squares[i].data);
+    }
+    free(optimiser->gradients);
+    free(optimiser->values);
+    free(optimiser->means);
+    free(optimiser->squares);
 }
 
-/* A large model's step is bound by memory, so everything happens in one pass. */
-void adamw_step(adamw *optimiser, const gpt_parameters *parameters, double learning_rate)
+static void update(void *context, int first, int count)
 {
-    const double steps = (double)++optimiser->steps;
-    /* Both averages start from 0. The step size and epsilon take the corrections for that. */
-    const double correction = sqrt(1 - pow(optimiser->beta2, steps));
-    const real step_size = (real)(learning_rate * correction / (1 - pow(optimiser->beta1, steps)));
-    const real epsilon = (real)(optimiser->epsilon * correction);
-    const real kept = (real)(1 - learning_rate * optimiser->weight_decay);
-    const real rate1 = (real)(1 - optimiser->beta1), rate2 = (real)(1 - optimiser->beta2);
+    const adamw *o = context;
+    check(dnnb_adamw_step(o->stream, &o->options, count, o->gradients + first, o->values + first, o->means + first,
+                          o->squares + first, NULL, NULL));
+}
 
-    const int64_t count = parameters->count;
-    const real *gradient = parameters->gradients;
-    real *value = parameters->values, *mean = optimiser->mean, *mean_square = optimiser->mean_square;
-    /* Clang vectorises the loop only if each thread has copies of these, which no store can change. */
-#pragma omp parallel for firstprivate(step_size, epsilon, kept, rate1, rate2, gradient, value, mean, mean_square)
-    for (int64_t i = 0; i < count; i++) {
-        const real g = gradient[i];
-        const real m = mean[i] + rate1 * (g - mean[i]), v = mean_square[i] + rate2 * (g * g - mean_square[i]);
-        mean[i] = m;
-        mean_square[i] = v;
-        value[i] = kept * value[i] - step_size * m / (sqrt(v) + epsilon);
-    }
+real adamw_step(adamw *optimiser, const int32_t *targets, double learning_rate)
+{
+    optimiser->options.learning_rate = learning_rate;
+    const real loss = gpt_backward(optimiser->model, targets, update, optimiser);
+    optimiser->options.step++;
+    return loss;
 }

@@ -1,4 +1,4 @@
-/* Adam with decoupled weight decay, as PyTorch defines it. */
+/* Trains a model with AdamW. */
 #ifndef GPT_ADAMW_H
 #define GPT_ADAMW_H
 
@@ -7,14 +7,18 @@
 DNNB_BEGIN_DECLS
 
 typedef struct {
-    double beta1, beta2, epsilon, weight_decay;
-    int64_t steps;
-    real *mean, *mean_square; /* of each parameter's gradient */
+    gpt *model;
+    dnnb_stream *stream;
+    dnnb_adamw_options options;
+    dnnb_input *gradients; /* these lists have an entry for each of the model's parameters */
+    dnnb_output *values, *means, *squares;
 } adamw;
 
-adamw adamw_create(const gpt_parameters *parameters);
+adamw adamw_create(gpt *model, dnnb_stream *stream);
 void adamw_destroy(adamw *optimiser);
-void adamw_step(adamw *optimiser, const gpt_parameters *parameters, double learning_rate);
+
+/* After a forward pass, runs the backward one and updates each block as its gradients arrive. Returns the loss. */
+real adamw_step(adamw *optimiser, const int32_t *targets, double learning_rate);
 
 DNNB_END_DECLS
 #endif

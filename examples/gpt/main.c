@@ -1,4 +1,4 @@
-/* Trains a GPT-2 on the bytes of a text, writes a sample, and measures the loss on the part that it has not seen. */
+/* Trains a model on the bytes of a text, writes a sample, and measures the loss on the part that it has not seen. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -24,6 +24,7 @@ enum {
 };
 
 static const double temperature = 0.7;
+static const double max_gradient_norm = 0.5; /* of each block. Unclipped, an early spike can stall a run for good */
 
 typedef struct {
     const uint8_t *bytes;
@@ -32,6 +33,7 @@ typedef struct {
 
 typedef struct {
     settings chosen;
+    dnnb_stream *stream;
     gpt *model;
     int32_t *tokens, *targets; /* [batch, context] */
     uint64_t random;
@@ -79,18 +81,16 @@ static double learning_rate(const settings *chosen, int64_t step)
 static void train(trainer *s, text from)
 {
     const int64_t steps = s->chosen.steps, batch = s->chosen.model.batch, context = s->chosen.model.context;
-    const gpt_parameters *parameters = gpt_parameters_of(s->model);
-    adamw optimiser = adamw_create(parameters);
+    adamw optimiser = adamw_create(s->model, s->stream);
+    optimiser.options.max_norm = max_gradient_norm;
     double total = 0, start = seconds();
     for (int64_t step = 1, reported = 0; step <= steps; step++) {
         for (int64_t row = 0; row < batch; row++)
             set_sequence(s, row, from.bytes + (int64_t)(random_uniform(&s->random) * (double)(from.size - context)));
         gpt_forward(s->model, s->tokens, batch, context);
-        total += gpt_loss(s->model, s->targets);
+        total += adamw_step(&optimiser, s->targets, learning_rate(&s->chosen, step));
         if (!isfinite(total))
             die("the loss is %g at step %" PRId64 "; try a lower --learning-rate", total, step);
-        gpt_backward(s->model, s->targets);
-        adamw_step(&optimiser, parameters, learning_rate(&s->chosen, step));
 
         if (step * REPORTS / steps > reported * REPORTS / steps) {
             const double count = (double)(step - reported), now = seconds();
@@ -140,8 +140,8 @@ static void write_sample(trainer *s)
     puts("sample:");
     for (int64_t end = 1; end <= count; end++) {
         const int64_t length = end < context ? end : context;
-        const real *logits = gpt_forward(s->model, written + end - length, 1, length);
-        written[end] = draw_byte(logits + (length - 1) * s->chosen.model.vocabulary, &s->random);
+        gpt_forward(s->model, written + end - length, 1, length);
+        written[end] = draw_byte(gpt_next_logits(s->model), &s->random);
         show_byte((char)written[end], &decoder);
     }
     puts("\n");
@@ -173,11 +173,13 @@ int main(int argc, char **argv)
     const int64_t held_out = all.size / HELD_OUT_SHARE, seen = all.size - held_out;
 
     s.random = (uint64_t)s.chosen.seed;
-    s.model = gpt_create(config, NULL, &s.random);
+    check(dnnb_stream_create(&s.stream, DNNB_CPU, 0));
+    s.model = gpt_create(config, s.stream, (uint64_t)s.chosen.seed);
     s.tokens = allocate(config.batch * config.context, sizeof *s.tokens);
     s.targets = allocate(config.batch * config.context, sizeof *s.targets);
-    printf("dnnb %s (%s): training a GPT-2 of %" PRId64 " parameters on %" PRId64 " bytes of %s\n",
-           dnnb_version_string(), dnnb_isa(), gpt_parameters_of(s.model)->count, seen, s.chosen.path);
+    printf("dnnb %s (%s): training a %s of %" PRId64 " parameters%s on %" PRId64 " bytes of %s\n",
+           dnnb_version_string(), dnnb_isa(), config.is_llama ? "Llama" : "GPT-2", gpt_parameters_of(s.model)->elements,
+           config.is_mixed ? " in mixed precision" : "", seen, s.chosen.path);
     fflush(stdout);
 
     train(&s, (text){all.bytes, seen});
@@ -186,6 +188,7 @@ int main(int argc, char **argv)
     printf("validation loss %.2f\n", validate(&s, (text){all.bytes + seen, held_out}));
 
     gpt_destroy(s.model);
+    dnnb_stream_destroy(s.stream);
     free(s.tokens);
     free(s.targets);
     munmap((void *)all.bytes, all.size);

@@ -2,9 +2,7 @@
 # each do, and any of them can be built without the others.
 function(dnnb_add_gpt_model target)
     set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
-    target_sources(${target} PRIVATE ${folder}/gpt.c ${folder}/adamw.c)
+    target_sources(${target} PRIVATE ${folder}/gpt.c ${folder}/layers.c ${folder}/memory.c ${folder}/adamw.c)
     target_include_directories(${target} PRIVATE ${folder}/..)
-    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_C m)
-    # A square root that may set errno cannot be vectorised.
-    set_source_files_properties(${folder}/adamw.c PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+    target_link_libraries(${target} PRIVATE m)
 endfunction()

@@ -6,6 +6,8 @@
 
 #include "common.h"
 
+enum { HIDDEN_STEP = 32 }; /* a Llama's hidden size is rounded up to this */
+
 static const settings defaults = {
     .model = {.layers = 3, .heads = 4, .width = 128, .vocabulary = BYTE_VALUES, .batch = 8, .context = 64},
     .steps = 1200,
@@ -24,7 +26,11 @@ typedef struct {
 static const count_flag counts[] = {
     {"layers", "transformer blocks", offsetof(settings, model.layers), 1, 1 << 8},
     {"heads", "attention heads, which must divide the width", offsetof(settings, model.heads), 1, 1 << 14},
+    {"kv-heads", "heads of keys and values; 0 for as many, or in a Llama for half (for odd heads, 1)",
+     offsetof(settings, model.kv_heads), 0, 1 << 14},
     {"width", "the size of an embedding", offsetof(settings, model.width), 1, 1 << 14},
+    {"hidden", "the size of a block's hidden layer; 0 for 4 widths, or in a Llama for 8/3",
+     offsetof(settings, model.hidden), 0, 1 << 16},
     {"vocabulary", "tokens, of which the text uses the first 256", offsetof(settings, model.vocabulary), BYTE_VALUES,
      1 << 20},
     {"context", "bytes in a sequence", offsetof(settings, model.context), 1, 1 << 17},
@@ -34,7 +40,7 @@ static const count_flag counts[] = {
     {"seed", "for the weights, the batches and the sample", offsetof(settings, seed), 0, INT64_MAX},
 };
 
-enum { COUNTS = sizeof counts / sizeof *counts, LEARNING_RATE = COUNTS, HELP, FLAGS };
+enum { COUNTS = sizeof counts / sizeof *counts, LEARNING_RATE = COUNTS, LLAMA, BF16, HELP, FLAGS };
 
 static int64_t *field(settings *of, const count_flag *flag)
 {
@@ -44,13 +50,17 @@ static int64_t *field(settings *of, const count_flag *flag)
 static _Noreturn void print_help(const char *program)
 {
     settings shown = defaults;
-    printf("usage: %s [options] [text file, by default %s]\nTrains a GPT-2 on the bytes of a text.\n\n", program,
-           shown.path);
+    printf("usage: %s [options] [text file, by default %s]\nTrains a GPT-2 or a Llama on the bytes of a text.\n\n",
+           program, shown.path);
     for (const count_flag *flag = counts; flag < counts + COUNTS; flag++)
         printf("  --%-14s %s (%" PRId64 ")\n", flag->name, flag->meaning, *field(&shown, flag));
-    printf("  --%-14s at its peak (%g)\n\n", "learning-rate", shown.learning_rate);
+    printf("  --%-14s at its peak (%g)\n", "learning-rate", shown.learning_rate);
+    printf("  --%-14s RMS norm, rotary positions, SwiGLU and shared heads of keys\n", "llama");
+    printf("  --%-14s mixed precision, which pays on a CPU with bf16 instructions\n\n", "bf16");
     puts("GPT-2 124M: --layers 12 --heads 12 --width 768 --vocabulary 50257 --context 1024 --batch 1 "
          "--learning-rate 3e-4");
+    puts("SmolLM2-135M: --llama --layers 30 --heads 9 --kv-heads 3 --width 576 --vocabulary 49152 --context 1024 "
+         "--batch 1 --learning-rate 3e-4");
     exit(EXIT_SUCCESS);
 }
 
@@ -73,9 +83,26 @@ static double parse_learning_rate(const char *text)
     return value;
 }
 
+/* Chooses the sizes that were left at 0, and checks the rest. */
+static void complete(gpt_config *c)
+{
+    if (!c->hidden)
+        c->hidden = c->is_llama ? (8 * c->width / 3 + HIDDEN_STEP - 1) / HIDDEN_STEP * HIDDEN_STEP : 4 * c->width;
+    if (!c->kv_heads && c->is_llama)
+        c->kv_heads = c->heads % 2 == 0 ? c->heads / 2 : 1;
+    if (!c->kv_heads)
+        c->kv_heads = c->heads;
+    if (c->width % c->heads != 0)
+        die("--heads is %" PRId64 ", which does not divide --width, %" PRId64, c->heads, c->width);
+    if (c->heads % c->kv_heads != 0)
+        die("--kv-heads is %" PRId64 ", which does not divide --heads, %" PRId64, c->kv_heads, c->heads);
+}
+
 settings settings_parse(int argc, char **argv)
 {
     struct option flags[FLAGS + 1] = {[LEARNING_RATE] = {"learning-rate", required_argument, NULL, LEARNING_RATE},
+                                      [LLAMA] = {"llama", no_argument, NULL, LLAMA},
+                                      [BF16] = {"bf16", no_argument, NULL, BF16},
                                       [HELP] = {"help", no_argument, NULL, HELP}};
     for (int i = 0; i < COUNTS; i++)
         flags[i] = (struct option){counts[i].name, required_argument, NULL, i};
@@ -86,6 +113,10 @@ settings settings_parse(int argc, char **argv)
             *field(&chosen, &counts[flag]) = parse_count(&counts[flag], optarg);
         else if (flag == LEARNING_RATE)
             chosen.learning_rate = parse_learning_rate(optarg);
+        else if (flag == LLAMA)
+            chosen.model.is_llama = true;
+        else if (flag == BF16)
+            chosen.model.is_mixed = true;
         else if (flag == HELP)
             print_help(argv[0]);
         else
@@ -95,7 +126,6 @@ settings settings_parse(int argc, char **argv)
         die("one text at a time, but there is '%s' after '%s'", argv[optind + 1], argv[optind]);
     if (optind < argc)
         chosen.path = argv[optind];
-    if (chosen.model.width % chosen.model.heads != 0)
-        die("--heads is %" PRId64 ", which does not divide --width, %" PRId64, chosen.model.heads, chosen.model.width);
+    complete(&chosen.model);
     return chosen;
 }
