@@ -14,7 +14,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi test-mpi bench-mpi
-.PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-llama
+.PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -101,6 +101,10 @@ bench-finetune:
 bench-models:
 	scripts/setup build python
 	scripts/python run bench/models.py $(ARGS)
+
+bench-training:
+	scripts/setup build python
+	scripts/python run bench/training.py $(ARGS)
 
 bench-llama:
 	scripts/setup build python

@@ -19,10 +19,16 @@ from transformers import (
     AutoModel,
     AutoModelForCausalLM,
     AutoTokenizer,
+    DistilBertConfig,
+    DistilBertForSequenceClassification,
     MobileNetV2Config,
     MobileNetV2ForImageClassification,
     ResNetConfig,
     ResNetForImageClassification,
+    T5Config,
+    T5ForConditionalGeneration,
+    ViTConfig,
+    ViTForImageClassification,
 )
 from transformers.utils import logging
 
@@ -91,6 +97,45 @@ def training(dtype: torch.dtype, manner: str) -> Work:
     return step
 
 
+def padded(batch: int, length: int) -> dict[str, torch.Tensor]:
+    """The sequences' lengths fall evenly from the whole to a half."""
+    mask = torch.arange(length) < torch.linspace(length, length // 2, batch)[:, None]
+    return {"input_ids": torch.randint(1, 30000, (batch, length)) * mask, "attention_mask": mask.long()}
+
+
+def smollm2() -> tuple[Any, dict[str, Any]]:
+    batch = padded(4, 128)
+    labels = batch["input_ids"].masked_fill(batch["attention_mask"] == 0, -100)
+    return AutoModelForCausalLM.from_pretrained(SMOLLM, use_cache=False), batch | {"labels": labels}
+
+
+def distilbert() -> tuple[Any, dict[str, Any]]:
+    return DistilBertForSequenceClassification(DistilBertConfig()), padded(8, 128) | {"labels": torch.arange(8) % 2}
+
+
+def t5_small() -> tuple[Any, dict[str, Any]]:
+    model = T5ForConditionalGeneration(T5Config(decoder_start_token_id=0, use_cache=False))
+    return model, padded(8, 128) | {"labels": torch.randint(30000, (8, 32))}
+
+
+def vit_base() -> tuple[Any, dict[str, Any]]:
+    batch = {"pixel_values": torch.randn(4, 3, 224, 224), "labels": torch.arange(4) % 2}
+    return ViTForImageClassification(ViTConfig()), batch
+
+
+def fine_tuning(make: Callable[[], tuple[Any, dict[str, Any]]], dtype: torch.dtype) -> Work:
+    """A step with the model's own dropout, and PyTorch's fused AdamW on both sides."""
+    model, batch = make()
+    optimizer = torch.optim.AdamW(model.to(dtype).train().parameters(), lr=1e-5, fused=True)
+
+    def step() -> None:
+        model(**batch).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+    return step
+
+
 def resnet18() -> Any:
     config = ResNetConfig(layer_type="basic", depths=[2, 2, 2, 2], hidden_sizes=[64, 128, 256, 512], num_labels=1000)
     return ResNetForImageClassification(config)
@@ -141,6 +186,11 @@ CASES = [
         Case(f"smollm2/step/{manner}/{name}", partial(training, dtype, manner))
         for name, dtype in TYPES.items()
         for manner in ("plain", "checkpointed", "compiled")
+    ],
+    *[
+        Case(f"fine-tune/{make.__name__}/{name}", partial(fine_tuning, make, dtype))
+        for name, dtype in TYPES.items()
+        for make in (smollm2, distilbert, t5_small, vit_base)
     ],
     *[
         Case(f"{make.__name__}/step/{name}", partial(classifying, make, memory_format))

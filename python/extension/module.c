@@ -33,11 +33,13 @@ static bool run_without_gil(const operation *op, call *c, stream_settings settin
     return check_status(status, NULL);
 }
 
-static bool run_as_kernel(const operation *op, call *c, int32_t math)
+static bool run_as_kernel(const operation *op, call *c, stream_settings given)
 {
     stream_settings settings = kernel_settings(dnnb_desc_type(c->in[0].desc));
-    if (math != KEEP_SETTING)
-        settings.math = math;
+    if (given.route != KEEP_SETTING)
+        settings.route = given.route;
+    if (given.math != KEEP_SETTING)
+        settings.math = given.math;
     torch_record *record = start_record(op->name);
     for (int i = 0; i < op->output_count; i++)
         if (c->out[i].data != c->in[0].data)
@@ -92,7 +94,7 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
     if (ok && !outputs)
         ok = check_status(op->run(&c), NULL);
     else if (ok)
-        ok = as_kernel ? run_as_kernel(op, &c, settings.math) : run_without_gil(op, &c, settings);
+        ok = as_kernel ? run_as_kernel(op, &c, settings) : run_without_gil(op, &c, settings);
     for (int i = 0; i < count; i++) {
         release_tensor(&refs[i].tensor);
         release_list(&refs[i].list);

@@ -33,6 +33,7 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
     elementwise_output out[UPDATED_TENSORS + 1];
     elementwise_job job = {.name = problem->is_adamw ? "adamw" : "sgd",
                            .cycles_per_element = 2,
+                           .streams = true,
                            .in = in,
                            .out = out,
                            .apply = apply,

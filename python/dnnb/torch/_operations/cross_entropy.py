@@ -15,6 +15,7 @@ from .._layouts import empty
 from .._operator import Gradients, Operator, Options, apply, refuse_gradient, result_dtype
 
 _cross_entropy_forward = kernels["dnnb_cross_entropy_forward"]
+_cross_entropy_backward = kernels["dnnb_cross_entropy_backward"]
 
 _ATEN_REDUCTIONS: tuple[Reduction, ...] = "none", "mean", "sum"
 
@@ -35,7 +36,7 @@ class CrossEntropy(Operator):
     def backward(
         logits: Tensor, labels: Tensor, weights: Any, loss: Tensor, dloss: Tensor, out: Gradients, **options: Any
     ) -> None:
-        dnnb.cross_entropy_backward(logits, labels, weights, dloss, out=out[0], **options)
+        _cross_entropy_backward(logits, labels, weights, dloss, out[0], **options)
 
     @staticmethod
     def formula(logits: Tensor, labels: Tensor, weights: Tensor | None, **options: Any) -> Tensor:

@@ -7,13 +7,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-import dnnb
-
+from ..._core import kernels
 from ..._operations.cross_entropy import Reduction
 from ..._options import Math, Route
 from .._kernels import needs_gradient
 from .._operator import Operator, Options, apply, refuse_gradient, result_dtype, work_dtype
 from .cross_entropy import CrossEntropy
+
+_linear_cross_entropy_backward = kernels["dnnb_linear_cross_entropy_backward"]
+_binary_forward = kernels["dnnb_binary_forward"]
 
 
 class LinearCrossEntropy(Operator):
@@ -30,24 +32,25 @@ class LinearCrossEntropy(Operator):
         return [loss, *[x.new_empty(each.shape if is_early else 0, dtype=dtype) for each, is_early in inputs]]
 
     @staticmethod
-    def forward(*tensors: Any, early: list[bool], **options: Any) -> None:
+    def forward(*tensors: Any, early: list[bool], math: Math | None, **options: Any) -> None:
         x, w, bias, labels, weights, loss, *gradients = tensors
         out = [gradient if is_early else None for gradient, is_early in zip(gradients, early, strict=True)]
-        dnnb.linear_cross_entropy_backward(x, w, labels, bias=bias, weights=weights, loss=loss, out=out, **options)
+        _linear_cross_entropy_backward(x, w, bias, labels, weights, None, *out, loss, math=math or "default", **options)
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
         return "x", "w", "bias", "labels", "weights", "dx", "dw", "dbias"
 
     @staticmethod
-    def backward(*tensors: Any, early: list[bool], **options: Any) -> None:
+    def backward(*tensors: Any, early: list[bool], math: Math | None, **options: Any) -> None:
         x, w, bias, labels, weights, _, *gradients, dloss, out = tensors
         if not all(is_early or wanted is None for is_early, wanted in zip(early, out, strict=True)):
-            dnnb.linear_cross_entropy_backward(x, w, labels, dloss, bias=bias, weights=weights, out=out, **options)
+            inputs = x, w, bias, labels, weights, dloss
+            _linear_cross_entropy_backward(*inputs, *out, None, math=math or "default", **options)
             return
         for gradient, wanted in zip(gradients, out, strict=True):
             if wanted is not None:
-                dnnb.binary(gradient, dloss, "multiply", out=wanted)
+                _binary_forward(gradient, dloss, wanted, operation="multiply")
 
     @staticmethod
     def formula(x: Tensor, w: Tensor, bias: Any, labels: Tensor, weights: Any, **options: Any) -> Tensor:

@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Times the parts of a training step beside the products, on dnnb and on PyTorch, turn by turn."""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+import dnnb
+import dnnb.torch
+
+Work = Callable[[], object]
+Sides = dict[str, Work]  # dnnb's first
+
+TOKENS, CLASSES, WIDTH = 2048, 49152, 576
+
+
+def both_passes(function: Callable[..., Tensor], *inputs: Tensor) -> Work:
+    incoming = torch.ones_like(function(*[x.requires_grad_() for x in inputs]))
+    return lambda: torch.autograd.grad(function(*inputs), inputs, incoming)
+
+
+def attention(shape: tuple[int, ...], dtype: torch.dtype) -> Sides:
+    function = partial(functional.scaled_dot_product_attention, dropout_p=0.1)
+    work = both_passes(function, *[torch.randn(shape, dtype=dtype) for _ in range(3)])
+    return {"backend()": work, "PyTorch": work}
+
+
+def dropout(shape: tuple[int, ...], dtype: torch.dtype) -> Sides:
+    work = both_passes(partial(functional.dropout, p=0.1), torch.randn(shape, dtype=dtype))
+    return {"backend()": work, "PyTorch": work}
+
+
+def adamw(shapes: list[tuple[int, ...]], dtype: torch.dtype) -> Sides:
+    def stepper(optimizer: Callable[..., Any]) -> Any:
+        parameters = [torch.randn(shape, dtype=dtype, requires_grad=True) for shape in shapes]
+        for parameter in parameters:
+            parameter.grad = torch.randn_like(parameter)
+        return optimizer(parameters, fused=True).step
+
+    return {"dnnb": stepper(dnnb.torch.optim.AdamW), "PyTorch, fused": stepper(torch.optim.AdamW)}
+
+
+def head(dtype: torch.dtype) -> tuple[Tensor, Tensor, Tensor]:
+    x, w = torch.randn(TOKENS, WIDTH), torch.randn(CLASSES, WIDTH) / WIDTH**0.5
+    return x.to(dtype), w.to(dtype), torch.randint(CLASSES, (TOKENS,))
+
+
+def head_on_arrays(dtype: torch.dtype) -> Sides:
+    """Both write into buffers that they keep, and dw is f32."""
+    x, w, labels = head(dtype)
+    logits, loss = x.new_empty(TOKENS, CLASSES), torch.empty(())
+    out = torch.empty_like(x), torch.empty(w.shape), None
+    math: Any = "bf16" if dtype is torch.bfloat16 else "default"
+
+    def separately() -> None:
+        dnnb.linear(x, w, out=logits, math=math)
+        dnnb.cross_entropy(logits, labels, out=loss)
+        dnnb.cross_entropy_backward(logits, labels, out=logits)
+        dnnb.linear_backward(x, w, logits, out=out, math=math)
+
+    fused = partial(dnnb.linear_cross_entropy_backward, x, w, labels, loss=loss, out=out, math=math)
+    return {"dnnb": fused, "dnnb's separate calls": separately}
+
+
+def head_with_autograd(dtype: torch.dtype) -> Sides:
+    x, w, labels = head(dtype)
+    math: Any = "bf16" if dtype is torch.bfloat16 else "default"
+    sides = {"dnnb": both_passes(partial(dnnb.torch.linear_cross_entropy, labels=labels, math=math), x, w)}
+    theirs = partial(functional.linear_cross_entropy, target=labels)
+    sides["PyTorch, whole"] = both_passes(theirs, x, w)
+    for chunk in 256, 1024:
+        options = torch.nn.LinearCrossEntropyOptions(batch_chunk_size=chunk, chunking_method=None, acc_policy="compact")
+        sides[f"PyTorch, chunks of {chunk}"] = both_passes(partial(theirs, options=options), x, w)
+    return sides
+
+
+BERT_BLOCK: list[tuple[int, ...]] = [*[(768, 768), (768,)] * 4, (3072, 768), (3072,), (768, 3072), *[(768,)] * 5]
+CASES: dict[str, Callable[[torch.dtype], Sides]] = {
+    "attention with dropout, 8x12x128x64": partial(attention, (8, 12, 128, 64)),
+    "attention with dropout, 2x12x512x64": partial(attention, (2, 12, 512, 64)),
+    "dropout, 1024x768": partial(dropout, (1024, 768)),
+    "dropout, 4096x3072": partial(dropout, (4096, 3072)),
+    "AdamW, 6 blocks of BERT": partial(adamw, 6 * BERT_BLOCK),
+    f"linear with cross-entropy, {TOKENS}x{CLASSES}, on arrays": head_on_arrays,
+    f"linear with cross-entropy, {TOKENS}x{CLASSES}, with autograd": head_with_autograd,
+}
+
+
+def seconds_for(name: str, work: Work) -> float:
+    if name == "backend()":
+        dnnb.torch.enable()
+    start = time.perf_counter()
+    work()
+    seconds = time.perf_counter() - start
+    dnnb.torch.disable()
+    return seconds
+
+
+def compare(sides: Sides, turns: int) -> None:
+    rounds = [{name: seconds_for(name, work) for name, work in sides.items()} for _ in range(1 + turns)][1:]
+    ours, *peers = sides
+    print(f"  {ours:28} {1e3 * median(each[ours] for each in rounds):9.4g} ms")
+    for peer in peers:
+        ratios = [each[peer] / each[ours] for each in rounds]
+        print(
+            f"  {peer:28} {1e3 * median(each[peer] for each in rounds):9.4g} ms"
+            f"   a speed-up of {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+            flush=True,
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("word", nargs="?", default="", help="runs only the cases whose names have it")
+    parser.add_argument("--f32", action="store_true", help="in the place of bf16, for a CPU that lacks it")
+    parser.add_argument("--turns", type=int, choices=range(1, 100), default=7, metavar="N", help="for each side")
+    arguments = parser.parse_args()
+    names = [name for name in CASES if arguments.word in name]
+    if not names:
+        parser.error(f"no case matches; they are: {'; '.join(CASES)}")
+    dtype = torch.float32 if arguments.f32 else torch.bfloat16
+    print(f"PyTorch {torch.__version__}, dnnb {dnnb.__version__} ({dnnb.isa()}), {dtype}")
+    for name in names:
+        print(name)
+        compare(CASES[name](dtype), arguments.turns)
+
+
+if __name__ == "__main__":
+    main()
