@@ -4,6 +4,7 @@
 import argparse
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from statistics import median
 from typing import Any
@@ -19,6 +20,7 @@ Work = Callable[[], object]
 Sides = dict[str, Work]  # dnnb's first
 
 TOKENS, CLASSES, WIDTH = 2048, 49152, 576
+MOST_CALLS_IN_A_TURN, MOST_SECONDS_IN_A_TURN = 12, 1
 
 
 def both_passes(function: Callable[..., Tensor], *inputs: Tensor) -> Work:
@@ -94,13 +96,14 @@ CASES: dict[str, Callable[[torch.dtype], Sides]] = {
 
 
 def seconds_for(name: str, work: Work) -> float:
-    if name == "backend()":
-        dnnb.torch.enable()
-    start = time.perf_counter()
-    work()
-    seconds = time.perf_counter() - start
-    dnnb.torch.disable()
-    return seconds
+    """The fastest of a few calls, since glibc gives the first ones after a switch fresh pages."""
+    seconds: list[float] = []
+    with dnnb.torch.backend() if name == "backend()" else nullcontext():
+        while len(seconds) < MOST_CALLS_IN_A_TURN and sum(seconds) < MOST_SECONDS_IN_A_TURN:
+            start = time.perf_counter()
+            work()
+            seconds.append(time.perf_counter() - start)
+    return min(seconds)
 
 
 def compare(sides: Sides, turns: int) -> None:

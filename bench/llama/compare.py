@@ -20,7 +20,7 @@ from typing import Any
 LAYERS, WIDTH, HIDDEN, VOCABULARY, HEADS, KV_HEADS = 30, 576, 1536, 49152, 9, 3
 LEARNING_RATE = 1e-4
 SIZES = (4, 128), (1, 1024)
-LOSS_TOLERANCE = 0.01  # each step lowers it by ten times as much
+LOSS_TOLERANCE = 0.01  # before and after one update, which lowers it by ten times as much. Later, roundings add up
 
 # While it is timed, PyTorch keeps the memory that it frees, and so takes no page faults.
 KEEPING_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(1 << 40)}
@@ -81,18 +81,18 @@ def compare(program: str, batch: int, length: int, is_mixed: bool, turns: int) -
         command = [sys.executable, Path(__file__).with_name("peer.py"), parameters.name, batch, length, int(is_mixed)]
         their_peak = peak_of([*command, 0])
         peers = {name: Side(stack, [*command, i], KEEPING_MEMORY) for i, name in enumerate(("eager", "compiled"))}
-        for _ in range(2 + turns):
+        for turn in range(2 + turns):
             for side in ours, *peers.values():
                 side.step()
-            if not all(abs(peer.loss - ours.loss) <= LOSS_TOLERANCE for peer in peers.values()):
+            if turn < 2 and not all(abs(peer.loss - ours.loss) <= LOSS_TOLERANCE for peer in peers.values()):
                 sys.exit(f"dnnb's loss is {ours.loss}, and PyTorch's are {[peer.loss for peer in peers.values()]}")
 
-        print(f"{batch}x{length} tokens in {'mixed precision' if is_mixed else 'f32'}, to a loss of {ours.loss:.3f}")
-        print(f"  dnnb ({ours.greeting[0]}): {median(ours.seconds[2:]):.2f} s a step")
+        print(f"{batch}x{length} tokens in {'mixed precision' if is_mixed else 'f32'}")
+        print(f"  dnnb ({ours.greeting[0]}): {median(ours.seconds[2:]):.2f} s a step, to a loss of {ours.loss:.4f}")
         for name, peer in peers.items():
             ratios = [theirs / own for theirs, own in zip(peer.seconds[2:], ours.seconds[2:], strict=True)]
             print(
-                f"  PyTorch {peer.greeting[0]}, {name}: {median(peer.seconds[2:]):.2f} s;"
+                f"  PyTorch {peer.greeting[0]}, {name}: {median(peer.seconds[2:]):.2f} s, to {peer.loss:.4f};"
                 f" a speed-up of {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
             )
         peak = ours.mebibytes("VmHWM")

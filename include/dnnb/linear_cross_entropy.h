@@ -16,7 +16,7 @@ typedef struct {
     double label_smoothing;              /* from 0 to 1; 0 */
     int64_t ignore_index;                /* -100 */
     int32_t reduction;                   /* DNNB_REDUCTION_MEAN */
-    int32_t reserved;
+    int32_t chunk_tokens;                /* the most whose logits are held; 0, for 192 or as many as fit in 16 MiB */
 } dnnb_linear_cross_entropy_options;
 
 /* clang-format off */

@@ -105,6 +105,10 @@ static test_call with_expectations(loss_case *c)
             add_token(c, token, o->alpha / divisor, log_p);
     if (divisor == 0)
         c->sums[LOSS][0].value = NAN;
+    for (int i = DW; i <= DBIAS && o->chunk_tokens; i++) /* what they held is a term of the sum over the chunks */
+        for (int64_t at = 0; out[i] && betas[i] != 0 && at < counts[i]; at++)
+            c->sums[i][at].error +=
+                sum_roundoff(c->work, c->tokens / o->chunk_tokens) * fabs(betas[i] * tensor_get(out[i], at));
     for (int i = DX; i <= LOSS; i++)
         c->call.expected[i] = blend_all(c->work, c->sums[i], betas[i], out[i]);
     note("alpha %g, betas %g %g %g %g, smoothing %g, reduction %d", o->alpha, betas[DX], betas[DW], betas[DBIAS],
@@ -117,7 +121,8 @@ static loss_case random_case(call_size size)
 {
     loss_case c = {.options = {sizeof c.options, random_alpha(), random_beta(), random_beta(), random_beta(),
                                random_beta(), ONE_OF(double, 0, 0, 0.1, 1), ONE_OF(int64_t, -100, 0),
-                               (int32_t)random_int(DNNB_REDUCTION_NONE, DNNB_REDUCTION_MEAN), 0},
+                               (int32_t)random_int(DNNB_REDUCTION_NONE, DNNB_REDUCTION_MEAN),
+                               ONE_OF(int32_t, 0, 0, 1, 7)},
                    .classes = size == SMALL_CALL ? random_int(0, 20) : random_int(100, 150),
                    .width = size == SMALL_CALL ? random_int(0, 9) : random_int(20, 40)};
     const tensor_shape rows =

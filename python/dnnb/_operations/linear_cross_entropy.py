@@ -24,6 +24,7 @@ class LinearCrossEntropyOptions(BlendOptions, total=False):
     label_smoothing: float
     ignore_index: int
     reduction: Reduction
+    chunk_tokens: int
 
 
 @lists_options(LinearCrossEntropyOptions, _linear_cross_entropy_forward)

@@ -24,7 +24,10 @@ ARRAY_CASES = {
 }
 
 AUTOGRAD_CASES = {
-    "linear_cross_entropy": (partial(with_bias, weights=WEIGHTS, label_smoothing=0.1), [(3, 2), (4, 2), (4,)]),
+    "linear_cross_entropy": (
+        partial(with_bias, weights=WEIGHTS, label_smoothing=0.1, chunk_tokens=2),
+        [(3, 2), (4, 2), (4,)],
+    ),
     "linear_cross_entropy none": (partial(dt.linear_cross_entropy, labels=LABELS, reduction="none"), [(3, 2), (4, 2)]),
 }
 

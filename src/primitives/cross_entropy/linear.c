@@ -14,8 +14,7 @@
 
 ASSERT_NO_PADDING(dnnb_linear_cross_entropy_options, 8, 2);
 
-/* A chunk has this many tokens, which keeps that price near a tenth of its products, or more if its logits are small.
- */
+/* A usual chunk has this many tokens, which keeps that price near a tenth, or more if its logits are small. */
 enum { MIN_CHUNK_TOKENS = 192, CHUNK_BYTES = 1 << 24 };
 
 /* A call of either pass. The tensors that it does not have are absent. */
@@ -24,6 +23,7 @@ typedef struct {
     dnnb_input x, w, bias;
     dnnb_output dx, dw, dbias;
     double beta_dx, beta_dw, beta_dbias;
+    int64_t chunk_tokens;
 } fused_problem;
 
 /* A gradient that is summed over the chunks. */
@@ -165,7 +165,8 @@ static dnnb_status run_chunks(dnnb_stream *stream, const fused_problem *problem)
     const int64_t tokens = of_loss->labels.desc->elements;
     const int64_t longest_row = max(max(of_loss->classes, problem->w.desc->dims[1]), 1);
     const int64_t fitting = CHUNK_BYTES / dtype_bytes(run.logits_type) / longest_row;
-    const int64_t chunk = even_piece(max(tokens, 1), max(fitting, MIN_CHUNK_TOKENS), 1);
+    const int64_t most = problem->chunk_tokens ? problem->chunk_tokens : max(fitting, MIN_CHUNK_TOKENS);
+    const int64_t chunk = even_piece(max(tokens, 1), most, 1);
     TRY(plan_total(problem->dw, problem->beta_dw, kernels->type, chunk < tokens, &run.dw));
     TRY(plan_total(problem->dbias, problem->beta_dbias, kernels->type, chunk < tokens, &run.dbias));
     TRY(take_workspace(stream, &run, chunk));
@@ -186,7 +187,7 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_linear_cross_entropy_op
     const dnnb_input labels = of_loss->labels, weights = of_loss->weights, dloss = of_loss->dloss;
     const dnnb_output loss = of_loss->loss, dx = problem->dx, dw = problem->dw, dbias = problem->dbias;
     READ_OPTIONS(dnnb_linear_cross_entropy_options, options, given, DNNB_LINEAR_CROSS_ENTROPY_OPTIONS_INIT);
-    CHECK_RESERVED(options.reserved);
+    CHECK_RANGE(options.chunk_tokens, 0, INT32_MAX);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, FLOATING_ONLY), ARGUMENT(w, FLOATING_ONLY),
                     ARGUMENT(bias, FLOATING_ONLY | OPTIONAL), ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL),
                     ARGUMENT(dloss, OPTIONAL), ARGUMENT(dx, GRADIENT | OPTIONAL), ARGUMENT(dw, GRADIENT | OPTIONAL),
@@ -199,6 +200,7 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_linear_cross_entropy_op
     CHECK_SAME_SHAPE(dx, x);
     CHECK_SAME_SHAPE(dw, w);
     CHECK_SHAPE(dbias, 1, w.desc->dims);
+    problem->chunk_tokens = options.chunk_tokens;
     problem->beta_dx = options.beta_dx;
     problem->beta_dw = options.beta_dw;
     problem->beta_dbias = options.beta_dbias;

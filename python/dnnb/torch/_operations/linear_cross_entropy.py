@@ -23,7 +23,7 @@ class LinearCrossEntropy(Operator):
     `early` picks, unrounded, and backward only scales them. The others are empty."""
 
     name, inputs, constants, results = "linear_cross_entropy", "x w bias?", "labels weights?", "loss dx dw dbias"
-    options = "str reduction, int ignore_index, float label_smoothing, bool[] early"
+    options = "str reduction, int ignore_index, float label_smoothing, int chunk_tokens, bool[] early"
 
     @staticmethod
     def allocate(x: Tensor, w: Tensor, bias: Any, labels: Tensor, weights: Any, **options: Any) -> list[Tensor]:
@@ -67,11 +67,13 @@ def linear_cross_entropy(
     reduction: Reduction = "mean",
     ignore_index: int = -100,
     label_smoothing: float = 0,
+    chunk_tokens: int = 512,
     route: Route | None = None,
     math: Math | None = None,
 ) -> Tensor:
-    """cross_entropy(x @ w.T + bias, labels, weights), which holds the logits of only a few tokens at a time."""
+    """cross_entropy(x @ w.T + bias, labels, weights), which holds the logits of only chunk_tokens at a time."""
     refuse_gradient("weights", weights)
     options: Options = {"reduction": reduction, "ignore_index": ignore_index, "label_smoothing": label_smoothing}
+    options |= {"chunk_tokens": chunk_tokens}
     options |= {"early": [reduction != "none" and needs_gradient(each) for each in (x, w, bias)]}
     return apply(torch.ops.dnnb.linear_cross_entropy, x, w, bias, labels, weights, route=route, math=math, **options)
