@@ -105,8 +105,8 @@ static void compete_convolution(format of, convolution_shape s, unsigned passes)
                     s.in, s.out, s.size, s.taps, s.stride, s.groups, pass_names[passes]))
         return;
     convolution t = new_convolution(of, s, passes);
-    const double flops =
-        2 * (double)(dnnb_desc_elements(t.y.desc) / s.out * dnnb_desc_elements(t.w.desc)) * __builtin_popcount(passes);
+    const int64_t pixels = dnnb_desc_elements(t.y.desc) / s.out;
+    const double flops = 2 * (double)(pixels * dnnb_desc_elements(t.w.desc)) * __builtin_popcount(passes);
     const bool is_winograd = of.type == DNNB_F32 && s.taps == 3 && s.stride == 1 && s.groups == 1;
     case_flops(flops);
     tag(of, CONVOLUTION | (is_winograd ? WINOGRAD : 0) | (s.groups == s.in ? DEPTHWISE : 0));

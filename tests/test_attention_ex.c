@@ -124,6 +124,28 @@ Test(attention_ex, tiles_that_a_window_or_a_mask_hides_are_skipped)
     }
 }
 
+Test(attention_ex, a_windows_results_do_not_depend_on_the_team)
+{
+    const tensor_shape shape = SHAPE(4, 700, 8);
+    const tensor *x = tensor_fill_uniform(tensor_new("x", DNNB_F32, shape, PACKED), -9, 9);
+    dnnb_attention_options options = DNNB_ATTENTION_OPTIONS_INIT;
+    options.causal = 1;
+    options.window = 100;
+    const tensor *out[2], *dq[2], *lse = tensor_new("lse", DNNB_F32, SHAPE(4, 700), PACKED);
+    for (int i = 0; i < 2; i++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, i == 0 ? 1 : 3);
+        out[i] = tensor_new("out", DNNB_F32, shape, PACKED);
+        dq[i] = tensor_new("dq", DNNB_F32, shape, PACKED);
+        const dnnb_input in = input_of(x);
+        CHECK_OK(
+            dnnb_attention_forward(stream, &options, in, in, in, DNNB_NO_INPUT, output_of(out[i]), output_of(lse)));
+        CHECK_OK(dnnb_attention_backward(stream, &options, in, in, in, DNNB_NO_INPUT, input_of(out[i]), input_of(lse),
+                                         in, output_of(dq[i]), DNNB_NO_OUTPUT, DNNB_NO_OUTPUT));
+    }
+    check_same_bits(out[0], out[1]);
+    check_same_bits(dq[0], dq[1]);
+}
+
 Test(attention_ex, bad_input_is_refused)
 {
     const attention_case good = case_of(DNNB_F32, 5, 6);

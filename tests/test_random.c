@@ -73,6 +73,21 @@ Test(random, normal_values_have_the_same_bits_on_every_cpu)
     CHECK_THAT(sum == UINT64_C(0x01f1c48b0dfa3b17), "the sum of the bits is %" PRIx64, sum);
 }
 
+Test(random, uniform_values_stay_between_limits_that_their_type_lacks)
+{
+    static const struct {
+        dnnb_dtype type;
+        double low, high;
+    } cases[] = {{DNNB_BF16, 0.7, 0.9}, {DNNB_F16, -1e5, 1e5}};
+    for (int i = 0; i < COUNT(cases); i++) {
+        const dnnb_uniform_options options = {sizeof options, 1, 0, cases[i].low, cases[i].high};
+        const tensor *y = tensor_new("y", cases[i].type, SHAPE(5000), PACKED);
+        CHECK_OK(dnnb_uniform(NULL, &options, output_of(y)));
+        for (int64_t at = 0; at < y->count; at++)
+            CHECK(tensor_get(y, at) >= options.low && tensor_get(y, at) < options.high);
+    }
+}
+
 Test(random, dropping_everything_gives_zeros)
 {
     dnnb_dropout_options options = DNNB_DROPOUT_OPTIONS_INIT;

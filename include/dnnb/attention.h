@@ -42,7 +42,7 @@ DNNB_API dnnb_status dnnb_attention_forward(dnnb_stream *stream, const dnnb_atte
                                             dnnb_output lse);
 
 /* Each gradient is optional and is blended with its own beta. The stream must have forward's math mode. The same call
- * on the same team repeats bit for bit. */
+   on the same team repeats bit for bit. */
 DNNB_API dnnb_status dnnb_attention_backward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
                                              dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_input out,
                                              dnnb_input lse, dnnb_input dout, dnnb_output dq, dnnb_output dk,

@@ -2,13 +2,15 @@
 
    The tensors at one place in the lists have one shape, and each has its own floating-point type and its own strides.
    The state starts as zeros and is f32 or f64, whatever the values' type. copies, which may be NULL or have absent
-   entries, get the new values in their own types, such as bf16 for the next forward pass. Nothing may overlap.
+   entries, get the new values, each rounded once to its own type, such as bf16 for the next forward pass. Nothing may
+   overlap. That is checked only within one place of the lists, so list tied weights once.
 
    The gradients are only read. What a step uses is
 
        g = gradient_scale * gradient * min(1, max_norm / (norm + 1e-6))
 
-   where norm is that of all the scaled gradients together. A max_norm of 0 clips nothing. */
+   where norm is that of all the scaled gradients together. A max_norm of 0 clips nothing. gradient_scale is data
+   like the gradients, so NaN there is not refused. */
 #ifndef DNNB_OPTIMIZER_H
 #define DNNB_OPTIMIZER_H
 
@@ -60,7 +62,8 @@ DNNB_API dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_optio
        velocity = momentum * velocity + (1 - dampening) * d
        value    = value - learning_rate * velocity,    or with nesterov, - learning_rate * (d + momentum * velocity)
 
-   Without momentum velocities may be NULL, and d takes a velocity's place. PyTorch's first step has no dampening. */
+   Without momentum, velocities may be NULL and dampening is ignored. To match PyTorch, give the first step no
+   dampening. */
 DNNB_API dnnb_status dnnb_sgd_step(dnnb_stream *stream, const dnnb_sgd_options *options, int count,
                                    const dnnb_input *gradients, const dnnb_output *values,
                                    const dnnb_output *velocities, const dnnb_output *copies);

@@ -28,7 +28,7 @@ typedef struct {
 #define DNNB_NORMAL_OPTIONS_INIT {sizeof(dnnb_normal_options), 0, 0, 0, 1}
 /* clang-format on */
 
-/* From low up to high. Even once it is rounded to y's type, a value is below high, unless low is not. */
+/* From low up to high, even once it is rounded to y's type. If that has no number there, each value is low, rounded. */
 DNNB_API dnnb_status dnnb_uniform(dnnb_stream *stream, const dnnb_uniform_options *options, dnnb_output y);
 
 DNNB_API dnnb_status dnnb_normal(dnnb_stream *stream, const dnnb_normal_options *options, dnnb_output y);

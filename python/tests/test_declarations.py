@@ -25,7 +25,15 @@ RENAMED = {("activation", "activation"): "name", ("activation_backward", "activa
 # What one module of operations lends to others.
 SHARED = {"refuse_unsaved_z", "formula_of", "slope_from", "differentiate_layer", "scale_and_shift", "dropped"}
 # The options whose default is PyTorch's and not C's, or stands for another option.
-OWN_DEFAULTS = {"negative_slope", "padding_before", "padding_after", "algorithm", "seed", "chunk_tokens"}
+OWN_DEFAULTS = {
+    "negative_slope",
+    "padding_before",
+    "padding_after",
+    "algorithm",
+    "seed",
+    "chunk_tokens",
+    "padding_index",
+}
 # These have no gradient, and tests of their own. dnnb.torch has only the fills, and its optim for the steps.
 FILLS, WITHOUT_GRADIENT = {"uniform", "normal"}, {"rotary_tables", "adamw_step", "sgd_step", "global_norm"}
 

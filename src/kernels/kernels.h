@@ -99,10 +99,10 @@ typedef struct {
     uint64_t seed, offset;
 } random_key;
 
-/* min(shift + scale * a standard value, most) */
+/* shift + scale * a standard value, kept from least to most */
 typedef struct {
     bool is_normal; /* or else uniform */
-    double shift, scale, most;
+    double shift, scale, least, most;
 } random_rule;
 
 /* No vector has more lanes. */

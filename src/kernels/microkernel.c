@@ -22,7 +22,7 @@ const microkernel MICROKERNEL = {
     .terms_per_word = TERMS_PER_WORD,
     .mr = MR,
     .nr = NR,
-    .peak_rate = 2.0 * LANES * TERMS_PER_INSTRUCTION, /* a core has two vector multipliers */
+    .peak_rate = 2 * LANES * TERMS_PER_INSTRUCTION, /* a core has two vector multipliers */
 #if TERMS_PER_WORD == 4
     .multiply = multiply_any_sign,
     .multiply_dots = multiply_dots_any_sign,

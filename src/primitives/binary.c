@@ -154,8 +154,9 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_binary_options
     const dnnb_output da = problem->da, db = problem->db;
     TRY(check_options(options, &problem->options));
     const int32_t operation = problem->options.operation;
-    const bool reads_a = operation >= DNNB_BINARY_MULTIPLY && db.desc;
-    const bool reads_b = operation >= DNNB_BINARY_MULTIPLY && (da.desc || (db.desc && operation == DNNB_BINARY_DIVIDE));
+    const bool is_linear = operation == DNNB_BINARY_ADD || operation == DNNB_BINARY_SUBTRACT;
+    const bool reads_a = !is_linear && db.desc;
+    const bool reads_b = !is_linear && (da.desc || (db.desc && operation == DNNB_BINARY_DIVIDE));
     CHECK_ARGUMENTS(stream, ARGUMENT(a, FLOATING_ONLY | (reads_a ? 0 : UNREAD)),
                     ARGUMENT(b, FLOATING_ONLY | (reads_b ? 0 : UNREAD)), ARGUMENT(dc, FLOATING_ONLY | IN_PLACE),
                     ARGUMENT(da, GRADIENT | OPTIONAL | IN_PLACE), ARGUMENT(db, GRADIENT | OPTIONAL | IN_PLACE));

@@ -104,7 +104,9 @@ static void move_run(const transfer *job, window place)
     plane from, to;
     if (!dnnb_find_rows(job->y, place, &to)) {
         convert(job, place);
-    } else if (nest_stride(job->x.columns) == 0 && place.columns >= NARROW) { /* a fill, or a channel's bias */
+        return;
+    }
+    if (nest_stride(job->x.columns) == 0 && place.columns >= NARROW) { /* a fill, or a channel's bias */
         fill_rows(job, place, to);
     } else if (nest_stride(job->x.rows) == 0 && to.stride == place.columns && place.columns < NARROW &&
                place.rows * place.columns >= 4L * CYCLE) { /* the bias of narrow rows */

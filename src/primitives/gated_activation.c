@@ -69,7 +69,7 @@ static dnnb_status run(dnnb_stream *stream, const gated_problem *problem)
         stream, &(elementwise_job){.name = is_backward ? "gated_activation_backward" : "gated_activation",
                                    .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
                                    .cycles_per_element = 2.0 * problem->outputs,
-                                   .inputs = is_backward ? INPUTS : DY,
+                                   .inputs = is_backward ? 3 : 2,
                                    .outputs = problem->outputs,
                                    .in = in,
                                    .out = out,

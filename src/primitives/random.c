@@ -37,8 +37,8 @@ static dnnb_status run(dnnb_stream *stream, const fill_problem *problem)
                                                            .context = problem});
 }
 
-/* The largest number of the type that is below a limit. */
-static double largest_below(dnnb_dtype type, double limit)
+/* The largest number of the type that is not above a limit. */
+static double rounded_down(dnnb_dtype type, double limit)
 {
     static const struct {
         int digits, least_exponent;
@@ -47,11 +47,10 @@ static double largest_below(dnnb_dtype type, double limit)
                    [DNNB_F16] = {11, -13, 65504},
                    [DNNB_BF16] = {8, FLT_MIN_EXP, 0x1.fep127},
                    [DNNB_F64] = {DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX}};
-    const double below = nextafter(limit, -INFINITY);
     int exponent = 0;
-    (void)frexp(below, &exponent);
+    (void)frexp(limit, &exponent);
     const int last_place = (int)max(exponent, formats[type].least_exponent) - formats[type].digits;
-    return fmin(ldexp(floor(ldexp(below, -last_place)), last_place), formats[type].most);
+    return fmin(ldexp(floor(ldexp(limit, -last_place)), last_place), formats[type].most);
 }
 
 static dnnb_status check_uniform(dnnb_stream *stream, const dnnb_uniform_options *given, dnnb_output y,
@@ -62,10 +61,13 @@ static dnnb_status check_uniform(dnnb_stream *stream, const dnnb_uniform_options
     CHECK_FINITE(options.high, options.low);
     CHECK_FINITE(options.high - options.low, 0);
     CHECK_ARGUMENTS(stream, ARGUMENT(y, WRITTEN | FLOATING_ONLY));
-    const double most = fmax(largest_below(y.desc->type, options.high), options.low);
-    *problem = (fill_problem){.key = {options.seed, options.offset},
-                              .rule = {.shift = options.low, .scale = options.high - options.low, .most = most},
-                              .y = y};
+    random_rule rule = {.shift = options.low,
+                        .scale = options.high - options.low,
+                        .least = -rounded_down(y.desc->type, -options.low),
+                        .most = rounded_down(y.desc->type, nextafter(options.high, -INFINITY))};
+    if (rule.least > rule.most) /* the type has no number between them */
+        rule.least = rule.most = options.low;
+    *problem = (fill_problem){.key = {options.seed, options.offset}, .rule = rule, .y = y};
     return DNNB_OK;
 }
 
@@ -76,10 +78,13 @@ static dnnb_status check_normal(dnnb_stream *stream, const dnnb_normal_options *
     CHECK_FINITE(options.mean, -INFINITY);
     CHECK_FINITE(options.deviation, 0);
     CHECK_ARGUMENTS(stream, ARGUMENT(y, WRITTEN | FLOATING_ONLY));
-    *problem =
-        (fill_problem){.key = {options.seed, options.offset},
-                       .rule = {.is_normal = true, .shift = options.mean, .scale = options.deviation, .most = INFINITY},
-                       .y = y};
+    *problem = (fill_problem){.key = {options.seed, options.offset},
+                              .rule = {.is_normal = true,
+                                       .shift = options.mean,
+                                       .scale = options.deviation,
+                                       .least = -INFINITY,
+                                       .most = INFINITY},
+                              .y = y};
     return DNNB_OK;
 }
 

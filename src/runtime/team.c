@@ -51,7 +51,7 @@ static _Thread_local bool is_in_pool;
    opens that. So there every region has the size that was last settled here, and threads without work return at once.
    The runtimes of LLVM and Intel, which export this function, leave such threads asleep. */
 static _Thread_local int settled_size;
-__attribute__((weak)) int kmp_get_blocktime(void);
+__attribute__((weak)) int kmp_get_blocktime(void); /* NOLINT(readability-redundant-declaration): omp.h's is not weak */
 
 static bool wakes_whole_team(const dnnb_stream *stream)
 {

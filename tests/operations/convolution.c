@@ -204,7 +204,8 @@ test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors
     test_call call = {run_backward, keep(&o), {t.x, t.w, t.z, t.dy}, {t.dx, t.dw, t.dbias}, {NULL}};
     triple of = triple_of(&o, t.x, t.w, t.dy);
     const int dz = role_of_y(&o);
-    of.factors[dz] = gradient_at(ACTIVATION_IN(o), work.of_dz, t.z, t.dy);
+    const factor gradient = gradient_at(ACTIVATION_IN(o), work.of_dz, t.z, t.dy);
+    of.factors[dz] = gradient;
     of.result = role_of_x(&o);
     if (t.dx)
         call.expected[0] = estimates_of(&of, dz, work.of_dx, kept_values(o.beta_dx, t.dx));
@@ -212,7 +213,6 @@ test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors
     if (t.dw)
         call.expected[1] = estimates_of(&of, dz, work.of_dw, kept_values(o.beta_dw, t.dw));
     if (t.dbias)
-        call.expected[2] =
-            bias_gradient(work.of_dbias, t.dy->shape, &of.factors[dz], kept_values(o.beta_dbias, t.dbias));
+        call.expected[2] = bias_gradient(work.of_dbias, t.dy->shape, &gradient, kept_values(o.beta_dbias, t.dbias));
     return call_ready(call);
 }

@@ -111,7 +111,7 @@ static test_call draw_sgd(call_size size)
         estimate step = plus(&c, o.weight_decay * value, (estimate){c.scale * tensor_get(c.call.inputs[0], i), 0});
         if (o.momentum != 0) {
             const estimate velocity = c.expected[MEAN][i] =
-                plus(&c, o.momentum * before(&c, MEAN, i), times(1 - o.dampening, step));
+                plus(&c, o.momentum * before(&c, MEAN, i), times(o.momentum == 0 ? 1 : 1 - o.dampening, step));
             const estimate ahead = plus(&c, step.value, times(o.momentum, velocity));
             step = o.nesterov ? (estimate){ahead.value, ahead.error + step.error} : velocity;
         }

@@ -115,7 +115,8 @@ def _fused(operator: str, entry: Entry) -> Kernel:
         block, result, unfused = thread.block, None, None
         if block or process.is_enabled or entry.may_draw:
             try:
-                require_plain(keys)
+                if not (entry.may_draw and _seeds.is_second_run()):  # which must not draw PyTorch's masks
+                    require_plain(keys)
                 with torch._C.DisableTorchFunction():
                     result = fuse(*args, **kwargs)
             except Declined as declined:
@@ -205,6 +206,7 @@ def _overrides() -> tuple[_Overrides, _Overrides, _Overrides]:
 
 
 def update_dispatcher() -> None:
+    _seeds.follow_switch()
     computing, drawing, counting = _overrides()
     is_wanted = process.is_enabled or process.open_blocks > 0
     computing.update(is_wanted)

@@ -172,6 +172,13 @@ def gradients_of(
     """Differentiates a formula in the inputs' work type, and records that too if grad mode is on."""
     records = torch.is_grad_enabled()
     dtype = work_dtype(incoming, *inputs.values())
+    if torch._C._are_functorch_transforms_active():  # under which nothing may be made to require grad
+
+        def of_wanted(variables: Tensors) -> Tensor:
+            return formula(*[x if x is None else x.to(dtype) for x in (inputs | variables).values()])
+
+        pull_back = torch.func.vjp(of_wanted, {name: inputs[name] for name in wanted})[1]
+        return tuple(map(pull_back(incoming.to(dtype))[0].get, inputs))
     with torch.enable_grad():
         # An input that is given twice, or that depends on another, must be told apart from it.
         aliases = {name: inputs[name].view_as(inputs[name]).requires_grad_() for name in wanted}

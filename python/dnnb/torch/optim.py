@@ -6,7 +6,8 @@ changing those. The state of a float16 or bfloat16 parameter is float32.
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from inspect import Parameter, Signature, signature
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
@@ -20,6 +21,7 @@ __all__ = ["SGD", "AdamW"]
 
 _NORM_EPSILON = 1e-6  # as in clip_grad_norm_
 
+T = TypeVar("T")
 Group = dict[str, Any]
 
 
@@ -47,15 +49,31 @@ class _OnDnnb(torch.optim.Optimizer):
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"max_norm": self.max_norm}
 
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        """PyTorch would round the state to the parameters' types."""
-        super().load_state_dict(state_dict)
-        for group, saved in zip(self.param_groups, state_dict["param_groups"], strict=True):
+    def add_param_group(self, param_group: Group) -> None:
+        if "max_norm" in param_group:
+            raise ValueError("max_norm is for all the groups together, so give it to the optimizer")
+        super().add_param_group(param_group)
+        parameters = self.param_groups[-1]["params"]
+        if len(set(parameters)) < len(parameters):
+            self.param_groups.pop()
+            raise ValueError("a group lists a parameter twice; list tied weights once")
+
+    def _widen_state(self, loaded: dict[str, Any]) -> None:
+        for group, saved in zip(self.param_groups, loaded["param_groups"], strict=True):
             for parameter, key in zip(group["params"], saved["params"], strict=True):
-                for name, value in state_dict["state"].get(key, {}).items():
+                for name, value in loaded["state"].get(key, {}).items():
                     if isinstance(value, Tensor):
                         dtype = value.dtype if name == "step" else work_dtype(parameter)
                         self.state[parameter][name] = value.detach().to("cpu", dtype, copy=True)
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        """PyTorch rounds the state to the parameters' types. That is undone between the user's two kinds of hook."""
+        loaded: dict[str, Any] = {}
+        with (
+            self.register_load_state_dict_pre_hook(lambda _, edited: loaded.update(edited)),
+            self.register_load_state_dict_post_hook(lambda _: self._widen_state(loaded), prepend=True),
+        ):
+            super().load_state_dict(state_dict)
 
     def _update(self, group: Group, parameters: list[Any], **options: Any) -> None:
         raise NotImplementedError
@@ -80,6 +98,18 @@ class _OnDnnb(torch.optim.Optimizer):
         return loss
 
 
+def _with_signature_of(theirs: type) -> Callable[[T], T]:
+    """For help(), and for libraries that pass only the arguments that a signature has."""
+    max_norm = Parameter("max_norm", Parameter.KEYWORD_ONLY, default=None, annotation=float | None)
+
+    def decorate(ours: T) -> T:
+        ours.__signature__ = Signature([*signature(theirs).parameters.values(), max_norm])  # type: ignore[attr-defined]
+        return ours
+
+    return decorate
+
+
+@_with_signature_of(torch.optim.AdamW)
 class AdamW(_OnDnnb, torch.optim.AdamW):
     """torch.optim.AdamW. foreach, fused and capturable are accepted, and change nothing."""
 
@@ -101,6 +131,7 @@ class AdamW(_OnDnnb, torch.optim.AdamW):
             torch._foreach_add_([self.state[each]["step"] for each in values], 1)
 
 
+@_with_signature_of(torch.optim.SGD)
 class SGD(_OnDnnb, torch.optim.SGD):
     """torch.optim.SGD. foreach and fused are accepted, and change nothing."""
 

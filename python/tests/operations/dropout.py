@@ -1,11 +1,13 @@
 from contextlib import nullcontext
 from functools import partial
 
+import numpy as np
 import pytest
 import torch
 from support import assert_close, scattered
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
+from torch.utils.flop_counter import FlopCounterMode
 
 import dnnb
 import dnnb.torch as dt
@@ -89,3 +91,69 @@ def test_a_compiled_dropout_draws_anew_and_differentiates_its_own_mask():
     first, second = compiled(x), compiled(x)
     assert not first.equal(second)
     assert torch.autograd.grad(first.sum(), x)[0].equal(first)
+
+
+def gradient_after(forward, x):
+    torch.manual_seed(7)
+    y = forward(x).sum()
+
+    def finish():
+        y.backward()
+        gradient, x.grad = x.grad, None
+        return gradient
+
+    return finish
+
+
+def in_a_block(function):
+    def call(x):
+        with dt.backend():
+            return function(x)
+
+    return call
+
+
+@pytest.mark.parametrize("is_reentrant", [False, True])
+@pytest.mark.parametrize("is_nested", [False, True])
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_graphs_from_one_seed_each_keep_their_own_masks(order, is_nested, is_reentrant, rng):
+    x, inner = scattered(rng, 2, 2, 9, 4), partial(checkpoint, layer, use_reentrant=is_reentrant)
+    twice = partial(checkpoint, lambda x: inner(x).sin(), use_reentrant=is_reentrant)
+    saving, plain = (twice, lambda x: layer(x).sin()) if is_nested else (inner, layer)
+    expected = [gradient_after(each, x)() for each in (in_a_block(plain), plain)[::order]]
+    waiting = [gradient_after(each, x) for each in (in_a_block(saving), saving)[::order]]
+    for finish, wanted in zip(waiting, expected, strict=True):
+        assert_close(finish(), wanted, terms=100)
+
+
+def test_a_second_run_keeps_its_masks_under_a_mode_and_under_enable_grad(rng):
+    x = scattered(rng, 2, 2, 9, 4)
+    saving = partial(checkpoint, torch.enable_grad()(layer), use_reentrant=True)
+    expected, finish = gradient_after(in_a_block(layer), x)(), gradient_after(in_a_block(saving), x)
+    with FlopCounterMode(display=False):
+        assert_close(finish(), expected, terms=100)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        F.dropout,
+        lambda x: F.scaled_dot_product_attention(x, x, x, dropout_p=0.5),
+        partial(F.rms_norm, normalized_shape=[2]),
+    ],
+)
+def test_a_jacobian_by_vmap_over_grad(call, rng):
+    x, rows = scattered(rng, 2, 2), torch.eye(4, dtype=torch.float64).view(4, 2, 2)
+    y = in_a_block(call)(x)
+
+    def pull_back(row):
+        return torch.autograd.grad(y, x, row, retain_graph=True)[0]
+
+    assert_close(torch.func.vmap(pull_back)(rows), torch.stack([pull_back(row) for row in rows]), terms=100)
+
+
+def test_a_seed_is_any_integer():
+    x = torch.ones(99)
+    assert dt.dropout(x, seed=np.int64(3)).equal(dt.dropout(x, seed=3))
+    with pytest.raises(TypeError, match="integer"):
+        dt.dropout(x, seed=3.5)

@@ -54,3 +54,9 @@ def test_a_bad_index_is_named_or_gives_pytorchs_error():
         dt.embedding(torch.ones(1, 2), INDICES)
     with dt.backend(), pytest.raises(IndexError, match="index out of range"):
         F.embedding(INDICES, torch.ones(1, 2))
+
+
+def test_a_negative_padding_index_counts_from_the_end():
+    table = torch.zeros(2, 1, requires_grad=True)
+    dt.embedding(table, INDICES, padding_index=-1).sum().backward()
+    assert table.grad.tolist() == [[2], [0]]

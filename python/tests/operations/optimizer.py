@@ -1,4 +1,5 @@
 import copy
+import inspect
 from functools import partial
 
 import numpy as np
@@ -100,3 +101,26 @@ def test_what_dnnb_lacks_is_refused_before_any_step():
     with pytest.raises(TypeError, match="complex64"):
         optim.SGD([{"params": [real]}, {"params": [imaginary]}]).step()
     assert real.item() == 1
+
+
+def test_hooks_around_loading_have_their_effect():
+    value = torch.ones(1, requires_grad=True)
+    value.grad = torch.ones(1)
+    optimizer = optim.SGD([value], momentum=0.5)
+    optimizer.step()
+    optimizer.register_load_state_dict_pre_hook(
+        lambda _, x: x | {"state": {0: {"momentum_buffer": torch.full((1,), 3)}}}
+    )
+    optimizer.register_load_state_dict_post_hook(lambda each: each.state[value]["momentum_buffer"].add_(1))
+    optimizer.load_state_dict(optimizer.state_dict())
+    assert optimizer.state[value]["momentum_buffer"].item() == 4
+
+
+@pytest.mark.filterwarnings("ignore:.*duplicate parameters")
+def test_the_arguments_are_pytorchs_and_what_would_be_ignored_is_refused():
+    assert {"lr", "betas", "max_norm"} <= inspect.signature(optim.AdamW).parameters.keys()
+    value = torch.ones(1, requires_grad=True)
+    with pytest.raises(ValueError, match="max_norm is for all the groups"):
+        optim.AdamW([{"params": [value], "max_norm": 1}])
+    with pytest.raises(ValueError, match="twice"):
+        optim.SGD([value, value])

@@ -144,7 +144,7 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         rows[i] = a + i * a_row;
         UNROLL
         for (int v = 0; v < vectors; v++)
-            sums[i][v] = first_sums(block, column + v * LANES, v == vectors - 1 ? last_lanes : LANES);
+            sums[i][v] = first_sums(block, column + (int64_t)v * LANES, v == vectors - 1 ? last_lanes : LANES);
     }
     if (block->k >= MIN_STEPS_TO_PREFETCH_C) {
         UNROLL

@@ -44,7 +44,8 @@ static void random_values(const uint64_t *bits, int64_t count, const random_rule
         vbits words;
         memcpy(&words, bits + at, sizeof words);
         const vec standard = rule->is_normal ? as_normal(words) : as_fraction(words);
-        vstore_n(out + at, vmin(rule->shift + standard * rule->scale, vsplat(rule->most)), min(LANES, count - at));
+        const vec value = vmax(rule->shift + standard * rule->scale, vsplat(rule->least));
+        vstore_n(out + at, vmin(value, vsplat(rule->most)), min(LANES, count - at));
     }
 }
 #endif

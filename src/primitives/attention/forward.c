@@ -60,7 +60,9 @@ void dnnb_attend(const worker *self, range rows, range keys, bool with_values, r
         memset(task.results.data, 0, (size_t)(length(rows) * plan->value_stride * problem->kernels->bytes));
     }
     const int64_t end = dnnb_attention_keys_in_reach(self, rows, keys).end;
-    for (int64_t key = max(keys.begin, dnnb_attention_first_key(self, rows)); key < end; key += plan->block_keys) {
+    /* The blocks lie on one grid whichever rows a task has, so that a row's sums do not depend on the team. */
+    const int64_t first = dnnb_attention_first_key(self, rows) / plan->block_keys * plan->block_keys;
+    for (int64_t key = max(keys.begin, first); key < end; key += plan->block_keys) {
         const range seen = dnnb_attention_keys_seen(self, rows, (range){key, min(key + plan->block_keys, end)});
         if (length(seen) > 0)
             attend_block(self, &task, seen);

@@ -55,8 +55,8 @@ static dnnb_status transposed_size(const sliding_options *along, int64_t extra, 
     return DNNB_OK;
 }
 
-static dnnb_status find_size(const dnnb_convolution_options *options, int i, int64_t size, int64_t taps,
-                             sliding *slide, int64_t *out)
+static dnnb_status find_size(const dnnb_convolution_options *options, int i, int64_t size, int64_t taps, sliding *slide,
+                             int64_t *out)
 {
     const sliding_options along = {
         .dimension = i,

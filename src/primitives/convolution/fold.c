@@ -115,6 +115,7 @@ static int64_t position_of(const fold_run *run, int axis, int64_t source, int64_
 }
 
 /* Adds one row of taps, of one row of the columns, to a row of sums that covers these positions. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): sums is written through a struct */
 static void fold_row(const fold_run *run, const char *columns, char *sums, range covered)
 {
     const kernel_table *kernels = run->pass->kernels;

@@ -13,8 +13,8 @@ padded_shape dnnb_padded_shape(const sliding *slide, const int64_t *outputs)
         shape.is_by_taps[i] = of.taps < stretch / count;
         shape.dims[SPACE + i] = shape.is_by_taps[i] ? of.taps * count : stretch;
         shape.slide[i] = (sliding){.taps = of.taps,
-                                    .stride = shape.is_by_taps[i] ? 1 : of.stride,
-                                    .dilation = shape.is_by_taps[i] ? count : of.dilation};
+                                   .stride = shape.is_by_taps[i] ? 1 : of.stride,
+                                   .dilation = shape.is_by_taps[i] ? count : of.dilation};
     }
     return shape;
 }

@@ -97,7 +97,8 @@ static void multiply(bool is_forward, points a, points b, points c, bool adds)
 }
 
 static void run_chunk(const winograd_run *run, const convolution_pass *pass, range slabs, range channels,
-                      bool has_x_already, char *scratch)
+                      bool has_x_already,
+                      char *scratch) /* NOLINT(readability-non-const-parameter): x.data is written */
 {
     const bool is_forward = pass->kind == PASS_FORWARD;
     const int64_t in = pass->x.dims[CHANNEL];

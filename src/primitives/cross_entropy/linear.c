@@ -142,10 +142,13 @@ static dnnb_status take_workspace(dnnb_stream *stream, fused_run *run, int64_t c
             return FAIL(DNNB_TOO_LARGE, "the workspace would overflow");
     char *buffer = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_METHOD, starts[COUNT_OF(spans)], (void **)&buffer));
-    void **const places[] = {&run->x, &run->dx, &run->logits, &run->dw.sums.data, &run->dbias.sums.data};
-    for (int i = 0; i < COUNT_OF(spans); i++)
-        if (spans[i] > 0 || !*places[i])
-            *places[i] = buffer + starts[i];
+    run->x = buffer + starts[0];
+    run->dx = buffer + starts[1];
+    run->logits = buffer + starts[2];
+    if (run->dw.of_buffer.span > 0)
+        run->dw.sums.data = buffer + starts[3];
+    if (run->dbias.of_buffer.span > 0)
+        run->dbias.sums.data = buffer + starts[4];
     return DNNB_OK;
 }
 

@@ -139,8 +139,9 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
 {
     const loss_rows *rows = job->context;
     const double class_share = rows->smoothing / (double)job->in[0].columns->size;
+    const int64_t count = max(at->tile.rows, 1); /* as it is anyway, which the analysers cannot see */
     row_total counted[MAX_TILE_ROWS], factors[MAX_TILE_ROWS], smooth[MAX_TILE_ROWS];
-    for (int64_t r = 0; r < at->tile.rows; r++) {
+    for (int64_t r = 0; r < count; r++) {
         counted[r].real = rows->labels[at->place.row + r] != IGNORED_LABEL;
         smooth[r].real = rows->values[at->place.row + r] * class_share;
         const double mass = hard_share(job, at->place.row + r) +
@@ -154,7 +155,7 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
 
     /* The labels' elements are worked out first, since the output may overwrite what is kept. */
     double at_labels[MAX_TILE_ROWS];
-    for (int64_t r = 0; r < at->tile.rows; r++) {
+    for (int64_t r = 0; r < count; r++) {
         const int64_t row = at->place.row + r;
         const strided_block kept = find_label(job, at, r, at->tile.kept, job->kernels->type);
         at_labels[r] = !kept.data ? 0
@@ -163,7 +164,7 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
                                         hard_share(job, row);
     }
     job->kernels->cross_entropy_gradient(&at->tile, counted, factors, smooths(job) ? smooth : NULL);
-    for (int64_t r = 0; r < at->tile.rows; r++) {
+    for (int64_t r = 0; r < count; r++) {
         const strided_block gradient = find_label(job, at, r, at->tile.out, tensor_type(job->kernels, &at->tile));
         if (gradient.data)
             set_value(job->kernels, &gradient, at_labels[r]);

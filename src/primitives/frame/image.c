@@ -156,7 +156,7 @@ void dnnb_store_image(const kernel_table *kernels, image tensor, image staged, d
 /* Whole pixels, with their pitch. */
 void dnnb_clear_image(image staged)
 {
-    if (image_elements(staged.dims) == 0)
+    if (!staged.data || image_elements(staged.dims) == 0)
         return;
     const size_t row_bytes = (size_t)(staged.dims[WIDTH] * staged.strides[WIDTH] * dtype_bytes(staged.type));
     for (int64_t n = 0; n < staged.dims[SAMPLE]; n++)

@@ -48,8 +48,8 @@ dnnb_status dnnb_count_outputs(const sliding_options *options, int64_t size, boo
                     "in dimension %d of space, the window spans %" PRId64 " (%" PRId64
                     " taps with a dilation of %" PRId64 "), but x has only %" PRId64 " (%" PRId64 " padded by %" PRId64
                     " and %" PRId64 ")",
-                    options->dimension, sliding_span(slide), slide.taps, slide.dilation, padded, size,
-                    slide.padding, options->padding_after);
+                    options->dimension, sliding_span(slide), slide.taps, slide.dilation, padded, size, slide.padding,
+                    options->padding_after);
     *outputs = slack / slide.stride + 1;
     if (rounds_up && *outputs > 1 && tap_position(slide, *outputs - 1, 0) >= size)
         --*outputs;

@@ -26,13 +26,15 @@ static dnnb_status check_place(dnnb_stream *stream, const step_problem *problem,
     argument all[UPDATED_TENSORS + 2] = {ARGUMENT(gradient, FLOATING_ONLY),
                                          ARGUMENT(copy, WRITTEN | FLOATING_ONLY | OPTIONAL)};
     int count = 2;
+    const argument *value = &all[count];
     for (int i = 0; i < UPDATED_TENSORS && problem->updated[i]; i++)
         all[count++] = (argument){names[i], as_input(problem->updated[i][place]), WRITTEN | FLOATING_ONLY};
     TRY(dnnb_check_arguments(stream, count, all));
     for (const argument *each = all + 1; each < all + count; each++) {
         const dnnb_desc *desc = each->tensor.desc;
         TRY(dnnb_check_same_shape(each->name, desc, "gradient", gradient.desc));
-        if (each > all + 2 && dtype_is_half(desc->type))
+        const bool is_state = each > value;
+        if (is_state && dtype_is_half(desc->type))
             return FAIL(DNNB_BAD_TYPE, "%s is %s, but an optimizer's state must be f32 or f64", each->name,
                         dnnb_dtype_name(desc->type));
     }
@@ -59,7 +61,7 @@ static dnnb_status check_beta(const char *name, double beta)
 static dnnb_status check_adamw(dnnb_stream *stream, const dnnb_adamw_options *given, step_problem *problem)
 {
     READ_OPTIONS(dnnb_adamw_options, options, given, DNNB_ADAMW_OPTIONS_INIT);
-    CHECK_FINITE(options.learning_rate, 0);
+    CHECK_FINITE(options.learning_rate, -INFINITY); /* a schedule may end just below 0 */
     TRY(check_beta("options.beta1", options.beta1));
     TRY(check_beta("options.beta2", options.beta2));
     CHECK_FINITE(options.epsilon, 0);
@@ -83,7 +85,7 @@ static dnnb_status check_adamw(dnnb_stream *stream, const dnnb_adamw_options *gi
 static dnnb_status check_sgd(dnnb_stream *stream, const dnnb_sgd_options *given, step_problem *problem)
 {
     READ_OPTIONS(dnnb_sgd_options, options, given, DNNB_SGD_OPTIONS_INIT);
-    CHECK_FINITE(options.learning_rate, 0);
+    CHECK_FINITE(options.learning_rate, -INFINITY); /* a schedule may end just below 0 */
     CHECK_FINITE(options.momentum, 0);
     CHECK_FINITE(options.dampening, -INFINITY);
     CHECK_FINITE(options.weight_decay, 0);
@@ -94,7 +96,7 @@ static dnnb_status check_sgd(dnnb_stream *stream, const dnnb_sgd_options *given,
         TRY(check_list("velocities", problem->count, problem->updated[UPDATE_MEAN]));
     problem->sgd = (sgd_rule){.learning_rate = options.learning_rate,
                               .momentum = options.momentum,
-                              .dampening = options.dampening,
+                              .dampening = options.momentum == 0 ? 0 : options.dampening,
                               .weight_decay = options.weight_decay,
                               .nesterov = options.nesterov};
     problem->gradient_scale = options.gradient_scale;

@@ -168,6 +168,7 @@ static prefetch_rows rows_of(matrix operand, window part)
         operand = transposed(operand);
         part = flipped(part);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a matrix has both its nests */
     const bool is_simple = nest_stride(operand.columns) == 1 && operand.rows->depth == 1 && operand.columns->depth == 1;
     if (!is_simple || part.rows <= 0 || part.columns <= 0)
         return (prefetch_rows){0};

@@ -42,9 +42,12 @@ class Embedding(Operator):
         return functional.embedding(indices, table, None if padding_index < 0 else padding_index)
 
 
-def embedding(table: Tensor, indices: Tensor, *, padding_index: int = -1) -> Tensor:
-    """table[indices]. The row of a padding_index other than -1 gets no gradient."""
-    return apply(torch.ops.dnnb.embedding, table, indices, padding_index=padding_index)
+def embedding(table: Tensor, indices: Tensor, *, padding_index: int | None = None) -> Tensor:
+    """table[indices]. The row of padding_index gets no gradient. As in PyTorch, a negative one counts from the end."""
+    if padding_index is not None and not -len(table) <= padding_index < len(table):
+        raise ValueError(f"padding_index is {padding_index}, but the table has {len(table)} rows")
+    row = -1 if padding_index is None else padding_index % len(table)
+    return apply(torch.ops.dnnb.embedding, table, indices, padding_index=row)
 
 
 @kernel("embedding", "embedding")
