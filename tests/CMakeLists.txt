@@ -30,6 +30,10 @@ add_executable(dnnb_tests ${sources})
 target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb_test_support dnnb::dnnb DNNL::dnnl
                                          OpenMP::OpenMP_C Threads::Threads)
 
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=address")
+    target_compile_definitions(dnnb_tests PRIVATE UNDER_ADDRESS_SANITIZER)
+endif()
+
 # DLPack's header is the host's, and what is built on it is the same on every CPU.
 if(NOT CMAKE_CROSSCOMPILING)
     find_path(DNNB_DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${PROJECT_SOURCE_DIR}/.deps/dlpack/include REQUIRED)
