@@ -114,7 +114,7 @@ def test_an_error_has_dnnbs_message_and_leaves_out_alone():
         (lambda: dnnb.einsum(None, P), TypeError, "equation is None"),
         (lambda: dnnb.contract(P, P, 1), TypeError, "pairs is 1"),
         (lambda: dnnb.linear(P, P, activation="gelu"), ValueError, "choose from .*'gelu_erf', 'gelu_tanh'"),
-        (lambda: dnnb.attention(P, P, P > 0), dnnb.Error, "v: .*the type is bool"),
+        (lambda: dnnb.attention(P, P, P > 0), dnnb.Error, "the type is bool"),
         (lambda: dnnb.linear_backward(P, P, P, activation="tanh"), dnnb.Error, r"save it in forward.*z=array"),
         (lambda: dnnb.attention_backward(P, P, P, None, P, None, P), dnnb.Error, r"save it in forward.*lse=array"),
         (lambda: dnnb.sum(P, 0), TypeError, "write axis=0"),

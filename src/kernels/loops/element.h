@@ -81,7 +81,7 @@ INLINE vec get_lanes(dnnb_dtype type, const void *from, int64_t stride, int64_t 
         return vload_some(from, count);
     if (stride == 1 && count == LANES)
         return widen(type, from);
-    if (stride == 1 && dtype_bytes(type) < REAL_BYTES) {
+    if (stride == 1 && type != DNNB_S64 && dtype_bytes(type) < REAL_BYTES) { /* GCC must be told of s64 */
         const raw_vec whole = {vload_bytes(from, count * dtype_bytes(type))};
         return widen(type, &whole);
     }

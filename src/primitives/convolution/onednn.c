@@ -152,7 +152,7 @@ static dnnb_status prepare(dnnb_stream *stream, const convolution_pass *pass, on
     const int64_t elements = run->writes_sums ? image_elements(result_of(&slab)->dims) : pass->bias.dims[CHANNEL];
     const int64_t bytes = buffer_bytes(pass->kernels, elements);
     TRY(dnnb_workspace(stream, WORKSPACE_METHOD, is_weights ? 2 * bytes : bytes, &run->sums));
-    if (is_weights && bytes > 0)
+    if (is_weights && run->writes_sums)
         run->totals = dnnb_packed_image((char *)run->sums + bytes, DNNB_F32, pass->w.dims, PIXEL_MAJOR, 0);
     if (run->writes_sums || !pass->bias.data)
         return DNNB_OK;
