@@ -84,7 +84,7 @@ def allowed_types(default, choices):
 
 
 def test_the_table_has_every_pass_that_the_headers_declare():
-    headers = [path for path in (ROOT / "include/dnnb").glob("*.h") if path.name != "mpi.h"]
+    headers = [path for path in (ROOT / "include/dnnb").glob("*.h") if path.name not in ("mpi.h", "parts.h")]
     pattern = r"^DNNB_API .*\b(dnnb_\w+_(?:forward|backward|output_shape)\w*)\("
     declared = {name for path in headers for name in re.findall(pattern, path.read_text(), re.MULTILINE)}
     assert "dnnb_matmul_forward" in declared

@@ -59,14 +59,7 @@ bool dnnb_broadcasts_to(const dnnb_desc *desc, int rank, const int64_t *dims);
 /* The strides of desc once it is stretched to a shape of the given rank. */
 void dnnb_broadcast_strides(const dnnb_desc *desc, int rank, int64_t *strides);
 
-/* "[2, 3]", for messages. The text lasts until the end of the full expression. */
-typedef struct {
-    char text[DNNB_MAX_RANK * sizeof "-9223372036854775808, "];
-} list_text;
-
-list_text dnnb_list_text(int count, const int64_t *values);
-
-#define LIST(count, values) (dnnb_list_text(count, values).text)
+/* For messages. */
 #define SHAPE(desc) LIST((desc)->rank, (desc)->dims)
 #define STRIDES(desc) LIST((desc)->rank, (desc)->strides)
 

@@ -28,13 +28,3 @@ void dnnb_broadcast_strides(const dnnb_desc *desc, int rank, int64_t *strides)
     for (int back = 1; back <= rank; back++)
         strides[rank - back] = back <= desc->rank ? desc_step(desc, desc->rank - back) : 0;
 }
-
-list_text dnnb_list_text(int count, const int64_t *values)
-{
-    list_text list = {"["};
-    size_t used = 1;
-    for (int i = 0; i < count && i < DNNB_MAX_RANK; i++)
-        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%" PRId64, i ? ", " : "", values[i]);
-    list.text[used] = ']';
-    return list;
-}

@@ -1,5 +1,6 @@
 #include "support/error.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,6 +18,16 @@ void dnnb_describe_failure(const char *format, ...)
     (void)vsnprintf(message, sizeof message, format, values);
     va_end(values);
     memcpy(last_error, message, sizeof message);
+}
+
+dnnb_shape_text dnnb_list_text(int count, const int64_t *values)
+{
+    dnnb_shape_text list = {"["};
+    size_t used = 1;
+    for (int i = 0; i < count && i < DNNB_MAX_RANK; i++)
+        used += (size_t)snprintf(list.text + used, sizeof list.text - used, "%s%" PRId64, i ? ", " : "", values[i]);
+    list.text[used] = ']';
+    return list;
 }
 
 dnnb_status dnnb_set_last_error(dnnb_status status, const char *function, const char *message)

@@ -2,7 +2,7 @@
 #ifndef DNNB_SUPPORT_ERROR_H
 #define DNNB_SUPPORT_ERROR_H
 
-#include <dnnb/base.h>
+#include <dnnb/extension.h>
 
 #define TRY(expression)                         \
     do {                                        \
@@ -16,7 +16,8 @@
 
 #define REQUIRE_POINTER(pointer) TRY((pointer) ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s is NULL", #pointer))
 
-__attribute__((cold, format(printf, 1, 2))) void dnnb_describe_failure(const char *format, ...);
+/* "[2, 3]". The text lasts until the end of the full expression. */
+#define LIST(count, values) (dnnb_list_text(count, values).text)
 
 /* Puts the function's name in front of a failure's message. */
 static inline dnnb_status dnnb_name_failure(const char *function, dnnb_status status)

@@ -4,9 +4,6 @@
 
 #include "support/error.h"
 
-/* Replaces the defaults in *out with what the caller gave, if anything, in a struct of any release's length. */
-dnnb_status dnnb_read_options(const char *name, const void *given, void *out, size_t size, const char *init_macro);
-
 /* Declares the struct `name`, of this release's length. */
 #define READ_OPTIONS(type, name, given, init_macro) \
     type name = init_macro;                         \

@@ -10,7 +10,12 @@
 #ifndef DNNB_CHANNEL_NORM_INTERNAL_H
 #define DNNB_CHANNEL_NORM_INTERNAL_H
 
+#include <dnnb/parts.h>
+
 #include "primitives/frame/moments.h"
+
+/* What a call does. For a part of a batch, measuring and the rest are two calls. */
+typedef enum { WHOLE_NORM, MEASURE_PART, FINISH_PART } norm_stage;
 
 /* A call of either pass. The tensors that it does not have are absent. */
 typedef struct {
@@ -25,11 +30,17 @@ typedef struct {
     dnnb_input mean, rstd, running_mean, running_variance; /* which a training forward writes */
     dnnb_output out, dresidual, dweight, dbias;            /* out is y or dx */
     double beta, beta_dresidual, beta_dweight, beta_dbias;
+
+    norm_stage stage;
+    dnnb_input moments; /* which measuring writes */
+    dnnb_dtype work_type;
+    int64_t count; /* of each channel's values in all the parts */
 } channel_norm_problem;
 
 static inline bool channel_norm_reads_x(const channel_norm_problem *problem)
 {
-    return !problem->is_backward || problem->dweight.desc || (problem->out.desc && !problem->is_frozen);
+    return !problem->is_backward || problem->stage == MEASURE_PART || problem->dweight.desc ||
+           (problem->out.desc && !problem->is_frozen);
 }
 
 /* check.c: epsilon, and the shapes of all but the saved statistics. */
@@ -41,6 +52,7 @@ dnnb_status dnnb_run_channel_norm(dnnb_stream *stream, const channel_norm_proble
 typedef struct {
     double centre, rest, squared_deviations, g, g_times_deviations;
 } row_moments;
+_Static_assert(sizeof(row_moments) == sizeof(double[DNNB_MOMENTS]), "these are the moments of parts.h, in order");
 
 /* With line(x) = (x - centre) * scale + shift, forward is line(x), and backward is rstd * (g * weight - line(x)). */
 typedef struct {
@@ -54,6 +66,7 @@ typedef struct {
     const channel_norm_problem *problem;
     const kernel_table *kernels;
     int64_t group_rows, terms;
+    int64_t count;         /* the terms that a row's moments are of, which are more if it is only a part */
     range samples, groups; /* batch norm has one sample */
 
     double *parameters[PARAMETERS], *gradients[PARAMETERS]; /* for each channel of x */

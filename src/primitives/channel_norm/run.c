@@ -86,7 +86,7 @@ static void store_statistics(const norm_slab *slab, window groups)
 {
     const channel_norm_problem *problem = slab->problem;
     double *const *statistics = slab->statistics;
-    const double count = (double)slab->terms, momentum = problem->momentum;
+    const double count = (double)slab->count, momentum = problem->momentum;
     store(problem->mean, groups, statistics[GROUP_MEAN], 1, 0);
     store(problem->rstd, groups, statistics[GROUP_RSTD], 1, 0);
     store(problem->running_mean, groups, statistics[GROUP_MEAN], momentum, 1 - momentum);
@@ -106,14 +106,21 @@ static dnnb_status run_slab(dnnb_stream *stream, const norm_slab *slab)
         load(problem->mean, groups, slab->statistics[GROUP_MEAN]);
         load(problem->rstd, groups, slab->statistics[GROUP_RSTD]);
     }
-    if (!problem->is_frozen || problem->dweight.desc || problem->dbias.desc)
+    const window of_moments = {slab->groups.begin, 0, length(slab->groups), DNNB_MOMENTS};
+    if (problem->stage == FINISH_PART)
+        load(problem->moments, of_moments, (double *)slab->moments);
+    else if (!problem->is_frozen || problem->dweight.desc || problem->dbias.desc)
         TRY(run_job(stream, slab, false));
     else
         memset(slab->moments, 0, (size_t)(groups.rows * groups.columns) * sizeof *slab->moments);
+    if (problem->stage == MEASURE_PART) {
+        store(problem->moments, of_moments, (double *)slab->moments, 1, 0);
+        return DNNB_OK;
+    }
     dnnb_solve_norm_slab(stream, slab);
     if (!problem->is_frozen && !problem->is_backward)
         store_statistics(slab, groups);
-    return problem->out.desc ? run_job(stream, slab, true) : DNNB_OK;
+    return problem->out.desc && slab->terms > 0 ? run_job(stream, slab, true) : DNNB_OK;
 }
 
 static int64_t slab_footprint(const void *context, const int64_t *dims)
@@ -164,7 +171,7 @@ static bool needs_f64(const channel_norm_problem *problem)
                       problem->saved_y.desc, problem->dy.desc, problem->mean.desc, problem->rstd.desc,
                       problem->running_mean.desc, problem->running_variance.desc, problem->out.desc,
                       problem->dweight.desc, problem->dbias.desc) ||
-           problem->epsilon < MIN_F32_EPSILON || !fits_f32(problem->beta);
+           problem->work_type == DNNB_F64 || problem->epsilon < MIN_F32_EPSILON || !fits_f32(problem->beta);
 }
 
 static dnnb_status run_slabs(dnnb_stream *stream, const channel_norm_problem *problem)
@@ -175,6 +182,7 @@ static dnnb_status run_slabs(dnnb_stream *stream, const channel_norm_problem *pr
                       .kernels = dnnb_kernels(needs_f64(problem) ? IN_F64 : IN_F32),
                       .group_rows = x->dims[1] / problem->groups,
                       .terms = x->elements / x->dims[1] / (problem->is_batch_norm ? 1 : x->dims[0])};
+    slab.count = problem->stage == FINISH_PART ? problem->count : slab.terms;
     const box_tiling slabs = cut_slabs(stream, &slab);
     TRY(take_workspace(stream, &slab, image_elements(slabs.each)));
     load(problem->weight, channels, slab.parameters[OF_WEIGHT]);
@@ -206,6 +214,8 @@ static dnnb_status find_dresidual(dnnb_stream *stream, const channel_norm_proble
 /* An empty sum is 0. */
 static dnnb_status run_empty(dnnb_stream *stream, const channel_norm_problem *problem)
 {
+    if (problem->stage == MEASURE_PART)
+        return dnnb_run_fill(stream, dnnb_out(problem->moments.desc, (void *)problem->moments.data), 0, 0);
     if (!problem->is_backward)
         return dnnb_fill_empty_statistics(stream, problem->mean, problem->rstd, problem->epsilon);
     TRY(dnnb_run_fill(stream, problem->dweight, 0, problem->beta_dweight));
@@ -214,13 +224,14 @@ static dnnb_status run_empty(dnnb_stream *stream, const channel_norm_problem *pr
 
 dnnb_status dnnb_run_channel_norm(dnnb_stream *stream, const channel_norm_problem *problem)
 {
-    if (problem->x.desc->elements == 0)
+    const bool has_other_parts = problem->count > 0 && problem->groups > 0;
+    if (problem->x.desc->elements == 0 && !has_other_parts)
         return run_empty(stream, problem);
     /* Whichever gradient takes the place of dy comes last. */
     const bool has_dresidual = problem->dresidual.desc, dresidual_is_last = problem->dresidual.data == problem->dy.data;
     if (has_dresidual && !dresidual_is_last)
         TRY(find_dresidual(stream, problem));
-    if (problem->out.desc || problem->dweight.desc || problem->dbias.desc)
+    if (problem->out.desc || problem->dweight.desc || problem->dbias.desc || problem->stage == MEASURE_PART)
         TRY(run_slabs(stream, problem));
     return has_dresidual && dresidual_is_last ? find_dresidual(stream, problem) : DNNB_OK;
 }

@@ -37,7 +37,7 @@ static group_norm find_statistics(const norm_slab *slab, int64_t group)
         norm = with_mean(slab, rows[0].centre, offsets / count);
         for (int64_t r = 0; r < slab->group_rows; r++) {
             const double offset = offset_of(&rows[r], norm);
-            squares += rows[r].squared_deviations / (double)slab->terms + offset * offset;
+            squares += rows[r].squared_deviations / (double)slab->count + offset * offset;
         }
         *mean = norm.centre + norm.rest;
         *variance = squares / count;
@@ -66,7 +66,7 @@ static void solve_backward(const norm_slab *slab, int64_t group, int64_t first_c
 {
     const group_norm norm = find_statistics(slab, group);
     const double *weights = slab->parameters[OF_WEIGHT] + first_channel;
-    const double share_of_term = 1 / ((double)slab->group_rows * (double)slab->terms);
+    const double share_of_term = 1 / ((double)slab->group_rows * (double)slab->count);
     double level = 0, slope = 0;
     for (int64_t r = 0; r < slab->group_rows; r++) {
         const row_moments *row = &slab->moments[group * slab->group_rows + r];

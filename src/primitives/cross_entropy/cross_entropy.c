@@ -1,21 +1,33 @@
 /* Cross-entropy of logits that are given. */
-#include <dnnb/cross_entropy.h>
+#include <dnnb/parts.h>
 
 #include "primitives/cross_entropy/cross_entropy.h"
 #include "primitives/frame/check.h"
+#include "primitives/softmax/softmax.h"
 
 ASSERT_NO_PADDING(dnnb_cross_entropy_options, 6, 2);
 
-/* A call of either pass. */
+/* A call of either pass. The tensors that it does not have are absent. */
 typedef struct {
     loss_problem of_loss;
     dnnb_input logits;
     dnnb_output dlogits;
     double beta_dlogits;
     grouping of_logits;
+
+    bool is_backward, is_a_part;
+    dnnb_input peak, sum;
 } logits_problem;
 
-/* The problem comes with its tensors. */
+static dnnb_status check_part(const logits_problem *problem, int64_t present)
+{
+    const int64_t classes = problem->of_loss.classes, first_class = problem->of_loss.first_class;
+    CHECK_RANGE(classes, present, INT64_MAX);
+    CHECK_RANGE(first_class, 0, classes - present);
+    TRY(dnnb_check_row_measure("peak", problem->peak.desc, problem->logits.desc, &problem->of_logits.columns));
+    return dnnb_check_row_measure("sum", problem->sum.desc, problem->logits.desc, &problem->of_logits.columns);
+}
+
 static dnnb_status check_settings_and_shapes(const dnnb_cross_entropy_options *options, logits_problem *problem)
 {
     const dnnb_desc *logits = problem->logits.desc;
@@ -32,32 +44,29 @@ static dnnb_status check_settings_and_shapes(const dnnb_cross_entropy_options *o
     dnnb_axes_sort(&rows, logits->strides);
     for (int i = 0; i < rows.count; i++)
         axes_append(&of_loss->order, rows.at[i] - (rows.at[i] > axis));
-    of_loss->classes = logits->dims[axis];
     TAKE_LOSS_OPTIONS(of_loss, *options);
     problem->beta_dlogits = options->beta_dlogits;
     problem->of_logits = (grouping){.rows = rows, .columns = axes_between(axis, axis + 1)};
+    if (problem->is_a_part)
+        TRY(check_part(problem, logits->dims[axis]));
+    else
+        of_loss->classes = logits->dims[axis];
     return dnnb_check_loss(of_loss, rows.count, dims);
 }
 
-static dnnb_status check_forward(dnnb_stream *stream, const dnnb_cross_entropy_options *given, dnnb_input logits,
-                                 dnnb_input labels, dnnb_input weights, dnnb_output loss, logits_problem *problem)
+/* The problem comes with its tensors. */
+static dnnb_status check(dnnb_stream *stream, const dnnb_cross_entropy_options *given, logits_problem *problem)
 {
-    READ_OPTIONS(dnnb_cross_entropy_options, options, given, DNNB_CROSS_ENTROPY_OPTIONS_INIT);
-    CHECK_ARGUMENTS(stream, ARGUMENT(logits, 0), ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL),
-                    ARGUMENT(loss, WRITTEN));
-    *problem = (logits_problem){.logits = logits, .of_loss = {.labels = labels, .weights = weights, .loss = loss}};
-    return check_settings_and_shapes(&options, problem);
-}
-
-static dnnb_status check_backward(dnnb_stream *stream, const dnnb_cross_entropy_options *given, dnnb_input logits,
-                                  dnnb_input labels, dnnb_input weights, dnnb_input dloss, dnnb_output dlogits,
-                                  logits_problem *problem)
-{
+    const loss_problem *of_loss = &problem->of_loss;
+    const dnnb_input logits = problem->logits, labels = of_loss->labels, weights = of_loss->weights,
+                     dloss = of_loss->dloss;
+    const dnnb_input peak = problem->peak, sum = problem->sum;
+    const dnnb_output loss = of_loss->loss, dlogits = problem->dlogits;
+    const unsigned measure = problem->is_a_part ? 0 : OPTIONAL;
     READ_OPTIONS(dnnb_cross_entropy_options, options, given, DNNB_CROSS_ENTROPY_OPTIONS_INIT);
     CHECK_ARGUMENTS(stream, ARGUMENT(logits, IN_PLACE), ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL),
-                    ARGUMENT(dloss, OPTIONAL), ARGUMENT(dlogits, GRADIENT | IN_PLACE));
-    *problem = (logits_problem){
-        .logits = logits, .dlogits = dlogits, .of_loss = {.labels = labels, .weights = weights, .dloss = dloss}};
+                    ARGUMENT(peak, measure), ARGUMENT(sum, measure), ARGUMENT(dloss, OPTIONAL),
+                    problem->is_backward ? ARGUMENT(dlogits, GRADIENT | IN_PLACE) : ARGUMENT(loss, WRITTEN));
     TRY(check_settings_and_shapes(&options, problem));
     CHECK_SAME_SHAPE(dlogits, logits);
     return DNNB_OK;
@@ -73,7 +82,14 @@ static matrix view_as_logits(const logits_problem *problem, dnnb_input tensor, v
 
 static dnnb_status run(dnnb_stream *stream, const logits_problem *problem)
 {
-    const loss_problem *of_loss = &problem->of_loss;
+    loss_problem with_statistics = problem->of_loss, *of_loss = &with_statistics;
+    view of_peak, of_sum;
+    row_statistic statistics[2];
+    if (problem->is_a_part) {
+        statistics[0] = statistic_in(problem->peak, problem->of_logits.rows, PEAK, true, &of_peak);
+        statistics[1] = statistic_in(problem->sum, problem->of_logits.rows, EXPONENTIAL_SUM, true, &of_sum);
+        of_loss->statistics = statistics;
+    }
     const bool needs_f64 = ANY_IS_F64(problem->logits.desc, of_loss->weights.desc, of_loss->loss.desc,
                                       of_loss->dloss.desc, problem->dlogits.desc);
     loss_state state;
@@ -90,16 +106,80 @@ static dnnb_status run(dnnb_stream *stream, const logits_problem *problem)
 dnnb_status dnnb_cross_entropy_forward(dnnb_stream *stream, const dnnb_cross_entropy_options *options,
                                        dnnb_input logits, dnnb_input labels, dnnb_input weights, dnnb_output loss)
 {
-    logits_problem problem;
-    CHECK_THEN_RUN(stream, check_forward(stream, options, logits, labels, weights, loss, &problem),
-                   run(stream, &problem));
+    logits_problem problem = {.logits = logits, .of_loss = {.labels = labels, .weights = weights, .loss = loss}};
+    CHECK_THEN_RUN(stream, check(stream, options, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_cross_entropy_backward(dnnb_stream *stream, const dnnb_cross_entropy_options *options,
                                         dnnb_input logits, dnnb_input labels, dnnb_input weights, dnnb_input dloss,
                                         dnnb_output dlogits)
 {
-    logits_problem problem;
-    CHECK_THEN_RUN(stream, check_backward(stream, options, logits, labels, weights, dloss, dlogits, &problem),
-                   run(stream, &problem));
+    logits_problem problem = {.is_backward = true,
+                              .logits = logits,
+                              .dlogits = dlogits,
+                              .of_loss = {.labels = labels, .weights = weights, .dloss = dloss}};
+    CHECK_THEN_RUN(stream, check(stream, options, &problem), run(stream, &problem));
+}
+
+dnnb_status dnnb_cross_entropy_forward_part(dnnb_stream *stream, const dnnb_cross_entropy_options *options,
+                                            int64_t classes, int64_t first_class, dnnb_input logits, dnnb_input labels,
+                                            dnnb_input weights, dnnb_input peak, dnnb_input sum, dnnb_output loss)
+{
+    logits_problem problem = {
+        .is_a_part = true,
+        .logits = logits,
+        .peak = peak,
+        .sum = sum,
+        .of_loss = {
+            .labels = labels, .weights = weights, .loss = loss, .classes = classes, .first_class = first_class}};
+    CHECK_THEN_RUN(stream, check(stream, options, &problem), run(stream, &problem));
+}
+
+dnnb_status dnnb_cross_entropy_backward_part(dnnb_stream *stream, const dnnb_cross_entropy_options *options,
+                                             int64_t classes, int64_t first_class, dnnb_input logits, dnnb_input labels,
+                                             dnnb_input weights, dnnb_input peak, dnnb_input sum, dnnb_input dloss,
+                                             dnnb_output dlogits)
+{
+    logits_problem problem = {
+        .is_backward = true,
+        .is_a_part = true,
+        .logits = logits,
+        .dlogits = dlogits,
+        .peak = peak,
+        .sum = sum,
+        .of_loss = {
+            .labels = labels, .weights = weights, .dloss = dloss, .classes = classes, .first_class = first_class}};
+    CHECK_THEN_RUN(stream, check(stream, options, &problem), run(stream, &problem));
+}
+
+static dnnb_status check_total_weight(dnnb_stream *stream, const dnnb_cross_entropy_options *given, const double *total,
+                                      loss_problem *problem)
+{
+    const dnnb_input labels = problem->labels, weights = problem->weights;
+    const int64_t classes = problem->classes;
+    READ_OPTIONS(dnnb_cross_entropy_options, options, given, DNNB_CROSS_ENTROPY_OPTIONS_INIT);
+    REQUIRE_POINTER(total);
+    CHECK_RANGE(classes, 0, INT64_MAX);
+    CHECK_ARGUMENTS(stream, ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL));
+    TAKE_LOSS_OPTIONS(problem, options);
+    problem->order = axes_between(0, labels.desc->rank);
+    return dnnb_check_loss(problem, labels.desc->rank, labels.desc->dims);
+}
+
+static dnnb_status run_total_weight(dnnb_stream *stream, loss_problem problem, double *total)
+{
+    loss_state state;
+    problem.reduction = DNNB_REDUCTION_MEAN;
+    problem.smoothing = 0;
+    TRY(dnnb_begin_loss(stream, &problem, dnnb_kernels(IN_F64), &state));
+    *total = state.divisor;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_cross_entropy_total_weight(dnnb_stream *stream, const dnnb_cross_entropy_options *options,
+                                            int64_t classes, dnnb_input labels, dnnb_input weights, double *total)
+{
+    loss_problem problem = {.labels = labels, .weights = weights, .classes = classes};
+    CHECK_THEN_RUN(stream, check_total_weight(stream, options, total, &problem),
+                   run_total_weight(stream, problem, total));
 }

@@ -12,9 +12,11 @@ enum { IGNORED_LABEL = -1 };
 /* The job's context. */
 typedef struct {
     double smoothing;
-    int64_t *labels; /* for each row: a class, or IGNORED_LABEL */
-    double *values;  /* for each row: forward leaves its loss here, and backward finds the gradient of that loss */
-    void *weights;   /* for each class, in the work type; NULL stands for ones, unless the job smooths */
+    int64_t classes, first_class; /* of all the logits, and the first of the job's */
+    double weight_sum;            /* over all the classes, if the job smooths a part of them */
+    int64_t *labels;              /* for each row: a class, or IGNORED_LABEL */
+    double *values; /* for each row: forward leaves its loss here, and backward finds the gradient of that loss */
+    void *weights;  /* for each class, in the work type; NULL stands for ones, unless the job smooths */
 } loss_rows;
 
 static inline double class_weight(const kernel_table *kernels, const loss_rows *of, int64_t label)
@@ -31,6 +33,10 @@ typedef struct {
     dnnb_output loss;
     int64_t classes;
     axis_list order; /* of the labels' dimensions, in which they make the rows */
+
+    /* If the logits are only a part of each row: where that begins, and the whole rows' peaks and sums. */
+    int64_t first_class;
+    const row_statistic *statistics;
 } loss_problem;
 
 #define TAKE_LOSS_OPTIONS(problem, options)                                                              \
@@ -43,6 +49,7 @@ typedef struct {
     const kernel_table *kernels;
     loss_rows forward, backward; /* which differ in their values */
     view weights;
+    const row_statistic *statistics;
     double divisor; /* of the losses' sum */
 } loss_state;
 

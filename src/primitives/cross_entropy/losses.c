@@ -89,7 +89,12 @@ dnnb_status dnnb_begin_loss(dnnb_stream *stream, const loss_problem *problem, co
     TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, words, sizeof(double), &workspace));
     double *values = (double *)workspace + count;
     state->kernels = kernels;
-    state->forward = (loss_rows){.smoothing = problem->smoothing, .labels = workspace, .values = values};
+    state->statistics = problem->statistics;
+    state->forward = (loss_rows){.smoothing = problem->smoothing,
+                                 .classes = problem->classes,
+                                 .first_class = problem->first_class,
+                                 .labels = workspace,
+                                 .values = values};
     TRY(gather_labels(problem, state->forward.labels));
     if (staged_weights) {
         view_rows(&state->weights, weights);
@@ -97,6 +102,8 @@ dnnb_status dnnb_begin_loss(dnnb_stream *stream, const loss_problem *problem, co
         dnnb_stage_parameter(kernels, &state->weights, count, 1, values + 2 * count);
         nest_init_single(&state->weights.batch, 1, 0);
         state->forward.weights = state->weights.data;
+        for (int64_t c = 0; c < staged_weights && problem->statistics; c++)
+            state->forward.weight_sum += class_weight(kernels, &state->forward, c);
     }
     state->divisor = problem->reduction == DNNB_REDUCTION_MEAN ? total_weight(kernels, &state->forward, count) : 1;
     state->backward = state->forward;
@@ -121,9 +128,16 @@ dnnb_status dnnb_run_loss_rows(dnnb_stream *stream, const loss_state *state, int
                    .out = dlogits,
                    .alpha = 1,
                    .beta = beta,
+                   .statistic_count = state->statistics ? 2 : 0,
+                   .statistics = state->statistics,
                    .context = &rows};
-    if (rows.smoothing > 0)
-        job.in[job.inputs++] = view_matrix(&state->weights, 0);
+    view weights;
+    if (rows.smoothing > 0) {
+        weights = state->weights;
+        weights.data = advance(weights.data, rows.first_class, weights.type);
+        nest_init_single(&weights.columns, logits.columns->size, 1);
+        job.in[job.inputs++] = view_matrix(&weights, 0);
+    }
     if (dlogits.data)
         dnnb_cross_entropy_backward_steps(&job);
     else

@@ -12,10 +12,17 @@ static bool smooths(const row_job *job)
     return ((const loss_rows *)job->context)->smoothing > 0;
 }
 
+/* Then the peaks and the sums of the exponentials are given. */
+static bool is_a_part(const row_job *job)
+{
+    return job->statistic_count > 0;
+}
+
 /* A row's label's element in one of the tile's planes, or NULL data if it is not in the tile. */
 static strided_block find_label(const row_job *job, const placed_tile *at, int64_t r, plane of, dnnb_dtype type)
 {
-    const int64_t term = ((const loss_rows *)job->context)->labels[at->place.row + r] - at->place.column;
+    const loss_rows *rows = job->context;
+    const int64_t term = rows->labels[at->place.row + r] - rows->first_class - at->place.column;
     if (term < 0 || term >= at->tile.terms)
         return (strided_block){0};
     const int64_t index = at->tile.across ? term * of.stride + r : r * of.stride + term;
@@ -44,7 +51,9 @@ static void set_value(const kernel_table *kernels, const strided_block *element,
 static void measure(const row_job *job, const placed_tile *at, measures *out)
 {
     const bool keep = at->whole && job->out.data;
-    job->kernels->softmax_measure(&at->tile, &PLAIN_SOFTMAX, keep, out->per_row[PEAK], out->per_row[EXPONENTIAL_SUM]);
+    if (!is_a_part(job))
+        job->kernels->softmax_measure(&at->tile, &PLAIN_SOFTMAX, keep, out->per_row[PEAK],
+                                      out->per_row[EXPONENTIAL_SUM]);
     if (!smooths(job))
         return;
     row_tile weights = at->tile;
@@ -58,7 +67,8 @@ static void measure(const row_job *job, const placed_tile *at, measures *out)
 
 static void merge(const row_job *job, int64_t rows, measures *into, const measures *later)
 {
-    dnnb_merge_exponentials(1, rows, into, later);
+    if (!is_a_part(job))
+        dnnb_merge_exponentials(1, rows, into, later);
     for (int64_t r = 0; r < rows && smooths(job); r++)
         into->per_row[WEIGHT_SUM][r].real += later->per_row[WEIGHT_SUM][r].real;
 }
@@ -97,11 +107,13 @@ static double row_loss(const row_job *job, const measures *whole, int64_t r, int
 {
     const loss_rows *rows = job->context;
     const double log_sum = log(whole->per_row[EXPONENTIAL_SUM][r].real);
-    const double hard = class_weight(job->kernels, rows, label) * (whole->per_row[PEAK][r].real - logit + log_sum);
+    const bool has_label = label >= rows->first_class && label - rows->first_class < job->in[0].columns->size;
+    const double hard =
+        has_label ? class_weight(job->kernels, rows, label) * (whole->per_row[PEAK][r].real - logit + log_sum) : 0;
     if (!smooths(job))
         return hard;
     const double smooth = whole->per_row[WEIGHT_SUM][r].real * log_sum - whole->per_row[WEIGHTED_LOGITS][r].real;
-    return (1 - rows->smoothing) * hard + rows->smoothing / (double)job->in[0].columns->size * smooth;
+    return (1 - rows->smoothing) * hard + rows->smoothing / (double)rows->classes * smooth;
 }
 
 static void finish_forward(const row_job *job, const placed_tile *at, const measures *whole)
@@ -138,17 +150,18 @@ static double hard_share(const row_job *job, int64_t row)
 static void finish_backward(const row_job *job, const placed_tile *at, const measures *whole)
 {
     const loss_rows *rows = job->context;
-    const double class_share = rows->smoothing / (double)job->in[0].columns->size;
+    const double class_share = rows->smoothing / (double)rows->classes;
     const int64_t count = max(at->tile.rows, 1); /* as it is anyway, which the analysers cannot see */
     row_total counted[MAX_TILE_ROWS], factors[MAX_TILE_ROWS], smooth[MAX_TILE_ROWS];
     for (int64_t r = 0; r < count; r++) {
         counted[r].real = rows->labels[at->place.row + r] != IGNORED_LABEL;
         smooth[r].real = rows->values[at->place.row + r] * class_share;
-        const double mass = hard_share(job, at->place.row + r) +
-                            (smooths(job) ? smooth[r].real * whole->per_row[WEIGHT_SUM][r].real : 0);
+        double mass = hard_share(job, at->place.row + r);
+        if (smooths(job))
+            mass += smooth[r].real * (is_a_part(job) ? rows->weight_sum : whole->per_row[WEIGHT_SUM][r].real);
         factors[r].real = mass / whole->per_row[EXPONENTIAL_SUM][r].real;
     }
-    if (!at->whole) { /* a row in pieces could not keep its exponentials */
+    if (!at->whole || is_a_part(job)) { /* a row in pieces could not keep its exponentials */
         row_total unused[MAX_TILE_ROWS];
         job->kernels->softmax_keep(&at->tile, &PLAIN_SOFTMAX, whole->per_row[PEAK], unused);
     }
@@ -177,7 +190,7 @@ void dnnb_cross_entropy_backward_steps(row_job *job)
     job->name_across = "cross_entropy_backward_columns";
     job->cycles_per_term = 1.25;
     job->half_planes = TILE_IN_0 | TILE_OUT;
-    job->measure = measure;
+    job->measure = is_a_part(job) ? NULL : measure;
     job->merge = merge;
     job->finish = finish_backward;
 }

@@ -106,3 +106,28 @@ dnnb_status dnnb_check_same_shape(const char *name, const dnnb_desc *desc, const
     return FAIL(DNNB_BAD_SHAPE, "%s is %s and %s is %s: their shapes differ", name, SHAPE(desc), model_name,
                 SHAPE(model));
 }
+
+dnnb_status dnnb_check_measure(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims)
+{
+    if (desc && desc->type != DNNB_F64)
+        return FAIL(DNNB_BAD_TYPE, "%s is %s, but must be f64", name, dnnb_dtype_name(desc->type));
+    return dnnb_check_shape(name, desc, rank, dims);
+}
+
+dnnb_status dnnb_check_row_measure(const char *name, const dnnb_desc *desc, const dnnb_desc *of,
+                                   const axis_list *within)
+{
+    int64_t dims[DNNB_MAX_RANK];
+    for (int axis = 0; axis < of->rank; axis++)
+        dims[axis] = of->dims[axis];
+    for (int i = 0; i < within->count; i++)
+        dims[within->at[i]] = 1;
+    return dnnb_check_measure(name, desc, of->rank, dims);
+}
+
+dnnb_status dnnb_check_work_type(dnnb_dtype work_type)
+{
+    if (work_type != DNNB_F32 && work_type != DNNB_F64)
+        return FAIL(DNNB_BAD_TYPE, "work_type is %d, but must be DNNB_F32 or DNNB_F64", (int)work_type);
+    return DNNB_OK;
+}

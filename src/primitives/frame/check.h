@@ -48,6 +48,13 @@ dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, 
 dnnb_status dnnb_check_same_shape(const char *name, const dnnb_desc *desc, const char *model_name,
                                   const dnnb_desc *model);
 
+/* A measure of parts.h, which is f64. An absent one passes. */
+dnnb_status dnnb_check_measure(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims);
+/* The same for one of a tensor's rows, which run along these dimensions. */
+dnnb_status dnnb_check_row_measure(const char *name, const dnnb_desc *desc, const dnnb_desc *of,
+                                   const axis_list *within);
+dnnb_status dnnb_check_work_type(dnnb_dtype work_type);
+
 #define CHECK_SHAPE(tensor, rank, dims) TRY(dnnb_check_shape(#tensor, (tensor).desc, rank, dims))
 #define CHECK_SAME_SHAPE(tensor, model) TRY(dnnb_check_same_shape(#tensor, (tensor).desc, #model, (model).desc))
 

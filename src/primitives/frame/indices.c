@@ -8,7 +8,7 @@ void dnnb_gather_indices(dnnb_input tensor, const axis_list *order, int64_t *out
         out[i] = index_at(line.type, line.data, nest_offset(&line.columns, i));
 }
 
-list_text dnnb_place_text(const dnnb_desc *desc, const axis_list *order, int64_t position)
+dnnb_shape_text dnnb_place_text(const dnnb_desc *desc, const axis_list *order, int64_t position)
 {
     int64_t place[DNNB_MAX_RANK] = {0};
     for (int i = order->count - 1; i >= 0; i--) {

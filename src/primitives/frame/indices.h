@@ -14,7 +14,7 @@ static inline int64_t index_at(dnnb_dtype type, const void *data, int64_t offset
 void dnnb_gather_indices(dnnb_input tensor, const axis_list *order, int64_t *out);
 
 /* "[1, 2]": where the value that comes at this position of that order lies. For messages, like LIST. */
-list_text dnnb_place_text(const dnnb_desc *desc, const axis_list *order, int64_t position);
+dnnb_shape_text dnnb_place_text(const dnnb_desc *desc, const axis_list *order, int64_t position);
 
 #define PLACE(desc, order, position) (dnnb_place_text(desc, order, position).text)
 

@@ -108,7 +108,7 @@ static window statistic_window(const band *self)
     return (window){0, self->first_row, 1, self->rows};
 }
 
-static void measure_tile(const band *self, const placed_tile *at, measures *out)
+static void read_given(const band *self, measures *out)
 {
     const row_job *job = self->plan->job;
     for (int i = 0; i < job->statistic_count; i++) {
@@ -117,7 +117,12 @@ static void measure_tile(const band *self, const placed_tile *at, measures *out)
             stage_in(dnnb_kernels(IN_F64), each->tensor, statistic_window(self),
                      (plane){out->per_row[each->measure], 0});
     }
-    job->measure(job, at, out);
+}
+
+static void measure_tile(const band *self, const placed_tile *at, measures *out)
+{
+    read_given(self, out);
+    self->plan->job->measure(self->plan->job, at, out);
 }
 
 static void conclude(const band *self, measures *whole)
@@ -191,7 +196,8 @@ static void run_bands(const void *context, int64_t task, int thread)
     for (int64_t number = numbers.begin; number < numbers.end; number++) {
         const band self = band_at(run, number, thread);
         if (!run->plan.job->measure) {
-            finish_terms(&self, terms, task, NULL);
+            read_given(&self, &whole);
+            finish_terms(&self, terms, task, &whole);
         } else if (run->plan.whole) {
             open_tile(&self, terms, &at);
             measure_tile(&self, &at, &whole);
@@ -267,6 +273,8 @@ static void finish_slice(const void *context, int64_t task, int thread)
         const band self = band_at(run, number, thread);
         if (plan->job->measure)
             load_measures(run, number, 0, &whole);
+        else
+            read_given(&self, &whole);
         finish_terms(&self, terms, set, &whole);
     }
 }

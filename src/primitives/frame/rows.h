@@ -63,7 +63,7 @@ struct row_job {
        Fewer groups than threads cost a second reading of the rows, and each gets team / groups threads. */
     int64_t groups;
 
-    /* NULL if finish needs no measures. */
+    /* NULL if finish needs no measures but those that are given. */
     void (*measure)(const row_job *job, const placed_tile *at, measures *out);
     /* Adds the measures of a later piece of the same rows. */
     void (*merge)(const row_job *job, int64_t rows, measures *into, const measures *later);
@@ -98,6 +98,14 @@ static inline matrix operand_of(const row_job *job, int number)
 static inline dnnb_dtype tensor_type(const kernel_table *kernels, const row_tile *tile)
 {
     return tile->halves ? tile->halves : kernels->type;
+}
+
+/* A statistic in a tensor that has a job's dimensions, but for 1 within a row. rows are the others, in the job's order.
+ */
+static inline row_statistic statistic_in(dnnb_input tensor, axis_list rows, int measure, bool is_given, view *out)
+{
+    dnnb_view_init_strided(out, tensor, tensor.desc->dims, tensor.desc->strides, &(grouping){.columns = rows});
+    return (row_statistic){.measure = measure, .tensor = view_matrix(out, 0), .is_given = is_given};
 }
 
 /* A merge for operations whose only measure is a floating-point sum. */

@@ -2,14 +2,15 @@
 #ifndef DNNB_POOLING_INTERNAL_H
 #define DNNB_POOLING_INTERNAL_H
 
-#include <dnnb/pooling.h>
+#include <dnnb/parts.h>
 
 #include "primitives/frame/sliding.h"
 
 typedef struct {
     int64_t size, outputs;
-    sliding slide; /* with no taps if the dimension is adaptive */
-    range counted; /* the positions that count towards an average's divisor */
+    sliding slide;        /* with no taps if the dimension is adaptive */
+    range x_part, y_part; /* the inputs and the outputs that the tensors hold */
+    range counted;        /* the positions that count towards an average's divisor */
 } pooling_axis;
 
 typedef struct {
@@ -31,6 +32,11 @@ dnnb_status dnnb_run_pooling(dnnb_stream *stream, const pooling_problem *problem
 
 /* Refuses an index that is neither -1 nor below positions. */
 dnnb_status dnnb_check_pooling_indices(dnnb_stream *stream, dnnb_input indices, int64_t positions);
+
+static inline int64_t position_count(const pooling_shape *shape)
+{
+    return shape->axes[0].size * shape->axes[1].size * shape->axes[2].size;
+}
 
 static inline bool is_adaptive(const pooling_axis *axis)
 {

@@ -72,9 +72,36 @@ static int64_t footprint(const void *context, const int64_t *dims)
     return lay_out(context, dims).end;
 }
 
-static image read_box(const pooling_run *run, image tensor, const box *place, void *buffer)
+/* Windows are found in the coordinates of the whole x and y, of which the tensors may be parts. */
+typedef enum { OF_X, OF_Y } side;
+
+static range part_along(const pooling_run *run, side of, int axis)
 {
-    const image part = image_crop(tensor, place), staged = staged_image(run, buffer, part.dims);
+    return of == OF_X ? axis_of(run, axis)->x_part : axis_of(run, axis)->y_part;
+}
+
+static box in_whole(const pooling_run *run, side of, box place)
+{
+    for (int axis = SPACE; axis < IMAGE_AXES; axis++) {
+        place.along[axis].begin += part_along(run, of, axis).begin;
+        place.along[axis].end += part_along(run, of, axis).begin;
+    }
+    return place;
+}
+
+static range within(range some, range part)
+{
+    const int64_t begin = clamp(some.begin, part.begin, part.end);
+    return (range){begin, clamp(some.end, begin, part.end)};
+}
+
+static image read_box(const pooling_run *run, side of, image tensor, box place, void *buffer)
+{
+    for (int axis = SPACE; axis < IMAGE_AXES; axis++) {
+        place.along[axis].begin -= part_along(run, of, axis).begin;
+        place.along[axis].end -= part_along(run, of, axis).begin;
+    }
+    const image part = image_crop(tensor, &place), staged = staged_image(run, buffer, part.dims);
     if (dnnb_can_borrow_image(run->kernels, &part))
         return part;
     dnnb_load_image(run->kernels, part, staged);
@@ -123,8 +150,9 @@ static void pool_x(const pooling_run *run, windows *of, char *scratch, const scr
 {
     of->inputs = of->outputs;
     for (int axis = SPACE; axis < IMAGE_AXES; axis++)
-        of->inputs.along[axis] = pooled_inputs(axis_of(run, axis), of->outputs.along[axis]);
-    of->x = read_box(run, run->x, &of->inputs, scratch + at->x);
+        of->inputs.along[axis] =
+            within(pooled_inputs(axis_of(run, axis), of->outputs.along[axis]), part_along(run, OF_X, axis));
+    of->x = read_box(run, OF_X, run->x, of->inputs, scratch + at->x);
     pool(run, run->is_max ? POOL_MAX : POOL_AVERAGE, of, scratch);
 }
 
@@ -134,7 +162,7 @@ static void forward_box(const void *context, const box *place, char *scratch)
     const image y = image_crop(run->y, place);
     const scratch_layout at = lay_out(run, y.dims);
     const bool borrows_y = run->beta == 0 && dnnb_can_borrow_image(run->kernels, &y);
-    windows of = {.outputs = *place,
+    windows of = {.outputs = in_whole(run, OF_Y, *place),
                   .y = borrows_y ? y : staged_image(run, scratch + at.y, y.dims),
                   .indices = staged_image(run, run->indices.data ? scratch + at.indices : NULL, y.dims)};
     pool_x(run, &of, scratch, &at);
@@ -149,9 +177,11 @@ static void backward_box(const void *context, const box *place, char *scratch)
     const pooling_run *run = context;
     const image dx = image_crop(run->dx, place);
     const scratch_layout at = lay_out(run, dx.dims);
-    windows of = {.outputs = *place};
+    const box inputs = in_whole(run, OF_X, *place);
+    windows of = {.outputs = inputs};
     for (int axis = SPACE; axis < IMAGE_AXES; axis++)
-        of.outputs.along[axis] = pooling_outputs(axis_of(run, axis), place->along[axis]);
+        of.outputs.along[axis] =
+            within(pooling_outputs(axis_of(run, axis), inputs.along[axis]), part_along(run, OF_Y, axis));
     if (run->problem->x.desc) {
         int64_t dims[IMAGE_AXES];
         box_dims(&of.outputs, dims);
@@ -159,10 +189,10 @@ static void backward_box(const void *context, const box *place, char *scratch)
         of.indices = staged_image(run, scratch + at.indices, dims);
         pool_x(run, &of, scratch, &at);
     } else if (run->is_max) {
-        of.indices = read_box(run, run->indices, &of.outputs, scratch + at.indices);
+        of.indices = read_box(run, OF_Y, run->indices, of.outputs, scratch + at.indices);
     }
-    of.y = read_box(run, run->y, &of.outputs, scratch + at.y);
-    of.inputs = *place;
+    of.y = read_box(run, OF_Y, run->y, of.outputs, scratch + at.y);
+    of.inputs = inputs;
     const bool borrows_dx =
         run->beta == 0 && dnnb_can_borrow_image(run->kernels, &dx) && dx.strides[WIDTH] == image_channels(dx.dims);
     of.x = borrows_dx ? dx : staged_image(run, scratch + at.dx, dx.dims);
@@ -200,11 +230,6 @@ static image image_for(dnnb_input tensor, int64_t channels, bool is_channels_las
     return is_channels_last ? of : image_swap(of, SAMPLE, CHANNEL);
 }
 
-static int64_t position_count(const pooling_shape *shape)
-{
-    return shape->axes[0].size * shape->axes[1].size * shape->axes[2].size;
-}
-
 static double most_taps(const pooling_shape *shape)
 {
     double taps = 1;
@@ -221,7 +246,8 @@ static double global_divisor(const pooling_problem *problem)
     double divisor = 1;
     for (int i = 0; i < SPACE_AXES; i++) {
         const pooling_axis *axis = &problem->shape.axes[i];
-        if (problem->options.mode != DNNB_POOLING_AVERAGE || axis->outputs != 1 || axis->size == 0)
+        if (problem->options.mode != DNNB_POOLING_AVERAGE || axis->outputs != 1 || length(axis->y_part) != 1 ||
+            axis->size == 0)
             return 0;
         const pooling_span span = span_within(axis, 0, (range){0, axis->size});
         if (span.taps != axis->size)

@@ -1,7 +1,8 @@
 /* The softmax calls: their checks, and their tensors as rows. */
-#include <dnnb/softmax.h>
+#include <dnnb/parts.h>
 
 #include "primitives/frame/check.h"
+#include "primitives/frame/elementwise.h"
 #include "primitives/route.h"
 #include "primitives/softmax/softmax.h"
 
@@ -49,6 +50,10 @@ typedef struct {
     dnnb_input in[2]; /* numbered as in softmax.h */
     dnnb_output out;
     grouping groups;
+
+    /* Only for a part of each row. Without an out, these are written. */
+    dnnb_input peak, sum;
+    dnnb_dtype work_type;
 } softmax_problem;
 
 static dnnb_status check_forward(dnnb_stream *stream, const dnnb_softmax_options *given, bool log, dnnb_input x,
@@ -75,6 +80,36 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_softmax_option
     return group_dimensions(&options, "y", y.desc, &problem->groups);
 }
 
+/* The problem comes with its tensors. */
+static dnnb_status check_part(dnnb_stream *stream, const dnnb_softmax_options *given, bool is_measuring,
+                              softmax_problem *problem)
+{
+    READ_OPTIONS(dnnb_softmax_options, options, given, DNNB_SOFTMAX_OPTIONS_INIT);
+    TRY(check_options(options));
+    TRY(is_measuring ? dnnb_check_work_type(problem->work_type) : DNNB_OK);
+    const bool backward = problem->backward, has_peak = !backward || options.zero_masked_rows;
+    const char *first = backward ? "dy" : "x", *result = backward ? "dx" : "y";
+    const unsigned measure = is_measuring ? WRITTEN : 0;
+    CHECK_ARGUMENTS(
+        stream, {first, problem->in[0], IN_PLACE}, {"y", problem->in[1], backward ? IN_PLACE : OPTIONAL},
+        {"peak", problem->peak, has_peak ? measure : OPTIONAL | UNREAD}, {"sum", problem->sum, measure},
+        {result, as_input(problem->out), is_measuring ? OPTIONAL : (backward ? GRADIENT : WRITTEN) | IN_PLACE});
+    const dnnb_desc *shape = problem->in[0].desc;
+    TRY(dnnb_check_same_shape("y", problem->in[1].desc, first, shape));
+    TRY(dnnb_check_same_shape(result, problem->out.desc, first, shape));
+    problem->options = options;
+    problem->peak = has_peak ? problem->peak : DNNB_NO_INPUT;
+    TRY(group_dimensions(&options, first, shape, &problem->groups));
+    TRY(dnnb_check_row_measure("peak", problem->peak.desc, shape, &problem->groups.columns));
+    return dnnb_check_row_measure("sum", problem->sum.desc, shape, &problem->groups.columns);
+}
+
+static dnnb_status measure_nothing(dnnb_stream *stream, const softmax_problem *problem)
+{
+    TRY(dnnb_run_fill(stream, dnnb_out(problem->peak.desc, (void *)problem->peak.data), -INFINITY, 0));
+    return dnnb_run_fill(stream, dnnb_out(problem->sum.desc, (void *)problem->sum.data), 0, 0);
+}
+
 static matrix as_rows(const softmax_problem *problem, dnnb_input tensor, view *out)
 {
     dnnb_view_init(out, tensor, tensor.desc->rank, tensor.desc->dims, &problem->groups);
@@ -84,14 +119,16 @@ static matrix as_rows(const softmax_problem *problem, dnnb_input tensor, view *o
 static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
 {
     const dnnb_softmax_options *options = &problem->options;
-    const dnnb_desc *shape = problem->out.desc;
+    const dnnb_desc *shape = problem->in[0].desc;
+    const bool has_out = problem->out.desc;
     if (shape->elements == 0)
-        return DNNB_OK;
+        return has_out ? DNNB_OK : measure_nothing(stream, problem);
 
     const softmax_rule rule = {.scale = options->scale,
                                .log = problem->log || options->algorithm == DNNB_SOFTMAX_LOG,
                                .zero_masked_rows = options->zero_masked_rows};
-    const bool needs_f64 = ANY_IS_F64(problem->in[0].desc, problem->in[1].desc, shape) || !scale_fits_f32(rule.scale);
+    const bool needs_f64 = ANY_IS_F64(shape, problem->in[1].desc, problem->out.desc) ||
+                           problem->work_type == DNNB_F64 || !scale_fits_f32(rule.scale);
     row_job job = {.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
                    .inputs = problem->backward ? 2 : 1,
                    .alpha = options->alpha,
@@ -100,7 +137,17 @@ static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
     view in[2], out;
     for (int i = 0; i < job.inputs; i++)
         job.in[i] = as_rows(problem, problem->in[i], &in[i]);
-    job.out = as_rows(problem, as_input(problem->out), &out);
+    if (has_out)
+        job.out = as_rows(problem, as_input(problem->out), &out);
+    view of_sum, of_peak;
+    row_statistic statistics[2];
+    job.statistics = statistics;
+    if (problem->sum.desc)
+        statistics[job.statistic_count++] = statistic_in(
+            problem->sum, problem->groups.rows, problem->backward ? GRADIENT_SUM : EXPONENTIAL_SUM, has_out, &of_sum);
+    if (problem->peak.desc)
+        statistics[job.statistic_count++] =
+            statistic_in(problem->peak, problem->groups.rows, problem->backward ? PEAK_OF_Y : PEAK, has_out, &of_peak);
     if (options->causal) {
         job.queries = shape->dims[shape->rank - 2];
         job.causal_offset = clamp(options->causal_offset, -job.queries, shape->dims[shape->rank - 1]);
@@ -111,7 +158,7 @@ static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
         dnnb_softmax_forward_steps(&job);
 
     bool done = false;
-    if (dnnb_route_softmax(dnnb_route_of(stream), &job))
+    if (job.statistic_count == 0 && dnnb_route_softmax(dnnb_route_of(stream), &job))
         TRY(dnnb_softmax_on_onednn(stream, &job, problem->backward, &done));
     return done ? DNNB_OK : dnnb_run_rows(stream, &job, all_rows(&job));
 }
@@ -141,4 +188,38 @@ dnnb_status dnnb_logsoftmax_backward(dnnb_stream *stream, const dnnb_softmax_opt
 {
     softmax_problem problem;
     CHECK_THEN_RUN(stream, check_backward(stream, options, true, y, dy, dx, &problem), run(stream, &problem));
+}
+
+dnnb_status dnnb_softmax_measure(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_dtype work_type,
+                                 dnnb_input x, dnnb_output peak, dnnb_output sum)
+{
+    softmax_problem problem = {.in = {x}, .peak = as_input(peak), .sum = as_input(sum), .work_type = work_type};
+    CHECK_THEN_RUN(stream, check_part(stream, options, true, &problem), run(stream, &problem));
+}
+
+dnnb_status dnnb_softmax_forward_part(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input x,
+                                      dnnb_input peak, dnnb_input sum, dnnb_output y)
+{
+    softmax_problem problem = {.in = {x}, .out = y, .peak = peak, .sum = sum};
+    CHECK_THEN_RUN(stream, check_part(stream, options, false, &problem), run(stream, &problem));
+}
+
+dnnb_status dnnb_softmax_backward_measure(dnnb_stream *stream, const dnnb_softmax_options *options,
+                                          dnnb_dtype work_type, dnnb_input y, dnnb_input dy, dnnb_output peak,
+                                          dnnb_output sum)
+{
+    softmax_problem problem = {.backward = true,
+                               .in = {[INPUT_DY] = dy, [INPUT_Y] = y},
+                               .peak = as_input(peak),
+                               .sum = as_input(sum),
+                               .work_type = work_type};
+    CHECK_THEN_RUN(stream, check_part(stream, options, true, &problem), run(stream, &problem));
+}
+
+dnnb_status dnnb_softmax_backward_part(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input y,
+                                       dnnb_input dy, dnnb_input peak, dnnb_input sum, dnnb_output dx)
+{
+    softmax_problem problem = {
+        .backward = true, .in = {[INPUT_DY] = dy, [INPUT_Y] = y}, .out = dx, .peak = peak, .sum = sum};
+    CHECK_THEN_RUN(stream, check_part(stream, options, false, &problem), run(stream, &problem));
 }

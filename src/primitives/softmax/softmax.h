@@ -11,6 +11,8 @@ enum { INPUT_X = 0, INPUT_DY = 0, INPUT_Y = 1 };
 
 /* The measures of the forward pass. */
 enum { PEAK, EXPONENTIAL_SUM };
+/* Those of the backward pass. The peak of y is taken only to recognise masked rows. */
+enum { GRADIENT_SUM, PEAK_OF_Y };
 
 /* What zero_masked_rows puts in a masked row. */
 static inline double masked_output(const softmax_rule *rule)
@@ -18,7 +20,8 @@ static inline double masked_output(const softmax_rule *rule)
     return rule->log ? -INFINITY : 0;
 }
 
-/* These set the job's names, cost and three steps. */
+/* These set the job's names, cost and steps. A job with statistics has only a part of each row: it measures that, or if
+   it has an output, finishes it. */
 void dnnb_softmax_forward_steps(row_job *job);
 void dnnb_softmax_backward_steps(row_job *job);
 

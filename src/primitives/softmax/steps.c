@@ -4,10 +4,23 @@
 
 #include "primitives/softmax/softmax.h"
 
+static bool has_whole_rows(const row_job *job, const placed_tile *at)
+{
+    return at->whole && job->statistic_count == 0;
+}
+
+static void keep_steps_of_part(row_job *job)
+{
+    if (job->statistic_count > 0 && job->out.data)
+        job->measure = NULL;
+    if (!job->out.data)
+        job->finish = NULL;
+}
+
 /* A whole row keeps its exponentials, to be scaled. A row in pieces computes them twice. */
 static bool keeps_exponentials(const row_job *job, const placed_tile *at)
 {
-    return at->whole && !((const softmax_rule *)job->context)->log;
+    return has_whole_rows(job, at) && !((const softmax_rule *)job->context)->log;
 }
 
 static void measure_forward(const row_job *job, const placed_tile *at, measures *out)
@@ -50,14 +63,12 @@ void dnnb_softmax_forward_steps(row_job *job)
     job->measure = measure_forward;
     job->merge = merge_forward;
     job->finish = finish_forward;
+    keep_steps_of_part(job);
 }
-
-/* The measures of the backward pass. The peak of y is taken only to recognise masked rows. */
-enum { GRADIENT_SUM, PEAK_OF_Y };
 
 static bool takes_one_pass(const row_job *job, const placed_tile *at)
 {
-    return !job->queries && at->whole && !at->tile.across && at->tile.rows > 1;
+    return !job->queries && has_whole_rows(job, at) && !at->tile.across && at->tile.rows > 1;
 }
 
 static void measure_backward(const row_job *job, const placed_tile *at, measures *out)
@@ -111,4 +122,5 @@ void dnnb_softmax_backward_steps(row_job *job)
     job->measure = measure_backward;
     job->merge = merge_backward;
     job->finish = finish_backward;
+    keep_steps_of_part(job);
 }
