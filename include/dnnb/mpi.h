@@ -9,11 +9,16 @@
 
 #include <mpi.h>
 
+#include "batch_norm.h"
+#include "convolution.h"
 #include "copy.h"
+#include "cross_entropy.h"
 #include "matmul.h"
+#include "pooling.h"
 #include "softmax.h"
 
 #define DNNB_MPI_MAX_AXES 4
+#define DNNB_MPI_ALL_AXES ((1 << DNNB_MPI_MAX_AXES) - 1)
 #define DNNB_MPI_WHOLE (-1)
 
 DNNB_BEGIN_DECLS
@@ -57,8 +62,9 @@ DNNB_API const int64_t *dnnb_mpi_sharding_grains(const dnnb_mpi_sharding *shardi
 DNNB_API dnnb_status dnnb_mpi_shard_shape(const dnnb_mpi_grid *grid, const dnnb_mpi_sharding *sharding, int process,
                                           int64_t *dims, int64_t *offsets);
 
-/* This process's shard, borrowed for one call. desc has the shard's shape, a floating-point type, and any strides,
-   which may differ between processes. A NULL desc means that the tensor is absent. */
+/* This process's shard, borrowed for one call. desc has the shard's shape, a floating-point type unless it holds
+   labels or indices, and any strides, which may differ between processes. A NULL desc means that the tensor is absent.
+ */
 typedef struct {
     const dnnb_mpi_sharding *sharding;
     const dnnb_desc *desc;
@@ -83,6 +89,7 @@ static inline dnnb_mpi_output dnnb_mpi_out(const dnnb_mpi_sharding *sharding, co
     return output;
 }
 
+#define DNNB_MPI_NO_INPUT dnnb_mpi_in(NULL, NULL, NULL)
 #define DNNB_MPI_NO_OUTPUT dnnb_mpi_out(NULL, NULL, NULL)
 
 /* Sets c to the sharding of a product, whose dimensions are split as they are in a or b. A dimension that both have is
@@ -91,8 +98,15 @@ static inline dnnb_mpi_output dnnb_mpi_out(const dnnb_mpi_sharding *sharding, co
 DNNB_API dnnb_status dnnb_mpi_matmul_output_sharding(const dnnb_matmul_options *options, const dnnb_mpi_sharding *a,
                                                      const dnnb_mpi_sharding *b, dnnb_mpi_sharding *c);
 
-/* The rest are collective. Each leaves every process with its shard of what the function without mpi_ in its name gives
-   on the whole tensors. Sums across processes are kept in f32, or in f64 with any f64 tensor. */
+/* These set y to the result's shape, with x's splits. A call also takes a y whose space has other grains. */
+DNNB_API dnnb_status dnnb_mpi_convolution_output_sharding(const dnnb_convolution_options *options,
+                                                          const dnnb_mpi_sharding *x, const dnnb_mpi_sharding *w,
+                                                          dnnb_mpi_sharding *y);
+DNNB_API dnnb_status dnnb_mpi_pooling_output_sharding(const dnnb_pooling_options *options, const dnnb_mpi_sharding *x,
+                                                      dnnb_mpi_sharding *y);
+
+/* The operations are collective. Each leaves every process with its shard of what the function without mpi_ in its name
+   gives on the whole tensors. Sums across processes are kept in f32, or in f64 with any f64 tensor. */
 
 /* c is summed over the axis that splits the contracted dimension. */
 DNNB_API dnnb_status dnnb_mpi_matmul_forward(dnnb_mpi_grid *grid, dnnb_stream *stream,
@@ -120,6 +134,83 @@ DNNB_API dnnb_status dnnb_mpi_logsoftmax_forward(dnnb_mpi_grid *grid, dnnb_strea
 DNNB_API dnnb_status dnnb_mpi_logsoftmax_backward(dnnb_mpi_grid *grid, dnnb_stream *stream,
                                                   const dnnb_softmax_options *options, dnnb_mpi_input y,
                                                   dnnb_mpi_input dy, dnnb_mpi_output dx);
+
+/* Any dimensions of the logits may be split. labels is split as their other dimensions are, and so are loss and dloss
+   under DNNB_REDUCTION_NONE. weights is whole, and a label counts from the first of all the classes. */
+DNNB_API dnnb_status dnnb_mpi_cross_entropy_forward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                                    const dnnb_cross_entropy_options *options, dnnb_mpi_input logits,
+                                                    dnnb_mpi_input labels, dnnb_mpi_input weights,
+                                                    dnnb_mpi_output loss);
+DNNB_API dnnb_status dnnb_mpi_cross_entropy_backward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                                     const dnnb_cross_entropy_options *options, dnnb_mpi_input logits,
+                                                     dnnb_mpi_input labels, dnnb_mpi_input weights,
+                                                     dnnb_mpi_input dloss, dnnb_mpi_output dlogits);
+
+/* The samples and any dimensions of space may be split, into shards of any size. w, bias and their gradients are whole.
+   The halos travel while the rest is computed. For what convolution.h says of infinite factors, the seams between the
+   pieces of this work count as edges. */
+DNNB_API dnnb_status dnnb_mpi_convolution_forward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                                  const dnnb_convolution_options *options, dnnb_mpi_input x,
+                                                  dnnb_mpi_input w, dnnb_mpi_input bias, dnnb_mpi_output y,
+                                                  dnnb_mpi_output z);
+DNNB_API dnnb_status dnnb_mpi_convolution_backward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                                   const dnnb_convolution_options *options, dnnb_mpi_input x,
+                                                   dnnb_mpi_input w, dnnb_mpi_input z, dnnb_mpi_input dy,
+                                                   dnnb_mpi_output dx, dnnb_mpi_output dw, dnnb_mpi_output dbias);
+
+/* Likewise, and the channels may be split too. An index is a position in the whole image. A window's owner gets all
+   that it spans, so for a global average use dnnb_mpi_sum. */
+DNNB_API dnnb_status dnnb_mpi_pooling_forward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                              const dnnb_pooling_options *options, dnnb_mpi_input x, dnnb_mpi_output y,
+                                              dnnb_mpi_output indices);
+DNNB_API dnnb_status dnnb_mpi_pooling_backward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                               const dnnb_pooling_options *options, dnnb_mpi_input x,
+                                               dnnb_mpi_input indices, dnnb_mpi_input dy, dnnb_mpi_output dx);
+
+/* Any dimensions of x may be split, and each tensor of [channels] is split as x's channels are. Backward always reads
+   x. Inference needs no other process, so for that call the core library on the shard. */
+DNNB_API dnnb_status dnnb_mpi_batch_norm_forward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                                 const dnnb_batch_norm_options *options, dnnb_mpi_input x,
+                                                 dnnb_mpi_input weight, dnnb_mpi_input bias, dnnb_mpi_input residual,
+                                                 dnnb_mpi_output y, dnnb_mpi_output running_mean,
+                                                 dnnb_mpi_output running_variance, dnnb_mpi_output mean,
+                                                 dnnb_mpi_output rstd);
+DNNB_API dnnb_status dnnb_mpi_batch_norm_backward(dnnb_mpi_grid *grid, dnnb_stream *stream,
+                                                  const dnnb_batch_norm_options *options, dnnb_mpi_input x,
+                                                  dnnb_mpi_input weight, dnnb_mpi_input mean, dnnb_mpi_input rstd,
+                                                  dnnb_mpi_input y, dnnb_mpi_input dy, dnnb_mpi_output dx,
+                                                  dnnb_mpi_output dweight, dnnb_mpi_output dbias,
+                                                  dnnb_mpi_output dresidual);
+
+/* Averages a model's gradients over processes, while backward goes on. It holds a copy of them all, and its grid must
+   outlive it. */
+typedef struct dnnb_mpi_averager dnnb_mpi_averager;
+
+typedef struct {
+    size_t size;
+    double alpha;         /* times the mean; 1 */
+    int64_t bucket_bytes; /* the most that sets off together, within the message limit at creation; 4 MiB */
+    int32_t axes;         /* bit i is set if processes along the grid's axis i are averaged; DNNB_MPI_ALL_AXES */
+    int32_t sent_as;      /* DNNB_BF16, which rounds each term and their sum once; or 0, for f32 or f64; 0 */
+} dnnb_mpi_averager_options;
+
+/* clang-format off */
+#define DNNB_MPI_AVERAGER_OPTIONS_INIT {sizeof(dnnb_mpi_averager_options), 1, 1 << 22, DNNB_MPI_ALL_AXES, 0}
+/* clang-format on */
+
+/* Collective. descs, which are copied, describe the gradients in the order in which backward makes them. Their strides
+   may differ between processes. On failure *out is NULL. */
+DNNB_API dnnb_status dnnb_mpi_averager_create(dnnb_mpi_averager **out, dnnb_mpi_grid *grid,
+                                              const dnnb_mpi_averager_options *options, int count,
+                                              const dnnb_desc *const *descs);
+/* Collective, unless MPI has been finalized. */
+DNNB_API void dnnb_mpi_averager_destroy(dnnb_mpi_averager *averager);
+/* Takes one gradient and returns without waiting. Any order will do, but a bucket sets off only after all before it.
+   data must last until finish, which also tells the other processes of a failure here. */
+DNNB_API dnnb_status dnnb_mpi_averager_add(dnnb_mpi_averager *averager, dnnb_stream *stream, int index, void *data);
+/* Collective, once every gradient has been added. Replaces each with alpha times its mean, and readies the next step.
+ */
+DNNB_API dnnb_status dnnb_mpi_averager_finish(dnnb_mpi_averager *averager, dnnb_stream *stream);
 
 DNNB_END_DECLS
 #endif

@@ -1,7 +1,8 @@
-# libdnnb_mpi sees only the public headers. Its objects are a target of their own, for the tests that wrap allocation.
+# libdnnb_mpi calls only the core's public functions, and shares the macros and arithmetic in support/'s headers. Its
+# objects are a target of their own, for the tests that wrap allocation.
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(dnnb_mpi_objects OBJECT ${sources})
-target_include_directories(dnnb_mpi_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(dnnb_mpi_objects PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ..)
 target_compile_definitions(dnnb_mpi_objects PRIVATE _DEFAULT_SOURCE)
 target_link_libraries(dnnb_mpi_objects PUBLIC MPI::MPI_C m)
 

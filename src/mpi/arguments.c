@@ -2,22 +2,19 @@
 
 #include <string.h>
 
-void dnnb_mpi_copy_options(const void *given, void *options, size_t size)
+dnnb_dtype dnnb_mpi_work_type(int count, const dnnb_desc *const *descs)
 {
-    if (!given)
-        return;
-    size_t given_size = 0;
-    memcpy(&given_size, given, sizeof given_size);
-    memset(options, 0, size);
-    memcpy(options, given, given_size < size ? given_size : size);
-    memcpy(options, &size, sizeof size);
+    for (int i = 0; i < count; i++)
+        if (dnnb_desc_type(descs[i]) == DNNB_F64)
+            return DNNB_F64;
+    return DNNB_F32;
 }
 
 dnnb_status dnnb_mpi_empty_tensor(dnnb_mpi_grid *grid, int rank, dnnb_output *empty)
 {
     static const int64_t zeros[DNNB_MAX_RANK];
     *empty = dnnb_out(grid->descs[0], NULL);
-    return from_core(dnnb_desc_set(grid->descs[0], DNNB_F32, rank, zeros, NULL));
+    return dnnb_desc_set(grid->descs[0], DNNB_F32, rank, zeros, NULL);
 }
 
 static void add_facts(collective *call, const char *name, const dnnb_mpi_sharding *sharding)
@@ -75,21 +72,22 @@ static dnnb_status check_alone(collective *call, const argument *given)
         return given->use & OPTIONAL ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL", name);
     if (!given->tensor.sharding)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.sharding is NULL", name);
-    if (type != DNNB_F32 && type != DNNB_F16 && type != DNNB_BF16 && type != DNNB_F64)
-        return FAIL(DNNB_BAD_TYPE, "%s is %s, but must be floating point", name, dnnb_dtype_name(type));
+    if (given->use & INDICES ? type != DNNB_S32 && type != DNNB_S64 : !is_floating(type))
+        return FAIL(DNNB_BAD_TYPE, "%s is %s, but must be %s", name, dnnb_dtype_name(type),
+                    given->use & INDICES ? "s32 or s64" : "floating point");
     add_facts(call, name, given->tensor.sharding);
     TRY(check_shard_shape(call->grid, name, given->tensor));
     return touches_memory(given) ? check_memory(given) : DNNB_OK;
 }
 
-static dnnb_status check_apart(const argument *output, const argument *input)
+static dnnb_status check_apart(const argument *output, const argument *other)
 {
-    if (!touches_memory(output) || !touches_memory(input) || output->tensor.data != input->tensor.data)
+    if (!touches_memory(output) || !touches_memory(other) || output->tensor.data != other->tensor.data)
         return DNNB_OK;
-    const bool may_be_same = output->use & IN_PLACE;
-    if (may_be_same && dnnb_desc_equal(output->tensor.desc, input->tensor.desc))
+    const bool may_be_same = output->use & IN_PLACE && !(other->use & WRITTEN);
+    if (may_be_same && dnnb_desc_equal(output->tensor.desc, other->tensor.desc))
         return DNNB_OK;
-    return FAIL(DNNB_BAD_LAYOUT, "%s at %p overlaps %s%s", output->name, output->tensor.data, input->name,
+    return FAIL(DNNB_BAD_LAYOUT, "%s at %p overlaps %s%s", output->name, output->tensor.data, other->name,
                 may_be_same ? "; in place needs the same pointer, type, shape and strides" : "");
 }
 
@@ -99,7 +97,7 @@ dnnb_status dnnb_mpi_check_arguments(collective *call, size_t count, const argum
         TRY(check_alone(call, &arguments[i]));
     for (size_t i = 0; i < count; i++)
         for (size_t other = 0; other < count && arguments[i].use & WRITTEN; other++)
-            if (!(arguments[other].use & WRITTEN))
+            if (other != i && !(arguments[i].use & arguments[other].use & IN_TURN))
                 TRY(check_apart(&arguments[i], &arguments[other]));
     return DNNB_OK;
 }

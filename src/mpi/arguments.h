@@ -9,8 +9,10 @@
 enum {
     WRITTEN = 1 << 0,
     OPTIONAL = 1 << 1,
-    UNREAD = 1 << 2,  /* its data may be NULL */
-    IN_PLACE = 1 << 3 /* an output that may be the very same tensor as an input */
+    UNREAD = 1 << 2,   /* its data may be NULL */
+    IN_PLACE = 1 << 3, /* an output that may be the very same tensor as an input */
+    IN_TURN = 1 << 4,  /* outputs that are written one after the other, and may be one */
+    INDICES = 1 << 5   /* s32 or s64, where all others are floating point */
 };
 
 typedef struct {
@@ -30,8 +32,11 @@ dnnb_status dnnb_mpi_check_arguments(collective *call, size_t count, const argum
         TRY(dnnb_mpi_check_arguments(call, sizeof arguments / sizeof *arguments, arguments)); \
     } while (0)
 
-/* Replaces the defaults in *options with what the caller gave. A call to the core library must check that. */
-void dnnb_mpi_copy_options(const void *given, void *options, size_t size);
+/* An absent tensor passes both. */
+#define CHECK_EXTENTS(tensor, rank, extents) \
+    TRY((tensor).desc ? dnnb_mpi_check_extents(#tensor, (tensor).sharding, rank, extents) : DNNB_OK)
+#define CHECK_ALIKE(tensor, model) \
+    TRY((tensor).desc ? dnnb_mpi_check_alike(#tensor, (tensor).sharding, (model).sharding) : DNNB_OK)
 
 /* A tensor of this rank, 1 or more, without elements, on which a core function checks its options and does nothing
  * else. */
@@ -40,11 +45,15 @@ dnnb_status dnnb_mpi_empty_tensor(dnnb_mpi_grid *grid, int rank, dnnb_output *em
 #define LOCAL_IN(tensor) dnnb_in((tensor).desc, (tensor).data)
 #define LOCAL_OUT(tensor) dnnb_out((tensor).desc, (tensor).data)
 
-/* The type that sums over these tensors are kept in. */
-static inline dnnb_dtype work_type(const dnnb_desc *a, const dnnb_desc *b, const dnnb_desc *c)
+#define AS_INPUT(tensor) dnnb_mpi_in((tensor).sharding, (tensor).desc, (tensor).data)
+
+static inline bool is_floating(dnnb_dtype type)
 {
-    const bool wide = dnnb_desc_type(a) == DNNB_F64 || dnnb_desc_type(b) == DNNB_F64 || dnnb_desc_type(c) == DNNB_F64;
-    return wide ? DNNB_F64 : DNNB_F32;
+    return type == DNNB_F32 || type == DNNB_F16 || type == DNNB_BF16 || type == DNNB_F64;
 }
+
+/* The type that sums over these descriptors' tensors are kept in. */
+#define WORK_TYPE(...) dnnb_mpi_work_type(COUNT_OF(((const void *[]){__VA_ARGS__})), (const dnnb_desc *[]){__VA_ARGS__})
+dnnb_dtype dnnb_mpi_work_type(int count, const dnnb_desc *const *descs);
 
 #endif

@@ -44,6 +44,12 @@ void dnnb_mpi_add_real_fact(collective *call, const char *name, double value)
     dnnb_mpi_add_fact(call, (fact){.name = name, .is_real = true}, bits);
 }
 
+void dnnb_mpi_add_facts(collective *call, const char *name, int count, const int64_t *values)
+{
+    for (int i = 0; i < count; i++)
+        dnnb_mpi_add_fact(call, (fact){.name = name, .index = i, .indexed = true}, values[i]);
+}
+
 static const char *value_text(char *text, const fact *about, int64_t value)
 {
     double real = 0;
@@ -111,7 +117,7 @@ static dnnb_status share_failure(const collective *call, int process)
         int32_t status;
         char reason[REASON_BYTES];
     } failure = {(int32_t)call->status, ""};
-    (void)snprintf(failure.reason, sizeof failure.reason, "%s", dnnb_mpi_reason());
+    (void)snprintf(failure.reason, sizeof failure.reason, "%s", dnnb_last_error());
     TRY(dnnb_mpi_status_of("MPI_Bcast", MPI_Bcast(&failure, sizeof failure, MPI_BYTE, process, call->grid->all)));
     return FAIL((dnnb_status)failure.status, "process %d: %s", process, failure.reason);
 }
@@ -129,5 +135,5 @@ static dnnb_status agree(collective *call)
 
 dnnb_status dnnb_mpi_agree(collective *call)
 {
-    return name_failure(call->function, agree(call));
+    return dnnb_name_failure(call->function, agree(call));
 }

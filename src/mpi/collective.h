@@ -9,8 +9,13 @@
 
 #include "grid.h"
 
-/* Enough for the options and five tensors of the highest rank. */
-enum { MAX_FACTS = 16 + 5 * (3 + 3 * DNNB_MAX_RANK) };
+/* Enough for the options and ten tensors of the highest rank. */
+enum { MAX_FACTS = 48 + 10 * (3 + 3 * DNNB_MAX_RANK) };
+enum { REASON_BYTES = 1024 };
+
+/* MPI moves data only while it is being called, and a call may move just one fragment or one round of a sum. An idle
+   call takes under a microsecond, so this many in a row are nothing beside a slice of real work. */
+enum { POLLS = 64 };
 
 /* How a message names a value: "<name> <index> of <owner>". */
 typedef struct {
@@ -42,8 +47,10 @@ static inline void note_mpi_result(collective *call, const char *function, int c
 
 void dnnb_mpi_add_fact(collective *call, fact about, int64_t value);
 void dnnb_mpi_add_real_fact(collective *call, const char *name, double value);
+void dnnb_mpi_add_facts(collective *call, const char *name, int count, const int64_t *values);
 
 #define SAME_EVERYWHERE(call, value) dnnb_mpi_add_fact(call, (fact){.name = #value}, value)
+#define SAME_LIST_EVERYWHERE(call, count, values) dnnb_mpi_add_facts(call, #values ", entry", count, values)
 #define SAME_REAL_EVERYWHERE(call, value) dnnb_mpi_add_real_fact(call, #value, value)
 
 /* Returns the same status on every process, and on failure sets dnnb_last_error. */

@@ -8,11 +8,30 @@
 /* 1 GiB of f64: some MPI libraries count a message's bytes, and not just its elements, in an int. */
 enum { DEFAULT_MESSAGE_LIMIT = 1 << 27, CACHE_LINE = 64 };
 
+dnnb_status dnnb_mpi_status_of(const char *function, int code)
+{
+    if (code == MPI_SUCCESS)
+        return DNNB_OK;
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length = 0;
+    MPI_Error_string(code, text, &length);
+    return FAIL(DNNB_BACKEND_FAILED, "%s failed: %s", function, text);
+}
+
 int dnnb_mpi_coordinate(const dnnb_mpi_grid *grid, int process, int axis)
 {
     for (int inner = grid->axes - 1; inner > axis; inner--)
         process /= grid->sizes[inner];
     return process % grid->sizes[axis];
+}
+
+int dnnb_mpi_group_along(const dnnb_mpi_grid *grid, axis_set axes)
+{
+    int group = 0;
+    for (int axis = 0; axis < grid->axes; axis++)
+        if (!(axes >> axis & 1))
+            group = group * grid->sizes[axis] + dnnb_mpi_coordinate(grid, grid->process, axis);
+    return group;
 }
 
 dnnb_status dnnb_mpi_allocate(size_t bytes, const char *purpose, void **memory)
@@ -40,7 +59,7 @@ dnnb_status dnnb_mpi_reserve(dnnb_mpi_grid *grid, int which, int64_t count, size
     return DNNB_OK;
 }
 
-static bool mpi_is_running(void)
+bool dnnb_mpi_is_running(void)
 {
     int started = 0, finished = 0;
     MPI_Initialized(&started);
@@ -60,7 +79,7 @@ static dnnb_status duplicate_within_one_group(MPI_Comm comm, MPI_Comm *copy)
 /* The caller's handler stands aside meanwhile, so that it cannot abort. The copy inherits the stand-in. */
 static dnnb_status duplicate(MPI_Comm comm, MPI_Comm *copy)
 {
-    if (!mpi_is_running())
+    if (!dnnb_mpi_is_running())
         return FAIL(DNNB_BAD_ARGUMENT, "MPI is not running; make a grid between MPI_Init and MPI_Finalize");
     if (comm == MPI_COMM_NULL)
         return FAIL(DNNB_BAD_ARGUMENT, "comm is MPI_COMM_NULL");
@@ -102,7 +121,7 @@ static dnnb_status furnish(dnnb_mpi_grid *grid, dnnb_mpi_grid **out, void **memo
 {
     REQUIRE_POINTER(out);
     for (int i = 0; i < SPARE_DESCS; i++)
-        TRY(from_core(dnnb_desc_create(&grid->descs[i], DNNB_F32, 0, NULL, NULL)));
+        TRY(dnnb_desc_create(&grid->descs[i], DNNB_F32, 0, NULL, NULL));
     return dnnb_mpi_allocate(sizeof *grid, "a grid", memory);
 }
 
@@ -112,17 +131,14 @@ static void split_communicators(collective *call)
     for (axis_set set = 1; set < AXIS_SETS; set++) {
         if (set & ~grid->long_axes)
             continue;
-        int colour = 0;
-        for (int axis = 0; axis < grid->axes; axis++)
-            if (!(set >> axis & 1))
-                colour = colour * grid->sizes[axis] + dnnb_mpi_coordinate(grid, grid->process, axis);
-        note_mpi_result(call, "MPI_Comm_split", MPI_Comm_split(grid->all, colour, grid->process, &grid->along[set]));
+        note_mpi_result(call, "MPI_Comm_split",
+                        MPI_Comm_split(grid->all, dnnb_mpi_group_along(grid, set), grid->process, &grid->along[set]));
     }
 }
 
 static void release(dnnb_mpi_grid *grid)
 {
-    if (mpi_is_running()) {
+    if (dnnb_mpi_is_running()) {
         for (axis_set set = 0; set < AXIS_SETS; set++)
             if (grid->along[set] != MPI_COMM_NULL)
                 MPI_Comm_free(&grid->along[set]);
@@ -142,7 +158,7 @@ dnnb_status dnnb_mpi_grid_create(dnnb_mpi_grid **out, MPI_Comm comm, int axes, c
     dnnb_mpi_grid grid = {.message_limit = DEFAULT_MESSAGE_LIMIT};
     for (axis_set set = 0; set < AXIS_SETS; set++)
         grid.along[set] = MPI_COMM_NULL;
-    TRY(name_failure(__func__, duplicate(comm, &grid.all)));
+    TRY(dnnb_name_failure(__func__, duplicate(comm, &grid.all)));
     MPI_Comm_size(grid.all, &grid.processes);
     MPI_Comm_rank(grid.all, &grid.process);
 

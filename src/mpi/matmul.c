@@ -34,7 +34,7 @@ static dnnb_status prepare_forward(collective *call, const dnnb_matmul_options *
     const unsigned factor = plan->options.alpha == 0 ? UNREAD : 0;
     CHECK_ARGUMENTS(call, ARGUMENT(a, factor), ARGUMENT(b, factor), ARGUMENT(c, WRITTEN));
     TRY(dnnb_mpi_check_extents("c", c.sharding, plan->rank, plan->extents));
-    return dnnb_mpi_prepare_reduction(call->grid, 0, plan->contracted, work_type(a.desc, b.desc, c.desc), LOCAL_OUT(c),
+    return dnnb_mpi_prepare_reduction(call->grid, 0, plan->contracted, WORK_TYPE(a.desc, b.desc, c.desc), LOCAL_OUT(c),
                                       plan->options.beta, sum);
 }
 
@@ -48,7 +48,7 @@ dnnb_status dnnb_mpi_matmul_forward(dnnb_mpi_grid *grid, dnnb_stream *stream, co
     STEP(&call, prepare_forward(&call, options, a, b, c, &plan, &sum));
     TRY(dnnb_mpi_agree(&call));
     plan.options.beta = sum.term_beta;
-    STEP(&call, from_core(dnnb_matmul_forward(stream, &plan.options, LOCAL_IN(a), LOCAL_IN(b), sum.term)));
+    STEP(&call, dnnb_matmul_forward(stream, &plan.options, LOCAL_IN(a), LOCAL_IN(b), sum.term));
     dnnb_mpi_reduce(&call, &sum);
     return dnnb_mpi_agree(&call);
 }
@@ -71,16 +71,16 @@ static dnnb_status prepare_backward(collective *call, const dnnb_matmul_options 
     TRY(plan_call(call, options, a, b, &job->plan));
     const bool reads_a = db.desc && local->alpha != 0, reads_b = da.desc && local->alpha != 0;
     CHECK_ARGUMENTS(call, ARGUMENT(a, reads_a ? 0 : UNREAD), ARGUMENT(b, reads_b ? 0 : UNREAD),
-                    ARGUMENT(dc, reads_a || reads_b ? 0 : UNREAD), ARGUMENT(da, WRITTEN | OPTIONAL),
-                    ARGUMENT(db, WRITTEN | OPTIONAL));
+                    ARGUMENT(dc, reads_a || reads_b ? 0 : UNREAD), ARGUMENT(da, WRITTEN | OPTIONAL | IN_TURN),
+                    ARGUMENT(db, WRITTEN | OPTIONAL | IN_TURN));
     TRY(dnnb_mpi_check_extents("dc", dc.sharding, job->plan.rank, job->plan.extents));
-    TRY(da.desc ? dnnb_mpi_check_alike("da", da.sharding, a.sharding) : DNNB_OK);
-    TRY(db.desc ? dnnb_mpi_check_alike("db", db.sharding, b.sharding) : DNNB_OK);
+    CHECK_ALIKE(da, a);
+    CHECK_ALIKE(db, b);
 
     const axis_set of_a = axes_of(a.sharding), of_b = axes_of(b.sharding);
-    TRY(dnnb_mpi_prepare_reduction(call->grid, A, of_b & ~of_a, work_type(dc.desc, b.desc, da.desc), LOCAL_OUT(da),
+    TRY(dnnb_mpi_prepare_reduction(call->grid, A, of_b & ~of_a, WORK_TYPE(dc.desc, b.desc, da.desc), LOCAL_OUT(da),
                                    local->beta_da, &job->sums[A]));
-    TRY(dnnb_mpi_prepare_reduction(call->grid, B, of_a & ~of_b, work_type(dc.desc, a.desc, db.desc), LOCAL_OUT(db),
+    TRY(dnnb_mpi_prepare_reduction(call->grid, B, of_a & ~of_b, WORK_TYPE(dc.desc, a.desc, db.desc), LOCAL_OUT(db),
                                    local->beta_db, &job->sums[B]));
     local->beta_da = job->sums[A].term_beta;
     local->beta_db = job->sums[B].term_beta;
@@ -93,8 +93,8 @@ static dnnb_status prepare_backward(collective *call, const dnnb_matmul_options 
 static dnnb_status multiply(const collective *call, const gradients *job, int factor, const dnnb_input *inputs,
                             dnnb_output term)
 {
-    return from_core(dnnb_matmul_backward(call->stream, &job->plan.options, inputs[A], inputs[B], inputs[DC],
-                                          factor == A ? term : DNNB_NO_OUTPUT, factor == B ? term : DNNB_NO_OUTPUT));
+    return dnnb_matmul_backward(call->stream, &job->plan.options, inputs[A], inputs[B], inputs[DC],
+                                factor == A ? term : DNNB_NO_OUTPUT, factor == B ? term : DNNB_NO_OUTPUT);
 }
 
 static void compute_whole(collective *call, const gradients *job, int factor)
@@ -110,11 +110,6 @@ typedef struct {
     int64_t run;         /* elements of dc for each of those: above 1 only if flattened */
 } slicing;
 
-static int64_t divide_up(int64_t a, int64_t b)
-{
-    return a / b + (a % b != 0);
-}
-
 static slicing choose_slicing(const gradients *job, int factor)
 {
     slicing best = {NO_DIM, 1, 1, 1};
@@ -126,9 +121,9 @@ static slicing choose_slicing(const gradients *job, int factor)
             continue;
         const int64_t size = dnnb_desc_dims(job->inputs[factor].desc)[source];
         const int64_t run = dnnb_desc_dims(job->inputs[DC].desc)[dim] / size;
-        const int64_t unit = dim < job->plan.batch_rank ? 1 : divide_up(MIN_SLICE_WIDTH, run);
-        const int64_t width = unit * divide_up(divide_up(size, unit), MAX_SLICES);
-        if (divide_up(size, width) > divide_up(best.size, best.width))
+        const int64_t unit = dim < job->plan.batch_rank ? 1 : ceil_div(MIN_SLICE_WIDTH, run);
+        const int64_t width = unit * ceil_div(ceil_div(size, unit), MAX_SLICES);
+        if (ceil_div(size, width) > ceil_div(best.size, best.width))
             best = (slicing){dim, size, width, run};
     }
     return best;
@@ -143,13 +138,13 @@ static dnnb_status narrow(const dnnb_desc *desc, int dim, int64_t first, int64_t
     memcpy(dims, dnnb_desc_dims(desc), (size_t)rank * sizeof *dims);
     dims[dim] = count;
     *bytes = first * dnnb_desc_strides(desc)[dim] * (int64_t)dnnb_dtype_size(type);
-    return from_core(dnnb_desc_set(part, type, rank, dims, dnnb_desc_strides(desc)));
+    return dnnb_desc_set(part, type, rank, dims, dnnb_desc_strides(desc));
 }
 
 static dnnb_status multiply_slice(const collective *call, const gradients *job, int factor, slicing cut, int64_t first)
 {
     dnnb_desc *const *parts = call->grid->descs + FACTORS;
-    const int64_t count = cut.size - first < cut.width ? cut.size - first : cut.width;
+    const int64_t count = min(cut.size - first, cut.width);
     int64_t bytes = 0;
     dnnb_input inputs[GRADIENT];
     for (int i = 0; i < GRADIENT; i++) {

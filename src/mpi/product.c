@@ -79,9 +79,9 @@ dnnb_status dnnb_mpi_plan_product(const dnnb_matmul_options *options, const dnnb
         return FAIL(DNNB_BAD_ARGUMENT, "the sharding of %s is NULL", a ? "b" : "a");
     int rank = 0;
     int64_t dims[DNNB_MAX_RANK];
-    TRY(from_core(dnnb_matmul_output_shape(options, a->whole, b->whole, &rank, dims)));
+    TRY(dnnb_matmul_output_shape(options, a->whole, b->whole, &rank, dims));
     *plan = (product){.options = DNNB_MATMUL_OPTIONS_INIT};
-    dnnb_mpi_copy_options(options, &plan->options, sizeof plan->options);
+    TRY(dnnb_read_options("options", options, &plan->options, sizeof plan->options, "DNNB_MATMUL_OPTIONS_INIT"));
 
     const sides of_a = sides_of(&plan->options, A, rank_of(a)), of_b = sides_of(&plan->options, B, rank_of(b));
     extent rows, inner_a, inner_b, columns;
@@ -116,5 +116,5 @@ static dnnb_status output_sharding(const dnnb_matmul_options *options, const dnn
 dnnb_status dnnb_mpi_matmul_output_sharding(const dnnb_matmul_options *options, const dnnb_mpi_sharding *a,
                                             const dnnb_mpi_sharding *b, dnnb_mpi_sharding *c)
 {
-    return name_failure(__func__, output_sharding(options, a, b, c));
+    return dnnb_name_failure(__func__, output_sharding(options, a, b, c));
 }

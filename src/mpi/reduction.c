@@ -1,9 +1,5 @@
 #include "reduction.h"
 
-/* MPI moves data only while it is being called, and a call may move just one fragment or one round of the sum. An idle
-   call takes under a microsecond, so this many are nothing beside a slice of a product. */
-enum { POLLS = 64 };
-
 typedef struct {
     void *data;
     int count;
@@ -13,7 +9,7 @@ typedef struct {
 /* The piece that follows the *sent elements that have gone. */
 static message next_piece(const dnnb_mpi_grid *grid, dnnb_dtype type, int64_t count, void *values, int64_t *sent)
 {
-    const int64_t first = *sent, length = count - first < grid->message_limit ? count - first : grid->message_limit;
+    const int64_t first = *sent, length = min(count - first, grid->message_limit);
     *sent += length;
     return (message){(char *)values + (size_t)first * dnnb_dtype_size(type), (int)length,
                      type == DNNB_F64 ? MPI_DOUBLE : MPI_FLOAT};
@@ -21,7 +17,7 @@ static message next_piece(const dnnb_mpi_grid *grid, dnnb_dtype type, int64_t co
 
 void dnnb_mpi_all_reduce(collective *call, axis_set axes, MPI_Op op, dnnb_dtype type, int64_t count, void *values)
 {
-    for (int64_t sent = 0; sent < count;) {
+    for (int64_t sent = 0; axes && sent < count;) {
         const message piece = next_piece(call->grid, type, count, values, &sent);
         note_mpi_result(call, "MPI_Allreduce",
                         MPI_Allreduce(MPI_IN_PLACE, piece.data, piece.count, piece.type, op, call->grid->along[axes]));
@@ -32,11 +28,11 @@ dnnb_status dnnb_mpi_prepare_reduction(dnnb_mpi_grid *grid, int which, axis_set 
                                        dnnb_output output, double beta, reduction *sum)
 {
     const int64_t count = dnnb_desc_elements(output.desc);
-    *sum = (reduction){output, beta, output, beta, count > 0 ? axes & grid->long_axes : 0, 0, MPI_REQUEST_NULL};
+    *sum = (reduction){output, beta, output, 1, beta, count > 0 ? axes & grid->long_axes : 0, 0, MPI_REQUEST_NULL};
     if (!sum->axes)
         return DNNB_OK;
     dnnb_desc *packed = grid->descs[which];
-    TRY(from_core(dnnb_desc_set(packed, work, dnnb_desc_rank(output.desc), dnnb_desc_dims(output.desc), NULL)));
+    TRY(dnnb_desc_set(packed, work, dnnb_desc_rank(output.desc), dnnb_desc_dims(output.desc), NULL));
     if (beta == 0 && dnnb_desc_equal(packed, output.desc))
         return DNNB_OK;
     sum->term.desc = packed;
@@ -47,16 +43,16 @@ dnnb_status dnnb_mpi_prepare_reduction(dnnb_mpi_grid *grid, int which, axis_set 
 static void deliver(collective *call, const reduction *sum)
 {
     dnnb_copy_options options = DNNB_COPY_OPTIONS_INIT;
+    options.alpha = sum->alpha;
     options.beta = sum->beta;
-    if (sum->term.data != sum->output.data)
-        STEP(call, from_core(dnnb_copy(call->stream, &options, dnnb_in(sum->term.desc, sum->term.data), sum->output)));
+    if (sum->term.data != sum->output.data || (sum->axes && sum->alpha != 1))
+        STEP(call, dnnb_copy(call->stream, &options, dnnb_in(sum->term.desc, sum->term.data), sum->output));
 }
 
 void dnnb_mpi_reduce(collective *call, reduction *sum)
 {
-    if (sum->axes)
-        dnnb_mpi_all_reduce(call, sum->axes, MPI_SUM, dnnb_desc_type(sum->term.desc),
-                            dnnb_desc_elements(sum->term.desc), sum->term.data);
+    dnnb_mpi_all_reduce(call, sum->axes, MPI_SUM, dnnb_desc_type(sum->term.desc), dnnb_desc_elements(sum->term.desc),
+                        sum->term.data);
     deliver(call, sum);
 }
 

@@ -4,7 +4,7 @@
 
 #include "collective.h"
 
-/* Combines f32 or f64 values in place, among the processes that differ only along these long axes. */
+/* Combines f32 or f64 values in place, among the processes that differ only along these long axes, if any. */
 void dnnb_mpi_all_reduce(collective *call, axis_set axes, MPI_Op op, dnnb_dtype type, int64_t count, void *values);
 
 /* An output to which each of several processes contributes a term. A process writes its own, with any alpha and with
@@ -14,7 +14,7 @@ typedef struct {
     double term_beta;
 
     dnnb_output output;
-    double beta;
+    double alpha, beta; /* alpha is 1, unless the caller would rather scale the sum than its term */
     axis_set axes;
     int64_t sent; /* elements */
     MPI_Request request;

@@ -32,6 +32,14 @@ static int64_t boundary(extent e, int place, int places)
     return before < grains ? before * e.grain : e.size;
 }
 
+range dnnb_mpi_range_of(const dnnb_mpi_grid *grid, extent e, int process)
+{
+    if (e.axis == DNNB_MPI_WHOLE)
+        return (range){0, e.size};
+    const int place = dnnb_mpi_coordinate(grid, process, e.axis), places = grid->sizes[e.axis];
+    return (range){boundary(e, place, places), boundary(e, place + 1, places)};
+}
+
 dnnb_status dnnb_mpi_locate(const dnnb_mpi_grid *grid, const char *name, const dnnb_mpi_sharding *sharding, int process,
                             shard *out)
 {
@@ -40,11 +48,9 @@ dnnb_status dnnb_mpi_locate(const dnnb_mpi_grid *grid, const char *name, const d
         if (e.axis >= grid->axes)
             return FAIL(DNNB_BAD_SHAPE, "dimension %d of %s is split over axis %d, but the grid's last axis is %d", dim,
                         name, e.axis, grid->axes - 1);
-        const bool whole = e.axis == DNNB_MPI_WHOLE;
-        const int place = whole ? 0 : dnnb_mpi_coordinate(grid, process, e.axis);
-        const int places = whole ? 1 : grid->sizes[e.axis];
-        out->offsets[dim] = boundary(e, place, places);
-        out->dims[dim] = boundary(e, place + 1, places) - out->offsets[dim];
+        const range part = dnnb_mpi_range_of(grid, e, process);
+        out->offsets[dim] = part.begin;
+        out->dims[dim] = length(part);
     }
     return DNNB_OK;
 }
@@ -75,7 +81,7 @@ dnnb_status dnnb_mpi_assign(dnnb_mpi_sharding *sharding, int rank, const extent 
     int64_t dims[DNNB_MAX_RANK] = {0};
     for (int dim = 0; dim < rank; dim++)
         dims[dim] = extents[dim].size;
-    TRY(from_core(dnnb_desc_set(sharding->whole, DNNB_F32, rank, dims, NULL)));
+    TRY(dnnb_desc_set(sharding->whole, DNNB_F32, rank, dims, NULL));
     for (int dim = 0; dim < rank; dim++) {
         sharding->splits[dim] = extents[dim].axis;
         sharding->grains[dim] = extents[dim].axis == DNNB_MPI_WHOLE ? 1 : extents[dim].grain;
@@ -113,7 +119,7 @@ static dnnb_status create(dnnb_mpi_sharding **out, int rank, const int64_t *dims
     void *memory = NULL;
     TRY(dnnb_mpi_allocate(sizeof **out, "a sharding", &memory));
     *out = memset(memory, 0, sizeof **out);
-    TRY(from_core(dnnb_desc_create(&(*out)->whole, DNNB_F32, 0, NULL, NULL)));
+    TRY(dnnb_desc_create(&(*out)->whole, DNNB_F32, 0, NULL, NULL));
     return set(*out, rank, dims, splits, grains);
 }
 
@@ -128,13 +134,13 @@ dnnb_status dnnb_mpi_sharding_create(dnnb_mpi_sharding **out, int rank, const in
         dnnb_mpi_sharding_destroy(*out);
         *out = NULL;
     }
-    return name_failure(__func__, status);
+    return dnnb_name_failure(__func__, status);
 }
 
 dnnb_status dnnb_mpi_sharding_set(dnnb_mpi_sharding *sharding, int rank, const int64_t *dims, const int *splits,
                                   const int64_t *grains)
 {
-    return name_failure(__func__, set(sharding, rank, dims, splits, grains));
+    return dnnb_name_failure(__func__, set(sharding, rank, dims, splits, grains));
 }
 
 void dnnb_mpi_sharding_destroy(dnnb_mpi_sharding *sharding)
@@ -184,5 +190,5 @@ static dnnb_status shard_shape(const dnnb_mpi_grid *grid, const dnnb_mpi_shardin
 dnnb_status dnnb_mpi_shard_shape(const dnnb_mpi_grid *grid, const dnnb_mpi_sharding *sharding, int process,
                                  int64_t *dims, int64_t *offsets)
 {
-    return name_failure(__func__, shard_shape(grid, sharding, process, dims, offsets));
+    return dnnb_name_failure(__func__, shard_shape(grid, sharding, process, dims, offsets));
 }

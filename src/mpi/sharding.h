@@ -20,7 +20,8 @@ typedef struct {
     int64_t dims[DNNB_MAX_RANK], offsets[DNNB_MAX_RANK];
 } shard;
 
-#define UNIT_EXTENT ((extent){1, 1, DNNB_MPI_WHOLE})
+#define WHOLE_EXTENT(size) ((extent){size, 1, DNNB_MPI_WHOLE})
+#define UNIT_EXTENT WHOLE_EXTENT(1)
 
 static inline int rank_of(const dnnb_mpi_sharding *sharding)
 {
@@ -63,6 +64,8 @@ enum { EXTENT_BYTES = 96 };
 #define EXTENT_TEXT(e) dnnb_mpi_extent_text((char[EXTENT_BYTES]){0}, e)
 const char *dnnb_mpi_extent_text(char *text, extent e);
 
+/* A process's part of an extent whose axis the grid has. */
+range dnnb_mpi_range_of(const dnnb_mpi_grid *grid, extent e, int process);
 dnnb_status dnnb_mpi_locate(const dnnb_mpi_grid *grid, const char *name, const dnnb_mpi_sharding *sharding, int process,
                             shard *out);
 

@@ -19,18 +19,14 @@ static dnnb_status check_kept_dimensions(const dnnb_mpi_sharding *x, const dnnb_
 static dnnb_status prepare(collective *call, const dnnb_sum_options *given, dnnb_mpi_input x, dnnb_mpi_output y,
                            dnnb_sum_options *local, reduction *sum)
 {
-    dnnb_output empty;
-    TRY(dnnb_mpi_empty_tensor(call->grid, 1, &empty));
-    TRY(from_core(dnnb_sum(call->stream, given, LOCAL_IN(empty), empty)));
-    dnnb_sum_options options = DNNB_SUM_OPTIONS_INIT;
-    dnnb_mpi_copy_options(given, &options, sizeof options);
+    READ_OPTIONS(dnnb_sum_options, options, given, DNNB_SUM_OPTIONS_INIT);
     SAME_REAL_EVERYWHERE(call, options.alpha);
     SAME_REAL_EVERYWHERE(call, options.beta);
     CHECK_ARGUMENTS(call, ARGUMENT(x, options.alpha == 0 ? UNREAD : 0), ARGUMENT(y, WRITTEN | IN_PLACE));
     TRY(check_kept_dimensions(x.sharding, y.sharding));
 
-    TRY(dnnb_mpi_prepare_reduction(call->grid, 0, axes_of(x.sharding) & ~axes_of(y.sharding),
-                                   work_type(x.desc, y.desc, NULL), LOCAL_OUT(y), options.beta, sum));
+    TRY(dnnb_mpi_prepare_reduction(call->grid, 0, axes_of(x.sharding) & ~axes_of(y.sharding), WORK_TYPE(x.desc, y.desc),
+                                   LOCAL_OUT(y), options.beta, sum));
     *local = options;
     local->beta = sum->term_beta;
     return DNNB_OK;
@@ -45,7 +41,7 @@ dnnb_status dnnb_mpi_sum(dnnb_mpi_grid *grid, dnnb_stream *stream, const dnnb_su
     TRY(dnnb_mpi_begin(&call, __func__, grid, stream));
     STEP(&call, prepare(&call, options, x, y, &local, &sum));
     TRY(dnnb_mpi_agree(&call));
-    STEP(&call, from_core(dnnb_sum(stream, &local, LOCAL_IN(x), sum.term)));
+    STEP(&call, dnnb_sum(stream, &local, LOCAL_IN(x), sum.term));
     dnnb_mpi_reduce(&call, &sum);
     return dnnb_mpi_agree(&call);
 }

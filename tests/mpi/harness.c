@@ -63,7 +63,7 @@ sharded filled(const char *name, tensor_shape shape, const int *splits, double v
 
 dnnb_mpi_input in(sharded t)
 {
-    return dnnb_mpi_in(t.sharding, t.local->desc, t.local->data);
+    return t.local ? dnnb_mpi_in(t.sharding, t.local->desc, t.local->data) : DNNB_MPI_NO_INPUT;
 }
 
 dnnb_mpi_output out(sharded t)

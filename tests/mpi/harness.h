@@ -48,6 +48,11 @@ typedef struct {
     int64_t blocking_sums, summed_elements, longest_sum; /* of floating-point all-reduces */
     int64_t calls_when_polled; /* how many different amounts of work a sum in the background saw done */
     dnnb_stream *watched;      /* the stream that does that work */
+    int64_t sent_elements, started_collectives; /* from one process to another; and in the background */
+    bool hides_progress;                        /* no request seems to end until it is waited for */
+    bool dies_on_sending;
+    const float *watched_data;
+    float watched_when_sent, watched_when_waiting;
 } traffic;
 
 extern traffic seen;
@@ -55,6 +60,8 @@ extern traffic seen;
 void test_shardings(void);
 void test_products(void);
 void test_softmax(void);
+void test_layers(void);
+void test_averager(void);
 void test_failures(void);
 
 #endif

@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness.h"
 
@@ -27,6 +28,18 @@ static void run(void (*tests)(void))
         dnnb_mpi_grid_destroy(planes[i]);
 }
 
+/* For tests/mpi/killed. The others are waiting for the last process's halo, or to agree with it, when it dies. */
+static void convolve_until_killed(void)
+{
+    const sharded x = filled("x", SHAPE(1, 1, 64), SPLITS(WHOLE, WHOLE, 0), 1),
+                  w = filled("w", SHAPE(1, 1, 3), NULL, 1);
+    const sharded y = filled("y", SHAPE(1, 1, 62), SPLITS(WHOLE, WHOLE, 0), 0);
+    seen.dies_on_sending = process == processes - 1;
+    (void)dnnb_mpi_convolution_forward(line, NULL, NULL, in(x), in(w), DNNB_MPI_NO_INPUT, out(y), DNNB_MPI_NO_OUTPUT);
+    for (;;) /* not even a program that ignores errors may outlive it */
+        (void)dnnb_mpi_sum(line, NULL, NULL, in(w), out(w));
+}
+
 int main(int argc, char **argv)
 {
     dnnb_mpi_grid *outlives_mpi = NULL;
@@ -40,12 +53,17 @@ int main(int argc, char **argv)
     check_set_handler(stop_all);
     notes_print_on_crash();
 
+    if (argc == 2 && strcmp(argv[1], "--kill-one") == 0)
+        run(convolve_until_killed);
+
     CHECK_OK(dnnb_stream_trim(NULL));
     const int64_t blocks = seen.live_blocks;
     CHECK_OK(dnnb_mpi_grid_create(&outlives_mpi, MPI_COMM_WORLD, 1, NULL));
     run(test_shardings);
     run(test_products);
     run(test_softmax);
+    run(test_layers);
+    run(test_averager);
     run(test_failures);
 
     check_set_handler(NULL);

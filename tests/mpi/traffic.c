@@ -1,5 +1,6 @@
-/* Watches and fails allocations, through the linker, and all-reduces, through MPI's profiling interface. */
+/* Watches and fails allocations, through the linker, and messages, through MPI's profiling interface. */
 #include <errno.h>
+#include <signal.h>
 
 #include "harness.h"
 
@@ -53,6 +54,7 @@ int MPI_Iallreduce(const void *sendbuf, void *recvbuf, int count, MPI_Datatype d
                    MPI_Request *request)
 {
     count_sum(count, datatype, comm);
+    seen.started_collectives++;
     return PMPI_Iallreduce(sendbuf, recvbuf, count, datatype, op, comm, request);
 }
 
@@ -64,5 +66,30 @@ int MPI_Test(MPI_Request *request, int *flag, MPI_Status *status)
         seen.calls_when_polled += stats.hits + stats.misses != last_work;
         last_work = stats.hits + stats.misses;
     }
-    return PMPI_Test(request, flag, status);
+    *flag = 0;
+    return seen.hides_progress ? MPI_SUCCESS : PMPI_Test(request, flag, status);
+}
+
+int MPI_Ialltoall(const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf, int recvcount,
+                  MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+{
+    seen.started_collectives++;
+    return PMPI_Ialltoall(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
+}
+
+int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Request *request)
+{
+    if (seen.dies_on_sending)
+        (void)raise(SIGKILL);
+    seen.sent_elements += count;
+    if (seen.watched_data)
+        seen.watched_when_sent = *seen.watched_data;
+    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Wait(MPI_Request *request, MPI_Status *status)
+{
+    if (seen.watched_data)
+        seen.watched_when_waiting = *seen.watched_data;
+    return PMPI_Wait(request, status);
 }
