@@ -13,7 +13,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
-.PHONY: demo-mpi test-mpi bench-mpi
+.PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
 .NOTPARALLEL:
 .SILENT:
@@ -71,6 +71,11 @@ demo-mpi:
 	scripts/setup build examples mpi $(if $(DATA),,data)
 	$(call build,release,fashion_mnist_mpi,$(call only,EXAMPLES))
 	scripts/mpi-local $(PROCESSES) build/release/examples/fashion_mnist_mpi $(if $(DATA),"$$DATA")
+
+demo-resnet-mpi:
+	scripts/setup build examples mpi $(if $(DATA),,data)
+	$(call build,release,fashion_mnist_resnet_mpi,$(call only,EXAMPLES))
+	scripts/mpi-local $(PROCESSES) build/release/examples/fashion_mnist_resnet_mpi $(if $(DATA),"$$DATA")
 
 test-mpi:
 	scripts/setup build test mpi

@@ -13,8 +13,12 @@ add_executable(fashion_mnist_resnet fashion_mnist/main_resnet.c)
 target_link_libraries(fashion_mnist_resnet PRIVATE fashion_mnist_common)
 
 if(TARGET dnnb::mpi)
+    add_library(fashion_mnist_common_mpi STATIC fashion_mnist/replica.c fashion_mnist/training_mpi.c)
+    target_link_libraries(fashion_mnist_common_mpi PUBLIC fashion_mnist_common dnnb::mpi)
     add_executable(fashion_mnist_mpi fashion_mnist/main_mpi.c)
-    target_link_libraries(fashion_mnist_mpi PRIVATE fashion_mnist_common dnnb::mpi)
+    target_link_libraries(fashion_mnist_mpi PRIVATE fashion_mnist_common_mpi)
+    add_executable(fashion_mnist_resnet_mpi fashion_mnist/main_resnet_mpi.c)
+    target_link_libraries(fashion_mnist_resnet_mpi PRIVATE fashion_mnist_common_mpi)
 endif()
 
 include(gpt/model.cmake)

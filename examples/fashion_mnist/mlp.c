@@ -70,7 +70,9 @@ static void backward(classifier *self)
     check(dnnb_logsoftmax_backward(NULL, NULL, value_in(self->scores), gradient_in(self->scores),
                                    gradient_out(model->logits)));
     linear_backward(model->second, model->hidden, model->logits);
+    announce_gradients(self, model->second.weight);
     linear_backward(model->first, self->images, model->hidden);
+    announce_gradients(self, model->first.weight);
 }
 
 static layer add_layer(arena *parameters, int64_t inputs, int64_t outputs, dnnb_activation activation, uint64_t *random)

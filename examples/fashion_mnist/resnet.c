@@ -40,13 +40,14 @@ static void unit_forward(const unit *u, bool is_training)
                                                 value_out(u->y)));
 }
 
-static void unit_backward(const unit *u)
+static void unit_backward(const resnet *net, const unit *u)
 {
     check(dnnb_batch_norm_backward(NULL, &u->norm, value_in(u->sums), value_in(u->weight), value_in(u->mean),
                                    value_in(u->rstd), value_in(u->y), gradient_in(u->y), gradient_out(u->sums),
                                    gradient_out(u->weight), gradient_out(u->bias), gradient_out(u->residual)));
     check(dnnb_convolution_backward(NULL, &u->convolution, value_in(u->x), value_in(u->w), DNNB_NO_INPUT,
                                     gradient_in(u->sums), gradient_out(u->x), gradient_out(u->w), DNNB_NO_OUTPUT));
+    announce_gradients(&net->base, u->w);
 }
 
 static double forward(classifier *self, bool is_training)
@@ -87,10 +88,10 @@ static void backward(classifier *self)
     check(dnnb_pooling_backward(NULL, &net->averaging, value_in(last), DNNB_NO_INPUT, gradient_in(net->features),
                                 gradient_out(last)));
     for (int i = UNITS - 1; i > STEM; i--)
-        unit_backward(&net->units[i]);
+        unit_backward(net, &net->units[i]);
     check(dnnb_pooling_backward(NULL, &net->halving, value_in(stem), DNNB_NO_INPUT, gradient_in(net->pooled),
                                 gradient_out(stem)));
-    unit_backward(&net->units[STEM]);
+    unit_backward(net, &net->units[STEM]);
 }
 
 static tensor add_filled(arena *memory, int64_t count, float value)

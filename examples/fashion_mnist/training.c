@@ -2,15 +2,6 @@
 
 #include <math.h>
 
-void classifier_destroy(classifier *model)
-{
-    if (model->destroy)
-        model->destroy(model);
-    arena_destroy(&model->parameters);
-    arena_destroy(&model->activations);
-    free(model);
-}
-
 score classify(classifier *model, const dataset *set, int first, int count, bool is_training)
 {
     arena_set_batch(&model->activations, count);
@@ -41,6 +32,21 @@ double accuracy(classifier *model, const dataset *set)
     return 100.0 * correct / set->count;
 }
 
+int examples_per_report(const classifier *model, const dataset *set)
+{
+    return BATCH * (int)ceil((double)set->count / BATCH / model->reports_per_epoch);
+}
+
+void report(const classifier *model, const dataset *set, int epoch, int first, int end, score total, double time)
+{
+    printf("epoch %d/%d", epoch + 1, model->epochs);
+    if (model->reports_per_epoch > 1)
+        printf(" %4.0f%%", 100.0 * end / set->count);
+    printf("   loss %.3f   right %.1f%%   %.2f s\n", total.loss / (end - first), 100.0 * total.correct / (end - first),
+           time);
+    fflush(stdout);
+}
+
 /* Trains on the examples from first up to end, and reports on them. */
 static void train_on(classifier *model, const dataset *set, int epoch, int first, int end)
 {
@@ -53,12 +59,7 @@ static void train_on(classifier *model, const dataset *set, int epoch, int first
         total.loss += batch.loss;
         total.correct += batch.correct;
     }
-    printf("epoch %d/%d", epoch + 1, model->epochs);
-    if (model->reports_per_epoch > 1)
-        printf(" %4.0f%%", 100.0 * end / set->count);
-    printf("   loss %.3f   right %.1f%%   %.2f s\n", total.loss / (end - first), 100.0 * total.correct / (end - first),
-           seconds() - start);
-    fflush(stdout);
+    report(model, set, epoch, first, end, total, seconds() - start);
 }
 
 int train_and_test(int argc, char **argv, classifier *(*create)(uint64_t *random))
@@ -77,7 +78,7 @@ int train_and_test(int argc, char **argv, classifier *(*create)(uint64_t *random
            train.count);
 
     const double start = seconds();
-    const int per_report = BATCH * (int)ceil((double)train.count / BATCH / model->reports_per_epoch);
+    const int per_report = examples_per_report(model, &train);
     for (int epoch = 0; epoch < model->epochs; epoch++) {
         dataset_shuffle(&train, &random);
         for (int first = 0; first < train.count; first += per_report)

@@ -34,9 +34,26 @@ struct classifier {
     /* The parameters' gradients of that loss, over BATCH. */
     void (*backward)(classifier *self);
     void (*destroy)(classifier *self); /* may be NULL; frees what is not in the arenas */
+
+    /* If it is set, backward tells it that a parameter and all the later ones have their gradients. */
+    void (*listener)(void *context, tensor first);
+    void *listeners_context;
 };
 
-void classifier_destroy(classifier *model);
+static inline void announce_gradients(const classifier *model, tensor first)
+{
+    if (model->listener)
+        model->listener(model->listeners_context, first);
+}
+
+static inline void classifier_destroy(classifier *model)
+{
+    if (model->destroy)
+        model->destroy(model);
+    arena_destroy(&model->parameters);
+    arena_destroy(&model->activations);
+    free(model);
+}
 
 /* Classifies count examples from the first on, at most BATCH. */
 score classify(classifier *model, const dataset *set, int first, int count, bool is_training);
@@ -44,6 +61,10 @@ score classify(classifier *model, const dataset *set, int first, int count, bool
 void learn(const classifier *model, const dataset *set, int epoch, int first);
 /* The percentage of the set that the model gets right. */
 double accuracy(classifier *model, const dataset *set);
+
+int examples_per_report(const classifier *model, const dataset *set);
+/* Prints a line about the examples from first up to end. */
+void report(const classifier *model, const dataset *set, int epoch, int first, int end, score total, double time);
 
 /* The whole of a program that trains a model on one process. */
 int train_and_test(int argc, char **argv, classifier *(*create)(uint64_t *random));
