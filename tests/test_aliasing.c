@@ -98,7 +98,7 @@ Test(aliasing, tensors_that_share_no_element_are_never_refused)
 {
     enum { LENGTH = 160 };
     int accepted = 0;
-    for (trial t = trials(1500); trial_next(&t);) {
+    for (trial t = counted_trials(1500, DNNB_MATH_DEFAULT); trial_next(&t);) {
         const tensor *buffer = counting("buffer", SHAPE(LENGTH));
         const tensor_shape shape = SHAPE(random_int(1, 4), random_int(1, 4));
         const int64_t x[] = {random_int(-9, 9), random_int(-9, 9), random_int(74, 86)};

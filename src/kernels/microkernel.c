@@ -11,6 +11,9 @@
 #include "kernels/loops/halves.h"
 #endif
 
+/* A core has two vector multipliers. */
+enum { MULTIPLY_ADDS_PER_CYCLE = 2 * LANES * TERMS_PER_INSTRUCTION };
+
 extern const kernel_table KERNEL_TABLE;
 
 const microkernel MICROKERNEL = {
@@ -22,7 +25,7 @@ const microkernel MICROKERNEL = {
     .terms_per_word = TERMS_PER_WORD,
     .mr = MR,
     .nr = NR,
-    .peak_rate = 2 * LANES * TERMS_PER_INSTRUCTION, /* a core has two vector multipliers */
+    .peak_rate = MULTIPLY_ADDS_PER_CYCLE,
 #if TERMS_PER_WORD == 4
     .multiply = multiply_any_sign,
     .multiply_dots = multiply_dots_any_sign,

@@ -35,7 +35,7 @@ target_link_libraries(dnnb_tests PRIVATE dnnb_internal dnnb_kernels -fopenmp m)
 
 enable_testing()
 # Emulation is slow, so the tests are split by their first letter into parts that can run side by side.
-foreach(letters a-b c-k l-m !a-m)
+foreach(letters c a-b l-m d-k !a-m)
     add_test(NAME ${isa}_${letters} COMMAND dnnb_tests --filter "[${letters}]*")
     set_tests_properties(${isa}_${letters} PROPERTIES ENVIRONMENT "DNNB_MAX_ISA=${isa};OMP_WAIT_POLICY=passive")
 endforeach()

@@ -95,7 +95,7 @@ static void check_products(dnnb_dtype (*operand_type)(void), const char *suffix)
 {
     enum { RANDOM_CALLS = 240, LARGE_EVERY = 15, LAYERS = 80 };
     tally seen = {.suffix = suffix};
-    for (trial t = trials(RANDOM_CALLS); trial_next(&t);) {
+    for (trial t = counted_trials(RANDOM_CALLS, DNNB_MATH_DEFAULT); trial_next(&t);) {
         const matmul_case m = draw_planned_matmul(t.seed % LARGE_EVERY ? SMALL_CALL : LARGE_CALL);
         tensor *a = random_input("a", operand_type(), m.a), *b = random_input("b", operand_type(), m.b);
         tensor *c = random_output("c", result_type(a), m.c, m.options.beta);
@@ -165,7 +165,7 @@ Test(microkernels, f32_rounded_to_pairs_of_bf16)
      */
     const int count = plain_microkernel_bf16.sums == dnnb_kernels(IN_F32) ? COUNT(names) : COUNT(names) - 2;
     int on_bf16 = 0;
-    for (trial t = trials_with_math(40 * count, DNNB_MATH_BF16); trial_next(&t);) {
+    for (trial t = counted_trials(40 * count, DNNB_MATH_BF16); trial_next(&t);) {
         const operation *op = operation_named(names[t.seed % count]);
         const test_call call = call_draw(op, one_in(3) ? LARGE_CALL : SMALL_CALL);
         CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_OWN));

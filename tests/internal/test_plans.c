@@ -98,7 +98,7 @@ static void count_latest(team_case s, dnnb_math math, tally *seen)
 static void check_sharing(dnnb_dtype a_type, dnnb_dtype b_type, dnnb_math math)
 {
     tally seen = {0};
-    for (trial t = trials_with_math(5 * FORMS, math); trial_next(&t);) {
+    for (trial t = counted_trials(5 * FORMS, math); trial_next(&t);) {
         pretend_caches(8 << 10, one_in(4) ? 256 << 10 : 16 << 10);
         team_case s = draw_case((product_form)(t.seed % FORMS));
         if (t.seed % FORMS <= WIDE) /* a word of bytes holds four terms, and a slab as many more */

@@ -23,18 +23,21 @@ const char *__lsan_default_suppressions(void)
     return "leak:libomp.so";
 }
 
-static int64_t setting(const char *name, int64_t otherwise)
+static trial start_trials(int64_t count)
 {
-    const char *text = getenv(name);
-    return text ? strtoll(text, NULL, 10) : otherwise;
-}
-
-trial trials(int count)
-{
-    const int64_t first = setting("DNNB_TEST_SEED", 0);
-    trial t = {.seed = first - 1, .end = first + count * setting("DNNB_TEST_FACTOR", 1)};
+    const char *seed = getenv("DNNB_TEST_SEED");
+    const int64_t first = seed ? strtoll(seed, NULL, 10) : 0;
+    trial t = {.seed = first - 1, .end = first + count};
     CHECK_OK(dnnb_stream_create(&t.stream, DNNB_CPU, 0));
     return t;
+}
+
+/* However small the factor, a test keeps enough seeds to meet every route. */
+trial trials(int count)
+{
+    const char *factor = getenv("DNNB_TEST_FACTOR");
+    const double scaled = ceil(count * (factor ? strtod(factor, NULL) : 1));
+    return start_trials((int64_t)fmax(scaled, fmin(count, ROUTE_COUNT)));
 }
 
 trial trials_with_math(int count, dnnb_math math)
@@ -45,16 +48,25 @@ trial trials_with_math(int count, dnnb_math math)
     return t;
 }
 
+trial counted_trials(int count, dnnb_math math)
+{
+    trial t = trials_with_math(count, math);
+    const int64_t full_end = t.seed + 1 + count;
+    if (t.end < full_end)
+        t.end = full_end;
+    return t;
+}
+
 trial each_route(void)
 {
-    trial t = trials(2 * ROUTE_COUNT);
+    trial t = start_trials(2 * (int64_t)ROUTE_COUNT);
     t.is_directed = true;
     return t;
 }
 
 trial each_route_once(void)
 {
-    trial t = trials(ROUTE_COUNT);
+    trial t = start_trials(ROUTE_COUNT);
     t.is_directed = true;
     return t;
 }

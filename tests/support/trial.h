@@ -9,7 +9,8 @@
    thread count. It also draws a style for the random_ functions below, so that plain f32 calls and uniform types come
    up as often as wild mixtures do.
 
-   DNNB_TEST_SEED=n starts from seed n, which repeats a failure; DNNB_TEST_FACTOR=n runs n times as many trials. */
+   DNNB_TEST_SEED=n starts from seed n, which repeats a failure. DNNB_TEST_FACTOR=x runs x times as many random trials,
+   and x may be a fraction. */
 #ifndef TESTS_TRIAL_H
 #define TESTS_TRIAL_H
 
@@ -31,6 +32,8 @@ typedef struct {
 trial trials(int count);
 /* The stream has this math, and the references allow for it. */
 trial trials_with_math(int count, dnnb_math math);
+/* For a test that ends by checking how much its trials met. No factor makes them fewer. */
+trial counted_trials(int count, dnnb_math math);
 /* Directed cases: the same body on each route, with 1 thread and with 3. */
 trial each_route(void);
 /* For a body that chooses its own teams. */

@@ -164,13 +164,14 @@ static void multiply_block(const tile_task *task, window place, strided_block a,
 /* A window of a matrix as rows of memory, or as none unless it is that simple. */
 static prefetch_rows rows_of(matrix operand, window part)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a matrix has both its nests */
+    if (operand.rows->depth != 1 || operand.columns->depth != 1 || part.rows <= 0 || part.columns <= 0)
+        return (prefetch_rows){0};
     if (nest_stride(operand.columns) != 1) {
         operand = transposed(operand);
         part = flipped(part);
     }
-    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a matrix has both its nests */
-    const bool is_simple = nest_stride(operand.columns) == 1 && operand.rows->depth == 1 && operand.columns->depth == 1;
-    if (!is_simple || part.rows <= 0 || part.columns <= 0)
+    if (nest_stride(operand.columns) != 1)
         return (prefetch_rows){0};
     const int64_t bytes = dtype_bytes(operand.type);
     return (prefetch_rows){.first = (uintptr_t)matrix_at(operand, part.row, part.column),
