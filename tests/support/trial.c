@@ -11,11 +11,17 @@
 #include "reference.h"
 #include "scratch.h"
 
-static _Thread_local struct {
+typedef struct {
     dnnb_dtype type; /* of every tensor, or 0 for a mixture */
     int layouts;
     bool whole, blended, has_channels_last;
-} style = {.layouts = INPUT_LAYOUTS, .blended = true};
+} trial_style;
+
+#define STYLE_OUTSIDE_TRIALS                      \
+    {                                             \
+        .layouts = INPUT_LAYOUTS, .blended = true \
+    }
+static _Thread_local trial_style style = STYLE_OUTSIDE_TRIALS;
 
 /* LLVM's OpenMP runtime loses some blocks of its own when teams change size. LeakSanitizer looks this function up. */
 const char *__lsan_default_suppressions(void)
@@ -96,6 +102,7 @@ bool trial_next(trial *t)
     if (++t->seed >= t->end) {
         dnnb_stream_destroy(t->stream);
         references_allow(DNNB_MATH_DEFAULT);
+        style = (trial_style)STYLE_OUTSIDE_TRIALS;
         return false;
     }
     references_allow(t->math);
