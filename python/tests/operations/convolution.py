@@ -108,6 +108,7 @@ def test_mono_audio_has_pytorchs_strides():
     assert actual.stride() == F.conv1d(x, w).stride()
 
 
+@pytest.mark.skipif(not hasattr(torch.jit, "trace"), reason="this PyTorch has no TorchScript tracer")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
 def test_a_trace_records_the_convolution():
     layer, x = torch.nn.Conv2d(2, 2, 3), torch.randn(1, 2, 5, 5)
