@@ -39,28 +39,34 @@ static trial start_trials(int64_t count)
 }
 
 /* However small the factor, a test keeps enough seeds to meet every route. */
-trial trials(int count)
+static int64_t scaled_count(int count)
 {
     const char *factor = getenv("DNNB_TEST_FACTOR");
     const double scaled = ceil(count * (factor ? strtod(factor, NULL) : 1));
-    return start_trials((int64_t)fmax(scaled, fmin(count, ROUTE_COUNT)));
+    return (int64_t)fmax(scaled, fmin(count, ROUTE_COUNT));
 }
 
-trial trials_with_math(int count, dnnb_math math)
+static trial with_math(trial t, dnnb_math math)
 {
-    trial t = trials(count);
     t.math = math;
     CHECK_OK(dnnb_stream_set_math(t.stream, math));
     return t;
 }
 
+trial trials(int count)
+{
+    return start_trials(scaled_count(count));
+}
+
+trial trials_with_math(int count, dnnb_math math)
+{
+    return with_math(trials(count), math);
+}
+
 trial counted_trials(int count, dnnb_math math)
 {
-    trial t = trials_with_math(count, math);
-    const int64_t full_end = t.seed + 1 + count;
-    if (t.end < full_end)
-        t.end = full_end;
-    return t;
+    const int64_t scaled = scaled_count(count);
+    return with_math(start_trials(scaled > count ? scaled : count), math);
 }
 
 trial each_route(void)
