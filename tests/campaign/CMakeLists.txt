@@ -4,7 +4,7 @@ target_link_libraries(dnnb_campaign_driver PUBLIC dnnb_test_support dnnb::dnnb D
 
 add_executable(dnnb_campaign)
 target_link_libraries(dnnb_campaign PRIVATE dnnb_campaign_driver dnnb_test_operations)
-dnnb_add_test(campaign COMMAND dnnb_campaign --calls 10000 LABELS threads)
+dnnb_add_test(campaign COMMAND dnnb_campaign --calls 12500 LABELS threads)
 
 add_executable(dnnb_campaign_of_faults faults.c ../operations/campaign.c)
 target_link_libraries(dnnb_campaign_of_faults PRIVATE dnnb_campaign_driver)

@@ -8,7 +8,7 @@
 #include "campaign.h"
 #include "operations/campaign.h"
 
-enum { MAX_TEAM = 64, CASES_PER_BF16_MATH = 4 };
+enum { MAX_TEAM = 64, CASES_PER_BF16_MATH = 4, SUITE_CASES_PER_ROUND = 8, SUITE_CASES_PER_LARGE_CALL = 4 };
 
 /* One reference serves all of these calls, and each has a team of its own. */
 static const struct {
@@ -22,20 +22,33 @@ static const struct {
 
 static progress *shared;
 
-/* Seeds go round the operations, and each takes as many in a row as its weight. */
+typedef struct {
+    int index; /* in operations() */
+    bool is_from_suite;
+} case_source;
+
+/* Seeds come in rounds. First each campaign draw takes as many in a row as its weight. The last few go to the suite's
+   draws, of all the operations in turn. */
+static case_source source_of(int64_t seed)
+{
+    int64_t weights = 0, count = 0;
+    for (const operation *op = operations(); op; op = op->next, count++)
+        weights += op->campaign.weight;
+    CHECK(count > 0 && count <= MAX_OPERATIONS);
+    const int64_t round = seed / (weights + SUITE_CASES_PER_ROUND);
+    int64_t turn = seed % (weights + SUITE_CASES_PER_ROUND);
+    int index = 0;
+    for (const operation *op = operations(); op; op = op->next, index++) {
+        if (turn < op->campaign.weight)
+            return (case_source){.index = index};
+        turn -= op->campaign.weight;
+    }
+    return (case_source){.index = (int)((round * SUITE_CASES_PER_ROUND + turn) % count), .is_from_suite = true};
+}
+
 int operation_index(int64_t seed)
 {
-    int64_t total = 0;
-    for (const operation *op = operations(); op; op = op->next)
-        total += op->campaign.weight;
-    int64_t turn = seed % total;
-    int index = 0;
-    for (const operation *op = operations(); turn >= op->campaign.weight; op = op->next) {
-        turn -= op->campaign.weight;
-        index++;
-    }
-    CHECK(index < MAX_OPERATIONS);
-    return index;
+    return source_of(seed).index;
 }
 
 static const operation *operation_at(int index)
@@ -75,10 +88,18 @@ static void run_call(const test_call *call, dnnb_stream *stream, int turn, tally
     counts->on_own += !on_onednn;
 }
 
+static test_call draw_as_suite(const operation *op, int64_t seed)
+{
+    style_draw(seed);
+    const test_call call = op->draw(one_in(SUITE_CASES_PER_LARGE_CALL) ? LARGE_CALL : SMALL_CALL);
+    style_reset();
+    return call;
+}
+
 static void run_case(int64_t seed, dnnb_stream *stream)
 {
-    const int index = operation_index(seed);
-    const operation *op = operation_at(index);
+    const case_source source = source_of(seed);
+    const operation *op = operation_at(source.index);
     notes_clear();
     note("%s", op->name);
     set_report(notes_text());
@@ -87,9 +108,9 @@ static void run_case(int64_t seed, dnnb_stream *stream)
     note("math %s", math == DNNB_MATH_BF16 ? "bf16" : "default");
     CHECK_OK(dnnb_stream_set_math(stream, math));
     references_allow(math);
-    const test_call call = call_ready(op->campaign.draw());
+    const test_call call = call_ready(source.is_from_suite ? draw_as_suite(op, seed) : op->campaign.draw());
     for (int turn = 0; turn < CALLS_PER_CASE; turn++)
-        run_call(&call, stream, turn, &shared->tallies[index]);
+        run_call(&call, stream, turn, &shared->tallies[source.index]);
     scratch_release();
 }
 

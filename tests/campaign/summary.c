@@ -37,8 +37,6 @@ static bool print_operations(const results *all)
     bool reached = true;
     int index = 0;
     for (const operation *op = operations(); op; op = op->next, index++) {
-        if (op->campaign.weight == 0)
-            continue;
         tally sum = {0};
         for (int i = 0; i < all->count; i++)
             tally_add(&sum, all->tallies[i][index]);

@@ -1,7 +1,8 @@
 /* Operations in one form, so that a rule for every operation is tested once.
 
    A file in tests/operations/ draws random calls of an operation, with their expected results, and enlists it. From
-   then on the tests of options, threads, forks, repeats, routes and failing allocations cover that operation too. */
+   then on the tests of options, threads, forks, repeats, routes and failing allocations cover that operation too, and
+   so does the campaign. */
 #ifndef TESTS_CALL_H
 #define TESTS_CALL_H
 
@@ -28,7 +29,7 @@ typedef struct {
 typedef struct operation {
     const char *name; /* of the function: "dnnb_matmul_forward" */
     test_call (*draw)(call_size size);
-    /* Its part in the campaign, if it has a weight; see docs/campaign.md. */
+    /* A draw of its own for the campaign, beside the one above; see docs/campaign.md. */
     struct {
         test_call (*draw)(void);
         int weight; /* its share of the cases */

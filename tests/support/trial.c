@@ -101,6 +101,20 @@ static void choose_route_and_team(trial *t)
     }
 }
 
+void style_draw(int64_t seed)
+{
+    style.type = one_in(3) ? DNNB_F32 : one_in(2) ? all_types[random_int(0, TYPE_COUNT - 1)] : 0;
+    style.layouts = ONE_OF(int, PACKED, ORDINARY_LAYOUTS, INPUT_LAYOUTS, INPUT_LAYOUTS);
+    style.whole = one_in(3);
+    style.blended = one_in(2);
+    style.has_channels_last = seed % 5 == 3;
+}
+
+void style_reset(void)
+{
+    style = (trial_style)STYLE_OUTSIDE_TRIALS;
+}
+
 bool trial_next(trial *t)
 {
     scratch_release();
@@ -108,7 +122,7 @@ bool trial_next(trial *t)
     if (++t->seed >= t->end) {
         dnnb_stream_destroy(t->stream);
         references_allow(DNNB_MATH_DEFAULT);
-        style = (trial_style)STYLE_OUTSIDE_TRIALS;
+        style_reset();
         return false;
     }
     references_allow(t->math);
@@ -118,11 +132,7 @@ bool trial_next(trial *t)
     note("DNNB_TEST_SEED=%" PRId64 ": %s, route %s, %d threads", t->seed, dnnb_isa(), route_name(t->route), t->threads);
 
     random_seed((uint64_t)t->seed);
-    style.type = one_in(3) ? DNNB_F32 : one_in(2) ? all_types[random_int(0, TYPE_COUNT - 1)] : 0;
-    style.layouts = ONE_OF(int, PACKED, ORDINARY_LAYOUTS, INPUT_LAYOUTS, INPUT_LAYOUTS);
-    style.whole = one_in(3);
-    style.blended = one_in(2);
-    style.has_channels_last = t->seed % 5 == 3;
+    style_draw(t->seed);
     return true;
 }
 

@@ -39,6 +39,9 @@ trial each_route(void);
 /* For a body that chooses its own teams. */
 trial each_route_once(void);
 bool trial_next(trial *t);
+/* For a draw outside a trial: gives it a style as a trial would, and takes that away again. */
+void style_draw(int64_t seed);
+void style_reset(void);
 
 /* A stream that needs no destroying. */
 dnnb_stream *stream_new(dnnb_route route, int threads);
