@@ -29,11 +29,6 @@ static dnnb_status cpu_engine(dnnl_engine_t *out)
     return DNNB_OK;
 }
 
-static void shrink(dnnb_stream *stream, int64_t entries)
-{
-    dnnb_cache_shrink(&((onednn_backend *)stream->backend)->cache, entries);
-}
-
 static void detach(dnnb_stream *stream)
 {
     onednn_backend *state = (onednn_backend *)stream->backend;
@@ -46,14 +41,13 @@ static void detach(dnnb_stream *stream)
 /* With a NULL onednn_stream, it makes one. */
 static dnnb_status attach(dnnb_stream *stream, dnnl_engine_t engine, dnnl_stream_t onednn_stream)
 {
-    onednn_backend *state = dnnb_allocate(sizeof *state, "a stream's cache");
+    onednn_backend *state = dnnb_allocate(sizeof *state, "a stream's back end");
     if (!state)
         return DNNB_NO_MEMORY;
-    *state = (onednn_backend){.base = {.name = "onednn", .shrink_cache = shrink, .detach = detach},
+    *state = (onednn_backend){.base = {.name = "onednn", .detach = detach},
                               .engine = engine,
                               .stream = onednn_stream,
-                              .owns_stream = !onednn_stream,
-                              .cache = {.counts = &stream->cache}};
+                              .owns_stream = !onednn_stream};
     const dnnl_status_t status =
         onednn_stream ? dnnl_success : dnnl_stream_create(&state->stream, engine, dnnl_stream_in_order);
     if (status == dnnl_success)

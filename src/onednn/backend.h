@@ -1,10 +1,9 @@
-/* What oneDNN keeps for a stream: an engine, a stream of its own, and the cached primitives. */
+/* What oneDNN keeps for a stream: an engine, and a stream of its own. */
 #ifndef DNNB_ONEDNN_BACKEND_H
 #define DNNB_ONEDNN_BACKEND_H
 
 #include <dnnb/onednn.h>
 
-#include "onednn/cache.h"
 #include "runtime/stream.h"
 
 typedef struct {
@@ -12,7 +11,6 @@ typedef struct {
     dnnl_engine_t engine;
     dnnl_stream_t stream;
     bool owns_stream;
-    primitive_cache cache;
 } onednn_backend;
 
 /* Attaches oneDNN to the stream, unless it is attached already. */

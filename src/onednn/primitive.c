@@ -46,6 +46,21 @@ static void build(const dnnb_stream *stream, dnnl_engine_t engine, primitive *ou
                       dnnl_status2str(status));
 }
 
+/* Most keys differ in their tensors' sizes or strides, so the rest is left to the comparison. */
+static cache_key as_cache_key(const primitive_key *key)
+{
+    uint64_t hash = 0;
+    for (const key_tensor *tensor = key->tensors; tensor < key->tensors + key->tensor_count; tensor++)
+        for (int axis = 0; axis < tensor->rank; axis++)
+            hash = hash_with(hash_with(hash, tensor->dims[axis]), tensor->strides[axis]);
+    return (cache_key){key, key_bytes(key), hash};
+}
+
+static void release_cached(void *value)
+{
+    dnnb_primitive_release(value);
+}
+
 dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, primitive **out)
 {
     onednn_backend *state = NULL;
@@ -53,9 +68,12 @@ dnnb_status dnnb_primitive_get(dnnb_stream *stream, const primitive_key *key, pr
     const dnnb_status attached = dnnb_onednn_attach(stream, &state);
     if (attached != DNNB_OK) /* without an engine or a stream, oneDNN can build nothing */
         return attached == DNNB_BACKEND_FAILED ? DNNB_OK : attached;
-    primitive *found = dnnb_cache_find(&state->cache, key);
+    const cache_key wanted = as_cache_key(key);
+    primitive *found = dnnb_cache_find(&stream->cache, wanted);
     if (!found) {
-        TRY(dnnb_cache_add(&state->cache, key, &found));
+        found = dnnb_cache_add(&stream->cache, wanted, sizeof *found, release_cached);
+        if (!found)
+            return DNNB_NO_MEMORY;
         build(stream, state->engine, found);
     }
     *out = found->operation.handle ? found : NULL;

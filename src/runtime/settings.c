@@ -70,15 +70,15 @@ dnnb_status dnnb_stream_get_math(dnnb_stream *stream, dnnb_math *math)
 dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity)
 {
     TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "capacity", capacity, 1, INT32_MAX)));
-    stream->cache.capacity = capacity;
-    shrink_cache(stream, capacity);
+    stream->cache.counts.capacity = capacity;
+    dnnb_cache_shrink(&stream->cache, capacity);
     return DNNB_OK;
 }
 
 dnnb_status dnnb_stream_trim(dnnb_stream *stream)
 {
     TRY(dnnb_name_failure(__func__, dnnb_stream_resolve(&stream)));
-    shrink_cache(stream, 0);
+    dnnb_cache_shrink(&stream->cache, 0);
     dnnb_workspace_release(stream);
     return DNNB_OK;
 }
@@ -101,7 +101,7 @@ static dnnb_status get_stats(dnnb_stream *stream, dnnb_stream_stats *stats)
     if (stats->size < sizeof stats->size)
         return FAIL(DNNB_BAD_ARGUMENT, "stats.size is %zu; start from DNNB_STREAM_STATS_INIT", stats->size);
     TRY(dnnb_stream_resolve(&stream));
-    const cache_counts *primitives = &stream->cache;
+    const cache_counts *primitives = &stream->cache.counts;
     dnnb_stream_stats all = {.size = stats->size,
                              .hits = primitives->hits,
                              .misses = primitives->misses,

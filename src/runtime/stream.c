@@ -30,7 +30,7 @@ dnnb_status dnnb_stream_new(dnnb_stream **out, device on)
     *out = dnnb_allocate(sizeof **out, "a stream");
     if (!*out)
         return DNNB_NO_MEMORY;
-    **out = (dnnb_stream){.device = on, .route = route, .cache.capacity = DEFAULT_CACHE_CAPACITY};
+    **out = (dnnb_stream){.device = on, .route = route, .cache.counts.capacity = DEFAULT_CACHE_CAPACITY};
     return DNNB_OK;
 }
 
@@ -43,7 +43,7 @@ void dnnb_stream_destroy(dnnb_stream *stream)
 {
     while (stream) {
         dnnb_stream *inner = stream->inner;
-        shrink_cache(stream, 0);
+        dnnb_cache_shrink(&stream->cache, 0);
         if (stream->backend)
             stream->backend->detach(stream);
         dnnb_workspace_release(stream);

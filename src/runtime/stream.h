@@ -13,15 +13,13 @@
 #include "support/error.h"
 #include "support/float_mode.h"
 
-enum { DEFAULT_CACHE_CAPACITY = 256, KERNEL_NAME_BYTES = 64, BACKEND_KERNEL_BYTES = 48 };
+enum { KERNEL_NAME_BYTES = 64, BACKEND_KERNEL_BYTES = 48 };
 
 /* The library that a stream hands work to, such as oneDNN, and what that keeps for the stream. A back end attaches
    itself when it is first needed, with this at the start of its own state. */
 typedef struct {
     const char *name;
-    /* Drops all but so many of the most recently used entries. */
-    void (*shrink_cache)(dnnb_stream *stream, int64_t entries);
-    /* Frees the state, whose cache is empty by then. */
+    /* Frees the state. The stream's cache is empty by then. */
     void (*detach)(dnnb_stream *stream);
 } backend;
 
@@ -36,7 +34,6 @@ struct dnnb_stream {
 
     workspace_buffer workspace[WORKSPACE_LEVELS];
     backend *backend;
-    cache_counts cache; /* the back end keeps them up to date */
 
     /* The last kernel: dnnb's if own_kernel is set, or else the back end's if that has a name, or else none. */
     const char *own_kernel;
@@ -51,6 +48,7 @@ struct dnnb_stream {
     call_trace trace;
 
     dnnb_stream *inner; /* the default stream for calls made from within this default stream's calls */
+    lru_cache cache;    /* of what the back end builds */
 };
 
 /* dnnb_stream_create, for use within another public function. */
@@ -58,11 +56,5 @@ dnnb_status dnnb_stream_new(dnnb_stream **out, device on);
 
 /* Replaces NULL with this thread's default stream, and refuses a stream that is in the middle of a call. */
 dnnb_status dnnb_stream_resolve(dnnb_stream **stream);
-
-static inline void shrink_cache(dnnb_stream *stream, int64_t entries)
-{
-    if (stream->backend)
-        stream->backend->shrink_cache(stream, entries);
-}
 
 #endif

@@ -66,7 +66,7 @@ void dnnb_trace_begin(dnnb_stream *stream)
 {
     stream->trace.is_on = false;
     if (is_wanted(stream, DNNB_LOG_TRACE))
-        stream->trace = (call_trace){.is_on = true, .start = microseconds(), .cache_before = stream->cache};
+        stream->trace = (call_trace){.is_on = true, .start = microseconds(), .cache_before = stream->cache.counts};
 }
 
 void dnnb_trace_tensor(dnnb_stream *stream, const char *name, const dnnb_desc *desc)
@@ -92,6 +92,6 @@ void dnnb_trace_end(dnnb_stream *stream, dnnb_status status)
     } else if (trace->is_on) {
         const double elapsed = microseconds() - trace->start;
         dnnb_log_line(stream, DNNB_LOG_TRACE, "%s%s kernel=%s cache=%s time=%.1fus", stream->function, trace->tensors,
-                      dnnb_kernel_name(stream), cache_outcome(trace->cache_before, stream->cache), elapsed);
+                      dnnb_kernel_name(stream), cache_outcome(trace->cache_before, stream->cache.counts), elapsed);
     }
 }

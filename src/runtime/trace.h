@@ -7,11 +7,9 @@
 #include <dnnb/hooks.h>
 #include <dnnb/tensor.h>
 
-enum { TRACE_BYTES = 512 };
+#include "runtime/cache.h"
 
-typedef struct {
-    int64_t hits, misses, evictions, entries, capacity;
-} cache_counts;
+enum { TRACE_BYTES = 512 };
 
 /* What is noted while a call runs. The rest is valid only if it is on. */
 typedef struct {
