@@ -14,7 +14,12 @@
 #include "support/arithmetic.h"
 #include "support/dtype.h"
 
+/* Without optimisation nothing prunes what is inlined, and one table would take the compiler over 10 GiB. */
+#ifdef __OPTIMIZE__
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
 #define OUT_OF_LINE static __attribute__((noinline, unused))
 #if defined(UNROLL)      /* sanitizer builds leave it empty */
 #elif defined(__clang__) /* which takes a count literally, even before inlining has made the loop's own count known */
