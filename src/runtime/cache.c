@@ -69,7 +69,8 @@ void dnnb_cache_shrink(lru_cache *cache, int64_t entries)
             link = &(*link)->next_in_bucket;
         *link = entry->next_in_bucket;
         leave_order(cache, entry);
-        entry->release(entry->value);
+        if (entry->release)
+            entry->release(entry->value);
         free(entry);
         cache->counts.entries--;
         cache->counts.evictions++;

@@ -8,6 +8,7 @@
 
 #include "call.h"
 #include "check.h"
+#include "device.h"
 #include "number.h"
 #include "random.h"
 #include "reference.h"

@@ -1,0 +1,34 @@
+/* From views to what a kernel takes: their compact form, and teams of threads that suit their layout. */
+#ifndef DNNB_CUDA_VIEWS_H
+#define DNNB_CUDA_VIEWS_H
+
+#include "cuda/kernels/jobs.h"
+#include "descriptors/view.h"
+
+/* With transpose, rows and columns change places. */
+void dnnb_gpu_view(gpu_view *out, const view *of, bool transpose);
+
+/* Whether a view's elements lie closer together down its columns than along its rows. */
+static inline bool is_column_major(const view *of)
+{
+    return nest_is_tighter(&of->rows, &of->columns);
+}
+
+/* bytes is a power of two. */
+static inline bool is_aligned_to(const void *data, int64_t bytes)
+{
+    return ((uintptr_t)data & (uintptr_t)(bytes - 1)) == 0;
+}
+
+static inline int vector_terms(dnnb_dtype type)
+{
+    return VECTOR_BYTES / (int)dtype_bytes(type);
+}
+
+/* The least log2 for which 2^log2 is at least count. */
+static inline int ceil_log2(int64_t count)
+{
+    return count <= 1 ? 0 : 64 - __builtin_clzll((uint64_t)count - 1);
+}
+
+#endif
