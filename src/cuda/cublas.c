@@ -60,8 +60,7 @@ bool dnnb_cublas_can_address(const view *of)
     if (of->batch.depth > 1 || of->rows.depth > 1 || of->columns.depth > 1 || nest_stride(&of->batch) < 0)
         return false;
     return nest_is_contiguous(along_lines(of)) && leading_dimension(of) >= along_lines(of)->size &&
-           leading_dimension(of) * dtype_bytes(of->type) <= MAX_LINE_BYTES &&
-           is_aligned_to(of->data, dtype_bytes(of->type));
+           leading_dimension(of) * dtype_bytes(of->type) <= MAX_LINE_BYTES && is_aligned_for(of->data, of->type);
 }
 
 bool dnnb_cublas_is_aligned(const view *of)

@@ -36,7 +36,7 @@ static bool as_plain(const cuda_softmax *problem, gpu_plain_softmax *job)
             job->run = min(job->run, nest_run(&tensor_of(problem, i)->rows));
     for (int i = 0; i < SOFTMAX_TENSORS; i++) {
         const view *each = tensor_of(problem, i);
-        if (each && (each->type != job->type || !is_aligned_to(each->data, dtype_bytes(each->type)) ||
+        if (each && (each->type != job->type || !is_aligned_for(each->data, each->type) ||
                      !as_runs(each, job->run, &job->tensors[i])))
             return false;
     }

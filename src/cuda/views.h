@@ -1,4 +1,4 @@
-/* From views to what a kernel takes: their compact form, and teams of threads that suit their layout. */
+/* From views to what a kernel takes: their compact form, and what decides how threads share them. */
 #ifndef DNNB_CUDA_VIEWS_H
 #define DNNB_CUDA_VIEWS_H
 
@@ -12,12 +12,6 @@ void dnnb_gpu_view(gpu_view *out, const view *of, bool transpose);
 static inline bool is_column_major(const view *of)
 {
     return nest_is_tighter(&of->rows, &of->columns);
-}
-
-/* bytes is a power of two. */
-static inline bool is_aligned_to(const void *data, int64_t bytes)
-{
-    return ((uintptr_t)data & (uintptr_t)(bytes - 1)) == 0;
 }
 
 static inline int vector_terms(dnnb_dtype type)

@@ -50,22 +50,22 @@ static dnnb_status accept_device_address(const dnnb_stream *stream, const char *
     return accept_host_address(name, address);
 }
 
-const device_driver dnnb_cpu_driver = {.name = "CPU",
-                                       .isa = dnnb_isa,
-                                       .alignment = CACHE_LINE,
-                                       .count = count_cpus,
-                                       .open = do_nothing,
-                                       .synchronize = do_nothing,
-                                       .allocate = allocate_on_host,
-                                       .free = free_on_host,
-                                       .copy = copy_on_host,
-                                       .check_device_address = accept_device_address,
-                                       .check_host_address = accept_host_address};
+static const device_driver cpu_driver = {.name = "CPU",
+                                         .isa = dnnb_isa,
+                                         .alignment = CACHE_LINE,
+                                         .count = count_cpus,
+                                         .open = do_nothing,
+                                         .synchronize = do_nothing,
+                                         .allocate = allocate_on_host,
+                                         .free = free_on_host,
+                                         .copy = copy_on_host,
+                                         .check_device_address = accept_device_address,
+                                         .check_host_address = accept_host_address};
 
 static const device_driver *driver_of(dnnb_device_kind kind)
 {
     switch (kind) {
-    case DNNB_CPU: return &dnnb_cpu_driver;
+    case DNNB_CPU: return &cpu_driver;
     case DNNB_GPU: return &dnnb_gpu_driver;
     default: return NULL;
     }

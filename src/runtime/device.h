@@ -3,7 +3,6 @@
 #define DNNB_RUNTIME_DEVICE_H
 
 #include <dnnb/stream.h>
-#include <dnnb/tensor.h>
 
 typedef struct {
     dnnb_device_kind kind;
@@ -32,7 +31,6 @@ typedef struct {
     dnnb_status (*check_host_address)(const char *name, const void *address);
 } device_driver;
 
-extern const device_driver dnnb_cpu_driver;
 /* The build links one of src/cuda/driver.c and src/cuda/absent.c, which has only a name and a count. */
 extern const device_driver dnnb_gpu_driver;
 

@@ -38,7 +38,7 @@ static dnnb_status check_type(const argument *given)
 
 static bool is_unaligned(dnnb_input tensor)
 {
-    return tensor.desc && (uintptr_t)tensor.data & (uintptr_t)(dtype_bytes(tensor.desc->type) - 1);
+    return tensor.desc && !is_aligned_for(tensor.data, tensor.desc->type);
 }
 
 static dnnb_status check_alone(const argument *given)
