@@ -11,13 +11,23 @@ enum { HAS_VECTOR_MATMUL = 1 };
 enum { HAS_VECTOR_MATMUL = 0 };
 #endif
 
+static bool is_amd_avx2(void)
+{
+#if defined(__x86_64__)
+    const bool onednn_has_avx512 = (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core) == dnnl_cpu_isa_avx512_core;
+    return __builtin_cpu_is("amd") && strcmp(dnnb_isa(), "avx2") == 0 && !onednn_has_avx512;
+#else
+    return false;
+#endif
+}
+
 static void check_side(const trial *t, bool is_large)
 {
     note("ran %s", dnnb_stream_last_kernel(t->stream));
     if (t->route != DNNB_ROUTE_AUTO)
         CHECK_EQ(ran_on_onednn(t->stream), t->route == DNNB_ROUTE_ONEDNN);
     else if (!is_large || HAS_VECTOR_MATMUL)
-        CHECK_EQ(ran_on_onednn(t->stream), is_large);
+        CHECK_EQ(ran_on_onednn(t->stream), is_large && !is_amd_avx2());
 }
 
 static void check_layer(const trial *t, int64_t size, bool is_large)

@@ -20,7 +20,7 @@ static unsigned find_features(void)
     /* Every CPU with these two has F16C too. */
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
         return 0;
-    unsigned features = CPU_AVX2 | (has_avx_vnni() ? CPU_AVX2_VNNI : 0);
+    unsigned features = CPU_AVX2 | (has_avx_vnni() ? CPU_AVX2_VNNI : 0) | (__builtin_cpu_is("amd") ? CPU_AMD_AVX2 : 0);
     if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("avx512bw") ||
         !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl"))
         return features;

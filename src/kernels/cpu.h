@@ -9,7 +9,8 @@ enum {
     CPU_AVX2_VNNI = 1 << 1,
     CPU_AVX512 = 1 << 2, /* F, BW, DQ and VL */
     CPU_AVX512_VNNI = 1 << 3,
-    CPU_FAST_AVX512_BF16 = 1 << 4 /* it has the instructions, and they make more products in a cycle than f32's do */
+    CPU_FAST_AVX512_BF16 = 1 << 4, /* it has the instructions, and they make more products in a cycle than f32's do */
+    CPU_AMD_AVX2 = 1 << 5          /* no further instructions, but routes differ by the maker */
 };
 
 typedef struct {

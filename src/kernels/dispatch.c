@@ -113,6 +113,8 @@ static void choose(void)
             break;
     }
     unsigned usable = chosen.isa->features;
+    if (usable == CPU_AVX2)
+        usable |= chosen.cpu.features & CPU_AMD_AVX2;
     for (int kind = 0; kind < ARITHMETICS; kind++)
         chosen.microkernels[kind] = chosen.isa->microkernels[kind];
     chosen.microkernels[OPERANDS_BYTES_BY_S8] = chosen.microkernels[OPERANDS_BYTES_BY_U8] = chosen.isa->for_bytes;

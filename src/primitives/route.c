@@ -66,12 +66,14 @@ static bool onednn_keeps_up(platform on, const product *problem, const plain_mat
            min(min(m, n), k) >= rule->min_side && onednn_reads_well(rule, each->b);
 }
 
-/* With the same instructions as oneDNN, dnnb's narrow kernels lead it. Only oneDNN has AMX. */
+/* With the same instructions as oneDNN, dnnb's narrow kernels lead it, and on AMD's cores so does its AVX2 kernel for
+   f32, by 4 to 30% on Zen 3. Only oneDNN has AMX. */
 static bool own_kernel_leads(router by, dnnb_dtype type)
 {
     const bool has_bf16 = by.own_features & CPU_FAST_AVX512_BF16;
+    const bool is_amd_avx2 = (by.own_features & CPU_AMD_AVX2) && !platform_has(by.platform, HAS_AVX512);
     if (type == DNNB_F32)
-        return has_bf16 && by.math == DNNB_MATH_BF16;
+        return is_amd_avx2 || (has_bf16 && by.math == DNNB_MATH_BF16);
     if (platform_has(by.platform, HAS_AMX))
         return false;
     return type == DNNB_BF16 ? has_bf16 : type == DNNB_S8 && (by.own_features & CPU_AVX512_VNNI);

@@ -181,6 +181,7 @@ Test(microkernels, the_choice_follows_the_cpu)
 #if defined(__x86_64__)
     const bool uses_avx512 = strcmp(dnnb_isa(), "avx512") == 0;
     const bool gains_from_bf16 = uses_avx512 && __builtin_cpu_supports("avx512bf16") && !__builtin_cpu_is("intel");
+    CHECK_EQ((dnnb_cpu()->features & CPU_AMD_AVX2) != 0, strcmp(dnnb_isa(), "avx2") == 0 && __builtin_cpu_is("amd"));
     if (uses_avx512 && __builtin_cpu_supports("avx512vnni")) {
         CHECK_HAS(dnnb_microkernel(OPERANDS_BYTES_BY_S8)->name, "gemm_vnni");
         CHECK_HAS(dnnb_microkernel(OPERANDS_BYTES_BY_U8)->name, "gemm_vnni");

@@ -180,7 +180,10 @@ Test(route, a_product_stays_where_dnnb_has_the_same_instructions)
         {&AVX512_BF16, OWN_BF16, DNNB_MATH_DEFAULT, DNNB_BF16, false},
         {&AVX512_BF16, OWN_BF16, DNNB_MATH_DEFAULT, DNNB_S8, false},
         {&AVX512_VNNI, OWN_VNNI, DNNB_MATH_DEFAULT, DNNB_S8, false},
-        /* f32 stays only where it may be rounded, and gains from that. */
+        /* f32 stays on AMD's AVX2, unless a DNNB_MAX_ISA leaves oneDNN the wider vectors. */
+        {&AVX2, CPU_AVX2 | CPU_AMD_AVX2, DNNB_MATH_DEFAULT, DNNB_F32, false},
+        {&AVX512_BF16, CPU_AVX2 | CPU_AMD_AVX2, DNNB_MATH_DEFAULT, DNNB_F32, true},
+        /* Elsewhere it stays only where it may be rounded, and gains from that. */
         {&AVX512_BF16, OWN_BF16, DNNB_MATH_DEFAULT, DNNB_F32, true},
         {&AVX512_BF16, OWN_BF16, DNNB_MATH_BF16, DNNB_F32, false},
         {&AVX512_BF16, OWN_VNNI, DNNB_MATH_BF16, DNNB_F32, true},
