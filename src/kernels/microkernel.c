@@ -7,8 +7,8 @@
 #endif
 #if TERMS_PER_WORD == 4
 #include "kernels/loops/other_sign.h"
-#elif defined(WORDS_OF_F32)
-#include "kernels/loops/halves.h"
+#elif defined(WORDS_OF_F32) || defined(WORDS_OF_S16)
+#include "kernels/loops/few_rows.h"
 #endif
 
 /* A core has two vector multipliers. */
@@ -29,7 +29,7 @@ const microkernel MICROKERNEL = {
 #if TERMS_PER_WORD == 4
     .multiply = multiply_any_sign,
     .multiply_dots = multiply_dots_any_sign,
-#elif defined(WORDS_OF_F32)
+#elif defined(WORDS_OF_F32) || defined(WORDS_OF_S16)
     .multiply = multiply_or_convert,
     .multiply_dots = multiply_dots,
 #else

@@ -16,21 +16,24 @@ typedef struct {
 } prefetch_rows;
 
 /* c = alpha * a * b + beta * c, on blocks that fit in the caches. k and the strides count words. beta = 0 does not read
-   c. For integer sums alpha is 1, and beta is 0 or 1. At most one of b_halves, repeats, is_a_toggled and rounded_c is
-   set. */
+   c. For integer sums alpha is 1, and beta is 0 or 1. repeats and rounded_c each rule out the other, narrow_b and
+   is_b_toggled. */
 typedef struct {
     int64_t m, n, k;
     const void *a;
     int64_t a_row_stride, a_column_stride;
     panels b;
-    dnnb_dtype b_halves; /* 0, or for the f32 microkernel the type of a b that is a plane of halves, and m is at most
-                            MAX_ROWS_FOR_HALVES */
+    /* 0, or the type of a b that is a plane of halves for the f32 microkernel, or of bytes for theirs. Its stride
+       counts elements, and m is at most MAX_ROWS_FOR_NARROW_B. */
+    dnnb_dtype narrow_b;
+    int64_t terms; /* the rows of such a plane of bytes, whose last word may be short */
     plane c;
     double alpha, beta;
     /* After the first, so many more products of the same sizes, each these strides further on. */
     int64_t repeats, a_batch_stride, b_batch_stride, c_batch_stride;
-    bool is_a_toggled; /* a was packed with toggle, and the product is to be that of the bytes as they were */
-    const void *start; /* the byte microkernels' own: NULL, or a row of n from which all rows' sums start */
+    bool is_b_toggled;  /* b's bytes have the other sign than b_type, and unless narrow_b is set were packed with toggle
+                         */
+    const void *starts; /* the byte microkernels' own: NULL, or for each row the value from which its sums start */
     /* NULL, or for the bf16 microkernel rows of bf16 that get the result, rounded. c is then only read. */
     plane rounded_c;
 
@@ -39,7 +42,7 @@ typedef struct {
     bool prefetches_own_a; /* in next_a's place, for an a with contiguous rows that is not in L2 yet */
 } block_product;
 
-enum { MAX_DOT_COLUMNS = 32, MAX_ROWS_FOR_HALVES = 3 };
+enum { MAX_DOT_COLUMNS = 32, MAX_ROWS_FOR_NARROW_B = 3 };
 
 /* The same with b transposed, so that each element of c is the dot product of two contiguous rows. k and a's stride
    count terms, so a's rows need not be whole words. b's are, filled up with zeros. */
@@ -81,12 +84,12 @@ static inline int64_t words_for(const microkernel *kernel, int64_t terms)
     return (terms + kernel->terms_per_word - 1) >> __builtin_ctzll((unsigned long long)kernel->terms_per_word);
 }
 
-/* Whether multiply_dots converts an a of this type as it reads it: halves to f32, or bytes to the other sign. */
+/* Whether multiply_dots converts an a of this type as it reads it: halves to f32, or bytes to s16 or the other sign. */
 static inline bool dots_convert(const microkernel *kernel, dnnb_dtype type)
 {
     if (kernel->a_type == DNNB_F32)
         return dtype_is_half(type);
-    return dtype_is_byte(kernel->a_type) && dtype_is_byte(type);
+    return (kernel->a_type == TERM_S16 || dtype_is_byte(kernel->a_type)) && dtype_is_byte(type);
 }
 
 /* The first four are those of the arithmetics. */
@@ -96,7 +99,7 @@ typedef enum {
     OPERANDS_S32 = IN_S32,
     OPERANDS_S64 = IN_S64,
     OPERANDS_BF16,
-    OPERANDS_BYTES_BY_S8, /* a is s8 or u8 */
+    OPERANDS_BYTES_BY_S8, /* a is u8, though the microkernel takes either operand with the other sign too */
     OPERANDS_BYTES_BY_U8,
     OPERAND_KINDS
 } operand_kind;

@@ -76,6 +76,17 @@ static test_call draw_layer(dnnb_dtype (*operand_type)(void))
     return matmul_forward_call(options, x, w, random_output("y", result_type(x), SHAPE(m, n), options.beta));
 }
 
+/* One row against weights that lie as [k, n], and are converted in registers. The larger ones are streamed. */
+static test_call draw_one_row(dnnb_dtype (*operand_type)(void))
+{
+    const int64_t n = random_log_int(33, 900), k = one_in(8) ? random_int(1000, 2000) : random_log_int(1, 300);
+    tensor *x = random_input("x", operand_type(), SHAPE(1, k));
+    tensor *w = tensor_fill_random(tensor_new("w", operand_type(), SHAPE(k, n), ONE_OF(int, PACKED, PADDED)));
+    dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+    options.beta = random_beta();
+    return matmul_forward_call(options, x, w, random_output("y", result_type(x), SHAPE(1, n), options.beta));
+}
+
 /* Any shape, options and layouts, but mostly too large for gemm_small, which has no use for narrow operands. */
 static matmul_case draw_planned_matmul(call_size size)
 {
@@ -93,7 +104,7 @@ static matmul_case draw_planned_matmul(call_size size)
 
 static void check_products(dnnb_dtype (*operand_type)(void), const char *suffix)
 {
-    enum { RANDOM_CALLS = 240, LARGE_EVERY = 15, LAYERS = 80 };
+    enum { RANDOM_CALLS = 240, LARGE_EVERY = 15, LAYERS = 80, SINGLE_ROWS = 60 };
     tally seen = {.suffix = suffix};
     for (trial t = counted_trials(RANDOM_CALLS, DNNB_MATH_DEFAULT); trial_next(&t);) {
         const matmul_case m = draw_planned_matmul(t.seed % LARGE_EVERY ? SMALL_CALL : LARGE_CALL);
@@ -104,6 +115,10 @@ static void check_products(dnnb_dtype (*operand_type)(void), const char *suffix)
     }
     for (trial t = trials(LAYERS); trial_next(&t);) {
         const test_call call = draw_layer(operand_type);
+        check_and_count(&call, t.stream, &seen);
+    }
+    for (trial t = trials(SINGLE_ROWS); trial_next(&t);) {
+        const test_call call = draw_one_row(operand_type);
         check_and_count(&call, t.stream, &seen);
     }
     CHECK_THAT(seen.outer_products > RANDOM_CALLS / 3 && seen.dots > 0, "%d calls ran outer products, and %d dots",

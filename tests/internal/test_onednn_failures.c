@@ -4,6 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "kernels/cpu.h"
+
+#include "internal/pretence.h"
 #include "operations/matmul.h"
 #include "operations/softmax.h"
 #include "suite.h"
@@ -135,6 +138,7 @@ Test(onednn_failures, the_automatic_route_avoids_reference_code)
     } cases[] = {{"brg_matmul:any", DNNB_ROUTE_AUTO, true},
                  {"ref:any", DNNB_ROUTE_AUTO, false},
                  {"ref:any", DNNB_ROUTE_ONEDNN, true}};
+    pretend_to_lack(CPU_AMD_AVX2); /* which keeps every f32 product */
     for (int i = 0; i < COUNT(cases); i++) {
         dnnb_stream *stream = stream_new(cases[i].route, 3);
         mischief.name = cases[i].name;

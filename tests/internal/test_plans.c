@@ -1,32 +1,21 @@
-/* Plans of the product that a kernel's name does not show: packing that the team shares, and halves that are read in
+/* Plans of the product that a kernel's name does not show: packing that the team shares, and operands that are read in
    place. The linker lets these tests see each plan, and shrink the caches so that small products take several slabs. */
 #include "primitives/product/plan.h"
 
 #include "internal/harness.h"
+#include "internal/pretence.h"
 #include "operations/linear.h"
 #include "operations/matmul.h"
 #include "support/pool.h"
 
 static _Thread_local product_plan latest;
-static _Thread_local cpu_traits pretended;
 
 void __real_dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan);
-const cpu_traits *__real_dnnb_cpu(void);
 
 void __wrap_dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan)
 {
     __real_dnnb_plan_product(stream, problem, plan);
     latest = *plan;
-}
-
-const cpu_traits *__wrap_dnnb_cpu(void)
-{
-    return pretended.l2_bytes ? &pretended : __real_dnnb_cpu();
-}
-
-static void pretend_caches(int64_t l1_bytes, int64_t l2_bytes)
-{
-    pretended = (cpu_traits){.features = __real_dnnb_cpu()->features, .l1_bytes = l1_bytes, .l2_bytes = l2_bytes};
 }
 
 typedef enum { TALL, WIDE, SQUARE, DEEP, BATCHED, FORMS } product_form;
@@ -181,7 +170,49 @@ Test(plans, up_to_three_rows_read_halves_in_place)
         const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, x, w, y);
         check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
         const bool packs_w = latest.swapped ? latest.pack_a : latest.pack_b;
-        CHECK_EQ(packs_w, m > MAX_ROWS_FOR_HALVES && !has_dots);
+        CHECK_EQ(packs_w, m > MAX_ROWS_FOR_NARROW_B && !has_dots);
         CHECK(packs_w || latest.dots == has_dots);
+    }
+}
+
+/* The sums end in every part of a word, a pass and a block, and the rows in every part of a strip. */
+Test(plans, a_streamed_b_is_read_in_passes)
+{
+    const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_S8};
+    for (trial t = trials(8 * COUNT(types)); trial_next(&t);) {
+        pretend_caches(8 << 10, 16 << 10);
+        const dnnb_dtype type = types[t.seed % COUNT(types)];
+        const int64_t m = random_int(1, type == DNNB_F32 ? 12 : is_integer(type) ? 1 : MAX_ROWS_FOR_NARROW_B);
+        const int64_t n = random_int(300, 700), k = random_int(40, 1200);
+        tensor *x = factor("x", type, SHAPE(m, k));
+        tensor *w = tensor_fill_whole(tensor_new("w", type, SHAPE(k, n), ONE_OF(int, PACKED, PADDED)), -3, 3);
+        tensor *y =
+            tensor_fill_whole(tensor_new("y", is_integer(type) ? DNNB_S32 : DNNB_F32, SHAPE(m, n), PACKED), -3, 3);
+        dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+        options.beta = ONE_OF(double, 0, 1, -0.5);
+        const test_call call = matmul_forward_call(options, x, w, y);
+        check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
+        CHECK(latest.streams > 0 || (type == DNNB_BF16 && latest.microkernel->a_type == DNNB_BF16));
+    }
+}
+
+/* VNNI wants one factor of each sign, and a is not copied to make it so. */
+Test(plans, bytes_are_read_in_place_whatever_their_signs)
+{
+    enum { N = 301, K = 332 };
+    for (trial t = trials(2 * 2 * 3); trial_next(&t);) {
+        const int64_t m = t.seed / 4 % 3 == 0 ? 50 : 1;
+        const bool has_dots = t.seed / 4 % 3 == 1;
+        tensor *x = tensor_fill_random(tensor_new("x", t.seed % 2 ? DNNB_S8 : DNNB_U8, SHAPE(m, K), PACKED));
+        tensor *w = tensor_new("w", t.seed / 2 % 2 ? DNNB_S8 : DNNB_U8, SHAPE(K, N), has_dots ? TRANSPOSED : PACKED);
+        tensor *y = tensor_new("y", DNNB_S32, SHAPE(m, N), PACKED);
+        const test_call call =
+            matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, x, tensor_fill_random(w), y);
+        check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
+        CHECK_EQ(latest.dots, has_dots);
+        if (m == 1)
+            CHECK(has_dots ? !latest.pack_a : !latest.pack_b);
+        else
+            CHECK_EQ(latest.pack_a, latest.microkernel->a_type == TERM_S16);
     }
 }

@@ -4,15 +4,17 @@
 
 #include "kernels/loops/element.h"
 #include "kernels/loops/operands.h"
+#if defined(WORDS_OF_S16)
+#include "kernels/loops/pack.h"
+#endif
 
 /* Twelve sums, three rows of b and one of a fill 16 registers. A single column takes more rows, or each of its sums
    would wait for its own last step. */
 enum { DOT_ROWS = 4, DOT_COLUMNS = 3, LONE_DOT_ROWS = 8 };
 
-/* The shape of a tile, all of it constants. lane_type is that of what a lane reads from a: a half, or the work type for
-   a whole word. */
+/* The shape of a tile, all of it constants. a_type is that of a's terms: the microkernel's, or a narrower one. */
 typedef struct {
-    dnnb_dtype lane_type;
+    dnnb_dtype a_type;
     int rows, columns;
 } dot_shape;
 
@@ -20,7 +22,26 @@ enum { STEP_TERMS = LANES * TERMS_PER_WORD };
 
 INLINE int64_t term_bytes(dot_shape shape)
 {
-    return dtype_bytes(shape.lane_type) / TERMS_PER_WORD;
+    return shape.a_type == A_TYPE ? REAL_BYTES / TERMS_PER_WORD : dtype_bytes(shape.a_type);
+}
+
+INLINE const char *word_of_row(dot_shape shape, const void *row, int64_t at)
+{
+    return (const char *)row + at * TERMS_PER_WORD * term_bytes(shape);
+}
+
+/* So many terms of a row of a as words, and zeros. */
+INLINE vec read_terms(dot_shape shape, const void *from, int64_t terms)
+{
+    if (TERMS_PER_WORD == 1)
+        return get_lanes(shape.a_type, from, 1, terms);
+#if defined(WORDS_OF_S16)
+    if (shape.a_type != A_TYPE && terms == STEP_TERMS)
+        return words_of_line(shape.a_type, from);
+    if (shape.a_type != A_TYPE)
+        return words_of_line(shape.a_type, &(raw_vec){vload_bytes(from, terms)});
+#endif
+    return terms == STEP_TERMS ? vload(from) : vload_bytes(from, terms * term_bytes(shape));
 }
 
 /* So many terms, from a word on. */
@@ -34,9 +55,7 @@ INLINE void dot_step(dot_shape shape, const void *const *a, plane b, int64_t at,
         columns[j] = vload_some((const real *)b.data + j * b.stride + at, lanes);
     UNROLL
     for (int i = 0; i < shape.rows; i++) {
-        const void *from = element_at(shape.lane_type, a[i], at);
-        const vec words = TERMS_PER_WORD > 1 && terms < STEP_TERMS ? vload_bytes(from, terms * term_bytes(shape))
-                                                                   : get_lanes(shape.lane_type, from, 1, lanes);
+        const vec words = read_terms(shape, word_of_row(shape, a[i], at), terms);
         const vec row = TERMS_PER_WORD == 4 ? (vec)((vbits)words ^ toggle) : words;
         UNROLL
         for (int j = 0; j < shape.columns; j++)
@@ -66,7 +85,7 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
         UNROLL
         for (int i = 0; i < shape.rows; i++)
             if (shape.columns > 1)
-                prefetch((uintptr_t)element_at(shape.lane_type, a[i], at) + next_rows);
+                prefetch((uintptr_t)word_of_row(shape, a[i], at) + next_rows);
         dot_step(shape, a, b, at, STEP_TERMS, toggle, sums);
     }
     if (at * TERMS_PER_WORD < block->k)
@@ -88,11 +107,11 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
     }
 }
 
-INLINE void multiply_dots_as(dnnb_dtype lane_type, const block_dots *block)
+INLINE void multiply_dots_as(dnnb_dtype a_type, const block_dots *block)
 {
     if (block->n == 1) {
         for (int64_t row = 0; row < block->m; row += LONE_DOT_ROWS)
-            dot_tile(block, (dot_shape){lane_type, LONE_DOT_ROWS, 1}, row, 0);
+            dot_tile(block, (dot_shape){a_type, LONE_DOT_ROWS, 1}, row, 0);
         return;
     }
     for (int64_t row = 0; row < block->m; row += DOT_ROWS)
@@ -100,9 +119,9 @@ INLINE void multiply_dots_as(dnnb_dtype lane_type, const block_dots *block)
             const int64_t left = block->n - column;
             width = left == 2 || left == 4 ? 2 : DOT_COLUMNS;
             if (width == 2)
-                dot_tile(block, (dot_shape){lane_type, DOT_ROWS, 2}, row, column);
+                dot_tile(block, (dot_shape){a_type, DOT_ROWS, 2}, row, column);
             else
-                dot_tile(block, (dot_shape){lane_type, DOT_ROWS, DOT_COLUMNS}, row, column);
+                dot_tile(block, (dot_shape){a_type, DOT_ROWS, DOT_COLUMNS}, row, column);
         }
 }
 
@@ -112,8 +131,12 @@ static void multiply_dots(const block_dots *block)
         multiply_dots_as(DNNB_F16, block);
     else if (A_TYPE == DNNB_F32 && block->a_type == DNNB_BF16)
         multiply_dots_as(DNNB_BF16, block);
+    else if (A_TYPE == TERM_S16 && block->a_type == DNNB_S8)
+        multiply_dots_as(DNNB_S8, block);
+    else if (A_TYPE == TERM_S16 && block->a_type == DNNB_U8)
+        multiply_dots_as(DNNB_U8, block);
     else
-        multiply_dots_as(WORK_TYPE, block);
+        multiply_dots_as(A_TYPE, block);
 }
 
 #endif

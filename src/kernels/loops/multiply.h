@@ -100,9 +100,9 @@ INLINE void prefetch_some(prefetch_queue *queue)
         prefetch_burst(&queue->b);
 }
 
-INLINE vec first_sums(const block_product *block, int64_t column, int64_t lanes)
+INLINE vec first_sums(const block_product *block, int64_t row)
 {
-    return TERMS_PER_WORD == 4 && block->start ? vload_some((const real *)block->start + column, lanes) : (vec){0};
+    return TERMS_PER_WORD == 4 && block->starts ? vsplat(((const real *)block->starts)[row]) : (vec){0};
 }
 
 INLINE void add_outer_product(vec (*sums)[NR_VECTORS], const real *const *a, int64_t at, const real *b, int height,
@@ -144,7 +144,7 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         rows[i] = a + i * a_row;
         UNROLL
         for (int v = 0; v < vectors; v++)
-            sums[i][v] = first_sums(block, column + (int64_t)v * LANES, v == vectors - 1 ? last_lanes : LANES);
+            sums[i][v] = first_sums(block, row + i);
     }
     if (block->k >= MIN_STEPS_TO_PREFETCH_C) {
         UNROLL
@@ -223,7 +223,7 @@ static void multiply_one_row(const block_product *block, const update *how, int6
         vec sums[MR][NR_VECTORS];
         UNROLL
         for (int64_t v = 0; v < WIDTH / LANES; v++)
-            sums[v / NR_VECTORS][v % NR_VECTORS] = first_sums(&rest, v * LANES, LANES);
+            sums[v / NR_VECTORS][v % NR_VECTORS] = first_sums(block, row);
         for (int64_t left = rest.k; left > 0; left--, a += a_step, b += b_step) {
             UNROLL
             for (int panel = 0; panel < PANELS; panel++)
@@ -235,7 +235,6 @@ static void multiply_one_row(const block_product *block, const update *how, int6
             update_tile(&side_by_side, SCALE, c, sums, PANELS, NR_VECTORS, LANES);
         rest.b.data = (real *)rest.b.data + PANELS * panel_stride;
         rest.c.data = (real *)rest.c.data + WIDTH;
-        rest.start = rest.start ? (const real *)rest.start + WIDTH : NULL;
     }
     multiply_rows(&rest, how, row, ROLLED, 1, NULL);
 }
@@ -260,7 +259,8 @@ INLINE void multiply_tall(const block_product *block, const update *how, int64_t
     UNROLL
     for (int i = 0; i < MR; i++) {
         rows[i] = (const real *)block->a + (row + i) * block->a_row_stride;
-        upper[i][0] = lower[i][0] = first_sums(block, 0, lanes);
+        upper[i][0] = first_sums(block, row + i);
+        lower[i][0] = first_sums(block, row + MR + i);
     }
     int64_t left = block->k, at = 0;
     for (; left >= TALL_STEPS; left -= TALL_STEPS, at += TALL_STEPS * a_step) {

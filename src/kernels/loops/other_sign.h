@@ -1,50 +1,61 @@
-/* VNNI multiplies unsigned bytes by signed ones. If a has the same sign as b, its top bits are toggled, which adds 128
-   to an s8 or takes 128 from a u8. Every sum in a column is then off by what a row of toggled zeros gives, and that is
-   taken out again. All of this wraps, so the result is exact. */
+/* VNNI multiplies unsigned bytes by signed ones. Of two factors with one sign, one has its top bits toggled, which adds
+   128 to an s8 or takes 128 from a u8. Every sum is then off by the other factor's product with toggled zeros, and that
+   is taken out again. All of this wraps, so the result is exact.
+
+   Outer products toggle b, which is converted on its way anyhow, so a can stay where it lies. Dots toggle a as they
+   read it, since that leaves only b's few columns to be summed. */
 #ifndef DNNB_KERNELS_LOOPS_OTHER_SIGN_H
 #define DNNB_KERNELS_LOOPS_OTHER_SIGN_H
 
 #include "kernels/loops/dots.h"
-#include "kernels/loops/multiply.h"
+#include "kernels/loops/few_rows.h"
 
-static void multiply_any_sign(const block_product *block)
+typedef enum { LINE_OF_A, LINE_OF_B } line_kind;
+
+INLINE vec add_toggled_zeros(line_kind kind, vec words, vec sums)
 {
-    enum { MAX_COLUMNS = 1024 };
-    static const real toggled_zeros = SIGN_BITS;
-    if (!block->is_a_toggled) {
-        multiply(block);
-        return;
-    }
-    for (int64_t column = 0; column < block->n; column += MAX_COLUMNS) {
-        block_product part = *block;
-        part.n = min(MAX_COLUMNS, block->n - column);
-        part.b.data = (real *)block->b.data + column / NR * block->b.panel_stride;
-        part.c.data = (real *)block->c.data + column;
-
-        _Alignas(vec) real excess[MAX_COLUMNS];
-        multiply(&(block_product){
-            .m = 1, .n = part.n, .k = part.k, .a = &toggled_zeros, .b = part.b, .c = {excess, 0}, .alpha = 1});
-        for (int64_t at = 0; at < part.n; at += LANES)
-            vstore(excess + at, -vload_n(excess + at, min(LANES, part.n - at)));
-        part.start = excess;
-        multiply(&part);
-    }
+    return kind == LINE_OF_A ? vaccumulate(words, vsplat(SIGN_BITS), sums)
+                             : vaccumulate(vsplat(SIGN_BITS), words, sums);
 }
 
-static real dot_with_toggled_zeros(const real *b, int64_t words)
+INLINE real dot_with_toggled_zeros(line_kind kind, const real *line, int64_t words)
 {
     vec sums = {0};
-    for (int64_t at = 0; at < words; at += LANES)
-        sums = vaccumulate(vsplat(SIGN_BITS), vload_n(b + at, min(LANES, words - at)), sums);
+    int64_t at = 0;
+    for (; at + LANES <= words; at += LANES)
+        sums += add_toggled_zeros(kind, vload(line + at), (vec){0}); /* so that no product waits for the one before */
+    if (at < words)
+        sums = add_toggled_zeros(kind, vload_n(line + at, words - at), sums);
     return vreduce(sums, vadd);
+}
+
+/* The rows of a narrow a are contiguous. */
+static void multiply_any_sign(const block_product *block)
+{
+    enum { MAX_ROWS = 16 * MR };
+    if (!block->is_b_toggled) {
+        multiply_or_convert(block);
+        return;
+    }
+    for (int64_t first = 0; first < block->m; first += MAX_ROWS) {
+        real starts[MAX_ROWS];
+        block_product part = *block;
+        part.m = min(MAX_ROWS, block->m - first);
+        part.a = (const real *)block->a + first * block->a_row_stride;
+        part.c.data = (real *)block->c.data + first * block->c.stride;
+        part.starts = starts;
+        for (int64_t row = 0; row < part.m; row++)
+            starts[row] = -dot_with_toggled_zeros(LINE_OF_A, (const real *)part.a + row * part.a_row_stride, part.k);
+        multiply_or_convert(&part);
+    }
 }
 
 static void multiply_dots_any_sign(const block_dots *block)
 {
     multiply_dots(block);
     for (int64_t column = 0; column < block->n && block->a_type != A_TYPE; column++) {
-        const real excess = dot_with_toggled_zeros((const real *)block->b.data + column * block->b.stride,
-                                                   ceil_div(block->k, TERMS_PER_WORD));
+        const real *b = (const real *)block->b.data + column * block->b.stride;
+        const real excess = dot_with_toggled_zeros(LINE_OF_B, b, ceil_div(block->k, TERMS_PER_WORD));
         real *c = (real *)block->c + column * block->c_column_stride;
         for (int64_t row = 0; row < block->m; row++)
             c[row * block->c_row_stride] -= excess;

@@ -17,8 +17,6 @@ typedef uint16_t packed_term;
 typedef uint8_t packed_term;
 #endif
 
-#define TERMS_OF(type) __attribute__((vector_size(VECTOR_TERMS * sizeof(type)))) type
-
 /* Room for VECTOR_TERMS elements of any type that is packed, and a vector after any LANES of them. */
 typedef union {
     vec vectors[TERMS_PER_WORD];
@@ -56,12 +54,8 @@ INLINE vec words_of_line(dnnb_dtype type, const void *from)
 #if FLOATING
     return vbf16_in_order(vload(from), vload((const real *)from + LANES));
 #else
-    if (dtype_bytes(type) == 1) {
-        TERMS_OF(int8_t) bytes;
-        memcpy(&bytes, from, sizeof bytes);
-        return type == DNNB_S8 ? (vec) __builtin_convertvector(bytes, TERMS_OF(packed_term))
-                               : (vec) __builtin_convertvector((TERMS_OF(uint8_t))bytes, TERMS_OF(packed_term));
-    }
+    if (dtype_bytes(type) == 1)
+        return vload_widening(from, type == DNNB_S8);
     _Alignas(vec) packed_term narrowed[VECTOR_TERMS];
     UNROLL
     for (int64_t first = 0; first < VECTOR_TERMS; first += LANES) {
@@ -82,6 +76,9 @@ INLINE vec words_of_lines(dnnb_dtype type, const void *from, int64_t term_stride
 #elif TERMS_PER_WORD == 4
     if (dtype_bytes(type) == 1)
         return vinterleave_bytes(from, term_stride);
+#else
+    if (dtype_bytes(type) == 1)
+        return vinterleave_widening(from, term_stride, type == DNNB_S8);
 #endif
     vbits words = {0};
     UNROLL

@@ -49,6 +49,26 @@ INLINE vec vdot_s16(vec a, vec b, vec sum)
     return sum;
 }
 
+INLINE __m128i pairs_of_bytes(const uint8_t *from, int64_t row_stride)
+{
+    return _mm_unpacklo_epi8(_mm_loadu_si64(from), _mm_loadu_si64(from + row_stride));
+}
+
+INLINE vec widened_to_s16(__m128i bytes, bool is_signed)
+{
+    return (vec)(is_signed ? _mm256_cvtepi8_epi16(bytes) : _mm256_cvtepu8_epi16(bytes));
+}
+
+#define vload_widening(from, is_signed) widened_to_s16(_mm_loadu_si128((const __m128i *)(from)), is_signed)
+#define vinterleave_widening(from, row_stride, is_signed) widened_to_s16(pairs_of_bytes(from, row_stride), is_signed)
+
+#define vinterleave_bytes vinterleave_bytes
+INLINE vec vinterleave_bytes(const uint8_t *from, int64_t row_stride)
+{
+    const __m128i upper = pairs_of_bytes(from, row_stride), lower = pairs_of_bytes(from + 2 * row_stride, row_stride);
+    return (vec)_mm256_set_m128i(_mm_unpackhi_epi16(upper, lower), _mm_unpacklo_epi16(upper, lower));
+}
+
 #ifdef __AVXVNNI__
 #define vdot_u8_s8 vdot_u8_s8
 INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
@@ -61,12 +81,28 @@ INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
 
 #define vload_n(from, count) ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)vfirst(count)))
 
-/* In pieces of 16, 8 and 4 bytes, since a masked store takes dozens of cycles on AMD's cores. */
-#define vstore_n vstore_n
-INLINE void vstore_n(real *to, vec value, int64_t count)
+/* A mask covers whole groups of four, and the last few bytes are fetched alone. */
+#define vload_bytes vload_bytes
+INLINE vec vload_bytes(const void *from, int64_t bytes)
 {
-    const int64_t bytes = count * REAL_BYTES;
-    char *at = (char *)to;
+    const __m256i group = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7), groups = _mm256_set1_epi32((int)(bytes >> 2));
+    const __m256i whole = _mm256_maskload_epi32(from, _mm256_cmpgt_epi32(groups, group));
+    if (!(bytes & 3))
+        return (vec)whole;
+    const uint8_t *end = (const uint8_t *)from + bytes;
+    int rest = bytes & 1 ? end[-1] : 0;
+    if (bytes & 2) {
+        uint16_t pair = 0;
+        memcpy(&pair, end - (bytes & 3), sizeof pair);
+        rest = rest << 16 | pair;
+    }
+    return (vec)(whole | (_mm256_set1_epi32(rest) & _mm256_cmpeq_epi32(groups, group)));
+}
+
+/* In pieces of 16, 8, 4, 2 and 1, since a masked store takes dozens of cycles on AMD's cores. */
+INLINE void vstore_bytes(void *to, vec value, int64_t bytes)
+{
+    char *at = to;
     __m128i piece = _mm256_castsi256_si128((__m256i)value);
     if (bytes == VEC_BYTES) {
         vstore(to, value);
@@ -82,11 +118,17 @@ INLINE void vstore_n(real *to, vec value, int64_t count)
         piece = _mm_unpackhi_epi64(piece, piece);
         at += 8;
     }
-    if (bytes & 4) {
-        const int32_t last = _mm_cvtsi128_si32(piece);
-        memcpy(at, &last, sizeof last);
-    }
+    uint64_t rest = (uint64_t)_mm_cvtsi128_si64(piece);
+    UNROLL
+    for (int size = 4; size > 0; size /= 2)
+        if (bytes & size) {
+            memcpy(at, &rest, (size_t)size);
+            rest >>= 8 * size;
+            at += size;
+        }
 }
+
+#define vstore_n(to, value, count) vstore_bytes(to, value, (count)*REAL_BYTES)
 
 #if REAL_BYTES == 4
 #define vload_s8(from) ((vmask)_mm256_cvtepi8_epi32(_mm_loadu_si64(from)))

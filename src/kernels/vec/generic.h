@@ -338,6 +338,26 @@ INLINE vec vbf16_in_order(vec a, vec b)
 }
 #endif
 
+/* Bytes widened to s16, two in each word: consecutive ones, or byte i of each of two rows in word i. */
+#if !defined(vload_widening) && defined(ARITHMETIC_S32)
+#define PAIRS_OF(type) __attribute__((vector_size(2 * LANES * sizeof(type)))) type
+
+INLINE vec vload_widening(const uint8_t *from, bool is_signed)
+{
+    PAIRS_OF(int8_t) bytes;
+    memcpy(&bytes, from, sizeof bytes);
+    return is_signed ? (vec) __builtin_convertvector(bytes, PAIRS_OF(uint16_t))
+                     : (vec) __builtin_convertvector((PAIRS_OF(uint8_t))bytes, PAIRS_OF(uint16_t));
+}
+
+INLINE vec vinterleave_widening(const uint8_t *from, int64_t row_stride, bool is_signed)
+{
+    if (!is_signed)
+        return (vec)vload_u8(from) | (vec)vload_u8(from + row_stride) << 16;
+    return ((vec)vload_s8((const int8_t *)from) & 0xffff) | (vec)vload_s8((const int8_t *)from + row_stride) << 16;
+}
+#endif
+
 /* Word i has byte i of each of four rows. */
 #if !defined(vinterleave_bytes) && defined(ARITHMETIC_S32)
 INLINE vec vinterleave_bytes(const uint8_t *from, int64_t row_stride)

@@ -79,7 +79,7 @@ packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, ran
 {
     const attention *problem = self->problem;
     *may_leak = false;
-    if (problem->rows <= MAX_ROWS_FOR_HALVES && keys.end <= problem->diagonal)
+    if (problem->rows <= MAX_ROWS_FOR_NARROW_B && keys.end <= problem->diagonal)
         return unpacked(self, from, keys, true, buffer);
     const packed_factor packed = dnnb_attention_pack(self, problem->for_weights, from, keys, buffer);
     *may_leak = keys.end > problem->diagonal && !is_finite(packed, length(keys), from->columns.size);
@@ -157,7 +157,7 @@ void dnnb_attention_weigh(const worker *self, int64_t rows, int64_t keys, int64_
                                       .a_row_stride = weights.stride,
                                       .a_column_stride = 1,
                                       .b = b.words,
-                                      .b_halves = b.type != kernel->b_type ? b.type : 0,
+                                      .narrow_b = b.type != kernel->b_type ? b.type : 0,
                                       .c = c,
                                       .alpha = 1,
                                       .beta = 1});

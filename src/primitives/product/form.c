@@ -53,10 +53,14 @@ static bool reads_type_of_a(const product_plan *plan, dnnb_dtype type)
     return type == plan->microkernel->a_type || (plan->dots && dots_convert(plan->microkernel, type));
 }
 
-static bool reads_type_of_b(const product_plan *plan, dnnb_dtype type)
+/* Whether the microkernel can make its words of b in registers. It does so again for each row of a, which for bytes
+   takes as long as packing them from the second row on. */
+static bool converts_b(const product_plan *plan, dnnb_dtype type)
 {
-    const bool converts = plan->microkernel->b_type == DNNB_F32 && !plan->dots && plan->m <= MAX_ROWS_FOR_HALVES;
-    return type == plan->microkernel->b_type || (converts && dtype_is_half(type));
+    if (plan->dots || plan->m > MAX_ROWS_FOR_NARROW_B)
+        return false;
+    return dtype_is_byte(type) ? plan->m == 1 && product_is_of_bytes(plan->problem)
+                               : dtype_is_half(type) && plan->microkernel->b_type == DNNB_F32;
 }
 
 /* Whether the microkernel can read the rows of a narrow a as they lie. Outer products need them to be whole words. */
@@ -131,9 +135,9 @@ static int64_t room_for_line(const product_plan *plan, const nest *index)
     return min(stride & -stride, CACHE_WAY_BYTES);
 }
 
-static bool vector_is_a_line(const product_plan *plan)
+static bool vector_is_a_line(const kernel_table *kernels)
 {
-    return plan->kernels->lanes * plan->kernels->bytes == CACHE_LINE;
+    return kernels->lanes * kernels->bytes == CACHE_LINE;
 }
 
 /* Packing a b with contiguous rows pays through alignment and fewer conflicts in L2, but only over many rows of a. */
@@ -141,10 +145,11 @@ static bool is_worth_packing_b(const product_plan *plan, matrix b, int64_t l1_by
 {
     if (plan->m <= MAX_STREAMING_ROWS || fits_in_l1(plan, b, l1_bytes))
         return false;
-    if (vector_is_a_line(plan) && plan->m <= MAX_ROWS_FOR_ANY_UNPACKED_B)
+    if (vector_is_a_line(plan->kernels) && plan->m <= MAX_ROWS_FOR_ANY_UNPACKED_B)
         return false;
     const int64_t room = room_for_line(plan, b.rows);
-    const bool loads_whole_lines = vector_is_a_line(plan) && room >= CACHE_LINE && (uintptr_t)b.data % CACHE_LINE == 0;
+    const bool loads_whole_lines =
+        vector_is_a_line(plan->kernels) && room >= CACHE_LINE && (uintptr_t)b.data % CACHE_LINE == 0;
     const bool stays_in_l2 = min(plan->k, TYPICAL_KC) * room < dnnb_cpu()->l2_bytes / 2;
     return plan->m > MAX_ROWS_FOR_UNPACKED_B || !loads_whole_lines || !stays_in_l2;
 }
@@ -179,11 +184,12 @@ static double try_form(product_plan *plan, int64_t l1_bytes)
     plan->n = operands.c.columns->size;
     if (plan->microkernel->terms_per_word == 1) {
         plan->pack_a = !reads_type_of_a(plan, operands.a.type) || !has_few_runs(operands.a, MIN_ROW_RUN, MIN_TERM_RUN);
-        plan->pack_b =
-            !reads_type_of_b(plan, operands.b.type) || !has_few_runs(operands.b, MIN_TERM_RUN, MIN_COLUMN_RUN);
+        plan->pack_b = (operands.b.type != plan->microkernel->b_type && !converts_b(plan, operands.b.type)) ||
+                       !has_few_runs(operands.b, MIN_TERM_RUN, MIN_COLUMN_RUN);
     } else {
         plan->pack_a = !holds_words(plan, operands.a);
-        plan->pack_b = true;
+        plan->pack_b = !converts_b(plan, operands.b.type) || operands.b.rows->depth > 1 ||
+                       !has_long_runs(operands.b.columns, MIN_COLUMN_RUN);
     }
     plan->buffer_c =
         !can_sum_in_c(plan) || operands.c.type != work_type || !has_few_runs(operands.c, MIN_ROW_RUN, MIN_COLUMN_RUN);
@@ -195,20 +201,20 @@ static double try_form(product_plan *plan, int64_t l1_bytes)
     return cycles + (plan->buffer_c ? packing_cycles(plan, operands.c) : 0);
 }
 
-static bool dots_are_worth_trying(const product_plan *plan)
+static bool dots_are_worth_trying(const product_plan *plan, const kernel_table *kernels, bool swapped)
 {
     const view *c = &plan->problem->c;
-    const int64_t n = plan->swapped ? c->rows.size : c->columns.size;
-    const int64_t lanes = plan->kernels->lanes;
+    const int64_t n = swapped ? c->rows.size : c->columns.size;
+    const int64_t lanes = kernels->lanes;
     /* With vectors of a whole cache line, the tall tile of outer products is the faster from half a vector on. */
-    const int64_t most_columns = vector_is_a_line(plan) ? lanes / 2 : MAX_DOT_COLUMNS;
+    const int64_t most_columns = vector_is_a_line(kernels) ? lanes / 2 : MAX_DOT_COLUMNS;
     return n <= most_columns && plan->k >= 2 * lanes;
 }
 
-bool dnnb_toggles_a(const product_plan *plan)
+bool dnnb_toggles_b(const product_plan *plan)
 {
-    const dnnb_dtype given = plan->swapped ? plan->problem->b.type : plan->problem->a.type;
-    return dtype_is_byte(plan->microkernel->a_type) && given != plan->microkernel->a_type;
+    const dnnb_dtype given = plan->swapped ? plan->problem->a.type : plan->problem->b.type;
+    return dtype_is_byte(plan->microkernel->b_type) && given != plan->microkernel->b_type;
 }
 
 const microkernel *dnnb_bf16_microkernel_for(const product *problem, dnnb_math math)
@@ -218,13 +224,15 @@ const microkernel *dnnb_bf16_microkernel_for(const product *problem, dnnb_math m
     return may ? dnnb_microkernel(OPERANDS_BF16) : NULL;
 }
 
-/* The microkernel that can always be used. That for bytes depends on the sign of the operand that ends up as b. */
-static const microkernel *usual_microkernel(const product *problem, bool swapped)
+/* The microkernel that can always be used. That for bytes suits the operand that keeps its sign: for dots b, and
+   otherwise a. */
+static const microkernel *usual_microkernel(const product *problem, bool swapped, bool dots)
 {
     if (!product_is_of_bytes(problem))
         return dnnb_microkernel((operand_kind)dnnb_product_arithmetic(problem));
-    const dnnb_dtype b = swapped ? problem->a.type : problem->b.type;
-    return dnnb_microkernel(b == DNNB_S8 ? OPERANDS_BYTES_BY_S8 : OPERANDS_BYTES_BY_U8);
+    const dnnb_dtype a = swapped ? problem->b.type : problem->a.type, b = swapped ? problem->a.type : problem->b.type;
+    const bool by_s8 = dots ? b == DNNB_S8 : a == DNNB_U8;
+    return dnnb_microkernel(by_s8 ? OPERANDS_BYTES_BY_S8 : OPERANDS_BYTES_BY_U8);
 }
 
 /* The best plan so far, and its cycles. */
@@ -233,19 +241,19 @@ typedef struct {
     double cycles;
 } ranking;
 
-static void try_microkernel(ranking *best, const microkernel *kernel, bool swapped)
+static void try_microkernel(ranking *best, const microkernel *kernel, bool swapped, bool dots)
 {
+    if (dots && !dots_are_worth_trying(best->plan, kernel->sums, swapped))
+        return;
     product_plan trial = *best->plan;
     trial.microkernel = kernel;
     trial.kernels = kernel->sums;
     trial.swapped = swapped;
-    for (int dots = 0; dots <= dots_are_worth_trying(&trial); dots++) {
-        trial.dots = dots;
-        const double cycles = try_form(&trial, dnnb_cpu()->l1_bytes);
-        if (cycles < best->cycles) {
-            best->cycles = cycles;
-            *best->plan = trial;
-        }
+    trial.dots = dots;
+    const double cycles = try_form(&trial, dnnb_cpu()->l1_bytes);
+    if (cycles < best->cycles) {
+        best->cycles = cycles;
+        *best->plan = trial;
     }
 }
 
@@ -254,9 +262,10 @@ void dnnb_choose_form(product_plan *plan, dnnb_math math)
     const microkernel *for_bf16 = dnnb_bf16_microkernel_for(plan->problem, math);
     ranking best = {plan, INFINITY};
     for (int swapped = 0; swapped <= 1; swapped++) {
-        try_microkernel(&best, usual_microkernel(plan->problem, swapped), swapped);
-        if (for_bf16)
-            try_microkernel(&best, for_bf16, swapped);
+        for (int dots = 0; dots <= 1; dots++)
+            try_microkernel(&best, usual_microkernel(plan->problem, swapped, dots), swapped, dots);
+        for (int dots = 0; dots <= 1 && for_bf16; dots++)
+            try_microkernel(&best, for_bf16, swapped, dots);
     }
 }
 

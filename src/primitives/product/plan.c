@@ -28,6 +28,10 @@ enum {
     TASKS_PER_THREAD = 16,
     /* Rows of a streamed b for each MR rows of a. More are too many streams for the prefetchers. */
     STREAMING_TERMS = 8,
+    /* And at most, for one that is read where it lies. With 32, rows of a power of two evict each other. */
+    MAX_STREAMS = 16,
+    /* Setting up a block for each pass over such a b took a fifth of the time of one row. */
+    PASSES_IN_KC = 32,
     /* MC is a multiple of the rows of both kernels' usual tiles: 6 for outer products and 4 for dots. */
     MC_UNIT = 12,
     MAX_MC = 96,
@@ -187,6 +191,10 @@ static void choose_blocks(product_plan *plan)
                                 (double)cpu->l2_bytes / (double)kernels->bytes};
     const int64_t most_terms = most_words_in_kc(plan, caches) * plan->microkernel->terms_per_word;
     plan->kc = even_piece(longest_part(plan), most_terms, kernels->lanes * plan->microkernel->terms_per_word);
+    if (dnnb_streams_b(plan) && !plan->pack_b) {
+        plan->streams = min(plan->kc, MAX_STREAMS);
+        plan->kc = min(longest_part(plan), PASSES_IN_KC * plan->streams);
+    }
 
     const int64_t kc_words = words_for(plan->microkernel, plan->kc);
     plan->nc = even_piece(plan->tile_n, words_in(caches.l2, L2_SHARE_OF_B) / kc_words, kernels->nr);

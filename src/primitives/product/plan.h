@@ -9,7 +9,7 @@
                    after the last terms, write the MC x NC block back
 
    Two forms suit thin products. With dots, b's few columns are packed as rows, and the kernel takes each element of c
-   as a dot product. With a streamed b, KC is a few terms, and b is read once, row after row.
+   as a dot product. A streamed b is read once, a few of its rows at a time.
 
    Where many tiles would each pack the same rows of a or columns of b, the team shares them. The sum is then cut into
    slabs. For each slab, the whole team packs it, meets, and runs its tiles through it.
@@ -46,6 +46,7 @@ typedef struct {
 
     /* For the caches. */
     int64_t kc, nc, mc;
+    int64_t streams; /* 0, or for a streamed b that is not packed, how many of a block's rows are read side by side */
 } product_plan;
 
 void dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan);
@@ -53,8 +54,8 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
 /* The first step of that: chooses the form and the microkernel, for a plan that has its problem and k. */
 void dnnb_choose_form(product_plan *plan, dnnb_math math);
 
-/* Whether a holds bytes of the other sign than the microkernel takes. */
-bool dnnb_toggles_a(const product_plan *plan);
+/* Whether b holds bytes of the other sign than the microkernel takes. For dots, only a ever does. */
+bool dnnb_toggles_b(const product_plan *plan);
 
 /* Whether b is read where it lies, a few of its rows at a time, past an a with too few rows to repay packing it. */
 bool dnnb_streams_b(const product_plan *plan);

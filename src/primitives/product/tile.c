@@ -11,15 +11,15 @@ static window lines_by_terms(range lines, range terms)
     return (window){lines.begin, terms.begin, length(lines), length(terms)};
 }
 
-/* Dots toggle a's signs as they read them. */
 void dnnb_pack_a(const product_plan *plan, matrix a, range rows, range terms, panels to)
 {
-    dnnb_pack(plan->microkernel, a, lines_by_terms(rows, terms), TERMS_ALONG, !plan->dots && dnnb_toggles_a(plan), to);
+    dnnb_pack(plan->microkernel, a, lines_by_terms(rows, terms), TERMS_ALONG, false, to);
 }
 
 void dnnb_pack_b(const product_plan *plan, matrix b, range columns, range terms, panels to)
 {
-    dnnb_pack(plan->microkernel, transposed(b), lines_by_terms(columns, terms), order_of_b(plan), false, to);
+    dnnb_pack(plan->microkernel, transposed(b), lines_by_terms(columns, terms), order_of_b(plan), dnnb_toggles_b(plan),
+              to);
 }
 
 /* The current terms of a shared operand, from one of its lines on. */
@@ -47,7 +47,7 @@ static strided_block block_of_a(const tile_task *task, range rows, bool is_first
     if (is_first_use && !plan->shares_a)
         dnnb_pack_a(plan, a, rows, task->kc_terms, packed);
     return (strided_block){.data = packed.data,
-                           .type = dnnb_toggles_a(plan) ? a.type : plan->microkernel->a_type,
+                           .type = dtype_is_byte(plan->microkernel->a_type) ? a.type : plan->microkernel->a_type,
                            .row_stride = packed.stride,
                            .column_stride = 1};
 }
@@ -120,6 +120,28 @@ typedef struct {
     prefetch_rows a, b;
 } next_blocks;
 
+/* Each pass adds a few rows of b to c, and prefetches the next few. */
+static void multiply_in_passes(const tile_task *task, block_product pass)
+{
+    const product_plan *plan = task->plan;
+    const dnnb_dtype b_type = task->operands.b.type;
+    const int64_t bytes = dtype_bytes(b_type);
+    for (int64_t left = pass.terms; left > 0; left -= plan->streams) {
+        void *next_rows = advance(pass.b.data, min(plan->streams, left - 1) * pass.b.stride, b_type);
+        pass.terms = min(plan->streams, left);
+        pass.k = words_for(plan->microkernel, pass.terms);
+        pass.next_b = (prefetch_rows){.first = (uintptr_t)next_rows,
+                                      .rows = plan->streams,
+                                      .row_bytes = pass.n * bytes,
+                                      .stride = pass.b.stride * bytes};
+        plan->microkernel->multiply(&pass);
+        if (left > plan->streams)
+            pass.a = advance(pass.a, pass.k * pass.a_column_stride, plan->kernels->type);
+        pass.b.data = next_rows;
+        pass.beta = 1;
+    }
+}
+
 static void multiply_block(const tile_task *task, window place, strided_block a, panels b, next_blocks next)
 {
     const product_plan *plan = task->plan;
@@ -127,7 +149,7 @@ static void multiply_block(const tile_task *task, window place, strided_block a,
     const double alpha = dtype_is_floating(sums.type) ? plan->problem->alpha : 1;
     const bool is_complete = task->kc_terms.end == task->terms.end && plan->parts == 1 && !plan->widens;
     const plane rounded = is_complete ? rounded_c(task, place) : (plane){0};
-    if (plan->dots)
+    if (plan->dots) {
         plan->microkernel->multiply_dots(&(block_dots){.m = place.rows,
                                                        .n = place.columns,
                                                        .k = length(task->kc_terms),
@@ -139,8 +161,8 @@ static void multiply_block(const tile_task *task, window place, strided_block a,
                                                        .alpha = alpha,
                                                        .beta = beta_for(task),
                                                        .a_type = a.type});
-    else
-        plan->microkernel->multiply(&(block_product){
+    } else {
+        const block_product block = {
             .m = place.rows,
             .n = place.columns,
             .k = kc_words(task),
@@ -148,15 +170,21 @@ static void multiply_block(const tile_task *task, window place, strided_block a,
             .a_row_stride = a.row_stride,
             .a_column_stride = a.column_stride,
             .b = b,
-            .b_halves = !plan->pack_b && dtype_is_half(task->operands.b.type) ? task->operands.b.type : 0,
+            .narrow_b = !plan->pack_b && task->operands.b.type != sums.type ? task->operands.b.type : 0,
+            .terms = length(task->kc_terms),
             .c = {sums.data, sums.row_stride},
             .alpha = alpha,
             .beta = beta_for(task),
-            .is_a_toggled = dnnb_toggles_a(plan),
+            .is_b_toggled = dnnb_toggles_b(plan),
             .rounded_c = rounded,
             .next_a = next.a,
             .next_b = next.b,
-            .prefetches_own_a = !packs_own_a(plan) && a.column_stride == 1});
+            .prefetches_own_a = !packs_own_a(plan) && a.column_stride == 1};
+        if (plan->streams)
+            multiply_in_passes(task, block);
+        else
+            plan->microkernel->multiply(&block);
+    }
     if (is_complete && !rounded.data && (plan->buffer_c || product_edits_sums(plan->problem)))
         dnnb_write_back(plan, task->batch, task->operands.c, place, sums);
 }
