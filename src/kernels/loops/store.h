@@ -38,8 +38,11 @@ INLINE void store_rows_as(dnnb_dtype type, strided_block to, plane from, blend b
         void *target = element_at(type, to.data, row * to.row_stride);
         int64_t column = 0;
         for (; column + 2L * LANES <= to.columns && to.column_stride == 1 && unblended; column += 2L * LANES) {
-            narrow(type, element_at(type, target, column), vload(source + column));
-            narrow(type, element_at(type, target, column + LANES), vload(source + column + LANES));
+            const vec first = vload(source + column), second = vload(source + column + LANES);
+            if (type == DNNB_BF16 && vstore_bf16_through_f32(element_at(type, target, column), first, second))
+                continue;
+            narrow(type, element_at(type, target, column), first);
+            narrow(type, element_at(type, target, column + LANES), second);
         }
         for (; column + 4L * LANES <= to.columns && to.column_stride == 1 && reads_old; column += 4L * LANES) {
             UNROLL

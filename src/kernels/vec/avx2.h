@@ -130,6 +130,22 @@ INLINE void vstore_bytes(void *to, vec value, int64_t bytes)
 
 #define vstore_n(to, value, count) vstore_bytes(to, value, (count)*REAL_BYTES)
 
+#if defined(ARITHMETIC_F64)
+#define vstore_bf16_through_f32 vstore_bf16_through_f32
+INLINE bool vstore_bf16_through_f32(stored_half *to, vec first, vec second)
+{
+    const __m256 singles = _mm256_set_m128(_mm256_cvtpd_ps(second), _mm256_cvtpd_ps(first));
+    const __m256i raised = _mm256_add_epi32((__m256i)singles, _mm256_set1_epi32(0x8000));
+    const __m256i is_tie = _mm256_cmpeq_epi32(_mm256_slli_epi32(raised, 16), _mm256_setzero_si256());
+    if (_mm256_movemask_ps(_mm256_or_ps((__m256)is_tie, _mm256_cmp_ps(singles, singles, _CMP_UNORD_Q))))
+        return false;
+    const __m256i halves = _mm256_srli_epi32(raised, 16);
+    _mm_storeu_si128((__m128i *)to,
+                     _mm_packus_epi32(_mm256_castsi256_si128(halves), _mm256_extracti128_si256(halves, 1)));
+    return true;
+}
+#endif
+
 #if REAL_BYTES == 4
 #define vload_s8(from) ((vmask)_mm256_cvtepi8_epi32(_mm_loadu_si64(from)))
 #define vload_u8(from) ((vmask)_mm256_cvtepu8_epi32(_mm_loadu_si64(from)))

@@ -184,6 +184,12 @@ OUT_OF_LINE void vstore_f16(stored_half *to, vec value)
 }
 #endif
 
+/* Rounding f64 to f32 and then to bf16 equals rounding once, unless the f32 is a tie. An instruction set that gains
+   from this stores two vectors so, if they have no tie and no NaN, and tells whether it did. */
+#ifndef vstore_bf16_through_f32
+#define vstore_bf16_through_f32(to, first, second) false
+#endif
+
 /* Picks lanes by constant numbers, which count through a and then b. */
 #ifdef __clang__
 #define VSHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
