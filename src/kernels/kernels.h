@@ -184,8 +184,10 @@ typedef struct {
     void (*layer_norm)(const row_tile *tile, const row_norms *norms, bool affine);
     /* out = scale * (g - trend(in[0])), where g is in[1], or if weighted, in[1] * in[2]. */
     void (*layer_norm_gradient)(const row_tile *tile, const row_norms *trends, const row_total *scales, bool weighted);
-    /* For each term, adds the rows' norm(in[0]) * in[1] to dweight and their in[1] to dbias. */
-    void (*layer_norm_parameter_sums)(const row_tile *tile, const row_norms *norms, double *dweight, double *dbias);
+    /* For each term, adds the rows' norm(in[0]) * in[1] to dweight and their in[1] to dbias. A tile that is not
+       across may have trends, and then gets its weighted layer_norm_gradient in the same pass. */
+    void (*layer_norm_parameter_sums)(const row_tile *tile, const row_norms *norms, const row_norms *trends,
+                                      double *dweight, double *dbias);
     /* out = act(norm(in[0])), or with a residual, act(norm(in[0]) + in[1]). These two take none, ReLU or ReLU6. */
     void (*channel_norm)(const row_tile *tile, const row_norms *norms, dnnb_activation act, bool has_residual);
     /* out = scale * (g * weight - trend(in[0])), where g is in[1], or with an activation, in[1] * act'(in[2]). */

@@ -91,13 +91,46 @@ INLINE vec get_lanes(dnnb_dtype type, const void *from, int64_t stride, int64_t 
     return value;
 }
 
+/* The type of a row_total. */
+#if FLOATING
+typedef double wide;
+#else
+typedef uint64_t wide;
+#endif
+
+/* LANES elements of 64 bits may fill two registers. Used as one vector, GCC takes them through the stack in pieces. */
+enum { WIDE_REGISTERS = 8 / REAL_BYTES };
+typedef union {
+    VECTOR_OF(wide) values;
+    VECTOR_OF(int64_t) indices;
+    __attribute__((vector_size(VEC_BYTES))) wide registers[WIDE_REGISTERS];
+} wide_lanes;
+
+INLINE void put_wide_lanes(void *to, const wide_lanes *lanes, bool adds)
+{
+    UNROLL
+    for (int64_t i = 0; i < WIDE_REGISTERS; i++) {
+        __attribute__((vector_size(VEC_BYTES))) wide some = lanes->registers[i], earlier;
+        if (adds) {
+            memcpy(&earlier, (char *)to + i * VEC_BYTES, VEC_BYTES);
+            some += earlier;
+        }
+        memcpy((char *)to + i * VEC_BYTES, &some, VEC_BYTES);
+    }
+}
+
+/* Writes LANES contiguous wide elements, or adds to them. */
+INLINE void put_wide(void *to, vec value, bool adds)
+{
+    put_wide_lanes(to, &(wide_lanes){.values = __builtin_convertvector(value, VECTOR_OF(wide))}, adds);
+}
+
 #if FLOATING
 /* Only indices are s64, and they are whole numbers that the work type holds exactly. */
 INLINE void narrow_indices(void *to, vec value)
 {
-    const VECTOR_OF(int64_t) indices =
-        __builtin_convertvector(__builtin_convertvector(value, vmask), VECTOR_OF(int64_t));
-    memcpy(to, &indices, sizeof indices);
+    const vmask whole = __builtin_convertvector(value, vmask);
+    put_wide_lanes(to, &(wide_lanes){.indices = __builtin_convertvector(whole, VECTOR_OF(int64_t))}, false);
 }
 
 /* The bounds must be exact in the work type. */
@@ -147,12 +180,11 @@ INLINE void narrow_to_bf16(stored_half *to, vec value)
 INLINE void narrow(dnnb_dtype type, void *to, vec value)
 {
     const VECTOR_OF(float) f32 = __builtin_convertvector(value, VECTOR_OF(float));
-    const VECTOR_OF(double) f64 = __builtin_convertvector(value, VECTOR_OF(double));
     switch (type) {
     case DNNB_F32: memcpy(to, &f32, sizeof f32); break;
     case DNNB_F16: vstore_f16(to, value); break;
     case DNNB_BF16: narrow_to_bf16(to, value); break;
-    case DNNB_F64: memcpy(to, &f64, sizeof f64); break;
+    case DNNB_F64: put_wide(to, value, false); break;
     case DNNB_S32: narrow_to_s32(to, value); break;
     case DNNB_S8: narrow_saturating(type, to, value, INT8_MIN, INT8_MAX); break;
     case DNNB_U8: narrow_saturating(type, to, value, 0, UINT8_MAX); break;

@@ -97,10 +97,7 @@ INLINE void add_to_totals(double *totals, vec sums, int64_t lanes)
             totals[i] += sums[i];
         return;
     }
-    VECTOR_OF(double) values;
-    memcpy(&values, totals, sizeof values);
-    values += __builtin_convertvector(sums, VECTOR_OF(double));
-    memcpy(totals, &values, sizeof values);
+    put_wide(totals, sums, true);
 }
 
 INLINE vec load_from(dnnb_dtype type, plane from, int64_t line, int64_t at, int64_t lanes)
@@ -108,19 +105,40 @@ INLINE vec load_from(dnnb_dtype type, plane from, int64_t line, int64_t at, int6
     return get_lanes(type, element_at(type, from.data, line * from.stride + at), 1, lanes);
 }
 
-/* type and vectors are constants. */
-INLINE void sum_columns(dnnb_dtype type, const row_tile *tile, const narrow_norms *of, int64_t term, int vectors,
-                        int64_t lanes, double *dweight, double *dbias)
+/* The next tile's x and dy in the order of memory, as much of them at a time as some columns of a row take. */
+INLINE void prefetch_next_tile(dnnb_dtype type, const row_tile *tile, int64_t r, int64_t term, int vectors)
+{
+    const int64_t bytes = dtype_bytes(type), done = term * tile->rows + r * vectors * LANES;
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+        UNROLL
+        for (int64_t byte = 0; byte < bytes * vectors * LANES; byte += CACHE_LINE)
+            prefetch((uintptr_t)tile->in[i].data +
+                     (uintptr_t)((tile->rows * tile->in[i].stride + done) * bytes + byte));
+    }
+}
+
+/* type, vectors and whether trend is NULL are constants. */
+INLINE void sum_columns(dnnb_dtype type, const row_tile *tile, const narrow_norms *of, const narrow_norms *trend,
+                        int64_t term, int vectors, int64_t lanes, double *dweight, double *dbias)
 {
     vec products[GROUP] = {{0}}, gradients[GROUP] = {{0}};
     for (int64_t r = 0; r < tile->rows; r++) {
         const vec row[] = {vsplat(of->centre[r]), vsplat(of->scale[r]), vsplat(of->shift[r])};
+        if (trend && tile->prefetches)
+            prefetch_next_tile(type, tile, r, term, vectors);
         UNROLL
         for (int64_t v = 0; v < vectors; v++) {
-            const vec x = load_from(type, tile->in[0], r, term + v * LANES, lanes);
-            const vec dy = load_from(type, tile->in[1], r, term + v * LANES, lanes);
+            const int64_t at = term + v * LANES;
+            const vec x = load_from(type, tile->in[0], r, at, lanes), dy = load_from(type, tile->in[1], r, at, lanes);
             products[v] = vfma(normalised_term(&x, row, NULL), dy, products[v]);
             gradients[v] += dy;
+            if (!trend)
+                continue;
+            const vec in[] = {x, dy, load_from(WORK_TYPE, tile->in[2], 0, at, lanes)};
+            const vec row_trend[] = {row[0], vsplat(trend->scale[r]), vsplat(trend->shift[r]), row[1]};
+            store_terms(type, tile->out.data, r * tile->out.stride + at, lanes,
+                        weighted_norm_gradient_term(in, row_trend, NULL));
         }
     }
     UNROLL
@@ -128,6 +146,16 @@ INLINE void sum_columns(dnnb_dtype type, const row_tile *tile, const narrow_norm
         add_to_totals(dweight + term + v * LANES, products[v], lanes);
         add_to_totals(dbias + term + v * LANES, gradients[v], lanes);
     }
+}
+
+INLINE void sum_along(dnnb_dtype type, const row_tile *tile, const narrow_norms *of, const narrow_norms *trend,
+                      double *dweight, double *dbias)
+{
+    int64_t term = 0;
+    for (; term + (int64_t)GROUP * LANES <= tile->terms; term += (int64_t)GROUP * LANES)
+        sum_columns(type, tile, of, trend, term, GROUP, LANES, dweight, dbias);
+    for (; term < tile->terms; term += LANES)
+        sum_columns(type, tile, of, trend, term, 1, min(LANES, tile->terms - term), dweight, dbias);
 }
 
 INLINE void sum_line(dnnb_dtype type, const row_tile *tile, const narrow_norms *of, int64_t term, double *dweight,
@@ -145,32 +173,32 @@ INLINE void sum_line(dnnb_dtype type, const row_tile *tile, const narrow_norms *
     dbias[term] += vreduce(gradients, vadd);
 }
 
-INLINE void parameter_sums_as(dnnb_dtype type, const row_tile *given, const narrow_norms *of, double *dweight,
-                              double *dbias)
+INLINE void parameter_sums_as(dnnb_dtype type, const row_tile *given, const row_norms *norms, const row_norms *trends,
+                              double *dweight, double *dbias)
 {
     const row_tile tile = *given;
-    int64_t term = 0;
+    narrow_norms of, trend;
+    narrow_norms_from(tile.rows, norms, &of);
     if (tile.across) {
-        for (; term < tile.terms; term++)
-            sum_line(type, &tile, of, term, dweight, dbias);
-        return;
+        for (int64_t term = 0; term < tile.terms; term++)
+            sum_line(type, &tile, &of, term, dweight, dbias);
+    } else if (trends) {
+        narrow_norms_from(tile.rows, trends, &trend);
+        sum_along(type, &tile, &of, &trend, dweight, dbias);
+    } else {
+        sum_along(type, &tile, &of, NULL, dweight, dbias);
     }
-    for (; term + (int64_t)GROUP * LANES <= tile.terms; term += (int64_t)GROUP * LANES)
-        sum_columns(type, &tile, of, term, GROUP, LANES, dweight, dbias);
-    for (; term < tile.terms; term += LANES)
-        sum_columns(type, &tile, of, term, 1, min(LANES, tile.terms - term), dweight, dbias);
 }
 
-static void layer_norm_parameter_sums(const row_tile *tile, const row_norms *norms, double *dweight, double *dbias)
+static void layer_norm_parameter_sums(const row_tile *tile, const row_norms *norms, const row_norms *trends,
+                                      double *dweight, double *dbias)
 {
-    narrow_norms of;
-    narrow_norms_from(tile->rows, norms, &of);
     if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_BF16)
-        parameter_sums_as(DNNB_BF16, tile, &of, dweight, dbias);
+        parameter_sums_as(DNNB_BF16, tile, norms, trends, dweight, dbias);
     else if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_F16)
-        parameter_sums_as(DNNB_F16, tile, &of, dweight, dbias);
+        parameter_sums_as(DNNB_F16, tile, norms, trends, dweight, dbias);
     else
-        parameter_sums_as(WORK_TYPE, tile, &of, dweight, dbias);
+        parameter_sums_as(WORK_TYPE, tile, norms, trends, dweight, dbias);
 }
 
 #endif

@@ -59,13 +59,6 @@ enum { GROUP = 4 };
    A single running sum would lose accuracy in proportion to the row's length. */
 enum { ALONG_BLOCK = 32 * GROUP, ACROSS_BLOCK = 16, LONG_STREAM_BYTES = 2048 };
 
-/* The type of a row_total. */
-#if FLOATING
-typedef double wide;
-#else
-typedef uint64_t wide;
-#endif
-
 /* A vector for each of the plan's reductions. */
 typedef struct {
     vec of[MAX_SUMS];
@@ -206,6 +199,18 @@ typedef struct {
     wide of[MAX_SUMS];
 } wide_set;
 
+INLINE wide_set reduce_lanes(sweep_plan plan, vec_set vectors)
+{
+    real values[MAX_SUMS] = {0};
+    if (plan.reduces == REDUCE_MAX)
+        values[0] = vreduce(vectors.of[0], vlarger);
+    else if (reduction_count(plan) == 1)
+        values[0] = vreduce(vectors.of[0], vadd);
+    else
+        vsum_four(vectors.of, values);
+    return (wide_set){{values[0], values[1], values[2], values[3]}};
+}
+
 /* Some terms of one row, in groups, then single vectors, then a tail. Returns their reductions. */
 INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int64_t end, const vec *row)
 {
@@ -231,11 +236,7 @@ INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int6
             results.of[i] = vselect(vfirst(end - at), results.of[i], identity.of[i]);
         reduced = reduce_vectors(plan, results, reduced);
     }
-    wide_set values = {{0}};
-    UNROLL
-    for (int i = 0; i < reduction_count(plan); i++)
-        values.of[i] = plan.reduces == REDUCE_MAX ? vreduce(reduced.of[i], vlarger) : vreduce(reduced.of[i], vadd);
-    return values;
+    return reduce_lanes(plan, reduced);
 }
 
 INLINE wide_set sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *row)
@@ -321,12 +322,7 @@ INLINE void reduce_into_totals(sweep_plan plan, bool is_first, vec reduced, row_
 {
     if (plan.reduces == REDUCE_MAX && !is_first)
         reduced = vmax(reduced, vload_totals(totals));
-    VECTOR_OF(wide) values = __builtin_convertvector(reduced, VECTOR_OF(wide)), earlier;
-    if (plan.reduces == REDUCE_SUM && !is_first) {
-        memcpy(&earlier, totals, sizeof earlier);
-        values += earlier;
-    }
-    memcpy(totals, &values, sizeof values);
+    put_wide(totals, reduced, plan.reduces == REDUCE_SUM && !is_first);
 }
 
 /* A streamed tile's sums go to their totals less often, and one that only writes keeps near the order of memory. */

@@ -12,6 +12,8 @@ enum {
     FEW_GROUPS = 2,
     /* Groups that do not divide the team may leave one thread in this many idle. */
     THREADS_PER_IDLE_THREAD = 8,
+    /* Tiles of this many rows took a tenth longer on Zen 3 for their additions to the totals, which L2 still repays. */
+    FEWEST_ROWS_IN_L2 = 4,
     /* A longer weight or bias would leave the cache before it is used, so the frame stages it with each tile. */
     MAX_STAGED_TERMS = 1 << 15
 };
@@ -146,6 +148,13 @@ static void choose_groups(const dnnb_stream *stream, norm_run *run)
             job->groups = groups;
 }
 
+/* A tile is read twice, so it has fewer rows where that keeps its x and dy within half of L2. */
+static int64_t rows_for_totals(const norm_run *run)
+{
+    const int64_t fitting = dnnb_cpu()->l2_bytes / 4 / dtype_bytes(run->x->type) / run->in[0].columns.size;
+    return fitting >= FEWEST_ROWS_IN_L2 ? min(fitting, MIN_BACKWARD_ROWS) : MIN_BACKWARD_ROWS;
+}
+
 /* Gives a backward job the parameters' gradients, and returns whether they need totals. */
 static bool add_gradients(const dnnb_stream *stream, const norm_problem *problem, norm_run *run)
 {
@@ -161,6 +170,7 @@ static bool add_gradients(const dnnb_stream *stream, const norm_problem *problem
     const int64_t rows = run->in[0].rows.size;
     if (rows > 0 && rows <= MIN_BACKWARD_ROWS)
         return false;
+    run->job.min_band_rows = rows_for_totals(run);
     choose_groups(stream, run);
     return true;
 }

@@ -75,7 +75,7 @@ static void write_parameter_gradients(const row_job *job, const placed_tile *at,
             part.in[i].data = advance(part.in[i].data, first * (part.across ? part.in[i].stride : 1), type);
         for (int which = 0; which < TOTALS; which++)
             memset(totals[which], 0, (size_t)part.terms * sizeof(double));
-        job->kernels->layer_norm_parameter_sums(&part, norms, totals[TOTAL_DWEIGHT], totals[TOTAL_DBIAS]);
+        job->kernels->layer_norm_parameter_sums(&part, norms, NULL, totals[TOTAL_DWEIGHT], totals[TOTAL_DBIAS]);
         for (int which = 0; which < TOTALS; which++)
             if (rule->gradients[which].data)
                 dnnb_stage_out(dnnb_kernels(IN_F64), rule->gradients[which],
@@ -84,31 +84,39 @@ static void write_parameter_gradients(const row_job *job, const placed_tile *at,
     }
 }
 
-/* With n the normalised x, dx = scale * (g - mean(g) - n * mean(g * n)). The parameters come first, since dx may
-   overwrite x or dy. */
+/* With n the normalised x, dx = scale * (g - trend), where the trend is mean(g) + n * mean(g * n). */
+static void find_trends(const row_job *job, int64_t rows, const measures *whole, const row_norms *norms,
+                        row_norms *trends)
+{
+    const double share_of_term = 1 / (double)job->in[0].columns->size;
+    for (int64_t r = 0; r < rows; r++) {
+        const double slope = whole->per_row[G_TIMES_DEVIATIONS][r].real * norms->scale[r].real * share_of_term;
+        const double mean_of_g = rule_of(job)->rms ? 0 : whole->per_row[G_TOTAL][r].real * share_of_term;
+        trends->centre[r] = norms->centre[r];
+        trends->scale[r].real = slope * norms->scale[r].real;
+        trends->shift[r].real = slope * norms->shift[r].real + mean_of_g;
+    }
+}
+
+/* The parameters come first, since dx may overwrite x or dy. */
 static void finish_backward(const row_job *job, const placed_tile *at, const measures *whole)
 {
+    const norm_rule *rule = rule_of(job);
     const int64_t terms = job->in[0].columns->size;
+    const bool takes_one_pass = job->out.data && rule->totals && rule->is_affine && !at->tile.across;
     row_norms norms, trends;
     find_norms(at->tile.rows, whole, &norms);
-    if (rule_of(job)->totals) {
-        double *totals = rule_of(job)->totals + at->group * TOTALS * terms + at->place.column;
-        job->kernels->layer_norm_parameter_sums(&at->tile, &norms, totals + TOTAL_DWEIGHT * terms,
-                                                totals + TOTAL_DBIAS * terms);
-    } else if (rule_of(job)->gradients[TOTAL_DWEIGHT].data || rule_of(job)->gradients[TOTAL_DBIAS].data) {
+    if (job->out.data)
+        find_trends(job, at->tile.rows, whole, &norms, &trends);
+    if (rule->totals) {
+        double *totals = rule->totals + at->group * TOTALS * terms + at->place.column;
+        job->kernels->layer_norm_parameter_sums(&at->tile, &norms, takes_one_pass ? &trends : NULL,
+                                                totals + TOTAL_DWEIGHT * terms, totals + TOTAL_DBIAS * terms);
+    } else if (rule->gradients[TOTAL_DWEIGHT].data || rule->gradients[TOTAL_DBIAS].data) {
         write_parameter_gradients(job, at, &norms);
     }
-    if (!job->out.data)
-        return;
-    const double share_of_term = 1 / (double)terms;
-    for (int64_t r = 0; r < at->tile.rows; r++) {
-        const double slope = whole->per_row[G_TIMES_DEVIATIONS][r].real * norms.scale[r].real * share_of_term;
-        const double mean_of_g = rule_of(job)->rms ? 0 : whole->per_row[G_TOTAL][r].real * share_of_term;
-        trends.centre[r] = norms.centre[r];
-        trends.scale[r].real = slope * norms.scale[r].real;
-        trends.shift[r].real = slope * norms.shift[r].real + mean_of_g;
-    }
-    job->kernels->layer_norm_gradient(&at->tile, &trends, norms.scale, rule_of(job)->is_affine);
+    if (job->out.data && !takes_one_pass)
+        job->kernels->layer_norm_gradient(&at->tile, &trends, norms.scale, rule->is_affine);
 }
 
 void dnnb_layer_norm_backward_steps(row_job *job)
