@@ -68,8 +68,9 @@ void end_record(torch_record *record)
 }
 
 typedef struct {
-    const char *name, *overload, *in_python;
+    const char *name, *overload, *in_python, *in_report;
     int rank;
+    bool is_of_bytes; /* int8 into int32, and not one floating-point type throughout */
     PyObject *counted_as;
 } product_operator;
 
@@ -98,12 +99,13 @@ static dnnb_dtype floating_type(int32_t dtype)
     return dtype == torch.dtype_float64() ? DNNB_F64 : 0;
 }
 
-/* c = a * b, in one type. */
+/* c = a * b. */
 enum { A, B, C, OPERANDS };
 
 typedef struct {
     int rank;
-    dnnb_dtype type;
+    bool is_of_bytes;
+    dnnb_dtype type; /* of a and b */
     torch_tensor *tensors[OPERANDS];
     torch_layout layouts[OPERANDS];
     int64_t sizes_of_c[MAX_RANK], packed_strides[MAX_RANK];
@@ -117,7 +119,7 @@ static bool read_factors(product *job)
     torch_layout *a = &job->layouts[A], *b = &job->layouts[B];
     if (!read_layout(job->tensors[A], rank, a) || !read_layout(job->tensors[B], rank, b))
         return false;
-    job->type = floating_type(a->dtype);
+    job->type = !job->is_of_bytes ? floating_type(a->dtype) : a->dtype == torch.dtype_int8() ? DNNB_S8 : 0;
     const int64_t batch = rank == 3 ? a->sizes[0] : 1, m = a->sizes[rank - 2], k = a->sizes[rank - 1];
     const int64_t n = b->sizes[rank - 1];
     const double elements = (double)batch * (double)m * (double)n;
@@ -139,7 +141,7 @@ static bool has_fitting_output(product *job)
 
 static bool make_output(product *job)
 {
-    const int32_t dtype = job->layouts[A].dtype;
+    const int32_t dtype = job->is_of_bytes ? torch.dtype_int32() : job->layouts[A].dtype;
     job->layouts[C] = (torch_layout){dtype, job->sizes_of_c, job->packed_strides};
     return torch.empty_strided(job->rank, job->sizes_of_c, job->packed_strides, dtype, torch.device_type_cpu(), -1,
                                &job->tensors[C]) == 0;
@@ -150,12 +152,13 @@ static bool multiply(const product *job, stream_settings settings)
     const void *a = NULL, *b = NULL;
     void *c = NULL;
     dnnb_desc *descs[OPERANDS] = {0};
+    const dnnb_dtype types[OPERANDS] = {job->type, job->type, job->is_of_bytes ? DNNB_S32 : job->type};
     bool ok = torch.get_const_data_ptr(job->tensors[A], &a) == 0 &&
               torch.get_const_data_ptr(job->tensors[B], &b) == 0 &&
               torch.get_mutable_data_ptr(job->tensors[C], &c) == 0;
     for (int i = 0; ok && i < OPERANDS; i++)
         ok = borrow_desc(&descs[i]) == DNNB_OK &&
-             dnnb_desc_set(descs[i], job->type, job->rank, job->layouts[i].sizes, job->layouts[i].strides) == DNNB_OK &&
+             dnnb_desc_set(descs[i], types[i], job->rank, job->layouts[i].sizes, job->layouts[i].strides) == DNNB_OK &&
              dnnb_desc_allow_unaligned(descs[i]) == DNNB_OK;
     ok = ok && swap_settings(&settings) == DNNB_OK;
     if (ok) {
@@ -206,7 +209,9 @@ static void count(const product_operator *op)
 static bool run_plain_case(const product_operator *op, torch_value *stack)
 {
     const bool has_out = op->overload[0] != '\0';
-    product job = {.rank = op->rank, .tensors = {stack[A].tensor, stack[B].tensor, has_out ? stack[C].tensor : NULL}};
+    product job = {.rank = op->rank,
+                   .is_of_bytes = op->is_of_bytes,
+                   .tensors = {stack[A].tensor, stack[B].tensor, has_out ? stack[C].tensor : NULL}};
     if (!read_factors(&job) || !(has_out ? has_fitting_output(&job) : make_output(&job)))
         return false;
     if (!(job.work >= MIN_LONG_WORK ? multiply_long(&job) : multiply_short(&job))) {
@@ -243,10 +248,12 @@ static void run(const product_operator *op, torch_value *stack)
         run_in_python(op, stack);
 }
 
-static product_operator operators[] = {{"mm", "", "aten_in_python::mm", 2, NULL},
-                                       {"mm.out", "out", "aten_in_python::mm", 2, NULL},
-                                       {"bmm", "", "aten_in_python::bmm", 3, NULL},
-                                       {"bmm.out", "out", "aten_in_python::bmm", 3, NULL}};
+static product_operator operators[] = {
+    {"mm", "", "aten_in_python::mm", "mm", .rank = 2},
+    {"mm.out", "out", "aten_in_python::mm", "mm", .rank = 2},
+    {"bmm", "", "aten_in_python::bmm", "bmm", .rank = 3},
+    {"bmm.out", "out", "aten_in_python::bmm", "bmm", .rank = 3},
+    {"_int_mm", "", "aten_in_python::_int_mm", "int_mm", .rank = 2, .is_of_bytes = true}};
 enum { OPERATORS = sizeof operators / sizeof operators[0] };
 
 /* A kernel gets no context, so each operator has its own. */
@@ -259,7 +266,8 @@ KERNEL(mm, 0)
 KERNEL(mm_out, 1)
 KERNEL(bmm, 2)
 KERNEL(bmm_out, 3)
-static torch_kernel *const kernels[OPERATORS] = {mm, mm_out, bmm, bmm_out};
+KERNEL(int_mm, 4)
+static torch_kernel *const kernels[OPERATORS] = {mm, mm_out, bmm, bmm_out, int_mm};
 
 static torch_library *library;
 
@@ -289,7 +297,7 @@ static PyObject *connect(PyObject *Py_UNUSED(module), PyObject *arguments)
     Py_INCREF(arguments); /* which keeps the two for good */
     PyObject *names = PyList_New(0);
     for (int i = 0; names && i < OPERATORS; i++) {
-        operators[i].counted_as = PyUnicode_InternFromString(strrchr(operators[i].in_python, ':') + 1);
+        operators[i].counted_as = PyUnicode_InternFromString(operators[i].in_report);
         PyObject *name = operators[i].counted_as ? PyUnicode_FromString(operators[i].name) : NULL;
         if (!name || PyList_Append(names, name) != 0)
             Py_CLEAR(names);

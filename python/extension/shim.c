@@ -18,6 +18,8 @@ static const struct {
     ENTRY(aoti_torch_, dtype_bfloat16),
     ENTRY(aoti_torch_, dtype_float32),
     ENTRY(aoti_torch_, dtype_float64),
+    ENTRY(aoti_torch_, dtype_int8),
+    ENTRY(aoti_torch_, dtype_int32),
     ENTRY(aoti_torch_, device_type_cpu),
     ENTRY(aoti_torch_, get_dtype),
     ENTRY(aoti_torch_, get_dim),

@@ -21,6 +21,7 @@ typedef void torch_kernel(torch_value *stack, uint64_t arguments, uint64_t resul
 /* A function that returns an int32_t status gives 0 for success. */
 typedef struct {
     int32_t (*dtype_float16)(void), (*dtype_bfloat16)(void), (*dtype_float32)(void), (*dtype_float64)(void);
+    int32_t (*dtype_int8)(void), (*dtype_int32)(void);
     int32_t (*device_type_cpu)(void);
 
     int32_t (*get_dtype)(torch_tensor *tensor, int32_t *dtype);
