@@ -27,12 +27,29 @@ INLINE bool is_shuffled(dnnb_dtype type, int64_t stride)
     return type == WORK_TYPE && stride >= 2 && stride <= MAX_SHUFFLED_STRIDE;
 }
 
+/* The whole panels of a row, whose columns it returns. stride is a constant. */
+INLINE int64_t load_shuffled(const real *source, int64_t stride, int64_t columns, real *target, int64_t panel_stride)
+{
+    int64_t column = 0;
+    for (; column + NR <= columns; column += NR, target += panel_stride) {
+        UNROLL
+        for (int64_t i = 0; i < NR; i += LANES)
+            vstore(target + i, vload_strided(source + (column + i) * stride, stride));
+    }
+    return column;
+}
+
 INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
 {
     for (int64_t row = 0; row < from.rows; row++) {
         const void *source = element_at(type, from.data, row * from.row_stride);
         const vec first = vsplat(get_element(type, source, 0));
         int64_t column = 0;
+        UNROLL
+        for (int64_t stride = 2; stride <= MAX_SHUFFLED_STRIDE; stride++)
+            if (type == WORK_TYPE && from.column_stride == stride)
+                column =
+                    load_shuffled(source, stride, from.columns, (real *)to.data + row * to.stride, to.panel_stride);
         for (; column + LANES <= from.columns && is_shuffled(type, from.column_stride); column += LANES)
             vstore(panel_column(to, column) + row * to.stride,
                    vload_strided((const real *)source + column * from.column_stride, from.column_stride));
