@@ -4,6 +4,9 @@
 
 #include "primitives/layer_norm/layer_norm.h"
 
+/* On Zen 3, tiles that fit in L1 took up to a third longer, for their set-up and the short lead of their prefetches. */
+enum { TILE_BYTES = 64 << 10 };
+
 static const norm_rule *rule_of(const row_job *job)
 {
     return job->context;
@@ -46,6 +49,7 @@ void dnnb_layer_norm_forward_steps(row_job *job)
     job->name_across = "layer_norm_columns";
     job->cycles_per_term = 0.5;
     job->half_planes = TILE_IN_0 | TILE_OUT;
+    job->tile_bytes = TILE_BYTES;
     job->measure = measure_forward;
     job->merge = dnnb_merge_moments;
     job->conclude = conclude;
@@ -125,6 +129,7 @@ void dnnb_layer_norm_backward_steps(row_job *job)
     job->name_across = "layer_norm_backward_columns";
     job->cycles_per_term = 1;
     job->half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT;
+    job->tile_bytes = TILE_BYTES;
     job->measure = measure_backward;
     job->merge = dnnb_merge_moments;
     job->conclude = conclude;
