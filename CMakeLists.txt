@@ -13,7 +13,6 @@ endif()
 option(DNNB_BUILD_TESTS "Build the test suite" OFF)
 option(DNNB_BUILD_EXAMPLES "Build the examples" OFF)
 option(DNNB_BUILD_BENCH "Build the benchmark" OFF)
-option(DNNB_CUDA "Build the back end for NVIDIA GPUs, which needs the CUDA toolkit" OFF)
 option(DNNB_INSTALL "Add dnnb's install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DNNB_WERROR "Treat warnings as errors" OFF)
 
@@ -33,8 +32,7 @@ endif()
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
-set(warnings -Wall -Wextra -Wshadow -Wvla $<$<BOOL:${DNNB_WERROR}>:-Werror>)
-add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
+add_compile_options(-Wall -Wextra -Wshadow -Wvla $<$<BOOL:${DNNB_WERROR}>:-Werror>)
 
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
@@ -42,9 +40,6 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(MPI 3.0 QUIET COMPONENTS C) # for libdnnb_mpi alone
 include(cmake/OneDNN.cmake)
 include(cmake/Library.cmake)
-if(DNNB_CUDA)
-    include(cmake/Cuda.cmake)
-endif()
 
 add_subdirectory(src)
 if(DNNB_INSTALL)

@@ -5,8 +5,7 @@ PROCESSES ?= 2
 # A path reaches its recipe as it was typed. Make would expand a $ in it on the way.
 override DATA := $(value DATA)
 override TEXT := $(value TEXT)
-override TORCH := $(value TORCH)
-export DATA TEXT TORCH
+export DATA TEXT
 
 # $(call build,PRESET,TARGET,OPTIONS)
 build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null && cmake --build build/$(1) --target $(2)
@@ -14,7 +13,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
-.PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi test-cuda bench-cuda
+.PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
 .NOTPARALLEL:
 .SILENT:
@@ -87,17 +86,6 @@ bench-mpi:
 	scripts/setup build mpi
 	$(call build,release,dnnb_bench_mpi,$(call only,BENCH))
 	scripts/mpi-local $(PROCESSES) build/release/bench/dnnb_bench_mpi $(ARGS)
-
-test-cuda:
-	scripts/setup build test cuda
-	$(call build,cuda,dnnb_tests dnnb_tests_gpu,$(call only,TESTS))
-	ctest --preset cuda $(ARGS)
-
-bench-cuda:
-	scripts/setup build cuda $(if $(TORCH),,python)
-	torch=$(if $(TORCH),"$$TORCH",$$(scripts/python torch-folder)) && \
-	    $(call build,cuda,dnnb_bench_cuda,$(call only,BENCH) -DDNNB_BENCH_TORCH_CUDA="$$torch")
-	build/cuda/bench/cuda/dnnb_bench_cuda $(ARGS)
 
 test-python:
 	scripts/setup build python

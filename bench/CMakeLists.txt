@@ -58,7 +58,3 @@ if(TARGET dnnb::mpi)
     target_link_libraries(dnnb_bench_mpi PRIVATE dnnb::mpi m)
     target_compile_definitions(dnnb_bench_mpi PRIVATE _GNU_SOURCE)
 endif()
-
-if(DNNB_CUDA)
-    add_subdirectory(cuda)
-endif()

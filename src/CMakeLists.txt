@@ -11,13 +11,9 @@ add_subdirectory(kernels)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c descriptors/*.c runtime/*.c onednn/*.c primitives/*.c)
 add_library(dnnb_objects OBJECT ${sources})
 target_link_libraries(dnnb_objects PUBLIC dnnb_internal dnnb_kernels DNNL::dnnl OpenMP::OpenMP_C Threads::Threads m)
-add_subdirectory(cuda)
 
 add_library(dnnb $<TARGET_OBJECTS:dnnb_objects> $<TARGET_PROPERTY:dnnb_kernels,INTERFACE_SOURCES>)
-if(DNNB_CUDA AND NOT BUILD_SHARED_LIBS)
-    set(cuda_flags ${DNNB_CUDA_LIBRARIES} -Wl,-rpath,${CUDAToolkit_LIBRARY_DIR})
-endif()
-dnnb_public_library(dnnb NAME dnnb LIBS ${cuda_flags})
+dnnb_public_library(dnnb NAME dnnb)
 target_link_libraries(dnnb PRIVATE $<BUILD_INTERFACE:DNNL::dnnl> Threads::Threads m)
 if(BUILD_SHARED_LIBS)
     # dnnb and oneDNN must share one OpenMP runtime. Asking for the same library and symbol versions as oneDNN, whatever
@@ -27,12 +23,6 @@ else()
     # In a static link the program's own runtime comes first, for both.
     target_link_libraries(dnnb PRIVATE dnnb::onednn "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES}>")
     target_link_options(dnnb INTERFACE $<INSTALL_INTERFACE:-fopenmp>)
-endif()
-
-if(DNNB_CUDA)
-    target_link_libraries(dnnb PRIVATE ${DNNB_CUDA_LIBRARIES})
-    set_property(TARGET dnnb PROPERTY LINKER_LANGUAGE C)
-    set_property(TARGET dnnb APPEND PROPERTY INSTALL_RPATH ${CUDAToolkit_LIBRARY_DIR})
 endif()
 
 if(MPI_C_FOUND)

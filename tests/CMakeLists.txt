@@ -99,7 +99,6 @@ dnnb_add_test(verbose COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=1)
 dnnb_add_test(silent COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=0)
 
 add_subdirectory(campaign)
-add_subdirectory(gpu)
 
 add_custom_target(test-large COMMAND dnnb_test_large USES_TERMINAL COMMENT "Checking tensors beyond 2^31 elements")
 

@@ -24,13 +24,4 @@ void test_enlist(const char *name, void (*body)(void));
 #include <criterion/criterion.h>
 #endif
 
-/* A test for any device. tests/gpu/CMakeLists.txt finds these, and runs them again on the GPUs. */
-#define DeviceTest(suite, name)                     \
-    static void suite##_##name##_on_device(void);   \
-    Test(suite, name)                               \
-    {                                               \
-        on_each_device(suite##_##name##_on_device); \
-    }                                               \
-    static void suite##_##name##_on_device(void)
-
 #endif

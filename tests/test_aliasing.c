@@ -8,7 +8,7 @@ static tensor *counting(const char *name, tensor_shape shape)
 /* Part of a packed f32 buffer, from this element on. */
 static dnnb_output part(const tensor *buffer, int64_t first, tensor_shape shape, const int64_t *strides)
 {
-    return dnnb_out(desc_new(DNNB_F32, shape, strides), (float *)output_of(buffer).data + first);
+    return dnnb_out(desc_new(DNNB_F32, shape, strides), (float *)buffer->data + first);
 }
 
 static dnnb_input as_input(dnnb_output output)
@@ -69,7 +69,7 @@ Test(aliasing, shifted_packed_tensors_are_refused)
     check_values(buffer, 0, VALUES(1, 2, 3, 4, 7, 10, 15, 22));
 }
 
-DeviceTest(aliasing, gradients_may_be_alternate_columns_of_one_buffer)
+Test(aliasing, gradients_may_be_alternate_columns_of_one_buffer)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const dnnb_input p = input_of(counting("p", SHAPE(2, 2)));
@@ -80,7 +80,7 @@ DeviceTest(aliasing, gradients_may_be_alternate_columns_of_one_buffer)
     }
 }
 
-DeviceTest(aliasing, one_buffer_takes_both_gradients)
+Test(aliasing, one_buffer_takes_both_gradients)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const dnnb_input p = input_of(counting("p", SHAPE(2, 2)));

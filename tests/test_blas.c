@@ -79,7 +79,7 @@ static dnnb_transpose random_transpose(void)
     return ONE_OF(dnnb_transpose, DNNB_NO_TRANS, DNNB_NO_TRANS, DNNB_TRANS, CONJUGATE_TRANS);
 }
 
-DeviceTest(blas, gemm_follows_its_definition)
+Test(blas, gemm_follows_its_definition)
 {
     for (trial t = trials(600); trial_next(&t);) {
         const bool large = t.seed % 75 == 0;
@@ -90,9 +90,8 @@ DeviceTest(blas, gemm_follows_its_definition)
         const operand a = random_matrix("a", order, trans_a, m, k), b = random_matrix("b", order, trans_b, k, n);
         const operand c = random_matrix("c", order, DNNB_NO_TRANS, m, n);
         const estimate *expected = expect(a, b, c, alpha, beta);
-        CHECK_OK(dnnb_gemm(t.stream, order, trans_a, trans_b, m, n, k, alpha, input_of(a.array).data, a.array->type,
-                           a.step, input_of(b.array).data, b.array->type, b.step, beta, output_of(c.array).data,
-                           c.array->type, c.step));
+        CHECK_OK(dnnb_gemm(t.stream, order, trans_a, trans_b, m, n, k, alpha, a.array->data, a.array->type, a.step,
+                           b.array->data, b.array->type, b.step, beta, c.array->data, c.array->type, c.step));
         check_tensor(c.array, expected);
     }
 }

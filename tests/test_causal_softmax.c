@@ -82,7 +82,7 @@ static void check_both_passes(dnnb_stream *stream, tensor_shape shape, int64_t o
     check_call(&backward, stream);
 }
 
-DeviceTest(causal_softmax, matches_the_reference_for_offsets_of_both_signs)
+Test(causal_softmax, matches_the_reference_for_offsets_of_both_signs)
 {
     for (trial t = trials(300); trial_next(&t);) {
         const tensor_shape shape = random_shape((int)random_int(2, 4), 2000);
@@ -92,14 +92,14 @@ DeviceTest(causal_softmax, matches_the_reference_for_offsets_of_both_signs)
     }
 }
 
-DeviceTest(causal_softmax, many_rows)
+Test(causal_softmax, many_rows)
 {
     for (trial t = trials(6); trial_next(&t);)
         check_both_passes(t.stream, SHAPE(2, random_int(150, 600), random_int(30, 150)), random_int(-100, 40));
 }
 
 /* Rows that are cut into pieces or shared between threads, where a piece may be wholly masked. */
-DeviceTest(causal_softmax, long_rows)
+Test(causal_softmax, long_rows)
 {
     for (trial t = trials(4); trial_next(&t);) {
         const tensor_shape shape = t.threads == 1 ? SHAPE(1, 270000) : SHAPE(1, 100000);

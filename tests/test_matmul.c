@@ -20,22 +20,22 @@ static const tensor *multiply(dnnb_stream *stream, const dnnb_matmul_options *op
     return c;
 }
 
-DeviceTest(matmul, forward_small)
+Test(matmul, forward_small)
 {
     check_operation("dnnb_matmul_forward", SMALL_CALL, 1500);
 }
 
-DeviceTest(matmul, forward_large)
+Test(matmul, forward_large)
 {
     check_operation("dnnb_matmul_forward", LARGE_CALL, 60);
 }
 
-DeviceTest(matmul, backward_small)
+Test(matmul, backward_small)
 {
     check_operation("dnnb_matmul_backward", SMALL_CALL, 1000);
 }
 
-DeviceTest(matmul, backward_large)
+Test(matmul, backward_large)
 {
     check_operation("dnnb_matmul_backward", LARGE_CALL, 40);
 }
@@ -51,7 +51,7 @@ Test(matmul, the_output_shape_is_reported)
     }
 }
 
-DeviceTest(matmul, beta_zero_overwrites_nans_and_spares_gaps)
+Test(matmul, beta_zero_overwrites_nans_and_spares_gaps)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const tensor *p = counting("p", SHAPE(2, 2), NULL);
@@ -60,7 +60,7 @@ DeviceTest(matmul, beta_zero_overwrites_nans_and_spares_gaps)
     }
 }
 
-DeviceTest(matmul, alpha_zero_never_reads_the_inputs)
+Test(matmul, alpha_zero_never_reads_the_inputs)
 {
     for (trial t = each_route(); trial_next(&t);) {
         dnnb_matmul_options options = defaults;
@@ -74,7 +74,7 @@ DeviceTest(matmul, alpha_zero_never_reads_the_inputs)
     }
 }
 
-DeviceTest(matmul, an_empty_sum_is_zero)
+Test(matmul, an_empty_sum_is_zero)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const tensor *a = filled("a", SHAPE(2, 0), 0), *b = filled("b", SHAPE(0, 2), 0);
@@ -85,7 +85,7 @@ DeviceTest(matmul, an_empty_sum_is_zero)
     }
 }
 
-DeviceTest(matmul, an_empty_batch_gives_a_zero_weight_gradient)
+Test(matmul, an_empty_batch_gives_a_zero_weight_gradient)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const tensor *a = filled("a", SHAPE(0, 4), 0), *b = filled("b", SHAPE(4, 3), 1);
@@ -97,7 +97,7 @@ DeviceTest(matmul, an_empty_batch_gives_a_zero_weight_gradient)
     }
 }
 
-DeviceTest(matmul, an_expanded_batch)
+Test(matmul, an_expanded_batch)
 {
     for (trial t = each_route(); trial_next(&t);) {
         tensor *a = tensor_strided("a", DNNB_F32, SHAPE(2, 2, 2), INTS(0, 2, 1));
@@ -107,7 +107,7 @@ DeviceTest(matmul, an_expanded_batch)
     }
 }
 
-DeviceTest(matmul, a_unit_batch_dimension_with_an_inner_stride)
+Test(matmul, a_unit_batch_dimension_with_an_inner_stride)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const test_call call = matmul_forward_call(defaults, counting("a", SHAPE(1, 2, 3, 8), NULL),
@@ -117,7 +117,7 @@ DeviceTest(matmul, a_unit_batch_dimension_with_an_inner_stride)
     }
 }
 
-DeviceTest(matmul, a_broadcast_gradient_is_summed)
+Test(matmul, a_broadcast_gradient_is_summed)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const tensor *da = filled("da", SHAPE(1, 2), NAN);
@@ -128,7 +128,7 @@ DeviceTest(matmul, a_broadcast_gradient_is_summed)
     }
 }
 
-DeviceTest(matmul, flattening_keeps_the_shapes_of_the_gradients)
+Test(matmul, flattening_keeps_the_shapes_of_the_gradients)
 {
     for (trial t = each_route(); trial_next(&t);) {
         dnnb_matmul_options options = defaults;
@@ -156,7 +156,7 @@ Test(matmul, shorter_options_are_extended_with_zeros)
                  VALUES(14, 20, 30, 44));
 }
 
-DeviceTest(matmul, nan_and_infinity_reach_their_row_even_through_zeros)
+Test(matmul, nan_and_infinity_reach_their_row_even_through_zeros)
 {
     for (trial t = trials(60); trial_next(&t);) {
         const int64_t m = random_int(1, 40), n = random_int(1, 40), k = random_int(1, 40);
@@ -180,7 +180,7 @@ static void forward(const void *context)
     multiply(p->stream, &p->options, p->a, p->b, p->c);
 }
 
-DeviceTest(matmul, gradients_match_finite_differences)
+Test(matmul, gradients_match_finite_differences)
 {
     enum { MAX_ELEMENTS = 120 };
     for (trial t = trials(60); trial_next(&t);) {

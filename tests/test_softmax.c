@@ -28,29 +28,29 @@ static const tensor *pair(double first, double second)
     return tensor_of("pair", DNNB_F32, SHAPE(2), VALUES(first, second));
 }
 
-DeviceTest(softmax, forward_small)
+Test(softmax, forward_small)
 {
     check_operation("dnnb_softmax_forward", SMALL_CALL, 1200);
     check_operation("dnnb_logsoftmax_forward", SMALL_CALL, 600);
 }
 
-DeviceTest(softmax, forward_large)
+Test(softmax, forward_large)
 {
     check_operation("dnnb_softmax_forward", LARGE_CALL, 40);
 }
 
-DeviceTest(softmax, backward_small)
+Test(softmax, backward_small)
 {
     check_operation("dnnb_softmax_backward", SMALL_CALL, 1000);
     check_operation("dnnb_logsoftmax_backward", SMALL_CALL, 500);
 }
 
-DeviceTest(softmax, backward_large)
+Test(softmax, backward_large)
 {
     check_operation("dnnb_softmax_backward", LARGE_CALL, 30);
 }
 
-DeviceTest(softmax, every_short_row_length_on_both_axes)
+Test(softmax, every_short_row_length_on_both_axes)
 {
     for (trial t = trials(4 * 70); trial_next(&t);) {
         dnnb_softmax_options options = defaults;
@@ -65,7 +65,7 @@ DeviceTest(softmax, every_short_row_length_on_both_axes)
     }
 }
 
-DeviceTest(softmax, modes_choose_the_row)
+Test(softmax, modes_choose_the_row)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const tensor *x = tensor_new("x", DNNB_F32, SHAPE(2, 3, 1, 4), PACKED);
@@ -85,7 +85,7 @@ Test(softmax, shorter_options_are_extended_with_zeros)
     check_filled(softmax(NULL, &options, tensor_new("x", DNNB_F32, SHAPE(2, 8), PACKED)), few_roundings, 0.5);
 }
 
-DeviceTest(softmax, large_logits_lose_nothing)
+Test(softmax, large_logits_lose_nothing)
 {
     for (trial t = each_route(); trial_next(&t);) {
         dnnb_softmax_options options = defaults;
@@ -98,7 +98,7 @@ DeviceTest(softmax, large_logits_lose_nothing)
     }
 }
 
-DeviceTest(softmax, masks_give_exact_zeros)
+Test(softmax, masks_give_exact_zeros)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const tensor *half = pair(0, -INFINITY), *whole = pair(-INFINITY, -INFINITY), *dy = pair(1, 2);
@@ -116,7 +116,7 @@ DeviceTest(softmax, masks_give_exact_zeros)
     }
 }
 
-DeviceTest(softmax, nan_or_infinity_anywhere_spoils_its_row_alone)
+Test(softmax, nan_or_infinity_anywhere_spoils_its_row_alone)
 {
     enum { SIDE = 35 };
     for (trial t = trials(8 * SIDE); trial_next(&t);) {
@@ -130,7 +130,7 @@ DeviceTest(softmax, nan_or_infinity_anywhere_spoils_its_row_alone)
     }
 }
 
-DeviceTest(softmax, each_tensor_has_its_own_layout)
+Test(softmax, each_tensor_has_its_own_layout)
 {
     for (trial t = each_route(); trial_next(&t);) {
         const tensor *x = tensor_of("x", DNNB_F32, SHAPE(2, 2), VALUES(0, log(3), 0, 0));
@@ -144,7 +144,7 @@ DeviceTest(softmax, each_tensor_has_its_own_layout)
     }
 }
 
-DeviceTest(softmax, backward_of_known_rows)
+Test(softmax, backward_of_known_rows)
 {
     for (trial t = each_route(); trial_next(&t);) {
         dnnb_softmax_options options = defaults;
@@ -157,7 +157,7 @@ DeviceTest(softmax, backward_of_known_rows)
     }
 }
 
-DeviceTest(softmax, half_precision_rows_are_summed_in_f32)
+Test(softmax, half_precision_rows_are_summed_in_f32)
 {
     for (trial t = each_route(); trial_next(&t);) {
         check_filled(softmax(t.stream, NULL, tensor_new("x", DNNB_F16, SHAPE(4096), PACKED)), 0, 0x1p-12);
@@ -165,7 +165,7 @@ DeviceTest(softmax, half_precision_rows_are_summed_in_f32)
     }
 }
 
-DeviceTest(softmax, a_long_outer_axis)
+Test(softmax, a_long_outer_axis)
 {
     for (trial t = each_route(); trial_next(&t);) {
         dnnb_softmax_options options = defaults;
@@ -176,7 +176,7 @@ DeviceTest(softmax, a_long_outer_axis)
 }
 
 /* Nearly equal terms round the same way again and again, which is the worst case for a running sum. */
-DeviceTest(softmax, rows_of_millions_stay_accurate)
+Test(softmax, rows_of_millions_stay_accurate)
 {
     const tensor_shape shapes[] = {SHAPE(2000003, 1), SHAPE(500001, 2)};
     for (int i = 0; i < COUNT(shapes); i++) {
@@ -206,7 +206,7 @@ static void forward(const void *context)
     CHECK_OK(dnnb_softmax_forward(pass->stream, &pass->options, input_of(pass->x), output_of(pass->y)));
 }
 
-DeviceTest(softmax, gradients_match_finite_differences)
+Test(softmax, gradients_match_finite_differences)
 {
     enum { MAX_ELEMENTS = 80 };
     for (trial t = trials(80); trial_next(&t);) {

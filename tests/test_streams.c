@@ -1,7 +1,5 @@
 #include <stdlib.h>
 
-#include <dnnb/cuda.h>
-
 #include "suite.h"
 
 Test(streams, devices_are_counted_and_missing_ones_refused)
@@ -13,9 +11,6 @@ Test(streams, devices_are_counted_and_missing_ones_refused)
     CHECK(!stream);
     CHECK_REFUSED(dnnb_stream_create(&stream, DNNB_CPU, -1), DNNB_NO_DEVICE, "-1");
     CHECK_REFUSED(dnnb_stream_create(&stream, DNNB_GPU, dnnb_device_count(DNNB_GPU)), DNNB_NO_DEVICE, "GPU");
-    CHECK_REFUSED(dnnb_stream_from_cuda(&stream, dnnb_device_count(DNNB_GPU), NULL), DNNB_NO_DEVICE,
-                  "dnnb_stream_from_cuda: ", "GPU");
-    CHECK_REFUSED(dnnb_stream_from_cuda(NULL, 0, NULL), DNNB_BAD_ARGUMENT, "out is NULL");
     CHECK_REFUSED(dnnb_stream_create(&stream, (dnnb_device_kind)7, 0), DNNB_BAD_ARGUMENT, "kind", "7");
     CHECK_REFUSED(dnnb_stream_create(NULL, DNNB_CPU, 0), DNNB_BAD_ARGUMENT, "NULL");
     dnnb_stream_destroy(NULL);

@@ -18,8 +18,6 @@ static void check_sums(int count, const sum_case *cases)
         for (int i = 0; i < count * COUNT(sizes); i++) {
             const sum_case *s = &cases[i / COUNT(sizes)];
             const int64_t m = sizes[i % COUNT(sizes)][0], n = sizes[i % COUNT(sizes)][1];
-            if (!device_has_type(s->a_type) || !device_has_type(s->b_type) || !device_has_type(s->c_type))
-                continue;
             notes_clear();
             note("case %d, route %d", i / COUNT(sizes), t.route);
             tensor *a = tensor_new("a", s->a_type, SHAPE(m, 3), PACKED),
@@ -77,7 +75,7 @@ Test(types, other_integer_products_are_summed_in_s64_and_scaled_in_f64)
     check_sums(COUNT(cases), cases);
 }
 
-DeviceTest(types, one_f64_tensor_makes_the_arithmetic_f64)
+Test(types, one_f64_tensor_makes_the_arithmetic_f64)
 {
     const sum_case cases[] = {
         {DNNB_F64, DNNB_F16, DNNB_F32, {0x1p40, 1, -0x1p40}, {1, 1, 1}, 1, 0, 0, 1},
@@ -89,7 +87,7 @@ DeviceTest(types, one_f64_tensor_makes_the_arithmetic_f64)
     check_sums(COUNT(cases), cases);
 }
 
-DeviceTest(types, an_alpha_or_a_beta_outside_the_range_of_f32_is_not_narrowed)
+Test(types, an_alpha_or_a_beta_outside_the_range_of_f32_is_not_narrowed)
 {
     const sum_case cases[] = {
         {DNNB_F32, DNNB_F32, DNNB_F32, {0x1p60}, {0x3p60}, 0x1p-160, 0, 0, 0x3p-40},
@@ -101,7 +99,7 @@ DeviceTest(types, an_alpha_or_a_beta_outside_the_range_of_f32_is_not_narrowed)
     check_sums(COUNT(cases), cases);
 }
 
-DeviceTest(types, narrow_types_are_summed_in_f32_and_rounded_once)
+Test(types, narrow_types_are_summed_in_f32_and_rounded_once)
 {
     const sum_case cases[] = {
         {DNNB_F16, DNNB_F16, DNNB_F16, {60000, 60000, -60000}, {2, 1, 2}, 1, 0, 0, 60000},
@@ -124,15 +122,13 @@ static void check_long_dot(dnnb_stream *stream, const tensor *a, const tensor *b
     check_filled(c, 0, expected);
 }
 
-DeviceTest(types, long_sums_lose_nothing)
+Test(types, long_sums_lose_nothing)
 {
     for (trial t = each_route(); trial_next(&t);) {
         tensor *ones = tensor_fill(tensor_new("ones", DNNB_BF16, SHAPE(8192), PACKED), 1), *a = tensor_clone(ones);
         tensor_set(a, 0, 0x1p20);
         check_long_dot(t.stream, a, ones, DNNB_BF16, 1056768);
         check_long_dot(t.stream, a, ones, DNNB_F32, 1056767);
-        if (!device_has_type(DNNB_U8))
-            continue;
 
         const tensor *bytes = tensor_fill(tensor_new("bytes", DNNB_U8, SHAPE(70001), PACKED), 255);
         check_long_dot(t.stream, bytes, bytes, DNNB_F64, 70001.0 * 255 * 255);
@@ -152,14 +148,13 @@ Test(types, long_byte_products_stay_exact)
     }
 }
 
-DeviceTest(types, every_triple_of_types_multiplies)
+Test(types, every_triple_of_types_multiplies)
 {
-    const int types = device_type_count();
-    for (trial t = trials(2 * types * types * types); trial_next(&t);) {
+    for (trial t = trials(2 * TYPE_COUNT * TYPE_COUNT * TYPE_COUNT); trial_next(&t);) {
         const int64_t triple = t.seed / 2;
-        tensor *a = random_input("a", all_types[triple % types], SHAPE(13, 21));
-        tensor *b = random_input("b", all_types[triple / types % types], SHAPE(21, 19));
-        tensor *c = random_output("c", all_types[triple / types / types % types], SHAPE(13, 19), 0);
+        tensor *a = random_input("a", all_types[triple % TYPE_COUNT], SHAPE(13, 21));
+        tensor *b = random_input("b", all_types[triple / TYPE_COUNT % TYPE_COUNT], SHAPE(21, 19));
+        tensor *c = random_output("c", all_types[triple / TYPE_COUNT / TYPE_COUNT % TYPE_COUNT], SHAPE(13, 19), 0);
         const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
         check_call(&call, t.stream);
     }

@@ -21,7 +21,6 @@
 #include "linear.h"
 #include "linear_cross_entropy.h"
 #include "matmul.h"
-#include "memory.h"
 #include "optimizer.h"
 #include "output_kernel.h"
 #include "pooling.h"

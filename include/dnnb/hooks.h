@@ -12,8 +12,7 @@ DNNB_BEGIN_DECLS
 
 /* Supplies the stream's workspace, which it keeps between calls until it is trimmed. That includes oneDNN's
    scratchpads, but not the primitives themselves, nor the buffers that oneDNN's GEMM code allocates for itself. Both
-   functions are called on the thread that is using the stream, and must not call dnnb on it. For a GPU stream the
-   memory is that GPU's, and comes back only once the stream's calls are complete. */
+   functions are called on the thread that is using the stream, and must not call dnnb on it. */
 typedef struct {
     size_t size;
     /* alignment is a power of two. NULL makes the call fail with DNNB_NO_MEMORY. */

@@ -1,10 +1,6 @@
 /* Devices and streams. A stream owns a workspace and a cache of primitives, and serves one thread at a time.
    Wherever a function takes a stream, NULL means this thread's default CPU stream, which is freed when the thread
-   ends.
-
-   A call's tensors live on its stream's device. A call on a CPU stream is complete when it returns. One on a GPU stream
-   is only queued by then: its tensors are in use until dnnb_stream_synchronize, though its descriptors and options are
-   not. A GPU takes matmul, GEMM, softmax and logsoftmax on floating-point tensors; the rest is DNNB_UNSUPPORTED. */
+   ends. A call on a CPU stream is complete when it returns. */
 #ifndef DNNB_STREAM_H
 #define DNNB_STREAM_H
 
@@ -16,8 +12,7 @@ DNNB_BEGIN_DECLS
 
 typedef enum { DNNB_CPU = 0, DNNB_GPU = 1 } dnnb_device_kind;
 
-/* Who computes a call. No route gives oneDNN a call that it is known to get wrong. On a GPU, cuBLAS stands
-   where oneDNN does. */
+/* Who computes a call. No route gives oneDNN a call that it is known to get wrong. */
 typedef enum {
     DNNB_ROUTE_AUTO = 0,   /* the faster side, judged from the problem and the CPU, never from timings */
     DNNB_ROUTE_ONEDNN = 1, /* oneDNN whenever it can give the specified result */
@@ -27,7 +22,7 @@ typedef enum {
 /* What precision a call may trade for speed. */
 typedef enum {
     DNNB_MATH_DEFAULT = 0, /* none: factors are multiplied as they are */
-    /* Where the device gains from it, the f32 factors of a matrix product are first rounded to bf16. They include
+    /* Where the CPU gains from it, the f32 factors of a matrix product are first rounded to bf16. They include
        attention's probabilities and linear's dz. Sums stay f32. With factors in bf16's normal range, a sum of products
        is off by at most 2^-7 * sum(|a * b|) more. */
     DNNB_MATH_BF16 = 1
@@ -35,12 +30,11 @@ typedef enum {
 
 typedef struct dnnb_stream dnnb_stream;
 
-/* How many devices of this kind this build can run on. GPUs have CUDA's numbers, and need a build with DNNB_CUDA. */
+/* How many devices of this kind this build can run on. */
 DNNB_API int dnnb_device_count(dnnb_device_kind kind);
 
 /* On failure *out is NULL. */
 DNNB_API dnnb_status dnnb_stream_create(dnnb_stream **out, dnnb_device_kind kind, int index);
-/* First waits for the stream's calls. */
 DNNB_API void dnnb_stream_destroy(dnnb_stream *stream);
 
 /* The device that the stream's calls run on, and that their tensors live on. Either output may be NULL. */
@@ -57,7 +51,7 @@ DNNB_API dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *rout
 DNNB_API dnnb_status dnnb_stream_set_math(dnnb_stream *stream, dnnb_math math);
 DNNB_API dnnb_status dnnb_stream_get_math(dnnb_stream *stream, dnnb_math *math);
 
-/* Waits until the stream's calls are complete. A fault that a GPU met while running them is DNNB_BACKEND_FAILED. */
+/* Waits until the stream's calls are complete. */
 DNNB_API dnnb_status dnnb_stream_synchronize(dnnb_stream *stream);
 
 /* The last kernel that the latest call ran, such as "onednn:brg_matmul:avx2" or "dnnb:softmax_rows:avx2";
@@ -67,7 +61,7 @@ DNNB_API const char *dnnb_stream_last_kernel(dnnb_stream *stream);
 /* How many primitives the stream keeps: at least 1, and 256 by default. The least recently used go first. */
 DNNB_API dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity);
 
-/* Waits for the stream's calls, and frees the workspace and the cached primitives. Later calls make them again. */
+/* Frees the workspace and the cached primitives. Later calls make them again. */
 DNNB_API dnnb_status dnnb_stream_trim(dnnb_stream *stream);
 
 typedef struct {

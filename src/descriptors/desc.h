@@ -40,11 +40,6 @@ static inline int64_t desc_step(const dnnb_desc *desc, int axis)
     return desc->dims[axis] > 1 && desc->elements > 0 ? desc->strides[axis] : 0;
 }
 
-static inline bool is_aligned_for(const void *data, dnnb_dtype type)
-{
-    return ((uintptr_t)data & (uintptr_t)(dtype_bytes(type) - 1)) == 0;
-}
-
 static inline bool any_is_f64(int count, const dnnb_desc *const *descs)
 {
     for (int i = 0; i < count; i++)

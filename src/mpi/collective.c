@@ -11,16 +11,6 @@ static uint64_t mix(uint64_t digest, uint64_t value)
     return digest ^ digest >> 32;
 }
 
-/* A stream that cannot be asked fails the first call that is made on it, with a better message than this one's. */
-static dnnb_status check_is_on_cpu(dnnb_stream *stream)
-{
-    dnnb_device_kind kind = DNNB_CPU;
-    int index = 0;
-    if (stream && dnnb_stream_get_device(stream, &kind, &index) == DNNB_OK && kind != DNNB_CPU)
-        return FAIL(DNNB_UNSUPPORTED, "stream is on GPU %d, but sharded tensors need a CPU stream", index);
-    return DNNB_OK;
-}
-
 dnnb_status dnnb_mpi_begin(collective *call, const char *function, dnnb_mpi_grid *grid, dnnb_stream *stream)
 {
     if (!grid) {
@@ -30,7 +20,7 @@ dnnb_status dnnb_mpi_begin(collective *call, const char *function, dnnb_mpi_grid
     call->function = function;
     call->grid = grid;
     call->stream = stream;
-    call->status = check_is_on_cpu(stream);
+    call->status = DNNB_OK;
     call->count = 0;
 
     uint64_t name = 0;

@@ -34,7 +34,7 @@ typedef struct {
     int64_t values[MAX_FACTS];
 } collective;
 
-/* Fails only without a grid. A stream that is not the CPU's is this process's first failure. */
+/* Fails only without a grid. */
 dnnb_status dnnb_mpi_begin(collective *call, const char *function, dnnb_mpi_grid *grid, dnnb_stream *stream);
 
 /* Evaluates the expression, a status, unless this process has failed. */

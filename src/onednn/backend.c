@@ -2,7 +2,6 @@
 
 #include <oneapi/dnnl/dnnl_debug.h>
 
-#include "runtime/call.h"
 #include "runtime/team.h"
 #include "support/memory.h"
 
@@ -73,7 +72,7 @@ static dnnb_status resolve_and_attach(dnnb_stream *stream, const void *out, oned
 {
     REQUIRE_POINTER(out);
     TRY(dnnb_stream_resolve(&stream));
-    return is_on_gpu(stream) ? refuse_gpu(stream) : dnnb_onednn_attach(stream, state);
+    return dnnb_onednn_attach(stream, state);
 }
 
 dnnb_status dnnb_stream_get_onednn_engine(dnnb_stream *stream, dnnl_engine_t *out)
@@ -104,7 +103,12 @@ static dnnb_status from_onednn(dnnb_stream **out, dnnl_stream_t onednn_stream)
     if (kind != dnnl_cpu)
         return FAIL(DNNB_UNSUPPORTED, "onednn_stream is on an engine of kind %d, not on a CPU", (int)kind);
     TRY(dnnb_stream_new(out, (device){DNNB_CPU, 0}));
-    return dnnb_stream_keep_if_ready(out, attach(*out, engine, onednn_stream));
+    const dnnb_status status = attach(*out, engine, onednn_stream);
+    if (status != DNNB_OK) {
+        dnnb_stream_destroy(*out);
+        *out = NULL;
+    }
+    return status;
 }
 
 dnnb_status dnnb_stream_from_onednn(dnnb_stream **out, dnnl_stream_t onednn_stream)

@@ -144,10 +144,10 @@ dnnb_status dnnb_gemm(dnnb_stream *stream, dnnb_order order, dnnb_transpose tran
                       dnnb_dtype b_type, int64_t ldb, double beta, void *c, dnnb_dtype c_type, int64_t ldc)
 {
     blas_problem problem;
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream,
-                                 check_gemm(stream, order, trans_a, trans_b, m, n, k, alpha, a, a_type, lda, b, b_type,
-                                            ldb, beta, c, c_type, ldc, &problem),
-                                 run(stream, &problem));
+    CHECK_THEN_RUN(stream,
+                   check_gemm(stream, order, trans_a, trans_b, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta, c,
+                              c_type, ldc, &problem),
+                   run(stream, &problem));
 }
 
 dnnb_status dnnb_gemv(dnnb_stream *stream, dnnb_order order, dnnb_transpose trans, int64_t m, int64_t n, double alpha,

@@ -211,16 +211,14 @@ dnnb_status dnnb_matmul_forward(dnnb_stream *stream, const dnnb_matmul_options *
                                 dnnb_output c)
 {
     matmul_problem problem;
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream, check_forward(stream, options, a, b, c, &problem),
-                                 run_forward(stream, &problem));
+    CHECK_THEN_RUN(stream, check_forward(stream, options, a, b, c, &problem), run_forward(stream, &problem));
 }
 
 dnnb_status dnnb_matmul_backward(dnnb_stream *stream, const dnnb_matmul_options *options, dnnb_input a, dnnb_input b,
                                  dnnb_input dc, dnnb_output da, dnnb_output db)
 {
     matmul_problem problem;
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream, check_backward(stream, options, a, b, dc, da, db, &problem),
-                                 run_backward(stream, &problem));
+    CHECK_THEN_RUN(stream, check_backward(stream, options, a, b, dc, da, db, &problem), run_backward(stream, &problem));
 }
 
 dnnb_status dnnb_matmul_output_shape(const dnnb_matmul_options *options, const dnnb_desc *a, const dnnb_desc *b,

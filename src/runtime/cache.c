@@ -69,8 +69,7 @@ void dnnb_cache_shrink(lru_cache *cache, int64_t entries)
             link = &(*link)->next_in_bucket;
         *link = entry->next_in_bucket;
         leave_order(cache, entry);
-        if (entry->release)
-            entry->release(entry->value);
+        entry->release(entry->value);
         free(entry);
         cache->counts.entries--;
         cache->counts.evictions++;

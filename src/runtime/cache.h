@@ -36,8 +36,8 @@ typedef struct {
 /* The key's value, now the most recently used, or NULL. */
 void *dnnb_cache_find(lru_cache *cache, cache_key key);
 
-/* Makes room for a value that is all zeros after its key, and is yet to be built. release, unless it is NULL, gets it
-   when it is dropped. Returns NULL after describing the failure, which is DNNB_NO_MEMORY. */
+/* Makes room for a value that is all zeros after its key, and is yet to be built. release gets it when it is dropped.
+   NULL after describing the failure, which is DNNB_NO_MEMORY. */
 void *dnnb_cache_add(lru_cache *cache, cache_key key, size_t value_bytes, void (*release)(void *value));
 
 /* Drops all but the most recently used entries. */

@@ -10,24 +10,13 @@ dnnb_status dnnb_call_begin(const char *function, dnnb_stream **stream);
 /* Undoes that, names the function in a failure's message, and writes the call's line to the log. */
 dnnb_status dnnb_call_end(dnnb_stream *stream, dnnb_status status);
 
-static inline dnnb_status refuse_gpu(const dnnb_stream *stream)
-{
-    return FAIL(DNNB_UNSUPPORTED,
-                "stream is on GPU %d, but this call needs a CPU stream: a GPU has matmul, GEMM, softmax and logsoftmax",
-                stream->device.index);
-}
-
 /* The whole body of an entry point, which returns from it:
 
        copy problem;
        CHECK_THEN_RUN(stream, check(stream, options, x, y, &problem), run(stream, &problem));
 
    check fills the problem. It reads no tensor's data and knows no kernels, so that every device can share it. */
-#define CHECK_THEN_RUN(stream, check, run) \
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream, is_on_gpu(stream) ? refuse_gpu(stream) : (check), run)
-
-/* The same for an operation that GPUs have too. */
-#define CHECK_THEN_RUN_ON_ANY_DEVICE(stream, check, run)                    \
+#define CHECK_THEN_RUN(stream, check, run)                                  \
     do {                                                                    \
         TRY(dnnb_call_begin(__func__, &(stream)));                          \
         const dnnb_status checked = (check);                                \

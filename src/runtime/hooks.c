@@ -14,7 +14,6 @@ static dnnb_status set_allocator(dnnb_stream *stream, const dnnb_allocator *give
         REQUIRE_POINTER(allocator.deallocate);
     }
     TRY(dnnb_stream_resolve(&stream));
-    TRY(stream->driver->synchronize(stream));
     dnnb_workspace_release(stream);
     stream->allocator = allocator;
     return DNNB_OK;

@@ -78,7 +78,6 @@ dnnb_status dnnb_stream_set_cache_capacity(dnnb_stream *stream, int capacity)
 dnnb_status dnnb_stream_trim(dnnb_stream *stream)
 {
     TRY(dnnb_name_failure(__func__, dnnb_stream_resolve(&stream)));
-    TRY(dnnb_name_failure(__func__, stream->driver->synchronize(stream)));
     dnnb_cache_shrink(&stream->cache, 0);
     dnnb_workspace_release(stream);
     return DNNB_OK;
@@ -86,8 +85,7 @@ dnnb_status dnnb_stream_trim(dnnb_stream *stream)
 
 dnnb_status dnnb_stream_synchronize(dnnb_stream *stream)
 {
-    TRY(dnnb_name_failure(__func__, dnnb_stream_resolve(&stream)));
-    return dnnb_name_failure(__func__, stream->driver->synchronize(stream));
+    return dnnb_name_failure(__func__, dnnb_stream_resolve(&stream));
 }
 
 const char *dnnb_stream_last_kernel(dnnb_stream *stream)

@@ -24,48 +24,29 @@ dnnb_status dnnb_stream_new(dnnb_stream **out, device on)
 {
     REQUIRE_POINTER(out);
     *out = NULL;
-    const device_driver *driver = NULL;
-    TRY(dnnb_find_driver(on, &driver));
+    TRY(dnnb_check_device(on));
     dnnb_route route = DNNB_ROUTE_AUTO;
     TRY(route_from_environment(&route));
     *out = dnnb_allocate(sizeof **out, "a stream");
     if (!*out)
         return DNNB_NO_MEMORY;
-    **out =
-        (dnnb_stream){.device = on, .driver = driver, .route = route, .cache.counts.capacity = DEFAULT_CACHE_CAPACITY};
+    **out = (dnnb_stream){.device = on, .route = route, .cache.counts.capacity = DEFAULT_CACHE_CAPACITY};
     return DNNB_OK;
-}
-
-dnnb_status dnnb_stream_keep_if_ready(dnnb_stream **stream, dnnb_status status)
-{
-    if (status != DNNB_OK) {
-        dnnb_stream_destroy(*stream);
-        *stream = NULL;
-    }
-    return status;
-}
-
-static dnnb_status create(dnnb_stream **out, device on)
-{
-    TRY(dnnb_stream_new(out, on));
-    return dnnb_stream_keep_if_ready(out, (*out)->driver->open(*out));
 }
 
 dnnb_status dnnb_stream_create(dnnb_stream **out, dnnb_device_kind kind, int index)
 {
-    return dnnb_name_failure(__func__, create(out, (device){kind, index}));
+    return dnnb_name_failure(__func__, dnnb_stream_new(out, (device){kind, index}));
 }
 
 void dnnb_stream_destroy(dnnb_stream *stream)
 {
     while (stream) {
         dnnb_stream *inner = stream->inner;
-        if (stream->backend) /* or nothing is queued, and a GPU stream may not have opened */
-            (void)stream->driver->synchronize(stream);
         dnnb_cache_shrink(&stream->cache, 0);
-        dnnb_workspace_release(stream);
         if (stream->backend)
             stream->backend->detach(stream);
+        dnnb_workspace_release(stream);
         free(stream);
         stream = inner;
     }
@@ -97,7 +78,7 @@ static dnnb_status find_default(dnnb_stream **out)
     if (!*link) {
         if (has_thread_end && pthread_setspecific(thread_end, &thread_end) != 0)
             return FAIL(DNNB_NO_MEMORY, "cannot register this thread's default stream");
-        TRY(create(link, (device){DNNB_CPU, 0}));
+        TRY(dnnb_stream_new(link, (device){DNNB_CPU, 0}));
     }
     *out = *link;
     return DNNB_OK;

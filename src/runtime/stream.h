@@ -25,7 +25,6 @@ typedef struct {
 
 struct dnnb_stream {
     device device;
-    const device_driver *driver;
     int threads;
     dnnb_route route;
     dnnb_math math;
@@ -52,16 +51,8 @@ struct dnnb_stream {
     lru_cache cache;    /* of what the back end builds */
 };
 
-static inline bool is_on_gpu(const dnnb_stream *stream)
-{
-    return stream->device.kind == DNNB_GPU;
-}
-
-/* A stream that its driver has yet to open, unless the caller attaches a back end to it. */
+/* dnnb_stream_create, for use within another public function. */
 dnnb_status dnnb_stream_new(dnnb_stream **out, device on);
-
-/* Destroys a new stream, and clears *stream, unless the status of readying it is DNNB_OK. Returns that status. */
-dnnb_status dnnb_stream_keep_if_ready(dnnb_stream **stream, dnnb_status status);
 
 /* Replaces NULL with this thread's default stream, and refuses a stream that is in the middle of a call. */
 dnnb_status dnnb_stream_resolve(dnnb_stream **stream);

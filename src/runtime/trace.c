@@ -47,7 +47,7 @@ const char *dnnb_kernel_name(dnnb_stream *stream)
 {
     char *name = stream->kernel_name;
     if (stream->own_kernel)
-        (void)snprintf(name, KERNEL_NAME_BYTES, "dnnb:%s:%s", stream->own_kernel, stream->driver->isa());
+        (void)snprintf(name, KERNEL_NAME_BYTES, "dnnb:%s:%s", stream->own_kernel, dnnb_isa());
     else if (stream->backend_kernel[0])
         (void)snprintf(name, KERNEL_NAME_BYTES, "%.15s:%s", stream->backend->name, stream->backend_kernel);
     else

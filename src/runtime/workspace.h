@@ -1,4 +1,4 @@
-/* A stream's scratch memory on its device, which grows to the largest need so far. */
+/* A stream's scratch memory, which grows to the largest need so far. */
 #ifndef DNNB_RUNTIME_WORKSPACE_H
 #define DNNB_RUNTIME_WORKSPACE_H
 
@@ -22,7 +22,6 @@ typedef struct {
 dnnb_status dnnb_workspace(dnnb_stream *stream, workspace_level level, int64_t bytes, void **out);
 /* The same for count items of some bytes each, whose product may overflow. */
 dnnb_status dnnb_workspace_array(dnnb_stream *stream, workspace_level level, int64_t count, int64_t bytes, void **out);
-/* The stream's calls are complete. */
 void dnnb_workspace_release(dnnb_stream *stream);
 
 #endif

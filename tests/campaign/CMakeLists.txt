@@ -3,7 +3,7 @@ add_library(dnnb_campaign_driver OBJECT cases.c configurations.c main.c summary.
 target_link_libraries(dnnb_campaign_driver PUBLIC dnnb_test_support dnnb::dnnb DNNL::dnnl ${CMAKE_DL_LIBS})
 
 add_executable(dnnb_campaign)
-target_link_libraries(dnnb_campaign PRIVATE dnnb_test_operations dnnb_campaign_driver)
+target_link_libraries(dnnb_campaign PRIVATE dnnb_campaign_driver dnnb_test_operations)
 dnnb_add_test(campaign COMMAND dnnb_campaign --calls 12500 LABELS threads)
 
 add_executable(dnnb_campaign_of_faults faults.c ../operations/campaign.c)

@@ -242,28 +242,11 @@ static void a_local_call_fails_during_a_sum(void)
     CHECK_HAS(dnnb_last_error(), culprit, "dnnb_matmul_backward", "overlap");
 }
 
-static void a_gpu_stream(void)
-{
-    if (dnnb_device_count(DNNB_GPU) == 0) {
-        if (process == 0)
-            puts("Skipped: a_gpu_stream, for want of a GPU.");
-        return;
-    }
-    const layer l = layer_new();
-    dnnb_stream *stream = NULL;
-    CHECK_OK(dnnb_stream_create(&stream, guilty ? DNNB_GPU : DNNB_CPU, 0));
-    CHECK_BLAMED(dnnb_mpi_matmul_forward(line, stream, NULL, in(l.a), in(l.b), out(l.c)), DNNB_UNSUPPORTED,
-                 "need a CPU stream");
-    dnnb_stream_destroy(stream);
-    scratch_release();
-}
-
 void test_failures(void)
 {
     guilty = process == processes - 1;
     snprintf(culprit, sizeof culprit, "process %d: ", processes - 1);
     bad_arguments();
-    a_gpu_stream();
     layers_refuse_what_does_not_fit();
     a_local_call_fails_during_a_sum();
     CHECK(fail_each(&seen.failing_allocation, &seen.allocations, DNNB_NO_MEMORY, "cannot allocate") > 0);

@@ -142,7 +142,7 @@ dnnb_dtype campaign_float_type(void)
 
 static dnnb_dtype any_type(void)
 {
-    return all_types[random_int(0, device_type_count() - 1)];
+    return all_types[random_int(0, TYPE_COUNT - 1)];
 }
 
 product_types campaign_gradient_types(void)
@@ -156,7 +156,7 @@ product_types campaign_gradient_types(void)
 
 product_types campaign_product_types(void)
 {
-    if (one_in(8) && device_has_type(DNNB_S8))
+    if (one_in(8))
         return (product_types){one_in(2) ? DNNB_U8 : DNNB_S8, DNNB_S8, DNNB_S32};
     product_types types = campaign_gradient_types();
     if (one_in(20)) {
@@ -188,7 +188,7 @@ int campaign_layout(int allowed)
     int layout = PACKED;
     for (int i = 0; i < COUNT(kinds); i++)
         layout |= one_in(kinds[i].odds) ? kinds[i].layout : 0;
-    return testing_gpu() ? layout & ~FAR_APART : layout; /* a mirror is not sparse */
+    return layout;
 }
 
 /* Sums of bytes are exact at any size, and only large ones show a kernel that saturates. */

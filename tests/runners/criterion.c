@@ -18,7 +18,6 @@ __attribute__((constructor)) static void connect_harness(void)
 int main(int argc, char **argv)
 {
     exit_if_isa_is_missing();
-    exit_if_device_is_missing();
     struct criterion_test_set *tests = criterion_initialize();
     criterion_options.jobs = 1; /* the tests start teams of their own */
     const bool passed = !criterion_handle_args(argc, argv, true) || criterion_run_all_tests(tests);

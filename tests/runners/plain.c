@@ -58,7 +58,6 @@ int main(int argc, char **argv)
             run_and_exit(i);
     CHECK_THAT(argc == 1 || (argc == 3 && strcmp(argv[1], "--filter") == 0), "usage: %s [--filter pattern]", argv[0]);
     exit_if_isa_is_missing();
-    exit_if_device_is_missing();
     int tested = 0, failing = 0;
     for (int i = 0; i < test_count; i++) {
         if (argc == 3 && fnmatch(argv[2], tests[i].name, 0) != 0)

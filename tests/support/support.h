@@ -8,7 +8,6 @@
 
 #include "call.h"
 #include "check.h"
-#include "device.h"
 #include "number.h"
 #include "random.h"
 #include "reference.h"

@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "device.h"
 #include "number.h"
 #include "random.h"
 #include "scratch.h"
@@ -56,8 +55,6 @@ static void list_offsets(tensor *t)
 
 static unsigned char *address_of(const tensor *t, int64_t index)
 {
-    if (t->mirror)
-        mirror_fetch(t);
     return (unsigned char *)t->data + t->offsets[index];
 }
 
@@ -150,7 +147,6 @@ static void place(tensor *t)
     if (misaligns && element > 1)
         t->data = t->pages + below + random_int(1, (int64_t)element - 1);
     open_regions(t);
-    t->mirror = mirror_new(t);
 }
 
 static const char *list_text(char *text, int count, const int64_t *values)
@@ -199,7 +195,6 @@ tensor *tensor_clone(const tensor *t)
     tensor *clone = scratch_new(sizeof(tensor), finish_tensor);
     *clone = *t;
     clone->saved = NULL;
-    clone->mirror = NULL;
     if (t->count > 0)
         place(clone);
     const size_t element = dnnb_dtype_size(t->type);
@@ -210,12 +205,12 @@ tensor *tensor_clone(const tensor *t)
 
 dnnb_input input_of(const tensor *t)
 {
-    return t ? dnnb_in(t->desc, mirror_lend(t, false)) : DNNB_NO_INPUT;
+    return t ? dnnb_in(t->desc, t->data) : DNNB_NO_INPUT;
 }
 
 dnnb_output output_of(const tensor *t)
 {
-    return t ? dnnb_out(t->desc, mirror_lend(t, true)) : DNNB_NO_OUTPUT;
+    return t ? dnnb_out(t->desc, t->data) : DNNB_NO_OUTPUT;
 }
 
 double tensor_get(const tensor *t, int64_t index)
@@ -281,14 +276,12 @@ tensor *tensor_fill_counting(tensor *t, double first)
 
 static void write_image(tensor *t, const unsigned char *image)
 {
-    mirror_fetch(t);
     for (const region *r = t->regions; r < t->regions + t->region_count; r++)
         memcpy(r->start, image + r->image_offset, r->bytes);
 }
 
 static bool matches_image(const tensor *t, const unsigned char *image)
 {
-    mirror_fetch(t);
     for (const region *r = t->regions; r < t->regions + t->region_count; r++)
         if (memcmp(r->start, image + r->image_offset, r->bytes) != 0)
             return false;
@@ -320,14 +313,9 @@ static unsigned char *with_gaps(const tensor *t, unsigned char gap)
     return image;
 }
 
-bool tensor_is_frozen(const tensor *t)
-{
-    return t->gap == NAN_GAP;
-}
-
 tensor *tensor_freeze(tensor *t)
 {
-    if (t->count == 0 || tensor_is_frozen(t))
+    if (t->count == 0 || t->gap == NAN_GAP)
         return t;
     t->gap = NAN_GAP;
     unsigned char *image = with_gaps(t, t->gap);
@@ -360,7 +348,6 @@ void tensor_save(tensor *t)
 {
     if (t->count == 0)
         return;
-    mirror_fetch(t);
     if (!t->saved)
         t->saved = SCRATCH(unsigned char, t->image_bytes);
     for (const region *r = t->regions; r < t->regions + t->region_count; r++)

@@ -17,8 +17,6 @@ typedef struct {
     size_t bytes, image_offset;
 } region;
 
-typedef struct tensor_mirror tensor_mirror;
-
 typedef struct {
     const char *name;
     dnnb_dtype type;
@@ -35,7 +33,6 @@ typedef struct {
     size_t region_count, image_bytes;
     unsigned char *saved; /* an image */
     unsigned char gap;
-    tensor_mirror *mirror; /* in the memory of the GPU under test, or NULL; see device.h */
 } tensor;
 
 #define VALUES(...) (int)(sizeof((double[]){__VA_ARGS__}) / sizeof(double)), ((const double[]){__VA_ARGS__})
@@ -54,7 +51,7 @@ tensor *tensor_of(const char *name, dnnb_dtype type, tensor_shape shape, int cou
 /* The same values in other memory, under the very same descriptor. */
 tensor *tensor_clone(const tensor *t);
 
-/* The tensor as an argument on the device under test. NULL gives an absent one. */
+/* NULL gives an absent argument. */
 dnnb_input input_of(const tensor *t);
 dnnb_output output_of(const tensor *t);
 
@@ -77,7 +74,6 @@ tensor *tensor_fill_whole(tensor *t, int low, int high);
 tensor *tensor_fill_counting(tensor *t, double first);
 /* Makes t read-only for good and its gaps NaN, so that even a gap that is multiplied by 0 shows. */
 tensor *tensor_freeze(tensor *t);
-bool tensor_is_frozen(const tensor *t);
 
 void tensor_save(tensor *t);
 void tensor_restore(tensor *t);

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "device.h"
 #include "number.h"
 #include "random.h"
 #include "reference.h"
@@ -34,7 +33,9 @@ static trial start_trials(int64_t count)
 {
     const char *seed = getenv("DNNB_TEST_SEED");
     const int64_t first = seed ? strtoll(seed, NULL, 10) : 0;
-    return (trial){.stream = device_stream_create(), .seed = first - 1, .end = first + count};
+    trial t = {.seed = first - 1, .end = first + count};
+    CHECK_OK(dnnb_stream_create(&t.stream, DNNB_CPU, 0));
+    return t;
 }
 
 /* However small the factor, a test keeps enough seeds to meet every route. */
@@ -102,7 +103,7 @@ static void choose_route_and_team(trial *t)
 
 void style_draw(int64_t seed)
 {
-    style.type = one_in(3) ? DNNB_F32 : one_in(2) ? all_types[random_int(0, device_type_count() - 1)] : 0;
+    style.type = one_in(3) ? DNNB_F32 : one_in(2) ? all_types[random_int(0, TYPE_COUNT - 1)] : 0;
     style.layouts = ONE_OF(int, PACKED, ORDINARY_LAYOUTS, INPUT_LAYOUTS, INPUT_LAYOUTS);
     style.whole = one_in(3);
     style.blended = one_in(2);
@@ -128,8 +129,7 @@ bool trial_next(trial *t)
     choose_route_and_team(t);
     CHECK_OK(dnnb_stream_set_route(t->stream, t->route));
     CHECK_OK(dnnb_stream_set_threads(t->stream, t->threads));
-    note("DNNB_TEST_SEED=%" PRId64 ": %s, route %s, %d threads", t->seed, testing_gpu() ? "GPU" : dnnb_isa(),
-         route_name(t->route), t->threads);
+    note("DNNB_TEST_SEED=%" PRId64 ": %s, route %s, %d threads", t->seed, dnnb_isa(), route_name(t->route), t->threads);
 
     random_seed((uint64_t)t->seed);
     style_draw(t->seed);
@@ -144,7 +144,7 @@ static void finish_stream(void *slot)
 dnnb_stream *stream_new(dnnb_route route, int threads)
 {
     dnnb_stream **slot = scratch_new(sizeof(dnnb_stream *), finish_stream);
-    *slot = device_stream_create();
+    CHECK_OK(dnnb_stream_create(slot, DNNB_CPU, 0));
     CHECK_OK(dnnb_stream_set_route(*slot, route));
     CHECK_OK(dnnb_stream_set_threads(*slot, threads));
     return *slot;
@@ -166,8 +166,7 @@ dnnb_stream_stats stats_of(dnnb_stream *stream)
 
 bool ran_on_onednn(dnnb_stream *stream)
 {
-    const char *library = testing_gpu() ? "cublas:" : "onednn:";
-    return strncmp(dnnb_stream_last_kernel(stream), library, strlen(library)) == 0;
+    return strncmp(dnnb_stream_last_kernel(stream), "onednn:", strlen("onednn:")) == 0;
 }
 
 bool ran_kernel(dnnb_stream *stream, const char *name)
@@ -181,7 +180,7 @@ dnnb_dtype random_type(void)
 {
     if (is_integer(style.type))
         return one_in(2) ? style.type : ONE_OF(dnnb_dtype, DNNB_S32, DNNB_S8, DNNB_U8);
-    return style.type ? style.type : all_types[random_int(0, device_type_count() - 1)];
+    return style.type ? style.type : all_types[random_int(0, TYPE_COUNT - 1)];
 }
 
 dnnb_dtype random_float_type(void)

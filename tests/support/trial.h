@@ -48,7 +48,6 @@ dnnb_stream *stream_new(dnnb_route route, int threads);
 const char *route_name(dnnb_route route);
 dnnb_route route_of(dnnb_stream *stream);
 dnnb_stream_stats stats_of(dnnb_stream *stream);
-/* On a GPU, that is cuBLAS. */
 bool ran_on_onednn(dnnb_stream *stream);
 /* Whether the latest call ended in dnnb's own kernel of exactly this name, such as "gemm_small". */
 bool ran_kernel(dnnb_stream *stream, const char *name);

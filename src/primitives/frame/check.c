@@ -38,7 +38,7 @@ static dnnb_status check_type(const argument *given)
 
 static bool is_unaligned(dnnb_input tensor)
 {
-    return tensor.desc && !is_aligned_for(tensor.data, tensor.desc->type);
+    return tensor.desc && (uintptr_t)tensor.data & (uintptr_t)(dtype_bytes(tensor.desc->type) - 1);
 }
 
 static dnnb_status check_alone(const argument *given)
@@ -75,19 +75,6 @@ static dnnb_status check_apart(const argument *output, const argument *other)
                 may_be_same ? "; in place needs the same pointer, type, shape and strides" : "");
 }
 
-static dnnb_status check_for_gpu(const dnnb_stream *stream, const argument *given)
-{
-    const dnnb_desc *desc = given->tensor.desc;
-    if (!desc)
-        return DNNB_OK;
-    if (!dtype_is_floating(desc->type))
-        return FAIL(DNNB_UNSUPPORTED, "%s is %s, but on a GPU it must be f32, f16, bf16 or f64", given->name,
-                    dnnb_dtype_name(desc->type));
-    if (desc->elements == 0 || given->use & UNREAD)
-        return DNNB_OK;
-    return stream->driver->check_device_address(stream, given->name, given->tensor.data);
-}
-
 dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument *arguments)
 {
     for (int i = 0; i < count && stream->trace.is_on; i++)
@@ -97,8 +84,6 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
         TRY(check_alone(&arguments[i]));
         stream->has_unaligned_data |= is_unaligned(arguments[i].tensor);
     }
-    for (int i = 0; i < count && is_on_gpu(stream); i++)
-        TRY(check_for_gpu(stream, &arguments[i]));
     for (int i = 0; i < count; i++)
         for (int other = 0; other < count && arguments[i].use & WRITTEN; other++)
             if (other != i)

@@ -34,7 +34,7 @@ typedef struct {
 
 #define ARGUMENT(tensor, use) ((argument){#tensor, {(tensor).desc, (tensor).data}, use})
 
-/* Presence, types, alignment, device and overlap: all but the shapes. */
+/* Presence, types, alignment and overlap: all but the shapes. */
 dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument *arguments);
 
 #define CHECK_ARGUMENTS(stream, ...)                                       \

@@ -1,7 +1,6 @@
 /* The rules of a product: its arithmetic, its empty cases, and who computes it. */
 #include "primitives/product/product.h"
 
-#include "cuda/operations.h"
 #include "primitives/route.h"
 
 static bool is_integer(const product *problem)
@@ -56,29 +55,16 @@ static bool is_batch_of_dots(const product *problem)
            !product_edits_sums(problem) && !(product_is_of_bytes(problem) && length(problem->terms) > MAX_BYTE_TERMS);
 }
 
-/* Only matmul and GEMM come here, so the product has all its terms and nothing edits its sums. */
-static dnnb_status run_on_gpu(dnnb_stream *stream, const product *problem)
-{
-    return dnnb_cuda_product(stream, &(cuda_product){.a = &problem->a,
-                                                     .b = &problem->b,
-                                                     .c = &problem->c,
-                                                     .alpha = problem->alpha,
-                                                     .beta = problem->beta,
-                                                     .in_f64 = needs_f64(problem)});
-}
-
 static dnnb_status run(dnnb_stream *stream, product *problem, bool may_use_onednn)
 {
     const view *c = &problem->c;
     if (c->batch.size == 0 || c->rows.size == 0 || c->columns.size == 0)
         return DNNB_OK;
-    const bool sums_nothing = problem->alpha == 0 || problem->terms.begin == problem->terms.end;
-    if (sums_nothing && problem->beta == 1 && !product_edits_sums(problem))
-        return DNNB_OK;
-    if (is_on_gpu(stream))
-        return run_on_gpu(stream, problem);
-    if (sums_nothing)
+    if (problem->alpha == 0 || problem->terms.begin == problem->terms.end) {
+        if (problem->beta == 1 && !product_edits_sums(problem))
+            return DNNB_OK;
         multiply_zeros(problem);
+    }
     if (problem->epilogue)
         TRY(dnnb_stage_epilogue(stream, problem));
 

@@ -1,7 +1,6 @@
 /* The softmax calls: their checks, and their tensors as rows. */
 #include <dnnb/parts.h>
 
-#include "cuda/operations.h"
 #include "primitives/frame/check.h"
 #include "primitives/frame/elementwise.h"
 #include "primitives/route.h"
@@ -153,16 +152,6 @@ static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
         job.queries = shape->dims[shape->rank - 2];
         job.causal_offset = clamp(options->causal_offset, -job.queries, shape->dims[shape->rank - 1]);
     }
-    if (is_on_gpu(stream))
-        return dnnb_cuda_softmax(stream, &(cuda_softmax){.backward = problem->backward,
-                                                         .in = {&in[0], &in[1]},
-                                                         .out = &out,
-                                                         .rule = rule,
-                                                         .alpha = job.alpha,
-                                                         .beta = job.beta,
-                                                         .in_f64 = needs_f64,
-                                                         .queries = job.queries,
-                                                         .causal_offset = job.causal_offset});
     if (problem->backward)
         dnnb_softmax_backward_steps(&job);
     else
@@ -177,30 +166,28 @@ static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
 dnnb_status dnnb_softmax_forward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input x, dnnb_output y)
 {
     softmax_problem problem;
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream, check_forward(stream, options, false, x, y, &problem), run(stream, &problem));
+    CHECK_THEN_RUN(stream, check_forward(stream, options, false, x, y, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_softmax_backward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input y, dnnb_input dy,
                                   dnnb_output dx)
 {
     softmax_problem problem;
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream, check_backward(stream, options, false, y, dy, dx, &problem),
-                                 run(stream, &problem));
+    CHECK_THEN_RUN(stream, check_backward(stream, options, false, y, dy, dx, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_logsoftmax_forward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input x,
                                     dnnb_output y)
 {
     softmax_problem problem;
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream, check_forward(stream, options, true, x, y, &problem), run(stream, &problem));
+    CHECK_THEN_RUN(stream, check_forward(stream, options, true, x, y, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_logsoftmax_backward(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_input y,
                                      dnnb_input dy, dnnb_output dx)
 {
     softmax_problem problem;
-    CHECK_THEN_RUN_ON_ANY_DEVICE(stream, check_backward(stream, options, true, y, dy, dx, &problem),
-                                 run(stream, &problem));
+    CHECK_THEN_RUN(stream, check_backward(stream, options, true, y, dy, dx, &problem), run(stream, &problem));
 }
 
 dnnb_status dnnb_softmax_measure(dnnb_stream *stream, const dnnb_softmax_options *options, dnnb_dtype work_type,
