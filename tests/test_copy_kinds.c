@@ -124,9 +124,9 @@ Test(copy_kinds, a_lone_tie_or_nan_in_f64_reaches_bf16_right)
     const double rare[] = {0x1.01p0,   0x1.03p0, 0x1.0100000001p0, 0x1.02ffffffffp0, 0x1.feffffffffp127,
                            0x1.ffp127, 0x1p-134, 0x1.3p-130,       0x1.0000001p-134, 0x1p-200,
                            0x1p200,    INFINITY, full_nan};
-    enum { SPACING = 17 }; /* which moves on by one lane each time */
+    enum { SPACING = 17, LENGTH = SPACING * SPACING }; /* so that each lane has its turn */
     for (trial t = trials(2 * COUNT(rare)); trial_next(&t);) {
-        tensor *x = tensor_fill_uniform(tensor_new("x", DNNB_F64, SHAPE(SPACING * SPACING), PACKED), -4, 4);
+        tensor *x = tensor_fill_uniform(tensor_new("x", DNNB_F64, SHAPE(LENGTH), PACKED), -4, 4);
         for (int64_t i = 0; i < x->count; i += SPACING)
             tensor_set(x, i, (t.seed % 2 ? -1 : 1) * rare[t.seed / 2 % COUNT(rare)]);
         check_copy(t.stream, plain, into_packed(x, DNNB_BF16, x->shape));

@@ -14,7 +14,8 @@ enum { HAS_VECTOR_MATMUL = 0 };
 static bool is_amd_avx2(void)
 {
 #if defined(__x86_64__)
-    const bool onednn_has_avx512 = (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core) == dnnl_cpu_isa_avx512_core;
+    const bool onednn_has_avx512 =
+        (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core) == dnnl_cpu_isa_avx512_core;
     return __builtin_cpu_is("amd") && strcmp(dnnb_isa(), "avx2") == 0 && !onednn_has_avx512;
 #else
     return false;

@@ -127,16 +127,16 @@ INLINE void multiply_dots_as(dnnb_dtype a_type, const block_dots *block)
 
 static void multiply_dots(const block_dots *block)
 {
-    if (A_TYPE == DNNB_F32 && block->a_type == DNNB_F16)
-        multiply_dots_as(DNNB_F16, block);
-    else if (A_TYPE == DNNB_F32 && block->a_type == DNNB_BF16)
-        multiply_dots_as(DNNB_BF16, block);
-    else if (A_TYPE == TERM_S16 && block->a_type == DNNB_S8)
-        multiply_dots_as(DNNB_S8, block);
-    else if (A_TYPE == TERM_S16 && block->a_type == DNNB_U8)
-        multiply_dots_as(DNNB_U8, block);
-    else
-        multiply_dots_as(A_TYPE, block);
+    switch (block->a_type) {
+#if defined(WORDS_OF_F32)
+    case DNNB_F16: multiply_dots_as(DNNB_F16, block); break;
+    case DNNB_BF16: multiply_dots_as(DNNB_BF16, block); break;
+#elif defined(WORDS_OF_S16)
+    case DNNB_S8: multiply_dots_as(DNNB_S8, block); break;
+    case DNNB_U8: multiply_dots_as(DNNB_U8, block); break;
+#endif
+    default: multiply_dots_as(A_TYPE, block);
+    }
 }
 
 #endif
