@@ -112,6 +112,19 @@ typedef struct {
     double work;
 } product;
 
+/* 0 unless the operator takes it. */
+static dnnb_dtype factor_type(const product *job, int32_t dtype)
+{
+    if (!job->is_of_bytes)
+        return floating_type(dtype);
+    return dtype == torch.dtype_int8() ? DNNB_S8 : 0;
+}
+
+static int32_t result_dtype(const product *job)
+{
+    return job->is_of_bytes ? torch.dtype_int32() : job->layouts[A].dtype;
+}
+
 /* Whether a and b make a product that has elements. */
 static bool read_factors(product *job)
 {
@@ -119,7 +132,7 @@ static bool read_factors(product *job)
     torch_layout *a = &job->layouts[A], *b = &job->layouts[B];
     if (!read_layout(job->tensors[A], rank, a) || !read_layout(job->tensors[B], rank, b))
         return false;
-    job->type = !job->is_of_bytes ? floating_type(a->dtype) : a->dtype == torch.dtype_int8() ? DNNB_S8 : 0;
+    job->type = factor_type(job, a->dtype);
     const int64_t batch = rank == 3 ? a->sizes[0] : 1, m = a->sizes[rank - 2], k = a->sizes[rank - 1];
     const int64_t n = b->sizes[rank - 1];
     const double elements = (double)batch * (double)m * (double)n;
@@ -135,13 +148,13 @@ static bool read_factors(product *job)
 static bool has_fitting_output(product *job)
 {
     torch_layout *c = &job->layouts[C];
-    return read_layout(job->tensors[C], job->rank, c) && c->dtype == job->layouts[A].dtype &&
+    return read_layout(job->tensors[C], job->rank, c) && c->dtype == result_dtype(job) &&
            memcmp(c->sizes, job->sizes_of_c, (size_t)job->rank * sizeof(int64_t)) == 0;
 }
 
 static bool make_output(product *job)
 {
-    const int32_t dtype = job->is_of_bytes ? torch.dtype_int32() : job->layouts[A].dtype;
+    const int32_t dtype = result_dtype(job);
     job->layouts[C] = (torch_layout){dtype, job->sizes_of_c, job->packed_strides};
     return torch.empty_strided(job->rank, job->sizes_of_c, job->packed_strides, dtype, torch.device_type_cpu(), -1,
                                &job->tensors[C]) == 0;

@@ -135,3 +135,21 @@ def test_the_native_kernels_keep_no_tensor():
             with pytest.raises(RuntimeError):
                 torch.mm(x, x[:1], out=out)
     assert (x._use_count(), out._use_count()) == (1, 1)
+
+
+@pytest.mark.parametrize(("m", "k", "n"), [(1, 1, 1), (4, 5, 3), (3, 0, 2), (0, 4, 2), (1, 1031, 300), (40, 333, 70)])
+@pytest.mark.parametrize("is_transposed", [False, True])
+def test_the_native_int_mm_is_exact_and_keeps_no_tensor(m, k, n, is_transposed):
+    a, b = (torch.randint(-128, 128, shape, dtype=torch.int8) for shape in ((m, k), (k, n)))
+    if is_transposed:
+        a, b = (x.T.contiguous().T.clone() for x in (a, b))
+    with backend() as report:
+        c = torch._int_mm(a, b)
+        for wrong in b.float(), torch.ones(k + 1, n, dtype=torch.int8):
+            with pytest.raises(RuntimeError):
+                torch._int_mm(a, wrong)
+    assert report.dnnb == {"int_mm": 1}
+    assert (a._use_count(), b._use_count(), c._use_count()) == (1, 1, 1)
+    assert c.dtype == torch.int32
+    assert c.is_contiguous()
+    assert torch.equal(c.long(), a.long() @ b.long())

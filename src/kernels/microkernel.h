@@ -23,16 +23,16 @@ typedef struct {
     const void *a;
     int64_t a_row_stride, a_column_stride;
     panels b;
-    /* 0, or the type of a b that is a plane of halves for the f32 microkernel, or of bytes for theirs. Its stride
-       counts elements, and m is at most MAX_ROWS_FOR_NARROW_B. */
+    /* 0, or the type of a b that is a plane of halves for the f32 microkernel, or of bytes for a byte microkernel. Its
+       stride counts elements, and m is at most MAX_ROWS_FOR_NARROW_B. */
     dnnb_dtype narrow_b;
     int64_t terms; /* the rows of such a plane of bytes, whose last word may be short */
     plane c;
     double alpha, beta;
     /* After the first, so many more products of the same sizes, each these strides further on. */
     int64_t repeats, a_batch_stride, b_batch_stride, c_batch_stride;
-    bool is_b_toggled;  /* b's bytes have the other sign than b_type, and unless narrow_b is set were packed with toggle
-                         */
+    /* b's bytes have the other sign than b_type. Unless narrow_b is set, they were packed with toggle. */
+    bool is_b_toggled;
     const void *starts; /* the byte microkernels' own: NULL, or for each row the value from which its sums start */
     /* NULL, or for the bf16 microkernel rows of bf16 that get the result, rounded. c is then only read. */
     plane rounded_c;
@@ -99,7 +99,7 @@ typedef enum {
     OPERANDS_S32 = IN_S32,
     OPERANDS_S64 = IN_S64,
     OPERANDS_BF16,
-    OPERANDS_BYTES_BY_S8, /* a is u8, though the microkernel takes either operand with the other sign too */
+    OPERANDS_BYTES_BY_S8, /* with VNNI, a is then u8; either operand may be toggled to fit */
     OPERANDS_BYTES_BY_U8,
     OPERAND_KINDS
 } operand_kind;

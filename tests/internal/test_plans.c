@@ -182,7 +182,9 @@ Test(plans, a_streamed_b_is_read_in_passes)
     for (trial t = trials(8 * COUNT(types)); trial_next(&t);) {
         pretend_caches(8 << 10, 16 << 10);
         const dnnb_dtype type = types[t.seed % COUNT(types)];
-        const int64_t m = random_int(1, type == DNNB_F32 ? 12 : is_integer(type) ? 1 : MAX_ROWS_FOR_NARROW_B);
+        /* Rows that fill whole vectors may be computed as the columns of the transpose. */
+        const int64_t m = type == DNNB_F32 ? ONE_OF(int64_t, 1, 2, 3, 5, 6, 7, 9)
+                                           : random_int(1, is_integer(type) ? 1 : MAX_ROWS_FOR_NARROW_B);
         const int64_t n = random_int(300, 700), k = random_int(40, 1200);
         tensor *x = factor("x", type, SHAPE(m, k));
         tensor *w = tensor_fill_whole(tensor_new("w", type, SHAPE(k, n), ONE_OF(int, PACKED, PADDED)), -3, 3);
@@ -192,7 +194,7 @@ Test(plans, a_streamed_b_is_read_in_passes)
         options.beta = ONE_OF(double, 0, 1, -0.5);
         const test_call call = matmul_forward_call(options, x, w, y);
         check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
-        CHECK(latest.streams > 0 || (type == DNNB_BF16 && latest.microkernel->a_type == DNNB_BF16));
+        CHECK(latest.streams > 0);
     }
 }
 

@@ -118,7 +118,8 @@ INLINE void prefetch_next_tile(dnnb_dtype type, const row_tile *tile, int64_t r,
     }
 }
 
-/* type, vectors and whether trend is NULL are constants. */
+/* type, vectors and whether trend is NULL are constants. Each dx is stored once its x and dy are loaded, so it may take
+   their place. */
 INLINE void sum_columns(dnnb_dtype type, const row_tile *tile, const narrow_norms *of, const narrow_norms *trend,
                         int64_t term, int vectors, int64_t lanes, double *dweight, double *dbias)
 {

@@ -37,7 +37,7 @@ typedef struct {
 /* The measures that a job may have as statistics. */
 enum { MEAN = MOMENT_MEASURES, RSTD };
 
-/* Each of backward's tiles is added to the totals, so it has this many rows or more, unless those would leave L2. */
+/* Each of backward's tiles is added to the totals, so as a rule it has at least this many rows, or all of them. */
 enum { MIN_BACKWARD_ROWS = 16 };
 
 /* These set the job's names, cost and steps. */

@@ -12,7 +12,7 @@ enum {
     FEW_GROUPS = 2,
     /* Groups that do not divide the team may leave one thread in this many idle. */
     THREADS_PER_IDLE_THREAD = 8,
-    /* Tiles of this many rows took a tenth longer on Zen 3 for their additions to the totals, which L2 still repays. */
+    /* Down to so many rows, staying in L2 repays a tile's additions to the totals. Measured on Zen 3. */
     FEWEST_ROWS_IN_L2 = 4,
     /* A longer weight or bias would leave the cache before it is used, so the frame stages it with each tile. */
     MAX_STAGED_TERMS = 1 << 15
@@ -148,7 +148,8 @@ static void choose_groups(const dnnb_stream *stream, norm_run *run)
             job->groups = groups;
 }
 
-/* A tile is read twice, so it has fewer rows where that keeps its x and dy within half of L2. */
+/* A tile is read twice, so it has fewer rows where that keeps its x and dy within half of L2. Rows that are too
+   long for that go back to the usual number. */
 static int64_t rows_for_totals(const norm_run *run)
 {
     const int64_t fitting = dnnb_cpu()->l2_bytes / 4 / dtype_bytes(run->x->type) / run->in[0].columns.size;

@@ -102,7 +102,7 @@ static void find_trends(const row_job *job, int64_t rows, const measures *whole,
     }
 }
 
-/* The parameters come first, since dx may overwrite x or dy. */
+/* dx may overwrite x or dy, so the parameters come first, or in the same pass. */
 static void finish_backward(const row_job *job, const placed_tile *at, const measures *whole)
 {
     const norm_rule *rule = rule_of(job);
