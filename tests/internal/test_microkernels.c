@@ -117,12 +117,14 @@ static void check_products(dnnb_dtype (*operand_type)(void), const char *suffix)
         const test_call call = draw_layer(operand_type);
         check_and_count(&call, t.stream, &seen);
     }
+    CHECK_THAT(seen.outer_products > RANDOM_CALLS / 3 && seen.dots > 0, "%d calls ran outer products, and %d dots",
+               seen.outer_products, seen.dots);
+
+    /* These come after the count, which is of the calls above. */
     for (trial t = trials(SINGLE_ROWS); trial_next(&t);) {
         const test_call call = draw_one_row(operand_type);
         check_and_count(&call, t.stream, &seen);
     }
-    CHECK_THAT(seen.outer_products > RANDOM_CALLS / 3 && seen.dots > 0, "%d calls ran outer products, and %d dots",
-               seen.outer_products, seen.dots);
 }
 
 Test(microkernels, bytes_on_this_cpu)
