@@ -4,9 +4,6 @@
 
 #include "kernels/loops/element.h"
 #include "kernels/loops/operands.h"
-#if defined(WORDS_OF_S16)
-#include "kernels/loops/pack.h"
-#endif
 
 /* Twelve sums, three rows of b and one of a fill 16 registers. A single column takes more rows, or each of its sums
    would wait for its own last step. */
@@ -37,9 +34,9 @@ INLINE vec read_terms(dot_shape shape, const void *from, int64_t terms)
         return get_lanes(shape.a_type, from, 1, terms);
 #if defined(WORDS_OF_S16)
     if (shape.a_type != A_TYPE && terms == STEP_TERMS)
-        return words_of_line(shape.a_type, from);
+        return vload_widening(from, shape.a_type == DNNB_S8);
     if (shape.a_type != A_TYPE)
-        return words_of_line(shape.a_type, &(raw_vec){vload_bytes(from, terms)});
+        return vload_widening((const void *)&(raw_vec){vload_bytes(from, terms)}, shape.a_type == DNNB_S8);
 #endif
     return terms == STEP_TERMS ? vload(from) : vload_bytes(from, terms * term_bytes(shape));
 }

@@ -89,16 +89,11 @@ INLINE void multiply_strip(const block_product *block, dnnb_dtype type, int64_t 
             sums[v] = vaccumulate(factor, read_b(block, type, whole_words, column + v * LANES, lanes, true), sums[v]);
     }
     const vec alpha = vsplat((real)block->alpha), beta = vsplat((real)block->beta);
-    const bool blends = block->beta != 0;
+    const update_kind kind = block->beta != 0 ? BLEND : SCALE;
     real *c = (real *)block->c.data + row * block->c.stride + column;
     UNROLL
-    for (int64_t v = 0; v < vectors; v++, c += LANES) {
-        const vec scaled = FLOATING ? alpha * sums[v] : sums[v];
-        if (!blends)
-            vstore_some(c, scaled, lanes);
-        else
-            vstore_some(c, FLOATING ? vfma(beta, vload_some(c, lanes), scaled) : vload_some(c, lanes) + scaled, lanes);
-    }
+    for (int64_t v = 0; v < vectors; v++)
+        update_vector(kind, c + v * LANES, lanes, sums[v], alpha, beta);
 }
 
 /* With so few rows, memory sets the pace, and b is converted again for each of them. */

@@ -15,6 +15,15 @@ typedef struct {
     int64_t stride, rounded_stride;
 } update;
 
+INLINE void update_vector(update_kind kind, real *c, int64_t lanes, vec sum, vec alpha, vec beta)
+{
+    const vec scaled = kind == OVERWRITE || !FLOATING ? sum : alpha * sum;
+    if (kind != BLEND)
+        vstore_some(c, scaled, lanes);
+    else
+        vstore_some(c, FLOATING ? vfma(beta, vload_some(c, lanes), scaled) : vload_some(c, lanes) + scaled, lanes);
+}
+
 INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[MR][NR_VECTORS], int height, int vectors,
                         int64_t last_lanes)
 {
@@ -23,16 +32,9 @@ INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[M
     UNROLL
     for (int i = 0; i < height; i++) {
         UNROLL
-        for (int64_t v = 0; v < vectors; v++) {
-            real *at = c + i * stride + v * LANES;
-            const int64_t lanes = v == vectors - 1 ? last_lanes : LANES;
-            const vec scaled = kind == OVERWRITE || !FLOATING ? sums[i][v] : alpha * sums[i][v];
-            if (kind != BLEND)
-                vstore_some(at, scaled, lanes);
-            else
-                vstore_some(at, FLOATING ? vfma(beta, vload_some(at, lanes), scaled) : vload_some(at, lanes) + scaled,
-                            lanes);
-        }
+        for (int64_t v = 0; v < vectors; v++)
+            update_vector(kind, c + i * stride + v * LANES, v == vectors - 1 ? last_lanes : LANES, sums[i][v], alpha,
+                          beta);
     }
 }
 
