@@ -1,6 +1,7 @@
 """PyTorch's own samples for the operators that dnnb takes over, and a call of every overload."""
 
 import math
+from copy import deepcopy
 from functools import partial
 
 import pytest
@@ -17,6 +18,8 @@ from dnnb.torch._kernels import KERNELS
 NAMES = cases("OPINFO_NAMES")
 OPINFOS = [info for info in op_db if info.name in NAMES and info.supports_dtype(torch.float32, "cpu")]
 each_opinfo = pytest.mark.parametrize("info", OPINFOS, ids=lambda info: info.full_name)
+each_dtype = pytest.mark.parametrize("dtype", FLOATS, ids=str)
+each_layout = pytest.mark.parametrize("is_contiguous", [True, False], ids=["contiguous", "with gaps"])
 TERMS = 10**4
 GOOD_REASONS = {
     "none of its steps is dnnb's",
@@ -98,8 +101,8 @@ def test_pytorch_has_samples_under_each_name():
     assert {info.name for info in OPINFOS} == NAMES.keys()
 
 
-@pytest.mark.parametrize("is_contiguous", [True, False], ids=["contiguous", "with gaps"])
-@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@each_layout
+@each_dtype
 @each_opinfo
 def test_results_and_gradients(info, dtype, is_contiguous, rng):
     if info.name.endswith("avg_pool3d") and not info.supports_dtype(dtype, "cpu"):
@@ -109,6 +112,56 @@ def test_results_and_gradients(info, dtype, is_contiguous, rng):
         samples = rng.sample(samples, MAX_SAMPLES)
     ran = [check_sample(info, sample if is_contiguous else sample.noncontiguous(), dtype) for sample in samples]
     assert sum(ran) >= NAMES[info.name] * len(ran) > 0
+
+
+def samples_of(name, dtype, is_contiguous):
+    """Each with its OpInfo, and a copy of its input that has the same gaps and requires a gradient."""
+    (info,) = (info for info in op_db if info.full_name == name)
+    samples = [each if is_contiguous else each.noncontiguous() for each in info.sample_inputs("cpu", dtype)]
+    assert samples
+    return [(info, sample, deepcopy(sample.input).requires_grad_()) for sample in samples]
+
+
+@each_layout
+@each_dtype
+def test_embeddings_options(dtype, is_contiguous):
+    """PyTorch has samples of these only without a gradient, since theirs is not the numerical one."""
+    for info, sample, table in samples_of("nn.functional.embedding", dtype, is_contiguous):
+        their_table, wide = deepcopy(table), widened(table)
+        expected, exact = (info(each, *sample.args, **sample.kwargs) for each in (their_table, wide))
+        with backend() as report:
+            actual = info(table, *sample.args, **sample.kwargs)
+        assert report.dnnb == {"embedding": 1}
+        assert layouts(actual) == layouts(expected)
+        assert actual.equal(expected)
+        assert table.equal(their_table)  # which max_norm changes
+        if {"sparse", "scale_grad_by_freq"} <= sample.kwargs.keys():  # PyTorch has no gradient for both at once
+            continue
+        incoming = torch.randn_like(expected)
+        with backend():
+            (found,) = gradients(actual, table, incoming)
+        (wanted,) = gradients(exact, wide, incoming)
+        assert found.layout == wanted.layout
+        assert_close(found.to_dense(), wanted.to_dense(), terms=sample.args[0].numel())
+
+
+@each_layout
+@each_dtype
+def test_dropout(dtype, is_contiguous):
+    """dnnb's masks are its own. The samples set the seed, so a call on ones shows which elements are kept."""
+    for info, sample, x in samples_of("nn.functional.dropout", dtype, is_contiguous):
+        p = sample.kwargs.get("p", 0.5) * sample.kwargs.get("training", True)
+        incoming = torch.randn_like(x)
+        with backend():
+            is_kept = info(torch.ones(x.shape), **sample.kwargs) != 0
+        with backend() as report:
+            actual = info(x, **sample.kwargs)
+            (found,) = gradients(actual, x, incoming)
+            in_place = info.inplace_variant(deepcopy(sample.input), **sample.kwargs)
+        assert (report.dnnb, report.pytorch) == ({"dropout": 2} if p else {}, {})
+        assert layouts(actual) == layouts(info(x, **sample.kwargs))
+        for got, undropped in (actual, x), (in_place, x), (found, incoming):
+            assert_close(got, torch.where(is_kept, undropped.double() / (1 - p), 0), terms=1)
 
 
 @pytest.mark.parametrize("info", [info for info in OPINFOS if info.supports_out], ids=lambda info: info.full_name)

@@ -22,7 +22,7 @@ AUTOGRAD_CASES = {"embedding": (partial(dt.embedding, indices=INDICES, padding_i
 
 BACKEND_CASES = {"embedding": (partial(F.embedding, INDICES.T.int(), padding_idx=1), "mn")}
 
-OPINFO_NAMES = {}  # its samples renormalise the table in place, and ask for sparse gradients
+OPINFO_NAMES = {"nn.functional.embedding": 1}
 
 ATEN_CASES = {
     "embedding": lambda new: [new(3, 4), INDICES],
