@@ -27,10 +27,11 @@ def test_a_route_lasts_for_one_call(route, expected):
     assert side() == "dnnb"
 
 
-def test_large_products_leave_onednn_on_request():
+@pytest.mark.parametrize(("route", "expected"), [("onednn", "onednn"), ("own", "dnnb")])
+def test_a_large_product_takes_either_side_on_request(route, expected):
     large = np.ones((512, 512), np.float32)
-    assert (dnnb.matmul(large, large, route="own") == 512).all()
-    assert side() == "dnnb"
+    assert (dnnb.matmul(large, large, route=route) == 512).all()
+    assert side() == expected
 
 
 @pytest.mark.parametrize(("route", "expected"), SIDES)

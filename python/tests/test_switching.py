@@ -124,6 +124,27 @@ def test_threads_open_blocks_while_others_compute():
             each.result()
 
 
+@pytest.mark.parametrize(
+    ("call", "shape", "dtype"),
+    [
+        (torch.mm, (4, 4), torch.float32),
+        (torch.bmm, (2, 64, 64), torch.bfloat16),
+        (lambda a, b: torch.mm(a, b, out=torch.empty_like(a)), (4, 4), torch.float64),
+        (lambda a, b: torch.bmm(a, b, out=torch.empty_like(a)), (2, 4, 4), torch.float16),
+        (torch._int_mm, (4, 4), torch.int8),
+    ],
+)
+def test_only_an_empty_product_leaves_the_native_kernels(call, shape, dtype):
+    def enters_python(x):
+        with backend(), torch.profiler.profile() as profile:
+            call(x, x)
+        return any(event.name.startswith("aten_in_python::") for event in profile.events())
+
+    x = torch.ones(shape, dtype=dtype)
+    assert not enters_python(x)
+    assert enters_python(x[..., :0, :0])
+
+
 def test_the_native_kernels_keep_no_tensor():
     x, out = torch.ones(2, 2), torch.empty(2, 2)
     with backend():
