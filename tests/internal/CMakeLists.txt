@@ -11,10 +11,16 @@ dnnb_add_test(internal_avx2 COMMAND dnnb_tests_internal --filter "microkernels/b
 dnnb_add_test(internal_portable COMMAND dnnb_tests_internal --filter "microkernels/f32*" ENVIRONMENT DNNB_MAX_ISA=portable)
 dnnb_add_test(shared_packing COMMAND dnnb_tests_internal --filter "plans/*pool*" LABELS threads)
 
-# They are the same source at every vector width, so the portable one serves every CPU.
+# They are the same source at every vector width, so the portable one serves every CPU. Only VNNI's packing has
+# instructions of its own on AVX2, which no other test reaches unless the CPU has AVX-VNNI.
+set(vnni_isa portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(vnni_isa avx2)
+    set(vnni_flags -mavx2 -mfma -mf16c)
+endif()
 dnnb_add_microkernel(plain_microkernel_s16 portable s32 s16)
-dnnb_add_microkernel(plain_microkernel_u8_s8 portable s32 u8_s8)
-dnnb_add_microkernel(plain_microkernel_s8_u8 portable s32 s8_u8)
+dnnb_add_microkernel(plain_microkernel_u8_s8 ${vnni_isa} s32 u8_s8 ${vnni_flags})
+dnnb_add_microkernel(plain_microkernel_s8_u8 ${vnni_isa} s32 s8_u8 ${vnni_flags})
 dnnb_add_microkernel(plain_microkernel_bf16 portable f32 bf16)
 target_link_libraries(dnnb_tests_internal PRIVATE plain_microkernel_s16 plain_microkernel_u8_s8 plain_microkernel_s8_u8
                                                   plain_microkernel_bf16)

@@ -160,6 +160,10 @@ Test(microkernels, bytes_on_this_cpu_without_vnni)
 
 Test(microkernels, bytes_as_vnni_takes_them)
 {
+#if defined(__x86_64__)
+    if (!(dnnb_cpu()->features & CPU_AVX2)) /* for which these two are compiled */
+        return;
+#endif
     replace(OPERANDS_BYTES_BY_S8, &plain_microkernel_u8_s8);
     replace(OPERANDS_BYTES_BY_U8, &plain_microkernel_s8_u8);
     check_products(random_byte, "_vnni");

@@ -212,9 +212,10 @@ Test(plans, bytes_are_read_in_place_whatever_their_signs)
             matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, x, tensor_fill_random(w), y);
         check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
         CHECK_EQ(latest.dots, has_dots);
+        const bool starts_on_a_word = (uintptr_t)x->data % sizeof(int32_t) == 0;
         if (m == 1)
             CHECK(has_dots ? !latest.pack_a : !latest.pack_b);
         else
-            CHECK_EQ(latest.pack_a, latest.microkernel->a_type == TERM_S16);
+            CHECK_EQ(latest.pack_a, latest.microkernel->a_type == TERM_S16 || !starts_on_a_word);
     }
 }
