@@ -16,8 +16,8 @@ typedef struct {
 } prefetch_rows;
 
 /* c = alpha * a * b + beta * c, on blocks that fit in the caches. k and the strides count words. beta = 0 does not read
-   c. For integer sums alpha is 1, and beta is 0 or 1. repeats and rounded_c each rule out the other, narrow_b and
-   is_b_toggled. */
+   c. For integer sums alpha is 1, and beta is 0 or 1. A block with repeats has no rounded_c, and one with either of
+   those has no narrow or toggled b. */
 typedef struct {
     int64_t m, n, k;
     const void *a;
@@ -26,12 +26,13 @@ typedef struct {
     /* 0, or the type of a b that is a plane of halves for the f32 microkernel, or of bytes for a byte microkernel. Its
        stride counts elements, and m is at most MAX_ROWS_FOR_NARROW_B. */
     dnnb_dtype narrow_b;
-    int64_t terms; /* the rows of such a plane of bytes, whose last word may be short */
+    int64_t terms; /* k in terms: the last word may be short, and a plane of bytes has no rows beyond it */
     plane c;
     double alpha, beta;
     /* After the first, so many more products of the same sizes, each these strides further on. */
     int64_t repeats, a_batch_stride, b_batch_stride, c_batch_stride;
-    /* b's bytes have the other sign than b_type. Unless narrow_b is set, they were packed with toggle. */
+    /* b's bytes have the other sign than b_type, and m is at most MAX_ROWS_FOR_TOGGLED_B. Unless narrow_b is set, they
+       were packed with toggle. */
     bool is_b_toggled;
     const void *starts; /* the byte microkernels' own: NULL, or for each row the value from which its sums start */
     /* NULL, or for the bf16 microkernel rows of bf16 that get the result, rounded. c is then only read. */
@@ -42,7 +43,7 @@ typedef struct {
     bool prefetches_own_a; /* in next_a's place, for an a with contiguous rows that is not in L2 yet */
 } block_product;
 
-enum { MAX_DOT_COLUMNS = 32, MAX_ROWS_FOR_NARROW_B = 3 };
+enum { MAX_DOT_COLUMNS = 32, MAX_ROWS_FOR_NARROW_B = 3, MAX_ROWS_FOR_TOGGLED_B = 96 };
 
 /* The same with b transposed, so that each element of c is the dot product of two contiguous rows. k and a's stride
    count terms, so a's rows need not be whole words. b's are, filled up with zeros. */

@@ -32,22 +32,16 @@ INLINE real dot_with_toggled_zeros(line_kind kind, const real *line, int64_t wor
 /* The rows of a narrow a are contiguous. */
 static void multiply_any_sign(const block_product *block)
 {
-    enum { MAX_ROWS = 16 * MR };
     if (!block->is_b_toggled) {
         multiply_or_convert(block);
         return;
     }
-    for (int64_t first = 0; first < block->m; first += MAX_ROWS) {
-        real starts[MAX_ROWS];
-        block_product part = *block;
-        part.m = min(MAX_ROWS, block->m - first);
-        part.a = (const real *)block->a + first * block->a_row_stride;
-        part.c.data = (real *)block->c.data + first * block->c.stride;
-        part.starts = starts;
-        for (int64_t row = 0; row < part.m; row++)
-            starts[row] = -dot_with_toggled_zeros(LINE_OF_A, (const real *)part.a + row * part.a_row_stride, part.k);
-        multiply_or_convert(&part);
-    }
+    real starts[MAX_ROWS_FOR_TOGGLED_B];
+    for (int64_t row = 0; row < block->m; row++)
+        starts[row] = -dot_with_toggled_zeros(LINE_OF_A, (const real *)block->a + row * block->a_row_stride, block->k);
+    block_product corrected = *block;
+    corrected.starts = starts;
+    multiply_or_convert(&corrected);
 }
 
 static void multiply_dots_any_sign(const block_dots *block)

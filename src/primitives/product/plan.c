@@ -38,6 +38,7 @@ enum {
     /* Dots with no more columns than this read each row of a once. */
     MAX_NARROW_DOTS = 3
 };
+_Static_assert((int)MAX_MC <= (int)MAX_ROWS_FOR_TOGGLED_B, "VNNI's microkernel keeps a correction for each row");
 
 double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, int64_t n, int64_t k)
 {

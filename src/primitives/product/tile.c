@@ -120,7 +120,8 @@ typedef struct {
     prefetch_rows a, b;
 } next_blocks;
 
-/* Each pass adds a few rows of b to c, and prefetches the next few. The last one leaves the pointers within a and b. */
+/* Each pass adds a few rows of b to c, and names the next few, which tiles of the full height prefetch. The last one
+   leaves the pointers within a and b. */
 static void multiply_in_passes(const tile_task *task, block_product pass)
 {
     const product_plan *plan = task->plan;
