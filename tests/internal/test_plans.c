@@ -156,6 +156,40 @@ Test(plans, a_pool_shares_from_four_tiles_on_and_gives_the_bits_of_openmp)
     scratch_release();
 }
 
+Test(plans, a_wide_b_gets_long_blocks_unless_a_is_packed)
+{
+    enum { M = 41, K = 1536 };
+    const int64_t nr = dnnb_kernels(IN_F32)->nr, n = 12 * nr;
+    pretend_caches(32 << 10, nr * (32 << 10)); /* Zen 3's, at every vector width */
+    for (trial t = trials(2); trial_next(&t);) {
+        const bool packs_a = t.seed % 2;
+        tensor *a = tensor_fill_whole(tensor_new("a", packs_a ? DNNB_F16 : DNNB_F32, SHAPE(M, K), PACKED), -3, 3);
+        tensor *b = tensor_fill_whole(tensor_new("b", DNNB_F32, SHAPE(K, n), PACKED), -3, 3);
+        tensor *c = tensor_new("c", DNNB_F32, SHAPE(M, n), PACKED);
+        const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
+        check_call(&call, stream_new(DNNB_ROUTE_OWN, 1));
+        CHECK_EQ(latest.pack_a, packs_a);
+        CHECK_EQ(latest.kc, packs_a ? K / 4 : K / 2);
+    }
+}
+
+/* The buffers must have room for them, whichever are in use. */
+Test(plans, leftover_columns_join_the_last_block)
+{
+    const int64_t nr = dnnb_kernels(IN_F32)->nr;
+    int joined = 0;
+    for (trial t = counted_trials(40, DNNB_MATH_DEFAULT); trial_next(&t);) {
+        pretend_caches(8 << 10, nr << 10);
+        const int64_t n = 2 * nr * random_int(1, 4) + random_int(1, 15);
+        const team_case s = {.batch = 1, .m = random_int(33, 110), .n = n, .k = random_int(40, 250)};
+        const test_call call = draw_call(s, ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F16), DNNB_F32);
+        check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
+        const int64_t leftover = latest.tile_n % latest.nc;
+        joined += latest.tile_n > latest.nc && leftover > 0 && latest.nc + leftover <= latest.last_nc;
+    }
+    CHECK_THAT(joined >= 5, "%d plans had such columns", joined);
+}
+
 /* Weights that lie as [k, n] are the b of outer products. As [n, k], they are the a of dots. */
 Test(plans, up_to_three_rows_read_halves_in_place)
 {

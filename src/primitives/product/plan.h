@@ -46,6 +46,7 @@ typedef struct {
 
     /* For the caches. */
     int64_t kc, nc, mc;
+    int64_t last_nc; /* the most columns in a tile's last block, and so in any */
     int64_t streams; /* 0, or for a streamed b that is not packed, how many of a block's rows are read side by side */
 } product_plan;
 

@@ -209,6 +209,11 @@ static prefetch_rows rows_of(matrix operand, window part)
                            .stride = nest_stride(operand.rows) * bytes};
 }
 
+static int64_t next_nc(const product_plan *plan, int64_t columns_left)
+{
+    return columns_left <= plan->last_nc ? columns_left : plan->nc;
+}
+
 /* What is wanted after these columns: the next ones, or the tile's first ones with the next terms. */
 static prefetch_rows next_block_of_b(const tile_task *task, range columns)
 {
@@ -217,7 +222,7 @@ static prefetch_rows next_block_of_b(const tile_task *task, range columns)
     if (columns.end == end_column)
         next = (window){.row = task->kc_terms.end, .column = task->tile.column};
     next.rows = min(task->plan->kc, task->terms.end - next.row);
-    next.columns = min(task->plan->nc, end_column - next.column);
+    next.columns = next_nc(task->plan, end_column - next.column);
     return rows_of(task->operands.b, next);
 }
 
@@ -287,7 +292,8 @@ void dnnb_multiply_tile(tile_task *task)
         task->kc_terms = next_block(term, plan->kc, task->slab.end, in_place.a.columns, in_place.b.rows);
         int64_t column = task->tile.column;
         while (column < end_column) {
-            const range columns = next_block(column, plan->nc, end_column, in_place.b.columns, in_place.c.columns);
+            const int64_t nc = next_nc(plan, end_column - column);
+            const range columns = next_block(column, nc, end_column, in_place.b.columns, in_place.c.columns);
             multiply_columns(task, &in_place, columns);
             column = columns.end;
         }
