@@ -9,6 +9,8 @@ static const double PACKING_TOUCHES = 2;
 static const double SHARED_ROW_CYCLES = 300;
 
 enum {
+    /* A c that is not buffered is written again after each KC words. Tiles are chosen first, so they assume this KC. */
+    USUAL_KC = 768,
     /* The sum is split between threads only into parts this long, and only so far that a thread's tile is this small.
      */
     MIN_PART_TERMS = 256,
@@ -114,7 +116,9 @@ static double finishing_time(const product_plan *plan, int64_t products)
     const double touch = COPY_CYCLES / (double)plan->microkernel->terms_per_word;
     const double reading_a = m * touches(plan->pack_a, plan->shares_a, plan->tiles_n) * touch;
     const double reading_b = n * touches(plan->pack_b, plan->shares_b, plan->tiles_m) * touch;
-    const double sharing_c = plan->tiles_n > 1 ? m * SHARED_ROW_CYCLES / (double)plan->k : 0;
+    const int64_t terms_per_write =
+        plan->buffer_c ? plan->k : min(plan->k, USUAL_KC * plan->microkernel->terms_per_word);
+    const double sharing_c = plan->tiles_n > 1 ? m * SHARED_ROW_CYCLES / (double)terms_per_write : 0;
     const int64_t rounds = ceil_div(products * plan->tiles_m * plan->tiles_n, plan->team);
     return (computing + reading_a + reading_b + sharing_c) * (double)rounds;
 }
