@@ -173,6 +173,22 @@ Test(plans, a_wide_b_gets_long_blocks_unless_a_is_packed)
     }
 }
 
+Test(plans, a_short_tile_takes_a_wide_b_in_narrow_blocks)
+{
+    enum { K = 60 };
+    const int64_t nr = dnnb_kernels(IN_F32)->nr, n = 16 * nr;
+    pretend_caches(8 << 10, nr * 16 * K * (int64_t)sizeof(float) * 4 / 3); /* whose share holds half of b */
+    for (trial t = trials(2); trial_next(&t);) {
+        const int64_t m = t.seed % 2 ? 401 : 301;
+        tensor *a = tensor_fill_whole(tensor_new("a", DNNB_F32, SHAPE(m, K), PACKED), -3, 3);
+        tensor *b = tensor_fill_whole(tensor_new("b", DNNB_F32, SHAPE(K, n), PACKED), -3, 3);
+        tensor *c = tensor_new("c", DNNB_F32, SHAPE(m, n), PACKED);
+        const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
+        check_call(&call, stream_new(DNNB_ROUTE_OWN, 1));
+        CHECK_EQ(latest.nc, m == 301 ? 4 * nr : n / 2);
+    }
+}
+
 /* The buffers must have room for them, whichever are in use. */
 Test(plans, leftover_columns_join_the_last_block)
 {

@@ -39,6 +39,8 @@ enum {
     MAX_MC = 96,
     /* NC gives way to KC down to so many panels. That halves the updates of c, which gains up to 12% on long sums. */
     MIN_NC_PANELS = 4,
+    /* A tile with no more rows gains up to 25% from packing b in blocks that narrow. A taller one loses 1 to 6%. */
+    MAX_ROWS_FOR_NARROW_NC = 384,
     /* So few columns at a tile's end join the block before. Their own pass over a cost 6% of a product 200 wide. */
     MAX_LEFTOVER_COLUMNS = 15,
     /* Dots with no more columns than this read each row of a once. */
@@ -194,6 +196,17 @@ static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
     return clamp(words_in(caches.l2, L2_SHARE_OF_B) / columns, shortest, longest);
 }
 
+static int64_t columns_in_nc(const product_plan *plan, cache_sizes caches, int64_t kc_words)
+{
+    const int64_t n = plan->tile_n, nr = plan->kernels->nr;
+    if (dnnb_streams_b(plan))
+        return plan->pack_b ? even_piece(n, words_in(caches.l1, L1_SHARE_OF_STREAMED_B) / kc_words, nr) : n;
+    int64_t most = words_in(caches.l2, L2_SHARE_OF_B) / kc_words;
+    if (most < n && packs_own_b(plan) && plan->tile_m <= MAX_ROWS_FOR_NARROW_NC)
+        most = min(most, MIN_NC_PANELS * nr);
+    return even_piece(n, most, nr);
+}
+
 static void choose_blocks(product_plan *plan)
 {
     const kernel_table *kernels = plan->kernels;
@@ -208,11 +221,7 @@ static void choose_blocks(product_plan *plan)
     }
 
     const int64_t kc_words = words_for(plan->microkernel, plan->kc);
-    plan->nc = even_piece(plan->tile_n, words_in(caches.l2, L2_SHARE_OF_B) / kc_words, kernels->nr);
-    if (dnnb_streams_b(plan))
-        plan->nc = plan->pack_b
-                       ? even_piece(plan->tile_n, words_in(caches.l1, L1_SHARE_OF_STREAMED_B) / kc_words, kernels->nr)
-                       : plan->tile_n;
+    plan->nc = columns_in_nc(plan, caches, kc_words);
     plan->last_nc = min(plan->tile_n, plan->nc + MAX_LEFTOVER_COLUMNS);
     int64_t most_rows = plan->dots ? MAX_TILE_M : MAX_MC;
     if (plan->pack_a)
