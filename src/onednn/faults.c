@@ -15,7 +15,7 @@ enum {
     MAX_EXACT_INT8_TERMS = (1 << 24) / (255 * 128),
     /* A row of an AMX tile holds this many halves. */
     AMX_TILE_TERMS = 32,
-    /* Twice the most that dnnb's own product takes. A split sum asks for all of c's padding, for each thread. */
+    /* About twice the most that dnnb's own product takes. A split sum asks for all of c's padding, for each thread. */
     MAX_SCRATCHPAD_BYTES_PER_THREAD = 16 << 20,
     /* Softmax keeps one running sum for each lane, whose error would exceed dnnb's bound on longer rows. */
     MAX_SOFTMAX_TERMS = 4096

@@ -11,8 +11,8 @@ dnnb_add_test(internal_avx2 COMMAND dnnb_tests_internal --filter "microkernels/b
 dnnb_add_test(internal_portable COMMAND dnnb_tests_internal --filter "microkernels/f32*" ENVIRONMENT DNNB_MAX_ISA=portable)
 dnnb_add_test(shared_packing COMMAND dnnb_tests_internal --filter "plans/*pool*" LABELS threads)
 
-# They are the same source at every vector width, so the portable one serves every CPU. Only VNNI's packing has
-# instructions of its own on AVX2, which no other test reaches unless the CPU has AVX-VNNI.
+# They are the same source at every vector width, so the portable one will do. But VNNI's packing has instructions of its
+# own on AVX2, which no other test reaches unless the CPU has AVX-VNNI.
 set(vnni_isa portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     set(vnni_isa avx2)

@@ -269,3 +269,49 @@ Test(plans, bytes_are_read_in_place_whatever_their_signs)
             CHECK_EQ(latest.pack_a, latest.microkernel->a_type == TERM_S16 || !starts_on_a_word);
     }
 }
+
+static void *note_and_refuse(void *asked, size_t bytes, size_t alignment)
+{
+    (void)alignment;
+    *(int64_t *)asked = (int64_t)bytes;
+    return NULL;
+}
+
+static void never_called(void *context, void *memory, size_t bytes)
+{
+    (void)context, (void)memory, (void)bytes;
+}
+
+/* What a product of halves asks for. It is refused, so nothing is computed. */
+static int64_t workspace_of(team_case s, const uint16_t *inputs, uint16_t *c)
+{
+    int64_t asked = 0;
+    dnnb_allocator allocator = DNNB_ALLOCATOR_INIT;
+    allocator.allocate = note_and_refuse;
+    allocator.deallocate = never_called;
+    allocator.context = &asked;
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, s.threads);
+    CHECK_OK(dnnb_stream_set_allocator(stream, &allocator));
+    CHECK_EQ(dnnb_matmul_forward(stream, NULL, dnnb_in(desc_new(DNNB_F16, SHAPE(s.m, s.k), NULL), inputs),
+                                 dnnb_in(desc_new(DNNB_F16, SHAPE(s.k, s.n), NULL), inputs),
+                                 dnnb_out(desc_new(DNNB_F16, SHAPE(s.m, s.n), NULL), c)),
+             DNNB_NO_MEMORY);
+    return asked;
+}
+
+/* The most is for two rounds of the largest tiles, whose sums all wait between the slabs of a shared b. */
+Test(plans, the_workspace_stays_within_the_manuals_limit)
+{
+    enum { TILE_M = 1536, TILE_N = 512, K = 1536, MOST_TILES = 4, MEBIBYTE = 1 << 20 };
+    pretend_caches(32 << 10, 512 << 10);
+    const uint16_t *inputs = SCRATCH(uint16_t, (int64_t)MOST_TILES * TILE_M * K);
+    uint16_t *c = SCRATCH(uint16_t, (int64_t)MOST_TILES * TILE_M * MOST_TILES * TILE_N);
+    int64_t most = 0;
+    for (int64_t down = 1; down <= MOST_TILES; down++)
+        for (int64_t across = 1; across <= MOST_TILES; across++)
+            for (int threads = 1; threads <= 8; threads++) {
+                const team_case s = {.m = down * TILE_M, .n = across * TILE_N, .k = K, .threads = threads};
+                most = max(most, workspace_of(s, inputs, c) / threads);
+            }
+    CHECK_THAT(most > 4L * MEBIBYTE && most <= 9L * MEBIBYTE, "a thread takes %.2f MiB", (double)most / MEBIBYTE);
+}
