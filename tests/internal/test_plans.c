@@ -156,6 +156,16 @@ Test(plans, a_pool_shares_from_four_tiles_on_and_gives_the_bits_of_openmp)
     scratch_release();
 }
 
+/* A product of row-major matrices, with b and c in f32. */
+static void check_on_one_thread(dnnb_dtype a_type, int64_t m, int64_t n, int64_t k)
+{
+    tensor *a = tensor_fill_whole(tensor_new("a", a_type, SHAPE(m, k), PACKED), -3, 3);
+    tensor *b = tensor_fill_whole(tensor_new("b", DNNB_F32, SHAPE(k, n), PACKED), -3, 3);
+    tensor *c = tensor_new("c", DNNB_F32, SHAPE(m, n), PACKED);
+    const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
+    check_call(&call, stream_new(DNNB_ROUTE_OWN, 1));
+}
+
 Test(plans, a_wide_b_gets_long_blocks_unless_a_is_packed)
 {
     enum { M = 41, K = 1536 };
@@ -163,11 +173,7 @@ Test(plans, a_wide_b_gets_long_blocks_unless_a_is_packed)
     pretend_caches(32 << 10, nr * (32 << 10)); /* Zen 3's, at every vector width */
     for (trial t = trials(2); trial_next(&t);) {
         const bool packs_a = t.seed % 2;
-        tensor *a = tensor_fill_whole(tensor_new("a", packs_a ? DNNB_F16 : DNNB_F32, SHAPE(M, K), PACKED), -3, 3);
-        tensor *b = tensor_fill_whole(tensor_new("b", DNNB_F32, SHAPE(K, n), PACKED), -3, 3);
-        tensor *c = tensor_new("c", DNNB_F32, SHAPE(M, n), PACKED);
-        const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
-        check_call(&call, stream_new(DNNB_ROUTE_OWN, 1));
+        check_on_one_thread(packs_a ? DNNB_F16 : DNNB_F32, M, n, K);
         CHECK_EQ(latest.pack_a, packs_a);
         CHECK_EQ(latest.kc, packs_a ? K / 4 : K / 2);
     }
@@ -180,11 +186,7 @@ Test(plans, a_short_tile_takes_a_wide_b_in_narrow_blocks)
     pretend_caches(8 << 10, nr * 16 * K * (int64_t)sizeof(float) * 4 / 3); /* whose share holds half of b */
     for (trial t = trials(2); trial_next(&t);) {
         const int64_t m = t.seed % 2 ? 401 : 301;
-        tensor *a = tensor_fill_whole(tensor_new("a", DNNB_F32, SHAPE(m, K), PACKED), -3, 3);
-        tensor *b = tensor_fill_whole(tensor_new("b", DNNB_F32, SHAPE(K, n), PACKED), -3, 3);
-        tensor *c = tensor_new("c", DNNB_F32, SHAPE(m, n), PACKED);
-        const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
-        check_call(&call, stream_new(DNNB_ROUTE_OWN, 1));
+        check_on_one_thread(DNNB_F32, m, n, K);
         CHECK_EQ(latest.nc, m == 301 ? 4 * nr : n / 2);
     }
 }
@@ -201,7 +203,7 @@ Test(plans, leftover_columns_join_the_last_block)
         const test_call call = draw_call(s, ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F16), DNNB_F32);
         check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
         const int64_t leftover = latest.tile_n % latest.nc;
-        joined += latest.tile_n > latest.nc && leftover > 0 && latest.nc + leftover <= latest.last_nc;
+        joined += latest.tile_n > latest.nc && leftover > 0 && latest.nc + leftover <= widest_nc(&latest);
     }
     CHECK_THAT(joined >= 5, "%d plans had such columns", joined);
 }

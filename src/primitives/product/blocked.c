@@ -152,18 +152,18 @@ static void lay_out_scratch(const product_plan *plan, scratch_layout *layout)
 {
     const kernel_table *kernels = plan->kernels;
     const factors operands = factors_of(plan->problem, 0, plan->swapped);
+    const int64_t nc = widest_nc(plan);
     /* Runs of an operand that is used in place can cut blocks short, and so make more of them. */
-    layout->keeps_a = plan->last_nc < plan->tile_n || operands.b.columns->depth > 1 || operands.c.columns->depth > 1;
+    layout->keeps_a = nc < plan->tile_n || operands.b.columns->depth > 1 || operands.c.columns->depth > 1;
     layout->keeps_sums = plan->kc < plan->k || operands.a.columns->depth > 1 || operands.b.rows->depth > 1 ||
                          plan->parts > 1 || plan->widens;
     const int64_t kc_words = words_for(plan->microkernel, plan->kc);
     layout->a_stride = staggered_stride(kernels, kc_words);
-    const int64_t sums_width = layout->keeps_sums ? plan->tile_n : plan->last_nc;
+    const int64_t sums_width = layout->keeps_sums ? plan->tile_n : nc;
     layout->sums_stride = plan->dots ? sums_width : staggered_stride(kernels, sums_width);
 
     const int64_t block_of_a = plan->mc * layout->a_stride;
-    const int64_t block_of_b =
-        plan->dots ? plan->last_nc * layout->a_stride : round_up(plan->last_nc, kernels->nr) * panel_rows(kc_words);
+    const int64_t block_of_b = plan->dots ? nc * layout->a_stride : round_up(nc, kernels->nr) * panel_rows(kc_words);
     int64_t words[BUFFERS] = {0};
     if (packs_own_a(plan))
         words[PACKED_A] = layout->keeps_a ? plan->tile_m * layout->a_stride : block_of_a;

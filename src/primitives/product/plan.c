@@ -41,8 +41,6 @@ enum {
     MIN_NC_PANELS = 4,
     /* A tile with no more rows gains up to 25% from packing b in blocks that narrow. A taller one loses 1 to 6%. */
     MAX_ROWS_FOR_NARROW_NC = 384,
-    /* So few columns at a tile's end join the block before. Their own pass over a cost 6% of a product 200 wide. */
-    MAX_LEFTOVER_COLUMNS = 15,
     /* Dots with no more columns than this read each row of a once. */
     MAX_NARROW_DOTS = 3
 };
@@ -222,7 +220,6 @@ static void choose_blocks(product_plan *plan)
 
     const int64_t kc_words = words_for(plan->microkernel, plan->kc);
     plan->nc = columns_in_nc(plan, caches, kc_words);
-    plan->last_nc = min(plan->tile_n, plan->nc + MAX_LEFTOVER_COLUMNS);
     int64_t most_rows = plan->dots ? MAX_TILE_M : MAX_MC;
     if (plan->pack_a)
         most_rows = clamp(words_in(caches.l2, L2_SHARE_OF_A) / kc_words / MC_UNIT * MC_UNIT, MC_UNIT, MAX_MC);

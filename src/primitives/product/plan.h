@@ -46,7 +46,6 @@ typedef struct {
 
     /* For the caches. */
     int64_t kc, nc, mc;
-    int64_t last_nc; /* the most columns in a tile's last block, and so in any */
     int64_t streams; /* 0, or for a streamed b that is not packed, how many of a block's rows are read side by side */
 } product_plan;
 
@@ -78,6 +77,14 @@ static inline bool packs_own_b(const product_plan *plan)
 static inline bool shares_any(const product_plan *plan)
 {
     return plan->shares_a || plan->shares_b;
+}
+
+/* The most columns in any block. A few that are left at a tile's end join the block before, since their own pass over a
+   cost 6% of a product 200 wide. */
+static inline int64_t widest_nc(const product_plan *plan)
+{
+    enum { MAX_LEFTOVER_COLUMNS = 15 };
+    return min(plan->tile_n, plan->nc + MAX_LEFTOVER_COLUMNS);
 }
 
 /* Whether a tile's sums wait in the workspace for another part or another slab. */

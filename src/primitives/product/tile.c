@@ -211,7 +211,7 @@ static prefetch_rows rows_of(matrix operand, window part)
 
 static int64_t next_nc(const product_plan *plan, int64_t columns_left)
 {
-    return columns_left <= plan->last_nc ? columns_left : plan->nc;
+    return columns_left <= widest_nc(plan) ? columns_left : plan->nc;
 }
 
 /* What is wanted after these columns: the next ones, or the tile's first ones with the next terms. */
