@@ -128,7 +128,9 @@ Test(convolution, each_method_is_right_on_teams_of_any_size)
         const backward_tensors tensors =
             tensors_of(METHODS[i].layer, DNNB_F32, t.seed % 2 ? CHANNELS_INNERMOST : PACKED);
         for (int pass = 0; pass < PASSES; pass++) {
-            const test_call call = pass_call(pass, options_of(METHODS[i].layer), tensors);
+            dnnb_convolution_options options = options_of(METHODS[i].layer);
+            options.algorithm = DNNB_CONVOLUTION_WINOGRAD;
+            const test_call call = pass_call(pass, options, tensors);
             for (int team = 0; team < COUNT(teams); team++) {
                 dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, teams[team]);
                 check_call(&call, stream);
@@ -155,19 +157,20 @@ Test(convolution, dense_layers_reach_onednn_but_never_its_reference_code)
         }
 }
 
-Test(convolution, winograd_can_be_switched_off_and_leaves_special_values_to_the_direct_sums)
+Test(convolution, winograd_needs_permission_and_leaves_special_values_to_the_direct_sums)
 {
     const square_layer layer = {1, 32, 32, 16, 3, 1, 1};
     const double special[] = {NAN, INFINITY, 1e37};
-    for (trial t = trials(COUNT(special) + 1); trial_next(&t);) {
-        const int i = (int)(t.seed % (COUNT(special) + 1));
+    for (trial t = trials(COUNT(special) + 2); trial_next(&t);) {
+        const int i = (int)(t.seed % (COUNT(special) + 2));
         dnnb_convolution_options options = options_of(layer);
         const backward_tensors tensors = tensors_of(layer, DNNB_F32, PACKED);
         if (i < COUNT(special)) { /* away from the padding */
             tensor_set(tensors.x, 5 * layer.size + 5, special[i]);
             tensor_set(tensors.dy, 9 * layer.size + 9, special[i]);
+            options.algorithm = DNNB_CONVOLUTION_WINOGRAD;
         } else {
-            options.algorithm = DNNB_CONVOLUTION_DIRECT;
+            options.algorithm = i == COUNT(special) ? DNNB_CONVOLUTION_AUTO : DNNB_CONVOLUTION_DIRECT;
         }
         for (int pass = 0; pass < PASSES; pass++) {
             dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, 2);
@@ -228,6 +231,7 @@ static int64_t workspace_of_a_step(square_layer l, dnnb_route route)
 {
     dnnb_convolution_options options = options_of(l);
     options.activation = DNNB_ACTIVATION_RELU;
+    options.algorithm = DNNB_CONVOLUTION_WINOGRAD; /* which only the first layer can use */
     const tensor_shape x_shape = SHAPE(l.batch, l.in, l.size, l.size);
     const tensor *w = tensor_new("w", DNNB_F32, SHAPE(l.out, l.in / l.groups, l.taps, l.taps), PACKED),
                  *dw = tensor_clone(w);

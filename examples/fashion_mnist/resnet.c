@@ -109,6 +109,7 @@ static unit add_unit(resnet *net, tensor x, int64_t channels, int64_t taps, int6
         u.convolution.stride[i] = stride;
         u.convolution.padding_before[i] = u.convolution.padding_after[i] = taps / 2;
     }
+    u.convolution.algorithm = DNNB_CONVOLUTION_WINOGRAD; /* nothing here relies on an exact zero */
     u.norm.activation = DNNB_ACTIVATION_RELU;
     u.w = arena_add_weights(&net->base.parameters, 4, (int64_t[]){channels, dnnb_desc_dims(x.desc)[1], taps, taps},
                             random);

@@ -19,10 +19,18 @@
 
 DNNB_BEGIN_DECLS
 
-/* Winograd's error bound is that of a direct sum in which every factor is as large as the largest in its tensor. */
+/* A direct sum's error is relative to its own terms: zeros, signs and small integers stay exact, and no value reaches a
+   result whose formula lacks it.
+
+   Winograd's method trades that for speed on 3 x 3 windows at stride 1. Its error bound is that of a direct sum in
+   which every factor is as large as the largest in its tensor, and rounding errors cross between neighbouring results.
+   Do not use it where an exact zero or count matters (masks, causal kernels, partial convolutions, flat images that are
+   normalized), or beside a huge fill value. */
 typedef enum {
-    DNNB_CONVOLUTION_AUTO = 0,  /* Winograd's where that is faster */
-    DNNB_CONVOLUTION_DIRECT = 1 /* sums of the products as they are written above */
+    DNNB_CONVOLUTION_AUTO = 0,   /* what the math mode permits: direct sums in the default and bf16 modes */
+    DNNB_CONVOLUTION_DIRECT = 1, /* sums of the products as they are written above, in every mode */
+    DNNB_CONVOLUTION_WINOGRAD =
+        2 /* permits Winograd's method where it applies and is faster; other passes are direct */
 } dnnb_convolution_algorithm;
 
 /* Each array starts with the first dimension of space. Entries past the last are ignored. */

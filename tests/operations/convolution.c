@@ -86,7 +86,7 @@ static int64_t term_count(const triple *t)
 static bool may_be_winograd(const triple *t, dnnb_dtype work)
 {
     const tensor_shape w = t->shapes[WEIGHTS];
-    return work == DNNB_F32 && t->options->algorithm == DNNB_CONVOLUTION_AUTO && w.rank >= 4 &&
+    return work == DNNB_F32 && t->options->algorithm == DNNB_CONVOLUTION_WINOGRAD && w.rank >= 4 &&
            w.dims[w.rank - 1] == 3 && w.dims[w.rank - 2] == 3 && w.dims[1] >= MIN_WINOGRAD_CHANNELS &&
            w.dims[0] / t->options->groups >= MIN_WINOGRAD_CHANNELS;
 }

@@ -57,7 +57,7 @@ static layer draw_layer(outline of)
     l.w = of.is_transposed ? SHAPE(of.groups * of.in, of.out) : SHAPE(of.groups * of.out, of.in);
     l.options.groups = of.groups;
     l.options.transposed = of.is_transposed;
-    l.options.algorithm = one_in(3) ? DNNB_CONVOLUTION_DIRECT : DNNB_CONVOLUTION_AUTO;
+    l.options.algorithm = ONE_OF(int32_t, DNNB_CONVOLUTION_AUTO, DNNB_CONVOLUTION_DIRECT, DNNB_CONVOLUTION_WINOGRAD);
     for (int i = 0; i < of.space; i++)
         draw_dimension(&of, i, &l);
     l.y = convolved_shape(&l.options, l.x, l.w);

@@ -17,7 +17,7 @@ _convolution_forward = _core.operations["dnnb_convolution_forward"]
 _convolution_backward = _core.operations["dnnb_convolution_backward"]
 _convolution_output_shape = _core.shape_queries["dnnb_convolution_output_shape"]
 
-Algorithm = Literal["auto", "direct"]
+Algorithm = Literal["auto", "direct", "winograd"]
 
 
 class ConvolutionOptions(CommonOptions, total=False):
@@ -51,7 +51,8 @@ def convolution(
     """x is [batch, in, space...], and w is [out, in / groups, taps...] or, if transposed, [in, out / groups, taps...].
 
     padding goes on each side that padding_before or padding_after does not set. z, if given, receives the
-    pre-activation. A new result has x's order of dimensions.
+    pre-activation. A new result has x's order of dimensions. algorithm="winograd" is faster on 3 x 3 windows, but
+    keeps neither zeros nor small integers exact, and lets rounding errors cross between neighbouring results.
     """
     settings = {**on_both_sides(padding), "negative_slope": negative_slope, **options}
     if out is None:

@@ -63,7 +63,7 @@ def test_a_new_result_keeps_channels_last():
         ({"padding": "same"}, TypeError, "padding_before is 'same'"),
         ({"groups": 2}, dnnb.Error, "groups is 2, which does not divide the 3 channels"),
         ({"dilation": (1, 5)}, dnnb.Error, "the window spans 6"),
-        ({"algorithm": "winograd"}, ValueError, "choose from 'auto', 'direct'"),
+        ({"algorithm": "fft"}, ValueError, "choose from 'auto', 'direct', 'winograd'"),
     ],
 )
 def test_bad_options_are_named(options, error, message):
@@ -71,12 +71,12 @@ def test_bad_options_are_named(options, error, message):
         dnnb.convolution(np.ones((1, 3, 5, 5)), np.ones((4, 3, 2, 2)), **options)
 
 
-def test_a_block_can_switch_winograd_off_and_products_precision_does_not_apply():
+def test_a_block_can_permit_winograd_and_products_precision_does_not_apply():
     x, w = torch.randn(4, 32, 16, 16), torch.randn(32, 32, 3, 3)
     exact = F.conv2d(x.double(), w.double(), padding=1)
     torch.set_float32_matmul_precision("medium")
     try:
-        for algorithm, method in (None, "winograd"), ("direct", "patches"):
+        for algorithm, method in (None, "patches"), ("direct", "patches"), ("winograd", "winograd"):
             with dt.backend(algorithm=algorithm), dt.backend(route="own"):
                 assert_close(F.conv2d(x, w, padding=1), exact, terms=w[0].numel())
                 assert method in dnnb.last_kernel()

@@ -10,7 +10,7 @@ static dnnb_status check_options(const dnnb_convolution_options *given, dnnb_con
     READ_OPTIONS(dnnb_convolution_options, options, given, DNNB_CONVOLUTION_OPTIONS_INIT);
     CHECK_RANGE(options.groups, 1, INT64_MAX);
     CHECK_ACTIVATION(options);
-    CHECK_RANGE(options.algorithm, DNNB_CONVOLUTION_AUTO, DNNB_CONVOLUTION_DIRECT);
+    CHECK_RANGE(options.algorithm, DNNB_CONVOLUTION_AUTO, DNNB_CONVOLUTION_WINOGRAD);
     CHECK_FLAG(options.transposed);
     CHECK_RESERVED(options.reserved);
     *out = options;

@@ -7,7 +7,8 @@
 /* The key's tensors, in order. */
 enum { SOURCE, WEIGHTS, DESTINATION, BIAS };
 
-/* A backward primitive wants a forward one as a hint only if it is to use that one's layouts. */
+/* A backward primitive wants a forward one as a hint only if it is to use that one's layouts. The algorithm is
+   never dnnl_convolution_auto, under which oneDNN may choose its own Winograd. */
 static dnnl_status_t describe(dnnl_primitive_desc_t *out, dnnl_engine_t engine, const primitive_key *key,
                               const dnnl_memory_desc_t *tensors, const_dnnl_primitive_attr_t attributes)
 {

@@ -9,7 +9,7 @@
 
        method       file           passes              for
        oneDNN       onednn.c       all                 large dense convolutions
-       Winograd     winograd.c     forward, weights    3 x 3 at stride 1
+       Winograd     winograd.c     forward, weights    3 x 3 at stride 1, if permitted
        depthwise    depthwise.c    all                 many groups of few channels
        patches      patches.c      forward, weights    all the rest
        fold         fold.c         data                all the rest */
@@ -25,7 +25,7 @@ typedef struct {
     convolution_pass_kind kind;
     image x, w, y; /* or their gradients; one of them is the result */
     sliding slide[SPACE_AXES];
-    bool must_be_direct;
+    bool permits_winograd;
 
     /* z = the sums + bias, and result = activation(z) + beta * result. The weights pass has only beta. */
     image bias, z;

@@ -14,7 +14,7 @@ static convolution_pass pass_for(const convolution_problem *problem, result_kind
                              .x = is_transposed ? y : x,
                              .w = w,
                              .y = is_transposed ? x : y,
-                             .must_be_direct = problem->options.algorithm == DNNB_CONVOLUTION_DIRECT};
+                             .permits_winograd = problem->options.algorithm == DNNB_CONVOLUTION_WINOGRAD};
     if (gives == GIVES_DW)
         pass.kind = PASS_WEIGHTS;
     for (int i = 0; i < SPACE_AXES; i++)

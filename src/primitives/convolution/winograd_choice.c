@@ -21,7 +21,7 @@ static bool has_winograd_window(const convolution_pass *pass)
 bool dnnb_winograd_pays(const convolution_pass *pass)
 {
     const int64_t in = pass->w.dims[CHANNEL], out = pass->w.dims[SAMPLE];
-    if (pass->must_be_direct || pass->kind == PASS_DATA || pass->kernels->type != DNNB_F32 ||
+    if (!pass->permits_winograd || pass->kind == PASS_DATA || pass->kernels->type != DNNB_F32 ||
         !has_winograd_window(pass) || min(in, out) < MIN_CHANNELS)
         return false;
     const microkernel *exact = dnnb_microkernel(OPERANDS_F32), *narrow = dnnb_microkernel(OPERANDS_BF16);
