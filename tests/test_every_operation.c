@@ -90,3 +90,42 @@ Test(every_operation, the_callers_floating_point_mode_is_left_alone)
             CHECK_EQ(fesetround(FE_TONEAREST), 0);
         }
 }
+
+static const test_call *intact_call;
+static int forgotten_place; /* among the inputs, and then the outputs */
+
+static dnnb_status run_without_a_descriptor(dnnb_stream *stream, const void *options, const dnnb_input *inputs,
+                                            const dnnb_output *outputs)
+{
+    dnnb_input in[MAX_CALL_INPUTS];
+    dnnb_output out[MAX_CALL_OUTPUTS];
+    memcpy(in, inputs, sizeof in);
+    memcpy(out, outputs, sizeof out);
+    static double data;
+    if (forgotten_place < MAX_CALL_INPUTS)
+        in[forgotten_place] = dnnb_in(NULL, &data);
+    else
+        out[forgotten_place - MAX_CALL_INPUTS] = dnnb_out(NULL, &data);
+    return intact_call->run(stream, options, in, out);
+}
+
+/* In each place that the operation has been seen to use, whether or not this call has a tensor there. */
+Test(every_operation, data_without_a_descriptor_is_refused)
+{
+    for (const operation *op = operations(); op; op = op->next) {
+        bool is_used[MAX_CALL_INPUTS + MAX_CALL_OUTPUTS] = {false};
+        for (trial t = trials(30); trial_next(&t);) {
+            const test_call call = call_draw(op, SMALL_CALL);
+            test_call forgetful = call;
+            forgetful.run = run_without_a_descriptor;
+            intact_call = &call;
+            for (int i = 0; i < MAX_CALL_INPUTS + MAX_CALL_OUTPUTS; i++) {
+                forgotten_place = i;
+                const tensor *given = i < MAX_CALL_INPUTS ? call.inputs[i] : call.outputs[i - MAX_CALL_INPUTS];
+                is_used[i] |= given && strcmp(given->name, "case") != 0; /* a contraction's equation travels as one */
+                if (is_used[i])
+                    CHECK_REFUSED(call_run(&forgetful, t.stream), DNNB_BAD_ARGUMENT, op->name, ".desc is NULL");
+            }
+        }
+    }
+}

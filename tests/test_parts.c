@@ -94,3 +94,40 @@ Test(parts, bad_measures_are_refused)
                                                 DNNB_NO_OUTPUT),
                   DNNB_BAD_ARGUMENT, "count is 1");
 }
+
+Test(parts, data_without_a_descriptor_is_refused)
+{
+    const tensor *x = tensor_new("x", DNNB_F32, SHAPE(2, 3, 1), PACKED), *y = tensor_clone(x);
+    const tensor *peak = measure_new("peak", SHAPE(2, 3, 1)), *sum = tensor_clone(peak);
+    const tensor *labels = tensor_new("labels", DNNB_S32, SHAPE(2, 3), PACKED);
+    const tensor *loss = tensor_new("loss", DNNB_F32, SCALAR, PACKED);
+    const tensor *moments = measure_new("moments", SHAPE(3, DNNB_MOMENTS));
+    double spare = 0;
+    const dnnb_input in = input_of(x), none = DNNB_NO_INPUT, bare_in = dnnb_in(NULL, &spare);
+    const dnnb_output out = output_of(y), unwanted = DNNB_NO_OUTPUT, bare_out = dnnb_out(NULL, &spare);
+    dnnb_pooling_options pooling = DNNB_POOLING_OPTIONS_INIT;
+    pooling.window[0] = 1;
+#define CHECK_BARE(call, name) CHECK_REFUSED(call, DNNB_BAD_ARGUMENT, name ".desc is NULL, but " name ".data is")
+    CHECK_BARE(dnnb_softmax_measure(NULL, NULL, DNNB_F32, in, bare_out, output_of(sum)), "peak");
+    CHECK_BARE(dnnb_softmax_forward_part(NULL, NULL, in, bare_in, input_of(sum), out), "peak");
+    CHECK_BARE(dnnb_softmax_backward_measure(NULL, NULL, DNNB_F32, in, in, bare_out, output_of(sum)), "peak");
+    CHECK_BARE(dnnb_softmax_backward_part(NULL, NULL, in, in, bare_in, input_of(sum), out), "peak");
+    CHECK_BARE(dnnb_cross_entropy_forward_part(NULL, NULL, 1, 0, in, input_of(labels), bare_in, input_of(peak),
+                                               input_of(sum), output_of(loss)),
+               "weights");
+    CHECK_BARE(dnnb_cross_entropy_backward_part(NULL, NULL, 1, 0, in, input_of(labels), none, input_of(peak),
+                                                input_of(sum), bare_in, out),
+               "dloss");
+    CHECK_BARE(dnnb_cross_entropy_total_weight(NULL, NULL, 1, input_of(labels), bare_in, &spare), "weights");
+    CHECK_BARE(dnnb_batch_norm_measure(NULL, NULL, DNNB_F32, in, bare_in, none, none, output_of(moments)), "mean");
+    CHECK_BARE(dnnb_batch_norm_measure(NULL, NULL, DNNB_F32, in, none, bare_in, none, output_of(moments)), "y");
+    CHECK_BARE(dnnb_batch_norm_measure(NULL, NULL, DNNB_F32, in, none, none, bare_in, output_of(moments)), "dy");
+    CHECK_BARE(dnnb_batch_norm_forward_part(NULL, NULL, 2, input_of(moments), in, none, bare_in, none, out, unwanted,
+                                            unwanted, unwanted, unwanted),
+               "bias");
+    CHECK_BARE(dnnb_batch_norm_backward_part(NULL, NULL, 2, input_of(moments), in, none, none, none, in, out, bare_out,
+                                             unwanted, unwanted),
+               "dweight");
+    CHECK_BARE(dnnb_pooling_forward_part(NULL, &pooling, NULL, in, out, bare_out), "indices");
+    CHECK_BARE(dnnb_pooling_backward_part(NULL, &pooling, NULL, in, bare_in, in, out), "indices");
+}

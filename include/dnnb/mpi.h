@@ -63,8 +63,8 @@ DNNB_API dnnb_status dnnb_mpi_shard_shape(const dnnb_mpi_grid *grid, const dnnb_
                                           int64_t *dims, int64_t *offsets);
 
 /* This process's shard, borrowed for one call. desc has the shard's shape, a floating-point type unless it holds
-   labels or indices, and any strides, which may differ between processes. A NULL desc means that the tensor is absent.
- */
+   labels or indices, and any strides, which may differ between processes. An absent tensor has a NULL desc and NULL
+   data. Data without a desc, or a desc without a sharding, is refused. */
 typedef struct {
     const dnnb_mpi_sharding *sharding;
     const dnnb_desc *desc;

@@ -60,7 +60,8 @@ DNNB_API size_t dnnb_desc_span_offset(const dnnb_desc *desc);
 DNNB_API dnnb_status dnnb_packed_strides(int rank, const int64_t *dims, int64_t *strides);
 
 /* Borrowed for one call. data points at element [0, ..., 0], is aligned to its type unless desc allows otherwise, and
-   may be NULL if the tensor is empty. A NULL desc means that the tensor is absent. */
+   may be NULL if the tensor is empty. An absent tensor has a NULL desc and NULL data; data without a desc is refused.
+ */
 typedef struct {
     const dnnb_desc *desc;
     const void *data;

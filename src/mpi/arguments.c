@@ -68,6 +68,9 @@ static dnnb_status check_alone(collective *call, const argument *given)
     const char *name = given->name;
     const dnnb_dtype type = dnnb_desc_type(given->tensor.desc);
     dnnb_mpi_add_fact(call, (fact){.name = name, .is_type = true}, type);
+    if (!given->tensor.desc && given->tensor.data)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL, but %s.data is %p; an absent tensor has neither", name, name,
+                    given->tensor.data);
     if (!given->tensor.desc)
         return given->use & OPTIONAL ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL", name);
     if (!given->tensor.sharding)

@@ -55,6 +55,13 @@ static void bad_arguments(void)
     CHECK_BLAMED(forward(NULL, dnnb_mpi_in(a.sharding, desc_new(DNNB_S8, SHAPE(6, 5), NULL), a.data), &l, c),
                  DNNB_BAD_TYPE, "a is s8");
     CHECK_BLAMED(forward(NULL, a, &l, DNNB_MPI_NO_OUTPUT), DNNB_BAD_ARGUMENT, "c.desc is NULL");
+    const dnnb_mpi_output da = out(l.da);
+    const dnnb_mpi_output incomplete[] = {
+        {da.sharding, NULL, da.data}, {NULL, NULL, da.data}, {NULL, da.desc, da.data}};
+    for (int i = 0; i < COUNT(incomplete); i++)
+        CHECK_BLAMED(dnnb_mpi_matmul_backward(line, NULL, NULL, a, in(l.b), in(l.c),
+                                              guilty ? incomplete[i] : DNNB_MPI_NO_OUTPUT, out(l.db)),
+                     DNNB_BAD_ARGUMENT, incomplete[i].desc ? "da.sharding is NULL" : "da.desc is NULL, but da.data is");
     CHECK_BLAMED(forward(NULL, a, &l, out(l.db)), DNNB_BAD_SHAPE, "dimension 0 of c is 5");
     CHECK_BLAMED(forward(NULL, a, &l, dnnb_mpi_out(c.sharding, c.desc, l.a.local->data)), DNNB_BAD_LAYOUT,
                  "overlaps a");

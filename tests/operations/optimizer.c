@@ -5,7 +5,7 @@ enum { VALUE, MEAN, SQUARE, MAX_SQUARE, COPY, ROUNDINGS = 6 /* in each formula *
 
 static const dnnb_output *list_of(const dnnb_output *entry)
 {
-    return entry->desc ? entry : NULL;
+    return entry->desc || entry->data ? entry : NULL;
 }
 
 static dnnb_status run_adamw(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)

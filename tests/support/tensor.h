@@ -58,7 +58,7 @@ dnnb_output output_of(const tensor *t);
 /* An input that the call must not read has no data. */
 static inline dnnb_input data_if(bool is_needed, dnnb_input input)
 {
-    return dnnb_in(input.desc, is_needed ? input.data : NULL);
+    return is_needed || !input.desc ? input : dnnb_in(input.desc, NULL);
 }
 
 double tensor_get(const tensor *t, int64_t index);

@@ -103,7 +103,8 @@ static dnnb_status check_measure(dnnb_stream *stream, const dnnb_batch_norm_opti
     TRY(check_options(options, problem));
     if (problem->mean.desc || problem->saved_y.desc)
         return FAIL(DNNB_BAD_ARGUMENT, "mean and y are for backward, but dy.desc is NULL");
-    CHECK_ARGUMENTS(stream, {"x", problem->x, FLOATING_ONLY}, moments_of(problem));
+    CHECK_ARGUMENTS(stream, {"x", problem->x, FLOATING_ONLY}, {"mean", problem->mean, OPTIONAL},
+                    {"y", problem->saved_y, OPTIONAL}, {"dy", problem->dy, OPTIONAL}, moments_of(problem));
     return check_shapes(problem);
 }
 

@@ -45,6 +45,9 @@ static dnnb_status check_alone(const argument *given)
 {
     const dnnb_desc *desc = given->tensor.desc;
     const void *data = given->tensor.data;
+    if (!desc && data)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL, but %s.data is %p; an absent tensor has neither", given->name,
+                    given->name, data);
     if (!desc)
         return given->use & OPTIONAL ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL", given->name);
     TRY(check_type(given));
