@@ -20,7 +20,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     list(APPEND isas neon)
 endif()
 
-add_library(dnnb_dispatch OBJECT cpu.c dispatch.c)
+add_library(dnnb_dispatch OBJECT caches.c cpu.c dispatch.c)
 target_link_libraries(dnnb_dispatch PRIVATE dnnb_internal)
 target_compile_definitions(dnnb_dispatch PRIVATE WITH_AVX512=$<BOOL:${DNNB_AVX512}>)
 

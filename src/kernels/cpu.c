@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "kernels/caches.h"
 #include "support/arithmetic.h"
 
 #if defined(__x86_64__)
@@ -39,20 +40,30 @@ static unsigned find_features(void)
 }
 #endif
 
-/* Virtual machines report all sorts of things, so only plausible sizes are believed. */
-static void read_cache_size(int name, int64_t low, int64_t high, int64_t *bytes)
+/* For a sandbox without sysfs. glibc asks the core that it runs on, which will do unless the CPU mixes kinds. */
+static core_caches caches_of_any_core(void)
 {
-    const int64_t reported = sysconf(name);
-    if (reported > 0)
-        *bytes = clamp(reported, low, high);
+#if defined(__x86_64__) && defined(_SC_LEVEL2_CACHE_SIZE)
+    enum { HYBRID = 1 << 15 };
+    unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+    if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !(edx & HYBRID))
+        return (core_caches){sysconf(_SC_LEVEL1_DCACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE)};
+#endif
+    return (core_caches){0};
+}
+
+/* Virtual machines report all sorts of things, so only plausible sizes are believed. */
+static int64_t plausible(int64_t reported, int64_t low, int64_t usual, int64_t high)
+{
+    return reported > 0 ? clamp(reported, low, high) : usual;
 }
 
 cpu_traits dnnb_detect_cpu(void)
 {
-    cpu_traits traits = {.features = find_features(), .l1_bytes = 32 << 10, .l2_bytes = 512 << 10};
-#ifdef _SC_LEVEL2_CACHE_SIZE
-    read_cache_size(_SC_LEVEL1_DCACHE_SIZE, 16 << 10, 64 << 10, &traits.l1_bytes);
-    read_cache_size(_SC_LEVEL2_CACHE_SIZE, 256 << 10, 2 << 20, &traits.l2_bytes);
-#endif
-    return traits;
+    core_caches caches = dnnb_read_caches("/sys/devices/system/cpu");
+    if (!caches.l1_bytes && !caches.l2_bytes)
+        caches = caches_of_any_core();
+    return (cpu_traits){.features = find_features(),
+                        .l1_bytes = plausible(caches.l1_bytes, 16 << 10, 32 << 10, 64 << 10),
+                        .l2_bytes = plausible(caches.l2_bytes, 256 << 10, 512 << 10, 2 << 20)};
 }

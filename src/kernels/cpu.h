@@ -15,7 +15,7 @@ enum {
 
 typedef struct {
     unsigned features;
-    int64_t l1_bytes, l2_bytes; /* of one core */
+    int64_t l1_bytes, l2_bytes; /* one core's share, on the machine's smallest kind of core */
 } cpu_traits;
 
 cpu_traits dnnb_detect_cpu(void);
