@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../src/support/float_mode.h"
 #include "operations/matmul.h"
 #include "suite.h"
 
@@ -75,6 +76,53 @@ Test(openmp, a_team_with_another_rounding_mode_or_with_traps_gives_the_usual_res
             const dnnb_status status = dnnb_matmul_forward(t.stream, NULL, input_of(a), input_of(ones), output_of(c));
             set_mode_of_team(t.threads, FE_TONEAREST, 0);
             CHECK_OK(status);
+            check_filled(c, 0, cases[i].expected);
+        }
+}
+
+#if defined(__x86_64__)
+static const float_mode FLUSHING = 0x8040; /* MXCSR's FTZ and DAZ */
+#else
+static const float_mode FLUSHING = 1 << 24; /* FPCR's FZ */
+#endif
+
+/* Returns how many of the workers had the given mode before. */
+static int exchange_workers_mode(int threads, float_mode before, float_mode after)
+{
+    int matches = 0;
+#pragma omp parallel num_threads(threads) reduction(+ : matches)
+    if (omp_get_thread_num() > 0) {
+        matches += !float_modes_differ(float_mode_read(), before);
+        float_mode_write(after);
+    }
+    return matches;
+}
+
+/* Each result is one subnormal term, or 0 if that is flushed. */
+Test(openmp, workers_compute_in_the_callers_mode_and_keep_their_own)
+{
+    enum { SIZE = 256, TEAM = 4 };
+    const float_mode usual = float_mode_read();
+    const struct {
+        float_mode caller, workers;
+        double expected;
+    } cases[] = {{usual, usual | FLUSHING, 0x1p-140}, {usual | FLUSHING, usual, 0}};
+    omp_set_dynamic(0);
+    for (trial t = each_route_once(); trial_next(&t);)
+        for (int i = 0; i < COUNT(cases); i++) {
+            tensor *a = tensor_new("a", DNNB_F32, SHAPE(SIZE, SIZE), PACKED);
+            const tensor *b = tensor_fill(tensor_clone(a), 0x1p-70), *c = tensor_new("c", DNNB_F32, a->shape, PACKED);
+            for (int64_t row = 0; row < SIZE; row++)
+                tensor_set(a, row * SIZE, 0x1p-70);
+            dnnb_stream *stream = stream_new(t.route, TEAM);
+            exchange_workers_mode(TEAM, usual, cases[i].workers);
+            const int workers = exchange_workers_mode(TEAM, cases[i].workers, cases[i].workers);
+            float_mode_write(cases[i].caller);
+            const dnnb_status status = dnnb_matmul_forward(stream, NULL, input_of(a), input_of(b), output_of(c));
+            float_mode_write(usual);
+            CHECK_EQ(exchange_workers_mode(TEAM, cases[i].workers, usual), workers);
+            CHECK_OK(status);
+            CHECK_EQ(ran_on_onednn(stream), t.route == DNNB_ROUTE_ONEDNN);
             check_filled(c, 0, cases[i].expected);
         }
 }

@@ -38,14 +38,22 @@ Test(pool, every_operation_runs_on_it_and_on_no_other_thread)
     }
 }
 
+static void check_pool_against_openmp(const test_call *call, int threads)
+{
+    const test_call again = call_clone(call);
+    note("a team of %d", threads);
+    CHECK_OK(call_run(call, stream_new(DNNB_ROUTE_OWN, threads)));
+    CHECK_OK(call_run(&again, stream_on(run_backwards, NULL, threads)));
+    check_same_outputs(call, &again);
+}
+
+/* On a large team, most of these calls have work for only some of the threads. */
 Test(pool, tasks_run_one_after_another_give_the_bits_of_an_openmp_team)
 {
     for (const operation *op = operations(); op; op = op->next)
-        for (trial t = trials(2); trial_next(&t);) {
-            const test_call call = call_draw(op, LARGE_CALL), again = call_clone(&call);
-            CHECK_OK(call_run(&call, stream_new(DNNB_ROUTE_OWN, 5)));
-            CHECK_OK(call_run(&again, stream_on(run_backwards, NULL, 5)));
-            check_same_outputs(&call, &again);
+        for (trial t = trials(12); trial_next(&t);) {
+            const test_call call = call_draw(op, t.seed % 3 ? LARGE_CALL : SMALL_CALL);
+            check_pool_against_openmp(&call, t.seed % 6 == 1 ? 5 : (int)random_int(32, 64));
         }
 }
 
@@ -106,11 +114,25 @@ static test_call copy_of_size(int64_t size)
     return copy_call((dnnb_copy_options)DNNB_COPY_OPTIONS_INIT, x, tensor_clone(x));
 }
 
+/* A long sum is cut by the team's size. These lengths cross those at which a second thread begins to pay. */
+Test(pool, a_sum_that_barely_repays_threads_has_the_bits_of_an_openmp_team)
+{
+    for (int threads = 32; threads <= 64; threads += 16)
+        for (int64_t terms = 500; terms < 20000; terms += terms / 4) {
+            const test_call call =
+                call_ready(matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, noise(SHAPE(3, terms)),
+                                               noise(SHAPE(terms, 16)), noise(SHAPE(3, 16))));
+            check_pool_against_openmp(&call, threads);
+            scratch_release();
+        }
+}
+
 Test(pool, a_small_call_asks_for_only_the_threads_that_it_needs)
 {
     test_call (*const calls[])(int64_t) = {product_of_size, softmax_of_size, copy_of_size};
+    const int64_t small_sizes[] = {112, 160, 160};
     for (int i = 0; i < COUNT(calls); i++) {
-        const int tiny = widest_job_of(calls[i](16)), small = widest_job_of(calls[i](112));
+        const int tiny = widest_job_of(calls[i](16)), small = widest_job_of(calls[i](small_sizes[i]));
         const int larger = widest_job_of(calls[i](224));
         CHECK_THAT(tiny == 0 && small >= 2 && small < MAX_WORKERS && larger > small,
                    "call %d took %d, %d and %d threads", i, tiny, small, larger);

@@ -6,7 +6,6 @@
 #include <oneapi/dnnl/dnnl.h>
 
 #include "runtime/team.h"
-#include "support/arithmetic.h"
 
 /* exit destroys the tables that oneDNN made for each kind of primitive, and a handler that runs later would crash in
    them. Handlers run last to first, so one that is registered just after a kind's first use gives notice in time. */
@@ -38,31 +37,41 @@ bool dnnb_onednn_is_callable(const dnnb_stream *stream)
     /* It promises nothing for elements that are not aligned to their type. */
     if (stream->has_unaligned_data)
         return false;
-    /* Its workers would compute in the caller's mode, with its rounding and its traps. */
-    if (float_mode_for_kernels(stream->callers_mode) != stream->callers_mode)
-        return false;
     /* A thread of the parent may have held one of its locks at the fork, and nobody would ever release that. */
     return !dnnb_forked_from_threads() && !atomic_load_explicit(&exiting, memory_order_relaxed);
 }
 
-/* Each of oneDNN's values has the bits of all the instruction sets that it includes. */
+/* What oneDNN's levels include, by the definitions in its cpu_isa_traits.hpp. */
+enum {
+    LEVEL_AVX2 = HAS_SSE41 | HAS_AVX2,
+    LEVEL_AVX512 = LEVEL_AVX2 | HAS_AVX512,
+    LEVEL_AVX512_BF16 = LEVEL_AVX512 | HAS_AVX512_VNNI | HAS_AVX512_BF16,
+    LEVEL_AVX10 = LEVEL_AVX512_BF16 | HAS_AVX2_VNNI
+};
+
+/* The values of dnnl_cpu_isa_t look like sets of bits, but are not: avx10_2_amx_2 has AMX-FP16 without its bit. */
 unsigned dnnb_features_of_isa(unsigned isa)
 {
-    static const struct {
-        unsigned isa, feature;
-    } known[] = {{dnnl_cpu_isa_sse41, HAS_SSE41},
-                 {dnnl_cpu_isa_avx2, HAS_AVX2},
-                 {dnnl_cpu_isa_avx2_vnni, HAS_AVX2_VNNI},
-                 {dnnl_cpu_isa_avx512_core, HAS_AVX512},
-                 {dnnl_cpu_isa_avx512_core_vnni, HAS_AVX512_VNNI},
-                 {dnnl_cpu_isa_avx512_core_bf16, HAS_AVX512_BF16},
-                 {dnnl_cpu_isa_avx512_core_amx, HAS_AMX},
-                 {dnnl_cpu_isa_avx512_core_amx_fp16, HAS_AMX_FP16}};
-    unsigned features = 0;
-    for (int i = 0; i < COUNT_OF(known); i++)
-        if ((isa & known[i].isa) == known[i].isa)
-            features |= known[i].feature;
-    return features;
+    enum { AVX10_2 = 0x201ff, AVX10_2_AMX_2 = 0x22fff, AVX10_2_ACE = 0xa03ff }; /* oneDNN 3.1's headers lack these */
+    switch (isa) {
+    case dnnl_cpu_isa_default: return 0;
+    case dnnl_cpu_isa_sse41:
+    case dnnl_cpu_isa_avx: return HAS_SSE41;
+    case dnnl_cpu_isa_avx2: return LEVEL_AVX2;
+    case dnnl_cpu_isa_avx2_vnni:
+    case dnnl_cpu_isa_avx2_vnni_2: return LEVEL_AVX2 | HAS_AVX2_VNNI;
+    case dnnl_cpu_isa_avx512_core: return LEVEL_AVX512;
+    case dnnl_cpu_isa_avx512_core_vnni: return LEVEL_AVX512 | HAS_AVX512_VNNI;
+    case dnnl_cpu_isa_avx512_core_bf16: return LEVEL_AVX512_BF16;
+    case dnnl_cpu_isa_avx512_core_fp16:
+    case AVX10_2: return LEVEL_AVX10;
+    case dnnl_cpu_isa_avx512_core_amx:
+    case AVX10_2_ACE: return LEVEL_AVX10 | HAS_AMX;
+    case dnnl_cpu_isa_avx512_core_amx_fp16:
+    case AVX10_2_AMX_2: return LEVEL_AVX10 | HAS_AMX | HAS_AMX_FP16;
+    /* A later level may use tile registers, so it gets AMX's guards, and none of the features that admit a type. */
+    default: return HAS_AMX;
+    }
 }
 
 static platform detected;

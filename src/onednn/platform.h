@@ -12,7 +12,7 @@ enum {
     HAS_AVX512 = 1 << 3,
     HAS_AVX512_VNNI = 1 << 4,
     HAS_AVX512_BF16 = 1 << 5,
-    HAS_AMX = 1 << 6, /* for int8 and bf16 */
+    HAS_AMX = 1 << 6, /* it may use tile registers, for int8 and bf16 */
     HAS_AMX_FP16 = 1 << 7
 };
 

@@ -137,6 +137,7 @@ dnnb_status dnnb_primitive_run(dnnb_stream *stream, primitive *which, void *cons
     run_state run = {.stream = ((const onednn_backend *)stream->backend)->stream,
                      .scratchpad = workspace ? (char *)workspace + which->reordered_bytes : NULL,
                      .status = dnnl_success};
+    dnnb_lend_float_mode(stream, which->key.settings.threads);
     const openmp_setting callers = impose((openmp_setting){.threads = which->key.settings.threads});
     run_steps(&run, which, data, &scale, workspace);
     impose(callers);

@@ -1,5 +1,7 @@
 #include "runtime/call.h"
 
+#include "runtime/team.h"
+
 dnnb_status dnnb_call_begin(const char *function, dnnb_stream **stream)
 {
     TRY(dnnb_name_failure(function, dnnb_stream_resolve(stream)));
@@ -16,6 +18,7 @@ dnnb_status dnnb_call_begin(const char *function, dnnb_stream **stream)
 
 dnnb_status dnnb_call_end(dnnb_stream *stream, dnnb_status status)
 {
+    dnnb_end_float_mode_loan(stream);
     dnnb_name_failure(stream->function, status);
     dnnb_trace_end(stream, status);
     float_mode_switch(float_mode_for_kernels(stream->callers_mode), stream->callers_mode);

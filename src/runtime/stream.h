@@ -44,6 +44,10 @@ struct dnnb_stream {
     atomic_bool busy;
     const char *function;
     float_mode callers_mode;
+    struct {
+        int threads; /* how many of OpenMP's threads have been lent this thread's floating-point mode */
+        bool changed_any;
+    } loan;
     bool has_unaligned_data;
     call_trace trace;
 

@@ -86,7 +86,8 @@ int dnnb_stream_team(const dnnb_stream *stream, double cycles)
         return available;
     const int useful = (int)(cycles / MIN_CYCLES_PER_THREAD);
     const double saved = cycles - cycles / useful, wasted = (available - useful) * CYCLES_PER_IDLE_THREAD;
-    return wakes_whole_team(stream) && wasted > saved ? 1 : useful;
+    /* Only libgomp wakes the idle ones. But a team's size decides how sums are cut, so all runtimes follow its rule. */
+    return wasted > saved ? 1 : useful;
 }
 
 typedef struct {
@@ -167,4 +168,65 @@ void dnnb_parallel_for(const dnnb_stream *stream, int threads, int64_t count, pa
         GOMP_parallel(run_in_openmp, &shared,
                       (unsigned)(wakes_whole_team(stream) ? max(threads, settled_size) : shared.threads), 0);
     (void)atomic_load_explicit(&shared.finished, memory_order_acquire);
+}
+
+static void run_on_each_thread(void (*body)(void *), void *data, int threads)
+{
+    const int dynamic = omp_get_dynamic();
+    omp_set_dynamic(0);
+    GOMP_parallel(body, data, (unsigned)threads, 0);
+    omp_set_dynamic(dynamic);
+}
+
+/* A worker's own mode, while it has been lent the caller's. */
+static _Thread_local struct {
+    bool is_saved;
+    float_mode mode;
+} workers_own;
+
+typedef struct {
+    float_mode mode;
+    atomic_int changed;
+} loan;
+
+static void borrow_mode(void *data)
+{
+    loan *offered = data;
+    (void)atomic_load_explicit(&offered->changed, memory_order_acquire);
+    const float_mode own_mode = float_mode_read();
+    const bool differs = float_modes_differ(own_mode, offered->mode);
+    if (differs) {
+        workers_own.is_saved = true;
+        workers_own.mode = own_mode;
+        float_mode_write(offered->mode);
+    }
+    if (differs || UNDER_THREAD_SANITIZER)
+        atomic_fetch_add_explicit(&offered->changed, differs, memory_order_release);
+}
+
+static void return_mode(void *unused)
+{
+    (void)unused;
+    if (workers_own.is_saved)
+        float_mode_write(workers_own.mode);
+    workers_own.is_saved = false;
+}
+
+void dnnb_lend_float_mode(dnnb_stream *stream, int threads)
+{
+    if (threads == 1 || stream->loan.threads)
+        return;
+    loan offered = {.mode = float_mode_read()};
+    atomic_store_explicit(&offered.changed, 0, memory_order_release);
+    run_on_each_thread(borrow_mode, &offered, threads);
+    stream->loan.threads = threads;
+    stream->loan.changed_any = atomic_load_explicit(&offered.changed, memory_order_acquire) > 0;
+}
+
+void dnnb_end_float_mode_loan(dnnb_stream *stream)
+{
+    if (stream->loan.changed_any)
+        run_on_each_thread(return_mode, NULL, stream->loan.threads);
+    stream->loan.threads = 0;
+    stream->loan.changed_any = false;
 }

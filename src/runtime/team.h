@@ -21,4 +21,9 @@ typedef void parallel_task(const void *context, int64_t task, int thread);
    run the threads one after another, so no task may wait for another. */
 void dnnb_parallel_for(const dnnb_stream *stream, int threads, int64_t count, parallel_task *run, const void *context);
 
+/* For a library that opens its own OpenMP regions: gives that many threads the calling thread's floating-point mode
+   until the call ends. It costs a call one empty region, and a second if any worker had another mode. */
+void dnnb_lend_float_mode(dnnb_stream *stream, int threads);
+void dnnb_end_float_mode_loan(dnnb_stream *stream);
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef DNNB_SUPPORT_FLOAT_MODE_H
 #define DNNB_SUPPORT_FLOAT_MODE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef uint64_t float_mode;
@@ -58,10 +59,16 @@ static inline float_mode float_mode_for_kernels(float_mode callers)
     return (callers & ~(float_mode)MODE_TO_CLEAR) | MODE_TO_SET;
 }
 
-/* Writing the register is slow, so it is done only for a change of more than the sticky flags. */
+/* In more than the sticky flags. */
+static inline bool float_modes_differ(float_mode a, float_mode b)
+{
+    return (a ^ b) & ~(float_mode)MODE_FLAGS;
+}
+
+/* Writing the register is slow, so it is done only for a change. */
 static inline void float_mode_switch(float_mode from, float_mode to)
 {
-    if ((from ^ to) & ~(float_mode)MODE_FLAGS)
+    if (float_modes_differ(from, to))
         float_mode_write(to);
 }
 

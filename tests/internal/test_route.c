@@ -103,6 +103,33 @@ static product_case layer(dnnb_dtype type)
     return (product_case){.m = 512, .n = 1024, .k = 512, .type = type, .b_transposed = true};
 }
 
+/* The numbers are those of oneDNN's dnnl_types.h. */
+Test(route, the_levels_after_amx_keep_its_guards)
+{
+    const cpu avx10_2 = {"AVX10.2", 0x201ff}, amx_2 = {"AVX10.2 with AMX", 0x22fff}, ace = {"ACE", 0xa03ff};
+    product_case ragged = layer(DNNB_BF16);
+    ragged.k = 510;
+    product_matmuls matmuls;
+    const product problem = product_of(ragged);
+    CHECK(dnnb_route_product(router_for(DNNB_ROUTE_ONEDNN, &avx10_2, NEWEST), &problem, &matmuls));
+    check_case(&amx_2, NEWEST, ragged, NEVER);
+    check_case(&ace, NEWEST, ragged, NEVER);
+    check_case(&amx_2, NEWEST, layer(DNNB_F16), BY_DEFAULT);
+    check_case(&ace, NEWEST, layer(DNNB_F16), NEVER);
+}
+
+Test(route, an_unknown_level_gets_the_amx_guards_and_only_f32)
+{
+    const cpu unknown[] = {{"one more bit", 0x1201ff}, {"every bit", ~0U}, {"few bits", 0x100000}};
+    for (const cpu *each = unknown; each < unknown + COUNT(unknown); each++) {
+        CHECK(dnnb_features_of_isa(each->isa) & HAS_AMX);
+        check_case(each, NEWEST, layer(DNNB_F32), BY_DEFAULT);
+        check_case(each, NEWEST, layer(DNNB_BF16), NEVER);
+        check_case(each, NEWEST, layer(DNNB_F16), NEVER);
+        check_case(each, NEWEST, layer(DNNB_S8), NEVER);
+    }
+}
+
 Test(route, large_f32_products_go_to_onednn_everywhere)
 {
     check_everywhere(layer(DNNB_F32), BY_DEFAULT);
