@@ -73,6 +73,22 @@ Test(activation, nan_stays_and_huge_values_give_the_limits)
             }
 }
 
+/* As below a square root or a logarithm, whose gradient at 0 is infinite. */
+Test(activation, a_flat_piece_has_no_gradient_whatever_dy_holds)
+{
+    const dnnb_activation kinds[] = {DNNB_ACTIVATION_RELU, DNNB_ACTIVATION_RELU6, DNNB_ACTIVATION_HARD_SWISH,
+                                     DNNB_ACTIVATION_HARD_SIGMOID};
+    for (trial t = trials(FLOAT_TYPE_COUNT); trial_next(&t);)
+        for (int i = 0; i < COUNT(kinds); i++) {
+            const dnnb_activation_options options = options_for(kinds[i]);
+            const dnnb_dtype type = all_types[t.seed % FLOAT_TYPE_COUNT];
+            const tensor *x = tensor_of("x", type, SHAPE(4), VALUES(-4, -4, 1, 1)), *dx = tensor_clone(x);
+            const tensor *dy = tensor_of("dy", type, SHAPE(4), VALUES(INFINITY, NAN, INFINITY, NAN));
+            CHECK_OK(dnnb_activation_backward(t.stream, &options, input_of(x), input_of(dy), output_of(dx)));
+            check_values(dx, 0, VALUES(0, 0, INFINITY, NAN));
+        }
+}
+
 Test(activation, relu_passes_large_integers_on_exactly)
 {
     tensor *x = tensor_of("x", DNNB_S32, SHAPE(3), VALUES(INT32_MAX - 1, 0x1p24 + 1, INT32_MIN));

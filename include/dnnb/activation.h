@@ -39,7 +39,8 @@ typedef struct {
 DNNB_API dnnb_status dnnb_activation_forward(dnnb_stream *stream, const dnnb_activation_options *options, dnnb_input x,
                                              dnnb_output y);
 
-/* dx = alpha * act'(x) * dy + beta_dx * dx, where x is the forward input. */
+/* dx = alpha * act'(x) * dy + beta_dx * dx, where x is the forward input. On a flat piece, such as ReLU's up to 0, the
+   first term is 0 whatever dy holds. */
 DNNB_API dnnb_status dnnb_activation_backward(dnnb_stream *stream, const dnnb_activation_options *options, dnnb_input x,
                                               dnnb_input dy, dnnb_output dx);
 

@@ -100,9 +100,9 @@ estimate reference_activation_gradient(test_activation act, dnnb_dtype work, dou
     if (isnan(x))
         return (estimate){NAN, 0};
     if (kind == DNNB_ACTIVATION_NONE || kind == DNNB_ACTIVATION_RELU)
-        return (estimate){(kind == DNNB_ACTIVATION_NONE || x > 0) * dy, 0};
+        return (estimate){kind == DNNB_ACTIVATION_NONE || x > 0 ? dy : 0, 0};
     if (is_straight(kind)) {
-        const double value = straight_slope(act, x) * dy;
+        const double slope = straight_slope(act, x), value = slope == 0 ? 0 : slope * dy;
         return (estimate){value, kind == DNNB_ACTIVATION_RELU6 ? 0 : STRAIGHT_ROUNDINGS * roundoff(work) * fabs(value)};
     }
     const gate g = gate_of(kind, x);

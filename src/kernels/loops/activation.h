@@ -109,17 +109,23 @@ INLINE vec gated_slope(vec x, gate of)
     return vfma(x, of.slope, of.value);
 }
 
-INLINE vec activation_slope(dnnb_activation kind, vec x)
+/* A flat piece does not depend on x, so its gradient is 0 even if dy is infinite, as in sqrt(relu(x)). */
+INLINE vec piecewise_gradient(vec slope, vec dy)
+{
+    return vselect(vequal(slope, vsplat(0)), vsplat(0), slope * dy);
+}
+
+INLINE vec activation_gradient(dnnb_activation kind, vec x, vec dy)
 {
     const vec near = not_far_out(x);
     switch (kind) {
-    case DNNB_ACTIVATION_RELU: return vselect((vmask)(x > 0), vsplat(1), vmax(vsplat(0), x));
-    case DNNB_ACTIVATION_GELU_ERF: return gated_slope(near, normal_gate(near));
-    case DNNB_ACTIVATION_GELU_TANH: return gated_slope(near, cubic_logistic_gate(near));
-    case DNNB_ACTIVATION_SILU: return gated_slope(near, logistic_gate(x));
-    case DNNB_ACTIVATION_TANH: return 4 * logistic_gate(2 * x).slope;
-    case DNNB_ACTIVATION_SIGMOID: return logistic_gate(x).slope;
-    default: return vselect(visnan(x), x, vsplat(1));
+    case DNNB_ACTIVATION_RELU: return piecewise_gradient(vselect((vmask)(x > 0), vsplat(1), vmax(vsplat(0), x)), dy);
+    case DNNB_ACTIVATION_GELU_ERF: return gated_slope(near, normal_gate(near)) * dy;
+    case DNNB_ACTIVATION_GELU_TANH: return gated_slope(near, cubic_logistic_gate(near)) * dy;
+    case DNNB_ACTIVATION_SILU: return gated_slope(near, logistic_gate(x)) * dy;
+    case DNNB_ACTIVATION_TANH: return 4 * logistic_gate(2 * x).slope * dy;
+    case DNNB_ACTIVATION_SIGMOID: return logistic_gate(x).slope * dy;
+    default: return vselect(visnan(x), x, dy);
     }
 }
 
@@ -173,6 +179,11 @@ INLINE vec straight_slope(const straight_pieces *rule, vec x)
     }
 }
 
+INLINE vec straight_gradient(const straight_pieces *rule, vec x, vec dy)
+{
+    return piecewise_gradient(straight_slope(rule, x), dy);
+}
+
 INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_function *term, int inputs,
                              unsigned half_planes)
 {
@@ -194,10 +205,10 @@ INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_fu
         return formula;                                                   \
     }
 
-#define ACTIVATION(name, value, slope, which)                                                   \
+#define ACTIVATION(name, value, gradient, which)                                                \
     ACTIVATION_TERM(name##_plain, value(which, in[0]))                                          \
     ACTIVATION_TERM(name##_of_sum, value(which, in[0] + in[1]))                                 \
-    ACTIVATION_TERM(name##_gradient, slope(which, in[0]) * in[1])                               \
+    ACTIVATION_TERM(name##_gradient, gradient(which, in[0], in[1]))                             \
     static void name(const row_tile *tile, activation_rule rule, activation_form form)          \
     {                                                                                           \
         if (form == ACTIVATION_PLAIN)                                                           \
@@ -208,14 +219,14 @@ INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_fu
             sweep_activation(tile, rule, name##_gradient, 2, TILE_IN_0 | TILE_IN_1 | TILE_OUT); \
     }
 
-ACTIVATION(apply_none, activated, activation_slope, DNNB_ACTIVATION_NONE)
-ACTIVATION(apply_relu, activated, activation_slope, DNNB_ACTIVATION_RELU)
-ACTIVATION(apply_gelu_erf, activated, activation_slope, DNNB_ACTIVATION_GELU_ERF)
-ACTIVATION(apply_gelu_tanh, activated, activation_slope, DNNB_ACTIVATION_GELU_TANH)
-ACTIVATION(apply_silu, activated, activation_slope, DNNB_ACTIVATION_SILU)
-ACTIVATION(apply_tanh, activated, activation_slope, DNNB_ACTIVATION_TANH)
-ACTIVATION(apply_sigmoid, activated, activation_slope, DNNB_ACTIVATION_SIGMOID)
-ACTIVATION(apply_straight, straight_value, straight_slope, constants)
+ACTIVATION(apply_none, activated, activation_gradient, DNNB_ACTIVATION_NONE)
+ACTIVATION(apply_relu, activated, activation_gradient, DNNB_ACTIVATION_RELU)
+ACTIVATION(apply_gelu_erf, activated, activation_gradient, DNNB_ACTIVATION_GELU_ERF)
+ACTIVATION(apply_gelu_tanh, activated, activation_gradient, DNNB_ACTIVATION_GELU_TANH)
+ACTIVATION(apply_silu, activated, activation_gradient, DNNB_ACTIVATION_SILU)
+ACTIVATION(apply_tanh, activated, activation_gradient, DNNB_ACTIVATION_TANH)
+ACTIVATION(apply_sigmoid, activated, activation_gradient, DNNB_ACTIVATION_SIGMOID)
+ACTIVATION(apply_straight, straight_value, straight_gradient, constants)
 
 static void activate(const row_tile *tile, activation_rule rule, activation_form form)
 {

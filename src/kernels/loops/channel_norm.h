@@ -57,7 +57,7 @@ static inline vec rectified_gradient_term(const vec *in, const vec *row, const v
 {
     const vec x = in[0], dy = in[1], y = in[2];
     const real *slope_above_six = constants;
-    return channel_gradient_term((vec[]){x, dy * rectifier_slope(y, *slope_above_six)}, row, NULL);
+    return channel_gradient_term((vec[]){x, piecewise_gradient(rectifier_slope(y, *slope_above_six), dy)}, row, NULL);
 }
 
 typedef struct {

@@ -29,7 +29,7 @@ INLINE void other_moment_terms(const vec *in, const vec *row, const void *consta
     if (rule->kind == MOMENTS_WITH_BOTH)
         g *= in[2];
     else if (rule->kind == MOMENTS_THROUGH_RELU)
-        g *= rectifier_slope(in[2], rule->slope_above_six);
+        g = piecewise_gradient(rectifier_slope(in[2], rule->slope_above_six), g);
     terms[SUM_OF_G - 1] = g;
     terms[SUM_OF_G_TIMES_D - 1] = g * d;
 }
