@@ -59,6 +59,30 @@ Test(random, values_have_their_distributions)
     check_moment(y, 1, 1, 0.25);
 }
 
+/* Each probability is within half a step of 0 or 1, in the steps of the 16 bits that most elements draw. */
+Test(random, rare_drops_and_rare_survivors_come_at_their_rates)
+{
+    enum { ELEMENTS = 1 << 20, CALLS = 20 };
+    const double rate = 7e-6, expected = rate * ELEMENTS * CALLS;
+    const float one = 1;
+    const dnnb_desc *ones = desc_new(DNNB_F32, SHAPE(ELEMENTS), INTS(0));
+    const tensor *y = tensor_new("y", DNNB_F32, SHAPE(ELEMENTS), PACKED);
+    for (int counts_drops = 0; counts_drops < 2; counts_drops++) {
+        dnnb_dropout_options options = DNNB_DROPOUT_OPTIONS_INIT;
+        options.probability = counts_drops ? rate : 1 - rate;
+        int found = 0;
+        for (; options.offset < CALLS; options.offset++) {
+            CHECK_OK(dnnb_dropout_forward(NULL, &options, dnnb_in(ones, &one), output_of(y)));
+            for (int i = 0; i < ELEMENTS; i++)
+                if ((((const float *)y->data)[i] == 0) == counts_drops) {
+                    CHECK((reference_dropout_factor(options.probability, 0, options.offset, i) == 0) == counts_drops);
+                    found++;
+                }
+        }
+        CHECK_THAT(fabs(found - expected) <= 5 * sqrt(expected), "%d elements, not about %g", found, expected);
+    }
+}
+
 /* The suite runs on each instruction set. */
 Test(random, normal_values_have_the_same_bits_on_every_cpu)
 {

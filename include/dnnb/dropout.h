@@ -12,7 +12,7 @@ DNNB_BEGIN_DECLS
 
 typedef struct {
     size_t size;
-    double probability;    /* of dropping an element, from 0 to 1, which counts in steps of 2^-16; 0.5 */
+    double probability;    /* of dropping an element, from 0 to 1; 0.5 */
     uint64_t seed, offset; /* 0 */
     double beta, beta_dx;  /* 0 */
 } dnnb_dropout_options;

@@ -198,8 +198,9 @@ typedef struct {
     void (*combine)(const row_tile *tile, combination kind);
     /* Turns each pair of a first and a second value, into two planes. */
     void (*rotate)(const plane *in, const plane *out, int64_t rows, int64_t columns, bool backwards);
-    /* From each 16 bits: 0 if they are below the threshold, and otherwise scale. Both have room for whole vectors. */
-    void (*dropout_factors)(const void *bits, int64_t count, int32_t threshold, double scale, void *out);
+    /* From each 16 bits: 0 if they are below the threshold, and otherwise scale. Both have room for whole vectors.
+       Returns false if none of them equals the threshold. */
+    bool (*dropout_factors)(const void *bits, int64_t count, int32_t threshold, double scale, void *out);
 
     /* updates.h describes these. */
     void (*adamw)(const update_row *row, adamw_rule rule);

@@ -18,7 +18,10 @@ double reference_dropout_factor(double probability, uint64_t seed, uint64_t offs
     if (probability == 0)
         return 1;
     const uint32_t word = reference_philox(seed, offset, (uint64_t)index / 8).words[index / 2 % 4];
-    return (word >> (index % 2 * 16) & 0xffff) < round(probability * 65536) ? 0 : 1 / (1 - probability);
+    const philox_block more = reference_philox(seed, offset, UINT64_C(1) << 63 | (uint64_t)index);
+    const double fraction = (double)(more.words[0] >> 11 | (uint64_t)more.words[1] << 21) * 0x1p-53;
+    const double leading = word >> (index % 2 * 16) & 0xffff;
+    return fraction < probability * 65536 - leading ? 0 : 1 / (1 - probability);
 }
 
 uint64_t random_key_part(void)

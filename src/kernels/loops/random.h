@@ -4,13 +4,16 @@
 
 #include "kernels/vmath.h"
 
-static void dropout_factors(const void *bits, int64_t count, int32_t threshold, double scale, void *out)
+static bool dropout_factors(const void *bits, int64_t count, int32_t threshold, double scale, void *out)
 {
     const vec kept = vsplat((real)scale);
+    vmask ties = {0};
     for (int64_t at = 0; at < count; at += LANES) {
-        const vmask keeps = (vmask)((vmask)vload_u16((const stored_half *)bits + at) >= threshold);
-        vstore((real *)out + at, vselect(keeps, kept, vsplat(0)));
+        const vmask drawn = (vmask)vload_u16((const stored_half *)bits + at);
+        vstore((real *)out + at, vselect((vmask)(drawn >= threshold), kept, vsplat(0)));
+        ties |= (vmask)(drawn == threshold);
     }
+    return vreduce(vselect(ties, vsplat(1), vsplat(0)), vadd) > 0;
 }
 
 #if REAL_BYTES == 8

@@ -1,5 +1,7 @@
 #include "primitives/frame/random.h"
 
+#include <string.h>
+
 enum { COUNTER_BYTES = 16, COUNTERS_AT_A_TIME = 128, DROPOUT_STEPS = 1 << 16 };
 
 /* One more counter for a run that starts within one, and what the kernels may write and read past the last. */
@@ -24,16 +26,37 @@ dnnb_status dnnb_check_probability(const char *name, double probability)
     return DNNB_OK;
 }
 
+/* A number from 0 up to 1 for one element, from the upper half of the counters, which no tensor's elements reach. */
+static double draw_tie_breaker(random_key key, uint64_t element)
+{
+    uint64_t words[2 * MAX_LANES];
+    dnnb_kernels(IN_S64)->philox(key, UINT64_C(1) << 63 | element, 1, words);
+    return (double)(words[0] >> 11) * 0x1p-53;
+}
+
+/* An element is dropped if a uniform number is below the probability. The number's first 16 bits settle that for all
+   but one element in 65,536, and only that one draws the rest. */
 void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64_t first, int64_t count, void *out)
 {
     enum { BYTES = sizeof(uint16_t), AT_A_TIME = COUNTERS_AT_A_TIME * COUNTER_BYTES / BYTES };
-    const int32_t threshold = (int32_t)(rule.probability * DROPOUT_STEPS + 0.5);
+    const int32_t threshold = (int32_t)(rule.probability * DROPOUT_STEPS);
+    const double share_of_ties = rule.probability * DROPOUT_STEPS - threshold;
     const double scale = rule.probability < 1 ? 1 / (1 - rule.probability) : 0;
+    const int64_t factor_bytes = kernels->bytes;
     random_bits bits;
     for (int64_t done = 0; done < count; done += AT_A_TIME) {
         const int64_t some = min(AT_A_TIME, count - done);
-        kernels->dropout_factors(draw(rule.key, first + (uint64_t)done, some, BYTES, &bits), some, threshold, scale,
-                                 advance(out, done, kernels->type));
+        const uint64_t start = first + (uint64_t)done;
+        const char *drawn = draw(rule.key, start, some, BYTES, &bits);
+        char *factors = advance(out, done, kernels->type);
+        if (!kernels->dropout_factors(drawn, some, threshold, scale, factors))
+            continue;
+        for (int64_t i = 0; i < some; i++) {
+            uint16_t leading_bits = 0;
+            memcpy(&leading_bits, drawn + i * BYTES, BYTES);
+            if (leading_bits == threshold && draw_tie_breaker(rule.key, start + (uint64_t)i) < share_of_ties)
+                memset(factors + i * factor_bytes, 0, (size_t)factor_bytes);
+        }
     }
 }
 
