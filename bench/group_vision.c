@@ -1,11 +1,12 @@
 /* The layers of ResNet, MobileNetV2 and ConvNeXt on 224-pixel images, each forward plus backward. The group "passes"
-   takes the convolutions apart, and times both of dnnb's routes. */
+   takes the convolutions apart, and times both of dnnb's routes. A layer that Winograd's method can take is timed under
+   the default, and again with that permitted, as a case with "-winograd" in its name. */
 #include <inttypes.h>
 
 #include "peer_onednn.h"
 #include "vision.h"
 
-enum { CONVOLUTION = 1, WINOGRAD = 2, DEPTHWISE = 4, NORM_OR_POOLING = 8, F32 = 16, BF16 = 32 };
+enum { CONVOLUTION = 1, THREE_BY_THREE = 2, DEPTHWISE = 4, NORM_OR_POOLING = 8, F32 = 16, BF16 = 32, WINOGRAD = 64 };
 enum { BATCH = 16 };
 
 typedef struct {
@@ -65,6 +66,7 @@ static void run_convolution(const contender *self)
     const convolution *t = self->state;
     dnnb_convolution_options options = DNNB_CONVOLUTION_OPTIONS_INIT;
     options.groups = t->groups;
+    options.algorithm = (int32_t)t->algorithm;
     for (int i = 0; i < 2; i++) {
         options.stride[i] = t->stride;
         options.padding_before[i] = options.padding_after[i] = t->padding;
@@ -97,19 +99,27 @@ static convolution new_convolution(format of, convolution_shape s, unsigned pass
     return t;
 }
 
-static void compete_convolution(format of, convolution_shape s, unsigned passes)
+static bool suits_winograd(format of, convolution_shape s)
 {
+    return of.type == DNNB_F32 && s.taps == 3 && s.stride == 1 && s.groups == 1;
+}
+
+static void compete_algorithm(format of, convolution_shape s, unsigned passes, dnnb_convolution_algorithm algorithm)
+{
+    const bool is_winograd = algorithm == DNNB_CONVOLUTION_WINOGRAD;
     static const char *const pass_names[] = {[FORWARD] = "/y", [DATA] = "/dx", [WEIGHTS] = "/dw", [ALL_PASSES] = ""};
-    if (!case_begin("%s/%s/%s/%s-%" PRId64 "-%" PRId64 "-%" PRId64 "px-k%" PRId64 "s%" PRId64 "g%" PRId64 "%s",
+    if (!case_begin("%s/%s/%s/%s-%" PRId64 "-%" PRId64 "-%" PRId64 "px-k%" PRId64 "s%" PRId64 "g%" PRId64 "%s%s",
                     passes == ALL_PASSES ? "vision" : "passes", dnnb_dtype_name(of.type), layout_name(of), s.network,
-                    s.in, s.out, s.size, s.taps, s.stride, s.groups, pass_names[passes]))
+                    s.in, s.out, s.size, s.taps, s.stride, s.groups, is_winograd ? "-winograd" : "",
+                    pass_names[passes]))
         return;
     convolution t = new_convolution(of, s, passes);
+    t.algorithm = algorithm;
     const int64_t pixels = dnnb_desc_elements(t.y.desc) / s.out;
     const double flops = 2 * (double)(pixels * dnnb_desc_elements(t.w.desc)) * __builtin_popcount(passes);
-    const bool is_winograd = of.type == DNNB_F32 && s.taps == 3 && s.stride == 1 && s.groups == 1;
     case_flops(flops);
-    tag(of, CONVOLUTION | (is_winograd ? WINOGRAD : 0) | (s.groups == s.in ? DEPTHWISE : 0));
+    const unsigned kind = suits_winograd(of, s) ? THREE_BY_THREE : s.groups == s.in ? DEPTHWISE : 0;
+    tag(of, is_winograd ? WINOGRAD : CONVOLUTION | kind);
     case_add_dnnb("dnnb", DNNB_ROUTE_AUTO, run_convolution, &t);
     if (passes != ALL_PASSES) {
         case_add_dnnb("own route", DNNB_ROUTE_OWN, run_convolution, &t);
@@ -122,6 +132,13 @@ static void compete_convolution(format of, convolution_shape s, unsigned passes)
         add_pytorch_convolution(&t);
     case_add_peak(flops);
     case_run();
+}
+
+static void compete_convolution(format of, convolution_shape s, unsigned passes)
+{
+    compete_algorithm(of, s, passes, DNNB_CONVOLUTION_AUTO);
+    if (suits_winograd(of, s))
+        compete_algorithm(of, s, passes, DNNB_CONVOLUTION_WINOGRAD);
 }
 
 static void run_batch_norm(const contender *self)
@@ -239,8 +256,9 @@ static void run_passes(void)
 /* clang-format on */
 
 static const summary summaries[] = {{"f32 convolutions against the faster peer", CONVOLUTION | F32, PEERS},
-                                    {"- 3 x 3 at stride 1", WINOGRAD, PEERS},
+                                    {"- 3 x 3 at stride 1", THREE_BY_THREE, PEERS},
                                     {"- depthwise", DEPTHWISE | F32, PEERS},
+                                    {"f32 3 x 3 at stride 1, with Winograd's method", WINOGRAD, PEERS},
                                     {"bf16 convolutions", CONVOLUTION | BF16, PEERS},
                                     {"- depthwise", DEPTHWISE | BF16, PEERS},
                                     {"f32 batch norm and pooling", NORM_OR_POOLING | F32, PEERS},

@@ -12,6 +12,7 @@ typedef struct {
     tensor x, w, y, dy, dx, dw;
     int64_t stride, padding, groups;
     unsigned passes;
+    dnnb_convolution_algorithm algorithm; /* dnnb's; the peers always sum directly */
 } convolution;
 
 /* The tensors of one channel each are f32. */
