@@ -93,22 +93,6 @@ static backward_tensors tensors_of(square_layer l, dnnb_dtype type, int layout)
     return t;
 }
 
-enum { FORWARD, DATA, WEIGHTS, PASSES };
-
-static test_call pass_call(int pass, dnnb_convolution_options options, backward_tensors t)
-{
-    if (pass == FORWARD)
-        return convolution_forward_call(options, t.x, t.w, NULL, tensor_clone(t.dy), NULL);
-    t.dx = pass == DATA ? tensor_clone(t.x) : NULL;
-    t.dw = pass == WEIGHTS ? tensor_clone(t.w) : NULL;
-    return convolution_backward_call(options, t);
-}
-
-static void check_method(dnnb_stream *stream, const char *method)
-{
-    CHECK_HAS(dnnb_stream_last_kernel(stream), "dnnb:convolution_", method);
-}
-
 static const struct {
     square_layer layer;
     const char *methods[PASSES];
@@ -165,7 +149,7 @@ Test(convolution, winograd_needs_permission_and_leaves_special_values_to_the_dir
         const int i = (int)(t.seed % (COUNT(special) + 2));
         dnnb_convolution_options options = options_of(layer);
         const backward_tensors tensors = tensors_of(layer, DNNB_F32, PACKED);
-        if (i < COUNT(special)) { /* away from the padding */
+        if (i < COUNT(special)) {
             tensor_set(tensors.x, 5 * layer.size + 5, special[i]);
             tensor_set(tensors.dy, 9 * layer.size + 9, special[i]);
             options.algorithm = DNNB_CONVOLUTION_WINOGRAD;
@@ -179,7 +163,7 @@ Test(convolution, winograd_needs_permission_and_leaves_special_values_to_the_dir
             test_call call = pass_call(pass, direct, tensors); /* for its tighter bound */
             call.options = &options;
             check_call(&call, stream);
-            check_method(stream, "patches");
+            CHECK(ran_kernel(stream, "convolution_patches") || ran_kernel(stream, "convolution_pieces"));
         }
     }
 }

@@ -2,7 +2,7 @@
 
    x is [batch, in, space...], w is [out, in / groups, taps...], bias is [out], and y and z are [batch, out, space...].
    Each tensor has its own floating-point type and its own strides, so channels-last is only a matter of strides. No
-   output may overlap an input. Along each dimension of space, with zeros outside x:
+   output may overlap an input. Along each dimension of space:
 
        z[n, o, p] = bias[o] + sum over i and t of w[o, i, t] * x[n, i, p * stride + t * dilation - padding_before]
 
@@ -10,8 +10,8 @@
    [in, out / groups, taps...], and each x[n, i, p] * w[i, o, t] is added to z[n, o, p * stride + t * dilation -
    padding_before].
 
-   Whether an infinite factor is multiplied with the zeros outside x or dy is unspecified, so near an edge it may give
-   NaN. */
+   A term that falls outside x or z is left out, of the sum and of its gradients; it is not a product with zero. So an
+   infinity or a NaN reaches only the results that have it in a term, on every route and with every algorithm. */
 #ifndef DNNB_CONVOLUTION_H
 #define DNNB_CONVOLUTION_H
 

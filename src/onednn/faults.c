@@ -177,6 +177,14 @@ const char *dnnb_convolution_fault(platform on, const plain_convolution *problem
     return fault;
 }
 
+/* bf16 terms are multiplied in pairs: of channels, or in the weights pass of pixels. It fills up an odd one with a
+   neighbouring value times 0. */
+bool dnnb_convolution_spreads_non_finite(const plain_convolution *problem)
+{
+    const plain_image *source = problem->kind == PASS_FORWARD ? &problem->x : &problem->y;
+    return source->type == DNNB_BF16 && (problem->kind == PASS_WEIGHTS || source->channels % 2 != 0);
+}
+
 /* As against brgemm, which has kernels of its own. */
 static bool is_gemm(const char *name)
 {

@@ -70,6 +70,8 @@ typedef struct {
 enum { MAX_CONVOLUTION_BYTES = 1 << 27 };
 
 const char *dnnb_convolution_fault(platform on, const plain_convolution *problem);
+/* Whether an infinity or a NaN in either factor may reach results that lack it. Finite values are safe. */
+bool dnnb_convolution_spreads_non_finite(const plain_convolution *problem);
 
 /* The code that oneDNN has chosen for a problem, which is known only once it has been asked. */
 typedef struct {

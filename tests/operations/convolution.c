@@ -16,7 +16,7 @@ tensor_shape convolved_shape(const dnnb_convolution_options *o, tensor_shape x, 
 }
 
 /* The window slides over the wide tensor, which is x unless the convolution is transposed. */
-enum { WIDE, WEIGHTS, NARROW, ROLES };
+enum { WIDE, FILTER, NARROW, ROLES };
 
 typedef struct {
     const dnnb_convolution_options *options;
@@ -30,7 +30,7 @@ static int64_t list_terms(const triple *t, int64_t (*terms)[ROLES])
 {
     const dnnb_convolution_options *o = t->options;
     const int rank = t->shapes[WIDE].rank;
-    const int64_t taps = shape_product(t->shapes[WEIGHTS], 2, rank), pixels = shape_product(t->shapes[NARROW], 2, rank);
+    const int64_t taps = shape_product(t->shapes[FILTER], 2, rank), pixels = shape_product(t->shapes[NARROW], 2, rank);
     int64_t count = 0;
     for (int64_t pixel = 0; pixel < pixels; pixel++)
         for (int64_t tap = 0; tap < taps; tap++) {
@@ -38,12 +38,12 @@ static int64_t list_terms(const triple *t, int64_t (*terms)[ROLES])
             bool is_inside = true;
             for (int d = 2; d < rank; d++) {
                 const int64_t p = pixel / shape_product(t->shapes[NARROW], d + 1, rank) % t->shapes[NARROW].dims[d];
-                const int64_t k = tap / shape_product(t->shapes[WEIGHTS], d + 1, rank) % t->shapes[WEIGHTS].dims[d];
+                const int64_t k = tap / shape_product(t->shapes[FILTER], d + 1, rank) % t->shapes[FILTER].dims[d];
                 const int64_t at = p * o->stride[d - 2] + k * o->dilation[d - 2] - o->padding_before[d - 2];
                 is_inside = is_inside && at >= 0 && at < t->shapes[WIDE].dims[d];
                 place = is_inside ? place * t->shapes[WIDE].dims[d] + at : 0;
             }
-            memcpy(terms[count], (int64_t[]){[WIDE] = place, [WEIGHTS] = tap, [NARROW] = pixel}, sizeof terms[count]);
+            memcpy(terms[count], (int64_t[]){[WIDE] = place, [FILTER] = tap, [NARROW] = pixel}, sizeof terms[count]);
             count += is_inside;
         }
     return count;
@@ -53,11 +53,11 @@ static int64_t list_terms(const triple *t, int64_t (*terms)[ROLES])
 static product_sum *sum_terms(const triple *t, int first, int second)
 {
     const int rank = t->shapes[WIDE].rank;
-    const int64_t *w = t->shapes[WEIGHTS].dims, per_group = w[0] / t->options->groups;
+    const int64_t *w = t->shapes[FILTER].dims, per_group = w[0] / t->options->groups;
     int64_t planes[ROLES];
     for (int role = 0; role < ROLES; role++)
         planes[role] = shape_product(t->shapes[role], 2, rank);
-    int64_t(*terms)[ROLES] = scratch_new((size_t)(planes[NARROW] * planes[WEIGHTS] + 1) * sizeof *terms, NULL);
+    int64_t(*terms)[ROLES] = scratch_new((size_t)(planes[NARROW] * planes[FILTER] + 1) * sizeof *terms, NULL);
     const int64_t count = list_terms(t, terms);
     product_sum *sums = SCRATCH(product_sum, shape_count(t->shapes[t->result]));
     for (int64_t n = 0; n < t->shapes[WIDE].dims[0]; n++)
@@ -65,7 +65,7 @@ static product_sum *sum_terms(const triple *t, int first, int second)
             for (int64_t i = 0; i < w[1]; i++) {
                 const int64_t starts[] = {[WIDE] =
                                               (n * t->shapes[WIDE].dims[1] + o / per_group * w[1] + i) * planes[WIDE],
-                                          [WEIGHTS] = (o * w[1] + i) * planes[WEIGHTS],
+                                          [FILTER] = (o * w[1] + i) * planes[FILTER],
                                           [NARROW] = (n * w[0] + o) * planes[NARROW]};
                 for (int64_t k = 0; k < count; k++)
                     add_product(&sums[starts[t->result] + terms[k][t->result]], &t->factors[first],
@@ -77,15 +77,15 @@ static product_sum *sum_terms(const triple *t, int first, int second)
 
 static int64_t term_count(const triple *t)
 {
-    const tensor_shape w = t->shapes[WEIGHTS];
-    if (t->result == WEIGHTS)
+    const tensor_shape w = t->shapes[FILTER];
+    if (t->result == FILTER)
         return t->shapes[NARROW].dims[0] * shape_product(t->shapes[NARROW], 2, w.rank);
     return (t->result == NARROW ? w.dims[1] : w.dims[0] / t->options->groups) * shape_product(w, 2, w.rank);
 }
 
 static bool may_be_winograd(const triple *t, dnnb_dtype work)
 {
-    const tensor_shape w = t->shapes[WEIGHTS];
+    const tensor_shape w = t->shapes[FILTER];
     return work == DNNB_F32 && t->options->algorithm == DNNB_CONVOLUTION_WINOGRAD && w.rank >= 4 &&
            w.dims[w.rank - 1] == 3 && w.dims[w.rank - 2] == 3 && w.dims[1] >= MIN_WINOGRAD_CHANNELS &&
            w.dims[0] / t->options->groups >= MIN_WINOGRAD_CHANNELS;
@@ -103,7 +103,7 @@ static double largest_finite(const triple *t, int role)
 /* Each element's sum, from its own start. Winograd's bound is that of a sum whose every factor is the largest. */
 static estimate *estimates_of(const triple *t, int first, dnnb_dtype work, const double *starts)
 {
-    const int second = WIDE + WEIGHTS + NARROW - first - t->result;
+    const int second = WIDE + FILTER + NARROW - first - t->result;
     const int64_t count = shape_count(t->shapes[t->result]), terms = term_count(t);
     const bool is_winograd = may_be_winograd(t, work);
     const double largest = is_winograd ? (double)terms * largest_finite(t, first) * largest_finite(t, second) : 0;
@@ -151,7 +151,7 @@ static int role_of_y(const dnnb_convolution_options *options)
 
 static triple triple_of(const dnnb_convolution_options *options, const tensor *x, const tensor *w, const tensor *y)
 {
-    triple t = {.options = options, .shapes[WEIGHTS] = w->shape, .factors[WEIGHTS] = factor_of(w)};
+    triple t = {.options = options, .shapes[FILTER] = w->shape, .factors[FILTER] = factor_of(w)};
     t.shapes[role_of_x(options)] = x->shape;
     t.factors[role_of_x(options)] = factor_of(x);
     t.shapes[role_of_y(options)] = y->shape;
@@ -172,7 +172,7 @@ test_call convolution_forward_call(dnnb_convolution_options options, tensor *x, 
     double *biases = SCRATCH(double, y->count);
     for (int64_t i = 0; bias && i < y->count; i++)
         biases[i] = tensor_get(bias, channel_of(y->shape, i));
-    estimate *before = estimates_of(&t, WEIGHTS, work, biases), *after = SCRATCH(estimate, y->count);
+    estimate *before = estimates_of(&t, FILTER, work, biases), *after = SCRATCH(estimate, y->count);
     for (int64_t i = 0; i < y->count; i++)
         after[i] = blend(work, 1, reference_activation(ACTIVATION_IN(options), work, before[i]), options.beta,
                          tensor_get(y, i));
@@ -209,10 +209,24 @@ test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors
     of.result = role_of_x(&o);
     if (t.dx)
         call.expected[0] = estimates_of(&of, dz, work.of_dx, kept_values(o.beta_dx, t.dx));
-    of.result = WEIGHTS;
+    of.result = FILTER;
     if (t.dw)
         call.expected[1] = estimates_of(&of, dz, work.of_dw, kept_values(o.beta_dw, t.dw));
     if (t.dbias)
         call.expected[2] = bias_gradient(work.of_dbias, t.dy->shape, &gradient, kept_values(o.beta_dbias, t.dbias));
     return call_ready(call);
+}
+
+test_call pass_call(int pass, dnnb_convolution_options options, backward_tensors t)
+{
+    if (pass == FORWARD)
+        return convolution_forward_call(options, t.x, t.w, NULL, tensor_clone(t.dy), NULL);
+    t.dx = pass == DATA ? tensor_clone(t.x) : NULL;
+    t.dw = pass == WEIGHTS ? tensor_clone(t.w) : NULL;
+    return convolution_backward_call(options, t);
+}
+
+void check_method(dnnb_stream *stream, const char *method)
+{
+    CHECK_HAS(dnnb_stream_last_kernel(stream), "dnnb:convolution_", method);
 }

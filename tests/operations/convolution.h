@@ -11,4 +11,12 @@ test_call convolution_forward_call(dnnb_convolution_options options, tensor *x, 
                                    tensor *z);
 test_call convolution_backward_call(dnnb_convolution_options options, backward_tensors t);
 
+enum { FORWARD, DATA, WEIGHTS, PASSES };
+
+/* One pass on t's x, w and dy. Its result starts as a clone of the tensor of that shape. */
+test_call pass_call(int pass, dnnb_convolution_options options, backward_tensors t);
+
+/* The latest call ended in this method of dnnb's, such as "fold". */
+void check_method(dnnb_stream *stream, const char *method);
+
 #endif

@@ -5,7 +5,6 @@
 typedef struct {
     dnnb_convolution_options options;
     tensor_shape x, w, y;
-    bool is_padded;
 } layer;
 
 /* What a layer is drawn within. */
@@ -40,7 +39,6 @@ static void draw_dimension(const outline *of, int i, layer *l)
         size += random_int(1, 3);
     l->x = shape_append(l->x, size);
     l->w = shape_append(l->w, taps);
-    l->is_padded |= padding > 0 || o->transposed;
 }
 
 static double work_of(const layer *l)
@@ -214,7 +212,7 @@ static test_call campaign_forward(void)
     const layer l = campaign_layer();
     const dnnb_dtype type = campaign_float_type(), result = one_in(3) ? DNNB_F32 : type;
     tensor *x = campaign_image("x", type, l.x, 1), *w = campaign_image("w", type, l.w, 1);
-    campaign_add_non_finite(l.is_padded || one_in(2) ? x : w); /* what padding times infinity gives is left open */
+    campaign_add_non_finite(one_in(2) ? x : w);
     tensor *bias = one_in(2) ? NULL : campaign_input("bias", result, SHAPE(l.y.dims[1]));
     tensor *y = campaign_image("y", result, l.y, l.options.beta);
     return convolution_forward_call(l.options, x, w, bias, y, one_in(6) ? campaign_image("z", result, l.y, 0) : NULL);
@@ -232,10 +230,8 @@ static test_call campaign_backward(void)
     t.dx = one_in(3) ? NULL : campaign_image("dx", result, l.x, l.options.beta_dx);
     t.dw = t.dx && one_in(2) ? NULL : campaign_image("dw", result, l.w, l.options.beta_dw);
     t.dbias = one_in(2) ? NULL : campaign_output("dbias", result, SHAPE(l.y.dims[1]), l.options.beta_dbias);
-    if (!t.dw || !l.is_padded)
-        campaign_add_non_finite(t.dy);
-    if (!l.options.transposed)
-        campaign_add_non_finite(t.x);
+    campaign_add_non_finite(t.dy);
+    campaign_add_non_finite(one_in(2) ? t.x : t.w);
     return convolution_backward_call(l.options, t);
 }
 

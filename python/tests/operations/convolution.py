@@ -122,3 +122,67 @@ def test_a_trace_records_the_convolution():
 def test_sizes_that_are_no_integers_are_named():
     with pytest.raises(TypeError, match="padding is 'same', but must be an integer"):
         dt.convolution(torch.ones(1, 1, 3), torch.ones(1, 1, 3), padding="same")
+
+
+@pytest.fixture(params=["auto", "own", "onednn"])
+def on_each_route(request):
+    with dt.backend(route=request.param) as report:
+        yield
+    assert report.dnnb["convolution"]
+
+
+def six_columns(*shape):
+    mask = torch.ones(shape)
+    mask[..., 6:] = 0
+    return mask
+
+
+@pytest.mark.usefixtures("on_each_route")
+@pytest.mark.parametrize("convolve", [F.conv2d, F.conv_transpose2d])
+@pytest.mark.parametrize(("channels", "side"), [(16, 12), (32, 16)])
+def test_counts_and_zeros_are_exact(convolve, channels, side):
+    y = convolve(six_columns(1, channels, side, side), torch.ones(channels, channels, 3, 3), padding=1)
+    columns_of_ones = [2, 3, 3, 3, 3, 2, 1] + [0] * (side - 7)
+    assert y[0, 0, 5].tolist() == [3 * channels * columns for columns in columns_of_ones]
+
+
+@pytest.mark.usefixtures("on_each_route")
+def test_a_partial_convolution_leaves_its_holes_empty(rng):
+    mask, x, w = six_columns(2, 32, 16, 16), torch.randn(2, 32, 16, 16), torch.randn(32, 32, 3, 3)
+    count = F.conv2d(mask, torch.ones_like(w), padding=1)
+    y = F.conv2d(x * mask, w, padding=1) * 288 / (count + 1e-8) * count.clamp(0, 1)
+    assert y[..., :7].all()
+    assert not y[..., 7:].any()
+
+
+@pytest.mark.usefixtures("on_each_route")
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last], ids=str)
+def test_a_flat_image_stays_flat_under_instance_norm(memory_format, rng):
+    x = torch.ones(1, 32, 16, 16).contiguous(memory_format=memory_format)
+    for _ in range(4):
+        y = F.conv2d(F.pad(x, [1] * 4, "reflect"), torch.randn(32, 32, 3, 3))
+        assert (y == y[..., :1, :1]).all()
+        x = F.instance_norm(y).relu()
+    assert (x == x[..., :1, :1]).all()
+
+
+@pytest.mark.usefixtures("on_each_route")
+def test_a_fill_value_stays_out_of_the_weights_gradient(rng):
+    x, w = torch.randn(2, 32, 16, 16), torch.randn(32, 32, 3, 3, requires_grad=True)
+    x[..., 7:] = -1e9
+    dy = torch.randn(2, 32, 16, 16) * six_columns(16)
+    (dw,) = torch.autograd.grad(F.conv2d(x, w, padding=1), w, dy)
+    patches = F.unfold(x.double(), 3, padding=1).numpy()
+    exact = np.einsum("nop,nkp->ok", dy.double().flatten(2).numpy(), patches)
+    assert_close(dw.flatten(1), torch.from_numpy(exact), terms=2 * 16 * 6)
+
+
+@pytest.mark.usefixtures("on_each_route")
+def test_a_masked_kernel_does_not_leak_the_future(rng):
+    x, w = torch.randn(2, 32, 16, 16, requires_grad=True), torch.randn(32, 32, 3, 3)
+    w[:, :, 2] = 0
+    altered = x.detach().clone()
+    altered[:, :, 6:] = 1000
+    past = F.conv2d(x, w, padding=1)[:, :, :6]
+    assert torch.equal(past, F.conv2d(altered, w, padding=1)[:, :, :6])
+    assert not torch.autograd.grad(past.sum(), x)[0][:, :, 6:].any()

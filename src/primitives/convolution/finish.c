@@ -69,3 +69,10 @@ dnnb_status dnnb_finish_image(dnnb_stream *stream, const convolution_pass *pass,
     stream->own_kernel = "convolution_finish";
     return dnnb_run_boxes(stream, team, &boxes, footprint(&job, boxes.each), load_and_finish, &job);
 }
+
+dnnb_status dnnb_run_empty_sums(dnnb_stream *stream, const convolution_pass *pass)
+{
+    const image zeros = dnnb_image_of_zeros(result_of(pass)->dims);
+    return pass_edits_sums(pass) ? dnnb_finish_image(stream, pass, zeros)
+                                 : dnnb_copy_image(stream, zeros, *result_of(pass), pass->beta);
+}

@@ -10,27 +10,50 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b)
     return b == 0 ? a : greatest_common_divisor(b, a % b);
 }
 
+static int64_t modulo(int64_t value, int64_t modulus)
+{
+    return (value % modulus + modulus) % modulus;
+}
+
+/* The least t for which t * step leaves this remainder, by Euclid's algorithm. It is -1 if there is none up to most, a
+   limit that keeps every product from overflowing. */
+static int64_t steps_to_remainder(int64_t step, int64_t remainder, int64_t modulus, int64_t most)
+{
+    step %= modulus;
+    if (remainder == 0)
+        return 0;
+    if (step == 0)
+        return -1;
+    const int64_t wraps = steps_to_remainder(modulus, modulo(-remainder, step), step, most * step / modulus);
+    const int64_t steps = (remainder + wraps * modulus) / step;
+    return wraps >= 0 && steps <= most ? steps : -1;
+}
+
+progression dnnb_taps_in_phase(sliding slide, int64_t position)
+{
+    const int64_t remainder = modulo(position + slide.padding, slide.stride);
+    const int64_t first = steps_to_remainder(slide.dilation, remainder, slide.stride, slide.taps - 1);
+    const int64_t step = slide.stride / greatest_common_divisor(slide.stride, slide.dilation);
+    return (progression){first, step, first < 0 ? 0 : ceil_div(slide.taps - first, step)};
+}
+
 /* The pass has been turned round already. Its w has NULL data if no tap meets the phase. */
 static convolution_pass phase_along(convolution_pass pass, int axis, int64_t first)
 {
     const sliding slide = pass.slide[axis - SPACE];
-    const int64_t common = greatest_common_divisor(slide.stride, slide.dilation), tap_step = slide.stride / common;
     const int64_t count = ceil_div(pass.y.dims[axis] - first, slide.stride);
     pass.y = image_steps(pass.y, axis, first, slide.stride, count);
     pass.z = image_steps(pass.z, axis, first, slide.stride, count);
 
-    int64_t tap = 0;
-    while (tap < slide.taps && (first - tap_position(slide, 0, tap)) % slide.stride != 0)
-        tap++;
-    if (tap == slide.taps) {
+    const progression taps = dnnb_taps_in_phase(slide, first);
+    if (taps.count == 0) {
         pass.w.data = NULL;
         return pass;
     }
     sliding *reversed = &pass.slide[axis - SPACE];
-    *reversed =
-        (sliding){.taps = ceil_div(slide.taps - tap, tap_step), .stride = 1, .dilation = slide.dilation / common};
-    reversed->padding = sliding_span(*reversed) - 1 - (first - tap_position(slide, 0, tap)) / slide.stride;
-    pass.w = image_flip(image_steps(pass.w, axis, tap, tap_step, reversed->taps), axis);
+    *reversed = (sliding){.taps = taps.count, .stride = 1, .dilation = slide.dilation / (slide.stride / taps.step)};
+    reversed->padding = sliding_span(*reversed) - 1 - (first - tap_position(slide, 0, taps.first)) / slide.stride;
+    pass.w = image_flip(image_steps(pass.w, axis, taps.first, taps.step, taps.count), axis);
     return pass;
 }
 

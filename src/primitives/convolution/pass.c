@@ -56,42 +56,50 @@ static bool has_unit_strides(const convolution_pass *pass)
     return pass->slide[0].stride == 1 && pass->slide[1].stride == 1 && pass->slide[2].stride == 1;
 }
 
+/* Whether dx has far more pixels than the strides account for, as under a window that is nearly as large. Gathering
+   would then mostly read the zeros around dy. */
+static bool is_mostly_margin(const convolution_pass *pass)
+{
+    double spread = 1;
+    for (int axis = SPACE; axis < IMAGE_AXES; axis++)
+        spread *= (double)pass->x.dims[axis] / (double)pass->y.dims[axis] / (double)pass->slide[axis - SPACE].stride;
+    return pass->kind == PASS_DATA && spread > MAX_WORK_OVER_USEFUL;
+}
+
 /* Turns a data pass into a forward one where that takes a single phase, and pays. */
 static convolution_pass gathering(convolution_pass pass)
 {
-    const bool has_few_channels = pass.x.dims[CHANNEL] < min(MIN_GATHERED_CHANNELS, pass.y.dims[CHANNEL]);
-    if (pass.kind != PASS_DATA || !has_unit_strides(&pass) ||
-        (has_few_channels && tap_count(&pass) > 1 && !is_depthwise(&pass)))
+    if (pass.kind != PASS_DATA || !has_unit_strides(&pass))
         return pass;
-    return dnnb_gather_phase(&pass, 0);
-}
-
-static dnnb_status run_empty_sums(dnnb_stream *stream, const convolution_pass *pass)
-{
-    const image zeros = dnnb_image_of_zeros(result_of(pass)->dims);
-    return pass_edits_sums(pass) ? dnnb_finish_image(stream, pass, zeros)
-                                 : dnnb_copy_image(stream, zeros, *result_of(pass), pass->beta);
+    const bool has_few_channels = pass.x.dims[CHANNEL] < min(MIN_GATHERED_CHANNELS, pass.y.dims[CHANNEL]);
+    const bool prefers_fold = (has_few_channels && tap_count(&pass) > 1) || is_mostly_margin(&pass);
+    const convolution_pass gathered = dnnb_gather_phase(&pass, 0);
+    /* Without padding, a flat dy gives a flat dx. Folding would add each pixel's terms in an order of its own. */
+    return prefers_fold && !is_depthwise(&pass) && dnnb_has_padding(&gathered) ? pass : gathered;
 }
 
 static dnnb_status run_phases(dnnb_stream *stream, const convolution_pass *pass)
 {
     for (int64_t number = 0; number < dnnb_phase_count(pass); number++) {
         const convolution_pass phase = dnnb_gather_phase(pass, number);
-        TRY(phase.w.data ? dnnb_convolve_patches(stream, &phase) : run_empty_sums(stream, &phase));
+        TRY(phase.w.data ? dnnb_convolve_in_pieces(stream, &phase) : dnnb_run_empty_sums(stream, &phase));
     }
     return DNNB_OK;
 }
 
 static dnnb_status run_group(dnnb_stream *stream, const convolution_pass *pass)
 {
+    if (pass->kind == PASS_DATA) {
+        const bool folds =
+            dnnb_fold_fits(stream, pass) && !dnnb_padding_outweighs(stream, pass, dnnb_phase_count(pass));
+        return folds ? dnnb_convolve_fold(stream, pass) : run_phases(stream, pass);
+    }
+    if (pass->skips_padding || dnnb_padding_outweighs(stream, pass, 1))
+        return dnnb_convolve_in_pieces(stream, pass);
     bool is_winograd = dnnb_winograd_pays(pass);
     if (is_winograd)
         TRY(dnnb_winograd_is_safe(stream, pass, &is_winograd));
-    if (is_winograd)
-        return dnnb_convolve_winograd(stream, pass);
-    if (pass->kind != PASS_DATA)
-        return dnnb_convolve_patches(stream, pass);
-    return dnnb_fold_fits(stream, pass) ? dnnb_convolve_fold(stream, pass) : run_phases(stream, pass);
+    return is_winograd ? dnnb_convolve_winograd(stream, pass) : dnnb_convolve_patches(stream, pass);
 }
 
 static dnnb_status run_own(dnnb_stream *stream, const convolution_pass *given)
@@ -115,20 +123,38 @@ static bool goes_to_onednn(const dnnb_stream *stream, const convolution_pass *pa
     return dnnb_route_convolution(dnnb_router(stream), plain, dnnb_winograd_pays(&own));
 }
 
+dnnb_status dnnb_run_method(dnnb_stream *stream, const convolution_pass *pass)
+{
+    plain_convolution plain;
+    range left = {0, pass->x.dims[SAMPLE]};
+    if (!pass->skips_padding && goes_to_onednn(stream, pass, &plain))
+        TRY(dnnb_convolution_on_onednn(stream, pass, &plain, &left.begin));
+    if (length(left) == 0)
+        return DNNB_OK;
+    const convolution_pass rest = dnnb_slice_pass(*pass, SAMPLE, left);
+    return run_own(stream, &rest);
+}
+
+/* The depthwise method never does. A data pass that gathers has zeros around dy, and between its pixels. */
+static bool may_multiply_zeros(const convolution_pass *pass)
+{
+    if (is_depthwise(pass))
+        return false;
+    if (pass->kind == PASS_DATA && (tap_count(pass) > 1 || image_pixels(pass->x.dims) != image_pixels(pass->y.dims)))
+        return true;
+    return dnnb_has_padding(pass);
+}
+
 dnnb_status dnnb_run_pass(dnnb_stream *stream, convolution_pass pass)
 {
     if (!result_of(&pass)->data)
         return DNNB_OK;
     choose_arithmetic(stream, &pass);
     if (!pass.x.data || !pass.w.data || !pass.y.data)
-        return run_empty_sums(stream, &pass);
-
+        return dnnb_run_empty_sums(stream, &pass);
     plain_convolution plain;
-    range left = {0, pass.x.dims[SAMPLE]};
-    if (goes_to_onednn(stream, &pass, &plain))
-        TRY(dnnb_convolution_on_onednn(stream, &pass, &plain, &left.begin));
-    if (length(left) == 0)
-        return DNNB_OK;
-    pass = dnnb_slice_pass(pass, SAMPLE, left);
-    return run_own(stream, &pass);
+    const bool suspects_both = goes_to_onednn(stream, &pass, &plain) && dnnb_convolution_spreads_non_finite(&plain);
+    if (suspects_both || may_multiply_zeros(&pass))
+        return dnnb_run_minding_non_finite(stream, pass, suspects_both);
+    return dnnb_run_method(stream, &pass);
 }

@@ -12,7 +12,10 @@
        Winograd     winograd.c     forward, weights    3 x 3 at stride 1, if permitted
        depthwise    depthwise.c    all                 many groups of few channels
        patches      patches.c      forward, weights    all the rest
-       fold         fold.c         data                all the rest */
+       fold         fold.c         data                all the rest
+
+   A pass that would mostly multiply padding goes to the patches in pieces (pieces.c). So does one in which an infinity
+   or a NaN could meet the padding (non_finite.c). */
 #ifndef DNNB_CONVOLUTION_PASS_H
 #define DNNB_CONVOLUTION_PASS_H
 
@@ -34,13 +37,19 @@ typedef struct {
 
     /* dnnb_run_pass sets these. */
     const kernel_table *kernels;
-    dnnb_math math; /* for products of staged values, whose first types are forgotten */
+    dnnb_math math;     /* for products of staged values, whose first types are forgotten */
+    bool skips_padding; /* only the terms of the formula may be multiplied, which rules out oneDNN */
 } convolution_pass;
 
-/* Chooses the method and runs it. Takes the stream's workspace up to WORKSPACE_METHOD. */
+/* Chooses the method and runs it. Takes the stream's workspace up to WORKSPACE_UNDO. */
 dnnb_status dnnb_run_pass(dnnb_stream *stream, convolution_pass pass);
 
 /* The rest is for the methods, whose passes have no empty image. */
+
+/* Evenly spaced positions or taps along one axis. */
+typedef struct {
+    int64_t first, step, count;
+} progression;
 
 static inline const image *result_of(const convolution_pass *pass)
 {
@@ -62,6 +71,16 @@ static inline double multiply_adds(const convolution_pass *pass)
     return (double)image_pixels(pass->y.dims) * (double)image_elements(pass->w.dims);
 }
 
+/* A method may do up to so many times the useful multiply-adds. 3 x 3 taps on 2 x 2 pixels do 2.25 times, and would
+   lose by being cut, since each piece copies its weights. */
+static const double MAX_WORK_OVER_USEFUL = 3;
+
+/* Runs the pass on oneDNN or on the best of dnnb's methods, whatever its values. */
+dnnb_status dnnb_run_method(dnnb_stream *stream, const convolution_pass *pass);
+/* non_finite.c: the same, with skips_padding set if the values need it. The factor that meets the padding is
+   suspected, and perhaps the other too. */
+dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pass, bool suspects_both);
+
 /* The same pass on some of its samples or groups. */
 convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 
@@ -71,10 +90,20 @@ dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass);
 
+/* pieces.c: a forward or a weights pass of one group, without most of its padding, or if it skips_padding without any.
+ */
+dnnb_status dnnb_convolve_in_pieces(dnnb_stream *stream, const convolution_pass *pass);
+/* Whether some tap of some pixel of y falls outside x. */
+bool dnnb_has_padding(const convolution_pass *pass);
+/* Whether too many do, and they take longer than setting up so many pieces would. */
+bool dnnb_padding_outweighs(const dnnb_stream *stream, const convolution_pass *pass, int64_t pieces);
+
 /* Whether folding keeps within a few slabs of memory. A very large window does not, and is gathered phase by phase. */
 bool dnnb_fold_fits(const dnnb_stream *stream, const convolution_pass *pass);
 
 /* gather.c: the forward passes that make up a data pass. */
+/* The taps that land a whole number of strides from a position of dx. There may be none. */
+progression dnnb_taps_in_phase(sliding slide, int64_t position);
 int64_t dnnb_phase_count(const convolution_pass *pass);
 convolution_pass dnnb_gather_phase(const convolution_pass *pass, int64_t number);
 
@@ -97,6 +126,8 @@ int64_t dnnb_finishing_bytes(const kernel_table *kernels, const int64_t *dims);
 void dnnb_finish_box(const convolution_pass *pass, const box *place, image sums, void *buffer);
 /* The same for all of the result, by the team, from sums of any type and layout. */
 dnnb_status dnnb_finish_image(dnnb_stream *stream, const convolution_pass *pass, image sums);
+/* The result of any pass whose sums have no terms. */
+dnnb_status dnnb_run_empty_sums(dnnb_stream *stream, const convolution_pass *pass);
 
 /* padding.c: the part of x that some outputs read, staged with its zeros.
 

@@ -76,27 +76,32 @@ static void stage_part(const void *context, const box *part,
     dnnb_stage_padded(job->pass->kernels, job->pass->x, job->pass->slide, job->slab, job->staged, part);
 }
 
-static dnnb_status stage_slab(dnnb_stream *stream, const slab_staging *job)
+static image staged_slab(const patches_run *run, const int64_t *outputs)
 {
-    const int64_t *dims = job->staged.dims;
-    const int team = dnnb_stream_team(stream, (double)image_elements(dims) / 2);
-    const box_limits limits = {.footprint = part_footprint, .context = job, .least[CHANNEL] = dims[CHANNEL]};
-    const box_tiling parts = dnnb_cut_team_boxes(dims, limits, team);
-    return dnnb_run_boxes(stream, team, &parts, 0, stage_part, job);
+    const padded_shape padded = dnnb_padded_shape(run->pass->slide, outputs);
+    return dnnb_packed_image(run->buffer, run->pass->kernels->type, padded.dims, PIXEL_MAJOR, 0);
 }
 
-static dnnb_status view_patches(dnnb_stream *stream, const patches_run *run, const box *slab, view *out)
+static dnnb_status stage_slab(dnnb_stream *stream, const patches_run *run, const box *slab)
+{
+    int64_t outputs[IMAGE_AXES];
+    box_dims(slab, outputs);
+    const slab_staging job = {run->pass, slab, staged_slab(run, outputs)};
+    const int64_t *dims = job.staged.dims;
+    const int team = dnnb_stream_team(stream, (double)image_elements(dims) / 2);
+    const box_limits limits = {.footprint = part_footprint, .context = &job, .least[CHANNEL] = dims[CHANNEL]};
+    const box_tiling parts = dnnb_cut_team_boxes(dims, limits, team);
+    return dnnb_run_boxes(stream, team, &parts, 0, stage_part, &job);
+}
+
+static void view_patches(const patches_run *run, const box *slab, view *out)
 {
     const convolution_pass *pass = run->pass;
     int64_t outputs[IMAGE_AXES];
     box_dims(slab, outputs);
     const padded_shape padded = dnnb_padded_shape(pass->slide, outputs);
     const sliding *slide = run->stages_x ? padded.slide : pass->slide;
-    image pixels = pass->x;
-    if (run->stages_x) {
-        pixels = dnnb_packed_image(run->buffer, pass->kernels->type, padded.dims, PIXEL_MAJOR, 0);
-        TRY(stage_slab(stream, &(slab_staging){pass, slab, pixels}));
-    }
+    image pixels = run->stages_x ? staged_slab(run, outputs) : pass->x;
     image taps = pixels;
     for (int i = 0; i < SPACE_AXES; i++) {
         pixels.dims[SPACE + i] = outputs[SPACE + i];
@@ -105,7 +110,6 @@ static dnnb_status view_patches(dnnb_stream *stream, const patches_run *run, con
         taps.strides[SPACE + i] *= slide[i].dilation;
     }
     dnnb_view_images(out, &pixels, ALL_PIXELS, &taps, ALL_TERMS);
-    return DNNB_OK;
 }
 
 static image pixels_of_slab(image of, box slab)
@@ -114,24 +118,45 @@ static image pixels_of_slab(image of, box slab)
     return image_crop(of, &slab);
 }
 
-static dnnb_status multiply_forward(dnnb_stream *stream, const patches_run *run, const box *slab)
+static void describe_forward(const patches_run *run, const box *slab, product *problem, epilogue *steps)
 {
     const convolution_pass *pass = run->pass;
     const image y = pixels_of_slab(pass->y, *slab), z = pixels_of_slab(pass->z, *slab);
-    product problem;
-    TRY(view_patches(stream, run, slab, &problem.a));
-    dnnb_view_images(&problem.b, &run->w, ALL_TERMS, &run->w, ALONG(SAMPLE));
-    dnnb_view_images(&problem.c, &y, ALL_PIXELS, &y, ALONG(CHANNEL));
-    product_blend(&problem, 1, pass->beta);
+    view_patches(run, slab, &problem->a);
+    dnnb_view_images(&problem->b, &run->w, ALL_TERMS, &run->w, ALONG(SAMPLE));
+    dnnb_view_images(&problem->c, &y, ALL_PIXELS, &y, ALONG(CHANNEL));
+    product_blend(problem, 1, pass->beta);
+    if (!pass_edits_sums(pass))
+        return;
+    steps->activation = pass->activation;
+    dnnb_view_images(&steps->bias, &pass->bias, ALONG(SAMPLE), &pass->bias, ALONG(CHANNEL));
+    dnnb_view_images(&steps->z, &z, ALL_PIXELS, &z, ALONG(CHANNEL));
+    problem->epilogue = steps;
+}
 
+/* Equal patches should give equal bits, or a norm turns a flat image into noise. A short slab may be planned otherwise
+   than the full ones. It is then extended back over pixels that are already done, which a blend would not allow. */
+static box slab_to_run(dnnb_stream *stream, const patches_run *run, int64_t number)
+{
+    const box slab = dnnb_box_at(&run->slabs, number);
+    box full = slab;
+    for (int axis = 0; axis < IMAGE_AXES; axis++)
+        full.along[axis].begin = full.along[axis].end - run->slabs.each[axis];
+    if (run->pass->kind != PASS_FORWARD || run->pass->beta != 0 || memcmp(&slab, &full, sizeof slab) == 0)
+        return slab;
+    product of_slab, of_full;
     epilogue steps;
-    if (pass_edits_sums(pass)) {
-        steps.activation = pass->activation;
-        dnnb_view_images(&steps.bias, &pass->bias, ALONG(SAMPLE), &pass->bias, ALONG(CHANNEL));
-        dnnb_view_images(&steps.z, &z, ALL_PIXELS, &z, ALONG(CHANNEL));
-        problem.epilogue = &steps;
-    }
-    return dnnb_run_own_product(stream, &problem, pass->math);
+    describe_forward(run, &slab, &of_slab, &steps);
+    describe_forward(run, &full, &of_full, &steps);
+    return dnnb_own_products_sum_alike(stream, &of_slab, &of_full, run->pass->math) ? slab : full;
+}
+
+static dnnb_status multiply_forward(dnnb_stream *stream, const patches_run *run, const box *slab)
+{
+    product problem;
+    epilogue steps;
+    describe_forward(run, slab, &problem, &steps);
+    return dnnb_run_own_product(stream, &problem, run->pass->math);
 }
 
 static dnnb_status multiply_weights(dnnb_stream *stream, const patches_run *run, const box *slab, double beta)
@@ -139,7 +164,7 @@ static dnnb_status multiply_weights(dnnb_stream *stream, const patches_run *run,
     const image dy = pixels_of_slab(run->pass->y, *slab);
     product problem;
     dnnb_view_images(&problem.a, &dy, ALONG(CHANNEL), &dy, ALL_PIXELS);
-    TRY(view_patches(stream, run, slab, &problem.b));
+    view_patches(run, slab, &problem.b);
     dnnb_view_images(&problem.c, &run->w, ALONG(SAMPLE), &run->w, ALL_TERMS);
     product_blend(&problem, 1, beta);
     return dnnb_run_own_product(stream, &problem, run->pass->math);
@@ -169,7 +194,9 @@ dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *p
     if (copies_w && is_forward)
         TRY(dnnb_copy_image(stream, pass->w, run.w, 0));
     for (int64_t number = 0; number < slabs; number++) {
-        const box slab = dnnb_box_at(&run.slabs, number);
+        const box slab = slab_to_run(stream, &run, number);
+        if (run.stages_x)
+            TRY(stage_slab(stream, &run, &slab));
         TRY(is_forward ? multiply_forward(stream, &run, &slab)
                        : multiply_weights(stream, &run, &slab, copies_w ? number > 0 : pass->beta));
     }

@@ -5,42 +5,36 @@
        data, stride 2       dx   0 2 4 | 1 3 | 5         taps 1   | 0 2   | 2 */
 #include "primitives/convolution/depthwise.h"
 
-/* Evenly spaced positions of the box along one axis. */
-typedef struct {
-    int64_t first, step, count;
-} progression;
-
-/* Those of the positions that a tap joins to the sources, and the source of the first position. */
-typedef struct {
-    range reached;
-    int64_t source;
-} tap_reach;
-
 static int64_t source_step(const region_job *job, int axis)
 {
     return job->pass->kind == PASS_DATA ? 1 : job->pass->slide[axis - SPACE].stride;
 }
 
-static tap_reach reach_of(const region_job *job, int axis, progression positions, int64_t tap)
+/* The taps that may join a position to the sources, in the order of the sources that they name. Those are numbered
+   from the box's first, and may lie outside it. */
+typedef struct {
+    progression taps;
+    int64_t first_source, sources_apart;
+} tap_list;
+
+static tap_list taps_at(const region_job *job, int axis, int64_t in_box)
 {
     const sliding slide = job->pass->slide[axis - SPACE];
-    const int64_t first = job->place.along[axis].begin + positions.first,
-                  distance = first - tap_position(slide, 0, tap);
-    if (job->pass->kind == PASS_DATA && distance % slide.stride != 0)
-        return (tap_reach){{0, 0}, 0};
-    const int64_t source = job->pass->kind == PASS_DATA ? distance / slide.stride : tap_position(slide, first, tap);
-    const range sources = job->sources.along[axis];
-    return (tap_reach){steps_within(source, source_step(job, axis), positions.count, sources), source - sources.begin};
+    const int64_t position = job->place.along[axis].begin + in_box, origin = job->sources.along[axis].begin;
+    if (job->pass->kind != PASS_DATA)
+        return (tap_list){{0, 1, slide.taps}, tap_position(slide, position, 0) - origin, slide.dilation};
+    const progression taps = dnnb_taps_in_phase(slide, position);
+    if (taps.count == 0)
+        return (tap_list){.sources_apart = 1};
+    const int64_t last = taps.first + (taps.count - 1) * taps.step;
+    return (tap_list){.taps = {last, -taps.step, taps.count},
+                      .first_source = (position - tap_position(slide, 0, last)) / slide.stride - origin,
+                      .sources_apart = slide.dilation / (slide.stride / taps.step)};
 }
 
-/* In an undilated data pass, only every stride-th tap can reach a position. The count is not set. */
-static progression taps_to_try(const region_job *job, int axis, int64_t position)
+static int64_t source_of(const tap_list *list, int64_t number)
 {
-    const sliding slide = job->pass->slide[axis - SPACE];
-    if (job->pass->kind != PASS_DATA || slide.dilation != 1 || slide.padding < 0)
-        return (progression){.first = 0, .step = 1};
-    return (progression){.first = (job->place.along[axis].begin + position + slide.padding) % slide.stride,
-                         .step = slide.stride};
+    return list->first_source + number * list->sources_apart;
 }
 
 /* A region that has been settled along the axes so far. */
@@ -93,19 +87,25 @@ static region next_region(const region_job *job, const region *outer, int axis, 
     region inner = *outer;
     inner.terms += outer->term_count;
     inner.term_count = 0;
-    int64_t count = positions.count;
-    const progression taps = taps_to_try(job, axis, positions.first);
-    for (int64_t tap = taps.first; tap < job->w.dims[axis]; tap += taps.step) {
-        const tap_reach reach = reach_of(job, axis, positions, tap);
-        if (length(reach.reached) > 0)
-            count = min(count, reach.reached.begin > 0 ? reach.reached.begin : reach.reached.end);
-        for (int64_t i = 0; reach.reached.begin == 0 && reach.reached.end > 0 && i < outer->term_count; i++)
+    const tap_list list = taps_at(job, axis, positions.first);
+    const int64_t sources = length(job->sources.along[axis]), step = source_step(job, axis);
+    const range inside = steps_within(list.first_source, list.sources_apart, list.taps.count, (range){0, sources});
+    for (int64_t number = inside.begin; number < inside.end; number++) {
+        const int64_t in_pixel = source_of(&list, number) * job->in.strides[axis];
+        const int64_t in_weights = (list.taps.first + number * list.taps.step) * job->w.strides[axis];
+        for (int64_t i = 0; i < outer->term_count; i++)
             inner.terms[inner.term_count++] =
-                (depthwise_term){.in_pixel = outer->terms[i].in_pixel + reach.source * job->in.strides[axis],
-                                 .in_weights = outer->terms[i].in_weights + tap * job->w.strides[axis]};
+                (depthwise_term){outer->terms[i].in_pixel + in_pixel, outer->terms[i].in_weights + in_weights};
     }
+
+    /* The region ends where the tap before these enters the sources, or the last of them leaves. */
+    int64_t count = positions.count;
+    if (inside.begin > 0)
+        count = min(count, ceil_div(-source_of(&list, inside.begin - 1), step));
+    if (length(inside) > 0)
+        count = min(count, ceil_div(sources - source_of(&list, inside.end - 1), step));
     inner.out = image_steps(outer->out, axis, positions.first, positions.step, count);
-    inner.in.strides[axis] *= count > 1 && inner.term_count > 0 ? source_step(job, axis) : 0;
+    inner.in.strides[axis] *= count > 1 && inner.term_count > 0 ? step : 0;
     return inner;
 }
 

@@ -51,6 +51,9 @@ dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem);
    its own route. */
 dnnb_status dnnb_run_own_product(dnnb_stream *stream, product *problem, dnnb_math math);
 
+/* Whether two such steps, with the same terms and a beta of 0, are sure to add them in the same order. */
+bool dnnb_own_products_sum_alike(dnnb_stream *stream, const product *one, const product *other, dnnb_math math);
+
 /* The rest is for this folder. */
 
 static inline bool product_has_all_terms(const product *problem)
