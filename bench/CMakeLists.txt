@@ -13,7 +13,7 @@ if(DNNB_BENCH_EIGEN AND eigen_sources)
 endif()
 
 add_executable(dnnb_bench ${sources})
-target_link_libraries(dnnb_bench PRIVATE dnnb::dnnb DNNL::dnnl OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+target_link_libraries(dnnb_bench PRIVATE dnnb::dnnb dnnb::onednn OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 target_compile_definitions(dnnb_bench PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
     WITH_PYTORCH=$<BOOL:${DNNB_BENCH_PYTORCH}> WITH_EIGEN=$<BOOL:${with_eigen}>)
 include(../examples/gpt/model.cmake)

@@ -3,44 +3,31 @@ include(CMakePackageConfigHelpers)
 
 install(DIRECTORY include/dnnb TYPE INCLUDE)
 
-# From here on, these two say where an install finds oneDNN. A relative path is under the prefix.
-if(DNNB_BUNDLE_ONEDNN)
-    set(installed_onednn_libdir ${CMAKE_INSTALL_LIBDIR}/dnnb)
-    set(installed_onednn_includedir ${CMAKE_INSTALL_INCLUDEDIR}/dnnb/onednn)
-    set(pc_libdir "\${libdir}/dnnb")
-    set(pc_includedir "\${includedir}/dnnb/onednn")
+# dnnb's copy of oneDNN lies beside it. What dnnb::onednn adds is in folders where only a program that asks will find it.
+set(installed_onednn_libdir ${CMAKE_INSTALL_LIBDIR}/dnnb)
+set(installed_onednn_includedir ${CMAKE_INSTALL_INCLUDEDIR}/dnnb/onednn)
+install(PROGRAMS ${DNNB_ONEDNN_LIBRARY} ${DNNB_ONEDNN_BRIDGE} TYPE LIB)
+install(TARGETS dnnb_onednn LIBRARY DESTINATION ${installed_onednn_libdir} NAMELINK_SKIP)
+file(GLOB headers ${onednn_includedir}/dnnl*.h ${onednn_includedir}/dnnl*.hpp)
+install(FILES ${headers} DESTINATION ${installed_onednn_includedir})
+install(DIRECTORY ${onednn_includedir}/oneapi/dnnl DESTINATION ${installed_onednn_includedir}/oneapi)
 
-    file(REAL_PATH ${DNNB_ONEDNN_LIBRARY} library)
-    install(PROGRAMS ${library} RENAME ${DNNB_ONEDNN_SONAME} DESTINATION ${installed_onednn_libdir})
-    install(PROGRAMS ${DNNB_ONEDNN_BRIDGE} DESTINATION ${installed_onednn_libdir})
-    file(GLOB headers ${onednn_includedir}/dnnl*.h ${onednn_includedir}/dnnl*.hpp)
-    install(FILES ${headers} DESTINATION ${installed_onednn_includedir})
-    install(DIRECTORY ${onednn_includedir}/oneapi/dnnl DESTINATION ${installed_onednn_includedir}/oneapi)
-
-    file(GLOB licences ${onednn_includedir}/../share/doc/*dnn*/LICENSE
-                       ${onednn_includedir}/../share/doc/*dnn*/THIRD-PARTY-PROGRAMS)
-    if(NOT licences)
-        message(WARNING "The oneDNN in ${onednn_libdir} came without its licence. Add it before you pass an install on.")
-    endif()
-    install(FILES ${licences} DESTINATION ${CMAKE_INSTALL_DOCDIR}/onednn)
-    if(DNNB_ONEDNN_BRIDGE)
-        file(CONFIGURE OUTPUT onednn/CHANGES CONTENT
-             "dnnb changed this copy of oneDNN in one way: it names libdnnb++.so.6 where it named libstdc++.so.6.\n")
-        install(FILES ${PROJECT_BINARY_DIR}/onednn/CHANGES DESTINATION ${CMAKE_INSTALL_DOCDIR}/onednn)
-    endif()
-else()
-    set(installed_onednn_libdir ${onednn_libdir})
-    set(installed_onednn_includedir ${onednn_includedir})
-    set(pc_libdir ${onednn_libdir})
-    set(pc_includedir ${onednn_includedir})
+if(NOT DNNB_ONEDNN_LICENCES)
+    message(WARNING "${onednn_original} came without its licence. Add it before you pass an install on.")
 endif()
+file(CONFIGURE OUTPUT private/CHANGES CONTENT
+"${DNNB_ONEDNN_SONAME} is oneDNN ${dnnl_VERSION}. dnnb changed only names in it: the library's own, its symbols', and
+where the system needed it, that of the C++ runtime.
+")
+install(FILES ${DNNB_ONEDNN_LICENCES} ${PROJECT_BINARY_DIR}/private/CHANGES DESTINATION ${CMAKE_INSTALL_DOCDIR}/onednn)
 
 dnnb_install_pkg_config(dnnb-onednn DESCRIPTION "The oneDNN that dnnb runs on" VERSION ${dnnl_VERSION}
-                        CFLAGS -I${pc_includedir} LIBS "-L${pc_libdir} -l:${DNNB_ONEDNN_SONAME} -Wl,-rpath,${pc_libdir}")
+                        CFLAGS "-I\${includedir}/dnnb/onednn"
+                        LIBS "-L\${libdir}/dnnb -l:libdnnl.so.3 -Wl,-rpath,\${libdir}/dnnb")
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/dnnb)
 configure_package_config_file(cmake/dnnb-config.cmake.in package/dnnb-config.cmake INSTALL_DESTINATION ${package_dir}
-                              PATH_VARS installed_onednn_libdir installed_onednn_includedir)
+                              PATH_VARS CMAKE_INSTALL_LIBDIR installed_onednn_libdir installed_onednn_includedir)
 write_basic_package_version_file(package/dnnb-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
 install(EXPORT dnnb-targets NAMESPACE dnnb:: DESTINATION ${package_dir})

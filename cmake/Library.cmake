@@ -13,7 +13,7 @@ function(dnnb_public_library target)
         VERSION ${PROJECT_VERSION}
         SOVERSION ${PROJECT_VERSION_MAJOR}
         LINK_DEPENDS ${exports}
-        INSTALL_RPATH "$ORIGIN;${DNNB_ONEDNN_RPATH}")
+        INSTALL_RPATH $ORIGIN)
     # nodelete: thread-exit and fork handlers point into the code, so dlclose must leave whatever holds it mapped.
     if(BUILD_SHARED_LIBS)
         target_link_options(${target} PRIVATE -Wl,-z,nodelete -Wl,--version-script=${exports})
@@ -23,12 +23,9 @@ function(dnnb_public_library target)
 
     if(DNNB_INSTALL)
         install(TARGETS ${target} EXPORT dnnb-targets)
-        set(libs "-L\${libdir} -l${target}")
-        if(BUILD_SHARED_LIBS)
-            string(APPEND libs " -Wl,-rpath,\${libdir}")
-        else()
-            string(APPEND libs " -Wl,-z,nodelete -fopenmp -pthread -lm")
-            list(APPEND arg_REQUIRES dnnb-onednn)
+        set(libs "-L\${libdir} -l${target} -Wl,-rpath,\${libdir}")
+        if(NOT BUILD_SHARED_LIBS)
+            string(APPEND libs " -l:${DNNB_ONEDNN_SONAME} -Wl,-z,nodelete -fopenmp -pthread -ldl -lm")
         endif()
         string(JOIN " " cflags "-I\${includedir}" ${arg_CFLAGS})
         string(JOIN " " libs "${libs}" ${arg_LIBS})

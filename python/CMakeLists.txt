@@ -24,10 +24,9 @@ target_compile_options(_core PRIVATE -fexceptions) # PyTorch's pass through aten
 target_link_options(_core PRIVATE LINKER:--disable-new-dtags,--as-needed,--exclude-libs,ALL)
 install(TARGETS _core DESTINATION dnnb)
 
-# A process holds one library of each name, so under oneDNN's own, the first package imported would choose for all.
+# A process holds one library of each name, and an installed dnnb may have another version under the copy's usual one.
 set(private_name libdnnb-onednn.so)
-file(REAL_PATH ${DNNB_ONEDNN_LIBRARY} library)
-install(PROGRAMS ${library} RENAME ${private_name} DESTINATION dnnb)
+install(PROGRAMS ${DNNB_ONEDNN_LIBRARY} RENAME ${private_name} DESTINATION dnnb)
 install(PROGRAMS ${DNNB_ONEDNN_BRIDGE} DESTINATION dnnb)
 
 function(dnnb_patch_installed file arguments)
@@ -38,6 +37,4 @@ dnnb_patch_installed(${private_name} "--set-soname ${private_name}")
 dnnb_patch_installed(${private_name} "--force-rpath --set-rpath $ORIGIN")
 dnnb_patch_installed($<TARGET_FILE_NAME:_core> "--replace-needed ${DNNB_ONEDNN_SONAME} ${private_name}")
 
-file(GLOB licences ${onednn_includedir}/../share/doc/*dnn*/LICENSE
-                   ${onednn_includedir}/../share/doc/*dnn*/THIRD-PARTY-PROGRAMS)
-install(FILES ${licences} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/onednn)
+install(FILES ${DNNB_ONEDNN_LICENCES} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/onednn)

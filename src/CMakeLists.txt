@@ -10,18 +10,19 @@ add_subdirectory(kernels)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c descriptors/*.c runtime/*.c onednn/*.c primitives/*.c)
 add_library(dnnb_objects OBJECT ${sources})
-target_link_libraries(dnnb_objects PUBLIC dnnb_internal dnnb_kernels DNNL::dnnl OpenMP::OpenMP_C Threads::Threads m)
+target_link_libraries(dnnb_objects PUBLIC dnnb_internal dnnb_kernels dnnb_onednn_calls OpenMP::OpenMP_C Threads::Threads
+                                          ${CMAKE_DL_LIBS} m)
 
 add_library(dnnb $<TARGET_OBJECTS:dnnb_objects> $<TARGET_PROPERTY:dnnb_kernels,INTERFACE_SOURCES>)
 dnnb_public_library(dnnb NAME dnnb)
-target_link_libraries(dnnb PRIVATE $<BUILD_INTERFACE:DNNL::dnnl> Threads::Threads m)
+target_link_libraries(dnnb PRIVATE $<BUILD_INTERFACE:dnnb::private_onednn> Threads::Threads ${CMAKE_DL_LIBS} m)
 if(BUILD_SHARED_LIBS)
     # dnnb and oneDNN must share one OpenMP runtime. Asking for the same library and symbol versions as oneDNN, whatever
     # the compiler, makes both bind to the runtime that the process loaded first.
     target_link_libraries(dnnb PRIVATE -l:${DNNB_ONEDNN_OPENMP})
 else()
     # In a static link the program's own runtime comes first, for both.
-    target_link_libraries(dnnb PRIVATE dnnb::onednn "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES}>")
+    target_link_libraries(dnnb PRIVATE dnnb::private_onednn "$<BUILD_INTERFACE:${OpenMP_C_LIBRARIES}>")
     target_link_options(dnnb INTERFACE $<INSTALL_INTERFACE:-fopenmp>)
 endif()
 

@@ -27,7 +27,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/test_dlpack\\.c$")
 add_executable(dnnb_tests ${sources})
-target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb_test_support dnnb::dnnb DNNL::dnnl
+target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb_test_support dnnb::dnnb dnnb::onednn
                                          OpenMP::OpenMP_C Threads::Threads)
 
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=address")

@@ -1,4 +1,7 @@
-/* For programs that also call oneDNN themselves, and so link it too. dnnb.h leaves this header out. */
+/* For programs that also call oneDNN themselves, and so link dnnb::onednn too. dnnb.h leaves this header out.
+
+   Objects of one oneDNN mean nothing to another. So where the program's calls reach another build than dnnb's, the
+   functions that pass descriptors, engines and streams return DNNB_UNSUPPORTED. */
 #ifndef DNNB_ONEDNN_H
 #define DNNB_ONEDNN_H
 

@@ -29,6 +29,14 @@ import dnnb, numpy
 x = numpy.ones((256, 256), "f")
 assert (dnnb.matmul(x, x) == 256).all()
 """
+ON_ONEDNN = """
+import numpy
+x, w = numpy.ones((2, 512, 3, 3), "f"), numpy.ones((1024, 512, 3, 3), "f")
+y = dnnb.convolution(x, w, padding=1, route="onednn")
+assert (y == 512 * numpy.outer([2, 3, 2], [2, 3, 2])).all() and dnnb.last_kernel().startswith("onednn:")
+x = numpy.ones((256, 256), "f")
+assert (dnnb.matmul(x, x, route="onednn") == 256).all() and dnnb.last_kernel().startswith("onednn:")
+"""
 
 
 def run(code, cwd):
@@ -55,12 +63,39 @@ def test_after_the_systems_libstdcxx_and_without_pytorch(tmp_path):
     )
 
 
+@pytest.fixture(scope="module")
+def other_onednn(tmp_path_factory):
+    """A libdnnl.so.3 with every name that dnnb's oneDNN had before it was copied. A call to any of them aborts."""
+    folder = tmp_path_factory.mktemp("other")
+    private = Path(dnnb.__file__).with_name("libdnnb-onednn.so")
+    symbols = subprocess.check_output(["nm", "-D", "--defined-only", private], text=True).replace("doMl", "dnnl")
+    names = [name for name in symbols.split() if "dnnl" in name]
+    assert "dnnl_primitive_execute" in names
+    (folder / "names").write_text("".join(f"--defsym={name}=trap\n" for name in names))
+    (folder / "other.c").write_text("void trap(void) { __builtin_trap(); } int other_onednn(void) { return 7; }")
+    compile_it = ["cc", "-shared", "-fPIC", "-Wl,-soname,libdnnl.so.3,@names", "-o", "other.so", "other.c"]
+    subprocess.run(compile_it, cwd=folder, check=True)
+    return folder / "other.so"
+
+
+@pytest.mark.parametrize("how", ["RTLD_LOCAL", "RTLD_GLOBAL", "LD_PRELOAD"])
 @pytest.mark.parametrize("other_first", [True, False])
-def test_beside_another_onednn(other_first, tmp_path):
-    (tmp_path / "other.c").write_text("int other_onednn(void) { return 7; }")
-    subprocess.run(["cc", "-shared", "-Wl,-soname,libdnnl.so.3", "-o", "other.so", "other.c"], cwd=tmp_path, check=True)
-    other = "import ctypes; ctypes.CDLL('./other.so'); assert ctypes.CDLL('libdnnl.so.3').other_onednn() == 7\n"
-    run(other + PRODUCT if other_first else PRODUCT + other, tmp_path)
+def test_beside_another_onednn(how, other_first, other_onednn, tmp_path, monkeypatch):
+    if how == "LD_PRELOAD":
+        monkeypatch.setenv(how, str(other_onednn))
+    mode = "os.RTLD_LOCAL" if how == "RTLD_LOCAL" else "os.RTLD_GLOBAL"
+    other = f"ctypes.CDLL({str(other_onednn)!r}, {mode}); assert ctypes.CDLL('libdnnl.so.3').other_onednn() == 7\n"
+    load = "import dnnb\n"
+    run("import ctypes, os\n" + (other + load if other_first else load + other) + ON_ONEDNN, tmp_path)
+
+
+def test_dnnb_offers_no_name_of_onednn_to_the_process(tmp_path):
+    check = """
+import ctypes, dnnb._core
+library = ctypes.CDLL(dnnb._core.__file__, ctypes.RTLD_GLOBAL)
+assert not hasattr(library, "dnnl_version") and not hasattr(ctypes.CDLL(None), "dnnl_version")
+"""
+    run(check, tmp_path)
 
 
 def test_an_old_pytorch_is_refused_with_the_version_needed(tmp_path):

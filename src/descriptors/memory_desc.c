@@ -5,6 +5,7 @@
 #include <dnnb/onednn.h>
 
 #include "descriptors/desc.h"
+#include "descriptors/interop.h"
 
 /* oneDNN miscomputes with a size-1 dimension whose stride is not the outermost, so such strides are replaced, unless
    the tensor is packed row-major, which oneDNN recognises by name. */
@@ -49,6 +50,7 @@ static dnnb_status to_onednn(const dnnb_desc *desc, const_dnnl_memory_desc_t *ou
     *out = NULL;
     REQUIRE_POINTER(desc);
     if (!desc->onednn) {
+        TRY(dnnb_check_programs_onednn());
         dnnl_memory_desc_t made = NULL, none = NULL;
         TRY(make_onednn(desc, &made));
         if (!atomic_compare_exchange_strong(&((dnnb_desc *)desc)->onednn, &none, made))
@@ -68,6 +70,7 @@ static dnnb_status from_onednn(dnnb_desc **out, const_dnnl_memory_desc_t memory_
     REQUIRE_POINTER(out);
     *out = NULL;
     REQUIRE_POINTER(memory_desc);
+    TRY(dnnb_check_programs_onednn());
     int rank = 0, blocks = 0;
     dnnl_dim_t offset = 0;
     dnnl_data_type_t onednn_type = dnnl_data_type_undef;

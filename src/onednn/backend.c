@@ -2,6 +2,7 @@
 
 #include <oneapi/dnnl/dnnl_debug.h>
 
+#include "descriptors/interop.h"
 #include "runtime/team.h"
 #include "support/memory.h"
 
@@ -71,6 +72,7 @@ dnnb_status dnnb_onednn_attach(dnnb_stream *stream, onednn_backend **out)
 static dnnb_status resolve_and_attach(dnnb_stream *stream, const void *out, onednn_backend **state)
 {
     REQUIRE_POINTER(out);
+    TRY(dnnb_check_programs_onednn());
     TRY(dnnb_stream_resolve(&stream));
     return dnnb_onednn_attach(stream, state);
 }
@@ -96,6 +98,7 @@ static dnnb_status from_onednn(dnnb_stream **out, dnnl_stream_t onednn_stream)
     REQUIRE_POINTER(out);
     *out = NULL;
     REQUIRE_POINTER(onednn_stream);
+    TRY(dnnb_check_programs_onednn());
     dnnl_engine_t engine = NULL;
     dnnl_engine_kind_t kind = dnnl_any_engine;
     TRY_ONEDNN(dnnl_stream_get_engine(onednn_stream, &engine), "find the stream's engine");

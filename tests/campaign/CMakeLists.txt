@@ -1,6 +1,9 @@
 # The campaign runs whichever operations it is linked with.
-add_library(dnnb_campaign_driver OBJECT cases.c configurations.c main.c summary.c supervisor.c worker.c)
-target_link_libraries(dnnb_campaign_driver PUBLIC dnnb_test_support dnnb::dnnb DNNL::dnnl ${CMAKE_DL_LIBS})
+add_library(dnnb_campaign_driver OBJECT cases.c configurations.c libraries.c main.c summary.c supervisor.c worker.c)
+target_link_libraries(dnnb_campaign_driver PUBLIC dnnb_test_support dnnb::dnnb dnnb_onednn_calls ${CMAKE_DL_LIBS})
+target_compile_definitions(dnnb_campaign_driver PRIVATE
+    ONEDNN_COPIER="${DNNB_ONEDNN_COPIER}" ONEDNN_STEM="${DNNB_ONEDNN_STEM}" ONEDNN_SONAME="${DNNB_ONEDNN_SONAME}"
+    COPIES_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(dnnb_campaign)
 target_link_libraries(dnnb_campaign PRIVATE dnnb_campaign_driver dnnb_test_operations)

@@ -26,9 +26,15 @@ typedef struct {
     unsigned onednn_isa;
 } identity;
 
+/* Another oneDNN, as a copy with the names of dnnb's own. What the original needs may lie in its folder. */
+typedef struct {
+    const char *original, *copy, *folder;
+} onednn_library;
+
 /* A worker's environment. A NULL library is the one that dnnb was linked with. */
 typedef struct {
-    const char *library, *onednn_level, *dnnb_level;
+    const onednn_library *library;
+    const char *onednn_level, *dnnb_level;
     identity found;
 } configuration;
 
@@ -55,6 +61,9 @@ int operation_index(int64_t seed);
 void run_batch(int file);
 /* Runs one case with no supervisor, and prints it. */
 void repeat_case(int64_t seed);
+
+/* libraries.c: makes the copy, or exits. The result lasts until scratch_release. */
+const onednn_library *library_copy(const char *original);
 
 /* worker.c: the supervisor's handle on a worker. */
 

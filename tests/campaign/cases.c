@@ -127,8 +127,8 @@ static identity identify(void)
 static void check_preload(const char *library)
 {
     void *loaded = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
-    void *version = loaded ? dlsym(loaded, "dnnl_version") : NULL;
-    CHECK_THAT(version && version == dlsym(dlopen(NULL, RTLD_LAZY), "dnnl_version"),
+    void *version = loaded ? dlsym(loaded, ONEDNN_STEM "_version") : NULL;
+    CHECK_THAT(version && version == dlsym(dlopen(NULL, RTLD_LAZY), ONEDNN_STEM "_version"),
                "%s is not a oneDNN library that can be preloaded", library);
 }
 

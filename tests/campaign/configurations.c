@@ -55,7 +55,7 @@ static bool is_listed(const configuration *list, int count, identity found)
 }
 
 /* Appends the levels of one oneDNN, and returns the new count. */
-static int add_library(const campaign_options *options, const char *library, configuration *list, int count)
+static int add_library(const campaign_options *options, const onednn_library *library, configuration *list, int count)
 {
     const int first = count;
     for (int i = 0; i < COUNT(onednn_levels); i++) {
@@ -65,7 +65,7 @@ static int add_library(const campaign_options *options, const char *library, con
         else if (i == 0)
             return count; /* this version has come before */
     }
-    printf("oneDNN %s, %s:", list[first].found.onednn_version, library ? library : "as linked");
+    printf("oneDNN %s, %s:", list[first].found.onednn_version, library ? library->original : "as linked");
     for (int i = first; i < count; i++)
         printf(" %s", list[i].onednn_level);
     printf("\n");
@@ -80,7 +80,7 @@ const configuration *list_configurations(const campaign_options *options, int *c
     configuration *of_onednn = SCRATCH(configuration, most), *all = SCRATCH(configuration, most * COUNT(dnnb_levels));
     int onednn_count = add_library(options, NULL, of_onednn, 0);
     for (int i = 0; i < options->library_count; i++)
-        onednn_count = add_library(options, options->libraries[i], of_onednn, onednn_count);
+        onednn_count = add_library(options, library_copy(options->libraries[i]), of_onednn, onednn_count);
 
     *count = 0;
     printf("dnnb %s:", dnnb_version_string());

@@ -5,20 +5,21 @@
 
 #include "campaign.h"
 
-enum { VARIABLES = 4 };
+enum { VARIABLES = 5 };
 
 typedef struct {
     const char *name, *value; /* a variable with no value is left as it is */
 } variable;
 
-/* Every oneDNN 3 has the same SONAME and interface, so a preloaded one stands in for the one that dnnb was linked with.
+/* Every oneDNN 3 has the same interface, so a preloaded copy stands in for the one that dnnb was linked with.
    Teams are larger than most machines, so a thread that waits must give up its core. */
 static void list_variables(const configuration *where, variable *list)
 {
-    list[0] = (variable){"LD_PRELOAD", where->library};
+    list[0] = (variable){"LD_PRELOAD", where->library ? where->library->copy : NULL};
     list[1] = (variable){"ONEDNN_MAX_CPU_ISA", where->onednn_level};
     list[2] = (variable){"DNNB_MAX_ISA", where->dnnb_level};
     list[3] = (variable){"OMP_WAIT_POLICY", "passive"};
+    list[4] = (variable){"LD_LIBRARY_PATH", where->library ? where->library->folder : NULL};
 }
 
 void print_environment(const configuration *where)

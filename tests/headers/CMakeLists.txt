@@ -28,7 +28,7 @@ foreach(header IN LISTS headers)
     endforeach()
 endforeach()
 
-target_link_libraries(dnnb_test_headers PRIVATE DNNL::dnnl)
+target_link_libraries(dnnb_test_headers PRIVATE dnnb::onednn)
 target_include_directories(dnnb_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(dnnb_test_headers SYSTEM PRIVATE ${DNNB_DLPACK_INCLUDE_DIR})
 target_compile_options(dnnb_test_headers PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wpadded -Werror)

@@ -2,9 +2,13 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(dnnb_tests_internal ${sources})
 target_link_libraries(dnnb_tests_internal PRIVATE dnnb_test_runner dnnb_test_operations dnnb_objects dnnb_kernels)
+foreach(function primitive_desc_query primitive_create primitive_execute primitive_destroy)
+    set(name ${DNNB_ONEDNN_STEM}_${function})
+    target_link_options(dnnb_tests_internal PRIVATE LINKER:--wrap=${name})
+    set_property(SOURCE test_onednn_failures.c APPEND PROPERTY COMPILE_DEFINITIONS
+                 __wrap_dnnl_${function}=__wrap_${name} __real_dnnl_${function}=__real_${name})
+endforeach()
 target_link_options(dnnb_tests_internal PRIVATE
-    LINKER:--wrap=dnnl_primitive_desc_query,--wrap=dnnl_primitive_create
-    LINKER:--wrap=dnnl_primitive_execute,--wrap=dnnl_primitive_destroy
     LINKER:--wrap=dnnb_microkernel,--wrap=dnnb_plan_product,--wrap=dnnb_cpu)
 dnnb_add_test(internal COMMAND dnnb_tests_internal)
 dnnb_add_test(internal_avx2 COMMAND dnnb_tests_internal --filter "microkernels/bytes_on*" ENVIRONMENT DNNB_MAX_ISA=avx2)
