@@ -4,7 +4,8 @@ Each operation has a TypedDict of the fields of its C struct. Only type checkers
 reads the keywords. tests/test_declarations.py holds the two together.
 """
 
-from collections.abc import Callable, Sequence
+import secrets
+from collections.abc import Callable, Mapping, Sequence
 from inspect import cleandoc
 from typing import Literal, TypedDict, TypeVar, get_args, get_origin, get_type_hints
 
@@ -36,6 +37,21 @@ class ProductOptions(BlendOptions, total=False):
 class RandomOptions(CommonOptions, total=False):
     seed: int
     offset: int
+
+
+def _names_a_sequence(options: Mapping[str, object]) -> bool:
+    return "seed" in options or "offset" in options
+
+
+def with_seed(options: Mapping[str, object]) -> Mapping[str, object]:
+    """Fresh numbers, unless the caller has chosen them."""
+    return options if _names_a_sequence(options) else {**options, "seed": secrets.randbits(64)}
+
+
+def require_seed(options: Mapping[str, object], probability: object) -> None:
+    """Backward must draw the mask that forward drew, so a fresh seed would be of no use."""
+    if probability and not _names_a_sequence(options):
+        raise TypeError("dropout needs seed=: give a new one, or a new offset=, to each call, and the same to backward")
 
 
 def on_both_sides(padding: Sizes) -> dict[str, object]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
 from .._calls import Gradients, Outputs, refuse_unsaved, run, run_gradients
-from .._options import RandomOptions, lists_options
+from .._options import RandomOptions, lists_options, require_seed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -44,8 +44,9 @@ def attention(
     """dropout(softmax(scale * q @ k.mT + mask)) @ v. A boolean mask keeps the keys where it is true.
 
     The lengths, of int32 or int64, have one for each sequence. lse, if given, receives each query's log-sum-exp, for
-    the backward pass.
+    the backward pass. Dropout needs a seed.
     """
+    require_seed(options, options.get("dropout"))
     if out is None:
         out = empty(q, shape_of(q)[:-1] + shape_of(v)[-1:], result_type(q, k, v))
     run(_attention_forward, (q, k, v, mask, query_lengths, key_lengths), (out, lse), options)
@@ -68,6 +69,7 @@ def attention_backward(
     **options: Unpack[AttentionOptions],
 ) -> Gradients:
     """(dq, dk, dv), from the forward pass's result and lse. A fourth entry in out receives the mask's gradient."""
+    require_seed(options, options.get("dropout"))
     refuse_unsaved("lse", lse, "attention")
     inputs = q, k, v, mask, query_lengths, key_lengths, result, lse, dresult
     has_dmask = isinstance(out, tuple | list) and len(out) == 4

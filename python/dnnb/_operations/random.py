@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from .. import _core
 from .._arrays import A
 from .._calls import run
-from .._options import RandomOptions, lists_options
+from .._options import RandomOptions, lists_options, with_seed
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,13 +28,13 @@ class NormalOptions(RandomOptions, total=False):
 
 @lists_options(UniformOptions, _uniform)
 def uniform(out: A, **options: Unpack[UniformOptions]) -> A:
-    """Fills out with values from low up to high, which depend only on the seed, the offset and their places."""
-    run(_uniform, (), (out,), options)
+    """Fills out with values from low up to high. They are fresh, unless a seed or an offset chooses them."""
+    run(_uniform, (), (out,), with_seed(options))
     return out
 
 
 @lists_options(NormalOptions, _normal)
 def normal(out: A, **options: Unpack[NormalOptions]) -> A:
-    """Fills out with normal values, which depend only on the seed, the offset and their places."""
-    run(_normal, (), (out,), options)
+    """Fills out with normal values. They are fresh, unless a seed or an offset chooses them."""
+    run(_normal, (), (out,), with_seed(options))
     return out

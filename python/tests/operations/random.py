@@ -15,6 +15,12 @@ def test_values_depend_on_the_seed_and_the_offset_alone(fill):
     assert not (fill(np.empty((300, 70)), seed=2**64 - 1, offset=4) == values).any()
 
 
+@pytest.mark.parametrize("fill", [dnnb.uniform, dnnb.normal])
+def test_values_are_fresh_unless_they_are_chosen(fill):
+    assert not (fill(np.empty(9)) == fill(np.empty(9))).any()
+    assert (fill(np.empty(9), offset=2) == fill(np.empty(9), seed=0, offset=2)).all()
+
+
 @pytest.mark.parametrize("fill", [dt.uniform, dt.normal])
 def test_fills_follow_manual_seed(fill):
     torch.manual_seed(1)
