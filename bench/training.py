@@ -4,7 +4,6 @@
 import argparse
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from statistics import median
 from typing import Any
@@ -29,14 +28,20 @@ def both_passes(function: Callable[..., Tensor], *inputs: Tensor) -> Work:
 
 
 def attention(shape: tuple[int, ...], dtype: torch.dtype) -> Sides:
-    function = partial(functional.scaled_dot_product_attention, dropout_p=0.1)
-    work = both_passes(function, *[torch.randn(shape, dtype=dtype) for _ in range(3)])
-    return {"backend()": work, "PyTorch": work}
+    inputs = [torch.randn(shape, dtype=dtype) for _ in range(3)]
+    math: Any = "bf16" if dtype is torch.bfloat16 else "default"
+    return {
+        "dnnb": both_passes(partial(dnnb.torch.attention, dropout=0.1, math=math), *inputs),
+        "PyTorch": both_passes(partial(functional.scaled_dot_product_attention, dropout_p=0.1), *inputs),
+    }
 
 
 def dropout(shape: tuple[int, ...], dtype: torch.dtype) -> Sides:
-    work = both_passes(partial(functional.dropout, p=0.1), torch.randn(shape, dtype=dtype))
-    return {"backend()": work, "PyTorch": work}
+    x = torch.randn(shape, dtype=dtype)
+    return {
+        "dnnb": both_passes(partial(dnnb.torch.dropout, probability=0.1), x),
+        "PyTorch": both_passes(partial(functional.dropout, p=0.1), x),
+    }
 
 
 def adamw(shapes: list[tuple[int, ...]], dtype: torch.dtype) -> Sides:
@@ -95,19 +100,18 @@ CASES: dict[str, Callable[[torch.dtype], Sides]] = {
 }
 
 
-def seconds_for(name: str, work: Work) -> float:
+def seconds_for(work: Work) -> float:
     """The fastest of a few calls, since glibc gives the first ones after a switch fresh pages."""
     seconds: list[float] = []
-    with dnnb.torch.backend() if name == "backend()" else nullcontext():
-        while len(seconds) < MOST_CALLS_IN_A_TURN and sum(seconds) < MOST_SECONDS_IN_A_TURN:
-            start = time.perf_counter()
-            work()
-            seconds.append(time.perf_counter() - start)
+    while len(seconds) < MOST_CALLS_IN_A_TURN and sum(seconds) < MOST_SECONDS_IN_A_TURN:
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
     return min(seconds)
 
 
 def compare(sides: Sides, turns: int) -> None:
-    rounds = [{name: seconds_for(name, work) for name, work in sides.items()} for _ in range(1 + turns)][1:]
+    rounds = [{name: seconds_for(work) for name, work in sides.items()} for _ in range(1 + turns)][1:]
     ours, *peers = sides
     print(f"  {ours:28} {1e3 * median(each[ours] for each in rounds):9.4g} ms")
     for peer in peers:

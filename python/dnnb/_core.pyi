@@ -1,6 +1,7 @@
 """The library's calls as they are in C: inputs, then outputs, with None for an absent one, and options by keyword."""
 
 from collections.abc import Callable
+from typing import Any
 
 class Error(ValueError):
     status: str
@@ -24,12 +25,22 @@ class aten:
     def connect(current_backward_pass: Callable[[], int], f32_precision: Callable[[], str], /) -> list[str]:
         """Finds PyTorch's C interface, and returns the operators that have a native kernel."""
 
+    class Guard:
+        """A context manager that a signal handler cannot leave open. A subclass has the methods open and close."""
+
+        def __enter__(self) -> Any: ...
+        def __exit__(self, *exception: object) -> None: ...
+
+    @staticmethod
+    def run_to_end(function: Callable[[], object], /) -> None:
+        """Calls the function again if a signal handler interrupts it, and then raises the handler's exception."""
+
     @staticmethod
     def install() -> None: ...
     @staticmethod
     def remove() -> None: ...
     @staticmethod
-    def set_enabled(enabled: bool, /) -> None: ...
+    def set_enabled(enabled: bool, route: str | None, math: str | None, /) -> None: ...
     @staticmethod
     def set_thread(tallies: object, route: str | None, math: str | None, /) -> None:
         """tallies is None outside a block."""

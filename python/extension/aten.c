@@ -1,5 +1,6 @@
 #include "aten.h"
 
+#include "guard.h"
 #include "keywords.h"
 #include "pages.h"
 #include "spares.h"
@@ -19,13 +20,14 @@ enum {
 
 /* What the Python side has set: for the process, and for each thread that it has met. */
 static atomic_bool is_enabled;
+static _Atomic int32_t enabled_route = KEEP_SETTING, enabled_math = KEEP_SETTING;
 static _Thread_local struct {
     bool is_known;
     PyObject *tallies; /* in a block, a list that starts with the counters of forward and of backward calls */
     stream_settings settings;
     bool has_failed;
     char message[MAX_MESSAGE];
-} this_thread;
+} this_thread = {.settings = {.route = KEEP_SETTING, .math = KEEP_SETTING}};
 
 /* Functions of PyTorch's, written in C. One in Python would run signal handlers, whose exceptions a kernel cannot
    raise. */
@@ -41,9 +43,17 @@ static bool allows_bf16_for_f32(void)
     return allows;
 }
 
+/* Those of the thread's block, and for what that leaves out, those of enable(). */
+static stream_settings given_settings(void)
+{
+    const stream_settings block = this_thread.settings;
+    return (stream_settings){.route = block.route == KEEP_SETTING ? enabled_route : block.route,
+                             .math = block.math == KEEP_SETTING ? enabled_math : block.math};
+}
+
 stream_settings kernel_settings(dnnb_dtype type)
 {
-    stream_settings settings = this_thread.settings;
+    stream_settings settings = given_settings();
     uint32_t threads = 1;
     torch.get_num_threads(&threads);
     settings.threads = (int32_t)Py_MIN(threads, DNNB_MAX_THREADS);
@@ -160,6 +170,12 @@ static bool make_output(product *job)
                                &job->tensors[C]) == 0;
 }
 
+static bool has_storage(torch_tensor *tensor, const void *data, dnnb_dtype type)
+{
+    int64_t offset = 0;
+    return torch.get_storage_offset(tensor, &offset) == 0 && !is_offset_from_null(data, offset, type);
+}
+
 static bool multiply(const product *job, stream_settings settings)
 {
     const void *a = NULL, *b = NULL;
@@ -169,8 +185,9 @@ static bool multiply(const product *job, stream_settings settings)
     bool ok = torch.get_const_data_ptr(job->tensors[A], &a) == 0 &&
               torch.get_const_data_ptr(job->tensors[B], &b) == 0 &&
               torch.get_mutable_data_ptr(job->tensors[C], &c) == 0;
+    const void *const data[OPERANDS] = {a, b, c};
     for (int i = 0; ok && i < OPERANDS; i++)
-        ok = borrow_desc(&descs[i]) == DNNB_OK &&
+        ok = has_storage(job->tensors[i], data[i], types[i]) && borrow_desc(&descs[i]) == DNNB_OK &&
              dnnb_desc_set(descs[i], types[i], job->rank, job->layouts[i].sizes, job->layouts[i].strides) == DNNB_OK &&
              dnnb_desc_allow_unaligned(descs[i]) == DNNB_OK;
     ok = ok && swap_settings(&settings) == DNNB_OK;
@@ -189,7 +206,7 @@ static bool multiply(const product *job, stream_settings settings)
 
 static bool multiply_short(const product *job)
 {
-    return multiply(job, (stream_settings){.threads = 1, .route = this_thread.settings.route, .math = KEEP_SETTING});
+    return multiply(job, (stream_settings){.threads = 1, .route = given_settings().route, .math = KEEP_SETTING});
 }
 
 /* A kernel may be entered with the GIL or without it. */
@@ -294,6 +311,8 @@ static PyObject *remove_kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
 
 static PyObject *install_kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 {
+    if (library)
+        Py_RETURN_NONE;
     bool ok = torch.library_init_impl("aten", "CPU", __FILE__, __LINE__, &library) == 0;
     for (int i = 0; ok && i < OPERATORS; i++)
         ok = torch.library_impl(library, operators[i].name, kernels[i]) == 0;
@@ -319,18 +338,32 @@ static PyObject *connect(PyObject *Py_UNUSED(module), PyObject *arguments)
     return names;
 }
 
-static PyObject *set_enabled(PyObject *Py_UNUSED(module), PyObject *value)
+/* Both setters take a value of their own, and then a route and a math mode. */
+static bool read_setter_arguments(PyObject *arguments, PyObject **value, stream_settings *settings)
 {
+    PyObject *route = NULL, *math = NULL;
+    *settings = (stream_settings){.route = KEEP_SETTING, .math = KEEP_SETTING};
+    return PyArg_ParseTuple(arguments, "OOO", value, &route, &math) && read_route(route, settings) &&
+           read_math(math, settings);
+}
+
+static PyObject *set_enabled(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *value = NULL;
+    stream_settings settings;
+    if (!read_setter_arguments(arguments, &value, &settings))
+        return NULL;
+    enabled_route = settings.route;
+    enabled_math = settings.math;
     is_enabled = value == Py_True;
     Py_RETURN_NONE;
 }
 
 static PyObject *set_thread(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    PyObject *tallies = NULL, *route = NULL, *math = NULL;
-    stream_settings settings = {.route = KEEP_SETTING, .math = KEEP_SETTING};
-    if (!PyArg_ParseTuple(arguments, "OOO", &tallies, &route, &math) || !read_route(route, &settings) ||
-        !read_math(math, &settings))
+    PyObject *tallies = NULL;
+    stream_settings settings;
+    if (!read_setter_arguments(arguments, &tallies, &settings))
         return NULL;
     PyObject *previous = this_thread.tallies;
     this_thread.is_known = true;
@@ -365,7 +398,7 @@ bool add_aten(PyObject *module)
     static PyMethodDef methods[] = {{"connect", connect, METH_VARARGS, NULL},
                                     {"install", install_kernels, METH_NOARGS, NULL},
                                     {"remove", remove_kernels, METH_NOARGS, NULL},
-                                    {"set_enabled", set_enabled, METH_O, NULL},
+                                    {"set_enabled", set_enabled, METH_VARARGS, NULL},
                                     {"set_thread", set_thread, METH_VARARGS, NULL},
                                     {"math_for", math_for, METH_O, NULL},
                                     {"fail", fail, METH_O, NULL},
@@ -373,7 +406,7 @@ bool add_aten(PyObject *module)
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dnnb._core.aten", .m_size = -1,
                                      .m_methods = methods};
     PyObject *aten = PyModule_Create(&definition);
-    const bool ok = PyModule_AddObjectRef(module, "aten", aten) == 0;
+    const bool ok = PyModule_AddObjectRef(module, "aten", aten) == 0 && add_guard(aten);
     Py_XDECREF(aten);
     return ok;
 }

@@ -12,7 +12,8 @@
 #include "settings.h"
 #include "shim.h"
 
-/* For a kernel whose first tensor has this type: those of the thread's block, or else PyTorch's. It needs the GIL. */
+/* For a kernel whose first tensor has this type: those of the thread's block, of enable(), or else PyTorch's. It needs
+ * the GIL. */
 stream_settings kernel_settings(dnnb_dtype type);
 
 /* Shows a function of the library's in PyTorch's profiler, until the record ends. */

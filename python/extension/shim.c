@@ -25,6 +25,7 @@ static const struct {
     ENTRY(aoti_torch_, get_dim),
     ENTRY(aoti_torch_, get_sizes),
     ENTRY(aoti_torch_, get_strides),
+    ENTRY(aoti_torch_, get_storage_offset),
     ENTRY(torch_, get_const_data_ptr),
     ENTRY(torch_, get_mutable_data_ptr),
     ENTRY(aoti_torch_, empty_strided),

@@ -28,6 +28,7 @@ typedef struct {
     int32_t (*get_dim)(torch_tensor *tensor, int64_t *rank);
     int32_t (*get_sizes)(torch_tensor *tensor, const int64_t **sizes);
     int32_t (*get_strides)(torch_tensor *tensor, const int64_t **strides);
+    int32_t (*get_storage_offset)(torch_tensor *tensor, int64_t *offset);
     int32_t (*get_const_data_ptr)(torch_tensor *tensor, const void **data);
     int32_t (*get_mutable_data_ptr)(torch_tensor *tensor, void **data);
     int32_t (*empty_strided)(int64_t rank, const int64_t *sizes, const int64_t *strides, int32_t dtype,

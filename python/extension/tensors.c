@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static PyObject *no_arguments, *max_version_keyword, *dlpack_name, *exchange_name;
+static PyObject *no_arguments, *max_version_keyword, *dlpack_name, *exchange_name, *offset_name;
 
 bool tensors_init(void)
 {
@@ -13,6 +13,7 @@ bool tensors_init(void)
     max_version_keyword = Py_BuildValue("{s(ii)}", "max_version", DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
     dlpack_name = PyUnicode_InternFromString("__dlpack__");
     exchange_name = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
+    offset_name = PyUnicode_InternFromString("storage_offset");
     return !PyErr_Occurred();
 }
 
@@ -94,10 +95,27 @@ static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnn
     return check_status(status, name);
 }
 
-/* Weights that a framework has mapped from a file may lie at any address. */
-static bool finish_import(const tensor_ref *ref, dnnb_status status, const char *name)
+/* Asking for the offset would add a tenth to a small call, so only an address that could be one is looked into. Linux
+   puts most memory above this on x86-64 and on Arm's servers, and no tensor is this large. */
+static const uintptr_t MAX_OFFSET_BYTES = UINT64_C(1) << 46;
+
+static bool check_storage(PyObject *array, const dnnb_desc *desc, const void *data, const char *name)
 {
-    return check_status(status == DNNB_OK ? dnnb_desc_allow_unaligned(ref->desc) : status, name);
+    if ((uintptr_t)data >= MAX_OFFSET_BYTES || dnnb_desc_elements(desc) == 0 || !PyObject_HasAttr(array, offset_name))
+        return true;
+    PyObject *answer = PyObject_CallMethodObjArgs(array, offset_name, NULL);
+    const int64_t offset = answer ? PyLong_AsLongLong(answer) : -1;
+    Py_XDECREF(answer);
+    if (offset < 0 || !is_offset_from_null(data, offset, dnnb_desc_type(desc)))
+        return !PyErr_Occurred();
+    const char *cause = "the tensor has no storage of its own: it wraps others, is a lazy zero, or has been freed";
+    return check_status(dnnb_set_last_error(DNNB_NO_DEVICE, name, cause), NULL);
+}
+
+/* Weights that a framework has mapped from a file may lie at any address. */
+static bool finish_import(const tensor_ref *ref, PyObject *array, const void *data, const char *name)
+{
+    return check_storage(array, ref->desc, data, name) && check_status(dnnb_desc_allow_unaligned(ref->desc), name);
 }
 
 /* dnnb has no boolean type, and takes a boolean mask as bytes. */
@@ -120,8 +138,9 @@ bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input
     if (!import_dlpack(ref, array, name, &versioned, &unversioned) ||
         (versioned && !check_status(dnnb_check_dlpack_version(versioned), name)))
         return false;
-    return finish_import(
-        ref, input_from(ref->desc, versioned ? versioned->dl_tensor : unversioned->dl_tensor, name, input), name);
+    const DLTensor tensor = versioned ? versioned->dl_tensor : unversioned->dl_tensor;
+    return check_status(input_from(ref->desc, tensor, name, input), name) &&
+           finish_import(ref, array, input->data, name);
 }
 
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output)
@@ -133,11 +152,11 @@ bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_outp
         return true;
     if (!import_dlpack(ref, array, name, &versioned, &unversioned))
         return false;
-    if (!versioned)
-        return finish_import(ref, dnnb_output_from_dlpack(ref->desc, &unversioned->dl_tensor, output), name);
-    if (!finish_import(ref, dnnb_output_from_dlpack_versioned(ref->desc, versioned, output), name))
+    const dnnb_status status = versioned ? dnnb_output_from_dlpack_versioned(ref->desc, versioned, output)
+                                         : dnnb_output_from_dlpack(ref->desc, &unversioned->dl_tensor, output);
+    if (!check_status(status, name) || !finish_import(ref, array, output->data, name))
         return false;
-    if (versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
+    if (versioned && versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
         return check_status(dnnb_set_last_error(DNNB_BAD_ARGUMENT, name, "the array exported a copy of itself"), NULL);
     return true;
 }

@@ -20,6 +20,13 @@ bool tensors_init(void);
 /* None is an absent tensor. As an input, a tuple is a shape with no data. */
 bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input);
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output);
+/* PyTorch gives an address even for a tensor with no storage, such as a wrapper subclass, a lazy zero or a parameter
+   whose memory was freed. That address is NULL plus the view's offset, which counts elements. */
+static inline bool is_offset_from_null(const void *data, int64_t offset, dnnb_dtype type)
+{
+    return (uintptr_t)data == (uintptr_t)offset * dnnb_dtype_size(type);
+}
+
 void release_tensor(tensor_ref *ref);
 
 #endif

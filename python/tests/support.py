@@ -1,8 +1,11 @@
 """Random tensors in awkward layouts, and comparisons whose tolerance comes from the type and the length of the sum."""
 
 import math
+from contextlib import contextmanager
 
 import torch
+
+import dnnb.torch
 
 FLOATS = [torch.float64, torch.float32, torch.bfloat16, torch.float16]
 ROUNDINGS = 8  # of the stored type, on the way to one result of a chain such as attention
@@ -18,14 +21,26 @@ def scattered(rng, *shape, dtype=torch.float64):
     return part.permute([order.index(i) for i in range(len(shape))]).requires_grad_()
 
 
+@contextmanager
+def enabled(**settings):
+    dnnb.torch.enable(**settings)
+    try:
+        yield
+    finally:
+        dnnb.torch.disable()
+
+
 def ramp(size, like):
     return (1 + torch.arange(size) / 4).to(like.dtype)
 
 
-def assert_close(actual, exact, terms, dtype=None):
-    """exact was computed in f64. Each result is a sum of at most `terms` terms of order 1, kept in f32 or better."""
+def assert_close(actual, exact, terms, dtype=None, cancelling=0):
+    """exact was computed in f64. Each result is a sum of at most `terms` terms, kept in f32 or better.
+
+    The error is relative to the largest result, or to `cancelling`: the size of terms that may be far larger than it.
+    """
     dtype = dtype or actual.dtype
     summing = torch.finfo(torch.promote_types(dtype, torch.float32)).eps
-    size = max(1, exact.nan_to_num(0, 0, 0).abs().max().item()) if exact.numel() else 1
+    size = max(cancelling, exact.nan_to_num(0, 0, 0).abs().max().item() if exact.numel() else 0)
     tolerance = ROUNDINGS * size * (torch.finfo(dtype).eps / 2 + summing * math.sqrt(terms))
     torch.testing.assert_close(actual.double(), exact.double(), rtol=0, atol=tolerance, equal_nan=True)

@@ -35,6 +35,7 @@ def test_values_and_gradients_are_pytorchs(call, shapes, dtype, rng):
         with backend() as report:
             result = call(*inputs)
         assert (report.dnnb.total(), report.pytorch) == (1, {})
+        is_forward_only = report.dnnb.keys() <= {"dot", "leaky_relu", "hardtanh", "hardsigmoid"}
         expected = call(*inputs)
         assert (result.dtype, result.stride()) == (expected.dtype, expected.stride())
 
@@ -43,7 +44,7 @@ def test_values_and_gradients_are_pytorchs(call, shapes, dtype, rng):
         incoming = scattered(rng, *exact.shape, dtype=result.dtype)
         with backend() as report:
             actual = [result, *torch.autograd.grad(result, inputs, incoming)]
-        assert (bool(report.backward), report.dnnb, report.pytorch) == (True, {}, {})
+        assert (bool(report.backward), report.dnnb, report.pytorch) == (not is_forward_only, {}, {})
         for got, wanted in zip(actual, [exact, *torch.autograd.grad(exact, wide, incoming.double())], strict=True):
             assert_close(got, wanted, terms=MOST**3, dtype=dtype)
 
@@ -101,6 +102,7 @@ def test_what_dnnb_does_not_cover_is_pytorchs(name, reason, call, rng):
 UNFUSED = [
     ("a scale of 0", lambda x: sdpa(x, x, x, scale=0)),
     ("batch dimensions that broadcast", lambda x: sdpa(x, x[None], x[None])),
+    ("dropout", lambda x: sdpa(x, x, x, dropout_p=1)),
     ("not int64 labels", lambda x: F.cross_entropy(x, x.abs())),
 ]
 

@@ -9,7 +9,6 @@ import torch
 from operations import cases
 from support import FLOATS, assert_close, scattered
 from torch.testing._internal.common_methods_invocations import op_db
-from torch.testing._utils import wrapper_set_seed
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from dnnb.torch import backend
@@ -63,7 +62,7 @@ def size_of_terms(info, args):
     if info.name.endswith("attention") and all(x.numel() for x in args[:3]):  # scale * k * (v - result)
         _, k, v = args[:3]
         return max(1, k.abs().max().item() * v.abs().max().item() / math.sqrt(k.shape[-1]))
-    return 1
+    return 1 if info.name.endswith("norm") else 0  # dy less its trend along a short row
 
 
 def check_sample(info, sample, dtype):
@@ -80,16 +79,10 @@ def check_sample(info, sample, dtype):
     if info.name.endswith("rms_norm") and kwargs.get("eps") is None:  # which then depends on the type
         wide[1]["eps"] = torch.finfo(torch.promote_types(dtype, torch.float32)).eps
         exact = info(*wide[0], **wide[1])
-    if kwargs.get("dropout_p"):  # PyTorch's steps, with the mask of dnnb's dropout
-        with backend():
-            exact = wrapper_set_seed(torch._scaled_dot_product_attention_math, *wide[0], **wide[1])[0]
-    if info.name.endswith("hardsigmoid"):  # whose slope PyTorch rounds to float32 even in float64
-        exact = (wide[0][0] + 3).clamp(0, 6) / 6
     for got, wanted in zip(tensors_in(actual), tensors_in(exact), strict=True):
         assert_close(got, wanted, TERMS, dtype)
-    size = size_of_terms(info, args)
     for got, wanted in zip(found, gradients(exact, wide, incoming), strict=True):
-        assert_close(got.double() / size, wanted / size, TERMS, dtype)
+        assert_close(got, wanted, TERMS, dtype, cancelling=size_of_terms(info, args))
 
     is_empty = any(x.numel() == 0 for x in tensors_in(arguments))
     assert is_empty or report.dnnb or report.pytorch
@@ -143,25 +136,6 @@ def test_embeddings_options(dtype, is_contiguous):
         (wanted,) = gradients(exact, wide, incoming)
         assert found.layout == wanted.layout
         assert_close(found.to_dense(), wanted.to_dense(), terms=sample.args[0].numel())
-
-
-@each_layout
-@each_dtype
-def test_dropout(dtype, is_contiguous):
-    """dnnb's masks are its own. The samples set the seed, so a call on ones shows which elements are kept."""
-    for info, sample, x in samples_of("nn.functional.dropout", dtype, is_contiguous):
-        p = sample.kwargs.get("p", 0.5) * sample.kwargs.get("training", True)
-        incoming = torch.randn_like(x)
-        with backend():
-            is_kept = info(torch.ones(x.shape), **sample.kwargs) != 0
-        with backend() as report:
-            actual = info(x, **sample.kwargs)
-            (found,) = gradients(actual, x, incoming)
-            in_place = info.inplace_variant(deepcopy(sample.input), **sample.kwargs)
-        assert (report.dnnb, report.pytorch) == ({"dropout": 2} if p else {}, {})
-        assert layouts(actual) == layouts(info(x, **sample.kwargs))
-        for got, undropped in (actual, x), (in_place, x), (found, incoming):
-            assert_close(got, torch.where(is_kept, undropped.double() / (1 - p), 0), terms=1)
 
 
 @pytest.mark.parametrize("info", [info for info in OPINFOS if info.supports_out], ids=lambda info: info.full_name)

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 import torch
+from support import enabled
 
 import dnnb
 import dnnb.torch
@@ -64,6 +66,22 @@ def test_a_block_sets_the_route_of_pytorchs_operators(call, route, expected):
     assert side() == expected
 
 
+@pytest.mark.parametrize("call", [torch.mm, lambda a, b: torch.addmm(a, a, b), dnnb.torch.matmul])
+def test_enable_sets_the_route_for_every_thread_and_for_blocks_that_set_none(call):
+    def run():
+        call(torch.ones(8, 8), torch.ones(8, 8))
+        return side()
+
+    with enabled(route="onednn"), ThreadPoolExecutor(1) as pool:
+        assert run() == pool.submit(run).result() == pool.submit(run).result() == "onednn"
+        assert dnnb.torch.backend(math="default")(run)() == "onednn"
+        assert dnnb.torch.backend(route="own")(run)() == "dnnb"
+        dnnb.torch.enable()
+        assert run() == "dnnb"
+        dnnb.torch.enable(route="onednn")
+    assert dnnb.torch.backend()(run)() == "dnnb"
+
+
 @pytest.mark.parametrize("route", ["auto", "onednn", "own"])
 def test_a_batched_weight_gradient_over_many_rows(route):
     x, w = np.ones((2, 2048, 8), np.float32), np.ones((2, 8, 8), np.float32)
@@ -76,6 +94,8 @@ def test_an_unknown_route_is_refused_with_the_choices():
         dnnb.matmul(SMALL, SMALL, route="mkl")
     with pytest.raises(ValueError, match="no route 'mkl'"), dnnb.torch.backend(route="mkl"):
         pass
+    with pytest.raises(ValueError, match="no route 'mkl'"):
+        dnnb.torch.enable(route="mkl")
 
 
 def test_the_environment_sets_the_usual_route(tmp_path):

@@ -1,5 +1,7 @@
 """Turning dnnb on and off: for the process, in nested blocks, and beside other threads."""
 
+import itertools
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +10,7 @@ import torch
 from torch.nn import functional as F
 
 import dnnb
-from dnnb.torch import _seeds, backend, disable, enable
+from dnnb.torch import backend, disable, enable
 from dnnb.torch._kernels import COMPOSITES, KERNELS
 
 X = torch.ones(2, 2)
@@ -80,7 +82,6 @@ def test_blocks_may_end_in_any_order():
 
 
 def test_the_dispatcher_is_left_as_it_was_even_by_an_exception():
-    _seeds.kept.clear()  # as if no earlier test had drawn a mask in a checkpoint
     with backend():  # after earlier tests' threads have ended
         pass
     before = registrations()
@@ -89,6 +90,61 @@ def test_the_dispatcher_is_left_as_it_was_even_by_an_exception():
         F.linear(X, torch.ones(3, 3))
     assert registrations() == before
     assert not any("dnnb" in listing or "aten.c" in listing for listing in before)
+
+
+def test_a_block_is_a_decorator_too_and_opens_once_at_a_time():
+    block = backend()
+    assert block(block(runs_on_dnnb))()
+    with pytest.raises(RuntimeError, match="open already"), block, block:
+        pass
+    assert not runs_on_dnnb()
+
+
+def was_interrupted(action, at):
+    """Raises as Ctrl-C would, on the action's nth entry to a function or return from one, Python's or C's."""
+    events = itertools.count()
+
+    def interrupt(frame, event, argument):
+        is_ours = frame.f_code.co_filename == __file__
+        if event in ("call", "c_return") and not is_ours and next(events) == at:
+            raise KeyboardInterrupt
+
+    try:
+        sys.setprofile(interrupt)
+        action()
+    except KeyboardInterrupt as error:
+        return error  # whose traceback keeps the frames alive, as a notebook does
+    finally:
+        sys.setprofile(None)
+    return next(events) > at  # Python ignores one in a finalizer
+
+
+def open_and_close():
+    with backend(math="bf16"):
+        pass
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("action", [open_and_close, enable, disable])
+def test_an_interrupt_anywhere_leaves_the_switch_whole(action, rng):
+    open_and_close()
+    when_off = registrations()
+    calls = [torch.mm, lambda a, b: 4 * a.softmax(0), lambda a, b: 2 * F.rms_norm(a, [2], eps=0)]
+    at = 0
+    while True:
+        (enable if action is disable else disable)()
+        if not (interrupt := was_interrupted(action, at)):
+            break
+        is_on = {runs_on_dnnb(call) for call in calls}
+        assert is_on == {False} or (is_on == {True} and action is not open_and_close), (at, interrupt)
+        with backend() as report:
+            assert all(runs_on_dnnb(call) for call in calls)
+            X @ X
+        assert report.dnnb == {"mm": 1, "softmax": 1, "rms_norm": 1, "matmul": 1}
+        at += rng.randint(1, 1 + at // 8)
+    disable()
+    assert at > 20
+    assert registrations() == when_off
 
 
 def test_a_block_counts_on_after_an_error():

@@ -2,16 +2,16 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ContextDecorator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, get_args
 
 from .._core import aten
 from .._operations.convolution import Algorithm
 from .._options import Math, Route, check_choice, check_settings
 from ._dispatcher import update_dispatcher
-from ._state import Block, process, thread
+from ._state import Block, Settings, process, thread
 
 _lock = threading.RLock()
 
@@ -42,51 +42,73 @@ class Report:
         return "\n".join(lines)
 
 
-def _set_enabled(is_enabled: bool) -> None:
+def _checked(route: Route | None, math: Math | None, algorithm: Algorithm | None) -> Settings:
+    check_settings(route, math)
+    check_choice("algorithm", algorithm, get_args(Algorithm))
+    return Settings(route, math, algorithm)
+
+
+def _set_enabled(settings: Settings | None) -> None:
     with _lock:
-        process.is_enabled = is_enabled
-        aten.set_enabled(is_enabled)
+        process.enabled = settings
+        if settings is None:
+            aten.set_enabled(False, None, None)
+        else:
+            aten.set_enabled(True, settings.route, settings.math)
         update_dispatcher()
 
 
-def enable() -> None:
-    """Makes dnnb the CPU kernel of the PyTorch operators that it has, on every thread, until disable()."""
-    _set_enabled(True)
+def enable(*, route: Route | None = None, math: Math | None = None, algorithm: Algorithm | None = None) -> None:
+    """Makes dnnb the CPU kernel of the PyTorch operators that it has, on every thread, until disable().
+
+    The settings are those of backend(), and replace any that an earlier call gave.
+    """
+    aten.run_to_end(partial(_set_enabled, _checked(route, math, algorithm)))
 
 
 def disable() -> None:
     """Undoes enable(). A block that is open goes on to its end."""
-    _set_enabled(False)
+    aten.run_to_end(partial(_set_enabled, None))
 
 
-def _add_open_blocks(change: int) -> None:
-    with _lock:
-        process.open_blocks += change
-        update_dispatcher()
+class _BlockGuard(aten.Guard, ContextDecorator):
+    """A signal handler may raise anywhere in these methods. Guard then calls close, again if need be."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.block: Block | None = None
+
+    def _recreate_cm(self) -> "_BlockGuard":
+        return _BlockGuard(self.settings)
+
+    def open(self) -> Report:
+        if self.block:
+            raise RuntimeError("this block is open already: call backend() for each block")
+        report, outer = Report(), thread.block
+        settings = self.settings.within(outer.settings) if outer else self.settings
+        self.block = Block([report.dnnb, report.backward, report.pytorch, report.unfused], settings)
+        with _lock:
+            process.blocks.append(self.block)
+            thread.choose_block()
+            update_dispatcher()
+        return report
+
+    def close(self) -> None:
+        with _lock:
+            if self.block in process.blocks:
+                process.blocks.remove(self.block)  # which need not be the last, if generators or tasks take turns
+            self.block = None
+            thread.choose_block()
+            update_dispatcher()
 
 
-@contextmanager
 def backend(
     *, route: Route | None = None, math: Math | None = None, algorithm: Algorithm | None = None
-) -> Iterator[Report]:
+) -> AbstractContextManager[Report]:
     """Runs on dnnb what this thread asks of PyTorch inside the block, and counts where each call ran.
 
     route chooses between oneDNN and dnnb's own kernels. math="bf16" lets products round their float32 factors to
-    bfloat16, and "default" forbids any rounding. algorithm="direct" keeps convolutions from Winograd's method. None
-    keeps what an enclosing block has set, or else follows PyTorch.
+    bfloat16, and "default" forbids any rounding. algorithm="winograd" lets convolutions use Winograd's method. None
+    keeps what an enclosing block or enable() has set, or else follows PyTorch.
     """
-    check_settings(route, math)
-    check_choice("algorithm", algorithm, get_args(Algorithm))
-    report, outer, blocks = Report(), thread.block, thread.blocks
-    if outer:
-        route, math, algorithm = route or outer.route, math or outer.math, algorithm or outer.algorithm
-    block = Block([report.dnnb, report.backward, report.pytorch, report.unfused], route, math, algorithm)
-    blocks.append(block)
-    try:
-        thread.choose_block()
-        _add_open_blocks(1)
-        yield report
-    finally:
-        blocks.remove(block)  # which need not be the last, if generators or tasks take turns
-        thread.choose_block()
-        _add_open_blocks(-1)
+    return _BlockGuard(_checked(route, math, algorithm))

@@ -8,11 +8,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.library import Library, get_kernel
+from torch.library import Library, fallthrough_kernel, get_kernel
 
 from .._core import Error, aten
-from . import _seeds
-from ._kernels import COMPOSITES, KERNELS, Declined, Entry, hide_from_dynamo, require_plain
+from ._kernels import COMPOSITES, KERNELS, REFUSALS, Declined, Entry, hide_from_dynamo, require_plain
 from ._state import FALLBACKS, UNFUSED, Block, current_backward_pass, f32_precision, process, thread
 
 Kernel = Callable[..., Any]
@@ -40,23 +39,28 @@ def _key_of_original(operator: str) -> str:
     return next(key for key in keys if torch._C._dispatch_has_kernel_for_dispatch_key(f"aten::{operator}", key))
 
 
+def _reason_for(error: Declined | Error) -> str:
+    """Why a call is PyTorch's to run. Any other error of the library's is a kernel's bug."""
+    if isinstance(error, Declined):
+        return str(error)
+    if error.status not in REFUSALS:
+        raise error
+    return REFUSALS[error.status]
+
+
 def _kernel(operator: str, entry: Entry) -> Kernel:
     name, function, original = entry.name, entry.function, _original(operator)
 
     @hide_from_dynamo
     def kernel(*args: Any, **kwargs: Any) -> Any:
         block = thread.block
-        if not block and not process.is_enabled:
+        if not block and not process.enabled:
             return original(*args, **kwargs)
         try:
             with torch._C.DisableTorchFunction():
                 result = function(*args, **kwargs)
-        except Declined as declined:
-            reason = str(declined)
-        except Error as error:
-            if error.status != "DNNB_BAD_LAYOUT":
-                raise
-            reason = "an output that overlaps itself or an input"
+        except (Declined, Error) as error:
+            reason = _reason_for(error)
         else:
             if block:
                 block.count(name)
@@ -90,8 +94,8 @@ def _counted(operator: str, name: str) -> Kernel:
         on_dnnb: Tally = {}
         on_pytorch: Tally = {}
         tallies, outer = block.tallies, block.tallies.copy()
-        tallies[:] = on_dnnb, on_dnnb, on_pytorch, {}
         try:
+            tallies[:] = on_dnnb, on_dnnb, on_pytorch, {}
             result = original(*args, **kwargs)
         finally:
             tallies[:] = outer
@@ -106,21 +110,18 @@ def _counted(operator: str, name: str) -> Kernel:
 
 def _fused(operator: str, entry: Entry) -> Kernel:
     name, fuse, step_by_step = entry.name, entry.function, _counted(operator, entry.name)
-    original = _original(operator)
 
     @hide_from_dynamo
     def fused(keys: torch._C.DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
-        if entry.is_idle and entry.is_idle(*args, **kwargs):
-            return original(*args, **kwargs)
         block, result, unfused = thread.block, None, None
-        if block or process.is_enabled or entry.may_draw:
+        if block or process.enabled:
             try:
-                if not (entry.may_draw and _seeds.is_second_run()):  # which must not draw PyTorch's masks
-                    require_plain(keys)
+                require_plain(keys)
                 with torch._C.DisableTorchFunction():
                     result = fuse(*args, **kwargs)
-            except Declined as declined:
-                unfused = None if entry.is_a_shortcut else str(declined)
+            except (Declined, Error) as error:
+                reason = _reason_for(error)
+                unfused = None if entry.is_a_shortcut else reason
         if result is None:
             return step_by_step(*args, unfused=unfused, **kwargs)
         if block:
@@ -142,73 +143,78 @@ def _behind_native(kernel: Kernel) -> Kernel:
     return behind_native
 
 
-@cache
 def _define_behind_native() -> Library:
     library = Library("aten_in_python", "DEF")
     for operator in _NATIVE:
         name, _, overload = operator.partition(".")
         library.define(str(torch._C._get_schema(f"aten::{name}", overload)).removeprefix("aten::"))
-        library.impl(operator, _behind_native(_kernel(operator, KERNELS[operator])), "CPU")
+    # PyTorch warns of the first kernel that a process overrides, and of no other. Let that be a placeholder.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
+        for _ in range(2):
+            library.impl(_NATIVE[0], fallthrough_kernel, "CPU", allow_override=True)
     return library
 
 
-class _Overrides:
-    """Kernels that are in the dispatcher together or not at all."""
+_behind_native_library = _define_behind_native()
 
-    def __init__(self, kernels: dict[str, Kernel], has_native: bool) -> None:
+
+class _Overrides:
+    """Kernels that are in the dispatcher together or not at all. An update that is interrupted can be run again."""
+
+    def __init__(self, kernels: dict[str, Kernel], native: list[str]) -> None:
         self.kernels = [(operator, kernel, _key_of_original(operator)) for operator, kernel in kernels.items()]
-        self.has_native = has_native
+        self.operators, self.has_native = [*kernels, *native], bool(native)
         self.library: Library | None = None
+        self.is_whole = False
         self.removed: deque[list[object]] = deque(maxlen=_REMOVALS_KEPT)
 
     def install(self) -> None:
-        self.library = Library("aten", "IMPL")
+        self.library = self.library or Library("aten", "IMPL")
         for operator, kernel, key in self.kernels:
             fuses = operator in COMPOSITES and not COMPOSITES[operator].only_counts
             self.library.impl(operator, kernel, key, with_keyset=fuses, allow_override=True)
         if self.has_native:
             aten.install()
+        self.is_whole = True
+
+    def remove(self, library: Library) -> None:
+        self.is_whole = False
+        self.removed.append([get_kernel(f"aten::{operator}", "CPU") for operator in self.operators])
+        if self.has_native:
+            aten.remove()
+        library._destroy()
+        self.library = None
 
     def update(self, is_wanted: bool) -> None:
         """The dispatcher has no lock, and a thread that looks up a kernel while it is removed may crash. So while other
         threads use these operators, the kernels stay, and hand each call to the original."""
-        if is_wanted and not self.library:
+        if is_wanted and not self.is_whole:
             self.install()
         elif not is_wanted and self.library and thread.is_alone():
-            operators = [operator for operator, _, _ in self.kernels] + (_NATIVE if self.has_native else [])
-            self.removed.append([get_kernel(f"aten::{operator}", "CPU") for operator in operators])
-            if self.has_native:
-                aten.remove()
-            self.library._destroy()
-            self.library = None
+            self.remove(self.library)
 
 
 @cache
-def _overrides() -> tuple[_Overrides, _Overrides, _Overrides]:
-    """Those that compute, installed; those that may also draw random numbers; and those that only count."""
-    _define_behind_native()
+def _overrides() -> tuple[_Overrides, _Overrides]:
+    """Those that compute, and those that only count."""
     computing: dict[str, Kernel] = {}
-    drawing: dict[str, Kernel] = {}
     counting: dict[str, Kernel] = {}
     for operator, entry in KERNELS.items():
-        if operator not in _NATIVE:
-            (counting if entry.only_counts else computing)[operator] = _kernel(operator, entry)
+        kernel = _kernel(operator, entry)
+        if operator in _NATIVE:
+            _behind_native_library.impl(operator, _behind_native(kernel), "CPU", allow_override=True)
+        else:
+            (counting if entry.only_counts else computing)[operator] = kernel
     for operator, entry in COMPOSITES.items():
         if entry.only_counts:
             counting[operator] = _counted(operator, entry.name)
         else:
-            (drawing if entry.may_draw else computing)[operator] = _fused(operator, entry)
-    sets = _Overrides(computing, has_native=True), _Overrides(drawing, False), _Overrides(counting, False)
-    with warnings.catch_warnings():  # PyTorch says this once in a process
-        warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-        sets[0].install()
-    return sets
+            computing[operator] = _fused(operator, entry)
+    return _Overrides(computing, _NATIVE), _Overrides(counting, [])
 
 
 def update_dispatcher() -> None:
-    _seeds.follow_switch()
-    computing, drawing, counting = _overrides()
-    is_wanted = process.is_enabled or process.open_blocks > 0
-    computing.update(is_wanted)
-    drawing.update(is_wanted or bool(_seeds.kept))
-    counting.update(process.open_blocks > 0)
+    computing, counting = _overrides()
+    computing.update(bool(process.enabled or process.blocks))
+    counting.update(bool(process.blocks))

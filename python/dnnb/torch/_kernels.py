@@ -23,6 +23,12 @@ HALVES = frozenset({torch.float16, torch.bfloat16})
 FLOATS = HALVES | {torch.float32, torch.float64}
 MAX_RANK = 12
 
+# No kernel checks for these itself. The library or the extension refuses them with this status, before it writes.
+REFUSALS = {
+    "DNNB_BAD_LAYOUT": "an output that overlaps itself or an input",
+    "DNNB_NO_DEVICE": "a tensor with no storage of its own",
+}
+
 
 class Declined(Exception):
     """The call is PyTorch's to run, for the reason given."""
@@ -33,8 +39,6 @@ class Entry(NamedTuple):
     function: Any
     only_counts: bool = False
     is_a_shortcut: bool = False
-    may_draw: bool = False
-    is_idle: Callable[..., bool] | None = None
 
 
 # By the operator's name and overload. The modules in _operations/ fill both.
@@ -64,7 +68,7 @@ def declining_errors(function: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return function(*args, **kwargs)
         except ValueError as error:
-            if getattr(error, "status", None) in ("DNNB_BAD_LAYOUT", "DNNB_BACKEND_FAILED"):
+            if getattr(error, "status", None) in (*REFUSALS, "DNNB_BACKEND_FAILED"):
                 raise
             raise Declined("shapes or settings that do not fit") from error
 
@@ -84,23 +88,15 @@ def count_as(name: str, *operators: str) -> None:
     COMPOSITES.update(dict.fromkeys(operators, Entry(name, None, only_counts=True)))
 
 
-def fuses(
-    name: str,
-    operator: str,
-    *,
-    is_a_shortcut: bool = False,
-    may_draw: bool = False,
-    is_idle: Callable[..., bool] | None = None,
-) -> Callable[[F], F]:
+def fuses(name: str, operator: str, *, is_a_shortcut: bool = False) -> Callable[[F], F]:
     """Puts the function in the place of a composite operator, above autograd, for calls on plain CPU tensors.
 
     PyTorch's steps run instead if it declines, or if it returns None because they come down to a single kernel anyway.
-    A shortcut saves only overhead, so a report does not say when it is missed. A function that may draw random numbers
-    is called even while dnnb is off, for the sake of _seeds.py. A call that is_idle picks out is PyTorch's, uncounted.
+    A shortcut saves only overhead, so a report does not say when it is missed.
     """
 
     def register(function: F) -> F:
-        COMPOSITES[operator] = Entry(name, function, is_a_shortcut=is_a_shortcut, may_draw=may_draw, is_idle=is_idle)
+        COMPOSITES[operator] = Entry(name, function, is_a_shortcut=is_a_shortcut)
         return function
 
     return register
@@ -159,16 +155,13 @@ def require_plain(keys: torch._C.DispatchKeySet) -> None:
         raise Declined("forward-mode differentiation")
 
 
-def has_hooks_on_saved_tensors() -> bool:
-    return torch._C._autograd._top_saved_tensors_default_hooks(False) is not None
-
-
 def records(*tensors: Tensor | None) -> bool:
     """Whether autograd is to record a fused call."""
     if not needs_gradient(*tensors):
         return False
     # A checkpoint's second run must save what its first did, though dnnb may be on for only one of them.
-    require(not has_hooks_on_saved_tensors(), "a checkpoint, or other hooks on saved tensors")
+    hooks = torch._C._autograd._top_saved_tensors_default_hooks(False)
+    require(hooks is None, "a checkpoint, or other hooks on saved tensors")
     return True
 
 

@@ -14,7 +14,7 @@ from .._calls import refuse_tangents
 from .._options import Sizes, check_settings
 from ._kernels import FLOATS, hide_from_dynamo, needs_gradient
 from ._layouts import Layout
-from ._state import thread
+from ._state import current_settings, thread
 
 Options = dict[str, Any]
 Tensors = dict[str, Any]  # by name; an optional one may be None
@@ -237,13 +237,12 @@ def apply(operator: Any, *tensors: Tensor | None, **options: Any) -> Tensor:
 def apply_whole(
     operator: Any, *tensors: Tensor | None, route: str | None = None, math: str | None = None, **options: Any
 ) -> tuple[Tensor, ...]:
-    """The block's settings become options, since backward may run later or on another thread."""
+    """The settings in force become options, since backward may run later or on another thread."""
     check_settings(route, math)
     if not torch.compiler.is_compiling():
         refuse_tangents(tensors)
-        if thread.block:
-            route = thread.block.route if route is None else route
-            math = thread.block.math if math is None else math
+        settings = current_settings()
+        route, math = route or settings.route, math or settings.math
     return _as_tuple(operator.default(*tensors, route=route, math=math, **options))
 
 

@@ -3,7 +3,7 @@
 import threading
 from collections import Counter
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 from weakref import WeakSet
 
 import torch
@@ -20,14 +20,24 @@ f32_precision = partial(torch._C._get_fp32_precision_getter, "mkldnn", "matmul")
 FORWARD, BACKWARD, FALLBACKS, UNFUSED = range(4)
 
 
+class Settings(NamedTuple):
+    """Those of enable() or of a block. None is one that was not given."""
+
+    route: Route | None = None
+    math: Math | None = None
+    algorithm: Algorithm | None = None
+
+    def within(self, outer: "Settings") -> "Settings":
+        return Settings(self.route or outer.route, self.math or outer.math, self.algorithm or outer.algorithm)
+
+
 class Block:
     """One `with backend()`. While a composite operator runs, tallies holds that operator's own counters."""
 
-    def __init__(
-        self, tallies: list[Counter[Any]], route: Route | None, math: Math | None, algorithm: Algorithm | None
-    ) -> None:
+    def __init__(self, tallies: list[Counter[Any]], settings: Settings) -> None:
         self.tallies: list[dict[Any, int]] = list(tallies)
-        self.route, self.math, self.algorithm = route, math, algorithm
+        self.settings = settings
+        self.owner = thread.presence
 
     def add(self, which: int, key: object) -> None:
         counter = self.tallies[which]
@@ -37,8 +47,16 @@ class Block:
         self.add(BACKWARD if current_backward_pass() >= 0 else FORWARD, name)
 
 
+class ProcessState:
+    """What the program has asked for. All other state follows from this."""
+
+    def __init__(self) -> None:
+        self.enabled: Settings | None = None
+        self.blocks: list[Block] = []  # of all threads, in the order of their opening
+
+
 class Presence:
-    """It lives as long as its thread does."""
+    """It lives as long as its thread does, or a block that the thread opened."""
 
 
 class ThreadState(threading.local):
@@ -49,14 +67,14 @@ class ThreadState(threading.local):
     def __init__(self) -> None:
         self.presence = Presence()
         self.known.add(self.presence)
-        self.blocks: list[Block] = []
         self.choose_block()
 
     def choose_block(self) -> None:
-        """Makes the innermost of the blocks the one in force."""
-        block = self.block = self.blocks[-1] if self.blocks else None
+        """Makes the innermost of this thread's blocks the one in force."""
+        own = [block for block in process.blocks.copy() if block.owner is self.presence]
+        block = self.block = own[-1] if own else None
         if block:
-            aten.set_thread(block.tallies, block.route, block.math)
+            aten.set_thread(block.tallies, block.settings.route, block.settings.math)
         else:
             aten.set_thread(None, None, None)
 
@@ -64,14 +82,12 @@ class ThreadState(threading.local):
         return len(self.known) == 1
 
 
-class ProcessState:
-    is_enabled = False
-    open_blocks = 0
-
-
-thread = ThreadState()
 process = ProcessState()
+thread = ThreadState()
+_NO_SETTINGS = Settings()
 
 
-def is_on() -> bool:
-    return bool(thread.block or process.is_enabled)
+def current_settings() -> Settings:
+    """Those of this thread's block, and for what that leaves out, those of enable()."""
+    enabled, block = process.enabled or _NO_SETTINGS, thread.block
+    return block.settings.within(enabled) if block else enabled

@@ -1,5 +1,6 @@
 from functools import partial
 
+import pytest
 import torch
 from torch import nn
 from torch.nn import functional as F
@@ -30,6 +31,7 @@ BACKEND_CASES = {
     "leaky_relu": (nn.LeakyReLU(0.2), "mn"),
     "relu6": (nn.ReLU6(), "mn"),
     "hardswish": (nn.Hardswish(), "mn"),
+    "hardsigmoid": (nn.Hardsigmoid(), "mn"),
 }
 
 OPINFO_NAMES = {
@@ -39,10 +41,7 @@ OPINFO_NAMES = {
 ATEN_CASES = {
     **dict.fromkeys(["gelu", "silu", "leaky_relu", "hardswish", "hardsigmoid"], lambda new: [3 * new(3, 4)]),
     **{f"{name}_backward": lambda new: [new(3, 4), 3 * new(3, 4)] for name in ("gelu", "silu", "hardswish")},
-    "hardsigmoid_backward": lambda new: [new(3, 4).float(), 3 * new(3, 4).float()],  # PyTorch's slope is a float32
-    "leaky_relu_backward": lambda new: [new(3, 4), new(3, 4), 0.2, False],
     "hardtanh": lambda new: [9 * new(3, 4), 0, 6],
-    "hardtanh_backward": lambda new: [new(3, 4), 9 * new(3, 4), 0, 6],
 }
 
 
@@ -52,3 +51,31 @@ def test_leaky_relu_has_pytorchs_slope_by_default():
         assert package.activation(x, "leaky_relu").item() == -1
         assert package.linear(x, w, activation="leaky_relu").item() == -1
         assert package.convolution(x[None], w[None], activation="leaky_relu", negative_slope=0.5).item() == -50
+
+
+RECTIFIED = {
+    "activation": lambda x: dt.activation(x, "relu"),
+    "linear": lambda x: dt.linear(x, torch.ones(1, 1), activation="relu6"),
+    "convolution": lambda x: dt.convolution(x[None], torch.eye(2)[..., None], activation="relu"),
+    "batch norm": lambda x: dt.batch_norm(x, activation="relu"),
+    "a gate": lambda x: dt.gated_activation(x, torch.ones(2, 1), activation="relu"),
+    "PyTorch's ReLU6": F.relu6,
+    "PyTorch's hard-swish": F.hardswish,
+    "PyTorch's hard-sigmoid": F.hardsigmoid,
+}
+
+
+@pytest.mark.parametrize("call", RECTIFIED.values(), ids=RECTIFIED)
+def test_the_root_of_a_flat_piece_has_a_finite_gradient(call):
+    x = torch.tensor([[-4.0], [1]], requires_grad=True)
+    with dt.backend():
+        (dx,) = torch.autograd.grad(call(x).sqrt().sum(), x)
+    assert dx.isfinite().all()
+
+
+@pytest.mark.parametrize("call", [F.leaky_relu, F.relu6, F.hardsigmoid])
+def test_a_nan_that_is_masked_afterwards_has_pytorchs_gradient(call):
+    x = torch.tensor([torch.nan, 1] * 20, requires_grad=True)
+    with dt.backend():
+        (dx,) = torch.autograd.grad(call(x).nansum(), x)
+    assert dx.equal(torch.autograd.grad(call(x).nansum(), x)[0])

@@ -74,20 +74,18 @@ ATEN_CASES = {
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16], ids=str)
-def test_dropout_is_fused_and_drops_what_the_steps_would(dtype, rng):
+def test_dnnbs_attention_drops_what_its_dropout_would(dtype, rng):
     inputs = [scattered(rng, 2, 3, 20, 4, dtype=dtype) for _ in range(3)]
     shown = torch.arange(20) < torch.tensor([20, 11]).view(2, 1, 1, 1)
 
     def by_steps(q, k, v):
-        return F.dropout((q @ k.mT / 2).masked_fill(~shown, -torch.inf).softmax(-1), 0.2) @ v
+        return dt.dropout((q @ k.mT / 2).masked_fill(~shown, -torch.inf).softmax(-1), 0.2) @ v
 
     outcomes = []
-    for call in lambda *xs: by_steps(*[x.double() for x in xs]), partial(sdpa, attn_mask=shown, dropout_p=0.2):
+    for call in lambda *xs: by_steps(*[x.double() for x in xs]), partial(dt.attention, mask=shown, dropout=0.2):
         torch.manual_seed(5)
-        with dt.backend() as report:
-            result = call(*inputs)
+        result = call(*inputs)
         outcomes.append([result, *torch.autograd.grad(result.sum(), inputs)])
-    assert (report.dnnb, report.unfused) == ({"scaled_dot_product_attention": 1}, {})
     for wanted, got in zip(*outcomes, strict=True):
         assert_close(got, wanted, terms=80, dtype=dtype)
 

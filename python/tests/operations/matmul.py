@@ -28,6 +28,8 @@ BACKEND_CASES = {
     "Tensor.addmm": (lambda c, a, b: c.addmm(a, b, alpha=2, beta=-0.5), "m1 mk kn"),
     "addmm ignoring NaN": (lambda a, b: torch.addmm(a.new_full((), torch.nan), a, b, beta=0), "mk kn"),
     "baddbmm": (torch.baddbmm, "mn bmk bkn"),
+    "addmv": (torch.addmv, "m mk k"),
+    "dot": (torch.dot, "k k"),
 }
 
 OPINFO_NAMES = dict.fromkeys(["mm", "bmm", "addmm", "baddbmm", "mv", "addmv", "dot"], 1) | {"matmul": 0.7}

@@ -122,6 +122,10 @@ def _silu_backward(dy: Tensor, x: Tensor, *, grad_input: Tensor | None = None) -
     return _run(_activation_backward, "silu", x, dy, grad_input)
 
 
+# The gradients of leaky ReLU, ReLU6 and hard-sigmoid stay PyTorch's. Where x is NaN those are numbers and dnnb's are
+# NaN, which would spoil a model that masks such elements afterwards.
+
+
 def _slope(negative_slope: Any) -> float:
     limits = torch.finfo(torch.float32)
     is_real = isinstance(negative_slope, int | float)
@@ -136,24 +140,10 @@ def _leaky_relu(x: Tensor, negative_slope: Any = NEGATIVE_SLOPE, *, out: Tensor 
     return _run(_activation_forward, "leaky_relu", x, None, out, negative_slope=_slope(negative_slope))
 
 
-@kernel("leaky_relu", "leaky_relu_backward")
-def _leaky_relu_backward(dy: Tensor, x: Tensor, negative_slope: Any, x_is_result: bool) -> Tensor:
-    slope = _slope(negative_slope)
-    require(slope >= 0 or not x_is_result, "a negative slope in place")
-    dx = elementwise_output(x, dy) if dy.shape == x.shape else None  # here x comes first
-    return _run(_activation_backward, "leaky_relu", x, dy, dx, negative_slope=slope)
-
-
 @kernel("hardtanh", "hardtanh", "hardtanh_")
 def _hardtanh(x: Tensor, low: Any = -1, high: Any = 1, *, out: Tensor | None = None) -> Tensor:
     require((low, high) == (0, 6), "bounds other than ReLU6's")
     return _run(_activation_forward, "relu6", x, None, torch.empty_like(x) if out is None else out)
-
-
-@kernel("hardtanh", "hardtanh_backward")
-def _hardtanh_backward(dy: Tensor, x: Tensor, low: Any, high: Any) -> Tensor:
-    require((low, high) == (0, 6), "bounds other than ReLU6's")
-    return _run(_activation_backward, "relu6", x, dy, None)
 
 
 @kernel("hardswish", "hardswish", "hardswish.out", "hardswish_")
@@ -169,8 +159,3 @@ def _hardswish_backward(dy: Tensor, x: Tensor) -> Tensor:
 @kernel("hardsigmoid", "hardsigmoid", "hardsigmoid.out", "hardsigmoid_")
 def _hardsigmoid(x: Tensor, *, out: Tensor | None = None) -> Tensor:
     return _run(_activation_forward, "hard_sigmoid", x, None, out)
-
-
-@kernel("hardsigmoid", "hardsigmoid_backward")
-def _hardsigmoid_backward(dy: Tensor, x: Tensor) -> Tensor:
-    return _run(_activation_backward, "hard_sigmoid", x, dy, None)

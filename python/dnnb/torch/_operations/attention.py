@@ -13,6 +13,7 @@ import dnnb
 from ..._core import aten, kernels
 from ..._options import Math
 from .._kernels import (
+    Declined,
     broadcasts_to,
     fuses,
     kernel,
@@ -31,8 +32,7 @@ from .._operator import (
     result_dtype,
     work_dtype,
 )
-from .._seeds import as_integer, as_tensor, draw_for_pytorch, require_own_draw
-from .._state import is_on
+from .._seeds import as_integer, as_tensor
 from .dropout import dropped
 
 _attention_forward = kernels["dnnb_attention_forward"]
@@ -194,7 +194,7 @@ def _flash(
 
 @kernel("scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu_backward")
 def _flash_backward(
-    dresult: Tensor,
+    dresult: Tensor | None,
     q: Tensor,
     k: Tensor,
     v: Tensor,
@@ -206,6 +206,8 @@ def _flash_backward(
     attn_mask: Tensor | None = None,
     scale: float | None = None,
 ) -> Gradients:
+    if dresult is None:
+        raise Declined("an undefined gradient")
     _check_flash(q, k, v, attn_mask, dropout_p, scale)
     require_floats(q, result, dresult)
     require_shapes(q.shape == result.shape == dresult.shape and lse.shape == q.shape[:3] and lse.dtype == work_dtype(q))
@@ -215,7 +217,7 @@ def _flash_backward(
     return gradients
 
 
-@fuses("scaled_dot_product_attention", "scaled_dot_product_attention", may_draw=True)
+@fuses("scaled_dot_product_attention", "scaled_dot_product_attention")
 def _scaled_dot_product_attention(
     q: Tensor,
     k: Tensor,
@@ -228,29 +230,22 @@ def _scaled_dot_product_attention(
     enable_gqa: bool = False,
 ) -> Tensor | None:
     """For the calls that PyTorch would break into steps. The others reach the kernels above."""
-    if dropout_p:
-        require_own_draw()
-    elif not is_on():
-        return None
+    require(dropout_p == 0, "dropout, whose masks are PyTorch's")
     choice = torch._fused_sdp_choice(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
     if choice != _BY_STEPS:
         return None
     _check(q, k, v, mask, scale)
-    require(0 <= dropout_p <= 1, "a dropout outside 0 to 1")
     require(mask is None or not is_causal, "both a mask and is_causal")
     require_shapes(q.ndim > 2 if enable_gqa else k.shape[-3:-2] in (q.shape[-3:-2], (1,)))
-    options: Options = {"scale": scale or 0, "causal": is_causal, "dropout": dropout_p}
-    # With dropout both runs of a checkpoint come here, so that what they save agrees.
-    is_recorded = needs_gradient(q, k, v, mask) if dropout_p else records(q, k, v, mask)
-    seed = draw_for_pytorch() if dropout_p else None
-    if not is_recorded:
+    options: Options = {"scale": scale or 0, "causal": is_causal}
+    if not records(q, k, v, mask):
         result = empty(q.shape[:-1] + v.shape[-1:], q.dtype)
-        _attention_forward(q, k, v, mask, result, None, seed=as_integer(seed), **options)
+        _attention_forward(q, k, v, mask, result, None, **options)
         return result
 
     # PyTorch's steps save none of the inputs, so the caller may change those, and they keep the result unrounded.
     q, k, v = q.clone(), k.clone(), v.clone()
     mask = mask if mask is None else (mask if needs_gradient(mask) else _distinct(mask)).clone()
-    options |= {"causal_offset": 0, "window": 0, "dtype": work_dtype(q), "math": aten.math_for(q)}
-    result = apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), None, None, seed, **options)
+    options |= {"causal_offset": 0, "window": 0, "dropout": 0, "dtype": work_dtype(q), "math": aten.math_for(q)}
+    result = apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), None, None, None, **options)
     return result.to(q.dtype, memory_format=torch.contiguous_format, copy=True)

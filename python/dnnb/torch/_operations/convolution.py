@@ -27,7 +27,7 @@ from .._operator import (
     reads_factors,
     result_dtype,
 )
-from .._state import thread
+from .._state import Settings, current_settings
 from .activation import differentiate_layer, slope_from
 
 _convolution_forward = kernels["dnnb_convolution_forward"]
@@ -93,9 +93,9 @@ class Convolution(Operator):
         return differentiate_layer(lambda *inputs: _sums(*inputs, **options), saved, incoming, wanted, options)
 
 
-def _blocks_algorithm() -> Algorithm:
-    block = None if torch.compiler.is_compiling() else thread.block
-    return block.algorithm if block and block.algorithm else "auto"
+def _algorithm_in_force() -> Algorithm:
+    settings = Settings() if torch.compiler.is_compiling() else current_settings()
+    return settings.algorithm or "auto"
 
 
 def convolution(
@@ -129,7 +129,7 @@ def convolution(
         transposed=transposed,
         activation=activation,
         negative_slope=negative_slope,
-        algorithm=algorithm or _blocks_algorithm(),
+        algorithm=algorithm or _algorithm_in_force(),
         keeps_z=slope_from(activation) == "z" and needs_gradient(x, w, bias),
         route=route,
         math=math,
@@ -138,8 +138,8 @@ def convolution(
 
 def _math_for(x: Tensor) -> Math:
     """PyTorch's precision for convolutions is a setting apart from that for products."""
-    if thread.block and thread.block.math:
-        return thread.block.math
+    if math := current_settings().math:
+        return math
     rounds = x.dtype is torch.bfloat16 or torch._C._get_fp32_precision_getter("mkldnn", "conv") == "bf16"
     return "bf16" if rounds else "default"
 
@@ -158,7 +158,7 @@ def _options(x: Tensor, w: Tensor, settings: Sequence[Any]) -> Options:
         "output_padding": output_padding,
         "groups": groups,
         "transposed": transposed,
-        "algorithm": _blocks_algorithm(),
+        "algorithm": _algorithm_in_force(),
         "math": _math_for(x),
     }
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 import dnnb
 
@@ -40,13 +39,19 @@ class CrossEntropy(Operator):
 
     @staticmethod
     def formula(logits: Tensor, labels: Tensor, weights: Tensor | None, **options: Any) -> Tensor:
-        loss = functional.cross_entropy(
-            logits.movedim(options["axis"], -1).reshape(labels.numel(), logits.shape[options["axis"]]),
-            labels.flatten().long(),
-            weights if weights is None else weights.to(logits.dtype),
-            **{name: options[name] for name in ("reduction", "ignore_index", "label_smoothing")},
-        )
-        return loss.view(labels.shape) if loss.ndim else loss
+        """Not functional.cross_entropy, which dnnb would fuse into this operator again."""
+        labels, smoothing = labels.long(), options["label_smoothing"]
+        is_counted = labels != options["ignore_index"]
+        labels = labels.where(is_counted, 0)
+        log_p = logits.movedim(options["axis"], -1).where(is_counted[..., None], 0).log_softmax(-1)
+        weights = log_p.new_ones(log_p.shape[-1]) if weights is None else weights.to(log_p.dtype)
+        of_labels = weights[labels].where(is_counted, 0)
+        losses: Tensor = -(1 - smoothing) * of_labels * log_p.gather(-1, labels[..., None]).squeeze(-1)
+        if smoothing:
+            losses = losses - smoothing * (weights * log_p).mean(-1).where(is_counted, 0)
+        if options["reduction"] == "none":
+            return losses
+        return losses.sum() if options["reduction"] == "sum" else losses.sum() / of_labels.sum()
 
 
 def cross_entropy(

@@ -1,4 +1,4 @@
-"""Dropout, under PyTorch."""
+"""dnnb's own dropout, with autograd. PyTorch's is not taken over, so that a seeded run keeps its masks."""
 
 from collections.abc import Collection
 from typing import Any
@@ -7,9 +7,8 @@ import torch
 from torch import Tensor
 
 from ..._core import kernels
-from .._kernels import fuses, require_floats
 from .._operator import Gradients, Operator, Options, apply
-from .._seeds import as_integer, as_tensor, draw_for_pytorch, require_own_draw
+from .._seeds import as_integer, as_tensor
 
 _dropout_forward = kernels["dnnb_dropout_forward"]
 _dropout_backward = kernels["dnnb_dropout_backward"]
@@ -50,20 +49,3 @@ class Dropout(Operator):
 def dropout(x: Tensor, probability: float = 0.5, *, seed: int | None = None) -> Tensor:
     """Drops elements and scales up the rest. Without a seed, it takes one from PyTorch's generator."""
     return apply(torch.ops.dnnb.dropout, x, as_tensor(seed), probability=probability)
-
-
-def _drops_nothing(x: Tensor, p: float, train: bool) -> bool:
-    """Or is refused."""
-    return not train or not 0 < p <= 1 or x.numel() == 0
-
-
-@fuses("dropout", "dropout", may_draw=True, is_idle=_drops_nothing)
-def _dropout(x: Tensor, p: float, train: bool) -> Tensor:
-    require_floats(x)
-    require_own_draw()
-    return apply(torch.ops.dnnb.dropout, x, draw_for_pytorch(), probability=p)
-
-
-@fuses("dropout", "dropout_", may_draw=True, is_idle=_drops_nothing)
-def _dropout_in_place(x: Tensor, p: float, train: bool) -> Tensor:
-    return x.copy_(_dropout(x, p, train))
