@@ -26,7 +26,7 @@ Test(optimizer, half_parameters_have_wide_state)
     options.learning_rate = 0.1;
     options.weight_decay = 0.5;
     CHECK_OK(dnnb_adamw_step(NULL, &options, 1, &gradient, &values, &mean, &square, NULL, NULL));
-    check_values(value, 1e-4, VALUES(0.95, 0.85));
+    check_values(value, 0x1p-12 /* either neighbour */, VALUES(0.95, 0.85));
     square = output_of(pair("square", DNNB_F16, 0, 0));
     CHECK_REFUSED(dnnb_adamw_step(NULL, &options, 1, &gradient, &values, &mean, &square, NULL, NULL), DNNB_BAD_TYPE,
                   "square is f16");
@@ -72,6 +72,31 @@ Test(optimizer, a_velocity_never_lingers_among_the_subnormals)
     CHECK_OK(dnnb_sgd_step(NULL, &options, 1, &gradient, (dnnb_output[]){output_of(pair("value", DNNB_F32, 1, 1))},
                            (dnnb_output[]){output_of(velocity)}, NULL));
     check_values(velocity, 0, VALUES(0, -2 * FLT_MIN));
+    /* f64 values make the arithmetic f64, where FLT_MIN is an ordinary number. */
+    options.momentum = 0.25;
+    CHECK_OK(dnnb_sgd_step(NULL, &options, 1, &gradient, (dnnb_output[]){output_of(pair("value", DNNB_F64, 1, 1))},
+                           (dnnb_output[]){output_of(velocity)}, NULL));
+    check_filled(velocity, 0, 0);
+}
+
+Test(optimizer, a_given_norm_takes_the_place_of_the_measured_one)
+{
+    const dnnb_input gradient = input_of(pair("gradient", DNNB_F32, 3, 4));
+    const struct {
+        double gradient_norm, max_norm, share;
+    } cases[] = {{0, 2, 0.2}, {5, 2, 0.2}, {50, 2, 0.02}, {50, 0, 1}, {50, INFINITY, 1}, {NAN, 2, NAN}};
+    dnnb_sgd_options options = DNNB_SGD_OPTIONS_INIT;
+    options.learning_rate = 0.5;
+    options.gradient_scale = -2;
+    for (int i = 0; i < COUNT(cases); i++) {
+        const tensor *value = pair("value", DNNB_F32, 0, 0);
+        options.gradient_norm = cases[i].gradient_norm;
+        options.max_norm = cases[i].max_norm;
+        CHECK_OK(dnnb_sgd_step(NULL, &options, 1, &gradient, (dnnb_output[]){output_of(value)}, NULL, NULL));
+        check_values(value, 1e-6, VALUES(3 * cases[i].share, 4 * cases[i].share));
+    }
+    options.gradient_norm = -1;
+    CHECK_REFUSED(dnnb_sgd_step(NULL, &options, 0, NULL, NULL, NULL, NULL), DNNB_BAD_ARGUMENT, "gradient_norm is -1");
 }
 
 Test(optimizer, a_fault_anywhere_in_the_lists_is_refused_before_any_step)

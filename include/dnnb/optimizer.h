@@ -2,15 +2,22 @@
 
    The tensors at one place in the lists have one shape, and each has its own floating-point type and its own strides.
    The state starts as zeros and is f32 or f64, whatever the values' type. copies, which may be NULL or have absent
-   entries, get the new values, each rounded once to its own type, such as bf16 for the next forward pass. Nothing may
-   overlap. That is checked only within one place of the lists, so list tied weights once.
+   entries, get the new values, each rounded once to the nearest of its own type, such as bf16 for the next forward
+   pass. Nothing may overlap. That is checked only within one place of the lists, so list tied weights once.
 
    The gradients are only read. What a step uses is
 
        g = gradient_scale * gradient * min(1, max_norm / (norm + 1e-6))
 
-   where norm is that of all the scaled gradients together. A max_norm of 0 clips nothing. gradient_scale is data
-   like the gradients, so NaN there is not refused. */
+   where norm = |gradient_scale| * gradient_norm. A max_norm of 0 clips nothing. With a gradient_norm of 0, the step
+   measures the norm of all its gradients together. To log that norm, or to clip across several calls or processes,
+   measure it with dnnb_global_norm and pass it, which saves the step that work. gradient_scale and gradient_norm are
+   data like the gradients, so NaN there is not refused.
+
+   f16 and bf16 values are rounded stochastically: to one of the two neighbours, with the chances that make the mean
+   exact, so that small updates add up. Beyond the type's largest number they are rounded to nearest. The random bits
+   depend only on seed, step, offset + the tensor's place in the lists, and the element's row-major index. Where a model
+   is updated in several calls, set offset to the number of the tensors that come before each call's first. */
 #ifndef DNNB_OPTIMIZER_H
 #define DNNB_OPTIMIZER_H
 
@@ -28,6 +35,8 @@ typedef struct {
     double gradient_scale; /* undoes a scaled loss, or with -1 maximises; 1 */
     double max_norm;       /* 0 */
     int64_t step;          /* this step's number, counted from 1; 1 */
+    double gradient_norm;  /* 0 */
+    uint64_t seed, offset; /* 0 */
 } dnnb_adamw_options;
 
 typedef struct {
@@ -39,11 +48,14 @@ typedef struct {
     double max_norm;            /* 0 */
     int32_t nesterov;           /* 0 */
     int32_t reserved;
+    int64_t step;          /* this step's number, counted from 1, or 0 if the caller keeps no count; 0 */
+    double gradient_norm;  /* 0 */
+    uint64_t seed, offset; /* 0 */
 } dnnb_sgd_options;
 
 /* clang-format off */
-#define DNNB_ADAMW_OPTIONS_INIT {sizeof(dnnb_adamw_options), 1e-3, 0.9, 0.999, 1e-8, 0.01, 1, 0, 1}
-#define DNNB_SGD_OPTIONS_INIT {sizeof(dnnb_sgd_options), 1e-3, 0, 0, 0, 1, 0, 0, 0}
+#define DNNB_ADAMW_OPTIONS_INIT {sizeof(dnnb_adamw_options), 1e-3, 0.9, 0.999, 1e-8, 0.01, 1, 0, 1, 0, 0, 0}
+#define DNNB_SGD_OPTIONS_INIT {sizeof(dnnb_sgd_options), 1e-3, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0}
 /* clang-format on */
 
 /* mean   = beta1 * mean + (1 - beta1) * g
@@ -51,7 +63,10 @@ typedef struct {
    value  = value - learning_rate * (weight_decay * value + m / (sqrt(s) + epsilon))
 
    where m = mean / (1 - beta1^step) and s = square / (1 - beta2^step). max_squares may be NULL. Otherwise the step is
-   AMSGrad's: they keep each square's largest value so far, which takes its place in s. */
+   AMSGrad's: they keep each square's largest value so far, which takes its place in s.
+
+   A square that is too small for its type never makes a step larger. It is stored as 0 where epsilon hides the
+   difference, and is otherwise rounded up. */
 DNNB_API dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_options *options, int count,
                                      const dnnb_input *gradients, const dnnb_output *values, const dnnb_output *means,
                                      const dnnb_output *squares, const dnnb_output *max_squares,
@@ -63,13 +78,15 @@ DNNB_API dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_optio
        value    = value - learning_rate * velocity,    or with nesterov, - learning_rate * (d + momentum * velocity)
 
    Without momentum, velocities may be NULL and dampening is ignored. To match PyTorch, give the first step no
-   dampening. */
+   dampening.
+
+   With a step of 0, a checksum of each tensor's values, gradient and velocity stands in for the step's number in the
+   rounding of f16 and bf16. That reads them once more, and draws new bits only if some element of them has changed. */
 DNNB_API dnnb_status dnnb_sgd_step(dnnb_stream *stream, const dnnb_sgd_options *options, int count,
                                    const dnnb_input *gradients, const dnnb_output *values,
                                    const dnnb_output *velocities, const dnnb_output *copies);
 
-/* norm, a scalar, is the root of the sum of all the tensors' squares, which is taken in f64. For clipping across
-   several steps' lists, make their gradient_scale from it. */
+/* norm, a scalar, is the root of the sum of all the tensors' squares, which is taken in f64. */
 DNNB_API dnnb_status dnnb_global_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm);
 
 DNNB_END_DECLS

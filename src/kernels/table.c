@@ -15,6 +15,7 @@
 #include "kernels/loops/moments.h"
 #include "kernels/loops/pooling.h"
 #include "kernels/loops/random.h"
+#include "kernels/loops/rounding.h"
 #include "kernels/loops/softmax.h"
 #include "kernels/loops/update.h"
 #include "kernels/loops/winograd.h"
@@ -36,6 +37,8 @@ const kernel_table KERNEL_TABLE = {
     .philox = philox,
 #elif defined(ARITHMETIC_F64)
     .random_values = random_values,
+#elif defined(ARITHMETIC_F32)
+    .update_checksum = update_checksum,
 #endif
 #if FLOATING
     .strict_peak = strict_peak,
@@ -59,6 +62,7 @@ const kernel_table KERNEL_TABLE = {
     .dropout_factors = dropout_factors,
     .adamw = adamw,
     .sgd = sgd,
+    .round_stochastically = round_stochastically,
     .depthwise = depthwise,
     .depthwise_weights = depthwise_weights,
     .winograd = winograd,

@@ -19,10 +19,14 @@ typedef struct {
 typedef struct {
     double gradient_scale, beta1, beta2;
     double kept, step_size, root_scale, epsilon;
+    double least_mean, least_square; /* the least normal numbers of the types that they are stored in */
+    /* 0 if epsilon hides the flushing of squares. Otherwise, the most that one step's underflows take from a square. */
+    double square_slack;
 } adamw_rule;
 
 typedef struct {
     double gradient_scale, learning_rate, momentum, dampening, weight_decay;
+    double least_velocity; /* the least normal number of the type that it is stored in */
     bool nesterov;
 } sgd_rule;
 

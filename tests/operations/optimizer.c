@@ -39,7 +39,7 @@ static step_case random_case(call_size size, int states, double gradient_scale, 
             i == MEAN ? -1 : 0, 1);
     out[COPY] = one_in(2) ? NULL : random_output("copy", random_float_type(), shape, 0);
     for (int i = VALUE; i <= COPY; i++)
-        c.call.expected[i] = c.expected[i] = i == COPY ? c.expected[VALUE] : SCRATCH(estimate, shape_count(shape));
+        c.call.expected[i] = c.expected[i] = SCRATCH(estimate, shape_count(shape));
 
     double squares = 0;
     for (int64_t i = 0; i < shape_count(shape); i++)
@@ -58,6 +58,21 @@ static double before(const step_case *c, int which, int64_t i)
 static estimate plus(const step_case *c, double a, estimate b)
 {
     return (estimate){a + b.value, b.error + c->u * (fabs(a) + fabs(b.value))};
+}
+
+/* Stochastic rounding gives either neighbour, which are those that lie nearest to the points half a spacing away. */
+static estimate rounded_either_way(dnnb_dtype type, estimate exact)
+{
+    if (type != DNNB_F16 && type != DNNB_BF16)
+        return exact;
+    const int exponent = ilogb(fmax(fabs(exact.value) + exact.error, type == DNNB_F16 ? 0x1p-14 : 0x1p-126));
+    return (estimate){exact.value, exact.error + ldexp(0.5, exponent - (type == DNNB_F16 ? 10 : 7))};
+}
+
+static void expect_value(const step_case *c, int64_t i, estimate exact)
+{
+    c->expected[COPY][i] = exact;
+    c->expected[VALUE][i] = rounded_either_way(c->call.outputs[VALUE]->type, exact);
 }
 
 static estimate times(double factor, estimate a)
@@ -88,7 +103,7 @@ static test_call draw_adamw(call_size size)
         const double root = sqrt(square.value / (1 - pow(o.beta2, (double)o.step))) + o.epsilon;
         estimate step = times(-o.learning_rate / (1 - pow(o.beta1, (double)o.step)) / root, c.expected[MEAN][i]);
         step.error += fabs(step.value) * (c.u + square.error / square.value);
-        c.expected[VALUE][i] = plus(&c, (1 - o.learning_rate * o.weight_decay) * before(&c, VALUE, i), step);
+        expect_value(&c, i, plus(&c, (1 - o.learning_rate * o.weight_decay) * before(&c, VALUE, i), step));
     }
     c.call.run = run_adamw;
     c.call.options = scratch_copy(&o, sizeof o);
@@ -105,6 +120,7 @@ static test_call draw_sgd(call_size size)
     o.gradient_scale = random_alpha();
     o.max_norm = ONE_OF(double, 0, 0, 1, 1000);
     o.nesterov = one_in(3);
+    o.step = random_int(0, 1);
     step_case c = random_case(size, o.momentum != 0 ? MEAN : VALUE, o.gradient_scale, o.max_norm);
     for (int64_t i = 0; i < c.call.inputs[0]->count; i++) {
         const double value = before(&c, VALUE, i);
@@ -115,7 +131,7 @@ static test_call draw_sgd(call_size size)
             const estimate ahead = plus(&c, step.value, times(o.momentum, velocity));
             step = o.nesterov ? (estimate){ahead.value, ahead.error + step.error} : velocity;
         }
-        c.expected[VALUE][i] = plus(&c, value, times(-o.learning_rate, step));
+        expect_value(&c, i, plus(&c, value, times(-o.learning_rate, step)));
     }
     c.call.run = run_sgd;
     c.call.options = scratch_copy(&o, sizeof o);

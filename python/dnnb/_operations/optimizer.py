@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Array
 from .._calls import run
-from .._options import CommonOptions, lists_options
+from .._options import CommonOptions, RandomOptions, lists_options
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -20,11 +20,12 @@ _sgd_step = _core.operations["dnnb_sgd_step"]
 _global_norm = _core.operations["dnnb_global_norm"]
 
 
-class StepOptions(CommonOptions, total=False):
+class StepOptions(RandomOptions, total=False):
     learning_rate: float
     weight_decay: float
     gradient_scale: float
     max_norm: float
+    gradient_norm: float
 
 
 class AdamWOptions(StepOptions, total=False):
@@ -37,6 +38,7 @@ class SGDOptions(StepOptions, total=False):
     momentum: float
     dampening: float
     nesterov: bool
+    step: int
 
 
 def _as_lists(*sequences: Any) -> list[Any]:
@@ -57,7 +59,8 @@ def adamw_step(
 ) -> None:
     """Updates the values and their state, which starts as zeros of float32 or float64. step counts from 1.
 
-    max_squares makes it AMSGrad. copies receive the new values in their own types.
+    max_squares makes it AMSGrad. copies receive the new values in their own types. Values of float16 and
+    bfloat16 are rounded stochastically, by bits that follow from seed, step and offset plus their place in the list.
     """
     lists = _as_lists(values, means, squares, max_squares, copies)
     run(_adamw_step, _as_lists(gradients), lists, {"step": step, **options})
@@ -72,7 +75,11 @@ def sgd_step(
     copies: Sequence[Array | None] | None = None,
     **options: Unpack[SGDOptions],
 ) -> None:
-    """Updates the values and, for momentum, the velocities, which start as zeros of float32 or float64."""
+    """Updates the values and, for momentum, the velocities, which start as zeros of float32 or float64.
+
+    Values of float16 and bfloat16 are rounded as in adamw_step. Give step, counted from 1, to have new bits even when
+    nothing in a value's arrays has changed.
+    """
     run(_sgd_step, _as_lists(gradients), _as_lists(values, velocities, copies), options)
 
 

@@ -6,9 +6,9 @@
 
 /* The state of a unit that has gone silent would decay into subnormals and stay there, which CPUs handle very slowly.
  */
-INLINE vec flushed(vec state)
+INLINE vec flushed(vec state, double least_normal)
 {
-    return vselect((vmask)(negative_magnitude(state) > -REAL_MIN), vsplat(0), state);
+    return vselect((vmask)(negative_magnitude(state) > -(real)least_normal), vsplat(0), state);
 }
 
 INLINE vec load_before(const update_row *row, int which, int64_t at, int64_t lanes)
@@ -23,30 +23,62 @@ INLINE void store_after(const update_row *row, int which, int64_t at, int64_t la
         vstore_some((real *)row->copy + at, value, lanes);
 }
 
-INLINE void adamw_vector(const update_row *row, adamw_rule rule, int64_t at, int64_t lanes)
+INLINE vec next_square(adamw_rule rule, vec old_square, vec g)
+{
+    return (real)rule.beta2 * old_square + (real)(1 - rule.beta2) * g * g;
+}
+
+/* The square where epsilon is too small to hide what underflow takes from it. It errs upwards, so that no step grows.
+ */
+INLINE vec guarded_square(adamw_rule rule, vec old_square, vec old_mean, vec g)
+{
+    const vec least = vsplat((real)rule.least_square);
+    const vmask has_mean = (vmask)(old_mean != 0), is_active = has_mean | (vmask)(g != 0);
+    /* A mean without a square shows that the square has been flushed. */
+    old_square = vselect(has_mean & (vmask)(old_square == 0), least, old_square);
+    const vec square = next_square(rule, old_square, g);
+
+    /* The slack may be subnormal, so squares that are too large to gain from it never meet it. */
+    const vmask is_tiny = (vmask)(square < least * (4 * ROUNDER));
+    const vec active = square + vselect(is_active & is_tiny, vsplat((real)rule.square_slack), vsplat(0));
+    /* A silent unit's square comes to rest where the next decay leaves it normal. */
+    return vselect(~is_active & (vmask)(old_square != 0), vmax(2 * least, square), active);
+}
+
+INLINE void adamw_vector(const update_row *row, adamw_rule rule, bool is_guarded, int64_t at, int64_t lanes)
 {
     const vec g = vload_some((const real *)row->gradient + at, lanes) * (real)rule.gradient_scale;
-    const vec mean = (real)rule.beta1 * load_before(row, UPDATE_MEAN, at, lanes) + (real)(1 - rule.beta1) * g;
-    vec square = (real)rule.beta2 * load_before(row, UPDATE_SQUARE, at, lanes) + (real)(1 - rule.beta2) * g * g;
-    store_after(row, UPDATE_MEAN, at, lanes, flushed(mean));
-    store_after(row, UPDATE_SQUARE, at, lanes, flushed(square));
+    const vec old_mean = load_before(row, UPDATE_MEAN, at, lanes);
+    const vec old_square = load_before(row, UPDATE_SQUARE, at, lanes);
+    const vec mean = (real)rule.beta1 * old_mean + (real)(1 - rule.beta1) * g;
+    vec square = is_guarded ? guarded_square(rule, old_square, old_mean, g) : next_square(rule, old_square, g);
+    store_after(row, UPDATE_MEAN, at, lanes, flushed(mean, rule.least_mean));
+    store_after(row, UPDATE_SQUARE, at, lanes, is_guarded ? square : flushed(square, rule.least_square));
     if (row->after[UPDATE_MAX_SQUARE]) {
         const vec largest = load_before(row, UPDATE_MAX_SQUARE, at, lanes);
         square = vselect(visnan(largest), largest, vmax(largest, square));
-        store_after(row, UPDATE_MAX_SQUARE, at, lanes, square);
+        store_after(row, UPDATE_MAX_SQUARE, at, lanes, is_guarded ? square : flushed(square, rule.least_square));
     }
     const vec step = (real)rule.step_size * mean / (vsqrt(square) * (real)rule.root_scale + (real)rule.epsilon);
     store_after(row, UPDATE_VALUE, at, lanes, (real)rule.kept * load_before(row, UPDATE_VALUE, at, lanes) - step);
 }
 
-static void adamw(const update_row *given, adamw_rule rule)
+/* The row is a copy, which no store can be suspected of changing. */
+INLINE void adamw_row(update_row row, adamw_rule rule, bool is_guarded)
 {
-    const update_row row = *given; /* a copy, which no store can be suspected of changing */
     int64_t at = 0;
     for (; at + LANES <= row.count; at += LANES)
-        adamw_vector(&row, rule, at, LANES);
+        adamw_vector(&row, rule, is_guarded, at, LANES);
     if (at < row.count)
-        adamw_vector(&row, rule, at, row.count - at);
+        adamw_vector(&row, rule, is_guarded, at, row.count - at);
+}
+
+static void adamw(const update_row *row, adamw_rule rule)
+{
+    if (rule.square_slack > 0)
+        adamw_row(*row, rule, true);
+    else
+        adamw_row(*row, rule, false);
 }
 
 INLINE void sgd_vector(const update_row *row, sgd_rule rule, int64_t at, int64_t lanes)
@@ -58,7 +90,7 @@ INLINE void sgd_vector(const update_row *row, sgd_rule rule, int64_t at, int64_t
     if (row->after[UPDATE_MEAN]) {
         const vec velocity =
             (real)rule.momentum * load_before(row, UPDATE_MEAN, at, lanes) + (real)(1 - rule.dampening) * step;
-        store_after(row, UPDATE_MEAN, at, lanes, flushed(velocity));
+        store_after(row, UPDATE_MEAN, at, lanes, flushed(velocity, rule.least_velocity));
         step = rule.nesterov ? step + (real)rule.momentum * velocity : velocity;
     }
     store_after(row, UPDATE_VALUE, at, lanes, value - (real)rule.learning_rate * step);
@@ -73,5 +105,40 @@ static void sgd(const update_row *given, sgd_rule rule)
     if (at < row.count)
         sgd_vector(&row, rule, at, row.count - at);
 }
+
+#if REAL_BYTES == 4
+/* Any odd multiplier with well-mixed bits will do; this is 2^32 over the golden ratio. CPUs differ in which NaN they
+   make, so all count as 0. */
+INLINE vbits hashed(vbits hash, vec value)
+{
+    const word multiplier = 0x9E3779B9;
+    hash ^= (vbits)value & ~(vbits)visnan(value);
+    hash = (hash ^ hash >> 16) * multiplier;
+    return (hash ^ hash >> 15) * multiplier;
+}
+
+/* Lanes past the end load as 0, whose hash is 0. */
+INLINE vbits hashed_elements(const update_row *row, int64_t at, int64_t lanes)
+{
+    vbits hash = hashed((vbits){0}, vload_some((const real *)row->gradient + at, lanes));
+    if (row->before[UPDATE_MEAN])
+        hash = hashed(hash, load_before(row, UPDATE_MEAN, at, lanes));
+    return hashed(hash, load_before(row, UPDATE_VALUE, at, lanes));
+}
+
+static uint32_t update_checksum(const update_row *row)
+{
+    vbits sums = {0};
+    int64_t at = 0;
+    for (; at + LANES <= row->count; at += LANES)
+        sums += hashed_elements(row, at, LANES);
+    if (at < row->count)
+        sums += hashed_elements(row, at, row->count - at);
+    uint32_t sum = 0;
+    EACH_LANE (i)
+        sum += sums[i];
+    return sum;
+}
+#endif
 
 #endif

@@ -22,6 +22,12 @@ static dnnb_input tensor_of(const elementwise_job *job, int number)
     return number < job->inputs ? job->in[number] : as_input(job->out[number - job->inputs].tensor);
 }
 
+/* The tensor that gives the job its shape and its order. */
+static const dnnb_desc *leading_desc(const elementwise_job *job)
+{
+    return job->outputs > 0 ? job->out[0].tensor.desc : job->in[0].desc;
+}
+
 typedef struct {
     const elementwise_job *job;
     view *views; /* of each tensor */
@@ -36,7 +42,7 @@ typedef struct {
 
 static dnnb_dtype common_half_type(const elementwise_job *job)
 {
-    const dnnb_dtype type = job->out[0].tensor.desc->type;
+    const dnnb_dtype type = leading_desc(job)->type;
     if (!job->takes_halves || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
         return 0;
     for (int i = 0; i < tensor_count(job); i++)
@@ -124,7 +130,7 @@ static int start_of_run(const axis_list *order, const int64_t *dims, const int64
    first tensor, so that a transposition is always one of rows against columns. */
 static grouping group_dimensions(const elementwise_job *job)
 {
-    const dnnb_desc *out = job->out[0].tensor.desc;
+    const dnnb_desc *out = leading_desc(job);
     axis_list order = {0};
     for (int axis = 0; axis < out->rank; axis++)
         if (out->dims[axis] > 1)
@@ -152,7 +158,7 @@ static grouping group_dimensions(const elementwise_job *job)
 static dnnb_status make_views(tiling *plan)
 {
     const elementwise_job *job = plan->job;
-    const dnnb_desc *out = job->out[0].tensor.desc;
+    const dnnb_desc *out = leading_desc(job);
     dnnb_desc packed; /* whose offsets are the logical indices */
     if (job->needs_indices)
         TRY(dnnb_desc_init(&packed, DNNB_U8, out->rank, out->dims, NULL));
@@ -193,7 +199,7 @@ static void cut_tiles(tiling *plan, int64_t tile_elements, int team)
 
 dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job)
 {
-    const int64_t elements = job->out[0].tensor.desc->elements, tensors = tensor_count(job);
+    const int64_t elements = leading_desc(job)->elements, tensors = tensor_count(job);
     if (elements == 0)
         return DNNB_OK;
     const int64_t fitting = L1_ELEMENTS / tensors / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;

@@ -29,7 +29,8 @@ struct elementwise_job {
     const kernel_table *kernels;
     double cycles_per_element; /* roughly, to size the team */
 
-    /* Any number of each, but at least one output. The outputs have one shape, and the inputs broadcast to it. */
+    /* Any number of each. The outputs have one shape, or without any the first input has it, and the inputs broadcast
+       to it. */
     int inputs, outputs;
     const dnnb_input *in;
     const elementwise_output *out;

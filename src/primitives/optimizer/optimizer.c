@@ -4,8 +4,8 @@
 #include "primitives/frame/elementwise.h"
 #include "primitives/optimizer/optimizer.h"
 
-ASSERT_NO_PADDING(dnnb_adamw_options, 9, 0);
-ASSERT_NO_PADDING(dnnb_sgd_options, 7, 2);
+ASSERT_NO_PADDING(dnnb_adamw_options, 12, 0);
+ASSERT_NO_PADDING(dnnb_sgd_options, 11, 2);
 
 static dnnb_status name_place(dnnb_status status, int place)
 {
@@ -57,6 +57,18 @@ static dnnb_status check_beta(const char *name, double beta)
     return DNNB_OK;
 }
 
+static dnnb_status check_clipping(double gradient_scale, double max_norm, double gradient_norm, step_problem *problem)
+{
+    if (!(max_norm >= 0))
+        return FAIL(DNNB_BAD_ARGUMENT, "options.max_norm is %g, but must be 0 or more", max_norm);
+    if (gradient_norm < 0)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.gradient_norm is %g, but must be 0 or more", gradient_norm);
+    problem->gradient_scale = gradient_scale;
+    problem->max_norm = max_norm;
+    problem->gradient_norm = gradient_norm;
+    return DNNB_OK;
+}
+
 /* The problem comes with its tensors. */
 static dnnb_status check_adamw(dnnb_stream *stream, const dnnb_adamw_options *given, step_problem *problem)
 {
@@ -66,7 +78,7 @@ static dnnb_status check_adamw(dnnb_stream *stream, const dnnb_adamw_options *gi
     TRY(check_beta("options.beta2", options.beta2));
     CHECK_FINITE(options.epsilon, 0);
     CHECK_FINITE(options.weight_decay, 0);
-    CHECK_FINITE(options.max_norm, 0);
+    TRY(check_clipping(options.gradient_scale, options.max_norm, options.gradient_norm, problem));
     CHECK_RANGE(options.step, 1, INT64_MAX);
     TRY(check_list("means", problem->count, problem->updated[UPDATE_MEAN]));
     TRY(check_list("squares", problem->count, problem->updated[UPDATE_SQUARE]));
@@ -76,8 +88,8 @@ static dnnb_status check_adamw(dnnb_stream *stream, const dnnb_adamw_options *gi
                                   .step_size = options.learning_rate / (1 - pow(options.beta1, (double)options.step)),
                                   .root_scale = 1 / sqrt(1 - pow(options.beta2, (double)options.step)),
                                   .epsilon = options.epsilon};
-    problem->gradient_scale = options.gradient_scale;
-    problem->max_norm = options.max_norm;
+    problem->step = options.step;
+    problem->key = (random_key){options.seed, options.offset};
     problem->needs_f64 = !fits_f32(options.epsilon) || !fits_f32(problem->adamw.step_size);
     return check_tensors(stream, problem);
 }
@@ -89,9 +101,10 @@ static dnnb_status check_sgd(dnnb_stream *stream, const dnnb_sgd_options *given,
     CHECK_FINITE(options.momentum, 0);
     CHECK_FINITE(options.dampening, -INFINITY);
     CHECK_FINITE(options.weight_decay, 0);
-    CHECK_FINITE(options.max_norm, 0);
+    TRY(check_clipping(options.gradient_scale, options.max_norm, options.gradient_norm, problem));
     CHECK_FLAG(options.nesterov);
     CHECK_RESERVED(options.reserved);
+    CHECK_RANGE(options.step, 0, INT64_MAX);
     if (options.momentum != 0)
         TRY(check_list("velocities", problem->count, problem->updated[UPDATE_MEAN]));
     problem->sgd = (sgd_rule){.learning_rate = options.learning_rate,
@@ -99,8 +112,8 @@ static dnnb_status check_sgd(dnnb_stream *stream, const dnnb_sgd_options *given,
                               .dampening = options.momentum == 0 ? 0 : options.dampening,
                               .weight_decay = options.weight_decay,
                               .nesterov = options.nesterov};
-    problem->gradient_scale = options.gradient_scale;
-    problem->max_norm = options.max_norm;
+    problem->step = options.step;
+    problem->key = (random_key){options.seed, options.offset};
     problem->needs_f64 = !fits_f32(options.learning_rate);
     return check_tensors(stream, problem);
 }

@@ -1,43 +1,163 @@
 /* A step reads and writes each tensor once, on the element-wise frame. */
+#include <float.h>
+#include <stdatomic.h>
+
 #include "primitives/frame/elementwise.h"
+#include "primitives/frame/random.h"
 #include "primitives/optimizer/optimizer.h"
 #include "primitives/product/indices.h"
 
 /* As in PyTorch's clip_grad_norm_. */
 static const double NORM_EPSILON = 1e-6;
 
-/* The inputs are the updated tensors and then the gradient, and the outputs those tensors and then any copy. */
-static void apply(const elementwise_job *job, const elementwise_tile *tile)
+/* The step at one place of the lists. Its job's inputs are the updated tensors and then the gradient, and its outputs
+   those tensors and then any copy. */
+typedef struct {
+    bool is_adamw;
+    adamw_rule adamw;
+    sgd_rule sgd;
+    dnnb_dtype rounded_type; /* the values' type if that is f16 or bf16, or else 0 */
+    random_key key;          /* of that rounding */
+} tensor_step;
+
+/* How many of the tile's rows a kernel can take as one: all, if they continue each other in every plane. */
+static int64_t joined_rows(const elementwise_job *job, const elementwise_tile *tile)
 {
-    const step_problem *problem = job->context;
+    for (int i = 0; i < job->inputs; i++)
+        if (tile->in[i].stride != tile->place.columns)
+            return 1;
+    for (int i = 0; i < job->outputs; i++)
+        if (tile->out[i].stride != tile->place.columns)
+            return 1;
+    return tile->place.rows;
+}
+
+static update_row row_of(const elementwise_job *job, const elementwise_tile *tile, int64_t first, int64_t rows)
+{
     const kernel_table *kernels = job->kernels;
     const int updated = job->inputs - 1;
-    for (int64_t r = 0; r < tile->place.rows; r++) {
-        update_row row = {.count = tile->place.columns, .gradient = plane_at(kernels, tile->in[updated], r, 0).data};
-        for (int i = 0; i < updated; i++) {
-            row.before[i] = plane_at(kernels, tile->in[i], r, 0).data;
-            row.after[i] = plane_at(kernels, tile->out[i], r, 0).data;
-        }
-        if (job->outputs > updated)
-            row.copy = plane_at(kernels, tile->out[updated], r, 0).data;
-        if (problem->is_adamw)
-            kernels->adamw(&row, problem->adamw);
-        else
-            kernels->sgd(&row, problem->sgd);
+    update_row row = {.count = rows * tile->place.columns,
+                      .gradient = plane_at(kernels, tile->in[updated], first, 0).data};
+    for (int i = 0; i < updated; i++) {
+        row.before[i] = plane_at(kernels, tile->in[i], first, 0).data;
+        row.after[i] = i < job->outputs ? plane_at(kernels, tile->out[i], first, 0).data : NULL;
+    }
+    if (job->outputs > updated)
+        row.copy = plane_at(kernels, tile->out[updated], first, 0).data;
+    return row;
+}
+
+/* The values are staged, so their rows continue each other. Rows whose indices do too share one draw, which matters for
+   rows as short as those of a channels-last filter. */
+static void round_values(const elementwise_job *job, const elementwise_tile *tile)
+{
+    const tensor_step *step = job->context;
+    const int64_t columns = tile->place.columns;
+    for (int64_t row = 0, rows = 0; row < tile->place.rows; row += rows) {
+        const int64_t first = logical_index(tile, row);
+        rows = 1;
+        while (row + rows < tile->place.rows && logical_index(tile, row + rows) == first + rows * columns)
+            rows++;
+        dnnb_round_stochastically(job->kernels, step->key, (uint64_t)first, rows * columns, step->rounded_type,
+                                  plane_at(job->kernels, tile->out[UPDATE_VALUE], row, 0).data);
     }
 }
 
-static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int place)
+static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
+    const tensor_step *step = job->context;
+    const int64_t rows = joined_rows(job, tile);
+    for (int64_t first = 0; first < tile->place.rows; first += rows) {
+        const update_row row = row_of(job, tile, first, rows);
+        if (step->is_adamw)
+            job->kernels->adamw(&row, step->adamw);
+        else
+            job->kernels->sgd(&row, step->sgd);
+    }
+    if (step->rounded_type)
+        round_values(job, tile);
+}
+
+static void add_to_checksum(const elementwise_job *job, const elementwise_tile *tile)
+{
+    atomic_uint *const *checksum = job->context;
+    const int64_t rows = joined_rows(job, tile);
+    uint32_t sum = 0;
+    for (int64_t first = 0; first < tile->place.rows; first += rows) {
+        const update_row row = row_of(job, tile, first, rows);
+        sum += job->kernels->update_checksum(&row);
+    }
+    atomic_fetch_add(*checksum, sum);
+}
+
+/* Stands in for a step's number. An element's own data would not do: under a steady gradient, a value that once stayed
+   put would draw the same bits, and stay for ever. A wrapping sum is the same in any order. */
+static dnnb_status checksum_inputs(dnnb_stream *stream, const elementwise_job *update, uint64_t *checksum)
+{
+    atomic_uint sum = 0, *target = &sum;
+    const elementwise_job job = {.name = update->name,
+                                 .kernels = dnnb_kernels(IN_F32),
+                                 .cycles_per_element = 1,
+                                 .streams = true,
+                                 .inputs = update->inputs,
+                                 .in = update->in,
+                                 .apply = add_to_checksum,
+                                 .context = &target};
+    TRY(dnnb_run_elementwise(stream, &job));
+    *checksum = sum;
+    return DNNB_OK;
+}
+
+static bool is_stored_as_f32(const step_problem *problem, int which, int place)
+{
+    return problem->updated[which] && problem->updated[which][place].desc->type == DNNB_F32;
+}
+
+static bool keeps_subnormals(void)
+{
+    volatile float tiny = FLT_MIN;
+    tiny /= 2;
+    return tiny * 2 == FLT_MIN;
+}
+
+/* Flushing takes less than twice the least normal number from a square in each step, and so less than that over
+   1 - beta2 from the corrected square in all. It is harmless if the root of that is lost in rounding epsilon. */
+static void limit_squares(adamw_rule *rule, bool is_f32)
+{
+    rule->least_square = is_f32 ? FLT_MIN : DBL_MIN;
+    const double precision = is_f32 ? FLT_EPSILON : DBL_EPSILON;
+    if (sqrt(2 * rule->least_square / (1 - rule->beta2)) > rule->epsilon * precision)
+        rule->square_slack = 2 * rule->least_square * (keeps_subnormals() ? precision : 1);
+}
+
+static tensor_step step_at(const step_problem *problem, int place, double scale)
+{
+    const dnnb_dtype type = problem->updated[UPDATE_VALUE][place].desc->type;
+    tensor_step step = {.is_adamw = problem->is_adamw,
+                        .adamw = problem->adamw,
+                        .sgd = problem->sgd,
+                        .rounded_type = dtype_is_half(type) ? type : 0};
+    step.adamw.gradient_scale = step.sgd.gradient_scale = scale;
+    step.adamw.least_mean = step.sgd.least_velocity = is_stored_as_f32(problem, UPDATE_MEAN, place) ? FLT_MIN : DBL_MIN;
+    if (problem->is_adamw)
+        limit_squares(&step.adamw, is_stored_as_f32(problem, UPDATE_SQUARE, place) ||
+                                       is_stored_as_f32(problem, UPDATE_MAX_SQUARE, place));
+    return step;
+}
+
+static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int place, double scale)
+{
+    tensor_step step = step_at(problem, place, scale);
     dnnb_input in[UPDATED_TENSORS + 1];
     elementwise_output out[UPDATED_TENSORS + 1];
     elementwise_job job = {.name = problem->is_adamw ? "adamw" : "sgd",
                            .cycles_per_element = 2,
+                           .needs_indices = step.rounded_type != 0,
                            .streams = true,
                            .in = in,
                            .out = out,
                            .apply = apply,
-                           .context = problem};
+                           .context = &step};
     for (int i = 0; i < UPDATED_TENSORS && problem->updated[i]; i++) {
         in[job.inputs++] = as_input(problem->updated[i][place]);
         out[job.outputs++] = (elementwise_output){problem->updated[i][place], .alpha = 1};
@@ -46,10 +166,17 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
     if (problem->copies && problem->copies[place].desc)
         out[job.outputs++] = (elementwise_output){problem->copies[place], .alpha = 1};
 
-    bool needs_f64 = problem->needs_f64;
+    bool needs_f64 = problem->needs_f64 || !fits_f32(scale);
     for (int i = 0; i < job.inputs; i++)
         needs_f64 |= in[i].desc->type == DNNB_F64;
     job.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
+
+    if (step.rounded_type) {
+        uint64_t number = (uint64_t)problem->step;
+        if (number == 0)
+            TRY(checksum_inputs(stream, &job, &number));
+        step.key = dnnb_derived_key((random_key){problem->key.seed, problem->key.offset + (uint64_t)place}, number);
+    }
     return dnnb_run_elementwise(stream, &job);
 }
 
@@ -71,15 +198,13 @@ dnnb_status dnnb_run_step(dnnb_stream *stream, const step_problem *problem)
 {
     double scale = problem->gradient_scale;
     if (problem->max_norm > 0 && problem->count > 0) {
-        double norm = 0;
-        TRY(dnnb_measure_norm(stream, problem->count, problem->gradients, &norm));
+        double norm = problem->gradient_norm;
+        if (norm == 0)
+            TRY(dnnb_measure_norm(stream, problem->count, problem->gradients, &norm));
         const double share = problem->max_norm / (fabs(scale) * norm + NORM_EPSILON);
         scale *= share >= 1 ? 1 : share; /* which keeps NaN */
     }
-    step_problem scaled = *problem;
-    scaled.adamw.gradient_scale = scaled.sgd.gradient_scale = scale;
-    scaled.needs_f64 |= !fits_f32(scale);
     for (int place = 0; place < problem->count; place++)
-        TRY(update(stream, &scaled, place));
+        TRY(update(stream, problem, place, scale));
     return DNNB_OK;
 }
