@@ -68,7 +68,7 @@ def test_half_parameters_keep_wide_state_through_a_state_dict():
     value.grad = torch.tensor([0, 1e-4], dtype=torch.float16)
     optimizer, restored = (optim.AdamW([value], lr=0.1, weight_decay=0.5) for _ in range(2))
     optimizer.step()
-    assert value.tolist() == pytest.approx([0.95, 0.85], abs=2**-11)
+    assert value.tolist() == pytest.approx([0.95, 0.85], abs=2**-11)  # either neighbour
     restored.load_state_dict(optimizer.state_dict())
     assert restored.state[value]["exp_avg_sq"].tolist() == pytest.approx([0, 1e-11], rel=1e-3, abs=0)
 
