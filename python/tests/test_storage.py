@@ -75,7 +75,7 @@ def test_pytorchs_operators_give_its_results(call, make, switch):
 
 @pytest.mark.parametrize("call", [X.mm, lambda x: F.linear(X, x), lambda x: torch.addmm(X, X, x)])
 def test_freed_memory_raises_pytorchs_error(call):
-    with enabled(), pytest.raises(RuntimeError, match="not allocated|storage of size 0"):
+    with enabled(), pytest.raises(RuntimeError, match=r"not allocated|storage of size 0"):
         call(freed())
 
 

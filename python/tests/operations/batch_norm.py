@@ -100,7 +100,7 @@ def test_a_convolutional_network_trains_as_it_does_on_pytorch(memory_format, rng
     in_backward = len(ours) - 2  # the gradients of ReLU6 and leaky ReLU are PyTorch's
     assert (report.dnnb.total(), report.backward.total(), report.pytorch) == (2 * len(ours), 2 * in_backward, {})
     for got, wanted in zip(actual, outcome(theirs), strict=True):
-        assert_close(got, wanted, terms=x.numel() ** 2, dtype=torch.float64)
+        assert_close(got, wanted, terms=x.numel() ** 2, dtype=torch.float64, cancelling=1)  # a bias before a norm
 
 
 def test_one_channels_last_image_has_pytorchs_strides():
