@@ -43,6 +43,7 @@ static const struct {
     {{2, 16, 1, 23, 3, 1, 10, 0}, {"patches", "fold", "patches"}},
     {{1, 16, 1, 3, 300, 1, 1, 299}, {"pieces", "patches", "pieces"}}, /* a window far larger than x */
     {{2, 32, 2, 2, 13, 2, 1, 12}, {"pieces", "pieces", "pieces"}},
+    {{2, 64, 1, 2, 5, 1, 1, 2}, {"pieces", "pieces", "pieces"}},
     {{3, 16, 1, 2, 3, 1, 1, 5}, {"pieces", "patches", "pieces"}},      /* outputs that see only padding */
     {{1, 16, 1, 5, 9, 1, 200, 1600}, {"pieces", "patches", "pieces"}}, /* x fits between two taps */
     {{1, 16, 1, 4, 900, 7, 1, 899}, {"pieces", "pieces", "pieces"}},   /* and between two windows */

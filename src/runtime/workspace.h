@@ -9,6 +9,7 @@ typedef enum {
     WORKSPACE_KERNEL,    /* the blocks of one frame, or all that one primitive needs */
     WORKSPACE_ROUTE,     /* what is staged before either side starts, such as a bias */
     WORKSPACE_METHOD,    /* what one of an operation's methods keeps between its steps, such as a convolution's slab */
+    WORKSPACE_PIECES,    /* a result that several runs of a method fill, each a piece of it */
     WORKSPACE_UNDO,      /* an output's old values, while a method runs that may have to be replaced by another */
     WORKSPACE_OPERATION, /* what an operation keeps between its steps */
     WORKSPACE_LEVELS

@@ -170,12 +170,15 @@ static dnnb_status multiply_weights(dnnb_stream *stream, const patches_run *run,
     return dnnb_run_own_product(stream, &problem, run->pass->math);
 }
 
-/* Weights are copied if the product would meet them again and again, or could not walk them in one run. */
+/* Weights are copied if the product would meet them again and again, or could not walk them in one run. A piece
+   of dw is written only once, so long runs of channels will do. */
 static bool needs_copy_of_w(const convolution_pass *pass, int64_t slabs)
 {
+    enum { MIN_RUN = 64 }; /* the least that the product writes in place */
     nest terms;
     dnnb_nest_init(&terms, ALL_TERMS, pass->w.dims, pass->w.strides);
-    return slabs > 1 || terms.depth > 1;
+    const bool writes_long_runs = pass->kind == PASS_WEIGHTS && nest_stride(&terms) == 1 && nest_run(&terms) >= MIN_RUN;
+    return slabs > 1 || (terms.depth > 1 && !writes_long_runs);
 }
 
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass)

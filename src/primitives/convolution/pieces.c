@@ -124,7 +124,7 @@ static dnnb_status run_piece(dnnb_stream *stream, const convolution_pass *given)
     for (int axis = SPACE; axis < IMAGE_AXES; axis++) {
         const range summed = outputs_that_reach(exchanged(band_along(&pass, axis)));
         if (length(summed) == 0)
-            return cuts_taps && pass.beta == 1 ? DNNB_OK : dnnb_run_empty_sums(stream, &pass);
+            return dnnb_run_empty_sums(stream, &pass);
         pass = slice_along(pass, axis, !cuts_taps, summed);
         const double share = share_inside(band_along(&pass, axis));
         if (share < worst_share) {
@@ -143,14 +143,21 @@ static dnnb_status run_piece(dnnb_stream *stream, const convolution_pass *given)
     return run_piece(stream, &second);
 }
 
-dnnb_status dnnb_convolve_in_pieces(dnnb_stream *stream, const convolution_pass *given)
+/* Each piece of a channels-first dw would write a few elements to every cache line, which took 9 times as long. */
+static dnnb_status run_through_staged_dw(dnnb_stream *stream, const convolution_pass *given)
 {
     convolution_pass pass = *given;
-    if (pass.kind == PASS_WEIGHTS && pass.beta == 0) { /* clearing dw at once is far faster than tap by tap */
-        TRY(dnnb_run_empty_sums(stream, &pass));
-        pass.beta = 1;
-    }
+    pass.w = dnnb_packed_image(NULL, pass.kernels->type, given->w.dims, CHANNELS_LAST, 0);
+    pass.beta = 0;
+    TRY(dnnb_workspace_array(stream, WORKSPACE_PIECES, image_elements(pass.w.dims), pass.kernels->bytes, &pass.w.data));
     TRY(run_piece(stream, &pass));
+    return dnnb_copy_image(stream, pass.w, given->w, given->beta);
+}
+
+dnnb_status dnnb_convolve_in_pieces(dnnb_stream *stream, const convolution_pass *pass)
+{
+    const bool stages_dw = pass->kind == PASS_WEIGHTS && !dnnb_is_channels_last(&pass->w);
+    TRY(stages_dw ? run_through_staged_dw(stream, pass) : run_piece(stream, pass));
     stream->own_kernel = "convolution_pieces";
     return DNNB_OK;
 }
