@@ -114,6 +114,54 @@ Test(pooling, large_windows_and_long_rows_on_teams_of_any_size)
     }
 }
 
+/* Walking each of these windows would take 2^37 steps or more. Every index is the middle of x, which all windows hold.
+ */
+Test(pooling, a_maximums_gradient_costs_the_same_for_any_window)
+{
+    static const int64_t windows[] = {1 << 19, 1 << 10, 1 << 7}, outputs[] = {1 << 18, 1 << 9, 1 << 6};
+    static const float one = 1;
+    for (int i = 0; i < 2 * COUNT(windows); i++) {
+        const int space = i / 2 + 1;
+        const dnnb_pooling_options options = options_for(DNNB_POOLING_MAX, windows[space - 1], 1, 0);
+        tensor_shape x = SHAPE(1, 1 + i % 2), y = x;
+        int64_t middle = 0, strides[DNNB_MAX_RANK] = {0, 1}, elements = x.dims[1];
+        for (int axis = 0; axis < space; axis++) {
+            x = shape_append(x, windows[space - 1] + outputs[space - 1] - 1);
+            y = shape_append(y, outputs[space - 1]);
+            middle = middle * x.dims[2] + x.dims[2] / 2;
+            strides[1 + space - axis] = elements;
+            elements *= x.dims[2];
+        }
+        float *dx = SCRATCH(float, elements);
+        const int64_t still[DNNB_MAX_RANK] = {0};
+        const dnnb_desc *channels_last = desc_new(DNNB_F32, x, strides);
+        CHECK_OK(dnnb_pooling_backward(stream_new(DNNB_ROUTE_AUTO, 3), &options, dnnb_in(channels_last, NULL),
+                                       dnnb_in(desc_new(DNNB_S64, y, still), &middle),
+                                       dnnb_in(desc_new(DNNB_F32, y, still), &one), dnnb_out(channels_last, dx)));
+        CHECK(dx[middle * x.dims[1]] == 1 << 18 && dx[0] == 0);
+        scratch_release();
+    }
+}
+
+/* One channel is scattered, and 64 are walked. Index 1 is between two taps, 4 past the row's last, and 15 below all. */
+Test(pooling, an_index_outside_its_window_gets_no_gradient)
+{
+    dnnb_pooling_options options = options_for(DNNB_POOLING_MAX, 2, 9, 0);
+    options.dilation[1] = 2;
+    for (int64_t channels = 1; channels <= 64; channels *= 64)
+        for (int64_t index = -1; index < 20; index++) {
+            const tensor *dx = tensor_new("dx", DNNB_F32, SHAPE(1, channels, 4, 5), PACKED);
+            const tensor *dy = tensor_fill(tensor_new("dy", DNNB_F32, SHAPE(1, channels, 1, 1), PACKED), 3);
+            const tensor *indices = tensor_fill(tensor_new("indices", DNNB_S32, dy->shape, PACKED), (double)index);
+            CHECK_OK(dnnb_pooling_backward(NULL, &options, dnnb_in(dx->desc, NULL), input_of(indices), input_of(dy),
+                                           output_of(dx)));
+            const bool is_tap = index == 0 || index == 2 || index == 5 || index == 7;
+            for (int64_t i = 0; i < dx->count; i++)
+                CHECK(tensor_get(dx, i) == (is_tap && i % 20 == index ? 3 : 0));
+            scratch_release();
+        }
+}
+
 typedef struct {
     dnnb_pooling_options options;
     tensor *x, *y;

@@ -51,6 +51,14 @@ static dnnb_status evaluate(dnnb_stream *stream, const formula *terms, elementwi
                                                            .context = terms});
 }
 
+dnnb_status dnnb_run_divide(dnnb_stream *stream, dnnb_input x, double divisor, dnnb_output y, double beta)
+{
+    static const dnnb_desc f32 = {.type = DNNB_F32, .elements = 1}, f64 = {.type = DNNB_F64, .elements = 1};
+    const float narrow = (float)divisor;
+    const dnnb_input by = (double)narrow == divisor ? dnnb_in(&f32, &narrow) : dnnb_in(&f64, &divisor);
+    return evaluate(stream, &(formula){COMBINE_DIVIDE, {x, by}}, (elementwise_output){y, 1, beta});
+}
+
 static dnnb_status run_forward(dnnb_stream *stream, const binary_problem *problem)
 {
     const dnnb_binary_options *options = &problem->options;

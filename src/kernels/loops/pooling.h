@@ -1,4 +1,5 @@
-/* Pooling and its gradients. All four steps walk a window in the same way, for a few vectors of channels at a time. */
+/* Pooling and its gradients. All four steps walk a window in the same way, for a few vectors of channels at a time. The
+   gradient of a maximum goes straight to its tap instead, where that is quicker. */
 #ifndef DNNB_KERNELS_LOOPS_POOLING_H
 #define DNNB_KERNELS_LOOPS_POOLING_H
 
@@ -79,6 +80,52 @@ INLINE void pool_vectors(const pooling_row *row, pooling_step step, pooling_wind
     }
 }
 
+/* Takes whole steps out of a distance between indices, and returns how many. f32 holds no index that needs more than
+   32 bits, and many CPUs divide those much faster. */
+INLINE int64_t take_steps(int64_t *distance, int64_t step, int64_t taps)
+{
+    if (taps == 1)
+        return 0;
+    const int64_t steps = step == 1         ? *distance
+                          : REAL_BYTES == 4 ? (uint32_t)*distance / (uint32_t)step
+                                            : *distance / step;
+    *distance -= steps * step;
+    return steps;
+}
+
+/* The gradient of a maximum without the walk: each channel's index names its tap, unless it lies outside the window.
+   Each element of x gets the same terms in the same order either way. */
+INLINE void scatter_channels(const pooling_row *row, pooling_window window, range channels)
+{
+    const real *y = (const real *)row->y.data + window.pixel * row->y.pixel_stride;
+    const real *indices = (const real *)row->indices.data + window.pixel * row->indices.pixel_stride;
+    const int64_t taps[] = {row->depth.taps, row->height.taps, window.width};
+    for (int64_t channel = channels.begin; channel < channels.end; channel++) {
+        int64_t distance = (int64_t)indices[channel] - window.index, in_x = window.in_x + channel;
+        bool is_inside = distance >= 0;
+        UNROLL
+        for (int i = 0; i < COUNT_OF(taps); i++) {
+            const int64_t tap = take_steps(&distance, row->dilation[i] * row->index_strides[i], taps[i]);
+            is_inside = is_inside && tap < taps[i];
+            in_x += is_inside ? tap * row->dilation[i] * row->x_strides[i] : 0;
+        }
+        if (is_inside && distance == 0)
+            ((real *)row->x)[in_x] += y[channel];
+    }
+}
+
+/* On Zen 5, scattering one channel takes as long as so many taps of a whole vector, or of a partial one. */
+enum { TAPS_PER_SCATTER = 7, PARTIAL_TAPS_PER_SCATTER = 2 };
+
+/* How many of a pixel's channels are quicker to walk. */
+INLINE int64_t walked_channels(const pooling_row *row, pooling_window window)
+{
+    const int64_t taps = row->depth.taps * row->height.taps * window.width, rest = row->channels % LANES;
+    if (taps > (int64_t)TAPS_PER_SCATTER * LANES)
+        return 0;
+    return taps > PARTIAL_TAPS_PER_SCATTER * rest ? row->channels - rest : row->channels;
+}
+
 INLINE pooling_window window_of(const pooling_row *row, int64_t pixel)
 {
     const pooling_span depth = row->depth, height = row->height, width = row->width[pixel];
@@ -100,13 +147,16 @@ INLINE void pool_as(pooling_step step, const pooling_row *given)
     const int64_t widest = (int64_t)POOLED_VECTORS * LANES;
     for (int64_t pixel = 0; pixel < row.pixels; pixel++) {
         const pooling_window window = window_of(&row, pixel);
+        const int64_t walked = step == POOL_MAX_GRADIENT ? walked_channels(&row, window) : row.channels;
         int64_t channel = 0;
-        for (; channel + widest <= row.channels; channel += widest)
+        for (; channel + widest <= walked; channel += widest)
             pool_vectors(&row, step, window, channel, POOLED_VECTORS, LANES);
-        for (; channel + 2L * LANES <= row.channels; channel += 2L * LANES)
+        for (; channel + 2L * LANES <= walked; channel += 2L * LANES)
             pool_vectors(&row, step, window, channel, 2, LANES);
-        for (; channel < row.channels; channel += LANES)
-            pool_vectors(&row, step, window, channel, 1, min(LANES, row.channels - channel));
+        for (; channel < walked; channel += LANES)
+            pool_vectors(&row, step, window, channel, 1, min(LANES, walked - channel));
+        if (walked < row.channels)
+            scatter_channels(&row, window, (range){walked, row.channels});
     }
 }
 

@@ -77,6 +77,9 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
 /* dnnb_copy without its checks. */
 dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta);
 
+/* y = x / divisor + beta * y. Unlike a product with the reciprocal, it is exact wherever the quotient is. */
+dnnb_status dnnb_run_divide(dnnb_stream *stream, dnnb_input x, double divisor, dnnb_output y, double beta);
+
 /* y = value + beta * y, unless y is absent. */
 dnnb_status dnnb_run_fill(dnnb_stream *stream, dnnb_output y, double value, double beta);
 

@@ -17,7 +17,9 @@ enum {
     STREAM_CHANNELS = 256,
     MAX_LEAST_BYTES = 1 << 22,
     /* Setting up a row takes about as long as pooling a few pixels. */
-    MIN_WIDTH = 64
+    MIN_WIDTH = 64,
+    /* Taking a gradient straight to its index takes about this long, whatever the window. */
+    SCATTER_CYCLES = 8
 };
 
 typedef struct {
@@ -257,6 +259,37 @@ static double global_divisor(const pooling_problem *problem)
     return problem->options.divisor ? (double)problem->options.divisor : divisor;
 }
 
+/* Room for one value for each of y's elements. */
+static dnnb_status reserve_like(dnnb_stream *stream, const dnnb_desc *y, dnnb_dtype type, dnnb_desc *packed,
+                                void **data)
+{
+    TRY(dnnb_desc_init(packed, type, y->rank, y->dims, NULL));
+    return dnnb_workspace(stream, WORKSPACE_OPERATION, packed->span, data);
+}
+
+/* A sum is scaled in f64, so the rounding of the divisor's reciprocal shows only in an f64 result. */
+static dnnb_status average_all(dnnb_stream *stream, const pooling_problem *problem, double divisor)
+{
+    if (problem->y.desc->type != DNNB_F64)
+        return dnnb_run_sum(stream, problem->x, problem->y, 1 / divisor, problem->options.beta);
+    dnnb_desc packed;
+    void *sums = NULL;
+    TRY(reserve_like(stream, problem->y.desc, DNNB_F64, &packed, &sums));
+    TRY(dnnb_run_sum(stream, problem->x, dnnb_out(&packed, sums), 1, 0));
+    return dnnb_run_divide(stream, dnnb_in(&packed, sums), divisor, problem->y, problem->options.beta);
+}
+
+static dnnb_status spread_average(dnnb_stream *stream, const pooling_problem *problem, double divisor)
+{
+    const double beta = problem->options.beta_dx;
+    const bool needs_f64 = ANY_IS_F64(problem->dy.desc, problem->dx.desc) || !fits_f32(beta);
+    dnnb_desc packed;
+    void *shares = NULL;
+    TRY(reserve_like(stream, problem->dy.desc, needs_f64 ? DNNB_F64 : DNNB_F32, &packed, &shares));
+    TRY(dnnb_run_divide(stream, problem->dy, divisor, dnnb_out(&packed, shares), 0));
+    return dnnb_run_copy(stream, dnnb_in(&packed, shares), problem->dx, 1, beta);
+}
+
 static dnnb_status run_in_boxes(dnnb_stream *stream, const pooling_problem *problem)
 {
     const bool is_backward = problem->dx.desc, is_max = problem->options.mode == DNNB_POOLING_MAX;
@@ -278,8 +311,9 @@ static dnnb_status run_in_boxes(dnnb_stream *stream, const pooling_problem *prob
                              .indices = image_for(problem->indices, channels, is_channels_last),
                              .dx = image_for(as_input(problem->dx), channels, is_channels_last),
                              .beta = beta};
-    const double cycles =
-        (double)small.desc->elements * (1 + taps / (double)run.kernels->lanes) + (double)large.desc->elements / 2;
+    const double walk = taps / (double)run.kernels->lanes;
+    const double per_output = is_backward && problem->indices.desc ? fmin(walk, SCATTER_CYCLES) : walk;
+    const double cycles = (double)small.desc->elements * (1 + per_output) + (double)large.desc->elements / 2;
     const int team = dnnb_stream_team(stream, cycles);
     const box_tiling boxes = cut_boxes(&run, is_backward ? &run.dx : &run.y, is_channels_last, team);
     stream->own_kernel = is_backward ? "pooling_backward" : "pooling";
@@ -289,14 +323,12 @@ static dnnb_status run_in_boxes(dnnb_stream *stream, const pooling_problem *prob
 
 dnnb_status dnnb_run_pooling(dnnb_stream *stream, const pooling_problem *problem)
 {
-    const dnnb_pooling_options *options = &problem->options;
     const dnnb_desc *dx = problem->dx.desc;
     if ((dx ? dx : problem->y.desc)->elements == 0)
         return DNNB_OK;
     const double divisor = global_divisor(problem);
     if (divisor != 0)
-        return dx ? dnnb_run_copy(stream, problem->dy, problem->dx, 1 / divisor, options->beta_dx)
-                  : dnnb_run_sum(stream, problem->x, problem->y, 1 / divisor, options->beta);
+        return dx ? spread_average(stream, problem, divisor) : average_all(stream, problem, divisor);
     if (dx && problem->indices.desc)
         TRY(dnnb_check_pooling_indices(stream, problem->indices, position_count(&problem->shape)));
     return run_in_boxes(stream, problem);
