@@ -114,6 +114,39 @@ Test(output_kernel, holds_in_each_form_of_the_product)
     }
 }
 
+static void add_one(void *context, const dnnb_block *block)
+{
+    (void)context;
+    CHECK(block->type == DNNB_F32);
+    for (int64_t i = 0; i < block->rows; i++)
+        for (int64_t j = 0; j < block->columns; j++)
+            ((float *)block->data)[i * block->row_stride + j * block->column_stride] += 1;
+}
+
+/* In f32, this alpha would be infinite and this beta 0. The second equation sums each factor first. */
+Test(output_kernel, alpha_and_beta_may_lie_outside_the_range_of_f32)
+{
+    for (trial t = trials(8); trial_next(&t);) {
+        const int64_t side = t.seed % 2 ? 3 : 300, terms = 64;
+        const bool sums_first = t.seed / 2 % 2;
+        const tensor *a = tensor_fill(tensor_new("a", DNNB_F32, SHAPE(side, terms), PACKED), 0x1p-80);
+        const tensor *c = tensor_new("c", DNNB_F32, SHAPE(side, side), PACKED);
+        dnnb_contract_options options = DNNB_CONTRACT_OPTIONS_INIT;
+        options.alpha = 0x1p160;
+        options.output_kernel = add_one;
+        const char *equation = sums_first ? "ab,cd->ac" : "ab,cb->ac";
+        CHECK_OK(dnnb_einsum_forward(t.stream, &options, equation, input_of(a), input_of(a), output_of(c)));
+        for (int64_t i = 0; i < c->count; i++)
+            CHECK(tensor_get(c, i) == (double)(sums_first ? terms * terms : terms) + 1);
+
+        tensor *huge = tensor_fill(tensor_clone(c), 0x1p127);
+        options.alpha = 1;
+        options.beta = 0x1p-150;
+        CHECK_OK(dnnb_einsum_forward(t.stream, &options, equation, input_of(a), input_of(a), output_of(huge)));
+        CHECK(tensor_get(huge, 0) == 1 + 0x1p-23);
+    }
+}
+
 typedef struct {
     dnnb_stream *running;
     atomic_int blocks;

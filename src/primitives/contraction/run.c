@@ -76,7 +76,7 @@ static dnnb_dtype stand_in_type(const contraction *job, operand which)
     rules.b.type = job->tensors[OPERAND_B].desc->type;
     rules.c.type = job->tensors[OPERAND_C].desc->type;
     const arithmetic kind = dnnb_product_arithmetic(&rules);
-    if (kind == IN_F32)
+    if (kind == IN_F32 || (job->output_kernel && dnnb_product_is_of_f32(&rules))) /* whose type must not change */
         return DNNB_F32;
     if (kind == IN_F64 || which == OPERAND_C)
         return DNNB_F64;

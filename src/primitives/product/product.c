@@ -19,20 +19,18 @@ static bool is_f64(const view *of)
     return of->data && of->type == DNNB_F64;
 }
 
-static bool needs_f64(const product *problem)
+bool dnnb_product_is_of_f32(const product *problem)
 {
-    if (problem->a.type == DNNB_F64 || problem->b.type == DNNB_F64 || problem->c.type == DNNB_F64)
-        return true;
-    if (problem->epilogue && (is_f64(&problem->epilogue->bias) || is_f64(&problem->epilogue->z)))
-        return true;
-    /* The type that an output kernel sees depends on the tensors alone. */
-    return !problem->output_kernel && !(fits_f32(problem->alpha) && fits_f32(problem->beta));
+    if (is_integer(problem) || problem->a.type == DNNB_F64 || problem->b.type == DNNB_F64 ||
+        problem->c.type == DNNB_F64)
+        return false;
+    return !problem->epilogue || !(is_f64(&problem->epilogue->bias) || is_f64(&problem->epilogue->z));
 }
 
 arithmetic dnnb_product_arithmetic(const product *problem)
 {
     if (!is_integer(problem))
-        return needs_f64(problem) ? IN_F64 : IN_F32;
+        return dnnb_product_is_of_f32(problem) && fits_f32(problem->alpha) && fits_f32(problem->beta) ? IN_F32 : IN_F64;
     return dnnb_product_wraps(problem) ? IN_S32 : IN_S64;
 }
 

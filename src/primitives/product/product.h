@@ -67,6 +67,9 @@ static inline bool product_edits_sums(const product *problem)
     return problem->epilogue || problem->output_kernel;
 }
 
+/* Whether the tensors' types ask for f32 arithmetic. An alpha or a beta outside its range overrules them. */
+bool dnnb_product_is_of_f32(const product *problem);
+
 /* Makes the epilogue's bias contiguous and of the type that it is added in. */
 dnnb_status dnnb_stage_epilogue(dnnb_stream *stream, const product *problem);
 void dnnb_apply_epilogue(const product *problem, const dnnb_block *block);

@@ -20,28 +20,47 @@ static void edit_sums(const product_plan *plan, int64_t batch, window place, str
         problem->output_kernel(problem->output_kernel_context, &block);
 }
 
-/* Exact integer sums are scaled in f64, a few rows at a time. */
+/* The type that an output kernel sees depends on the tensors alone, even where alpha or beta makes the sums f64. */
+static bool narrows_for_kernel(const product_plan *plan)
+{
+    return plan->problem->output_kernel && plan->kernels->type == DNNB_F64 && dnnb_product_is_of_f32(plan->problem);
+}
+
+enum { PIECE_ROWS = 8, PIECE_COLUMNS = 256 };
+
+static void edit_piece(const product_plan *plan, int64_t batch, window piece, plane values)
+{
+    const kernel_table *f64 = dnnb_kernels(IN_F64);
+    const bool is_scaled = dtype_is_floating(plan->kernels->type);
+    float narrow[PIECE_ROWS * PIECE_COLUMNS];
+    const strided_block shown =
+        narrows_for_kernel(plan)
+            ? as_strided_block(dnnb_kernels(IN_F32), (plane){narrow, piece.columns}, piece.rows, piece.columns)
+            : as_strided_block(f64, values, piece.rows, piece.columns);
+    f64->store(&shown, values, is_scaled ? 1 : plan->problem->alpha, 0);
+    edit_sums(plan, batch, piece, shown);
+    if (shown.data != values.data)
+        f64->load(&shown, as_panels(f64, values));
+}
+
+/* For sums that change their type on the way, a few rows at a time. Exact integer sums are scaled here. */
 static void write_back_in_f64(const product_plan *plan, int64_t batch, matrix c, window place, strided_block sums)
 {
-    enum { ROWS = 8, COLUMNS = 256 };
     const kernel_table *f64 = dnnb_kernels(IN_F64);
     const product *problem = plan->problem;
-    double values[ROWS * COLUMNS];
-    for (int64_t row = 0; row < place.rows; row += ROWS)
-        for (int64_t column = 0; column < place.columns; column += COLUMNS) {
-            const window piece = {place.row + row, place.column + column, min(ROWS, place.rows - row),
-                                  min(COLUMNS, place.columns - column)};
+    double values[PIECE_ROWS * PIECE_COLUMNS];
+    for (int64_t row = 0; row < place.rows; row += PIECE_ROWS)
+        for (int64_t column = 0; column < place.columns; column += PIECE_COLUMNS) {
+            const window piece = {place.row + row, place.column + column, min(PIECE_ROWS, place.rows - row),
+                                  min(PIECE_COLUMNS, place.columns - column)};
             strided_block exact = sums;
             exact.data = advance(sums.data, row * sums.row_stride + column, sums.type);
             exact.rows = piece.rows;
             exact.columns = piece.columns;
             const plane converted = {values, piece.columns};
             f64->load(&exact, as_panels(f64, converted));
-            if (product_edits_sums(problem)) {
-                const strided_block scaled = as_strided_block(f64, converted, piece.rows, piece.columns);
-                f64->store(&scaled, converted, problem->alpha, 0);
-                edit_sums(plan, batch, piece, scaled);
-            }
+            if (product_edits_sums(problem))
+                edit_piece(plan, batch, piece, converted);
             dnnb_stage_out(f64, c, piece, converted, product_edits_sums(problem) ? 1 : problem->alpha, problem->beta);
         }
 }
@@ -49,7 +68,7 @@ static void write_back_in_f64(const product_plan *plan, int64_t batch, matrix c,
 void dnnb_write_back(const product_plan *plan, int64_t batch, matrix c, window place, strided_block sums)
 {
     const product *problem = plan->problem;
-    if (!dtype_is_floating(plan->kernels->type) && !dnnb_product_wraps(problem)) {
+    if ((!dtype_is_floating(plan->kernels->type) && !dnnb_product_wraps(problem)) || narrows_for_kernel(plan)) {
         write_back_in_f64(plan, batch, c, place, sums);
         return;
     }
