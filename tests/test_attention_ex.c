@@ -98,30 +98,90 @@ Test(attention_ex, what_lies_past_a_length_is_never_used)
     }
 }
 
-/* A NaN would reach the results through any tile that was computed. The keys are more than a block from those seen. */
-Test(attention_ex, tiles_that_a_window_or_a_mask_hides_are_skipped)
+/* The reference never touches a hidden pair, and check_tensor wants NaN just where it has one. */
+Test(attention_ex, nan_passes_neither_a_window_nor_a_boolean_mask)
 {
-    enum { KEYS = 1000, HIDDEN = 512 };
-    for (trial t = trials(8); trial_next(&t);) {
-        attention_case c = case_of(DNNB_F32, 30, KEYS);
-        const bool by_window = t.seed % 2;
-        c.options.causal_offset = KEYS - 30;
-        c.options.window = by_window ? 100 : 0;
-        if (!by_window)
-            c.mask = tensor_new("mask", DNNB_U8, SHAPE(KEYS), PACKED);
-        for (int64_t key = HIDDEN + 300; c.mask && key < KEYS - 50; key++)
-            tensor_set(c.mask, key, 1);
-        tensor *poisoned = tensor_clone(c.v);
-        for (int64_t i = 0; i < poisoned->count; i++)
-            if (i / 3 % KEYS < HIDDEN || (!by_window && i / 3 % KEYS >= KEYS - 50))
-                tensor_set(poisoned, i, NAN);
-        test_call call = attention_forward_call(&c);
-        call.inputs[2] = poisoned;
-        check_call(&call, t.stream);
-        call = attention_backward_call(&c);
-        call.inputs[2] = poisoned;
-        check_call(&call, t.stream);
+    for (trial t = trials_with_math(96, DNNB_MATH_BF16); trial_next(&t);) {
+        const int64_t queries = ONE_OF(int64_t, 1, 3, 40, 130), keys = ONE_OF(int64_t, 20, 140, 300);
+        attention_case c = case_of(ONE_OF(dnnb_dtype, DNNB_F32, DNNB_BF16, DNNB_F64), queries, keys);
+        c.options.causal = one_in(2);
+        c.options.causal_offset = keys - queries;
+        c.options.dropout = ONE_OF(double, 0, 0.5);
+        if (t.seed / 4 % 2) {
+            c.mask = tensor_fill_whole(tensor_new("mask", DNNB_U8, SHAPE(one_in(2) ? queries : 1, keys), PACKED), 0, 1);
+        } else {
+            c.options.window = random_int(1, 15);
+            c.mask = noise("mask", DNNB_F32, SHAPE(one_in(2) ? queries : 1, keys));
+            c.dmask = tensor_clone(c.mask);
+        }
+        c.dk = one_in(4) ? NULL : c.dk;
+        tensor *victim = (tensor *[]){c.q, c.k, c.v, c.dout}[t.seed % 4];
+        for (int i = 0; i < 4; i++)
+            tensor_set(victim, random_int(0, victim->count - 1), NAN);
+        check_both_passes(one_in(2) ? t.stream : stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 16, 64)), &c);
     }
+}
+
+/* As in a cache that was never cleared. The values are finite, but their products with dout are not. */
+Test(attention_ex, huge_values_behind_a_mask_reach_no_gradient)
+{
+    attention_case c = case_of(DNNB_F32, 30, 40);
+    c.mask = tensor_fill(tensor_new("mask", DNNB_U8, SHAPE(40), PACKED), 1);
+    tensor_set(c.mask, 0, 0);
+    tensor_fill(c.dout, 2);
+    for (int i = 0; i < 3; i++)
+        tensor_set(c.v, i, 3e38);
+    check_both_passes(stream_new(DNNB_ROUTE_AUTO, 1), &c);
+    scratch_release();
+}
+
+/* One value in every place. */
+static dnnb_input everywhere(const float *value, tensor_shape shape)
+{
+    return dnnb_in(desc_new(DNNB_F32, shape, INTS(0, 0)), value);
+}
+
+/* A walk over all the blocks of keys would take hours. */
+Test(attention_ex, a_window_costs_nothing_for_the_keys_behind_it)
+{
+    enum { QUERIES = 100 };
+    static const float zero = 0, one = 1;
+    const int64_t keys = INT64_C(1) << 46;
+    dnnb_attention_options options = DNNB_ATTENTION_OPTIONS_INIT;
+    options.causal = 1;
+    options.causal_offset = keys / 2;
+    options.window = 8;
+    const dnnb_input q = everywhere(&zero, SHAPE(QUERIES, 1)), k = everywhere(&one, SHAPE(keys, 1));
+    const tensor *out = noise("out", DNNB_F32, SHAPE(QUERIES, 1)), *dq = tensor_clone(out);
+    const tensor *lse = noise("lse", DNNB_F32, SHAPE(QUERIES));
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 64);
+    CHECK_OK(dnnb_attention_forward(stream, &options, q, k, k, DNNB_NO_INPUT, output_of(out), output_of(lse)));
+    CHECK(ran_kernel(stream, "attention"));
+    CHECK_OK(dnnb_attention_backward(stream, &options, q, k, k, DNNB_NO_INPUT, input_of(out), input_of(lse),
+                                     input_of(out), output_of(dq), DNNB_NO_OUTPUT, DNNB_NO_OUTPUT));
+    for (int64_t i = 0; i < QUERIES; i++)
+        CHECK(tensor_get(out, i) == 1 && tensor_get(dq, i) == 0);
+    scratch_release();
+}
+
+/* Each block of keys has a few queries in reach. Looking up every query's row of the mask for it would take an hour. */
+Test(attention_ex, a_window_costs_nothing_for_the_queries_past_it)
+{
+    enum { QUERIES = 1 << 20, KEYS = 1 << 22 };
+    static const float one = 1;
+    const uint8_t *hidden = SCRATCH(uint8_t, QUERIES);
+    dnnb_attention_options options = DNNB_ATTENTION_OPTIONS_INIT;
+    options.causal = 1;
+    options.window = 8;
+    const dnnb_input q = everywhere(&one, SHAPE(QUERIES, 1)), k = everywhere(&one, SHAPE(KEYS, 1));
+    const dnnb_input mask = dnnb_in(desc_new(DNNB_U8, SHAPE(QUERIES, 1), NULL), hidden);
+    float *dv = SCRATCH(float, KEYS);
+    dv[0] = dv[KEYS - 1] = 1;
+    CHECK_OK(dnnb_attention_backward(stream_new(DNNB_ROUTE_AUTO, 3), &options, q, k, k, mask, q,
+                                     everywhere(&one, SHAPE(QUERIES)), q, DNNB_NO_OUTPUT, DNNB_NO_OUTPUT,
+                                     dnnb_out(desc_new(DNNB_F32, SHAPE(KEYS, 1), NULL), dv)));
+    CHECK(dv[0] == 0 && dv[KEYS - 1] == 0);
+    scratch_release();
 }
 
 Test(attention_ex, a_windows_results_do_not_depend_on_the_team)

@@ -168,6 +168,7 @@ typedef struct {
     void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
     /* Sets a row of scores to -inf where a mask, whose elements are step apart, is 0. */
     void (*hide)(const uint8_t *mask, int64_t step, int64_t count, void *scores);
+    bool (*is_finite)(plane values, int64_t rows, int64_t columns);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
     /* The same, sums included, for whole rows that are not across and have no diagonal. */

@@ -70,14 +70,22 @@ static int64_t keys_seen(const model *m, int64_t row)
     return m->of->options.causal ? (int64_t)fmax(0, fmin(last + 1, (double)keys)) : keys;
 }
 
-/* What the window and the mask add to a score. */
-static double bias_at(const model *m, int64_t row, int64_t key, int64_t mask_start)
+static double mask_at(const model *m, int64_t key, int64_t mask_start)
+{
+    return m->mask[mask_start + key * shape_step(m->of->mask->shape, 0)];
+}
+
+static bool has_boolean_mask(const model *m)
+{
+    return m->mask && m->of->mask->type == DNNB_U8;
+}
+
+/* By the window or a boolean mask. Such a pair is in no formula. */
+static bool is_hidden(const model *m, int64_t row, int64_t key, int64_t mask_start)
 {
     const dnnb_attention_options *o = &m->of->options;
-    const double mask = m->mask ? m->mask[mask_start + key * shape_step(m->of->mask->shape, 0)] : 0;
-    if (o->window && (double)(key - row % m->queries) <= (double)o->causal_offset - (double)o->window)
-        return -INFINITY;
-    return m->mask && m->of->mask->type == DNNB_U8 ? (mask != 0 ? 0 : -INFINITY) : mask;
+    return (o->window && (double)(key - row % m->queries) <= (double)o->causal_offset - (double)o->window) ||
+           (has_boolean_mask(m) && mask_at(m, key, mask_start) == 0);
 }
 
 static estimate dropped(const model *m, estimate weight, int64_t row, int64_t key)
@@ -91,7 +99,7 @@ static estimate dropped(const model *m, estimate weight, int64_t row, int64_t ke
 static int64_t mask_start(const model *m, int64_t row)
 {
     int64_t at = 0;
-    for (int back = 1; back < m->of->q->shape.rank; row /= from_end(m->of->q, back++))
+    for (int back = 1; m->mask && back < m->of->q->shape.rank; row /= from_end(m->of->q, back++))
         at += row % from_end(m->of->q, back) * shape_step(m->of->mask->shape, back);
     return at;
 }
@@ -110,12 +118,16 @@ static estimate dot(const model *m, const double *a, const double *b, int64_t co
 /* Fills p for the keys that the row sees, and returns its lse. */
 static estimate probabilities(const model *m, int64_t row, estimate *p)
 {
-    const int64_t seen = keys_seen(m, row), start = m->mask ? mask_start(m, row) : 0;
+    const int64_t seen = keys_seen(m, row), start = mask_start(m, row);
     const double u = roundoff(m->work);
     double peak = -DBL_MAX, sum = 0, spread = 0;
     for (int64_t j = 0; j < seen; j++) {
+        if (is_hidden(m, row, j, start)) {
+            p[j] = (estimate){-INFINITY, 0};
+            continue;
+        }
         const estimate product = dot(m, m->q + row * m->depth, m->k + (first_key(m, row) + j) * m->depth, m->depth);
-        const double s = m->scale * product.value + bias_at(m, row, j, start);
+        const double s = m->scale * product.value + (m->mask && !has_boolean_mask(m) ? mask_at(m, j, start) : 0);
         p[j] = (estimate){s, fabs(m->scale) * product.error + u * fabs(s)};
         peak = fmax(peak, s);
     }
@@ -152,9 +164,10 @@ static void reference_forward(const model *m, estimate *out, estimate *lse)
     estimate *p = SCRATCH(estimate, m->keys);
     for (int64_t row = 0; row < m->rows; row++) {
         lse[row] = probabilities(m, row, p);
-        for (int64_t j = 0, seen = keys_seen(m, row); j < seen; j++)
-            accumulate(m, out + row * m->value_depth, dropped(m, p[j], row, j),
-                       m->v + (first_key(m, row) + j) * m->value_depth, m->value_depth, seen);
+        for (int64_t j = 0, seen = keys_seen(m, row), start = mask_start(m, row); j < seen; j++)
+            if (!is_hidden(m, row, j, start))
+                accumulate(m, out + row * m->value_depth, dropped(m, p[j], row, j),
+                           m->v + (first_key(m, row) + j) * m->value_depth, m->value_depth, seen);
     }
 }
 
@@ -166,7 +179,9 @@ static void reference_backward(const model *m, estimate *dq, estimate *dk, estim
     for (int64_t row = 0; row < m->rows; row++) {
         probabilities(m, row, p);
         const estimate delta = dot(m, dout + row * width, out + row * width, width);
-        for (int64_t j = 0, seen = keys_seen(m, row); j < seen; j++) {
+        for (int64_t j = 0, seen = keys_seen(m, row), start = mask_start(m, row); j < seen; j++) {
+            if (is_hidden(m, row, j, start))
+                continue;
             const int64_t key = first_key(m, row) + j;
             const estimate dp = dropped(m, dot(m, dout + row * width, m->v + key * width, width), row, j);
             const double difference = dp.value - delta.value;
@@ -177,8 +192,7 @@ static void reference_backward(const model *m, estimate *dq, estimate *dk, estim
             accumulate(m, dk + key * depth, ds, m->q + row * depth, depth, rows_of_a_key);
             accumulate(m, dv + key * width, dropped(m, p[j], row, j), dout + row * width, width, rows_of_a_key);
             if (dmask_if_summed(m->of))
-                accumulate(m, dmask + mask_start(m, row) + j, (estimate){p[j].value * difference, error}, (double[]){1},
-                           1, m->rows);
+                accumulate(m, dmask + start + j, (estimate){p[j].value * difference, error}, (double[]){1}, 1, m->rows);
         }
     }
 }

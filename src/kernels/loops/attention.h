@@ -50,4 +50,25 @@ static void hide(const uint8_t *mask, int64_t step, int64_t count, void *scores)
             values[at] = -INFINITY;
 }
 
+/* A value times 0 is a zero or NaN, and so are the bits of several such products together. */
+static bool is_finite(plane values, int64_t rows, int64_t columns)
+{
+    if (values.stride == columns) {
+        columns *= rows;
+        rows = 1;
+    }
+    vbits even = {0}, odd = {0};
+    for (int64_t r = 0; r < rows; r++) {
+        const real *row = (const real *)values.data + r * values.stride;
+        int64_t at = 0;
+        for (; at + 2L * LANES <= columns; at += 2L * LANES) {
+            even |= (vbits)(vload(row + at) * 0);
+            odd |= (vbits)(vload(row + at + LANES) * 0);
+        }
+        for (; at < columns; at += LANES)
+            even |= (vbits)(vload_some(row + at, min(LANES, columns - at)) * 0);
+    }
+    return vreduce((vec)(even | odd), vadd) == 0;
+}
+
 #endif

@@ -2,7 +2,10 @@
    that problem's rows.
 
    The keys are taken a block at a time, packed to stay in L2. Against each block the rows go a strip at a time, so that
-   a strip's scores stay in L1 from the product that makes them to the one that uses them. */
+   a strip's scores stay in L1 from the product that makes them to the one that uses them.
+
+   Within a strip, the weight of a hidden key is a 0 in a product, which would let NaN and infinity through. So sums
+   that come out other than finite are taken again by a strict worker, which leaves out each pair that is hidden. */
 #ifndef DNNB_ATTENTION_ATTENTION_H
 #define DNNB_ATTENTION_ATTENTION_H
 
@@ -57,6 +60,18 @@ static inline int64_t visible_keys(const attention *problem, int64_t row, int64_
     return row % problem->queries + problem->diagonal - first_key;
 }
 
+static inline bool has_window(const attention *problem)
+{
+    return problem->first_key > -problem->queries;
+}
+
+/* From the first key that the rules show to the first query, to the last that they show to the last. */
+static inline range keys_in_reach_of_any(const attention *problem)
+{
+    const int64_t end = clamp(problem->queries - 1 + problem->diagonal, 0, problem->keys);
+    return (range){clamp(problem->first_key, 0, end), end};
+}
+
 /* The state of one thread. */
 enum {
     QUERIES,
@@ -85,6 +100,7 @@ typedef struct {
     char *buffers;
     int64_t head;
     int64_t queries, keys; /* that the head's sequence has */
+    bool is_strict;
 } worker;
 
 /* For a pass that makes so many products of each tile, and gives packed keys and values one l2_share-th of L2. */
@@ -105,6 +121,23 @@ range dnnb_attention_keys_seen(const worker *self, range rows, range keys);
 
 /* No row sees a key before this one. */
 int64_t dnnb_attention_first_key(const worker *self, range rows);
+
+/* The keys in reach, from the start of the block that has the first. The blocks lie on one grid whichever rows a task
+   has, so that a row's sums do not depend on the team. */
+range dnnb_attention_blocks_in_reach(const worker *self, range rows, range keys);
+
+/* Those of one query head's rows that the causal rule, the window and the sequence's length let see some of the keys.
+ */
+range dnnb_attention_rows_in_reach(const worker *self, range rows, range keys);
+
+/* The first stretch of neighbouring keys that a row sees among these, which is empty if it sees none. */
+range dnnb_attention_next_seen(const worker *self, int64_t row, range keys);
+
+/* Whether the worker is strict, and some of the keys may be hidden from some of one query head's rows. */
+bool dnnb_attention_goes_by_row(const worker *self, range rows, range keys);
+
+/* Whether some sums must be taken again by a strict worker. */
+bool dnnb_attention_may_have_leaked(const attention *problem, plane sums, int64_t rows, int64_t columns);
 
 /* Those of one query head's rows that lie within the sequence. */
 static inline range rows_in_sequence(const worker *self, range rows)
@@ -153,12 +186,14 @@ packed_factor dnnb_attention_pack(const worker *self, const microkernel *kernel,
                                   int buffer);
 packed_factor dnnb_attention_pack_transposed(const worker *self, const view *from, range keys, int buffer);
 
-/* Packs rows of k or v for dnnb_attention_weigh.
+/* Packs rows of k or v for dnnb_attention_weigh. */
+packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, range keys, int buffer);
 
-   Within a strip, the weight of a key that the causal rule hides is a 0 in a product, and would let NaN and infinity
-   through. *may_leak says whether those are present. The strips must then be single rows, and the microkernel is the
-   plain one, so that nothing hidden is touched. */
-packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, range keys, int buffer, bool *may_leak);
+/* A strict worker starts and stops at any term, so its words hold one each. */
+static inline const microkernel *kernel_for_weights(const worker *self)
+{
+    return self->is_strict ? self->problem->plain : self->problem->for_weights;
+}
 
 /* c = alpha * a * b' + beta * c */
 void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
@@ -182,8 +217,9 @@ static inline int64_t dropout_size(const attention_plan *plan)
     return plan->problem->dropout.probability > 0 ? STRIP * plan->block_keys + MAX_LANES : 0;
 }
 
-/* c += weights * b, for at most a strip of weights in the work type. */
-void dnnb_attention_weigh(const worker *self, int64_t rows, int64_t keys, int64_t depth, plane weights, packed_factor b,
+/* c += weights * b, for at most a strip of weights in the work type. For a strict worker, a strip that has hidden keys
+   is one row. */
+void dnnb_attention_weigh(const worker *self, range rows, range keys, int64_t depth, plane weights, packed_factor b,
                           plane c);
 
 /* Takes up to task_rows rows through some keys, for each row's peak score and sum of exponentials. With values, RESULTS

@@ -80,27 +80,65 @@ static plane start_sums_in_dq(const worker *self)
     return sums;
 }
 
+static plane start_dq(const backward_plan *pass, const worker *self, range rows)
+{
+    const view *dq = &self->problem->dq;
+    return dq->data && pass->form == WHOLE_HEADS_IN_DQ ? start_sums_in_dq(self) : start_sums(self, dq, rows, DQ);
+}
+
+static void start_dk_and_dv(key_block *block)
+{
+    block->dk = start_sums(&block->self, &block->self.problem->dk, block->keys, DK);
+    block->dv = start_sums(&block->self, &block->self.problem->dv, block->keys, DV);
+}
+
+/* Writes a block's dk and dv, and adds to its dq. */
+static void finish_keys(key_block block)
+{
+    const attention *problem = block.self.problem;
+    start_dk_and_dv(&block);
+    dnnb_attention_add_block(&block);
+    /* Whatever leaks into dv, from p or dout, is in ds too. */
+    const plane witness = block.dk.data ? block.dk : block.dv;
+    if (dnnb_attention_may_have_leaked(problem, witness, length(block.keys), witness.stride)) {
+        block.self.is_strict = true;
+        block.dq = (plane){0};
+        start_dk_and_dv(&block);
+        dnnb_attention_add_block(&block);
+    }
+    write_back_sums(&block.self, block.dk, &problem->dk, block.keys, problem->beta_dk);
+    write_back_sums(&block.self, block.dv, &problem->dv, block.keys, problem->beta_dv);
+}
+
+/* Keys that no row sees matter only to dk and dv, which get zeros there. */
+static void run_blocks(key_block block, range keys, bool sums_dk_and_dv)
+{
+    const int64_t block_keys = block.self.plan->block_keys;
+    if (!sums_dk_and_dv)
+        keys = dnnb_attention_blocks_in_reach(&block.self, block.rows, keys);
+    for (int64_t key = keys.begin; key < keys.end; key += block_keys) {
+        block.keys = (range){key, min(key + block_keys, keys.end)};
+        if (sums_dk_and_dv)
+            finish_keys(block);
+        else
+            dnnb_attention_add_block(&block);
+    }
+}
+
 static void run_part(const backward_plan *pass, worker self, head_part part)
 {
     const attention *problem = self.problem;
-    key_block block = {
-        .self = self, .measures = measures_from(pass->measures, self.head * problem->rows), .rows = part.rows};
-    const bool in_dq = problem->dq.data && pass->form == WHOLE_HEADS_IN_DQ;
-    if (in_dq)
-        block.dq = start_sums_in_dq(&self);
-    else if (part.sums_dq)
-        block.dq = start_sums(&self, &problem->dq, part.rows, DQ);
-    for (int64_t key = part.keys.begin; key < part.keys.end; key += self.plan->block_keys) {
-        block.keys = (range){key, min(key + self.plan->block_keys, part.keys.end)};
-        if (part.sums_dk_and_dv) {
-            block.dk = start_sums(&self, &problem->dk, block.keys, DK);
-            block.dv = start_sums(&self, &problem->dv, block.keys, DV);
-        }
-        dnnb_attention_add_block(&block);
-        write_back_sums(&self, block.dk, &problem->dk, block.keys, problem->beta_dk);
-        write_back_sums(&self, block.dv, &problem->dv, block.keys, problem->beta_dv);
+    key_block block = {.self = self,
+                       .measures = measures_from(pass->measures, self.head * problem->rows),
+                       .rows = part.rows,
+                       .dq = part.sums_dq ? start_dq(pass, &self, part.rows) : (plane){0}};
+    run_blocks(block, part.keys, part.sums_dk_and_dv);
+    if (dnnb_attention_may_have_leaked(problem, block.dq, length(part.rows), problem->depth)) {
+        block.self.is_strict = true;
+        block.dq = start_dq(pass, &self, part.rows);
+        run_blocks(block, part.keys, false);
     }
-    if (!in_dq)
+    if (pass->form != WHOLE_HEADS_IN_DQ)
         write_back_sums(&self, block.dq, &problem->dq, part.rows, problem->beta_dq);
 }
 

@@ -11,7 +11,7 @@
 
        for each task                         a head, or some of its keys, or some of its rows     backward.c
            for each block of keys            k and v are packed; dk and dv are summed in buffers
-               for each tile of rows         q and dout are staged                                backward_tiles.c
+               for each tile that sees it    q and dout are staged                                backward_tiles.c
                    for each strip of rows    its p and ds, and its share of dq
                    for each strip of keys    its share of dk and dv, from the whole tile */
 #ifndef DNNB_ATTENTION_BACKWARD_H

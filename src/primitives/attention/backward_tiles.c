@@ -1,6 +1,4 @@
 /* The backward pass within one block of keys. backward.h has the formulas and the loops. */
-#include <math.h>
-
 #include "primitives/attention/backward.h"
 
 /* The block's k and v, in the forms that its products need. */
@@ -8,7 +6,6 @@ typedef struct {
     packed_factor k_transposed; /* for the scores */
     packed_factor v_transposed; /* for ds */
     packed_factor k;            /* for dq */
-    bool may_leak;              /* see dnnb_attention_pack_keys */
 } packed_keys;
 
 /* A tile's p or ds. */
@@ -21,7 +18,6 @@ typedef struct {
     const key_block *block;
     const packed_keys *packed;
     range rows, keys;
-    int64_t strip_size;          /* both of rows and of keys */
     const microkernel *for_keys; /* of dk and dv */
     plane q, dout;
     tile_weights p, ds;
@@ -30,19 +26,6 @@ typedef struct {
 static bool needs_ds(const key_block *block)
 {
     return block->dq.data || block->dk.data || block->dmask.data;
-}
-
-/* Whether the rows have hidden keys in this block, and a NaN or an infinity that a weight of 0 would carry to those
-   keys' gradients. One in a row of q or dout shows in that row's measures. */
-static bool rows_may_leak(const key_block *block, range rows)
-{
-    if (visible_keys(block->self.problem, rows.begin, block->keys.begin) >= length(block->keys))
-        return false;
-    const row_measures *measures = &block->measures;
-    for (int64_t r = rows.begin; r < rows.end; r++)
-        if (!(isfinite(measures->peaks[r].real + measures->deltas[r].real) && measures->sums[r].real > 0))
-            return true;
-    return false;
 }
 
 static plane strip_of(const tile_state *tile, tile_weights weights, int64_t into_tile)
@@ -66,13 +49,16 @@ static void keep_strip(const tile_state *tile, tile_weights weights, int64_t int
     kernel->pack(&by_key, TERMS_DOWN, false, as_panels(kernel->sums, to));
 }
 
-static void add_to_mask(const key_block *block, range strip, int64_t keys, plane ds)
+static void add_to_mask(const key_block *block, range strip, range keys, plane ds)
 {
     const kernel_table *kernels = block->self.problem->kernels;
     for (int64_t r = 0; r < length(strip); r++) {
-        const plane sums = plane_at(kernels, block->dmask, strip.begin - block->rows.begin + r, 0);
-        const strided_block row = as_strided_block(kernels, sums, 1, keys);
-        kernels->store(&row, plane_at(kernels, ds, r, 0), 1, 1);
+        /* The mask is not boolean, so a row sees one stretch of keys. */
+        const range seen = dnnb_attention_next_seen(&block->self, strip.begin + r, keys);
+        const int64_t skipped = seen.begin - keys.begin;
+        const plane sums = plane_at(kernels, block->dmask, strip.begin - block->rows.begin + r, skipped);
+        const strided_block row = as_strided_block(kernels, sums, 1, length(seen));
+        kernels->store(&row, plane_at(kernels, ds, r, skipped), 1, 1);
     }
 }
 
@@ -92,11 +78,11 @@ static void find_ds(const tile_state *tile, range strip, range seen, const row_t
     kernels->softmax_gradient(&dp_to_ds, &(softmax_rule){.scale = block->dmask.data ? 1 : problem->scale},
                               block->measures.deltas + strip.begin);
     if (block->dmask.data)
-        add_to_mask(block, strip, length(seen), ds);
+        add_to_mask(block, strip, seen, ds);
     if (block->dk.data)
         keep_strip(tile, tile->ds, into_tile, rows, p->terms);
     if (block->dq.data)
-        dnnb_attention_weigh(&block->self, rows, length(seen), problem->depth, ds, tile->packed->k,
+        dnnb_attention_weigh(&block->self, strip, seen, problem->depth, ds, tile->packed->k,
                              plane_at(kernels, block->dq, strip.begin - block->rows.begin, 0));
 }
 
@@ -112,7 +98,7 @@ static void run_strip(const tile_state *tile, range strip)
     const int64_t into_tile = strip.begin - tile->rows.begin;
     const row_measures measures = measures_from(block->measures, strip.begin);
     /* A strip of keys that starts on the diagonal reads this far past it, and must find zeros. */
-    const int64_t filled = min(round_up(length(seen), tile->strip_size), length(tile->keys));
+    const int64_t filled = min(round_up(length(seen), STRIP), length(tile->keys));
     const row_tile p = tile_in_place(strip_of(tile, tile->p, into_tile), length(strip), filled,
                                      visible_keys(problem, strip.begin, seen.begin));
 
@@ -139,25 +125,39 @@ static panels second_factor(const tile_state *tile, const view *input, plane pac
     return dnnb_attention_pack(self, tile->for_keys, input, tile->rows, SECOND_FACTOR).words;
 }
 
-/* sums += weights' * factor, each strip of keys from the word with the first row that sees it. */
-static void add_to_keys(const tile_state *tile, tile_weights weights, panels factor, int64_t columns, plane sums)
+/* sums += weights' * factor for some of the tile's keys, from a word of rows on. */
+static void add_to_some_keys(const tile_state *tile, tile_weights weights, range keys, int64_t first_word,
+                             panels factor, int64_t columns, plane sums)
 {
     const microkernel *kernel = tile->for_keys;
-    const kernel_table *kernels = kernel->sums;
     const plane words = kernel->pack ? weights.rounded : weights.exact;
-    const int64_t diagonal = visible_keys(tile->block->self.problem, tile->rows.begin, tile->keys.begin);
-    for (int64_t key = 0; key < length(tile->keys); key += tile->strip_size) {
-        const int64_t first_word = max(key + 1 - diagonal, 0) / kernel->terms_per_word;
-        kernel->multiply(&(block_product){.m = min(tile->strip_size, length(tile->keys) - key),
-                                          .n = columns,
-                                          .k = words_for(kernel, length(tile->rows)) - first_word,
-                                          .a = plane_at(kernels, words, first_word, key).data,
-                                          .a_row_stride = 1,
-                                          .a_column_stride = words.stride,
-                                          .b = packed_from(kernel, factor, TERMS_DOWN, 0, first_word),
-                                          .c = plane_at(kernels, sums, key, 0),
-                                          .alpha = 1,
-                                          .beta = 1});
+    const int64_t skipped = keys.begin - tile->keys.begin;
+    kernel->multiply(&(block_product){.m = length(keys),
+                                      .n = columns,
+                                      .k = words_for(kernel, length(tile->rows)) - first_word,
+                                      .a = plane_at(kernel->sums, words, first_word, skipped).data,
+                                      .a_row_stride = 1,
+                                      .a_column_stride = words.stride,
+                                      .b = packed_from(kernel, factor, TERMS_DOWN, 0, first_word),
+                                      .c = plane_at(kernel->sums, sums, skipped, 0),
+                                      .alpha = 1,
+                                      .beta = 1});
+}
+
+/* The same for all its keys, each strip of them from the word with the first row that sees it. */
+static void add_to_keys(const tile_state *tile, tile_weights weights, panels factor, int64_t columns, plane sums)
+{
+    const worker *self = &tile->block->self;
+    const int64_t row = tile->rows.begin, end = tile->keys.end;
+    if (self->is_strict && length(tile->rows) == 1) {
+        for (range seen = dnnb_attention_next_seen(self, row, tile->keys); length(seen) > 0;
+             seen = dnnb_attention_next_seen(self, row, (range){seen.end, end}))
+            add_to_some_keys(tile, weights, seen, 0, factor, columns, sums);
+        return;
+    }
+    for (int64_t key = tile->keys.begin; key < end; key += STRIP) {
+        const int64_t first_word = max(1 - visible_keys(self->problem, row, key), 0) / tile->for_keys->terms_per_word;
+        add_to_some_keys(tile, weights, (range){key, min(key + STRIP, end)}, first_word, factor, columns, sums);
     }
 }
 
@@ -169,42 +169,67 @@ static void run_tile(const key_block *block, const packed_keys *packed, range ro
     const range keys = dnnb_attention_keys_seen(self, rows, block->keys);
     if (length(keys) == 0)
         return;
-    const bool may_leak = packed->may_leak || rows_may_leak(block, rows);
     const tile_state tile = {
         .block = block,
         .packed = packed,
         .rows = rows,
         .keys = keys,
-        .strip_size = may_leak ? 1 : STRIP,
-        .for_keys = may_leak ? problem->plain : problem->for_weights,
+        .for_keys = kernel_for_weights(self),
         .q = dnnb_attention_pack_rows(self, &problem->q, rows, buffer_of(self, QUERIES, plan->depth_stride)),
         .dout = dnnb_attention_pack_rows(self, &problem->dout, rows, buffer_of(self, DOUT, plan->value_stride)),
         .p = {buffer_of(self, SCORES, plan->score_stride), buffer_of(self, ROUNDED_P, plan->score_stride)},
         .ds = {buffer_of(self, SCORE_GRADIENTS, plan->score_stride), buffer_of(self, ROUNDED_DS, plan->score_stride)}};
-    for (int64_t row = rows.begin; row < rows.end; row += tile.strip_size)
-        run_strip(&tile, (range){row, min(row + tile.strip_size, rows.end)});
+    for (int64_t row = rows.begin; row < rows.end; row += STRIP)
+        run_strip(&tile, (range){row, min(row + STRIP, rows.end)});
     if (block->dv.data)
         add_to_keys(&tile, tile.p, second_factor(&tile, &problem->dout, tile.dout), problem->value_depth, block->dv);
     if (block->dk.data)
         add_to_keys(&tile, tile.ds, second_factor(&tile, &problem->q, tile.q), problem->depth, block->dk);
 }
 
+/* The block's rows from this one to the end of its query head. */
+static range rest_of_query_head(const key_block *block, int64_t row)
+{
+    return rows_from(block->self.problem, row, length(block->rows), block->rows.end);
+}
+
+/* The block's keys up to the last that any of its rows sees. */
+static range keys_to_pack(const key_block *block)
+{
+    range keys = {block->keys.begin, block->keys.begin};
+    for (range rows = {0, block->rows.begin}; rows.end < block->rows.end && keys.end < block->keys.end;) {
+        rows = rest_of_query_head(block, rows.end);
+        const range in_reach = dnnb_attention_rows_in_reach(&block->self, rows, block->keys);
+        if (length(in_reach) > 0)
+            keys.end = max(keys.end, dnnb_attention_keys_seen(&block->self, in_reach, block->keys).end);
+    }
+    return keys;
+}
+
+static void run_tiles(const key_block *block, const packed_keys *packed, range rows)
+{
+    for (int64_t first = rows.begin; first < rows.end; first += TILE_ROWS) {
+        const range tile = {first, min(first + TILE_ROWS, rows.end)};
+        const int64_t height = dnnb_attention_goes_by_row(&block->self, tile, block->keys) ? 1 : length(tile);
+        for (int64_t row = tile.begin; row < tile.end; row += height)
+            run_tile(block, packed, (range){row, row + height});
+    }
+}
+
 void dnnb_attention_add_block(const key_block *block)
 {
     const worker *self = &block->self;
     const attention *problem = self->problem;
-    const range keys = length(block->rows) > 0 ? dnnb_attention_keys_seen(self, block->rows, block->keys) : (range){0};
+    const range keys = keys_to_pack(block);
     if (length(keys) == 0)
         return;
     packed_keys packed = {.k_transposed = dnnb_attention_pack_transposed(self, &problem->k, keys, KEYS_TRANSPOSED)};
     if (needs_ds(block))
         packed.v_transposed = dnnb_attention_pack_transposed(self, &problem->v, keys, VALUES);
     if (block->dq.data)
-        packed.k = dnnb_attention_pack_keys(self, &problem->k, keys, KEYS, &packed.may_leak);
-    int64_t row = block->rows.begin;
-    while (row < block->rows.end) {
-        const range rows = rows_from(problem, row, TILE_ROWS, block->rows.end);
-        run_tile(block, &packed, rows_in_sequence(self, rows));
-        row = rows.end;
+        packed.k = dnnb_attention_pack_keys(self, &problem->k, keys, KEYS);
+    for (range rows = {0, block->rows.begin}; rows.end < block->rows.end;) {
+        rows = rest_of_query_head(block, rows.end);
+        run_tiles(block, &packed, dnnb_attention_rows_in_reach(self, rows, keys));
     }
 }

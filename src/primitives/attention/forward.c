@@ -12,40 +12,47 @@ typedef struct {
     row_total *peaks, *sums;
 } progress;
 
-static void attend_block(const worker *self, const progress *task, range keys)
+static void attend_strip(const worker *self, const progress *task, range strip, range keys, packed_factor k,
+                         packed_factor v)
 {
     const attention *problem = self->problem;
     const kernel_table *kernels = problem->kernels;
-    const int64_t columns = problem->value_depth;
+    const range seen = dnnb_attention_keys_seen(self, strip, keys);
+    if (length(seen) == 0)
+        return;
+    const int64_t at = strip.begin - task->rows.begin, rows = length(strip), columns = problem->value_depth;
     const plane scores = buffer_of(self, SCORES, self->plan->score_stride);
+    dnnb_attention_scores(self, strip, seen, plane_at(kernels, task->q, at, 0), k, scores);
+    const row_tile weights = tile_in_place(scores, rows, length(seen), visible_keys(problem, strip.begin, keys.begin));
+    if (!task->results.data) {
+        kernels->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
+        return;
+    }
+    const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
+    kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
+    if (problem->dropout.probability > 0)
+        drop_weights(problem, weights, dnnb_attention_dropout_factors(self, strip, seen));
+    dnnb_attention_weigh(self, strip, seen, columns, scores, v, results.out);
+}
+
+static void attend_block(const worker *self, const progress *task, range keys)
+{
+    const attention *problem = self->problem;
     const packed_factor k = dnnb_attention_pack_transposed(self, &problem->k, keys, KEYS_TRANSPOSED);
-    packed_factor v = {0};
-    bool may_leak = false;
-    if (task->results.data)
-        v = dnnb_attention_pack_keys(self, &problem->v, keys, VALUES, &may_leak);
-    const int64_t height = may_leak ? 1 : STRIP;
+    const packed_factor v =
+        task->results.data ? dnnb_attention_pack_keys(self, &problem->v, keys, VALUES) : (packed_factor){0};
 
     for (range strip = {0, task->rows.begin}; strip.end < task->rows.end;) {
-        strip = rows_from(problem, strip.end, height, task->rows.end);
-        const range real = rows_in_sequence(self, strip), seen = dnnb_attention_keys_seen(self, real, keys);
-        const int64_t at = strip.begin - task->rows.begin, rows = length(real), terms = length(seen);
-        if (terms == 0)
-            continue;
-        dnnb_attention_scores(self, real, seen, plane_at(kernels, task->q, at, 0), k, scores);
-        const row_tile weights = tile_in_place(scores, rows, terms, visible_keys(problem, strip.begin, keys.begin));
-        if (!task->results.data) {
-            kernels->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
-            continue;
-        }
-        const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
-        kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
-        if (problem->dropout.probability > 0)
-            drop_weights(problem, weights, dnnb_attention_dropout_factors(self, real, seen));
-        dnnb_attention_weigh(self, rows, terms, columns, scores, v, results.out);
+        strip = rows_from(problem, strip.end, STRIP, task->rows.end);
+        const range real = rows_in_sequence(self, strip);
+        const int64_t height = dnnb_attention_goes_by_row(self, real, keys) ? 1 : length(real);
+        for (int64_t row = real.begin; row < real.end; row += height)
+            attend_strip(self, task, (range){row, row + height}, keys, k, v);
     }
 }
 
-void dnnb_attend(const worker *self, range rows, range keys, bool with_values, row_total *peaks, row_total *sums)
+static void attend_blocks(const worker *self, range rows, range keys, bool with_values, row_total *peaks,
+                          row_total *sums)
 {
     const attention *problem = self->problem;
     const attention_plan *plan = self->plan;
@@ -59,14 +66,24 @@ void dnnb_attend(const worker *self, range rows, range keys, bool with_values, r
         task.results = buffer_of(self, RESULTS, plan->value_stride);
         memset(task.results.data, 0, (size_t)(length(rows) * plan->value_stride * problem->kernels->bytes));
     }
-    const int64_t end = dnnb_attention_keys_in_reach(self, rows, keys).end;
-    /* The blocks lie on one grid whichever rows a task has, so that a row's sums do not depend on the team. */
-    const int64_t first = dnnb_attention_first_key(self, rows) / plan->block_keys * plan->block_keys;
-    for (int64_t key = max(keys.begin, first); key < end; key += plan->block_keys) {
-        const range seen = dnnb_attention_keys_seen(self, rows, (range){key, min(key + plan->block_keys, end)});
+    const range blocks = dnnb_attention_blocks_in_reach(self, rows, keys);
+    for (int64_t key = blocks.begin; key < blocks.end; key += plan->block_keys) {
+        const range seen = dnnb_attention_keys_seen(self, rows, (range){key, min(key + plan->block_keys, blocks.end)});
         if (length(seen) > 0)
             attend_block(self, &task, seen);
     }
+}
+
+void dnnb_attend(const worker *self, range rows, range keys, bool with_values, row_total *peaks, row_total *sums)
+{
+    attend_blocks(self, rows, keys, with_values, peaks, sums);
+    const plane results = buffer_of(self, RESULTS, self->plan->value_stride);
+    if (!with_values ||
+        !dnnb_attention_may_have_leaked(self->problem, results, length(rows), self->problem->value_depth))
+        return;
+    worker strict = *self;
+    strict.is_strict = true;
+    attend_blocks(&strict, rows, keys, true, peaks, sums);
 }
 
 void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, const row_total *sums)
@@ -106,9 +123,8 @@ static int64_t key_parts(const attention_plan *plan)
     const attention *problem = plan->problem;
     if (row_tasks(plan) >= plan->team)
         return 1;
-    const int64_t most_seen = clamp(problem->queries - 1 + problem->diagonal, 0, problem->keys);
     const int64_t wanted = ceil_div((int64_t)plan->team * TASKS_PER_THREAD, row_tasks(plan));
-    return clamp(ceil_div(most_seen, plan->block_keys), 1, wanted);
+    return clamp(ceil_div(length(keys_in_reach_of_any(problem)), plan->block_keys), 1, wanted);
 }
 
 dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *problem)

@@ -1,6 +1,4 @@
 /* The products of both passes, and the packing of their factors. */
-#include <math.h>
-
 #include "primitives/attention/attention.h"
 
 plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows, plane to)
@@ -49,42 +47,11 @@ packed_factor dnnb_attention_pack_transposed(const worker *self, const view *fro
     return pack_panels(self, self->problem->for_inputs, view_matrix(from, self->head), whole_rows(from, keys), buffer);
 }
 
-/* A row of zeros times the factor is NaN in each column that has a NaN or an infinity. */
-static bool is_finite(packed_factor factor, int64_t terms, int64_t columns)
+packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, range keys, int buffer)
 {
-    enum { PIECE = 64 }; /* a whole number of panels */
-    static const _Alignas(double) char zero[sizeof(double)];
-    const microkernel *kernel = factor.kernel;
-    union {
-        float f32[PIECE];
-        double f64[PIECE];
-    } sums;
-    for (int64_t column = 0; column < columns; column += PIECE) {
-        const int64_t count = min(PIECE, columns - column);
-        kernel->multiply(&(block_product){.m = 1,
-                                          .n = count,
-                                          .k = words_for(kernel, terms),
-                                          .a = zero,
-                                          .b = packed_from(kernel, factor.words, TERMS_DOWN, column, 0),
-                                          .c = {&sums, 0},
-                                          .alpha = 1});
-        for (int64_t i = 0; i < count; i++)
-            if (isnan(work_value(kernel->sums, &sums, i)))
-                return false;
-    }
-    return true;
-}
-
-packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, range keys, int buffer, bool *may_leak)
-{
-    const attention *problem = self->problem;
-    *may_leak = false;
-    if (problem->rows <= MAX_ROWS_FOR_NARROW_B && keys.end <= problem->diagonal)
+    if (self->problem->rows <= MAX_ROWS_FOR_NARROW_B && !self->is_strict)
         return unpacked(self, from, keys, true, buffer);
-    const packed_factor packed = dnnb_attention_pack(self, problem->for_weights, from, keys, buffer);
-    *may_leak = keys.end > problem->diagonal && !is_finite(packed, length(keys), from->columns.size);
-    return *may_leak && packed.kernel != problem->plain ? dnnb_attention_pack(self, problem->plain, from, keys, buffer)
-                                                        : packed;
+    return dnnb_attention_pack(self, kernel_for_weights(self), from, keys, buffer);
 }
 
 void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
@@ -141,8 +108,8 @@ plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys)
     return factors;
 }
 
-void dnnb_attention_weigh(const worker *self, int64_t rows, int64_t keys, int64_t depth, plane weights, packed_factor b,
-                          plane c)
+static void weigh_all(const worker *self, int64_t rows, int64_t keys, int64_t depth, plane weights, packed_factor b,
+                      plane c)
 {
     const microkernel *kernel = b.kernel;
     if (kernel->pack) {
@@ -161,4 +128,20 @@ void dnnb_attention_weigh(const worker *self, int64_t rows, int64_t keys, int64_
                                       .c = c,
                                       .alpha = 1,
                                       .beta = 1});
+}
+
+void dnnb_attention_weigh(const worker *self, range rows, range keys, int64_t depth, plane weights, packed_factor b,
+                          plane c)
+{
+    if (!self->is_strict || length(rows) > 1) {
+        weigh_all(self, length(rows), length(keys), depth, weights, b, c);
+        return;
+    }
+    for (range seen = dnnb_attention_next_seen(self, rows.begin, keys); length(seen) > 0;
+         seen = dnnb_attention_next_seen(self, rows.begin, (range){seen.end, keys.end})) {
+        const int64_t skipped = seen.begin - keys.begin;
+        packed_factor rest = b;
+        rest.words = packed_from(b.kernel, b.words, TERMS_DOWN, 0, skipped);
+        weigh_all(self, 1, length(seen), depth, plane_at(b.kernel->sums, weights, 0, skipped), rest, c);
+    }
 }

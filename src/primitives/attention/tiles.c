@@ -10,13 +10,14 @@ void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, in
     const kernel_table *kernels = problem->kernels;
     const int64_t both_depths = problem->depth + problem->value_depth, width = kernels->nr;
     /* Reading a key costs about as much as a few rows of arithmetic, and an exponential as much as a few terms. */
-    const double terms = (double)problem->heads * (double)(problem->rows + FEW_ROWS) * (double)(problem->keys + 1);
+    const int64_t span = has_window(problem) ? problem->diagonal - problem->first_key : problem->keys;
+    const int64_t keys = clamp(span + MAX_BLOCK_KEYS, 0, problem->keys);
+    const double terms = (double)problem->heads * (double)(problem->rows + FEW_ROWS) * (double)(keys + 1);
     const double cycles = terms * products * (double)(both_depths + STRIP) / (double)(4 * kernels->lanes);
     const int team = dnnb_stream_team(stream, cycles);
 
     /* Up to a block of the keys behind a window is computed and then hidden. */
-    const int64_t half_a_window =
-        problem->first_key > -problem->queries ? (problem->diagonal - problem->first_key) / 2 : MAX_BLOCK_KEYS;
+    const int64_t half_a_window = has_window(problem) ? span / 2 : MAX_BLOCK_KEYS;
     const int64_t fitting = dnnb_cpu()->l2_bytes / l2_share / (max(both_depths, 1) * kernels->bytes);
     const int64_t block_keys = clamp(min(fitting, half_a_window) / width * width, width, MAX_BLOCK_KEYS);
     const int64_t pieces = team == 1 ? 1 : ceil_div((int64_t)team * TASKS_PER_THREAD, problem->heads);

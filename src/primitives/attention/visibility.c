@@ -1,5 +1,6 @@
 /* Which keys a query sees. The causal rule and the lengths cut a range of keys short exactly. The window and a boolean
-   mask only trim it to the tiles that are not wholly hidden, and within those they set scores to -inf. */
+   mask only trim it to the tiles that are not wholly hidden, and within those they set scores to -inf. A strict worker
+   goes through such a tile row by row, and takes each stretch of keys that the row sees. */
 #include <string.h>
 
 #include "primitives/attention/attention.h"
@@ -40,6 +41,21 @@ range dnnb_attention_keys_in_reach(const worker *self, range rows, range keys)
     return (range){keys.begin, clamp(end, keys.begin, keys.end)};
 }
 
+range dnnb_attention_blocks_in_reach(const worker *self, range rows, range keys)
+{
+    const int64_t block_keys = self->plan->block_keys, end = dnnb_attention_keys_in_reach(self, rows, keys).end;
+    return (range){clamp(dnnb_attention_first_key(self, rows) / block_keys * block_keys, keys.begin, end), end};
+}
+
+range dnnb_attention_rows_in_reach(const worker *self, range rows, range keys)
+{
+    const attention *problem = self->problem;
+    const int64_t first_row = rows.begin - rows.begin % problem->queries;
+    const int64_t first = clamp(keys.begin + 1 - problem->diagonal, 0, self->queries);
+    const int64_t end = clamp(keys.end - problem->first_key, first, self->queries);
+    return (range){clamp(first_row + first, rows.begin, rows.end), clamp(first_row + end, rows.begin, rows.end)};
+}
+
 static bool has_boolean_mask(const attention *problem)
 {
     return problem->mask.data && problem->mask.type == DNNB_U8;
@@ -75,6 +91,38 @@ range dnnb_attention_keys_seen(const worker *self, range rows, range keys)
         scanned = row;
     }
     return seen;
+}
+
+range dnnb_attention_next_seen(const worker *self, int64_t row, range keys)
+{
+    const range rows = {row, row + 1};
+    const int64_t end = dnnb_attention_keys_in_reach(self, rows, keys).end;
+    range seen = {clamp(dnnb_attention_first_key(self, rows), keys.begin, end), end};
+    if (!has_boolean_mask(self->problem))
+        return seen;
+    const matrix mask = view_matrix(&self->problem->mask, self->head);
+    const uint8_t *shown = matrix_at(mask, row, 0);
+    const int64_t step = nest_stride(mask.columns);
+    while (seen.begin < end && shown[seen.begin * step] == 0)
+        seen.begin++;
+    seen.end = seen.begin;
+    while (seen.end < end && shown[seen.end * step] != 0)
+        seen.end++;
+    return seen;
+}
+
+bool dnnb_attention_goes_by_row(const worker *self, range rows, range keys)
+{
+    for (int64_t row = rows.begin; self->is_strict && row < rows.end; row++)
+        if (length(dnnb_attention_next_seen(self, row, keys)) < length(keys))
+            return true;
+    return false;
+}
+
+bool dnnb_attention_may_have_leaked(const attention *problem, plane sums, int64_t rows, int64_t columns)
+{
+    const bool hides_keys = has_boolean_mask(problem) || problem->diagonal < problem->keys || has_window(problem);
+    return hides_keys && sums.data && !problem->kernels->is_finite(sums, rows, columns);
 }
 
 void dnnb_attention_hide(const worker *self, range rows, range keys, plane scores)
