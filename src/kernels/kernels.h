@@ -108,20 +108,17 @@ typedef struct {
 /* No vector has more lanes. */
 enum { MAX_LANES = 16 };
 
-/* Sums over a row, where d is in[0] minus the row's centre. The last two need a g. */
+/* Sums over a row, where d is scale * (in[0] - the row's centre). The last two need a g. */
 enum { SUM_OF_D, SUM_OF_D_SQUARED, SUM_OF_G, SUM_OF_G_TIMES_D, MOMENT_SUMS };
 
 typedef enum {
     MOMENTS_PLAIN,
-    MOMENTS_SHRUNK,         /* d is multiplied by MOMENT_SHRINK, so that its squares fit in f32 */
     MOMENTS_WITH_PARAMETER, /* g = in[1], which is a parameter */
     MOMENTS_WITH_GRADIENT,  /* g = in[1] */
     MOMENTS_WITH_BOTH,      /* g = in[1] * in[2], of which the second is a parameter */
     MOMENTS_THROUGH_RELU,   /* g = in[1] * relu'(in[2]) */
     MOMENTS_THROUGH_RELU6
 } moments_kind;
-
-#define MOMENT_SHRINK 0x1p-70
 
 /* For each row, the map from x to (x - centre) * scale + shift. */
 typedef struct {
@@ -176,7 +173,8 @@ typedef struct {
 
     /* Fills out. The tile is not across, and for ACTIVATION_OF_SUM has no halves. */
     void (*activate)(const row_tile *tile, activation_rule rule, activation_form form);
-    void (*moments)(const row_tile *tile, moments_kind kind, const row_total *centres,
+    /* scale is a power of two. */
+    void (*moments)(const row_tile *tile, moments_kind kind, double scale, const row_total *centres,
                     row_total *const sums[MOMENT_SUMS]);
     /* out = factor * kept - share * in[1], or 0 in a row that is not counted. shares may be NULL. */
     void (*cross_entropy_gradient)(const row_tile *tile, const row_total *counted, const row_total *factors,

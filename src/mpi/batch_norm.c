@@ -61,8 +61,34 @@ static double *moments_of(const norm_plan *plan, dnnb_moment kind)
     return (double *)plan->moments.data + kind * plan->channels;
 }
 
-/* Sums about one centre add up. The first round finds a centre so near the mean that taking the sums on to the mean
-   itself cancels nothing. */
+/* From the shared centre to the mean of this process's values. */
+static double own_offset(const norm_plan *plan, int64_t c)
+{
+    const double centre = moments_of(plan, DNNB_MOMENT_CENTRE)[c], rest = moments_of(plan, DNNB_MOMENT_REST)[c];
+    return plan->own_count ? centre - plan->means[c] + rest : 0;
+}
+
+/* Beyond this, the square of a mean's rounding error, times a count, might overflow. */
+static const double HUGE_MEAN = 1e150;
+
+/* Finds a centre so near the mean that taking the sums on to the mean itself cancels nothing. A huge one is corrected
+   in a round of its own. */
+static void share_centres(collective *call, const norm_plan *plan)
+{
+    const double *centre = moments_of(plan, DNNB_MOMENT_CENTRE), share = (double)plan->own_count / (double)plan->count;
+    for (int64_t c = 0; c < plan->channels; c++)
+        plan->means[c] = centre[c] * share;
+    dnnb_mpi_all_reduce(call, plan->axes, MPI_SUM, DNNB_F64, plan->channels, plan->means);
+
+    for (int64_t c = 0; c < plan->channels; c++)
+        if (isfinite(plan->means[c]) && fabs(plan->means[c]) > HUGE_MEAN) {
+            double correction = own_offset(plan, c) * share;
+            dnnb_mpi_all_reduce(call, plan->axes, MPI_SUM, DNNB_F64, 1, &correction);
+            plan->means[c] += correction;
+        }
+}
+
+/* Sums about one centre add up. */
 static void merge_moments(collective *call, const norm_plan *plan, dnnb_moment end)
 {
     double *centre = moments_of(plan, DNNB_MOMENT_CENTRE), *rest = moments_of(plan, DNNB_MOMENT_REST);
@@ -71,20 +97,19 @@ static void merge_moments(collective *call, const norm_plan *plan, dnnb_moment e
     if (!plan->axes || plan->count == 0)
         return;
     const double own_count = (double)plan->own_count, count = (double)plan->count;
-    for (int64_t c = 0; c < plan->channels; c++)
-        plan->means[c] = centre[c] * (own_count / count);
-    dnnb_mpi_all_reduce(call, plan->axes, MPI_SUM, DNNB_F64, plan->channels, plan->means);
+    share_centres(call, plan);
 
     for (int64_t c = 0; c < plan->channels; c++) {
-        const double offset = plan->own_count ? centre[c] - plan->means[c] + rest[c] : 0;
+        const double offset = own_offset(plan, c);
         centre[c] = plan->means[c];
-        rest[c] = offset * (own_count / count);
+        rest[c] = own_count * offset;
         squares[c] += own_count * offset * offset;
         g_times_deviations[c] += g[c] * offset;
     }
     dnnb_mpi_all_reduce(call, plan->axes, MPI_SUM, DNNB_F64, (end - DNNB_MOMENT_REST) * plan->channels, rest);
 
     for (int64_t c = 0; c < plan->channels; c++) {
+        rest[c] /= count;
         squares[c] -= count * rest[c] * rest[c];
         squares[c] = squares[c] < 0 ? 0 : squares[c];
         g_times_deviations[c] -= g[c] * rest[c];

@@ -95,7 +95,7 @@ static void conclude_moments(const row_job *job, int64_t rows, measures *whole)
 /* The sum of each row's distances from its given mean. */
 static void measure_distances(const row_job *job, const placed_tile *at, measures *out)
 {
-    job->kernels->moments(&at->tile, MOMENTS_PLAIN, out->per_row[MEAN],
+    job->kernels->moments(&at->tile, MOMENTS_PLAIN, 1, out->per_row[MEAN],
                           (row_total *[MOMENT_SUMS]){out->per_row[0], out->per_row[1]});
 }
 

@@ -254,6 +254,20 @@ static void a_large_mean_costs_batch_norm_nothing(void)
     check_shard(x, (estimate[]){{-4 * rstd / 3, error}, {-rstd / 3, error}, {5 * rstd / 3, error}});
 }
 
+/* The processes' shares of such a mean do not add up to it exactly, and the square of the difference overflows. */
+static void a_constant_channel_of_any_size_gives_zeros(void)
+{
+    enum { SAMPLES = 7, CHANNELS_TRIED = 40 };
+    tensor *whole = tensor_new("x", DNNB_F64, SHAPE(SAMPLES, CHANNELS_TRIED), PACKED);
+    for (int64_t i = 0; i < whole->count; i++)
+        tensor_set(whole, i, pow(4.1e7, (double)(i % CHANNELS_TRIED)));
+    const sharded x = shard_of(line, whole, sharding_new(whole->shape, SPLITS(0, WHOLE), NULL), PACKED);
+    const dnnb_mpi_output none = DNNB_MPI_NO_OUTPUT;
+    CHECK_OK(dnnb_mpi_batch_norm_forward(line, NULL, NULL, in(x), DNNB_MPI_NO_INPUT, DNNB_MPI_NO_INPUT,
+                                         DNNB_MPI_NO_INPUT, out(x), none, none, none, none));
+    check_shard(x, SCRATCH(estimate, whole->count));
+}
+
 void test_layers(void)
 {
     a_halo_comes_from_every_other_process();
@@ -261,6 +275,7 @@ void test_layers(void)
     the_logits_never_travel();
     a_smoothed_loss_over_no_weight_is_infinite();
     a_large_mean_costs_batch_norm_nothing();
+    a_constant_channel_of_any_size_gives_zeros();
     for (int i = 0; i < COUNT(layers); i++) {
         random_calls(&layers[i], SMALL_CALL, 100);
         random_calls(&layers[i], LARGE_CALL, 4);

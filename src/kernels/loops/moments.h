@@ -8,14 +8,14 @@
 /* The constants of the terms. Both rectifiers are MOMENTS_THROUGH_RELU here, so that they share their loops. */
 typedef struct {
     moments_kind kind;
-    real slope_above_six;
+    real scale, slope_above_six;
 } moments_rule;
 
 INLINE vec distance_term(const vec *in, const vec *row, const void *constants)
 {
     const moments_rule *rule = constants;
-    const vec x = in[0], centre = row[0];
-    return rule->kind == MOMENTS_SHRUNK ? (x - centre) * (real)MOMENT_SHRINK : x - centre;
+    const vec x = in[0], shift = row[0];
+    return vfma(x, vsplat(rule->scale), shift);
 }
 
 INLINE void other_moment_terms(const vec *in, const vec *row, const void *constants, vec *terms)
@@ -23,7 +23,7 @@ INLINE void other_moment_terms(const vec *in, const vec *row, const void *consta
     const moments_rule *rule = constants;
     const vec d = distance_term(in, row, constants);
     terms[SUM_OF_D_SQUARED - 1] = d * d;
-    if (rule->kind == MOMENTS_PLAIN || rule->kind == MOMENTS_SHRUNK)
+    if (rule->kind == MOMENTS_PLAIN)
         return;
     vec g = in[1];
     if (rule->kind == MOMENTS_WITH_BOTH)
@@ -40,37 +40,43 @@ INLINE unsigned tensors_of(moments_kind kind)
            (kind == MOMENTS_THROUGH_RELU ? TILE_IN_2 : 0);
 }
 
-INLINE void sweep_moments(const row_tile *tile, moments_kind kind, real slope_above_six, int inputs, const real *centre,
+INLINE void sweep_moments(const row_tile *tile, moments_rule rule, int inputs, const real *shift,
                           row_total *const sums[MOMENT_SUMS])
 {
     sweep(tile, (sweep_plan){.term = distance_term,
                              .more_terms = other_moment_terms,
                              .more_sums = inputs > 1 ? MOMENT_SUMS - 1 : 1,
                              .inputs = inputs,
-                             .half_planes = tensors_of(kind),
+                             .half_planes = tensors_of(rule.kind),
                              .row_values = 1,
                              .reduces = REDUCE_SUM,
                              .prefetches = PREFETCH_OUT | PREFETCH_LATER_TERMS,
-                             .row = {centre},
-                             .constants = &(moments_rule){kind, slope_above_six},
+                             .row = {shift},
+                             .constants = &rule,
                              .totals = sums[SUM_OF_D],
                              .more_totals = {sums[SUM_OF_D_SQUARED], sums[SUM_OF_G], sums[SUM_OF_G_TIMES_D]}});
 }
 
-static void moments(const row_tile *tile, moments_kind kind, const row_total *centres,
+static void moments(const row_tile *tile, moments_kind kind, double scale, const row_total *centres,
                     row_total *const sums[MOMENT_SUMS])
 {
-    real centre[MAX_TILE_ROWS];
-    narrow_totals(tile->rows, centres, centre);
+    const real by = (real)scale;
+    real shift[MAX_TILE_ROWS];
+    for (int64_t r = 0; r < tile->rows; r += LANES)
+        vstore(shift + r, vload_totals(centres + r) * -by);
     switch (kind) {
-    case MOMENTS_PLAIN: sweep_moments(tile, MOMENTS_PLAIN, 0, 1, centre, sums); break;
-    case MOMENTS_SHRUNK: sweep_moments(tile, MOMENTS_SHRUNK, 0, 1, centre, sums); break;
-    case MOMENTS_WITH_PARAMETER: sweep_moments(tile, MOMENTS_WITH_PARAMETER, 0, 2, centre, sums); break;
-    case MOMENTS_WITH_GRADIENT: sweep_moments(tile, MOMENTS_WITH_GRADIENT, 0, 2, centre, sums); break;
-    case MOMENTS_WITH_BOTH: sweep_moments(tile, MOMENTS_WITH_BOTH, 0, 3, centre, sums); break;
+    case MOMENTS_PLAIN: sweep_moments(tile, (moments_rule){MOMENTS_PLAIN, by, 0}, 1, shift, sums); break;
+    case MOMENTS_WITH_PARAMETER:
+        sweep_moments(tile, (moments_rule){MOMENTS_WITH_PARAMETER, by, 0}, 2, shift, sums);
+        break;
+    case MOMENTS_WITH_GRADIENT:
+        sweep_moments(tile, (moments_rule){MOMENTS_WITH_GRADIENT, by, 0}, 2, shift, sums);
+        break;
+    case MOMENTS_WITH_BOTH: sweep_moments(tile, (moments_rule){MOMENTS_WITH_BOTH, by, 0}, 3, shift, sums); break;
     case MOMENTS_THROUGH_RELU:
     case MOMENTS_THROUGH_RELU6:
-        sweep_moments(tile, MOMENTS_THROUGH_RELU, kind == MOMENTS_THROUGH_RELU ? 1 : 0, 3, centre, sums);
+        sweep_moments(tile, (moments_rule){MOMENTS_THROUGH_RELU, by, kind == MOMENTS_THROUGH_RELU ? 1 : 0}, 3, shift,
+                      sums);
         break;
     }
 }

@@ -66,16 +66,18 @@ static void solve_backward(const norm_slab *slab, int64_t group, int64_t first_c
 {
     const group_norm norm = find_statistics(slab, group);
     const double *weights = slab->parameters[OF_WEIGHT] + first_channel;
-    const double share_of_term = 1 / ((double)slab->group_rows * (double)slab->count);
+    const double terms = (double)slab->group_rows * (double)slab->count;
     double level = 0, slope = 0;
     for (int64_t r = 0; r < slab->group_rows; r++) {
         const row_moments *row = &slab->moments[group * slab->group_rows + r];
         const double g_times_n = (row->g_times_deviations + offset_of(row, norm) * row->g) * norm.rstd;
         slab->gradients[OF_WEIGHT][first_channel + r] += g_times_n;
         slab->gradients[OF_BIAS][first_channel + r] += row->g;
-        level += weights[r] * row->g * share_of_term;
-        slope += weights[r] * g_times_n * share_of_term;
+        level += weights[r] * row->g;
+        slope += weights[r] * g_times_n;
     }
+    level /= terms;
+    slope /= terms;
     row_map map = {0};
     if (!slab->problem->is_frozen)
         map = (row_map){

@@ -82,7 +82,7 @@ static void measure_forward(const row_job *job, const placed_tile *at, measures 
         row_total unused[MAX_TILE_ROWS];
         row_total *const sums[MOMENT_SUMS] = {unused, unused,
                                               unused, [SUM_OF_G_TIMES_D] = out->per_row[WEIGHTED_LOGITS]};
-        job->kernels->moments(&at->tile, MOMENTS_WITH_PARAMETER, out->per_row[PEAK], sums);
+        job->kernels->moments(&at->tile, MOMENTS_WITH_PARAMETER, 1, out->per_row[PEAK], sums);
     }
     for (int64_t r = 0; r < at->tile.rows; r++) {
         const strided_block logit =

@@ -26,17 +26,54 @@ static void set_mean(const kernel_table *kernels, measures *out, int64_t r, doub
 /* From 0, the second centre is the mean but for the errors of its sum, and the third is the nearest number to it. */
 enum { MAX_PASSES = 4 };
 
-/* Moves the centres that are too far from their means, and returns whether there were any. MEAN_REST holds the sums of
-   the distances, and SQUARED_DEVIATIONS those of their squares. */
+/* At this scale the squares of any f32 values fit in f32, and the sum of any f64 values in f64. */
+static const double SHRINK = 0x1p-70;
+
+/* Takes the sums again at a smaller scale, and replaces those that had overflowed. */
+static void mend_overflows(const kernel_table *kernels, const row_tile *tile, moments_kind kind, measures *out)
+{
+    row_total shrunk[MOMENT_SUMS][MAX_TILE_ROWS];
+    kernels->moments(tile, kind, SHRINK, out->per_row[MEAN_CENTRE],
+                     (row_total *[MOMENT_SUMS]){shrunk[0], shrunk[1], shrunk[2], shrunk[3]});
+    for (int64_t r = 0; r < tile->rows; r++) {
+        if (isinf(out->per_row[SQUARED_DEVIATIONS][r].real)) {
+            out->per_row[MEAN_REST][r].real = shrunk[SUM_OF_D][r].real / (double)tile->terms / SHRINK;
+            out->per_row[SQUARED_DEVIATIONS][r].real = shrunk[SUM_OF_D_SQUARED][r].real / (SHRINK * SHRINK);
+        }
+        if (!isfinite(out->per_row[G_TIMES_DEVIATIONS][r].real))
+            out->per_row[G_TIMES_DEVIATIONS][r].real = shrunk[SUM_OF_G_TIMES_D][r].real / SHRINK;
+    }
+}
+
+/* One pass about the centres. MEAN_REST gets the mean of the distances, and the other measures their sums. */
+static void measure_about_centres(const kernel_table *kernels, const row_tile *tile, moments_kind kind, measures *out)
+{
+    row_total *const sums[MOMENT_SUMS] = {[SUM_OF_D] = out->per_row[MEAN_REST],
+                                          [SUM_OF_D_SQUARED] = out->per_row[SQUARED_DEVIATIONS],
+                                          [SUM_OF_G] = out->per_row[G_TOTAL],
+                                          [SUM_OF_G_TIMES_D] = out->per_row[G_TIMES_DEVIATIONS]};
+    kernels->moments(tile, kind, 1, out->per_row[MEAN_CENTRE], sums);
+    const double share_of_term = 1 / (double)tile->terms;
+    bool has_overflowed = false;
+    for (int64_t r = 0; r < tile->rows; r++) {
+        sums[SUM_OF_D][r].real *= share_of_term;
+        has_overflowed |= !isfinite(sums[SUM_OF_D_SQUARED][r].real + sums[SUM_OF_G_TIMES_D][r].real);
+    }
+    if (has_overflowed)
+        mend_overflows(kernels, tile, kind, out);
+}
+
+/* Moves the centres that are too far from their means, and returns whether there were any. */
 static bool recentre(const kernel_table *kernels, const row_tile *tile, measures *out)
 {
-    const double share_of_term = 1 / (double)tile->terms;
     bool has_moved = false;
     for (int64_t r = 0; r < tile->rows; r++) {
         double *centre = &out->per_row[MEAN_CENTRE][r].real;
-        const double distances = out->per_row[MEAN_REST][r].real, squares = out->per_row[SQUARED_DEVIATIONS][r].real;
-        const double offset = distances * share_of_term, nearest = to_work_type(kernels, *centre + offset);
-        if ((2 * offset * distances >= squares || isinf(squares)) && nearest != *centre && isfinite(nearest)) {
+        const double offset = out->per_row[MEAN_REST][r].real, squares = out->per_row[SQUARED_DEVIATIONS][r].real;
+        if (!(2 * (double)tile->terms * offset * offset >= squares || isinf(squares)))
+            continue;
+        const double nearest = to_work_type(kernels, *centre + offset);
+        if (nearest != *centre && isfinite(nearest)) {
             *centre = nearest;
             has_moved = true;
         }
@@ -44,47 +81,25 @@ static bool recentre(const kernel_table *kernels, const row_tile *tile, measures
     return has_moved;
 }
 
-/* Squares that overflow f32 are summed again at a smaller scale. */
-static void mend_overflows(const kernel_table *kernels, const row_tile *tile, measures *out)
-{
-    row_total *squares = out->per_row[SQUARED_DEVIATIONS], unused[MAX_TILE_ROWS], shrunk[MAX_TILE_ROWS];
-    bool has_shrunk = false;
-    for (int64_t r = 0; r < tile->rows; r++) {
-        if (!isinf(squares[r].real))
-            continue;
-        if (!has_shrunk)
-            kernels->moments(tile, MOMENTS_SHRUNK, out->per_row[MEAN_CENTRE],
-                             (row_total *[MOMENT_SUMS]){unused, shrunk});
-        has_shrunk = true;
-        squares[r].real = shrunk[r].real / (MOMENT_SHRINK * MOMENT_SHRINK);
-    }
-}
-
 void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, moments_kind kind, bool about_zero,
                           const row_total *guesses, measures *out)
 {
     row_total *centres = out->per_row[MEAN_CENTRE];
-    row_total *const sums[MOMENT_SUMS] = {[SUM_OF_D] = out->per_row[MEAN_REST],
-                                          [SUM_OF_D_SQUARED] = out->per_row[SQUARED_DEVIATIONS],
-                                          [SUM_OF_G] = out->per_row[G_TOTAL],
-                                          [SUM_OF_G_TIMES_D] = out->per_row[G_TIMES_DEVIATIONS]};
     for (int64_t r = 0; r < tile->rows; r++) {
         const double guess = guesses && !about_zero ? to_work_type(kernels, guesses[r].real) : 0;
         centres[r].real = isfinite(guess) ? guess : 0;
-        sums[SUM_OF_G][r].real = sums[SUM_OF_G_TIMES_D][r].real = 0;
+        out->per_row[G_TOTAL][r].real = out->per_row[G_TIMES_DEVIATIONS][r].real = 0;
     }
-    kernels->moments(tile, kind, centres, sums);
+    measure_about_centres(kernels, tile, kind, out);
     for (int pass = 1; pass < MAX_PASSES && !about_zero && recentre(kernels, tile, out); pass++)
-        kernels->moments(tile, kind, centres, sums);
-    mend_overflows(kernels, tile, out);
+        measure_about_centres(kernels, tile, kind, out);
 
-    const double share_of_term = 1 / (double)tile->terms;
     for (int64_t r = 0; r < tile->rows; r++) {
-        const double distances = about_zero ? 0 : sums[SUM_OF_D][r].real, offset = distances * share_of_term;
-        const double squares = sums[SUM_OF_D_SQUARED][r].real - offset * distances;
+        const double offset = about_zero ? 0 : out->per_row[MEAN_REST][r].real;
+        const double squares = out->per_row[SQUARED_DEVIATIONS][r].real - (double)tile->terms * offset * offset;
         out->per_row[TERM_COUNT][r].real = (double)tile->terms;
         out->per_row[SQUARED_DEVIATIONS][r].real = squares < 0 ? 0 : squares;
-        out->per_row[G_TIMES_DEVIATIONS][r].real -= offset * sums[SUM_OF_G][r].real;
+        out->per_row[G_TIMES_DEVIATIONS][r].real -= offset * out->per_row[G_TOTAL][r].real;
         set_mean(kernels, out, r, centres[r].real, offset);
     }
 }

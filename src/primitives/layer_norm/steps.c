@@ -92,10 +92,11 @@ static void write_parameter_gradients(const row_job *job, const placed_tile *at,
 static void find_trends(const row_job *job, int64_t rows, const measures *whole, const row_norms *norms,
                         row_norms *trends)
 {
-    const double share_of_term = 1 / (double)job->in[0].columns->size;
+    const double terms = (double)job->in[0].columns->size, share_of_term = 1 / terms;
     for (int64_t r = 0; r < rows; r++) {
+        /* Divided, so that the mean of equal values is exactly their value. */
+        const double mean_of_g = rule_of(job)->rms ? 0 : whole->per_row[G_TOTAL][r].real / terms;
         const double slope = whole->per_row[G_TIMES_DEVIATIONS][r].real * norms->scale[r].real * share_of_term;
-        const double mean_of_g = rule_of(job)->rms ? 0 : whole->per_row[G_TOTAL][r].real * share_of_term;
         trends->centre[r] = norms->centre[r];
         trends->scale[r].real = slope * norms->scale[r].real;
         trends->shift[r].real = slope * norms->shift[r].real + mean_of_g;
