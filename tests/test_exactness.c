@@ -56,7 +56,7 @@ Test(exactness, a_constant_row_of_any_size_and_a_constant_gradient_give_zeros)
 {
     for (trial t = trials(240); trial_next(&t);) {
         const dnnb_dtype type = t.seed % 2 ? DNNB_F32 : DNNB_F64;
-        const tensor_shape shape = SHAPE(1, 3, ONE_OF(int64_t, 41, 49, 98, 107, 49 * 401));
+        const tensor_shape shape = SHAPE(1, 3, ONE_OF(int64_t, 41, 49, 98, 107, 49L * 401));
         tensor *x = tensor_new("x", type, shape, one_in(2) ? PACKED : CHANNELS_INNERMOST);
         tensor_fill(x, ONE_OF(double, 0, 3, 0.1, type == DNNB_F32 ? 3e38 : 1.7e308));
         const tensor *dy = tensor_fill(tensor_clone(x), ONE_OF(double, 1, 3)), *y = tensor_clone(x),

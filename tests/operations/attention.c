@@ -72,7 +72,7 @@ static int64_t keys_seen(const model *m, int64_t row)
 
 static double mask_at(const model *m, int64_t key, int64_t mask_start)
 {
-    return m->mask[mask_start + key * shape_step(m->of->mask->shape, 0)];
+    return m->mask ? m->mask[mask_start + key * shape_step(m->of->mask->shape, 0)] : 0;
 }
 
 static bool has_boolean_mask(const model *m)
@@ -127,7 +127,7 @@ static estimate probabilities(const model *m, int64_t row, estimate *p)
             continue;
         }
         const estimate product = dot(m, m->q + row * m->depth, m->k + (first_key(m, row) + j) * m->depth, m->depth);
-        const double s = m->scale * product.value + (m->mask && !has_boolean_mask(m) ? mask_at(m, j, start) : 0);
+        const double s = m->scale * product.value + (has_boolean_mask(m) ? 0 : mask_at(m, j, start));
         p[j] = (estimate){s, fabs(m->scale) * product.error + u * fabs(s)};
         peak = fmax(peak, s);
     }
