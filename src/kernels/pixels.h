@@ -65,6 +65,7 @@ typedef struct {
     int64_t pixels, channels;
     pooling_span depth, height;
     const pooling_span *width; /* for each pixel */
+    int64_t widest;            /* the most taps that one of those has */
     int64_t dilation[DNNB_MAX_SPATIAL_RANK];
     int64_t divisor; /* in place of the spans' count, unless it is 0 */
 

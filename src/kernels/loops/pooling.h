@@ -80,52 +80,6 @@ INLINE void pool_vectors(const pooling_row *row, pooling_step step, pooling_wind
     }
 }
 
-/* Takes whole steps out of a distance between indices, and returns how many. f32 holds no index that needs more than
-   32 bits, and many CPUs divide those much faster. */
-INLINE int64_t take_steps(int64_t *distance, int64_t step, int64_t taps)
-{
-    if (taps == 1)
-        return 0;
-    const int64_t steps = step == 1         ? *distance
-                          : REAL_BYTES == 4 ? (uint32_t)*distance / (uint32_t)step
-                                            : *distance / step;
-    *distance -= steps * step;
-    return steps;
-}
-
-/* The gradient of a maximum without the walk: each channel's index names its tap, unless it lies outside the window.
-   Each element of x gets the same terms in the same order either way. */
-INLINE void scatter_channels(const pooling_row *row, pooling_window window, range channels)
-{
-    const real *y = (const real *)row->y.data + window.pixel * row->y.pixel_stride;
-    const real *indices = (const real *)row->indices.data + window.pixel * row->indices.pixel_stride;
-    const int64_t taps[] = {row->depth.taps, row->height.taps, window.width};
-    for (int64_t channel = channels.begin; channel < channels.end; channel++) {
-        int64_t distance = (int64_t)indices[channel] - window.index, in_x = window.in_x + channel;
-        bool is_inside = distance >= 0;
-        UNROLL
-        for (int i = 0; i < COUNT_OF(taps); i++) {
-            const int64_t tap = take_steps(&distance, row->dilation[i] * row->index_strides[i], taps[i]);
-            is_inside = is_inside && tap < taps[i];
-            in_x += is_inside ? tap * row->dilation[i] * row->x_strides[i] : 0;
-        }
-        if (is_inside && distance == 0)
-            ((real *)row->x)[in_x] += y[channel];
-    }
-}
-
-/* On Zen 5, scattering one channel takes as long as so many taps of a whole vector, or of a partial one. */
-enum { TAPS_PER_SCATTER = 7, PARTIAL_TAPS_PER_SCATTER = 2 };
-
-/* How many of a pixel's channels are quicker to walk. */
-INLINE int64_t walked_channels(const pooling_row *row, pooling_window window)
-{
-    const int64_t taps = row->depth.taps * row->height.taps * window.width, rest = row->channels % LANES;
-    if (taps > (int64_t)TAPS_PER_SCATTER * LANES)
-        return 0;
-    return taps > PARTIAL_TAPS_PER_SCATTER * rest ? row->channels - rest : row->channels;
-}
-
 INLINE pooling_window window_of(const pooling_row *row, int64_t pixel)
 {
     const pooling_span depth = row->depth, height = row->height, width = row->width[pixel];
@@ -147,17 +101,77 @@ INLINE void pool_as(pooling_step step, const pooling_row *given)
     const int64_t widest = (int64_t)POOLED_VECTORS * LANES;
     for (int64_t pixel = 0; pixel < row.pixels; pixel++) {
         const pooling_window window = window_of(&row, pixel);
-        const int64_t walked = step == POOL_MAX_GRADIENT ? walked_channels(&row, window) : row.channels;
         int64_t channel = 0;
-        for (; channel + widest <= walked; channel += widest)
+        for (; channel + widest <= row.channels; channel += widest)
             pool_vectors(&row, step, window, channel, POOLED_VECTORS, LANES);
-        for (; channel + 2L * LANES <= walked; channel += 2L * LANES)
+        for (; channel + 2L * LANES <= row.channels; channel += 2L * LANES)
             pool_vectors(&row, step, window, channel, 2, LANES);
-        for (; channel < walked; channel += LANES)
-            pool_vectors(&row, step, window, channel, 1, min(LANES, walked - channel));
-        if (walked < row.channels)
-            scatter_channels(&row, window, (range){walked, row.channels});
+        for (; channel < row.channels; channel += LANES)
+            pool_vectors(&row, step, window, channel, 1, min(LANES, row.channels - channel));
     }
+}
+
+/* Takes whole steps out of a distance between indices, and returns how many. f32 holds no index that needs more than
+   32 bits, and many CPUs divide those much faster. */
+INLINE uint64_t take_steps(uint64_t *distance, uint64_t step)
+{
+    const uint64_t steps = REAL_BYTES == 4 ? (uint32_t)*distance / (uint32_t)step : *distance / step;
+    *distance -= steps * step;
+    return steps;
+}
+
+/* The gradient of a maximum without the walk: each index names its tap, unless it lies outside the window. Each
+   element of x gets the same terms in the same order either way. A distance below 0 wraps, and is never used up. */
+INLINE void scatter_as(bool is_general, const pooling_row *given, int64_t first_channel)
+{
+    const pooling_row row = *given;
+    uint64_t in_index[3], in_x[3];
+    for (int i = 0; i < 3; i++) {
+        in_index[i] = (uint64_t)(row.dilation[i] * row.index_strides[i]);
+        in_x[i] = (uint64_t)(row.dilation[i] * row.x_strides[i]);
+    }
+    const int64_t first_index =
+        row.first_index + row.depth.first * row.index_strides[0] + row.height.first * row.index_strides[1];
+    real *x = (real *)row.x + row.depth.first * row.x_strides[0] + row.height.first * row.x_strides[1];
+    for (int64_t pixel = 0; pixel < row.pixels; pixel++) {
+        const pooling_span width = row.width[pixel];
+        const real *y = (const real *)row.y.data + pixel * row.y.pixel_stride;
+        const real *indices = (const real *)row.indices.data + pixel * row.indices.pixel_stride;
+        for (int64_t channel = first_channel; channel < row.channels; channel++) {
+            uint64_t distance = (uint64_t)((int64_t)indices[channel] - first_index - width.first);
+            const uint64_t d = is_general ? take_steps(&distance, in_index[0]) : 0;
+            const uint64_t h = take_steps(&distance, in_index[1]);
+            const uint64_t w = is_general ? take_steps(&distance, in_index[2]) : distance;
+            if (d < (uint64_t)row.depth.taps && h < (uint64_t)row.height.taps && w < (uint64_t)width.taps &&
+                (!is_general || distance == 0))
+                x[width.first * row.x_strides[2] + channel + (int64_t)(d * in_x[0] + h * in_x[1] + w * in_x[2])] +=
+                    y[channel];
+        }
+    }
+}
+
+/* On Zen 5, scattering one channel takes as long as so many taps of a whole vector, or of a partial one. */
+enum { TAPS_PER_SCATTER = 7, PARTIAL_TAPS_PER_SCATTER = 2 };
+
+/* Walks the channels for which that is quicker, and scatters the others. */
+static void max_gradient(const pooling_row *row)
+{
+    if (row->pixels == 0 || row->depth.taps == 0 || row->height.taps == 0)
+        return;
+    const int64_t taps = row->depth.taps * row->height.taps * row->widest, rest = row->channels % LANES;
+    pooling_row walked = *row;
+    if (taps > (int64_t)TAPS_PER_SCATTER * LANES)
+        walked.channels = 0;
+    else if (taps > PARTIAL_TAPS_PER_SCATTER * rest)
+        walked.channels -= rest;
+    if (walked.channels > 0)
+        pool_as(POOL_MAX_GRADIENT, &walked);
+    if (walked.channels == row->channels)
+        return;
+    if (row->depth.taps > 1 || row->dilation[2] > 1)
+        scatter_as(true, row, walked.channels);
+    else
+        scatter_as(false, row, walked.channels);
 }
 
 static void pool(const pooling_row *row, pooling_step step)
@@ -165,7 +179,7 @@ static void pool(const pooling_row *row, pooling_step step)
     switch (step) {
     case POOL_MAX: pool_as(POOL_MAX, row); break;
     case POOL_AVERAGE: pool_as(POOL_AVERAGE, row); break;
-    case POOL_MAX_GRADIENT: pool_as(POOL_MAX_GRADIENT, row); break;
+    case POOL_MAX_GRADIENT: max_gradient(row); break;
     case POOL_AVERAGE_GRADIENT: pool_as(POOL_AVERAGE_GRADIENT, row); break;
     }
 }

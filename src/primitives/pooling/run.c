@@ -121,11 +121,15 @@ static void pool(const pooling_run *run, pooling_step step, const windows *of, v
     const range *outputs = of->outputs.along, *inputs = of->inputs.along;
     const int64_t width = axis_of(run, WIDTH)->size, area = axis_of(run, HEIGHT)->size * width;
     pooling_span *spans = scratch;
-    for (int64_t i = 0; i < length(outputs[WIDTH]); i++)
+    int64_t widest = 0;
+    for (int64_t i = 0; i < length(outputs[WIDTH]); i++) {
         spans[i] = span_within(axis_of(run, WIDTH), outputs[WIDTH].begin + i, inputs[WIDTH]);
+        widest = max(widest, spans[i].taps);
+    }
     pooling_row row = {.pixels = length(outputs[WIDTH]),
                        .channels = image_channels(of->y.dims),
                        .width = spans,
+                       .widest = widest,
                        .divisor = run->problem->options.divisor,
                        .first_index = inputs[DEPTH].begin * area + inputs[HEIGHT].begin * width + inputs[WIDTH].begin,
                        .index_strides = {area, width, 1}};
