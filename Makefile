@@ -101,20 +101,20 @@ test-python-slow:
 
 bench-finetune:
 	scripts/setup build python
-	scripts/python run bench/finetune.py $(ARGS)
+	scripts/python run bench/python/finetune.py $(ARGS)
 
 bench-models:
 	scripts/setup build python
-	scripts/python run bench/models.py $(ARGS)
+	scripts/python run bench/python/models.py $(ARGS)
 
 bench-training:
 	scripts/setup build python
-	scripts/python run bench/training.py $(ARGS)
+	scripts/python run bench/python/training.py $(ARGS)
 
 bench-llama:
 	scripts/setup build python
 	$(call build,release,dnnb_bench_llama,$(call only,BENCH))
-	scripts/python run bench/llama/compare.py build/release/bench/dnnb_bench_llama $(ARGS)
+	scripts/python run bench/python/llama.py build/release/bench/dnnb_bench_llama $(ARGS)
 
 install: all
 	cmake --install build/library --prefix "$(PREFIX)"

@@ -1,10 +1,12 @@
 set(DNNB_BENCH_PYTORCH "" CACHE PATH "A conda environment with libtorch, to time PyTorch too (see with-pytorch)")
 option(DNNB_BENCH_EIGEN "Time Eigen's Tensor module too, if it is installed; it takes minutes to compile" OFF)
 
+include_directories(.)
+
 # Groups register themselves, so a new file is all that a new group needs.
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-file(GLOB pytorch_sources CONFIGURE_DEPENDS peer_pytorch*.cpp)
-file(GLOB eigen_sources CONFIGURE_DEPENDS peer_eigen*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS groups/*.c harness/*.c operands/*.c peers/*.c)
+file(GLOB pytorch_sources CONFIGURE_DEPENDS peers/pytorch*.cpp)
+file(GLOB eigen_sources CONFIGURE_DEPENDS peers/eigen*.cpp)
 
 set(with_eigen OFF)
 if(DNNB_BENCH_EIGEN AND eigen_sources)
@@ -14,11 +16,11 @@ endif()
 
 add_executable(dnnb_bench ${sources})
 target_link_libraries(dnnb_bench PRIVATE dnnb::dnnb dnnb::onednn OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
-target_compile_definitions(dnnb_bench PRIVATE $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>
-    WITH_PYTORCH=$<BOOL:${DNNB_BENCH_PYTORCH}> WITH_EIGEN=$<BOOL:${with_eigen}>)
+target_compile_definitions(dnnb_bench PRIVATE
+    "$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE;WITH_PYTORCH=$<BOOL:${DNNB_BENCH_PYTORCH}>;WITH_EIGEN=$<BOOL:${with_eigen}>>")
 include(../examples/gpt/model.cmake)
 dnnb_add_gpt_model(dnnb_bench)
-set_source_files_properties(yardsticks.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+set_source_files_properties(harness/yardsticks.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 
 if(DNNB_BENCH_PYTORCH OR with_eigen)
     enable_language(CXX)
@@ -46,14 +48,14 @@ target_compile_definitions(dnnb_bench_llama PRIVATE _DEFAULT_SOURCE)
 target_link_libraries(dnnb_bench_llama PRIVATE dnnb::dnnb)
 dnnb_add_gpt_model(dnnb_bench_llama)
 
-add_executable(dnnb_bench_counts counts/main.c counts/meter.c support.c tensor.c)
+add_executable(dnnb_bench_counts counts/main.c counts/meter.c harness/support.c harness/tensor.c)
 target_link_libraries(dnnb_bench_counts PRIVATE dnnb_objects dnnb_kernels)
 target_link_options(dnnb_bench_counts PRIVATE LINKER:--wrap=dnnb_parallel_for,--wrap=dnnb_pack,--wrap=dnnb_microkernel)
 
 if(TARGET dnnb::mpi)
     file(GLOB mpi_sources CONFIGURE_DEPENDS mpi/*.c)
     set(example ../examples/fashion_mnist)
-    add_executable(dnnb_bench_mpi ${mpi_sources} support.c ${example}/network.c ${example}/replica.c ${example}/resnet.c)
+    add_executable(dnnb_bench_mpi ${mpi_sources} harness/support.c ${example}/network.c ${example}/replica.c ${example}/resnet.c)
     target_include_directories(dnnb_bench_mpi PRIVATE ../examples)
     target_link_libraries(dnnb_bench_mpi PRIVATE dnnb::mpi m)
     target_compile_definitions(dnnb_bench_mpi PRIVATE _GNU_SOURCE)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "../tensor.h"
+#include "harness/tensor.h"
 #include "meter.h"
 
 static const int TEAMS[] = {16, 64, 128};

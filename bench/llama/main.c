@@ -1,5 +1,5 @@
-/* dnnb's side of compare.py. It takes the example's flags and writes the model's parameters out, for the other sides to
-   start from. Then for each line of input it takes a step and prints the loss. */
+/* dnnb's side of python/llama.py. It takes the example's flags and writes the model's parameters out, for the other
+   sides to start from. Then for each line of input it takes a step and prints the loss. */
 #include "common.h"
 #include "gpt/adamw.h"
 #include "gpt/settings.h"

@@ -5,7 +5,7 @@
 #include <dnnb/mpi.h>
 #include <stdbool.h>
 
-#include "../support.h"
+#include "harness/support.h"
 
 enum { WHOLE = DNNB_MPI_WHOLE };
 
