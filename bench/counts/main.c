@@ -31,14 +31,15 @@ static void report(const char *name, int threads, dnnb_stream *stream, double in
     const counts call = meter_take();
     dnnb_stream_stats stats = DNNB_STREAM_STATS_INIT;
     must(dnnb_stream_get_stats(stream, &stats));
-    printf("%-42s %5d %6d %8lld %10.1f", name, threads, call.threads, (long long)call.regions,
+    printf("| %-42s | %4d | %5d | %7lld | %14.1f |", name, threads, call.threads, (long long)call.regions,
            (double)stats.workspace_bytes / (1 << 20));
     if (call.multiply_adds > 0) {
         const double share = (double)call.longest_multiply_adds / (double)call.multiply_adds;
-        printf(" %7.2f %6.1f %7.2f%% %8.2f", (double)call.packed_bytes / input_bytes,
+        printf(" %6.2f | %5.1f | %6.2f%% | %7.2f |\n", (double)call.packed_bytes / input_bytes,
                (double)call.read_bytes / input_bytes, 100 * share, share * threads);
+    } else {
+        printf(" %6s | %5s | %7s | %7s |\n", "", "", "", "");
     }
-    putchar('\n');
     release_all();
 }
 
@@ -103,10 +104,11 @@ static void count_layer_norm_backward(int64_t rows, int64_t columns)
 
 int main(void)
 {
+    printf("dnnb %s (%s)\n", dnnb_version_string(), dnnb_isa());
     puts("Counts, not timings, in f32. Packed and read are multiples of the inputs' bytes. Longest is the busiest\n"
          "thread's share of the multiply-adds, and then that over an even share of the whole team.\n");
-    printf("%-42s %5s %6s %8s %10s %7s %6s %8s %8s\n", "", "team", "woken", "regions", "work MiB", "packed", "read",
-           "longest", "of even");
+    printf("| %-42s | team | woken | regions | workspace, MiB | packed |  read | longest | of even |\n", "call");
+    puts("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
     count_product(80, 80, 80);
     count_product(128, 784, 256);
     count_product(8, 4096, 4096);

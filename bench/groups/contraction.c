@@ -73,9 +73,9 @@ static void run_cases(void)
 }
 
 static const summary summaries[] = {
-    {"against torch.einsum", 0, {"pytorch"}},
-    {"against Eigen's Tensor module", 0, {"eigen"}},
-    {"share of the FMA peak", 0, {"peak"}},
+    {"contractions against `torch.einsum`", 0, {"pytorch"}},
+    {"contractions against Eigen's Tensor module", 0, {"eigen"}},
+    {"contractions against the FMA peak", 0, {"peak"}},
 };
 
 REGISTER_GROUP(.name = "contraction", .position = 60, .run_cases = run_cases, .summaries = summaries,

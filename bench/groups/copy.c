@@ -1,5 +1,5 @@
 /* Copies, casts, fills and bias adds: what a training step does between its products. */
-#include "operands/operations.h"
+#include "peers/onednn.h"
 
 enum { SIDE = 1024 };
 
@@ -43,10 +43,11 @@ static void run_casts_and_fills(void)
                                           {DNNB_F64, DNNB_BF16}, {DNNB_F64, DNNB_F32},   {DNNB_U8, DNNB_F32}};
     static const dnnb_dtype fills[] = {DNNB_U8, DNNB_BF16, DNNB_F32};
     for (size_t i = 0; i < COUNT(casts); i++)
-        if (case_begin("copy/cast/%s-%s", dnnb_dtype_name(casts[i][0]), dnnb_dtype_name(casts[i][1])))
+        if (cpu_computes(casts[i][0]) && cpu_computes(casts[i][1]) &&
+            case_begin("copy/cast/%s-%s", dnnb_dtype_name(casts[i][0]), dnnb_dtype_name(casts[i][1])))
             compete(square(casts[i][0]), square(casts[i][1]), false);
     for (size_t i = 0; i < COUNT(fills); i++)
-        if (case_begin("copy/fill/%s", dnnb_dtype_name(fills[i])))
+        if (cpu_computes(fills[i]) && case_begin("copy/fill/%s", dnnb_dtype_name(fills[i])))
             compete(tensor_strided(fills[i], 0, NULL, NULL), square(fills[i]), false);
 }
 
@@ -68,7 +69,8 @@ static void run_cases(void)
         compete(tensor_f32(SHAPE(3)), tensor_f32(SHAPE(524288, 3)), true);
 }
 
-static const summary summaries[] = {{"against PyTorch", 0, {"pytorch"}}, {"share of the copy bandwidth", 0, {"copy"}}};
+static const summary summaries[] = {{"copies, casts, fills and bias adds against PyTorch", 0, {"pytorch"}},
+                                    {"copies, casts, fills and bias adds against the copy bandwidth", 0, {"copy"}}};
 
 REGISTER_GROUP(.name = "copy", .position = 55, .run_cases = run_cases, .summaries = summaries,
                .summary_count = COUNT(summaries))

@@ -40,9 +40,9 @@ static void compete_halves(dnnb_dtype type, const char *label, product_shape s)
     product_declare(p);
     case_tag((type == DNNB_BF16 ? BF16 : F16) | (s.m <= 4 ? FEW_ROWS : 0));
     add_dnnb_matmul("dnnb", DNNB_ROUTE_AUTO, p);
-    if (type == DNNB_BF16 && onednn_has_bf16())
+    if (type == DNNB_BF16 && cpu_computes(DNNB_BF16))
         add_onednn_matmul(p);
-    if (WITH_PYTORCH && (onednn_has_bf16() || s.m <= 4)) /* its other code takes minutes */
+    if (WITH_PYTORCH && (cpu_computes(DNNB_BF16) || s.m <= 4)) /* its other code takes minutes */
         add_pytorch_matmul(p);
     case_run();
 }
@@ -76,16 +76,22 @@ static void run_large(void (*compete)(const char *label, product_shape s))
         compete(large[i].label, large[i].shape);
 }
 
-static void run_cases(void)
+static void run_bf16_cases(void)
 {
     run_large(compete_bf16);
     for (size_t i = 0; i < COUNT(small); i++)
         compete_bf16(small[i].label, small[i].shape);
     for (size_t i = 0; i < COUNT(few_rows); i++)
         compete_bf16(few_rows[i].label, few_rows[i].shape);
+    run_large(compete_rounded);
+}
+
+static void run_cases(void)
+{
+    if (cpu_computes(DNNB_BF16))
+        run_bf16_cases();
     for (size_t i = 0; i < COUNT(few_rows); i++)
         compete_halves(DNNB_F16, few_rows[i].label, few_rows[i].shape);
-    run_large(compete_rounded);
 }
 
 static bool run_shape(const char *text)
@@ -99,11 +105,11 @@ static bool run_shape(const char *text)
 }
 
 static const summary summaries[] = {
-    {"bf16 against raw oneDNN", BF16, {"onednn"}},
-    {"bf16 against PyTorch", BF16, {"pytorch"}},
-    {"bf16 against the faster peer", BF16, {"onednn", "pytorch"}},
-    {"f16 with few rows against PyTorch", F16 | FEW_ROWS, {"pytorch"}},
-    {"DNNB_MATH_BF16 against dnnb's f32", ROUNDED, {"dnnb-f32"}},
+    {"bf16 products against raw oneDNN", BF16, {"onednn"}},
+    {"bf16 products against PyTorch", BF16, {"pytorch"}},
+    {"bf16 products against the faster peer", BF16, {"onednn", "pytorch"}},
+    {"f16 products of up to 4 rows against PyTorch", F16 | FEW_ROWS, {"pytorch"}},
+    {"f32 products under `DNNB_MATH_BF16` against dnnb's f32", ROUNDED, {"dnnb-f32"}},
 };
 
 REGISTER_GROUP(.name = "half", .position = 12, .run_cases = run_cases, .summaries = summaries,

@@ -56,9 +56,11 @@ static bool run_shape(const char *text)
     return true;
 }
 
-static const summary summaries[] = {{"against torch._int_mm", 0, {"pytorch"}},
-                                    {"against the faster peer", 0, {"onednn", "pytorch"}},
-                                    {"one row, likewise", ONE_ROW, {"onednn", "pytorch"}}};
+static const summary summaries[] = {
+    {"int8 products against raw oneDNN", 0, {"onednn"}},
+    {"int8 products against `torch._int_mm`", 0, {"pytorch"}},
+    {"int8 products against the faster peer", 0, {"onednn", "pytorch"}},
+    {"int8 products of one row against the faster peer", ONE_ROW, {"onednn", "pytorch"}}};
 
 REGISTER_GROUP(.name = "int8", .position = 15, .run_cases = run_cases, .summaries = summaries,
                .summary_count = COUNT(summaries), .shape_syntax = "M,N,K[,nn|nt|tn|tt]", .run_shape = run_shape)

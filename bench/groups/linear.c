@@ -112,7 +112,7 @@ static void run_cases(void)
             compete(shapes[i], backward);
 }
 
-static const summary summaries[] = {{"fused against separate steps", 0, {"separate"}}};
+static const summary summaries[] = {{"fused linear against dnnb's separate calls", 0, {"separate"}}};
 
 REGISTER_GROUP(.name = "linear", .position = 70, .run_cases = run_cases, .summaries = summaries,
                .summary_count = COUNT(summaries))

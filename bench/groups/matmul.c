@@ -119,13 +119,13 @@ static bool run_shape(const char *text)
 }
 
 static const summary summaries[] = {
-    {"against raw oneDNN", 0, {"onednn"}},
-    {"against PyTorch", 0, {"pytorch"}},
-    {"against the faster peer", 0, {"onednn", "pytorch"}},
-    {"from 64x64x64 up, against raw oneDNN", FROM_64_CUBED, {"onednn"}},
-    {"from 2 GFLOP up, share of the FMA peak", FROM_2_GFLOP, {"peak"}},
-    {"against dnnb's oneDNN route", 0, {"dnnb-onednn"}},
-    {"against dnnb's own route", 0, {"dnnb-own"}},
+    {"f32 products against raw oneDNN", 0, {"onednn"}},
+    {"f32 products against PyTorch", 0, {"pytorch"}},
+    {"f32 products against the faster peer", 0, {"onednn", "pytorch"}},
+    {"f32 products from 64x64x64 up against raw oneDNN", FROM_64_CUBED, {"onednn"}},
+    {"f32 products from 2 GFLOP up against the FMA peak", FROM_2_GFLOP, {"peak"}},
+    {"f32 products against dnnb's oneDNN route", 0, {"dnnb-onednn"}},
+    {"f32 products against dnnb's own route", 0, {"dnnb-own"}},
 };
 
 REGISTER_GROUP(.name = "matmul", .position = 10, .run_cases = run_cases, .summaries = summaries,

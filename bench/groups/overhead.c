@@ -65,10 +65,10 @@ static void run_cases(void)
 }
 
 static const summary summaries[] = {
-    {"8x8x8 against a reused raw primitive", TINY | AUTO_ROUTE, {"onednn"}},
-    {"8x8x8 against building one each call", TINY | AUTO_ROUTE, {"rebuilt"}},
-    {"likewise on the oneDNN route", TINY | ONEDNN_ROUTE, {"rebuilt"}},
-    {"new shapes against warm ones", AUTO_ROUTE, {"warm"}},
+    {"8x8x8 against a reused oneDNN primitive", TINY | AUTO_ROUTE, {"onednn"}},
+    {"8x8x8 against a primitive built for each call", TINY | AUTO_ROUTE, {"rebuilt"}},
+    {"8x8x8 on dnnb's oneDNN route against a primitive built for each call", TINY | ONEDNN_ROUTE, {"rebuilt"}},
+    {"products of new shapes against the same shapes again", AUTO_ROUTE, {"warm"}},
 };
 
 REGISTER_GROUP(.name = "overhead", .position = 30, .run_cases = run_cases, .summaries = summaries,

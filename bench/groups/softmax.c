@@ -77,12 +77,12 @@ static bool run_shape(const char *text)
 }
 
 static const summary summaries[] = {
-    {"forward, against the faster peer", FORWARD, {"onednn", "pytorch"}},
-    {"forward, rows of 16 or fewer, likewise", FORWARD | SHORT_ROWS, {"onednn", "pytorch"}},
-    {"forward, against raw oneDNN", FORWARD, {"onednn"}},
-    {"backward, against the faster peer", BACKWARD, {"onednn", "pytorch"}},
-    {"backward, against oneDNN's ref code", BACKWARD | ONEDNN_IS_REF, {"onednn"}},
-    {"share of the copy bandwidth", 0, {"copy"}},
+    {"softmax forward against the faster peer", FORWARD, {"onednn", "pytorch"}},
+    {"softmax forward on rows of up to 16 against the faster peer", FORWARD | SHORT_ROWS, {"onednn", "pytorch"}},
+    {"softmax forward against raw oneDNN", FORWARD, {"onednn"}},
+    {"softmax backward against the faster peer", BACKWARD, {"onednn", "pytorch"}},
+    {"softmax backward against oneDNN's reference code", BACKWARD | ONEDNN_IS_REF, {"onednn"}},
+    {"softmax against the copy bandwidth", 0, {"copy"}},
 };
 
 REGISTER_GROUP(.name = "softmax", .position = 40, .run_cases = run_cases, .summaries = summaries,

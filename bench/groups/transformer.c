@@ -36,12 +36,6 @@ static void add_dnnb(dnnb_dtype type, unsigned tag, contender_call *run, void *s
         with_bf16_math(added);
 }
 
-/* Without the instructions, PyTorch's bf16 products take minutes. */
-static bool pytorch_multiplies(dnnb_dtype type)
-{
-    return WITH_PYTORCH && (type != DNNB_BF16 || onednn_has_bf16());
-}
-
 static void step_attention(dnnb_stream *stream, const attention *t)
 {
     dnnb_attention_options options = DNNB_ATTENTION_OPTIONS_INIT;
@@ -80,7 +74,7 @@ static void compete_attention(dnnb_dtype type, attention_shape s)
     case_result(t.dk, s.tokens);
     case_result(t.dv, s.tokens);
     add_dnnb(type, ATTENTION, run_attention, &t);
-    if (pytorch_multiplies(type))
+    if (WITH_PYTORCH)
         add_pytorch_attention(&t);
     case_add_peak(flops);
     case_run();
@@ -119,7 +113,7 @@ static void compete_linear(dnnb_dtype type, linear_shape s)
     case_result(t.dw, s.rows);
     case_result(t.dbias, s.rows);
     add_dnnb(type, LINEAR, run_linear, &t);
-    if (pytorch_multiplies(type))
+    if (WITH_PYTORCH)
         add_pytorch_linear(&t);
     case_add_peak(flops);
     case_run();
@@ -207,18 +201,21 @@ static void report_workspace(void)
            large, growth * TOKENS);
 }
 
+static void run_layers(dnnb_dtype type)
+{
+    for (size_t i = 0; i < COUNT(attentions); i++)
+        compete_attention(type, attentions[i]);
+    for (size_t i = 0; i < COUNT(linears); i++)
+        compete_linear(type, linears[i]);
+    for (size_t i = 0; i < COUNT(norms); i++)
+        compete_layer_norm(type, norms[i][0], norms[i][1]);
+}
+
 static void run_cases(void)
 {
-    static const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16};
-    for (size_t t = 0; t < COUNT(types); t++) {
-        for (size_t i = 0; i < COUNT(attentions); i++)
-            compete_attention(types[t], attentions[i]);
-        for (size_t i = 0; i < COUNT(linears); i++)
-            compete_linear(types[t], linears[i]);
-    }
-    for (size_t t = 0; t < COUNT(types); t++)
-        for (size_t i = 0; i < COUNT(norms); i++)
-            compete_layer_norm(types[t], norms[i][0], norms[i][1]);
+    run_layers(DNNB_F32);
+    if (cpu_computes(DNNB_BF16))
+        run_layers(DNNB_BF16);
     if (case_begin("transformer/cross-entropy/%dx%d", LOSS_ROWS, CLASSES))
         compete_cross_entropy();
     if (case_begin("transformer/attention-workspace"))
@@ -227,12 +224,12 @@ static void run_cases(void)
 
 static const summary summaries[] = {
     {"f32 attention against PyTorch", ATTENTION | F32, {"pytorch"}},
-    {"bf16 attention", ATTENTION | BF16, {"pytorch"}},
-    {"f32 linear with an activation", LINEAR | F32, {"pytorch"}},
-    {"bf16 linear with an activation", LINEAR | BF16, {"pytorch"}},
-    {"f32 layer norm", LAYER_NORM | F32, {"pytorch"}},
-    {"bf16 layer norm", LAYER_NORM | BF16, {"pytorch"}},
-    {"cross-entropy", CROSS_ENTROPY, {"pytorch"}},
+    {"bf16 attention against PyTorch", ATTENTION | BF16, {"pytorch"}},
+    {"f32 linear with an activation against PyTorch", LINEAR | F32, {"pytorch"}},
+    {"bf16 linear with an activation against PyTorch", LINEAR | BF16, {"pytorch"}},
+    {"f32 layer norm against PyTorch", LAYER_NORM | F32, {"pytorch"}},
+    {"bf16 layer norm against PyTorch", LAYER_NORM | BF16, {"pytorch"}},
+    {"cross-entropy against PyTorch", CROSS_ENTROPY, {"pytorch"}},
 };
 
 REGISTER_GROUP(.name = "transformer", .position = 80, .run_cases = run_cases, .summaries = summaries,

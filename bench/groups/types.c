@@ -1,7 +1,7 @@
 /* Other types and awkward layouts, each against dnnb itself on the same values in packed f32. */
 #include <inttypes.h>
 
-#include "operands/operations.h"
+#include "peers/onednn.h"
 
 enum { HALF = 1, DOUBLE = 2, INT8 = 4, TRANSPOSED = 8, SPREAD = 16, PADDED_SOFTMAX = 32, HALF_SOFTMAX = 64 };
 
@@ -58,7 +58,7 @@ static void compare_with_plain(contender *plain, tensor its_result, tensor outpu
 
 static void compete_product(variant v, product_shape s)
 {
-    if (!product_case_begin("types/matmul", v.label, s))
+    if (!cpu_computes(v.input) || !product_case_begin("types/matmul", v.label, s))
         return;
     const bool transposed_b = s.layout[1] == 't';
     const product p = {matrix(v.input, v.tag, s.m, s.k, false), matrix(v.input, v.tag, s.k, s.n, transposed_b),
@@ -73,7 +73,8 @@ static void compete_product(variant v, product_shape s)
 
 static void compete_softmax(variant v, int64_t rows, int64_t n, bool backward)
 {
-    if (!case_begin("types/softmax-%s/%s/%" PRId64 "x%" PRId64, backward ? "bwd" : "fwd", v.label, rows, n))
+    if (!cpu_computes(v.input) ||
+        !case_begin("types/softmax-%s/%s/%" PRId64 "x%" PRId64, backward ? "bwd" : "fwd", v.label, rows, n))
         return;
     softmax s = {.input = matrix(v.input, v.tag, rows, n, false), .output = matrix(v.output, v.tag, rows, n, false)};
     softmax plain = {.output = tensor_to_f32(s.output)};
@@ -103,13 +104,13 @@ static void run_cases(void)
 }
 
 static const summary summaries[] = {
-    {"f16 and bf16 matmul", HALF, {"packed-f32"}},
-    {"f64 matmul", DOUBLE, {"packed-f32"}},
-    {"exact int8 matmul", INT8, {"packed-f32"}},
-    {"a transposed output", TRANSPOSED, {"packed-f32"}},
-    {"no unit stride", SPREAD, {"packed-f32"}},
-    {"padded softmax", PADDED_SOFTMAX, {"packed-f32"}},
-    {"f16 and bf16 softmax", HALF_SOFTMAX, {"packed-f32"}},
+    {"f16 and bf16 products against dnnb's packed f32", HALF, {"packed-f32"}},
+    {"f64 products against dnnb's packed f32", DOUBLE, {"packed-f32"}},
+    {"int8 products against dnnb's packed f32", INT8, {"packed-f32"}},
+    {"products with a transposed output against dnnb's packed f32", TRANSPOSED, {"packed-f32"}},
+    {"products with no unit stride against dnnb's packed f32", SPREAD, {"packed-f32"}},
+    {"softmax on padded rows against dnnb's packed f32", PADDED_SOFTMAX, {"packed-f32"}},
+    {"f16 and bf16 softmax against dnnb's packed f32", HALF_SOFTMAX, {"packed-f32"}},
 };
 
 REGISTER_GROUP(.name = "types", .position = 50, .run_cases = run_cases, .summaries = summaries,

@@ -224,16 +224,12 @@ static void compete_pooling(format of, pooling_shape s)
     case_run();
 }
 
+/* bf16 comes last, so a CPU without it stops early. */
 static const format formats[] = {{DNNB_F32, false}, {DNNB_F32, true}, {DNNB_BF16, false}, {DNNB_BF16, true}};
-
-static size_t format_count(void)
-{
-    return onednn_has_bf16() ? COUNT(formats) : COUNT(formats) / 2;
-}
 
 static void run_layers(void)
 {
-    for (size_t f = 0; f < format_count(); f++) {
+    for (size_t f = 0; f < COUNT(formats) && cpu_computes(formats[f].type); f++) {
         for (size_t i = 0; i < COUNT(convolutions); i++)
             compete_convolution(formats[f], convolutions[i], ALL_PASSES);
         for (size_t i = 0; i < COUNT(norms); i++)
@@ -245,7 +241,7 @@ static void run_layers(void)
 
 static void run_passes(void)
 {
-    for (size_t f = 0; f < format_count(); f++)
+    for (size_t f = 0; f < COUNT(formats) && cpu_computes(formats[f].type); f++)
         for (size_t i = 0; i < COUNT(convolutions); i++)
             for (unsigned pass = FORWARD; pass <= WEIGHTS; pass *= 2)
                 compete_convolution(formats[f], convolutions[i], pass);
@@ -255,14 +251,16 @@ static void run_passes(void)
 #define PEERS {"onednn", "as it lies", "pytorch"}
 /* clang-format on */
 
-static const summary summaries[] = {{"f32 convolutions against the faster peer", CONVOLUTION | F32, PEERS},
-                                    {"- 3 x 3 at stride 1", THREE_BY_THREE, PEERS},
-                                    {"- depthwise", DEPTHWISE | F32, PEERS},
-                                    {"f32 3 x 3 at stride 1, with Winograd's method", WINOGRAD, PEERS},
-                                    {"bf16 convolutions", CONVOLUTION | BF16, PEERS},
-                                    {"- depthwise", DEPTHWISE | BF16, PEERS},
-                                    {"f32 batch norm and pooling", NORM_OR_POOLING | F32, PEERS},
-                                    {"bf16 batch norm and pooling", NORM_OR_POOLING | BF16, PEERS}};
+static const summary summaries[] = {
+    {"f32 convolutions, default algorithm", CONVOLUTION | F32, PEERS},
+    {"f32 3 x 3 convolutions at stride 1, default algorithm", THREE_BY_THREE, PEERS},
+    {"f32 3 x 3 convolutions at stride 1, `DNNB_CONVOLUTION_WINOGRAD`", WINOGRAD, PEERS},
+    {"f32 depthwise convolutions, default algorithm", DEPTHWISE | F32, PEERS},
+    {"bf16 convolutions, default algorithm", CONVOLUTION | BF16, PEERS},
+    {"bf16 depthwise convolutions, default algorithm", DEPTHWISE | BF16, PEERS},
+    {"f32 batch norm and pooling", NORM_OR_POOLING | F32, PEERS},
+    {"bf16 batch norm and pooling", NORM_OR_POOLING | BF16, PEERS},
+};
 
 __attribute__((constructor)) static void register_groups(void)
 {

@@ -158,7 +158,7 @@ void case_run(void)
         all_agree = current.contenders[i].yardstick != 0 || agrees(&current.contenders[i]);
 
     if (all_agree) {
-        time_case(&current, seconds_per_contender());
+        time_in_turns(current.contenders, current.count, seconds_per_contender(), NULL, current.seconds);
         for (int i = 0; i < current.count; i++)
             if (current.contenders[i].stream)
                 current.contenders[i].kernel = dnnb_stream_last_kernel(current.contenders[i].stream);

@@ -8,9 +8,7 @@
      and malloc keeps what is freed, so a peer that must allocate pays no page faults.
    - Each contender first runs into poisoned outputs and is compared with the first. A case with a disagreement is not
      timed, and the program fails.
-   - Contenders then take turns, in many short rounds and in changing order, so noise falls on all alike. A turn is a
-     warm-up call and a batch of timed calls. A contender's time is the median of its turns. Long calls get fewer turns,
-     spread evenly over the rounds, and need no warm-up.
+   - Contenders then take turns, as timing.h describes.
    - The FMA peak and the copy bandwidth are contenders too, measured in the same rounds.
    - A ratio is the other contender's time over dnnb's: above 1, dnnb is faster. */
 #ifndef BENCH_HARNESS_H
@@ -19,23 +17,9 @@
 #include <stdbool.h>
 
 #include "tensor.h"
+#include "timing.h"
 
 DNNB_BEGIN_DECLS
-
-typedef struct contender contender;
-typedef void contender_call(const contender *self);
-
-struct contender {
-    const char *name;
-    contender_call *run;
-    void *state;
-    contender_call *collect; /* moves results that run left elsewhere into the case's; not timed */
-    contender_call *chill;   /* precedes each timed call, in place of a warm-up; not timed */
-    dnnb_stream *stream;     /* dnnb's contenders have one each */
-    const char *kernel;
-    bool own_threads;
-    double yardstick; /* if not 0, it computes no result, and the case's work is this many of its calls */
-};
 
 /* Starts a case, or returns false if it is not to be run. */
 __attribute__((format(printf, 1, 2))) bool case_begin(const char *name_format, ...);
@@ -59,9 +43,9 @@ void case_add_copy(double bytes);
 /* Checks, times and reports the case, and frees all that it made. */
 void case_run(void);
 
-/* A line after a group's table: the geometric mean of some cases' ratios, and the least of them. */
+/* A row of the summary after a group's cases: the geometric mean of some cases' ratios, and the least of them. */
 typedef struct {
-    const char *what;
+    const char *what;       /* the work and the peer, in words that stand alone in docs/performance.md */
     unsigned tags;          /* the cases that have all of these */
     const char *against[6]; /* the fastest of these in each case */
 } summary;

@@ -1,4 +1,4 @@
-/* The table, each group's summaries, and the CSV file. */
+/* A line for each case, a Markdown table of each group's summaries, and the CSV file. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
@@ -8,9 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "operands/operations.h"
 #include "runner.h"
 
-enum { MAX_CASES = 512, NAME_WIDTH = 52, RATIO_WIDTH = 11 };
+enum { MAX_CASES = 512, NAME_WIDTH = 52, SUMMARY_WIDTH = 72, RATIO_WIDTH = 11 };
 
 typedef struct {
     int cases;
@@ -34,6 +35,18 @@ static const char *openmp_library(void)
     return strrchr(path, '/') + 1;
 }
 
+static void print_setup(void)
+{
+    const dnnl_version_t *onednn = dnnl_version();
+    printf("dnnb %s (%s), oneDNN %d.%d.%d", dnnb_version_string(), dnnb_isa(), onednn->major, onednn->minor,
+           onednn->patch);
+    if (WITH_PYTORCH)
+        printf(", PyTorch %s", pytorch_version());
+    if (WITH_EIGEN)
+        printf(", Eigen %s", EIGEN_VERSION);
+    printf(", threads: %d (%s)\n", omp_get_max_threads(), openmp_library());
+}
+
 void report_begin(const char *csv_path)
 {
     if (csv_path) {
@@ -42,10 +55,7 @@ void report_begin(const char *csv_path)
             fail("cannot write %s: %s", csv_path, strerror(errno));
         fputs("case,threads,contender,kernel,seconds,flops,bytes,ratio\n", csv);
     }
-    const dnnl_version_t *onednn = dnnl_version();
-    printf("dnnb %s (%s), oneDNN %d.%d.%d, %s PyTorch, threads: %d (%s)\n", dnnb_version_string(), dnnb_isa(),
-           onednn->major, onednn->minor, onednn->patch, WITH_PYTORCH ? "with" : "without", omp_get_max_threads(),
-           openmp_library());
+    print_setup();
     if (getenv("OMP_WAIT_POLICY"))
         printf("OMP_WAIT_POLICY is %s, which changes the time of short threaded calls.\n", getenv("OMP_WAIT_POLICY"));
     puts("A ratio is dnnb's speed over that column's: above 1, dnnb is faster.");
@@ -135,24 +145,28 @@ static tally summarise(unsigned tags, const char *const *against, size_t count)
     return s;
 }
 
-static void print_summary(const summary *t)
+static void print_summary(const summary *t, tally s)
 {
-    const tally s = summarise(t->tags, t->against, COUNT(t->against));
-    if (s.cases == 0)
-        return;
-    printf("  %-*s mean %5.2f of %2d, worst %5.2f (%s)", NAME_WIDTH, t->what, exp(s.log_sum / s.cases), s.cases,
-           s.worst, s.worst_case);
+    printf("| %-*s | %5d | %5.2f | %5.2f | `%s`", SUMMARY_WIDTH, t->what, s.cases, exp(s.log_sum / s.cases), s.worst,
+           s.worst_case);
     for (size_t i = 0; i < COUNT(t->against) && t->against[i]; i++)
         if (summarise(t->tags, &t->against[i], 1).cases == 0)
             printf(", without %s", t->against[i]);
-    putchar('\n');
+    puts(" |");
 }
 
 void report_group(const group *finished)
 {
-    if (case_count > 0)
-        putchar('\n');
-    for (size_t i = 0; i < finished->summary_count; i++)
-        print_summary(&finished->summaries[i]);
+    int rows = 0;
+    for (size_t i = 0; i < finished->summary_count; i++) {
+        const summary *t = &finished->summaries[i];
+        const tally s = summarise(t->tags, t->against, COUNT(t->against));
+        if (s.cases == 0)
+            continue;
+        if (rows++ == 0)
+            printf("\n| %-*s | cases |  mean | worst | worst case |\n| --- | ---: | ---: | ---: | --- |\n",
+                   SUMMARY_WIDTH, "work");
+        print_summary(t, s);
+    }
     case_count = 0;
 }

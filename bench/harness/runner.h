@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-enum { MAX_CONTENDERS = 10, NAME_SIZE = 80 };
+enum { NAME_SIZE = 80 };
 
 typedef struct {
     char name[NAME_SIZE];
@@ -21,9 +21,6 @@ double seconds_per_contender(void);
 
 /* case.c */
 int disagreements(void);
-
-/* timing.c: fills c->seconds. */
-void time_case(bench_case *c, double budget);
 
 /* report.c */
 void report_begin(const char *csv_path);

@@ -1,4 +1,4 @@
-/* Failure, memory that lasts for one case, parsing and medians. */
+/* Failure, memory that lasts for one case, and parsing. */
 #ifndef BENCH_SUPPORT_H
 #define BENCH_SUPPORT_H
 
@@ -20,9 +20,6 @@ void release_all(void);
 
 /* Reads up to most positive sizes with commas between them, and moves *text past them. Returns how many. */
 int parse_sizes(const char **text, int most, int64_t *sizes);
-
-/* Sorts the values. */
-double median(double *values, int count);
 
 DNNB_END_DECLS
 #endif

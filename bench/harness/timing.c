@@ -1,10 +1,9 @@
-/* Interleaved turns, and their median. */
+#include "timing.h"
+
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <time.h>
-
-#include "runner.h"
 
 enum { ROUNDS = 25, MIN_TURNS = 5, MIN_TURNS_OVER_BUDGET = 3 };
 
@@ -27,7 +26,19 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
 }
 
-static double take_turn(const contender *who, bool warm_up, int64_t calls)
+static int ascending(const void *left, const void *right)
+{
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static double take_turn(const contender *who, const lockstep *processes, bool warm_up, int64_t calls)
 {
     /* Idle OpenMP threads spin for a while, and would take cores from another pool. */
     if (who->own_threads)
@@ -37,18 +48,21 @@ static double take_turn(const contender *who, bool warm_up, int64_t calls)
     else if (warm_up)
         who->run(who);
 
+    if (processes)
+        processes->start_together();
     const double start = now();
     for (int64_t i = 0; i < calls; i++)
         who->run(who);
-    return (now() - start) / (double)calls;
+    const double seconds = (now() - start) / (double)calls;
+    return processes ? processes->slowest(seconds) : seconds;
 }
 
-static schedule plan(const contender *who, double budget)
+static schedule plan(const contender *who, const lockstep *processes, double budget)
 {
-    double call = take_turn(who, who->yardstick != 0, 1);
+    double call = take_turn(who, processes, who->yardstick != 0, 1);
     /* The least of a few estimates, since one interruption would otherwise cut every turn short. */
     for (int probe = 0; probe < 2 && call < LONG_CALL_SECONDS && !who->chill; probe++)
-        call = fmin(call, take_turn(who, false, (int64_t)ceil(PROBE_SECONDS / fmax(call, 1e-8))));
+        call = fmin(call, take_turn(who, processes, false, (int64_t)ceil(PROBE_SECONDS / fmax(call, 1e-8))));
 
     schedule s = {.warm_up = call < LONG_CALL_SECONDS, .calls = 1};
     if (!who->chill)
@@ -58,23 +72,23 @@ static schedule plan(const contender *who, double budget)
     return s;
 }
 
-void time_case(bench_case *c, double budget)
+void time_in_turns(const contender *contenders, int count, double budget, const lockstep *processes, double *seconds)
 {
     schedule schedules[MAX_CONTENDERS];
-    for (int i = 0; i < c->count; i++)
-        schedules[i] = plan(&c->contenders[i], budget);
+    for (int i = 0; i < count; i++)
+        schedules[i] = plan(&contenders[i], processes, budget);
 
     for (int round = 0; round < ROUNDS; round++)
-        for (int place = 0; place < c->count; place++) {
+        for (int place = 0; place < count; place++) {
             /* Odd rounds go backwards, so that nobody always follows the same contender. */
-            const int i = (round / 2 + (round % 2 ? c->count - place : place)) % c->count;
+            const int i = (round / 2 + (round % 2 ? count - place : place)) % count;
             schedule *s = &schedules[i];
             if (s->taken < (round + 1) * s->turns / ROUNDS)
-                s->seconds[s->taken++] = take_turn(&c->contenders[i], s->warm_up, s->calls);
+                s->seconds[s->taken++] = take_turn(&contenders[i], processes, s->warm_up, s->calls);
         }
 
-    for (int i = 0; i < c->count; i++) {
-        const double yardstick = c->contenders[i].yardstick;
-        c->seconds[i] = median(schedules[i].seconds, schedules[i].taken) * (yardstick != 0 ? yardstick : 1);
+    for (int i = 0; i < count; i++) {
+        const double yardstick = contenders[i].yardstick;
+        seconds[i] = median(schedules[i].seconds, schedules[i].taken) * (yardstick != 0 ? yardstick : 1);
     }
 }

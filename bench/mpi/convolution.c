@@ -1,7 +1,7 @@
 /* A 3 x 3 convolution of one large image, forward and backward, split by rows. */
 #include <stdio.h>
 
-#include "turns.h"
+#include "division.h"
 
 enum { CHANNELS = 64, SIDE = 512 };
 
@@ -47,12 +47,13 @@ static void step_together(void *state)
 
 void time_split_convolution(void)
 {
-    if (process == 0)
-        printf("A 3x3 convolution of one image of %d channels and %dx%d pixels\n", CHANNELS, SIDE, SIDE);
+    char work[64];
+    snprintf(work, sizeof work, "3x3 convolution, %d channels, %dx%d pixels", CHANNELS, SIDE, SIDE);
     layer whole = layer_new(WHOLE), split = layer_new(0), apart = layer_new(0);
-    compete(3, (contender[]){{"one process", step_alone, &whole, 1},
-                             {"split by rows", step_together, &split, 1.0 / processes},
-                             {"the same shards, with no messages", step_alone, &apart, 1.0 / processes}});
+    compete(work, 3,
+            (division[]){{"one process", step_alone, &whole, 1},
+                         {"split by rows", step_together, &split, 1.0 / processes},
+                         {"the same shards, with no messages", step_alone, &apart, 1.0 / processes}});
     const double tolerance = SIDE * 0x1p-23; /* as the square root of dw's sums' length */
     compare("y", whole.y, split.y, false, tolerance);
     compare("dx", whole.x, split.x, true, tolerance);

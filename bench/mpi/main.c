@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "turns.h"
+#include "division.h"
 
 enum { DEFAULT_TOKENS = 1024 };
 
@@ -20,8 +20,11 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &processes);
     must(dnnb_mpi_grid_create(&grid, MPI_COMM_WORLD, 1, NULL));
     must(dnnb_stream_set_threads(NULL, 1));
-    if (process == 0)
-        printf("Forward and backward in f32, on %d processes of 1 thread (%s)\n", processes, dnnb_isa());
+    if (process == 0) {
+        printf("dnnb %s (%s), %d processes of 1 thread\n\n", dnnb_version_string(), dnnb_isa(), processes);
+        printf("| %-44s | %-34s | %8s | %10s |\n", "forward and backward, in f32", "way", "ms", "efficiency");
+        puts("| --- | --- | ---: | ---: |");
+    }
 
     time_mlp_block(tokens);
     time_resnet_step();

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "turns.h"
+#include "division.h"
 
 enum { WIDTH = 768, HIDDEN = 4 * WIDTH };
 
@@ -67,12 +67,13 @@ static void step(void *state)
 
 void time_mlp_block(int64_t tokens)
 {
-    if (process == 0)
-        printf("GPT-2's MLP block on %lld tokens\n", (long long)tokens);
+    char work[64];
+    snprintf(work, sizeof work, "GPT-2's MLP block, %lld tokens", (long long)tokens);
     block blocks[] = {block_new(tokens, WHOLE, WHOLE), block_new(tokens, WHOLE, 0), block_new(tokens, 0, WHOLE)};
-    compete(3, (contender[]){{"one process", step, &blocks[0], 1},
-                             {"split by hidden units", step, &blocks[1], 1.0 / processes},
-                             {"split by tokens", step, &blocks[2], 1.0 / processes}});
+    compete(work, 3,
+            (division[]){{"one process", step, &blocks[0], 1},
+                         {"split by hidden units", step, &blocks[1], 1.0 / processes},
+                         {"split by tokens", step, &blocks[2], 1.0 / processes}});
     /* Three products lie behind each result, and each sum's error grows as the square root of its length. */
     const double tolerance = 3 * sqrt(fmax(HIDDEN, (double)tokens)) * 0x1p-23;
     for (const block *b = blocks + 1; b < blocks + 3; b++) {

@@ -1,8 +1,10 @@
 /* A data-parallel training step of the example's ResNet, with a whole batch on each process. */
 #include "fashion_mnist/resnet.h"
 
+#include <stdio.h>
+
+#include "division.h"
 #include "fashion_mnist/replica.h"
-#include "turns.h"
 
 static const float learning_rate = 1e-3F;
 
@@ -37,14 +39,14 @@ static void step_together(void *state)
 void time_resnet_step(void)
 {
     classifier *alone = model_new(), *shared = model_new();
-    if (process == 0)
-        printf("A step of the example's ResNet, with %lld parameters, on %d images for each process\n",
-               (long long)alone->parameters.used, BATCH);
+    char work[64];
+    snprintf(work, sizeof work, "the example's ResNet, %d images a process", BATCH);
     replica copy;
     replica_start(&copy, shared, grid, 1);
-    compete(3, (contender[]){{"one process", step_alone, alone, 1},
-                             {"data-parallel", step_together, &copy, 1},
-                             {"the same work, with no messages", step_alone, alone, 1}});
+    compete(work, 3,
+            (division[]){{"one process", step_alone, alone, 1},
+                         {"data-parallel", step_together, &copy, 1},
+                         {"the same work, with no messages", step_alone, alone, 1}});
     replica_end(&copy);
     classifier_destroy(shared);
     classifier_destroy(alone);

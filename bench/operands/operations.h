@@ -41,6 +41,7 @@ contender *add_onednn_matmul(product p);
 contender *add_onednn_softmax(softmax s);
 
 /* These exist only if WITH_PYTORCH is 1. */
+const char *pytorch_version(void);
 void add_pytorch_matmul(product p);
 /* y = x, or y += x. x broadcasts. */
 void add_pytorch_copy(tensor x, tensor y, bool adds);

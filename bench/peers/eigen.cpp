@@ -106,5 +106,5 @@ void add_eigen_contraction(contraction problem)
                 ->own_threads = true;
             return;
         }
-    fail("%s: peer_eigen.cpp has no form with these ranks", problem.equation);
+    fail("%s: peers/eigen.cpp has no form with these ranks", problem.equation);
 }

@@ -3,6 +3,7 @@
 #define BENCH_PEER_ONEDNN_H
 
 #include <oneapi/dnnl/dnnl.h>
+#include <string.h>
 
 #include "operands/operations.h"
 
@@ -15,10 +16,13 @@ typedef struct {
     dnnl_exec_arg_t arguments[10];
 } bound_primitive;
 
-/* Without the instructions, oneDNN has no bf16 product or only emulates it. */
-static inline bool onednn_has_bf16(void)
+/* The built-in cases use bf16 only where the CPU has the instructions, and neither dnnb nor oneDNN is capped below
+   them. Elsewhere oneDNN has no bf16 product or emulates it, and PyTorch's takes minutes. */
+static inline bool cpu_computes(dnnb_dtype type)
 {
-    return (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) == dnnl_cpu_isa_avx512_core_bf16;
+    const bool has_bf16 =
+        (dnnl_get_effective_cpu_isa() & dnnl_cpu_isa_avx512_core_bf16) == dnnl_cpu_isa_avx512_core_bf16;
+    return type != DNNB_BF16 || (has_bf16 && strcmp(dnnb_isa(), "avx512") == 0);
 }
 
 void must_onednn(dnnl_status_t status);

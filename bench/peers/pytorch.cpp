@@ -11,6 +11,7 @@
 #include <ATen/ops/mm.h>
 #include <c10/core/InferenceMode.h>
 #include <omp.h>
+#include <torch/headeronly/version.h>
 
 #include <memory>
 
@@ -62,6 +63,11 @@ at::ScalarType scalar_type_of(dnnb_dtype type)
 }
 
 } // namespace
+
+const char *pytorch_version(void)
+{
+    return TORCH_VERSION;
+}
 
 at::Tensor to_pytorch(tensor t)
 {

@@ -45,7 +45,7 @@ def read_parameters(path: str) -> list[Tensor]:
 
 def main(path: str, batch: int, length: int, is_mixed: bool, is_compiled: bool) -> None:
     run_block, run_loss = (torch.compile(block), torch.compile(loss_of)) if is_compiled else (block, loss_of)
-    print(torch.__version__, flush=True)
+    print(torch.__version__, torch.get_num_threads(), flush=True)
     sys.stdin.readline()  # what is resident by now is not the model's
 
     embeddings, *inner, final_norm = parameters = read_parameters(path)

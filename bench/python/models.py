@@ -1,16 +1,14 @@
 #!/usr/bin/env python3
 """Times whole models and single operators on PyTorch and under dnnb.torch.backend(), turn by turn.
 
-It downloads SmolLM2-135M (270 MB) and MiniLM (90 MB) the first time.
+It downloads SmolLM2-135M (270 MB) and MiniLM (90 MB) the first time. The bf16 cases need a CPU with bf16.
 """
 
 import argparse
 import re
-import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
-from statistics import median
 from typing import Any, NamedTuple
 
 import torch
@@ -31,15 +29,13 @@ from transformers import (
     ViTForImageClassification,
 )
 from transformers.utils import logging
+from turns import Side, Work, cpu_has_bf16, positive, print_heading, print_rows, time_in_turns
 
 import dnnb.torch
 
 SMOLLM, MINILM = "HuggingFaceTB/SmolLM2-135M-Instruct", "sentence-transformers/all-MiniLM-L6-v2"
 SENTENCE = "A training framework links a library of kernels, and hopes that it never has to think of it again."
-TYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
-MIN_TURN_SECONDS = 0.02
-
-Work = Callable[[], object]
+TYPES = {"f32": torch.float32} | ({"bf16": torch.bfloat16} if cpu_has_bf16() else {})
 
 
 class Case(NamedTuple):
@@ -193,49 +189,27 @@ CASES = [
         for make in (smollm2, distilbert, t5_small, vit_base)
     ],
     *[
-        Case(f"{make.__name__}/step/{name}", partial(classifying, make, memory_format))
+        Case(f"{make.__name__}/step/{name}/f32", partial(classifying, make, memory_format))
         for make in (resnet18, mobilenet_v2)
         for name, memory_format in (("nchw", torch.contiguous_format), ("nhwc", torch.channels_last))
     ],
 ]
 
 
-def seconds_for(work: Work, calls: int) -> float:
-    start = time.perf_counter()
-    for _ in range(calls):
-        work()
-    return (time.perf_counter() - start) / calls
-
-
-def measure(case: Case, turns: int) -> tuple[list[float], list[float]]:
-    """PyTorch's and dnnb's seconds for a call in each turn. Both work on the same memory."""
+def measure(case: Case, turns: int) -> None:
+    """Both sides work on the same memory."""
     work = case.prepare()
-    sides: list[tuple[Any, list[float]]] = [(nullcontext, []), (case.on_dnnb, [])]
-    for context, _ in sides:
-        with context():
-            work()
-    calls = max(1, round(MIN_TURN_SECONDS / min(seconds_for(work, 1) for _ in range(2))))
-    for turn in range(turns if calls == 1 else 5 * turns):
-        for context, seconds in sides[:: -1 if turn % 2 else 1]:
-            with context():
-                seconds.append(seconds_for(work, calls))
-    return sides[0][1], sides[1][1]
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
+    print_rows(case.name, time_in_turns({"dnnb": Side(work, case.on_dnnb), "PyTorch": Side(work)}, turns))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="a regular expression that the cases' names must match")
+    parser.add_argument("patterns", nargs="*", default=[""], help="regular expressions; a case's name must match one")
     parser.add_argument("--turns", type=positive, default=7, help="for each side; short cases take five times as many")
     parser.add_argument("--list", action="store_true", help="print the cases' names and run nothing")
     arguments = parser.parse_args()
     try:
-        cases = [case for case in CASES if re.search(arguments.pattern, case.name)]
+        cases = [case for case in CASES if any(re.search(pattern, case.name) for pattern in arguments.patterns)]
     except re.error as error:
         parser.error(f"pattern: {error}")
     if not cases:
@@ -246,16 +220,9 @@ def main() -> None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    print(f"PyTorch {torch.__version__}, dnnb {dnnb.__version__} ({dnnb.isa()}), {torch.get_num_threads()} threads")
-    print(f"{'case':32} {'PyTorch ms':>11} {'dnnb ms':>11}  speed-up  (lowest and highest of the turns)")
+    print_heading(torch.__version__, torch.get_num_threads())
     for case in cases:
-        theirs, ours = measure(case, arguments.turns)
-        ratios = [first / second for first, second in zip(theirs, ours, strict=True)]
-        print(
-            f"{case.name:32} {1e3 * median(theirs):11.4g} {1e3 * median(ours):11.4g} {median(ratios):9.2f}"
-            f"  ({min(ratios):.2f} to {max(ratios):.2f})",
-            flush=True,
-        )
+        measure(case, arguments.turns)
 
 
 if __name__ == "__main__":

@@ -2,24 +2,23 @@
 """Times the parts of a training step beside the products, on dnnb and on PyTorch, turn by turn."""
 
 import argparse
-import time
+import ctypes
 from collections.abc import Callable
 from functools import partial
-from statistics import median
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
+from turns import Side, Work, cpu_has_bf16, positive, print_heading, print_rows, time_in_turns
 
 import dnnb
 import dnnb.torch
 
-Work = Callable[[], object]
-Sides = dict[str, Work]  # dnnb's first
+Sides = dict[str, Work]
 
 TOKENS, CLASSES, WIDTH = 2048, 49152, 576
-MOST_CALLS_IN_A_TURN, MOST_SECONDS_IN_A_TURN = 12, 1
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's <malloc.h>
 
 
 def both_passes(function: Callable[..., Tensor], *inputs: Tensor) -> Work:
@@ -100,43 +99,28 @@ CASES: dict[str, Callable[[torch.dtype], Sides]] = {
 }
 
 
-def seconds_for(work: Work) -> float:
-    """The fastest of a few calls, since glibc gives the first ones after a switch fresh pages."""
-    seconds: list[float] = []
-    while len(seconds) < MOST_CALLS_IN_A_TURN and sum(seconds) < MOST_SECONDS_IN_A_TURN:
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
-
-
-def compare(sides: Sides, turns: int) -> None:
-    rounds = [{name: seconds_for(work) for name, work in sides.items()} for _ in range(1 + turns)][1:]
-    ours, *peers = sides
-    print(f"  {ours:28} {1e3 * median(each[ours] for each in rounds):9.4g} ms")
-    for peer in peers:
-        ratios = [each[peer] / each[ours] for each in rounds]
-        print(
-            f"  {peer:28} {1e3 * median(each[peer] for each in rounds):9.4g} ms"
-            f"   a speed-up of {median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
-            flush=True,
-        )
+def keep_freed_memory() -> None:
+    """As the benchmark in C does, so that a side that allocates pays no page faults."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(M_MMAP_MAX, 0)
+    libc.mallopt(M_TRIM_THRESHOLD, -1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("word", nargs="?", default="", help="runs only the cases whose names have it")
-    parser.add_argument("--f32", action="store_true", help="in the place of bf16, for a CPU that lacks it")
-    parser.add_argument("--turns", type=int, choices=range(1, 100), default=7, metavar="N", help="for each side")
+    parser.add_argument("--f32", action="store_true", help="in place of bf16, which is the default if the CPU has it")
+    parser.add_argument("--turns", type=positive, default=7, metavar="N", help="for each side")
     arguments = parser.parse_args()
     names = [name for name in CASES if arguments.word in name]
     if not names:
         parser.error(f"no case matches; they are: {'; '.join(CASES)}")
-    dtype = torch.float32 if arguments.f32 else torch.bfloat16
-    print(f"PyTorch {torch.__version__}, dnnb {dnnb.__version__} ({dnnb.isa()}), {dtype}")
+    type_name, dtype = ("bf16", torch.bfloat16) if cpu_has_bf16() and not arguments.f32 else ("f32", torch.float32)
+    keep_freed_memory()
+    print_heading(torch.__version__, torch.get_num_threads())
     for name in names:
-        print(name)
-        compare(CASES[name](dtype), arguments.turns)
+        times = time_in_turns({side: Side(work) for side, work in CASES[name](dtype).items()}, arguments.turns)
+        print_rows(f"{name}, {type_name}", times)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,13 @@
-#include "turns.h"
+#include "division.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <time.h>
 
-enum { ROUNDS = 31, MAX_CONTENDERS = 3 };
+#include "harness/timing.h"
+
+/* Ten turns or more for each way, at about 250 ms a step. */
+static const double SECONDS_FOR_EACH_WAY = 2.5;
 
 /* A process that waits out another's turn sleeps, so that it takes neither a core nor its clock speed. */
 static const struct timespec NAP = {.tv_nsec = 1000000};
@@ -74,37 +77,38 @@ static void meet_asleep(void)
         nanosleep(&NAP, NULL);
 }
 
-/* The slowest process's time. */
-static double take_turn(const contender *of, bool is_alone)
+static void start_together(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
-    const double start = MPI_Wtime();
-    if (!is_alone || process == 0)
-        of->step(of->state);
-    double seconds = MPI_Wtime() - start;
+}
+
+static double slowest(double seconds)
+{
     meet_asleep();
     MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
     return seconds;
 }
 
-void compete(int count, const contender *contenders)
+static void run_everywhere(const contender *self)
 {
-    double seconds[MAX_CONTENDERS][ROUNDS] = {0}, speeds[MAX_CONTENDERS][ROUNDS];
+    const division *way = self->state;
+    way->step(way->state);
+}
+
+static void run_alone(const contender *self)
+{
+    if (process == 0)
+        run_everywhere(self);
+}
+
+void compete(const char *work, int count, const division *ways)
+{
+    contender contenders[MAX_CONTENDERS] = {0};
+    double seconds[MAX_CONTENDERS];
     for (int i = 0; i < count; i++)
-        take_turn(&contenders[i], i == 0);
-    for (int round = 0; round < ROUNDS; round++) {
-        /* Odd rounds go backwards, so that nobody always follows the same contender. */
-        for (int place = 0; place < count; place++) {
-            const int i = round % 2 ? (count - place) % count : place;
-            seconds[i][round] = take_turn(&contenders[i], i == 0);
-        }
-        for (int i = 0; i < count; i++)
-            speeds[i][round] = seconds[0][round] * contenders[i].share / seconds[i][round];
-    }
-    for (int i = 0; i < count && process == 0; i++) {
-        printf("  %-34s %8.1f ms", contenders[i].name, 1e3 * median(seconds[i], ROUNDS));
-        if (i > 0)
-            printf(" %6.1f%% of %d times one process", 100 * median(speeds[i], ROUNDS), processes);
-        putchar('\n');
-    }
+        contenders[i] = (contender){.run = i == 0 ? run_alone : run_everywhere, .state = (void *)&ways[i]};
+    time_in_turns(contenders, count, SECONDS_FOR_EACH_WAY, &(lockstep){start_together, slowest}, seconds);
+    for (int i = 0; i < count && process == 0; i++)
+        printf("| %-44s | %-34s | %8.1f | %9.0f%% |\n", i == 0 ? work : "", ways[i].name, 1e3 * seconds[i],
+               100 * seconds[0] * ways[i].share / seconds[i]);
 }

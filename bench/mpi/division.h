@@ -1,6 +1,6 @@
-/* Contenders that take turns, on processes of one thread each. */
-#ifndef BENCH_MPI_TURNS_H
-#define BENCH_MPI_TURNS_H
+/* Ways to divide one piece of work between processes of one thread each, timed against one process. */
+#ifndef BENCH_MPI_DIVISION_H
+#define BENCH_MPI_DIVISION_H
 
 #include <dnnb/mpi.h>
 #include <stdbool.h>
@@ -16,11 +16,11 @@ typedef struct {
     const char *name;
     void (*step)(void *state);
     void *state;
-    double share; /* of the first contender's work that each process does */
-} contender;
+    double share; /* of the first way's work that each process does */
+} division;
 
-/* The first contender runs on one process alone. Prints each one's time, and its speed over that one's. */
-void compete(int count, const contender *contenders);
+/* The first way runs on one process alone. Prints a row for each way: its time, and its speed over that one's. */
+void compete(const char *work, int count, const division *ways);
 
 /* f32, and valid until release_all. Values follow from the global index, so every contender has the same numbers. */
 typedef struct {

@@ -1,0 +1,83 @@
+"""The timing loop of every benchmark in Python, and what else they share: flags, the choice of bf16 and the table."""
+
+import time
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import dnnb
+
+Work = Callable[[], object]
+Times = dict[str, list[float]]  # for each side, its seconds for a call in each turn
+
+# Far above the clock's step and the time to wake a thread.
+MIN_BATCH_SECONDS = 0.02
+# Calls that are shorter than a batch cost little to time, so they get this many times the turns.
+SHORT_CALL_FACTOR = 5
+
+
+class Side(NamedTuple):
+    work: Work
+    context: Callable[[], AbstractContextManager[object]] = nullcontext  # entered for each turn, and not timed
+
+
+def take_turn(side: Side) -> float:
+    """Seconds for a call. Batches double until one is long enough, so the shorter ones are its warm-up."""
+    work, calls = side.work, 1
+    with side.context():
+        while True:
+            start = time.perf_counter()
+            for _ in range(calls):
+                work()
+            seconds = time.perf_counter() - start
+            if seconds >= MIN_BATCH_SECONDS:
+                return seconds / calls
+            calls *= 2
+
+
+def time_in_turns(sides: Mapping[str, Side], turns: int, *, is_warm: bool = False) -> Times:
+    """Unless the sides are warm, a round that does not count comes first, to build their kernels and their state."""
+    times: Times = {name: [] for name in sides}
+    if not is_warm:
+        for side in sides.values():
+            take_turn(side)
+    for turn in range(SHORT_CALL_FACTOR * turns):
+        if turn == turns and max(median(seconds) for seconds in times.values()) >= MIN_BATCH_SECONDS:
+            break
+        # Odd rounds go backwards, so that nobody always follows the same side.
+        for name in reversed(list(sides)) if turn % 2 else sides:
+            times[name].append(take_turn(sides[name]))
+    return times
+
+
+def cpu_has_bf16() -> bool:
+    """Without the instructions, PyTorch's bf16 products take minutes."""
+    return dnnb.isa() == "avx512" and "avx512_bf16" in Path("/proc/cpuinfo").read_text().split()
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def print_heading(pytorch_version: str, threads: int) -> None:
+    print(f"dnnb {dnnb.__version__} ({dnnb.isa()}), PyTorch {pytorch_version}, threads: {threads}\n")
+    print(f"| {'case':56} | {'peer':24} |   dnnb, ms |   peer, ms | ratio | of the turns |")
+    print("| --- | --- | ---: | ---: | ---: | --- |", flush=True)
+
+
+def print_rows(case: str, times: Times) -> None:
+    """A row for each side but "dnnb". Its ratio is the median of the rounds' ratios."""
+    ours = times["dnnb"]
+    for peer, theirs in times.items():
+        if peer == "dnnb":
+            continue
+        ratios = [their / our for their, our in zip(theirs, ours, strict=True)]
+        print(
+            f"| {case:56} | {peer:24} | {1e3 * median(ours):10.4g} | {1e3 * median(theirs):10.4g}"
+            f" | {median(ratios):5.2f} | {min(ratios):.2f} to {max(ratios):.2f} |",
+            flush=True,
+        )
