@@ -15,6 +15,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
+.PHONY: bench-report
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -115,6 +116,11 @@ bench-llama:
 	scripts/setup build python
 	$(call build,release,dnnb_bench_llama,$(call only,BENCH))
 	scripts/python run bench/python/llama.py build/release/bench/dnnb_bench_llama $(ARGS)
+
+# Each table runs one of the targets above, which installs and builds what it needs.
+bench-report:
+	scripts/setup build python
+	python3 bench/report/main.py $(ARGS)
 
 install: all
 	cmake --install build/library --prefix "$(PREFIX)"

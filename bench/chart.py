@@ -5,6 +5,7 @@ import argparse
 import csv
 import math
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -50,10 +51,12 @@ class Axis:
         return PLOT_LEFT + (PLOT_RIGHT - PLOT_LEFT) * (math.log2(ratio) - self.low) / (self.high - self.low)
 
 
-def read(path: Path) -> tuple[list[Row], int]:
+def read(paths: list[Path]) -> tuple[list[Row], int]:
     """Returns the rows that have cases, and the thread count."""
-    with path.open(newline="", encoding="utf-8") as file:
-        records = list(csv.DictReader(file, restval=""))
+    records: list[dict[str, str]] = []
+    for path in paths:
+        with path.open(newline="", encoding="utf-8") as file:
+            records += csv.DictReader(file, restval="")
     rows = []
     for family, prefix in FAMILIES.items():
         for peer in PEERS:
@@ -61,7 +64,7 @@ def read(path: Path) -> tuple[list[Row], int]:
             if ratios and (family, peer) not in UNFAIR:
                 rows.append(Row(family, peer, ratios))
     if not rows:
-        raise ValueError("no case in it was timed against a peer")
+        raise ValueError("no case was timed against a peer")
     return rows, int(records[0]["threads"])
 
 
@@ -92,7 +95,7 @@ def draw_grid(axis: Axis, bottom: float) -> list[str]:
     return parts
 
 
-def draw(rows: list[Row], threads: int) -> str:
+def draw(rows: list[Row], threads: int, caption: str) -> str:
     powers = [math.log2(ratio) for row in rows for ratio in row.ratios]
     axis = Axis(min(-1, math.floor(min(powers))), max(1, math.ceil(max(powers))))
     marks = []
@@ -104,7 +107,7 @@ def draw(rows: list[Row], threads: int) -> str:
             marks.append(text(8, y, family, 'font-weight="600"'))
         marks += draw_row(row, y, axis)
     bottom = y + ROW_HEIGHT
-    height = bottom + AXIS_HEIGHT
+    height = bottom + AXIS_HEIGHT + (ROW_HEIGHT if caption else 0)
     title = f"How many times faster dnnb is, on {threads} thread{'s' if threads > 1 else ''}"
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height:g}" viewBox="0 0 {WIDTH} {height:g}"',
@@ -114,6 +117,7 @@ def draw(rows: list[Row], threads: int) -> str:
         text(8, 31, "A dot is a case. The bar and the figure are the geometric mean.", 'font-size="12"'),
         *draw_grid(axis, bottom),
         *marks,
+        text(8, height - ROW_HEIGHT / 2, escape(caption), 'font-size="12"'),
         "</svg>\n",
     ]
     return "\n".join(parts)
@@ -121,18 +125,20 @@ def draw(rows: list[Row], threads: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("csv", type=Path, help="written by dnnb_bench --csv")
+    parser.add_argument("csv", type=Path, nargs="+", help="written by dnnb_bench --csv")
     parser.add_argument("svg", type=Path, help="the chart to write")
+    parser.add_argument("--caption", default="", help="a line below the chart, such as the CPU")
     arguments = parser.parse_args()
+    files = " or ".join(map(str, arguments.csv))
     try:
-        chart = draw(*read(arguments.csv))
+        chart = draw(*read(arguments.csv), arguments.caption)
         arguments.svg.write_text(chart, encoding="utf-8")
     except OSError as error:
         parser.error(str(error))
     except KeyError as error:
-        parser.error(f"{arguments.csv} has no column {error}")
+        parser.error(f"{files} has no column {error}")
     except ValueError as error:
-        parser.error(f"{arguments.csv}: {error}")
+        parser.error(f"{files}: {error}")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,36 @@
+"""The tables of docs/performance.md, and the make target that prints each.
+
+Cases and turns are chosen so that all of them take about ten minutes on two cores.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Table:
+    target: str  # with its variables, except ARGS
+    arguments: str = ""
+    has_peers: bool = True  # and so a list of the cases where dnnb is slower
+
+    @property
+    def is_dnnb_bench(self) -> bool:
+        """That program prints summaries as its table, and writes its cases to a CSV file."""
+        return self.target.split()[0] == "bench"
+
+    def command(self, *more_arguments: str) -> list[str]:
+        return ["make", *self.target.split(), "ARGS=" + " ".join([self.arguments, *more_arguments]).strip()]
+
+
+TABLES = {
+    "products": Table("bench PYTORCH=1", "--seconds 0.08 ^matmul ^half ^int8 ^overhead ^types/matmul ^contraction"),
+    "layers": Table("bench PYTORCH=1", "--seconds 0.08 ^softmax ^types/softmax ^copy ^linear ^transformer"),
+    "vision": Table("bench PYTORCH=1", "--seconds 0.08 ^vision"),
+    "training": Table("bench-training", "--turns 4"),
+    "models": Table("bench-models", "--turns 4 4x4 generate minilm fine-tune/.+/bf16 distilbert/f32 resnet mobilenet"),
+    "llama": Table("bench-llama", "--turns 4 --tokens 4x128"),
+    "counts": Table("bench-counts", has_peers=False),
+    "mpi": Table("bench-mpi", has_peers=False),
+}
+
+# The chart shows these tables' cases. It is drawn only when one run has them all, so that one caption is true of it.
+CHARTED = "products", "layers"
