@@ -5,7 +5,7 @@ from collections import Counter
 from contextlib import AbstractContextManager, ContextDecorator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, get_args
+from typing import get_args
 
 from .._core import aten
 from .._operations.convolution import Algorithm
@@ -30,9 +30,6 @@ class Report:
     pytorch: Counter[tuple[str, str]] = field(default_factory=Counter)
     backward: Counter[str] = field(default_factory=Counter)
     unfused: Counter[tuple[str, str]] = field(default_factory=Counter)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(vars(Report(**state)))  # a pickle from dnnb 0.1.0 has only the first two
 
     def __str__(self) -> str:
         lines = [f"{count:8}  dnnb     {name}" for name, count in sorted(self.dnnb.items())]
