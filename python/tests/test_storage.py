@@ -79,6 +79,26 @@ def test_freed_memory_raises_pytorchs_error(call):
         call(freed())
 
 
+FUSED_CALLS = {
+    "rms_norm": lambda x: F.rms_norm(x, [4]),
+    "cross_entropy": lambda x: F.cross_entropy(x[0], torch.arange(3), reduction="none"),
+    "global average": lambda x: F.adaptive_avg_pool2d(x, 1),
+    "attention": lambda x: F.scaled_dot_product_attention(x, x, x),
+    "dnnb's own": dt.softmax,
+}
+
+
+@pytest.mark.parametrize("call", FUSED_CALLS.values(), ids=FUSED_CALLS)
+def test_a_wrapped_gradient_gives_a_wrapped_one(call):
+    x = torch.arange(24.0).cos().view(2, 3, 4).requires_grad_()
+    with enabled():
+        y = call(x)
+        parts = y.detach().sin(), y.detach().cos()
+        (dx,) = torch.autograd.grad(y, x, TwoTensor(*parts))
+    for actual, dy in zip((dx.a, dx.b), parts, strict=True):
+        torch.testing.assert_close(actual, torch.autograd.grad(call(x), x, dy)[0])
+
+
 def test_the_hessian_of_a_squared_dot_product():
     c = torch.ones(3)
     with enabled():

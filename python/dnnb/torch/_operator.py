@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 from torch._subclasses import FakeTensor
+from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.autograd import forward_ad
 from torch.library import Library
 
@@ -153,10 +154,18 @@ def _as_tuple(results: Any) -> tuple[Tensor, ...]:
     return results if isinstance(results, tuple) else (results,)
 
 
+def _is_dispatching_subclass(x: Tensor) -> bool:
+    """The compiler's own stand for plain tensors."""
+    if type(x) in (Tensor, FakeTensor, FunctionalTensor):
+        return False
+    return torch._C._dispatch_keys(x).has(torch._C.DispatchKey.Python)
+
+
 def _is_transformed(gradient: Tensor) -> bool:
-    """By vmap, is_grads_batched or forward-mode differentiation."""
+    """By vmap, is_grads_batched, forward-mode differentiation or a subclass, whose kind the results must have too."""
     return (
-        torch._C._are_functorch_transforms_active()
+        _is_dispatching_subclass(gradient)
+        or torch._C._are_functorch_transforms_active()
         or torch._C._functorch.is_legacy_batchedtensor(gradient)
         or forward_ad._current_level >= 0
     )
