@@ -50,8 +50,8 @@ class aten:
         """The math mode that a kernel would take for it."""
 
     @staticmethod
-    def fail(message: str, /) -> None:
-        """Has the native kernel that called this thread's Python kernel raise a RuntimeError."""
+    def behind_native(kernel: Callable[..., Any], /) -> Callable[..., Any]:
+        """Wraps a kernel for a native one to call, which then raises the kernel's errors as RuntimeErrors."""
 
 def describe(array: object, /) -> tuple[str, tuple[int, ...]]: ...
 def isa() -> str: ...

@@ -257,7 +257,7 @@ static bool run_plain_case(const product_operator *op, torch_value *stack)
     return true;
 }
 
-/* The dispatcher's C interface would swallow an exception, so the Python kernel leaves its message with fail(). */
+/* The dispatcher's C interface would swallow an exception, so call_behind_native leaves its message instead. */
 static void run_in_python(const product_operator *op, torch_value *stack)
 {
     const bool has_returned = torch.call_dispatcher(op->in_python, op->overload, stack) == 0;
@@ -266,8 +266,6 @@ static void run_in_python(const product_operator *op, torch_value *stack)
         return;
     this_thread.has_failed = false;
     torch.delete_tensor_object(stack[0].tensor);
-    if (strcmp(this_thread.message, "KeyboardInterrupt") == 0)
-        PyErr_SetInterrupt();
     torch.check(false, op->name, __FILE__, __LINE__, this_thread.message);
 }
 
@@ -383,26 +381,37 @@ static PyObject *math_for(PyObject *Py_UNUSED(module), PyObject *tensor)
     return ok ? PyUnicode_FromString(rounds ? "bf16" : "default") : NULL;
 }
 
-static PyObject *fail(PyObject *Py_UNUSED(module), PyObject *message)
+/* In C, because a signal handler may raise on entry to a Python function, before any try. */
+static PyObject *call_behind_native(PyObject *kernel, PyObject *arguments, PyObject *keywords)
 {
-    const char *text = PyUnicode_AsUTF8AndSize(message, NULL);
-    if (!text)
-        return NULL;
-    snprintf(this_thread.message, sizeof this_thread.message, "%s", text);
+    PyObject *result = call_deferring_exit(kernel, arguments, keywords);
+    if (result)
+        return result;
+    PyObject *error = take_exception(), *message = PyObject_Str(error);
+    const char *text = message ? PyUnicode_AsUTF8AndSize(message, NULL) : NULL;
+    PyErr_Clear();
+    snprintf(this_thread.message, sizeof this_thread.message, "%s", text && *text ? text : "the call was interrupted");
     this_thread.has_failed = true;
-    Py_RETURN_NONE;
+    Py_XDECREF(message);
+    Py_DECREF(error);
+    PyObject *out = keywords ? PyDict_GetItemString(keywords, "out") : NULL;
+    return Py_XNewRef(out ? out : PyTuple_GetItem(arguments, 0)); /* the dispatcher needs some result */
+}
+
+static PyObject *behind_native(PyObject *Py_UNUSED(module), PyObject *kernel)
+{
+    static PyMethodDef method = {"call_behind_native", (PyCFunction)(void (*)(void))call_behind_native,
+                                 METH_VARARGS | METH_KEYWORDS, NULL};
+    return PyCFunction_NewEx(&method, kernel, NULL);
 }
 
 bool add_aten(PyObject *module)
 {
-    static PyMethodDef methods[] = {{"connect", connect, METH_VARARGS, NULL},
-                                    {"install", install_kernels, METH_NOARGS, NULL},
-                                    {"remove", remove_kernels, METH_NOARGS, NULL},
-                                    {"set_enabled", set_enabled, METH_VARARGS, NULL},
-                                    {"set_thread", set_thread, METH_VARARGS, NULL},
-                                    {"math_for", math_for, METH_O, NULL},
-                                    {"fail", fail, METH_O, NULL},
-                                    {0}};
+    static PyMethodDef methods[] = {
+        {"connect", connect, METH_VARARGS, NULL},       {"install", install_kernels, METH_NOARGS, NULL},
+        {"remove", remove_kernels, METH_NOARGS, NULL},  {"set_enabled", set_enabled, METH_VARARGS, NULL},
+        {"set_thread", set_thread, METH_VARARGS, NULL}, {"math_for", math_for, METH_O, NULL},
+        {"behind_native", behind_native, METH_O, NULL}, {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dnnb._core.aten", .m_size = -1,
                                      .m_methods = methods};
     PyObject *aten = PyModule_Create(&definition);

@@ -11,4 +11,11 @@
 /* Adds run_to_end and Guard, which _core.pyi describes. Returns false after raising an exception. */
 bool add_guard(PyObject *module);
 
+/* Clears the raised exception, and returns it. */
+PyObject *take_exception(void);
+
+/* For a caller that cannot pass an exception on. If KeyboardInterrupt, SystemExit or their like cuts the function
+   short, it is called again, and Python raises that exception where it would next run a signal handler. */
+PyObject *call_deferring_exit(PyObject *function, PyObject *arguments, PyObject *keywords);
+
 #endif

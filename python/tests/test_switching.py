@@ -1,8 +1,10 @@
 """Turning dnnb on and off: for the process, in nested blocks, and beside other threads."""
 
 import itertools
+import linecache
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -100,23 +102,27 @@ def test_a_block_is_a_decorator_too_and_opens_once_at_a_time():
     assert not runs_on_dnnb()
 
 
-def was_interrupted(action, at):
-    """Raises as Ctrl-C would, on the action's nth entry to a function or return from one, Python's or C's."""
+def was_interrupted(action, at, kind=KeyboardInterrupt):
+    """Raises as a signal handler would, on the action's nth function or line."""
     events = itertools.count()
 
     def interrupt(frame, event, argument):
         is_ours = frame.f_code.co_filename == __file__
-        if event in ("call", "c_return") and not is_ours and next(events) == at:
-            raise KeyboardInterrupt
+        # Python runs no handler between the end of a with statement's body and its __exit__.
+        is_with = linecache.getline(frame.f_code.co_filename, frame.f_lineno or 0).lstrip().startswith("with ")
+        if event in ("call", "line") and not is_ours and not is_with and next(events) == at:
+            raise kind(at)
+        return interrupt
 
     try:
-        sys.setprofile(interrupt)
+        sys.settrace(interrupt)
         action()
-    except KeyboardInterrupt as error:
+    except kind as error:
         return error  # whose traceback keeps the frames alive, as a notebook does
     finally:
-        sys.setprofile(None)
-    return next(events) > at  # Python ignores one in a finalizer
+        sys.settrace(None)
+    assert next(events) <= at, "the interrupt was lost"
+    return None
 
 
 def open_and_close():
@@ -124,7 +130,6 @@ def open_and_close():
         pass
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("action", [open_and_close, enable, disable])
 def test_an_interrupt_anywhere_leaves_the_switch_whole(action, rng):
     open_and_close()
@@ -145,6 +150,31 @@ def test_an_interrupt_anywhere_leaves_the_switch_whole(action, rng):
     disable()
     assert at > 20
     assert registrations() == when_off
+
+
+def test_closing_a_block_runs_no_finalizer_that_would_swallow_an_interrupt():
+    open_and_close()
+    files = set()
+    sys.setprofile(lambda frame, event, argument: files.add(frame.f_code.co_filename))
+    open_and_close()
+    sys.setprofile(None)
+    assert weakref.__file__ not in files
+
+
+@pytest.mark.parametrize("kind", [KeyboardInterrupt, SystemExit])
+def test_an_interrupt_behind_a_native_kernel_arrives_as_itself(kind):
+    integers = X.long()
+
+    def multiply():
+        assert torch.mm(integers, integers).eq(2).all()
+
+    enable()
+    multiply()
+    at = 0
+    while interrupt := was_interrupted(multiply, at, kind):
+        assert interrupt.args == (at,)
+        at += 1
+    assert at > 5
 
 
 def test_a_block_counts_on_after_an_error():

@@ -131,18 +131,6 @@ def _fused(operator: str, entry: Entry) -> Kernel:
     return fused
 
 
-def _behind_native(kernel: Kernel) -> Kernel:
-    @hide_from_dynamo
-    def behind_native(*args: Tensor, **kwargs: Tensor) -> Any:
-        try:
-            return kernel(*args, **kwargs)
-        except BaseException as error:
-            aten.fail(str(error) or type(error).__name__)
-            return kwargs.get("out", args[0])
-
-    return behind_native
-
-
 def _define_behind_native() -> Library:
     library = Library("aten_in_python", "DEF")
     for operator in _NATIVE:
@@ -165,34 +153,35 @@ class _Overrides:
     def __init__(self, kernels: dict[str, Kernel], native: list[str]) -> None:
         self.kernels = [(operator, kernel, _key_of_original(operator)) for operator, kernel in kernels.items()]
         self.operators, self.has_native = [*kernels, *native], bool(native)
-        self.library: Library | None = None
-        self.is_whole = False
+        # Emptied and filled again, never dropped: a Ctrl-C that came during its finalizer would be lost.
+        self.library: Any = Library("aten", "IMPL")
+        self.has_any = self.is_whole = False
         self.removed: deque[list[object]] = deque(maxlen=_REMOVALS_KEPT)
 
     def install(self) -> None:
-        self.library = self.library or Library("aten", "IMPL")
+        self.has_any = True
         for operator, kernel, key in self.kernels:
             fuses = operator in COMPOSITES and not COMPOSITES[operator].only_counts
-            self.library.impl(operator, kernel, key, with_keyset=fuses, allow_override=True)
+            self.library.m.impl(operator, key, kernel, fuses)
         if self.has_native:
             aten.install()
         self.is_whole = True
 
-    def remove(self, library: Library) -> None:
+    def remove(self) -> None:
         self.is_whole = False
         self.removed.append([get_kernel(f"aten::{operator}", "CPU") for operator in self.operators])
         if self.has_native:
             aten.remove()
-        library._destroy()
-        self.library = None
+        self.library.m.reset()
+        self.has_any = False
 
     def update(self, is_wanted: bool) -> None:
         """The dispatcher has no lock, and a thread that looks up a kernel while it is removed may crash. So while other
         threads use these operators, the kernels stay, and hand each call to the original."""
         if is_wanted and not self.is_whole:
             self.install()
-        elif not is_wanted and self.library and thread.is_alone():
-            self.remove(self.library)
+        elif not is_wanted and self.has_any and thread.is_alone():
+            self.remove()
 
 
 @cache
@@ -203,7 +192,7 @@ def _overrides() -> tuple[_Overrides, _Overrides]:
     for operator, entry in KERNELS.items():
         kernel = _kernel(operator, entry)
         if operator in _NATIVE:
-            _behind_native_library.impl(operator, _behind_native(kernel), "CPU", allow_override=True)
+            _behind_native_library.impl(operator, aten.behind_native(kernel), "CPU", allow_override=True)
         else:
             (counting if entry.only_counts else computing)[operator] = kernel
     for operator, entry in COMPOSITES.items():
