@@ -1,7 +1,7 @@
 /* The linker's --wrap sends the library's calls of three functions here. */
 #include "meter.h"
 
-#include "primitives/frame/packing.h"
+#include "primitives/product/operand.h"
 #include "runtime/team.h"
 
 static counts counted;
@@ -49,24 +49,25 @@ __typeof__(dnnb_pack) __real_dnnb_pack, __wrap_dnnb_pack;
 __typeof__(dnnb_microkernel) __real_dnnb_microkernel, __wrap_dnnb_microkernel;
 __typeof__(dnnb_parallel_for) __wrap_dnnb_parallel_for;
 
-void __wrap_dnnb_pack(const microkernel *kernel, matrix from, window place, packing_order order, bool toggle, panels to)
+void __wrap_dnnb_pack(const operand *of, range lines, range terms, panels to)
 {
-    const int64_t bytes = place.rows * place.columns * dtype_bytes(from.type);
+    const int64_t bytes = length(lines) * length(terms) * dtype_bytes(of->lines.type);
     counted.packed_bytes += bytes;
     counted.read_bytes += bytes;
-    if (order == TERMS_DOWN)
-        touch_panels(kernel, to, place.columns, place.rows);
+    if (order_of(of->role) == TERMS_DOWN)
+        touch_panels(of->kernel, to, length(terms), length(lines));
     else
-        touch(to.data, place.rows, place.columns, to.stride);
-    __real_dnnb_pack(kernel, from, place, order, toggle, to);
+        touch(to.data, length(lines), length(terms), to.stride);
+    __real_dnnb_pack(of, lines, terms, to);
 }
 
 static void multiply(const block_product *block)
 {
     const microkernel *kernel = __real_dnnb_microkernel(OPERANDS_F32);
     counted.multiply_adds += block->m * block->n * block->k;
-    counted.read_bytes += block->a_column_stride == 1 ? touch(block->a, block->m, block->k, block->a_row_stride)
-                                                      : touch(block->a, block->k, block->m, block->a_column_stride);
+    counted.read_bytes += block->a.column_stride == 1
+                              ? touch(block->a.data, block->m, block->k, block->a.row_stride)
+                              : touch(block->a.data, block->k, block->m, block->a.column_stride);
     counted.read_bytes += touch_panels(kernel, block->b, block->k, block->n);
     kernel->multiply(block);
 }

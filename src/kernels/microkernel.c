@@ -19,6 +19,7 @@ extern const kernel_table KERNEL_TABLE;
 const microkernel MICROKERNEL = {
     .name = "gemm" OPERANDS_SUFFIX,
     .name_of_dots = "gemm_dots" OPERANDS_SUFFIX,
+    .words = WORD_KIND,
     .a_type = A_TYPE,
     .b_type = B_TYPE,
     .sums = &KERNEL_TABLE,
@@ -26,15 +27,20 @@ const microkernel MICROKERNEL = {
     .mr = MR,
     .nr = NR,
     .peak_rate = MULTIPLY_ADDS_PER_CYCLE,
-#if TERMS_PER_WORD == 4
-    .multiply = multiply_any_sign,
-    .multiply_dots = multiply_dots_any_sign,
-#elif defined(WORDS_OF_F32) || defined(WORDS_OF_S16)
-    .multiply = multiply_or_convert,
-    .multiply_dots = multiply_dots,
-#else
     .multiply = multiply,
+    .multiply_batch = multiply_batch,
+#if TERMS_PER_WORD == 4
+    .multiply_dots = multiply_dots_any_sign,
+    .multiply_unpacked = multiply_unpacked_any_sign,
+    .multiply_toggled = multiply_toggled,
+#elif defined(WORDS_OF_F32) || defined(WORDS_OF_S16)
     .multiply_dots = multiply_dots,
+    .multiply_unpacked = multiply_unpacked,
+#else
+    .multiply_dots = multiply_dots,
+#endif
+#if defined(WORDS_OF_BF16)
+    .multiply_to_bf16 = multiply_to_bf16,
 #endif
 #if TERMS_PER_WORD > 1
     .pack = pack,

@@ -15,35 +15,27 @@ typedef struct {
     int64_t rows, row_bytes, stride;
 } prefetch_rows;
 
-/* c = alpha * a * b + beta * c, on blocks that fit in the caches. k and the strides count words. beta = 0 does not read
-   c. For integer sums alpha is 1, and beta is 0 or 1. A block with repeats has no rounded_c, and one with either of
-   those has no narrow or toggled b. */
+/* What to bring into L2 on the way. These are only hints, and all 0 asks for nothing. */
+typedef struct {
+    prefetch_rows next_a, next_b;
+    bool own_a; /* in next_a's place, a's own later rows: for an a with contiguous rows that is not in L2 yet */
+} prefetch_hints;
+
+typedef struct {
+    const void *data;
+    int64_t row_stride, column_stride;
+} strided_words;
+
+/* c = alpha * a * b + beta * c, on blocks that fit in the caches. k and the strides count words. Any size may be 0.
+   beta = 0 does not read c. Integer sums wrap, ignore alpha, and take any other beta as 1. */
 typedef struct {
     int64_t m, n, k;
-    const void *a;
-    int64_t a_row_stride, a_column_stride;
+    strided_words a;
     panels b;
-    /* 0, or the type of a b that is a plane of halves for the f32 microkernel, or of bytes for a byte microkernel. Its
-       stride counts elements, and m is at most MAX_ROWS_FOR_NARROW_B. */
-    dnnb_dtype narrow_b;
-    int64_t terms; /* k in terms: the last word may be short, and a plane of bytes has no rows beyond it */
     plane c;
     double alpha, beta;
-    /* After the first, so many more products of the same sizes, each these strides further on. */
-    int64_t repeats, a_batch_stride, b_batch_stride, c_batch_stride;
-    /* b's bytes have the other sign than b_type, and m is at most MAX_ROWS_FOR_TOGGLED_B. Unless narrow_b is set, they
-       were packed with toggle. */
-    bool is_b_toggled;
-    const void *starts; /* the byte microkernels' own: NULL, or for each row the value from which its sums start */
-    /* NULL, or for the bf16 microkernel rows of bf16 that get the result, rounded. c is then only read. */
-    plane rounded_c;
-
-    /* What to bring into L2 on the way. Either may be all 0. */
-    prefetch_rows next_a, next_b;
-    bool prefetches_own_a; /* in next_a's place, for an a with contiguous rows that is not in L2 yet */
+    prefetch_hints prefetch;
 } block_product;
-
-enum { MAX_DOT_COLUMNS = 32, MAX_ROWS_FOR_NARROW_B = 3, MAX_ROWS_FOR_TOGGLED_B = 96 };
 
 /* The same with b transposed, so that each element of c is the dot product of two contiguous rows. k and a's stride
    count terms, so a's rows need not be whole words. b's are, filled up with zeros. */
@@ -53,8 +45,13 @@ typedef struct {
     void *c;
     int64_t c_row_stride, c_column_stride;
     double alpha, beta;
-    dnnb_dtype a_type; /* the microkernel's, or one that dots_convert allows */
+    dnnb_dtype a_type; /* the microkernel's, or one that it converts */
 } block_dots;
+
+/* So many products of one size, each these strides after the one before. */
+typedef struct {
+    int64_t count, a_stride, b_stride, c_stride;
+} block_batch;
 
 /* Where the words of an operand go when it is packed: along the rows of a plane, or down panels. */
 typedef enum { TERMS_ALONG, TERMS_DOWN } packing_order;
@@ -62,20 +59,35 @@ typedef enum { TERMS_ALONG, TERMS_DOWN } packing_order;
 /* The type of a packed term that no tensor has. */
 #define TERM_S16 ((dnnb_dtype)-1)
 
+/* What a word holds: four bytes or two that were widened, one term of the sums' type, or two of bf16. */
+typedef enum { BYTE_WORDS, PLAIN_WORDS, BF16_WORDS, WORD_KINDS } word_kind;
+
 typedef struct {
     const char *name, *name_of_dots; /* for dnnb_stream_last_kernel */
-    dnnb_dtype a_type, b_type;       /* of a packed term */
-    const kernel_table *sums;        /* whose work type is the accumulators', and whose nr is this one's */
+    word_kind words;
+    dnnb_dtype a_type, b_type; /* of a packed term */
+    const kernel_table *sums;  /* whose work type is the accumulators', and whose nr is this one's */
     int64_t terms_per_word;
     int64_t mr, nr;
     double peak_rate; /* multiply-adds in a cycle */
 
     void (*multiply)(const block_product *block);
+    void (*multiply_batch)(const block_product *first, const block_batch *batch);
     void (*multiply_dots)(const block_dots *block);
 
-    /* NULL for one term in a word, which is what staging gives. from has a row for each line, and a column for each
-       term. It holds bytes or s32 for integer sums, and bf16 or f32 for floating-point ones. The last word is filled up
-       with zeros. toggle inverts the top bit of each byte, which takes s8 to u8 and back. */
+    /* The rest are NULL in a microkernel that has no use for them. */
+
+    /* b is a plane of so many rows of terms, of a type that the microkernel converts, and its stride counts those. It
+       is converted again for each row of a. The last word may be short. */
+    void (*multiply_unpacked)(const block_product *block, dnnb_dtype b_type, int64_t terms);
+    /* b holds bytes of the other sign than b_type, which were packed with toggle. */
+    void (*multiply_toggled)(const block_product *block);
+    /* The result goes to rows of bf16, rounded, and c is only read. */
+    void (*multiply_to_bf16)(const block_product *block, plane to);
+
+    /* Staging packs words of one term. from has a row for each line, and a column for each term. It holds bytes or s32
+       for integer sums, and bf16 or f32 for floating-point ones. The last word is filled up with zeros. toggle inverts
+       the top bit of each byte, which takes s8 to u8 and back. */
     void (*pack)(const strided_block *from, packing_order order, bool toggle, panels to);
 } microkernel;
 
@@ -85,8 +97,9 @@ static inline int64_t words_for(const microkernel *kernel, int64_t terms)
     return (terms + kernel->terms_per_word - 1) >> __builtin_ctzll((unsigned long long)kernel->terms_per_word);
 }
 
-/* Whether multiply_dots converts an a of this type as it reads it: halves to f32, or bytes to s16 or the other sign. */
-static inline bool dots_convert(const microkernel *kernel, dnnb_dtype type)
+/* Whether the microkernel converts terms of this type as it reads them, in multiply_dots and multiply_unpacked: halves
+   to f32, or bytes to s16 or the other sign. */
+static inline bool converts_terms(const microkernel *kernel, dnnb_dtype type)
 {
     if (kernel->a_type == DNNB_F32)
         return dtype_is_half(type);

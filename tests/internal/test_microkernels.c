@@ -76,7 +76,7 @@ static test_call draw_layer(dnnb_dtype (*operand_type)(void))
     return matmul_forward_call(options, x, w, random_output("y", result_type(x), SHAPE(m, n), options.beta));
 }
 
-/* One row against weights that lie as [k, n], and are converted in registers. The larger ones are streamed. */
+/* One row against weights that lie as [k, n], and are converted in registers. The larger ones are read in passes. */
 static test_call draw_one_row(dnnb_dtype (*operand_type)(void))
 {
     const int64_t n = random_log_int(33, 900), k = one_in(8) ? random_int(1000, 2000) : random_log_int(1, 300);

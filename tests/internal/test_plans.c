@@ -222,13 +222,13 @@ Test(plans, up_to_three_rows_read_halves_in_place)
         const test_call call = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, x, w, y);
         check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
         const bool packs_w = latest.swapped ? latest.pack_a : latest.pack_b;
-        CHECK_EQ(packs_w, m > MAX_ROWS_FOR_NARROW_B && !has_dots);
+        CHECK_EQ(packs_w, m > MAX_ROWS_FOR_UNPACKED_HALVES && !has_dots);
         CHECK(packs_w || latest.dots == has_dots);
     }
 }
 
 /* The sums end in every part of a word, a pass and a block, and the rows in every part of a strip. */
-Test(plans, a_streamed_b_is_read_in_passes)
+Test(plans, a_wide_b_against_few_rows_is_read_in_passes)
 {
     const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_S8};
     for (trial t = trials(8 * COUNT(types)); trial_next(&t);) {
@@ -236,7 +236,7 @@ Test(plans, a_streamed_b_is_read_in_passes)
         const dnnb_dtype type = types[t.seed % COUNT(types)];
         /* Rows that fill whole vectors may be computed as the columns of the transpose. */
         const int64_t m = type == DNNB_F32 ? ONE_OF(int64_t, 1, 2, 3, 5, 6, 7, 9)
-                                           : random_int(1, is_integer(type) ? 1 : MAX_ROWS_FOR_NARROW_B);
+                                           : random_int(1, is_integer(type) ? 1 : MAX_ROWS_FOR_UNPACKED_HALVES);
         const int64_t n = random_int(300, 700), k = random_int(40, 1200);
         tensor *x = factor("x", type, SHAPE(m, k));
         tensor *w = tensor_fill_whole(tensor_new("w", type, SHAPE(k, n), ONE_OF(int, PACKED, PADDED)), -3, 3);
@@ -246,7 +246,7 @@ Test(plans, a_streamed_b_is_read_in_passes)
         options.beta = ONE_OF(double, 0, 1, -0.5);
         const test_call call = matmul_forward_call(options, x, w, y);
         check_call(&call, stream_new(DNNB_ROUTE_OWN, t.threads));
-        CHECK(latest.streams > 0);
+        CHECK(latest.pass_terms > 0);
     }
 }
 

@@ -95,7 +95,7 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
         for (int i = 0; i < shape.rows; i += 4)
             vsum_four(&sums[j][i], &dots[j][i]);
     }
-    const real alpha = (real)block->alpha, beta = (real)block->beta;
+    const real alpha = alpha_of(block->alpha), beta = beta_of(block->beta);
     const int64_t row_stride = block->c_row_stride;
     for (int j = 0; j < shape.columns; j++) {
         real *c = (real *)block->c + row * row_stride + (column + j) * block->c_column_stride;

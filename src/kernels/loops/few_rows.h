@@ -10,30 +10,40 @@
 
 enum { STRIP_VECTORS = 8 };
 
+/* The arguments of multiply_unpacked. */
+typedef struct {
+    const block_product *block;
+    dnnb_dtype b_type;
+    int64_t terms;
+    update how;
+} unpacked_product;
+
 #if !FLOATING
 /* A vector of b's words that lacks some columns or some terms. */
-OUT_OF_LINE vec read_edge_of_b(const block_product *block, int64_t at, int64_t column)
+OUT_OF_LINE vec read_edge_of_b(const unpacked_product *of, int64_t at, int64_t column)
 {
+    const block_product *block = of->block;
     const packing job = {.from = {.data = block->b.data,
                                   .rows = block->n,
-                                  .columns = block->terms,
+                                  .columns = of->terms,
                                   .row_stride = 1,
                                   .column_stride = block->b.stride}};
-    return block->narrow_b == DNNB_S8 ? read_partial(&job, DNNB_S8, true, column, at)
-                                      : read_partial(&job, DNNB_U8, true, column, at);
+    return of->b_type == DNNB_S8 ? read_partial(&job, DNNB_S8, true, column, at)
+                                 : read_partial(&job, DNNB_U8, true, column, at);
 }
 #endif
 
 /* Word number at of some columns of b, as packing would have made it. */
-INLINE vec read_b(const block_product *block, dnnb_dtype type, int64_t at, int64_t column, int64_t lanes, bool is_short)
+INLINE vec read_b(const unpacked_product *of, dnnb_dtype type, int64_t at, int64_t column, int64_t lanes, bool is_short)
 {
+    const block_product *block = of->block;
     const void *first = element_at(type, block->b.data, at * TERMS_PER_WORD * block->b.stride + column);
 #if FLOATING
     (void)is_short;
     return get_lanes(type, first, 1, lanes);
 #else
     const vec words =
-        is_short || lanes < LANES ? read_edge_of_b(block, at, column) : words_of_lines(type, first, block->b.stride);
+        is_short || lanes < LANES ? read_edge_of_b(of, at, column) : words_of_lines(type, first, block->b.stride);
     return TERMS_PER_WORD == 4 && type != B_TYPE ? words ^ SIGN_BITS : words;
 #endif
 }
@@ -61,35 +71,36 @@ INLINE void join_columns(vec *sums, int vectors)
 }
 
 /* type and vectors are constants. */
-INLINE void multiply_strip(const block_product *block, dnnb_dtype type, int64_t row, int64_t column, int vectors,
+INLINE void multiply_strip(const unpacked_product *of, dnnb_dtype type, int64_t row, int64_t column, int vectors,
                            int64_t lanes)
 {
-    const real *a = (const real *)block->a + row * block->a_row_stride;
-    const int64_t whole_words = FLOATING ? block->k : block->terms / TERMS_PER_WORD;
+    const block_product *block = of->block;
+    const real *a = (const real *)block->a.data + row * block->a.row_stride;
+    const int64_t whole_words = FLOATING ? block->k : of->terms / TERMS_PER_WORD;
     vec sums[STRIP_VECTORS];
     UNROLL
     for (int64_t v = 0; v < vectors; v++)
-        sums[v] = first_sums(block, row);
+        sums[v] = first_sums(&of->how, row);
     for (int64_t at = 0; at < whole_words; at++) {
-        const vec factor = vsplat_word(a + at * block->a_column_stride);
+        const vec factor = vsplat_word(a + at * block->a.column_stride);
         UNROLL
         for (int64_t v = 0; v < vectors; v++) {
             const vec words = splits_columns(type, vectors)
                                   ? read_split_columns(block, at, column + v / 2 * 2 * LANES, v % 2)
-                                  : read_b(block, type, at, column + v * LANES, lanes, false);
+                                  : read_b(of, type, at, column + v * LANES, lanes, false);
             sums[v] = vaccumulate(factor, words, sums[v]);
         }
     }
     if (splits_columns(type, vectors))
         join_columns(sums, vectors);
     if (whole_words < block->k) {
-        const vec factor = vsplat_word(a + whole_words * block->a_column_stride);
+        const vec factor = vsplat_word(a + whole_words * block->a.column_stride);
         UNROLL
         for (int64_t v = 0; v < vectors; v++)
-            sums[v] = vaccumulate(factor, read_b(block, type, whole_words, column + v * LANES, lanes, true), sums[v]);
+            sums[v] = vaccumulate(factor, read_b(of, type, whole_words, column + v * LANES, lanes, true), sums[v]);
     }
-    const vec alpha = vsplat((real)block->alpha), beta = vsplat((real)block->beta);
-    const update_kind kind = block->beta != 0 ? BLEND : SCALE;
+    const vec alpha = vsplat(of->how.alpha), beta = vsplat(of->how.beta);
+    const update_kind kind = of->how.kind == BLEND ? BLEND : SCALE;
     real *c = (real *)block->c.data + row * block->c.stride + column;
     UNROLL
     for (int64_t v = 0; v < vectors; v++)
@@ -97,31 +108,38 @@ INLINE void multiply_strip(const block_product *block, dnnb_dtype type, int64_t 
 }
 
 /* With so few rows, memory sets the pace, and b is converted again for each of them. */
-INLINE void multiply_few_rows(const block_product *block, dnnb_dtype type)
+INLINE void multiply_few_rows(const unpacked_product *of, dnnb_dtype type)
 {
+    const block_product *block = of->block;
     for (int64_t row = 0; row < block->m; row++) {
         int64_t column = 0;
         for (; column + (int64_t)STRIP_VECTORS * LANES <= block->n; column += (int64_t)STRIP_VECTORS * LANES)
-            multiply_strip(block, type, row, column, STRIP_VECTORS, LANES);
+            multiply_strip(of, type, row, column, STRIP_VECTORS, LANES);
         for (; column + 4L * LANES <= block->n; column += 4L * LANES)
-            multiply_strip(block, type, row, column, 4, LANES);
+            multiply_strip(of, type, row, column, 4, LANES);
         for (; column < block->n; column += LANES)
-            multiply_strip(block, type, row, column, 1, min(LANES, block->n - column));
+            multiply_strip(of, type, row, column, 1, min(LANES, block->n - column));
     }
 }
 
-static void multiply_or_convert(const block_product *block)
+static void convert_and_multiply(const unpacked_product *of)
 {
-    switch (block->narrow_b) {
 #if FLOATING
-    case DNNB_BF16: multiply_few_rows(block, DNNB_BF16); break;
-    case DNNB_F16: multiply_few_rows(block, DNNB_F16); break;
+    if (of->b_type == DNNB_BF16)
+        multiply_few_rows(of, DNNB_BF16);
+    else
+        multiply_few_rows(of, DNNB_F16);
 #else
-    case DNNB_S8: multiply_few_rows(block, DNNB_S8); break;
-    case DNNB_U8: multiply_few_rows(block, DNNB_U8); break;
+    if (of->b_type == DNNB_S8)
+        multiply_few_rows(of, DNNB_S8);
+    else
+        multiply_few_rows(of, DNNB_U8);
 #endif
-    default: multiply(block);
-    }
+}
+
+static void multiply_unpacked(const block_product *block, dnnb_dtype b_type, int64_t terms)
+{
+    convert_and_multiply(&(unpacked_product){block, b_type, terms, update_for(block)});
 }
 
 #endif

@@ -1,111 +1,12 @@
 /* The product of two blocks as a sum of outer products. A tile of c stays in registers while each step broadcasts a
-   column of a against a row of one panel of b. The rows of a stay in L1 as the panels stream past from L2. */
+   column of a against a row of one panel of b. The rows of a stay in L1 as the panels pass through from L2.
+
+   As in BLIS, the microkernel sums one tile, and the macrokernel is the two loops around it. */
 #ifndef DNNB_KERNELS_LOOPS_MULTIPLY_H
 #define DNNB_KERNELS_LOOPS_MULTIPLY_H
 
-#include "kernels/loops/operands.h"
-#include "support/memory.h"
-
-/* How the sums go into c. Products with a short k spend much of their time here. */
-typedef enum { OVERWRITE, SCALE, BLEND } update_kind;
-
-typedef struct {
-    update_kind kind;
-    real alpha, beta;
-    int64_t stride, rounded_stride;
-} update;
-
-INLINE void update_vector(update_kind kind, real *c, int64_t lanes, vec sum, vec alpha, vec beta)
-{
-    const vec scaled = kind == OVERWRITE || !FLOATING ? sum : alpha * sum;
-    if (kind != BLEND)
-        vstore_some(c, scaled, lanes);
-    else
-        vstore_some(c, FLOATING ? vfma(beta, vload_some(c, lanes), scaled) : vload_some(c, lanes) + scaled, lanes);
-}
-
-INLINE void update_tile(const update *how, update_kind kind, real *c, vec sums[MR][NR_VECTORS], int height, int vectors,
-                        int64_t last_lanes)
-{
-    const vec alpha = vsplat(how->alpha), beta = vsplat(how->beta);
-    const int64_t stride = how->stride;
-    UNROLL
-    for (int i = 0; i < height; i++) {
-        UNROLL
-        for (int64_t v = 0; v < vectors; v++)
-            update_vector(kind, c + i * stride + v * LANES, v == vectors - 1 ? last_lanes : LANES, sums[i][v], alpha,
-                          beta);
-    }
-}
-
-#if defined(WORDS_OF_BF16)
-/* Two vectors of sums make one of bf16. */
-INLINE void round_tile(const update *how, const real *c, stored_half *to, vec sums[MR][NR_VECTORS], int height,
-                       int vectors, int64_t last_lanes)
-{
-    UNROLL
-    for (int i = 0; i < height; i++) {
-        vec row[NR_VECTORS + 1] = {{0}};
-        UNROLL
-        for (int64_t v = 0; v < vectors; v++) {
-            row[v] = vsplat(how->alpha) * sums[i][v];
-            if (how->kind == BLEND)
-                row[v] =
-                    vfma(vsplat(how->beta),
-                         vload_some(c + i * how->stride + v * LANES, v == vectors - 1 ? last_lanes : LANES), row[v]);
-        }
-        UNROLL
-        for (int64_t v = 0; v < vectors; v += 2) {
-            const int64_t count = min(2L * LANES, (vectors - 1 - v) * LANES + last_lanes);
-            stored_half *at = to + i * how->rounded_stride + v * LANES;
-            if (__builtin_constant_p(count) && count == 2L * LANES)
-                vstore((real *)(void *)at, vbf16_in_order(row[v], row[v + 1]));
-            else
-                vstore_bytes(at, vbf16_in_order(row[v], row[v + 1]), count * (int64_t)sizeof *at);
-        }
-    }
-}
-#endif
-
-/* The microkernel has loads to spare, so every few steps it prefetches a burst of lines from each of two windows. */
-enum { BURST_BYTES = 4 * CACHE_LINE, MAX_BURSTS = 3 };
-
-typedef struct {
-    prefetch_rows left;
-    int64_t done; /* bytes of its first row */
-} prefetcher;
-
-typedef struct {
-    prefetcher a, b;
-    int64_t bursts_of_b; /* at a time */
-} prefetch_queue;
-
-INLINE void prefetch_burst(prefetcher *ahead)
-{
-    if (ahead->left.rows <= 0)
-        return;
-    UNROLL
-    for (int64_t byte = 0; byte < BURST_BYTES; byte += CACHE_LINE)
-        prefetch(ahead->left.first + (uintptr_t)(ahead->done + byte));
-    ahead->done += BURST_BYTES;
-    if (ahead->done >= ahead->left.row_bytes) {
-        ahead->done = 0;
-        ahead->left.first += (uintptr_t)ahead->left.stride;
-        ahead->left.rows--;
-    }
-}
-
-INLINE void prefetch_some(prefetch_queue *queue)
-{
-    prefetch_burst(&queue->a);
-    for (int64_t i = 0; i < queue->bursts_of_b && queue->b.left.rows > 0; i++)
-        prefetch_burst(&queue->b);
-}
-
-INLINE vec first_sums(const block_product *block, int64_t row)
-{
-    return TERMS_PER_WORD == 4 && block->starts ? vsplat(((const real *)block->starts)[row]) : (vec){0};
-}
+#include "kernels/loops/prefetch.h"
+#include "kernels/loops/update_c.h"
 
 INLINE void add_outer_product(vec (*sums)[NR_VECTORS], const real *const *a, int64_t at, const real *b, int height,
                               int vectors, int64_t last_lanes)
@@ -131,13 +32,13 @@ typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
 /* Stops the compiler from deriving more addresses from these than it has registers for. */
 #define KEEP_IN_REGISTERS(x, y) __asm__("" : "+r"(x), "+r"(y))
 
-/* The microkernel. form, height and vectors are constants, and so is last_lanes in a whole panel. */
-INLINE void multiply_tile(const block_product *block, const update *how, const real *a, const real *b, int64_t in_c,
-                          int64_t row, int64_t column, tile_form form, int height, int vectors, int64_t last_lanes,
-                          prefetch_queue *queue)
+/* form, height and vectors are constants, and so is last_lanes in a whole panel. */
+INLINE void run_microkernel(const block_product *block, const update *how, const real *a, const real *b, int64_t in_c,
+                            int64_t row, int64_t column, tile_form form, int height, int vectors, int64_t last_lanes,
+                            prefetch_queue *queue)
 {
     real *c = (real *)block->c.data + in_c + row * how->stride + column;
-    const int64_t a_row = block->a_row_stride, a_step = form == UNROLLED_PACKED ? 1 : block->a_column_stride;
+    const int64_t a_row = block->a.row_stride, a_step = form == UNROLLED_PACKED ? 1 : block->a.column_stride;
     const int64_t b_step = form == UNROLLED_PACKED ? NR : block->b.stride;
     const real *rows[MR];
     vec sums[MR][NR_VECTORS];
@@ -146,7 +47,7 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         rows[i] = a + i * a_row;
         UNROLL
         for (int v = 0; v < vectors; v++)
-            sums[i][v] = first_sums(block, row + i);
+            sums[i][v] = first_sums(how, row + i);
     }
     if (block->k >= MIN_STEPS_TO_PREFETCH_C) {
         UNROLL
@@ -177,9 +78,9 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
     }
 #if defined(WORDS_OF_BF16)
-    if (block->rounded_c.data) {
-        round_tile(how, c, (stored_half *)block->rounded_c.data + row * how->rounded_stride + column, sums, height,
-                   vectors, last_lanes);
+    if (how->rounded.data) {
+        round_tile(how, c, (stored_half *)how->rounded.data + row * how->rounded.stride + column, sums, height, vectors,
+                   last_lanes);
         return;
     }
 #endif
@@ -191,41 +92,50 @@ INLINE void multiply_tile(const block_product *block, const update *how, const r
         update_tile(how, OVERWRITE, c, sums, height, vectors, last_lanes);
 }
 
-INLINE void multiply_rows(const block_product *block, const update *how, int64_t row, tile_form form, int height,
-                          prefetch_queue *queue)
+static const block_batch ONE_PRODUCT = {.count = 1};
+
+/* The batch is the inner loop, so that tiny matrices choose their tile's height only once. */
+INLINE void multiply_rows(const block_product *block, const block_batch *batch, const update *how, int64_t row,
+                          tile_form form, int height, prefetch_queue *queue)
 {
-    for (int64_t i = 0; i <= block->repeats; i++) {
-        const real *a = (const real *)block->a + i * block->a_batch_stride + row * block->a_row_stride;
-        const real *b = (const real *)block->b.data + i * block->b_batch_stride;
-        const int64_t c = i * block->c_batch_stride;
+    for (int64_t i = 0; i < batch->count; i++) {
+        const real *a = (const real *)block->a.data + i * batch->a_stride + row * block->a.row_stride;
+        const real *b = (const real *)block->b.data + i * batch->b_stride;
+        const int64_t c = i * batch->c_stride;
         int64_t at = 0;
         for (; at + NR <= block->n; at += NR, b += block->b.panel_stride)
-            multiply_tile(block, how, a, b, c, row, at, form, height, NR_VECTORS, LANES, queue);
+            run_microkernel(block, how, a, b, c, row, at, form, height, NR_VECTORS, LANES, queue);
         for (; NR_VECTORS > 2 && at + 2L * LANES <= block->n; at += 2L * LANES, b += 2L * LANES)
-            multiply_tile(block, how, a, b, c, row, at, ROLLED, height, 2, LANES, queue);
+            run_microkernel(block, how, a, b, c, row, at, ROLLED, height, 2, LANES, queue);
         const int64_t left = block->n - at;
         if (left > LANES)
-            multiply_tile(block, how, a, b, c, row, at, ROLLED, height, 2, left - LANES, queue);
+            run_microkernel(block, how, a, b, c, row, at, ROLLED, height, 2, left - LANES, queue);
         else if (left > 0)
-            multiply_tile(block, how, a, b, c, row, at, ROLLED, height, 1, left, queue);
+            run_microkernel(block, how, a, b, c, row, at, ROLLED, height, 1, left, queue);
     }
+}
+
+/* The two tiles below take only one product at a time, and write only to c. */
+INLINE bool is_plain(const block_batch *batch, const update *how)
+{
+    return batch->count == 1 && !how->rounded.data;
 }
 
 /* A single row has too few sums in one panel to keep the loads going, so its tile takes a panel for each of its rows.
  */
-static void multiply_one_row(const block_product *block, const update *how, int64_t row)
+static void multiply_one_row(const block_product *block, const block_batch *batch, const update *how, int64_t row)
 {
     enum { PANELS = 4, WIDTH = PANELS * NR };
     const update side_by_side = {.kind = how->kind, .alpha = how->alpha, .beta = how->beta, .stride = NR};
-    const int64_t a_step = block->a_column_stride, b_step = block->b.stride, panel_stride = block->b.panel_stride;
+    const int64_t a_step = block->a.column_stride, b_step = block->b.stride, panel_stride = block->b.panel_stride;
     block_product rest = *block;
-    for (; rest.n >= WIDTH && rest.repeats == 0 && !rest.rounded_c.data; rest.n -= WIDTH) {
-        const real *a = (const real *)rest.a + row * rest.a_row_stride, *b = rest.b.data;
+    for (; rest.n >= WIDTH && is_plain(batch, how); rest.n -= WIDTH) {
+        const real *a = (const real *)rest.a.data + row * rest.a.row_stride, *b = rest.b.data;
         real *c = (real *)rest.c.data + row * rest.c.stride;
         vec sums[MR][NR_VECTORS];
         UNROLL
         for (int64_t v = 0; v < WIDTH / LANES; v++)
-            sums[v / NR_VECTORS][v % NR_VECTORS] = first_sums(block, row);
+            sums[v / NR_VECTORS][v % NR_VECTORS] = first_sums(how, row);
         for (int64_t left = rest.k; left > 0; left--, a += a_step, b += b_step) {
             UNROLL
             for (int panel = 0; panel < PANELS; panel++)
@@ -238,7 +148,7 @@ static void multiply_one_row(const block_product *block, const update *how, int6
         rest.b.data = (real *)rest.b.data + PANELS * panel_stride;
         rest.c.data = (real *)rest.c.data + WIDTH;
     }
-    multiply_rows(&rest, how, row, ROLLED, 1, NULL);
+    multiply_rows(&rest, batch, how, row, ROLLED, 1, NULL);
 }
 
 /* With a single vector of columns, MR sums wait for each other's results, so the tile takes twice the rows. */
@@ -255,14 +165,14 @@ INLINE void multiply_tall(const block_product *block, const update *how, int64_t
                           prefetch_queue *queue)
 {
     enum { TALL_STEPS = STEPS / 2 };
-    const int64_t b_step = block->b.stride, lanes = block->n, to_lower = MR * block->a_row_stride;
+    const int64_t b_step = block->b.stride, lanes = block->n, to_lower = MR * block->a.row_stride;
     const real *b = block->b.data, *rows[MR];
     vec upper[MR][NR_VECTORS], lower[MR][NR_VECTORS];
     UNROLL
     for (int i = 0; i < MR; i++) {
-        rows[i] = (const real *)block->a + (row + i) * block->a_row_stride;
-        upper[i][0] = first_sums(block, row + i);
-        lower[i][0] = first_sums(block, row + MR + i);
+        rows[i] = (const real *)block->a.data + (row + i) * block->a.row_stride;
+        upper[i][0] = first_sums(how, row + i);
+        lower[i][0] = first_sums(how, row + MR + i);
     }
     int64_t left = block->k, at = 0;
     for (; left >= TALL_STEPS; left -= TALL_STEPS, at += TALL_STEPS * a_step) {
@@ -292,53 +202,83 @@ INLINE void multiply_tall(const block_product *block, const update *how, int64_t
 /* Enough to be done by the end of the block. */
 static int64_t bursts_at_a_time(const block_product *block)
 {
-    if (block->next_b.rows == 0)
+    if (block->prefetch.next_b.rows == 0)
         return 0;
-    const int64_t bursts = block->next_b.rows * ceil_div(block->next_b.row_bytes, BURST_BYTES);
+    const int64_t bursts = block->prefetch.next_b.rows * ceil_div(block->prefetch.next_b.row_bytes, BURST_BYTES);
     const int64_t turns = block->m / MR * ceil_div(block->n, NR) * (block->k / STEPS);
     return min(ceil_div(bursts, max(turns, 1)), MAX_BURSTS);
 }
 
-static void multiply(const block_product *block)
+static int64_t tile_height(int64_t rows_left, bool may_be_tall)
 {
-    const int64_t row_bytes = block->a_row_stride * (int64_t)sizeof(real);
-    const update_kind overwriting = block->alpha == 1 ? OVERWRITE : SCALE;
-    const update how = {.kind = block->beta == 0 ? overwriting : BLEND,
-                        .alpha = (real)block->alpha,
-                        .beta = (real)block->beta,
-                        .stride = block->c.stride,
-                        .rounded_stride = block->rounded_c.stride};
-    const bool is_packed = block->a_column_stride == 1 && block->b.stride == NR;
-    const bool is_narrow = block->n <= LANES && block->repeats == 0 && !block->rounded_c.data;
-    prefetch_queue queue = {.a = {block->next_a, 0}, .b = {block->next_b, 0}, .bursts_of_b = bursts_at_a_time(block)};
+    if (may_be_tall && rows_left >= TALL)
+        return TALL;
+    if (rows_left <= MR)
+        return rows_left;
+    /* A last tile of one or two rows would have too few sums to keep the multipliers busy, so this one leaves it more.
+     */
+    return rows_left <= MR + 2 ? 4 : MR;
+}
+
+static prefetch_rows rows_of_a_from(const block_product *block, int64_t row, int64_t count)
+{
+    const int64_t stride = block->a.row_stride * REAL_BYTES;
+    return (prefetch_rows){.first = (uintptr_t)block->a.data + (uintptr_t)(row * stride),
+                           .rows = count,
+                           .row_bytes = block->k * REAL_BYTES,
+                           .stride = stride};
+}
+
+static void macrokernel(const block_product *block, const block_batch *batch, const update *how)
+{
+    const bool is_packed = block->a.column_stride == 1 && block->b.stride == NR;
+    const bool may_be_tall = block->n > 0 && block->n <= LANES && is_plain(batch, how);
+    prefetch_queue queue = {
+        .a = {block->prefetch.next_a, 0}, .b = {block->prefetch.next_b, 0}, .bursts_of_b = bursts_at_a_time(block)};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
-        /* A tile of one or two rows has too few sums to keep the multipliers busy, so it shares with the one before. */
-        const int64_t left = block->m - row;
-        height = is_narrow && left >= TALL ? TALL : left <= MR ? left : left <= MR + 2 ? 4 : MR;
-        if (block->prefetches_own_a && block->k * REAL_BYTES >= BURST_BYTES)
-            queue.a = (prefetcher){.left = {.first = (uintptr_t)block->a + (uintptr_t)((row + height) * row_bytes),
-                                            .rows = max(height, MR),
-                                            .row_bytes = block->k * (int64_t)sizeof(real),
-                                            .stride = row_bytes}};
+        height = tile_height(block->m - row, may_be_tall);
+        if (block->prefetch.own_a && block->k * REAL_BYTES >= BURST_BYTES)
+            queue.a = (prefetcher){.left = rows_of_a_from(block, row + height, max(height, MR))};
         switch (height) {
-        case 1: multiply_one_row(block, &how, row); break;
-        case 2: multiply_rows(block, &how, row, ROLLED, 2, &queue); break;
-        case 3: multiply_rows(block, &how, row, ROLLED, 3, &queue); break;
-        case 4: multiply_rows(block, &how, row, ROLLED, 4, &queue); break;
-        case 5: multiply_rows(block, &how, row, ROLLED, 5, &queue); break;
+        case 1: multiply_one_row(block, batch, how, row); break;
+        case 2: multiply_rows(block, batch, how, row, ROLLED, 2, &queue); break;
+        case 3: multiply_rows(block, batch, how, row, ROLLED, 3, &queue); break;
+        case 4: multiply_rows(block, batch, how, row, ROLLED, 4, &queue); break;
+        case 5: multiply_rows(block, batch, how, row, ROLLED, 5, &queue); break;
         case TALL:
-            if (block->a_column_stride == 1)
-                multiply_tall(block, &how, row, 1, &queue);
+            if (block->a.column_stride == 1)
+                multiply_tall(block, how, row, 1, &queue);
             else
-                multiply_tall(block, &how, row, block->a_column_stride, &queue);
+                multiply_tall(block, how, row, block->a.column_stride, &queue);
             break;
         default:
             if (is_packed)
-                multiply_rows(block, &how, row, UNROLLED_PACKED, MR, &queue);
+                multiply_rows(block, batch, how, row, UNROLLED_PACKED, MR, &queue);
             else
-                multiply_rows(block, &how, row, UNROLLED, MR, &queue);
+                multiply_rows(block, batch, how, row, UNROLLED, MR, &queue);
         }
     }
 }
+
+static void multiply(const block_product *block)
+{
+    const update how = update_for(block);
+    macrokernel(block, &ONE_PRODUCT, &how);
+}
+
+static void multiply_batch(const block_product *first, const block_batch *batch)
+{
+    const update how = update_for(first);
+    macrokernel(first, batch, &how);
+}
+
+#if defined(WORDS_OF_BF16)
+static void multiply_to_bf16(const block_product *block, plane to)
+{
+    update how = update_for(block);
+    how.rounded = to;
+    macrokernel(block, &ONE_PRODUCT, &how);
+}
+#endif
 
 #endif

@@ -7,6 +7,7 @@
 
 #if defined(WORDS_OF_BF16)
 #define OPERANDS_SUFFIX "_bf16"
+#define WORD_KIND BF16_WORDS
 #define A_TYPE DNNB_BF16
 #define B_TYPE DNNB_BF16
 #define TERMS_PER_WORD 2
@@ -15,6 +16,7 @@
 
 #elif defined(WORDS_OF_S16) /* bytes of either sign, widened, for CPUs without VNNI */
 #define OPERANDS_SUFFIX "_s16"
+#define WORD_KIND BYTE_WORDS
 #define A_TYPE TERM_S16
 #define B_TYPE TERM_S16
 #define TERMS_PER_WORD 2
@@ -23,6 +25,7 @@
 
 #elif defined(WORDS_OF_U8_S8)
 #define OPERANDS_SUFFIX "_vnni"
+#define WORD_KIND BYTE_WORDS
 #define A_TYPE DNNB_U8
 #define B_TYPE DNNB_S8
 #define TERMS_PER_WORD 4
@@ -31,6 +34,7 @@
 
 #elif defined(WORDS_OF_S8_U8)
 #define OPERANDS_SUFFIX "_vnni"
+#define WORD_KIND BYTE_WORDS
 #define A_TYPE DNNB_S8
 #define B_TYPE DNNB_U8
 #define TERMS_PER_WORD 4
@@ -39,12 +43,24 @@
 
 #else
 #define OPERANDS_SUFFIX ""
+#define WORD_KIND PLAIN_WORDS
 #define A_TYPE WORK_TYPE
 #define B_TYPE WORK_TYPE
 #define TERMS_PER_WORD 1
 #define TERMS_PER_INSTRUCTION 1
 #define vaccumulate(a, b, sum) vfma_in_place(a, b, sum)
 #endif
+
+/* Integer sums are not scaled, and are added to c or replace it. */
+INLINE real alpha_of(double alpha)
+{
+    return FLOATING ? (real)alpha : 1;
+}
+
+INLINE real beta_of(double beta)
+{
+    return FLOATING ? (real)beta : (real)(beta != 0);
+}
 
 /* The top bit of each byte of a word. It is also what a word of zeros becomes when it is toggled. */
 #define SIGN_BITS 0x80808080U

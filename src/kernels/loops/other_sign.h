@@ -29,19 +29,54 @@ INLINE real dot_with_toggled_zeros(line_kind kind, const real *line, int64_t wor
     return vreduce(sums, vadd);
 }
 
-/* The rows of a narrow a are contiguous. */
-static void multiply_any_sign(const block_product *block)
+/* What a row's sums must start from. */
+static real correction_for(const block_product *block, int64_t row)
 {
-    if (!block->is_b_toggled) {
-        multiply_or_convert(block);
+    const real *a = (const real *)block->a.data + row * block->a.row_stride;
+    if (block->a.column_stride == 1)
+        return -dot_with_toggled_zeros(LINE_OF_A, a, block->k);
+    real correction = 0;
+    for (int64_t at = 0; at < block->k; at++)
+        correction -= dot_with_toggled_zeros(LINE_OF_A, a + at * block->a.column_stride, 1);
+    return correction;
+}
+
+static block_product some_rows(const block_product *block, int64_t first, int64_t count)
+{
+    block_product part = *block;
+    part.m = count;
+    part.a.data = (const real *)block->a.data + first * block->a.row_stride;
+    part.c.data = (real *)block->c.data + first * block->c.stride;
+    return part;
+}
+
+static void multiply_toggled(const block_product *block)
+{
+    enum { ROWS_AT_A_TIME = 16 * MR };
+    real starts[ROWS_AT_A_TIME];
+    update how = update_for(block);
+    how.starts = starts;
+    for (int64_t first = 0; first < block->m; first += ROWS_AT_A_TIME) {
+        const block_product part = some_rows(block, first, min(ROWS_AT_A_TIME, block->m - first));
+        for (int64_t row = 0; row < part.m; row++)
+            starts[row] = correction_for(&part, row);
+        macrokernel(&part, &ONE_PRODUCT, &how);
+    }
+}
+
+static void multiply_unpacked_any_sign(const block_product *block, dnnb_dtype b_type, int64_t terms)
+{
+    if (b_type == B_TYPE) {
+        multiply_unpacked(block, b_type, terms);
         return;
     }
-    real starts[MAX_ROWS_FOR_TOGGLED_B];
-    for (int64_t row = 0; row < block->m; row++)
-        starts[row] = -dot_with_toggled_zeros(LINE_OF_A, (const real *)block->a + row * block->a_row_stride, block->k);
-    block_product corrected = *block;
-    corrected.starts = starts;
-    multiply_or_convert(&corrected);
+    for (int64_t row = 0; row < block->m; row++) {
+        const block_product part = some_rows(block, row, 1);
+        const real start = correction_for(block, row);
+        unpacked_product corrected = {&part, b_type, terms, update_for(block)};
+        corrected.how.starts = &start;
+        convert_and_multiply(&corrected);
+    }
 }
 
 static void multiply_dots_any_sign(const block_dots *block)

@@ -9,8 +9,8 @@
 #ifndef DNNB_ATTENTION_ATTENTION_H
 #define DNNB_ATTENTION_ATTENTION_H
 
-#include "primitives/frame/packing.h"
 #include "primitives/frame/random.h"
+#include "primitives/product/operand.h"
 #include "runtime/team.h"
 
 /* How dmask is summed. The query heads, with the dimensions before them, are numbered in row-major order, and each
@@ -177,8 +177,7 @@ plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows,
 /* The second factor of a product. */
 typedef struct {
     const microkernel *kernel;
-    panels words;
-    dnnb_dtype type; /* of the terms, which for few rows may be the caller's halves */
+    b_block block; /* which for few rows may be the caller's halves */
 } packed_factor;
 
 /* Rows of an input as a second factor: as they are, or transposed for dnnb_attention_dots. */

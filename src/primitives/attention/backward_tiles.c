@@ -117,35 +117,29 @@ static void run_strip(const tile_state *tile, range strip)
 }
 
 /* The tile's q or dout as a second factor. In the work type, the rows that were packed for the scores serve again. */
-static panels second_factor(const tile_state *tile, const view *input, plane packed_rows)
+static b_block second_factor(const tile_state *tile, const view *input, plane packed_rows)
 {
     const worker *self = &tile->block->self;
     if (self->problem->for_inputs == self->problem->plain)
-        return as_panels(self->problem->kernels, packed_rows);
-    return dnnb_attention_pack(self, tile->for_keys, input, tile->rows, SECOND_FACTOR).words;
+        return b_in_rows(self->problem->plain, packed_rows);
+    return dnnb_attention_pack(self, tile->for_keys, input, tile->rows, SECOND_FACTOR).block;
 }
 
 /* sums += weights' * factor for some of the tile's keys, from a word of rows on. */
 static void add_to_some_keys(const tile_state *tile, tile_weights weights, range keys, int64_t first_word,
-                             panels factor, int64_t columns, plane sums)
+                             b_block factor, int64_t columns, plane sums)
 {
     const microkernel *kernel = tile->for_keys;
     const plane words = kernel->pack ? weights.rounded : weights.exact;
     const int64_t skipped = keys.begin - tile->keys.begin;
-    kernel->multiply(&(block_product){.m = length(keys),
-                                      .n = columns,
-                                      .k = words_for(kernel, length(tile->rows)) - first_word,
-                                      .a = plane_at(kernel->sums, words, first_word, skipped).data,
-                                      .a_row_stride = 1,
-                                      .a_column_stride = words.stride,
-                                      .b = packed_from(kernel, factor, TERMS_DOWN, 0, first_word),
-                                      .c = plane_at(kernel->sums, sums, skipped, 0),
-                                      .alpha = 1,
-                                      .beta = 1});
+    const block_shape shape = {length(keys), columns, length(tile->rows) - first_word * kernel->terms_per_word};
+    dnnb_multiply_blocks(kernel, shape, a_in_columns(kernel, plane_at(kernel->sums, words, first_word, skipped)),
+                         b_from_word(kernel, factor, first_word),
+                         c_in_rows(plane_at(kernel->sums, sums, skipped, 0), 1, 1), NULL);
 }
 
 /* The same for all its keys, each strip of them from the word with the first row that sees it. */
-static void add_to_keys(const tile_state *tile, tile_weights weights, panels factor, int64_t columns, plane sums)
+static void add_to_keys(const tile_state *tile, tile_weights weights, b_block factor, int64_t columns, plane sums)
 {
     const worker *self = &tile->block->self;
     const int64_t row = tile->rows.begin, end = tile->keys.end;

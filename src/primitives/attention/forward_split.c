@@ -85,18 +85,10 @@ static void merge_parts(const void *context, int64_t row_task, int thread)
     for (int64_t r = 0; r < length(rows); r++) {
         const int64_t first = first_part_of(pass, row_task, r);
         weigh_parts(pass, first, weights.data, &peaks[r].real, &sums[r].real);
-        if (problem->value_depth > 0)
-            problem->plain->multiply(
-                &(block_product){.m = 1,
-                                 .n = problem->value_depth,
-                                 .k = pass->parts,
-                                 .a = weights.data,
-                                 .a_row_stride = weights.stride,
-                                 .a_column_stride = 1,
-                                 .b = as_panels(kernels, plane_at(kernels, pass->results, first, 0)),
-                                 .c = plane_at(kernels, results, r, 0),
-                                 .alpha = 1,
-                                 .beta = 0});
+        dnnb_multiply_blocks(problem->plain, (block_shape){1, problem->value_depth, pass->parts},
+                             a_in_rows(problem->plain, weights),
+                             b_in_rows(problem->plain, plane_at(kernels, pass->results, first, 0)),
+                             c_in_rows(plane_at(kernels, results, r, 0), 1, 0), NULL);
     }
     dnnb_attention_finish_rows(&self, rows, peaks, sums);
 }

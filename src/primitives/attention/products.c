@@ -4,31 +4,28 @@
 plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows, plane to)
 {
     const attention *problem = self->problem;
-    dnnb_pack(problem->for_inputs, view_matrix(from, self->head), whole_rows(from, rows), TERMS_ALONG, false,
-              as_panels(problem->kernels, to));
+    const operand a = operand_for(problem->for_inputs, A_OF_OUTER_PRODUCTS, view_matrix(from, self->head));
+    dnnb_pack(&a, rows, (range){0, from->columns.size}, as_panels(problem->kernels, to));
     return to;
 }
 
-static packed_factor pack_panels(const worker *self, const microkernel *kernel, matrix lines, window part, int buffer)
+static packed_factor pack_panels(const worker *self, operand b, range lines, range terms, int buffer)
 {
-    const panels words = packed_panels(kernel->sums, buffer_of(self, buffer, 0).data, words_for(kernel, part.columns));
-    dnnb_pack(kernel, lines, part, TERMS_DOWN, false, words);
-    return (packed_factor){.kernel = kernel, .words = words, .type = kernel->b_type};
+    const microkernel *kernel = b.kernel;
+    const panels words = packed_panels(kernel->sums, buffer_of(self, buffer, 0).data, words_for(kernel, length(terms)));
+    dnnb_pack(&b, lines, terms, words);
+    return (packed_factor){kernel, dnnb_packed_b(&b, words)};
 }
 
 /* For few rows. Halves that the microkernel converts are read where they lie. */
 static packed_factor unpacked(const worker *self, const view *from, range rows, bool converts_halves, int buffer)
 {
-    const attention *problem = self->problem;
-    packed_factor factor = {.kernel = problem->plain, .type = from->type};
-    plane values;
-    if (!(converts_halves && from->data && dots_convert(problem->plain, from->type) &&
-          dnnb_find_rows(view_matrix(from, self->head), whole_rows(from, rows), &values))) {
-        values = dnnb_attention_read(self, from, rows, buffer);
-        factor.type = problem->kernels->type;
-    }
-    factor.words = as_panels(problem->kernels, values);
-    return factor;
+    const microkernel *kernel = self->problem->plain;
+    plane halves;
+    if (converts_halves && from->data && converts_terms(kernel, from->type) &&
+        dnnb_find_rows(view_matrix(from, self->head), whole_rows(from, rows), &halves))
+        return (packed_factor){kernel, {as_panels(kernel->sums, halves), from->type, B_UNPACKED}};
+    return (packed_factor){kernel, b_in_rows(kernel, dnnb_attention_read(self, from, rows, buffer))};
 }
 
 packed_factor dnnb_attention_pack(const worker *self, const microkernel *kernel, const view *from, range rows,
@@ -36,20 +33,21 @@ packed_factor dnnb_attention_pack(const worker *self, const microkernel *kernel,
 {
     if (self->problem->rows <= FEW_ROWS)
         return unpacked(self, from, rows, false, buffer);
-    return pack_panels(self, kernel, transposed(view_matrix(from, self->head)), flipped(whole_rows(from, rows)),
-                       buffer);
+    const operand b = operand_for(kernel, B_OF_OUTER_PRODUCTS, transposed(view_matrix(from, self->head)));
+    return pack_panels(self, b, (range){0, from->columns.size}, rows, buffer);
 }
 
 packed_factor dnnb_attention_pack_transposed(const worker *self, const view *from, range keys, int buffer)
 {
     if (self->problem->rows <= FEW_ROWS)
         return unpacked(self, from, keys, true, buffer);
-    return pack_panels(self, self->problem->for_inputs, view_matrix(from, self->head), whole_rows(from, keys), buffer);
+    const operand b = operand_for(self->problem->for_inputs, B_OF_OUTER_PRODUCTS, view_matrix(from, self->head));
+    return pack_panels(self, b, keys, (range){0, from->columns.size}, buffer);
 }
 
 packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, range keys, int buffer)
 {
-    if (self->problem->rows <= MAX_ROWS_FOR_NARROW_B && !self->is_strict)
+    if (self->problem->rows <= MAX_ROWS_FOR_UNPACKED_HALVES && !self->is_strict)
         return unpacked(self, from, keys, true, buffer);
     return dnnb_attention_pack(self, kernel_for_weights(self), from, keys, buffer);
 }
@@ -57,29 +55,16 @@ packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, ran
 void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
                          plane c, double alpha, double beta)
 {
-    if (problem->rows <= FEW_ROWS)
-        b.kernel->multiply_dots(&(block_dots){.m = keys,
-                                              .n = rows,
-                                              .k = depth,
-                                              .a = {b.words.data, b.words.stride},
-                                              .a_type = b.type,
-                                              .b = a,
-                                              .c = c.data,
-                                              .c_row_stride = 1,
-                                              .c_column_stride = c.stride,
-                                              .alpha = alpha,
-                                              .beta = beta});
-    else
-        b.kernel->multiply(&(block_product){.m = rows,
-                                            .n = keys,
-                                            .k = words_for(b.kernel, depth),
-                                            .a = a.data,
-                                            .a_row_stride = a.stride,
-                                            .a_column_stride = 1,
-                                            .b = b.words,
-                                            .c = c,
-                                            .alpha = alpha,
-                                            .beta = beta});
+    const microkernel *kernel = b.kernel;
+    if (problem->rows > FEW_ROWS) {
+        dnnb_multiply_blocks(kernel, (block_shape){rows, keys, depth}, a_in_rows(kernel, a), b.block,
+                             c_in_rows(c, alpha, beta), NULL);
+        return;
+    }
+    /* c' = b * a', as dots of the keys where they lie. */
+    const a_block of_keys = {b.block.words.data, b.block.type, b.block.words.stride, 1};
+    const c_block by_key = {.data = c.data, .row_stride = 1, .column_stride = c.stride, .alpha = alpha, .beta = beta};
+    dnnb_multiply_blocks(kernel, (block_shape){keys, rows, depth}, of_keys, b_in_columns(kernel, a), by_key, NULL);
 }
 
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to)
@@ -117,17 +102,8 @@ static void weigh_all(const worker *self, int64_t rows, int64_t keys, int64_t de
         weights = buffer_of(self, ROUNDED_WEIGHTS, staggered_stride(kernel->sums, words_for(kernel, keys)));
         kernel->pack(&exact, TERMS_ALONG, false, as_panels(kernel->sums, weights));
     }
-    kernel->multiply(&(block_product){.m = rows,
-                                      .n = depth,
-                                      .k = words_for(kernel, keys),
-                                      .a = weights.data,
-                                      .a_row_stride = weights.stride,
-                                      .a_column_stride = 1,
-                                      .b = b.words,
-                                      .narrow_b = b.type != kernel->b_type ? b.type : 0,
-                                      .c = c,
-                                      .alpha = 1,
-                                      .beta = 1});
+    dnnb_multiply_blocks(kernel, (block_shape){rows, depth, keys}, a_in_rows(kernel, weights), b.block,
+                         c_in_rows(c, 1, 1), NULL);
 }
 
 void dnnb_attention_weigh(const worker *self, range rows, range keys, int64_t depth, plane weights, packed_factor b,
@@ -140,8 +116,7 @@ void dnnb_attention_weigh(const worker *self, range rows, range keys, int64_t de
     for (range seen = dnnb_attention_next_seen(self, rows.begin, keys); length(seen) > 0;
          seen = dnnb_attention_next_seen(self, rows.begin, (range){seen.end, keys.end})) {
         const int64_t skipped = seen.begin - keys.begin;
-        packed_factor rest = b;
-        rest.words = packed_from(b.kernel, b.words, TERMS_DOWN, 0, skipped);
+        const packed_factor rest = {b.kernel, b_from_word(b.kernel, b.block, skipped)};
         weigh_all(self, 1, length(seen), depth, plane_at(b.kernel->sums, weights, 0, skipped), rest, c);
     }
 }

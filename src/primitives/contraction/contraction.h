@@ -31,7 +31,7 @@ typedef struct {
 } contraction;
 
 /* The number of positions of the indices from first on that a tensor lacks. */
-static inline int64_t size_without(const index_map *map, operand which, int first)
+static inline int64_t size_without(const index_map *map, product_tensor which, int first)
 {
     int64_t size = 1;
     for (int index = first; index < map->count; index++)
@@ -40,11 +40,11 @@ static inline int64_t size_without(const index_map *map, operand which, int firs
 }
 
 /* Describes one of the job's tensors with a dimension for each index of c. */
-dnnb_status dnnb_describe_along_result(const contraction *job, operand which, dnnb_desc *out);
+dnnb_status dnnb_describe_along_result(const contraction *job, product_tensor which, dnnb_desc *out);
 
 /* Both take the stream's WORKSPACE_OPERATION. In the second, forward holds dc in c's place. */
 dnnb_status dnnb_run_contraction(dnnb_stream *stream, const contraction *job);
-dnnb_status dnnb_run_contraction_gradient(dnnb_stream *stream, const contraction *forward, operand of,
+dnnb_status dnnb_run_contraction_gradient(dnnb_stream *stream, const contraction *forward, product_tensor of,
                                           dnnb_output gradient, double beta);
 
 #endif

@@ -79,7 +79,7 @@ static box cut(const box *whole, int index, int64_t from)
         end->undecided &= from == digit;
     }
     map->sizes[index] = to - from;
-    for (operand which = OPERAND_A; which < OPERANDS; which++) {
+    for (product_tensor which = OPERAND_A; which < OPERANDS; which++) {
         dnnb_input *tensor = &part.job.tensors[which];
         if (tensor->desc)
             tensor->data =
@@ -107,7 +107,7 @@ static dnnb_status run_boxes(dnnb_stream *stream, box *whole, int index, int sum
     return DNNB_OK;
 }
 
-dnnb_status dnnb_run_contraction_gradient(dnnb_stream *stream, const contraction *forward, operand of,
+dnnb_status dnnb_run_contraction_gradient(dnnb_stream *stream, const contraction *forward, product_tensor of,
                                           dnnb_output gradient, double beta)
 {
     if (!gradient.desc || gradient.desc->elements == 0)

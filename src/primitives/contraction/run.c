@@ -24,7 +24,7 @@ static bool has_all_terms(const contraction *job)
     return job->terms.end - job->terms.begin == size_without(&job->map, OPERAND_C, 0);
 }
 
-dnnb_status dnnb_describe_along_result(const contraction *job, operand which, dnnb_desc *out)
+dnnb_status dnnb_describe_along_result(const contraction *job, product_tensor which, dnnb_desc *out)
 {
     const dnnb_desc *desc = job->tensors[which].desc;
     int64_t dims[DNNB_MAX_RANK], strides[DNNB_MAX_RANK];
@@ -69,7 +69,7 @@ static dnnb_status sum_or_copy(dnnb_stream *stream, const contraction *job)
 }
 
 /* A type that loses nothing of the product's arithmetic, and does not change it. */
-static dnnb_dtype stand_in_type(const contraction *job, operand which)
+static dnnb_dtype stand_in_type(const contraction *job, product_tensor which)
 {
     product rules = {.alpha = job->alpha, .beta = job->beta, .output_kernel = job->output_kernel};
     rules.a.type = job->tensors[OPERAND_A].desc->type;
@@ -83,13 +83,13 @@ static dnnb_dtype stand_in_type(const contraction *job, operand which)
     return dnnb_product_wraps(&rules) ? DNNB_S32 : DNNB_S64;
 }
 
-static bool is_private(const index_map *map, int index, operand which)
+static bool is_private(const index_map *map, int index, product_tensor which)
 {
     return map->sizes[index] > 1 && !map->axes[(which + 1) % OPERANDS][index] &&
            !map->axes[(which + 2) % OPERANDS][index];
 }
 
-static bool wants_stand_in(const contraction *job, operand which)
+static bool wants_stand_in(const contraction *job, product_tensor which)
 {
     bool has_private = false;
     for (int index = 0; index < job->map.count; index++)
@@ -100,7 +100,7 @@ static bool wants_stand_in(const contraction *job, operand which)
 }
 
 /* Puts a stand-in, as yet without data, in the place of one of the job's tensors. It is packed in that one's order. */
-static dnnb_status substitute(contraction *job, operand which, stand_in *out)
+static dnnb_status substitute(contraction *job, product_tensor which, stand_in *out)
 {
     index_map *map = &job->map;
     const bool is_result = which == OPERAND_C;
@@ -140,7 +140,7 @@ static dnnb_status multiply_with_stand_ins(dnnb_stream *stream, contraction job)
 {
     stand_in stand_ins[OPERANDS];
     int64_t offsets[OPERANDS + 1] = {0};
-    for (operand which = OPERAND_A; which < OPERANDS; which++) {
+    for (product_tensor which = OPERAND_A; which < OPERANDS; which++) {
         stand_in *next = &stand_ins[which];
         next->used = wants_stand_in(&job, which);
         if (next->used)
@@ -150,13 +150,13 @@ static dnnb_status multiply_with_stand_ins(dnnb_stream *stream, contraction job)
     }
     void *workspace = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, offsets[OPERANDS], &workspace));
-    for (operand which = OPERAND_A; which < OPERANDS; which++)
+    for (product_tensor which = OPERAND_A; which < OPERANDS; which++)
         if (stand_ins[which].used) {
             job.tensors[which].data = (char *)workspace + offsets[which];
             stand_ins[which].link.tensors[which == OPERAND_C ? OPERAND_A : OPERAND_C] = job.tensors[which];
         }
 
-    for (operand factor = OPERAND_A; factor <= OPERAND_B; factor++)
+    for (product_tensor factor = OPERAND_A; factor <= OPERAND_B; factor++)
         if (stand_ins[factor].used)
             TRY(sum_or_copy(stream, &stand_ins[factor].link));
     TRY(multiply(stream, &job));

@@ -1,42 +1,47 @@
-/* The bias, the saved z, the activation and the blend, for methods that sum in a buffer. */
+/* Takes the sums of a method that keeps them in a buffer through the epilogue, and blends them into the result. */
 #include "primitives/convolution/pass.h"
+#include "primitives/product/epilogue.h"
 
 int64_t dnnb_finishing_bytes(const kernel_table *kernels, const int64_t *dims)
 {
     return buffer_bytes(kernels, image_channels(dims));
 }
 
-/* All the pixels from the first of sums to its last. */
-static row_tile tile_of(const image *sums)
+/* From the first pixel of sums to its last, with those between its rows. */
+static int64_t pixels_spanned(const image *sums)
 {
     int64_t last = 0;
     for (int i = 0; i < ALL_PIXELS->count; i++)
         last += (sums->dims[ALL_PIXELS->at[i]] - 1) * sums->strides[ALL_PIXELS->at[i]];
-    const plane pixels = {sums->data, sums->strides[WIDTH]};
-    const int64_t channels = image_channels(sums->dims);
-    return (row_tile){
-        .rows = last / pixels.stride + 1, .terms = channels, .diagonal = channels, .in = {pixels}, .out = pixels};
+    return last / sums->strides[WIDTH] + 1;
+}
+
+typedef struct {
+    const convolution_pass *pass;
+    const box *place;
+    const image *sums;
+} box_of_z;
+
+static void store_z(const void *context)
+{
+    const box_of_z *of = context;
+    dnnb_store_image(of->pass->kernels, image_crop(of->pass->z, of->place), *of->sums, 0);
 }
 
 void dnnb_finish_box(const convolution_pass *pass, const box *place, image sums, void *buffer)
 {
     const kernel_table *kernels = pass->kernels;
-    row_tile tile = tile_of(&sums);
-    activation_form form = ACTIVATION_PLAIN;
+    block_epilogue steps = {.kernels = kernels,
+                            .activation = pass->activation,
+                            .store_z = pass->z.data ? store_z : NULL,
+                            .context = &(box_of_z){pass, place, &sums}};
     if (pass->bias.data) {
         const image bias =
             image_slice(image_slice(pass->bias, GROUP, place->along[GROUP]), CHANNEL, place->along[CHANNEL]);
-        tile.in[1] = (plane){dnnb_read_image(kernels, bias, buffer).data, 0};
-        form = ACTIVATION_OF_SUM;
+        steps.bias = dnnb_read_image(kernels, bias, buffer).data;
     }
-    if (pass->z.data) {
-        if (form == ACTIVATION_OF_SUM)
-            kernels->activate(&tile, NO_ACTIVATION, form);
-        dnnb_store_image(kernels, image_crop(pass->z, place), sums, 0);
-        form = ACTIVATION_PLAIN;
-    }
-    if (form == ACTIVATION_OF_SUM || pass->activation.kind != DNNB_ACTIVATION_NONE)
-        kernels->activate(&tile, pass->activation, form);
+    dnnb_run_epilogue(&steps, (plane){sums.data, sums.strides[WIDTH]}, pixels_spanned(&sums),
+                      image_channels(sums.dims));
     dnnb_store_image(kernels, image_crop(*result_of(pass), place), sums, pass->beta);
 }
 

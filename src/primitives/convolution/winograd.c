@@ -81,18 +81,11 @@ static void multiply(bool is_forward, points a, points b, points c, bool adds)
     const microkernel *kernel = dnnb_microkernel(OPERANDS_F32);
     for (int64_t point = 0; point < WINOGRAD_POINTS; point++) {
         const int64_t next = min(point + 1, WINOGRAD_POINTS - 1);
-        kernel->multiply(&(block_product){.m = c.rows,
-                                          .n = c.channels,
-                                          .k = b.rows,
-                                          .a = point_at(&a, point),
-                                          .a_row_stride = is_forward ? a.tile_stride : 1,
-                                          .a_column_stride = is_forward ? 1 : a.tile_stride,
-                                          .b = as_panels(kernel->sums, (plane){point_at(&b, point), b.tile_stride}),
-                                          .c = {point_at(&c, point), c.tile_stride},
-                                          .alpha = 1,
-                                          .beta = adds,
-                                          .next_a = rows_at(&a, next),
-                                          .next_b = rows_at(is_forward ? &b : &c, next)});
+        const plane of_a = {point_at(&a, point), a.tile_stride}, of_b = {point_at(&b, point), b.tile_stride};
+        const prefetch_hints prefetch = {.next_a = rows_at(&a, next), .next_b = rows_at(is_forward ? &b : &c, next)};
+        dnnb_multiply_blocks(kernel, (block_shape){c.rows, c.channels, b.rows},
+                             is_forward ? a_in_rows(kernel, of_a) : a_in_columns(kernel, of_a), b_in_rows(kernel, of_b),
+                             c_in_rows((plane){point_at(&c, point), c.tile_stride}, 1, adds), &prefetch);
     }
 }
 

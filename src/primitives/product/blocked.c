@@ -54,7 +54,7 @@ static void multiply_in_spans(tile_task *task, plane totals)
     const range all = task->terms;
     for (int64_t first = all.begin; first < all.end; first += task->plan->span) {
         task->terms = task->slab = (range){first, min(first + task->plan->span, all.end)};
-        dnnb_multiply_tile(task);
+        dnnb_sum_tile(task);
         add_to_totals(task, totals, first > all.begin);
     }
 }
@@ -72,7 +72,7 @@ static void run_unit(const product_run *run, int64_t number, tile_task *task)
     const int64_t part = split_off(&number, plan->parts);
     task->terms = task->slab = terms_of_part(plan, part);
     task->batch = number;
-    task->operands = factors_of(plan->problem, task->batch, plan->swapped);
+    task->operands = operands_of(plan, task->batch);
     task->sums = (plane){buffer_of(task, SUMS), run->layout.sums_stride};
     if (shares_any(plan))
         dnnb_find_shared(&run->shared, part, task);
@@ -83,7 +83,7 @@ static void run_unit(const product_run *run, int64_t number, tile_task *task)
             multiply_in_spans(task, partial);
         } else {
             task->sums = partial;
-            dnnb_multiply_tile(task);
+            dnnb_sum_tile(task);
         }
     } else if (plan->widens) {
         const plane totals = {buffer_of(task, TOTALS), plan->tile_n};
@@ -91,7 +91,7 @@ static void run_unit(const product_run *run, int64_t number, tile_task *task)
         dnnb_write_back(plan, task->batch, task->operands.c, *tile,
                         as_strided_block(total_kernels(plan), totals, tile->rows, tile->columns));
     } else {
-        dnnb_multiply_tile(task);
+        dnnb_sum_tile(task);
     }
 }
 

@@ -28,7 +28,7 @@ typedef struct {
     char *scratch;
 
     int64_t batch;
-    factors operands;
+    planned_factors operands;
     window tile;
     range terms;               /* of its part */
     range slab;                /* those of them that it sums before the team meets */
@@ -43,17 +43,7 @@ static inline void *buffer_of(const tile_task *task, int which)
     return task->scratch + task->layout->offsets[which];
 }
 
-/* Packs some terms of some of a's rows or b's columns, as the plan's form wants them. */
-void dnnb_pack_a(const product_plan *plan, matrix a, range rows, range terms, panels to);
-void dnnb_pack_b(const product_plan *plan, matrix b, range columns, range terms, panels to);
-
-/* For dot products b is transposed: a plane with a row for each of its columns. */
-static inline packing_order order_of_b(const product_plan *plan)
-{
-    return plan->dots ? TERMS_ALONG : TERMS_DOWN;
-}
-
 /* Sums the task's slab for its tile, and writes the tile back unless more slabs, parts or spans are to be added. */
-void dnnb_multiply_tile(tile_task *task);
+void dnnb_sum_tile(tile_task *task);
 
 #endif

@@ -1,5 +1,6 @@
-/* A product's epilogue on dnnb's own kernels: each block of sums gets its bias, is saved as z and is activated while it
-   is in cache. */
+/* The epilogue, and how a product's blocks of any shape reach it. */
+#include "primitives/product/epilogue.h"
+
 #include <string.h>
 
 #include "primitives/product/product.h"
@@ -9,6 +10,30 @@ enum {
     PIECE_COLUMNS = 64,
     NARROW_VECTORS = 2 /* shorter rows would leave many lanes idle, so they are finished end to end */
 };
+
+void dnnb_run_epilogue(const block_epilogue *steps, plane sums, int64_t rows, int64_t columns)
+{
+    const kernel_table *kernels = steps->kernels;
+    const plane bias = {(void *)steps->bias, 0};
+    row_tile tile = {.rows = rows, .terms = columns, .diagonal = columns, .in = {sums, bias}, .out = sums};
+    activation_form form = steps->bias ? ACTIVATION_OF_SUM : ACTIVATION_PLAIN;
+    if (steps->z.data) {
+        tile.out = steps->z;
+        kernels->activate(&tile, NO_ACTIVATION, form);
+        tile.in[0] = steps->z;
+        tile.out = sums;
+        kernels->activate(&tile, steps->activation, ACTIVATION_PLAIN);
+        return;
+    }
+    if (steps->store_z) {
+        if (steps->bias)
+            kernels->activate(&tile, NO_ACTIVATION, form);
+        steps->store_z(steps->context);
+        form = ACTIVATION_PLAIN;
+    }
+    if (form == ACTIVATION_OF_SUM || steps->activation.kind != DNNB_ACTIVATION_NONE)
+        kernels->activate(&tile, steps->activation, form);
+}
 
 static bool is_narrow(const kernel_table *kernels, const product *problem)
 {
@@ -39,43 +64,49 @@ dnnb_status dnnb_stage_epilogue(dnnb_stream *stream, const product *problem)
     return DNNB_OK;
 }
 
-/* The epilogue of one block. */
+/* A product's epilogue, for one of its batches. */
 typedef struct {
     const kernel_table *kernels;
     activation_rule activation;
     int64_t narrow_width; /* that of c if it is narrow, or else 0 */
-    plane bias;           /* with a stride of 0 */
+    void *bias;
     matrix z;
-} block_epilogue;
+} matrix_epilogue;
 
-/* One pass over the sums, or with z two, of which the second finds them in L1. Whole narrow rows come packed. */
-static void finish_rows(const block_epilogue *steps, window place, plane sums)
+typedef struct {
+    const matrix_epilogue *of;
+    window place;
+    plane sums;
+} rows_of_z;
+
+static void store_z(const void *context)
 {
-    const kernel_table *kernels = steps->kernels;
-    const bool end_to_end = place.columns == steps->narrow_width;
-    const int64_t terms = end_to_end ? place.rows * place.columns : place.columns;
-    row_tile tile = {.rows = end_to_end ? 1 : place.rows, .terms = terms, .diagonal = terms, .in = {sums}, .out = sums};
-    activation_form form = steps->bias.data ? ACTIVATION_OF_SUM : ACTIVATION_PLAIN;
-    if (steps->bias.data)
-        tile.in[1] = plane_at(kernels, steps->bias, 0, place.column);
-    if (steps->z.data) {
-        plane saved;
-        const bool borrowed =
-            stage_borrow(kernels, steps->z, place, &saved) && (!end_to_end || saved.stride == sums.stride);
-        tile.out = borrowed ? saved : sums;
-        if (borrowed || form == ACTIVATION_OF_SUM)
-            kernels->activate(&tile, NO_ACTIVATION, form);
-        if (!borrowed)
-            dnnb_stage_out(kernels, steps->z, place, sums, 1, 0);
-        tile.in[0] = tile.out;
-        tile.out = sums;
-        form = ACTIVATION_PLAIN;
-    }
-    kernels->activate(&tile, steps->activation, form);
+    const rows_of_z *rows = context;
+    dnnb_stage_out(rows->of->kernels, rows->of->z, rows->place, rows->sums, 1, 0);
+}
+
+/* Whole narrow rows come packed. */
+static void finish_rows(const matrix_epilogue *of, window place, plane sums)
+{
+    const kernel_table *kernels = of->kernels;
+    const bool end_to_end = place.columns == of->narrow_width;
+    block_epilogue steps = {.kernels = kernels,
+                            .activation = of->activation,
+                            .bias = of->bias ? advance(of->bias, place.column, kernels->type) : NULL,
+                            .context = &(rows_of_z){of, place, sums}};
+    plane z;
+    if (of->z.data && stage_borrow(kernels, of->z, place, &z) && (!end_to_end || z.stride == sums.stride))
+        steps.z = z;
+    else if (of->z.data)
+        steps.store_z = store_z;
+    if (end_to_end)
+        dnnb_run_epilogue(&steps, sums, 1, place.rows * place.columns);
+    else
+        dnnb_run_epilogue(&steps, sums, place.rows, place.columns);
 }
 
 /* A piece that is not packed as it lies is gathered, and put back afterwards. */
-static void finish_piece(const block_epilogue *steps, const dnnb_block *block, window part)
+static void finish_piece(const matrix_epilogue *steps, const dnnb_block *block, window part)
 {
     const window place = {block->row + part.row, block->column + part.column, part.rows, part.columns};
     void *first = advance(block->data, part.row * block->row_stride + part.column * block->column_stride, block->type);
@@ -103,11 +134,11 @@ void dnnb_apply_epilogue(const product *problem, const dnnb_block *block)
 {
     const epilogue *given = problem->epilogue;
     const kernel_table *kernels = dnnb_kernels(block->type == DNNB_F32 ? IN_F32 : IN_F64);
-    const block_epilogue steps = {.kernels = kernels,
-                                  .activation = given->activation,
-                                  .narrow_width = is_narrow(kernels, problem) ? problem->c.columns.size : 0,
-                                  .bias = {given->bias.data, 0},
-                                  .z = given->z.data ? view_matrix(&given->z, block->batch) : (matrix){0}};
+    const matrix_epilogue steps = {.kernels = kernels,
+                                   .activation = given->activation,
+                                   .narrow_width = is_narrow(kernels, problem) ? problem->c.columns.size : 0,
+                                   .bias = given->bias.data,
+                                   .z = given->z.data ? view_matrix(&given->z, block->batch) : (matrix){0}};
     if (block->column_stride == 1 && block->columns != steps.narrow_width) {
         finish_rows(&steps, (window){block->row, block->column, block->rows, block->columns},
                     (plane){block->data, block->row_stride});

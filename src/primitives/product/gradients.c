@@ -17,7 +17,7 @@ dnnb_status dnnb_check_gradient_arguments(dnnb_stream *stream, double alpha, dnn
     return DNNB_OK;
 }
 
-index_map dnnb_gradient_map(const index_map *map, operand of)
+index_map dnnb_gradient_map(const index_map *map, product_tensor of)
 {
     index_map gradient = *map;
     memcpy(gradient.axes[of], map->axes[OPERAND_C], sizeof gradient.axes[of]);

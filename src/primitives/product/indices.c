@@ -19,7 +19,7 @@ typedef struct {
     layout of[OPERANDS];
 } index_space;
 
-static void lay_out(index_space *space, const index_map *map, operand which, const dnnb_desc *desc)
+static void lay_out(index_space *space, const index_map *map, product_tensor which, const dnnb_desc *desc)
 {
     layout *out = &space->of[which];
     out->tightest = -1;
@@ -57,7 +57,7 @@ static void split_last(index_space *space, axis_list *group)
 
 /* Two tensors share a group. Its order matters most to one that is contiguous within it, and then to the larger. If
    each is contiguous along an index of its own, the other's goes second innermost, where staging transposes it. */
-static void order_group(index_space *space, axis_list *group, operand one, operand another)
+static void order_group(index_space *space, axis_list *group, product_tensor one, product_tensor another)
 {
     if (group->count < 2)
         return;

@@ -6,7 +6,7 @@
 
 #include "primitives/product/product.h"
 
-typedef enum { OPERAND_A, OPERAND_B, OPERAND_C, OPERANDS } operand;
+typedef enum { OPERAND_A, OPERAND_B, OPERAND_C, OPERANDS } product_tensor;
 
 /* A set of one tensor's dimensions. With two or more, the index runs along their diagonal. */
 typedef uint16_t axis_set;
@@ -38,7 +38,7 @@ static inline axis_set broadcast_bit(const dnnb_desc *desc, int axis, int64_t si
 }
 
 /* How far a tensor moves along an index. */
-static inline int64_t index_stride(const index_map *map, int index, operand which, const dnnb_desc *desc)
+static inline int64_t index_stride(const index_map *map, int index, product_tensor which, const dnnb_desc *desc)
 {
     int64_t stride = 0;
     for (unsigned axes = map->axes[which][index]; axes; axes &= axes - 1)
@@ -47,7 +47,7 @@ static inline int64_t index_stride(const index_map *map, int index, operand whic
 }
 
 /* The map of the gradient of a, which is dc times b, or of b, which is a times dc. */
-index_map dnnb_gradient_map(const index_map *map, operand of);
+index_map dnnb_gradient_map(const index_map *map, product_tensor of);
 
 enum {
     KEEP_RESULT_ORDER = 1, /* batch, rows and columns flatten their indices in the map's order */

@@ -26,6 +26,6 @@ bool dnnb_own_products_sum_alike(dnnb_stream *stream, const product *one, const 
     dnnb_plan_product(stream, other, &second);
     stream->math = streams_own;
     return first.microkernel == second.microkernel && first.dots == second.dots && first.parts == second.parts &&
-           first.kc == second.kc && first.streams == second.streams &&
+           first.kc == second.kc && first.pass_terms == second.pass_terms &&
            terms_in_a_run(&first) == terms_in_a_run(&second);
 }

@@ -1,16 +1,11 @@
-/* Cuts a product between threads, and into blocks for the caches. plan.h has the picture. The sizes here were tuned on
-   Zen 3, with the matmul benchmark. */
+/* Cuts a product between threads, and into blocks for the caches. plan.h has the picture, and tuning.c the sizes that
+   depend on the CPU. */
 #include "primitives/product/plan.h"
 
-static const double CALL_CYCLES = 50;
 /* Packing reads an element and writes it, before the kernel reads it again. */
 static const double PACKING_TOUCHES = 2;
-/* Lost on each row of c that two threads write side by side, as each one's prefetcher takes the other's lines. */
-static const double SHARED_ROW_CYCLES = 300;
 
 enum {
-    /* A c that is not buffered is written again after each KC words. Tiles are chosen first, so they assume this KC. */
-    USUAL_KC = 768,
     /* The sum is split between threads only into parts this long, and only so far that a thread's tile is this small.
      */
     MIN_PART_TERMS = 256,
@@ -19,51 +14,31 @@ enum {
     MIN_SHARERS = 4,
     /* Tiles that take more rounds of the team than this are at their largest, where packing is 1% of their work. */
     MAX_SHARING_ROUNDS = 2,
-    /* Past these sizes a tile no longer packs measurably less, and its buffers would only grow. */
-    MAX_TILE_M = 1536,
-    MAX_TILE_N = 1024,
-    MAX_STREAMING_TILE_N = 4096,
-    MAX_BUFFERED_TILE_BYTES = 3 << 20,
     /* A tile with so many rows of the microkernel's tiles loses less to a short last one than to an uneven share. */
     MIN_RAGGED_TILES = 4,
     /* A slow core holds the team up for one task at most. */
     TASKS_PER_THREAD = 16,
-    /* Rows of a streamed b for each MR rows of a. More are too many streams for the prefetchers. */
-    STREAMING_TERMS = 8,
-    /* And at most, for one that is read where it lies. With 32, rows of a power of two evict each other. */
-    MAX_STREAMS = 16,
-    /* Setting up a block for each pass over such a b took a fifth of the time of one row. */
-    PASSES_IN_KC = 32,
     /* MC is a multiple of the rows of both kernels' usual tiles: 6 for outer products and 4 for dots. */
     MC_UNIT = 12,
-    MAX_MC = 96,
-    /* NC gives way to KC down to so many panels. That halves the updates of c, which gains up to 12% on long sums. */
-    MIN_NC_PANELS = 4,
-    /* A tile with no more rows gains up to 25% from packing b in blocks that narrow. A taller one loses 1 to 6%. */
-    MAX_ROWS_FOR_NARROW_NC = 384,
     /* Dots with no more columns than this read each row of a once. */
     MAX_NARROW_DOTS = 3
 };
-_Static_assert((int)MAX_MC <= (int)MAX_ROWS_FOR_TOGGLED_B, "VNNI's microkernel keeps a correction for each row");
 
 double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, int64_t n, int64_t k)
 {
     const double rows = (double)m, columns = (double)n, terms = (double)k;
     const double words = (rows + columns) * terms / (double)kernel->terms_per_word + rows * columns;
-    return (double)batch * (rows * columns * terms / kernel->peak_rate + words * COPY_CYCLES + CALL_CYCLES);
-}
-
-static int64_t largest_byte(dnnb_dtype type)
-{
-    return type == DNNB_S8 ? -INT8_MIN : UINT8_MAX;
+    const cycle_costs *costs = &dnnb_product_tuning(kernel)->cycles;
+    return (double)batch * (rows * columns * terms / kernel->peak_rate + words * costs->copy + costs->call);
 }
 
 static void choose_span(product_plan *plan)
 {
     const product *problem = plan->problem;
-    if (plan->kernels->type != DNNB_S32 || dnnb_product_wraps(problem))
+    const operand_traits *traits = dnnb_operand_traits(plan->microkernel);
+    if (!traits->most_terms || dnnb_product_wraps(problem))
         return;
-    const int64_t most_terms = INT32_MAX / (largest_byte(problem->a.type) * largest_byte(problem->b.type));
+    const int64_t most_terms = traits->most_terms(problem->a.type, problem->b.type);
     plan->widens = plan->k > most_terms;
     plan->span = most_terms - most_terms % plan->microkernel->terms_per_word;
 }
@@ -111,32 +86,35 @@ static double touches(bool is_packed, bool is_shared, int64_t sharers)
    b, so tiles near square read least. */
 static double finishing_time(const product_plan *plan, int64_t products)
 {
+    const product_tuning *tuning = plan->tuning;
     const double m = (double)plan->tile_m, n = (double)plan->tile_n;
     const double computing = m * n / plan->microkernel->peak_rate;
-    const double touch = COPY_CYCLES / (double)plan->microkernel->terms_per_word;
+    const double touch = tuning->cycles.copy / (double)plan->microkernel->terms_per_word;
     const double reading_a = m * touches(plan->pack_a, plan->shares_a, plan->tiles_n) * touch;
     const double reading_b = n * touches(plan->pack_b, plan->shares_b, plan->tiles_m) * touch;
     const int64_t terms_per_write =
-        plan->buffer_c ? plan->k : min(plan->k, USUAL_KC * plan->microkernel->terms_per_word);
-    const double sharing_c = plan->tiles_n > 1 ? m * SHARED_ROW_CYCLES / (double)terms_per_write : 0;
+        plan->buffer_c ? plan->k : min(plan->k, tuning->usual_kc * plan->microkernel->terms_per_word);
+    const double sharing_c = plan->tiles_n > 1 ? m * tuning->cycles.shared_row / (double)terms_per_write : 0;
     const int64_t rounds = ceil_div(products * plan->tiles_m * plan->tiles_n, plan->team);
     return (computing + reading_a + reading_b + sharing_c) * (double)rounds;
 }
 
 static int64_t widest_tile(const product_plan *plan)
 {
-    if (dnnb_streams_b(plan))
-        return MAX_STREAMING_TILE_N;
+    const largest_blocks *largest = &plan->tuning->largest;
+    if (dnnb_reads_b_in_passes(plan))
+        return largest->tile_n_in_passes;
     if (!plan->buffer_c)
-        return MAX_TILE_N;
+        return largest->tile_n;
     const int64_t element_bytes = plan->kernels->bytes + (plan->widens ? (int64_t)sizeof(double) : 0);
-    return min(MAX_BUFFERED_TILE_BYTES / element_bytes / min(plan->m, MAX_TILE_M), MAX_TILE_N);
+    return min(largest->buffered_tile_bytes / element_bytes / min(plan->m, largest->tile_m), largest->tile_n);
 }
 
 /* There are so many products to tile alike: the batch times the parts. */
 static void choose_tiles(product_plan *plan, int64_t products)
 {
-    const int64_t fewest_down = ceil_div(plan->m, MAX_TILE_M), fewest_across = ceil_div(plan->n, widest_tile(plan));
+    const int64_t fewest_down = ceil_div(plan->m, plan->tuning->largest.tile_m);
+    const int64_t fewest_across = ceil_div(plan->n, widest_tile(plan));
     set_tiles(plan, fewest_down, fewest_across);
     if (plan->team == 1)
         return;
@@ -159,18 +137,6 @@ static void choose_tiles(product_plan *plan, int64_t products)
     }
 }
 
-/* The shares of L2 that the packed blocks take. The rest is for the next block of b, while that is prefetched, and c.
- */
-static const double L2_SHARE_OF_B = 3.0 / 8, L2_SHARE_OF_A = 1.0 / 8;
-/* The share of L1 that a's micro-panel takes. Each block of terms costs an update of c, so it takes more when a narrow
-   b leaves room in L2 for longer blocks. */
-static const double MIN_L1_SHARE_OF_A = 9.0 / 32, MAX_L1_SHARE_OF_A = 3.0 / 4;
-/* Narrow dots read a once, so L1 is for a column of b. */
-static const double L1_SHARE_OF_A_COLUMN = 1.0 / 2;
-
-/* A streamed b that must be converted is packed into L1. */
-static const double L1_SHARE_OF_STREAMED_B = 2.0 / 3;
-
 /* In words of the work type. */
 typedef struct {
     double l1, l2;
@@ -183,51 +149,55 @@ static int64_t words_in(double cache, double fraction)
 
 static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
 {
+    const product_tuning *tuning = plan->tuning;
+    const cache_shares *shares = &tuning->shares;
     const int64_t mr = plan->microkernel->mr;
-    if (dnnb_streams_b(plan))
-        return STREAMING_TERMS * ceil_div(plan->m, mr);
-    const int64_t shortest = words_in(caches.l1, MIN_L1_SHARE_OF_A) / mr;
-    const int64_t longest = plan->dots && plan->n <= MAX_NARROW_DOTS ? words_in(caches.l1, L1_SHARE_OF_A_COLUMN)
-                                                                     : words_in(caches.l1, MAX_L1_SHARE_OF_A) / mr;
+    if (dnnb_reads_b_in_passes(plan))
+        return tuning->passes.terms_per_tile * ceil_div(plan->m, mr);
+    const int64_t shortest = words_in(caches.l1, shares->least_a_in_l1) / mr;
+    const int64_t longest = plan->dots && plan->n <= MAX_NARROW_DOTS ? words_in(caches.l1, shares->column_in_l1)
+                                                                     : words_in(caches.l1, shares->most_a_in_l1) / mr;
     /* A packed a is kept for all the tile's columns, and would grow with KC. */
-    const int64_t columns = plan->pack_a ? plan->tile_n : min(plan->tile_n, MIN_NC_PANELS * plan->kernels->nr);
-    return clamp(words_in(caches.l2, L2_SHARE_OF_B) / columns, shortest, longest);
+    const int64_t columns =
+        plan->pack_a ? plan->tile_n : min(plan->tile_n, tuning->least_nc_panels * plan->kernels->nr);
+    return clamp(words_in(caches.l2, shares->b_in_l2) / columns, shortest, longest);
 }
 
 static int64_t columns_in_nc(const product_plan *plan, cache_sizes caches, int64_t kc_words)
 {
+    const product_tuning *tuning = plan->tuning;
+    const cache_shares *shares = &tuning->shares;
     const int64_t n = plan->tile_n, nr = plan->kernels->nr;
-    if (dnnb_streams_b(plan))
-        return plan->pack_b ? even_piece(n, words_in(caches.l1, L1_SHARE_OF_STREAMED_B) / kc_words, nr) : n;
-    int64_t most = words_in(caches.l2, L2_SHARE_OF_B) / kc_words;
-    if (most < n && packs_own_b(plan) && plan->tile_m <= MAX_ROWS_FOR_NARROW_NC)
-        most = min(most, MIN_NC_PANELS * nr);
+    if (dnnb_reads_b_in_passes(plan))
+        return plan->pack_b ? even_piece(n, words_in(caches.l1, shares->passing_b_in_l1) / kc_words, nr) : n;
+    int64_t most = words_in(caches.l2, shares->b_in_l2) / kc_words;
+    if (most < n && packs_own_b(plan) && plan->tile_m <= tuning->most_rows_for_narrow_nc)
+        most = min(most, tuning->least_nc_panels * nr);
     return even_piece(n, most, nr);
 }
 
 static void choose_blocks(product_plan *plan)
 {
+    const product_tuning *tuning = plan->tuning;
     const kernel_table *kernels = plan->kernels;
     const cpu_traits *cpu = dnnb_cpu();
     const cache_sizes caches = {(double)cpu->l1_bytes / (double)kernels->bytes,
                                 (double)cpu->l2_bytes / (double)kernels->bytes};
     const int64_t most_terms = most_words_in_kc(plan, caches) * plan->microkernel->terms_per_word;
     plan->kc = even_piece(longest_part(plan), most_terms, kernels->lanes * plan->microkernel->terms_per_word);
-    if (dnnb_streams_b(plan) && !plan->pack_b) {
-        plan->streams = min(plan->kc, MAX_STREAMS);
-        plan->kc = min(longest_part(plan), PASSES_IN_KC * plan->streams);
+    if (dnnb_reads_b_in_passes(plan) && !plan->pack_b) {
+        plan->pass_terms = min(plan->kc, tuning->passes.most_terms);
+        plan->kc = min(longest_part(plan), tuning->passes.passes_in_kc * plan->pass_terms);
     }
 
     const int64_t kc_words = words_for(plan->microkernel, plan->kc);
     plan->nc = columns_in_nc(plan, caches, kc_words);
-    int64_t most_rows = plan->dots ? MAX_TILE_M : MAX_MC;
+    int64_t most_rows = plan->dots ? tuning->largest.tile_m : tuning->largest.mc;
     if (plan->pack_a)
-        most_rows = clamp(words_in(caches.l2, L2_SHARE_OF_A) / kc_words / MC_UNIT * MC_UNIT, MC_UNIT, MAX_MC);
+        most_rows = clamp(words_in(caches.l2, tuning->shares.a_in_l2) / kc_words / MC_UNIT * MC_UNIT, MC_UNIT,
+                          tuning->largest.mc);
     plan->mc = min(plan->tile_m, most_rows);
 }
-
-/* A slab takes this share of all the team's L2 caches, which is what the threads' own packed blocks would. */
-static const double L2_SHARE_OF_SLAB = 1.0 / 2;
 
 static void choose_slabs(product_plan *plan, int64_t products)
 {
@@ -237,7 +207,8 @@ static void choose_slabs(product_plan *plan, int64_t products)
         return;
     const int64_t lines = products * ((plan->shares_a ? plan->m : 0) + (plan->shares_b ? plan->n : 0));
     const double team_words = (double)(plan->team * dnnb_cpu()->l2_bytes) / (double)plan->kernels->bytes;
-    const int64_t most_terms = words_in(team_words, L2_SHARE_OF_SLAB) / lines * plan->microkernel->terms_per_word;
+    const int64_t most_terms =
+        words_in(team_words, plan->tuning->shares.slab_in_l2) / lines * plan->microkernel->terms_per_word;
     plan->slab = even_piece(plan->slab, max(most_terms, plan->kc), plan->kc);
     plan->slabs = ceil_div(longest_part(plan), plan->slab);
 }
@@ -251,8 +222,8 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
     plan->team = dnnb_stream_team(stream, dnnb_product_cycles(plan->microkernel, batch, plan->m, plan->n, plan->k));
     choose_parts(plan, batch);
     choose_tiles(plan, batch * plan->parts);
-    /* A streamed b updates c every few terms, and threads that work side by side would trade its cache lines. */
-    plan->buffer_c |= plan->tiles_n > 1 && dnnb_streams_b(plan);
+    /* Each pass over b updates c, and threads that work side by side would trade its cache lines. */
+    plan->buffer_c |= plan->tiles_n > 1 && dnnb_reads_b_in_passes(plan);
     choose_blocks(plan);
     choose_slabs(plan, batch * plan->parts);
     plan->units = batch * plan->parts * plan->tiles_m * plan->tiles_n;

@@ -9,21 +9,24 @@
                    after the last terms, write the MC x NC block back
 
    Two forms suit thin products. With dots, b's few columns are packed as rows, and the kernel takes each element of c
-   as a dot product. A streamed b is read once, a few of its rows at a time.
+   as a dot product. Against a few rows of a, a wide b is read once, in passes of a few terms.
 
    Where many tiles would each pack the same rows of a or columns of b, the team shares them. The sum is then cut into
    slabs. For each slab, the whole team packs it, meets, and runs its tiles through it.
 
-   blocked.c deals out the tiles, tile.c has the outer three loops, and kernels/loops/multiply.h the inner two. */
+   blocked.c deals out the tiles and tile.c has the outer three loops. block.c hands the inner two, the macrokernel, to
+   kernels/loops/multiply.h. */
 #ifndef DNNB_PRODUCT_PLAN_H
 #define DNNB_PRODUCT_PLAN_H
 
 #include "primitives/product/product.h"
+#include "primitives/product/tuning.h"
 
 typedef struct {
     const product *problem;
     const microkernel *microkernel;
     const kernel_table *kernels; /* of its sums */
+    const product_tuning *tuning;
 
     /* The form. */
     bool swapped;        /* computes c' = b' * a'; all that follows is in those terms */
@@ -32,7 +35,7 @@ typedef struct {
     bool buffer_c;       /* or else it sums in c itself */
     int64_t m, n, k;
 
-    /* Bytes are summed in s32. Where that could overflow and must not, each span of terms is added to totals in f64. */
+    /* Where the microkernel's sums could overflow and must not, each span of terms is added to totals in f64. */
     bool widens;
     int64_t span;
 
@@ -46,7 +49,7 @@ typedef struct {
 
     /* For the caches. */
     int64_t kc, nc, mc;
-    int64_t streams; /* 0, or for a streamed b that is not packed, how many of a block's rows are read side by side */
+    int64_t pass_terms; /* 0, or if b is read in passes and is not packed, the terms of each */
 } product_plan;
 
 void dnnb_plan_product(const dnnb_stream *stream, const product *problem, product_plan *plan);
@@ -54,14 +57,27 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
 /* The first step of that: chooses the form and the microkernel, for a plan that has its problem and k. */
 void dnnb_choose_form(product_plan *plan, dnnb_math math);
 
-/* Whether b holds bytes of the other sign than the microkernel takes. For dots, only a ever does. */
-bool dnnb_toggles_b(const product_plan *plan);
+/* Whether b is read once, a few of its rows at a time, past an a with too few rows to repay blocks. */
+bool dnnb_reads_b_in_passes(const product_plan *plan);
 
-/* Whether b is read where it lies, a few of its rows at a time, past an a with too few rows to repay packing it. */
-bool dnnb_streams_b(const product_plan *plan);
+static inline operand_role role_of_b(const product_plan *plan)
+{
+    return plan->dots ? B_OF_DOTS : B_OF_OUTER_PRODUCTS;
+}
 
-/* Cycles to pack a contiguous element that comes from L2 or L3, measured on Zen 3. */
-static const double COPY_CYCLES = 0.25;
+/* The factors of one batch, in the plan's form. */
+typedef struct {
+    operand a, b;
+    matrix c;
+} planned_factors;
+
+static inline planned_factors operands_of(const product_plan *plan, int64_t batch)
+{
+    const factors of = factors_of(plan->problem, batch, plan->swapped);
+    return (planned_factors){.a = operand_for(plan->microkernel, plan->dots ? A_OF_DOTS : A_OF_OUTER_PRODUCTS, of.a),
+                             .b = operand_for(plan->microkernel, role_of_b(plan), transposed(of.b)),
+                             .c = of.c};
+}
 
 /* Whether each tile packs the operand for itself. */
 static inline bool packs_own_a(const product_plan *plan)

@@ -8,7 +8,7 @@
 
 #include <dnnb/output_kernel.h>
 
-#include "primitives/frame/packing.h"
+#include "primitives/product/operand.h"
 #include "runtime/team.h"
 
 /* What a layer does with the sums, which either route can read:
@@ -83,8 +83,15 @@ static inline bool product_is_of_bytes(const product *problem)
     return dtype_is_byte(problem->a.type) && dtype_is_byte(problem->b.type);
 }
 
-/* NULL unless the CPU has one, and the factors are bf16 or may be rounded to it. */
-const microkernel *dnnb_bf16_microkernel_for(const product *problem, dnnb_math math);
+/* After any swap. */
+static inline factor_types types_of(const product *problem, dnnb_math math, bool swapped, bool dots)
+{
+    return (factor_types){.a = swapped ? problem->b.type : problem->a.type,
+                          .b = swapped ? problem->a.type : problem->b.type,
+                          .sums = dnnb_product_arithmetic(problem),
+                          .math = math,
+                          .dots = dots};
+}
 
 /* Roughly what one core needs, to size a team. */
 double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, int64_t n, int64_t k);

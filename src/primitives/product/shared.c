@@ -1,6 +1,7 @@
 #include "primitives/product/shared.h"
 
-/* The team packs cells of NR lines by so many words, which are long enough to stream whichever way the operand lies. */
+/* The team packs cells of NR lines by so many words, which are long enough for the prefetchers whichever way the
+ * operand lies. */
 enum { CELL_WORDS = 128 };
 
 static int64_t slab_words(const product_plan *plan)
@@ -63,15 +64,14 @@ static void pack_cell(const cell_grid *grid, int64_t cell)
     const range terms = {first, min(first + CELL_WORDS * terms_per_word, at.slab.end)};
     if (length(terms) <= 0)
         return;
-    const factors operands = factors_of(plan->problem, at.batch, plan->swapped);
+    const planned_factors operands = operands_of(plan, at.batch);
     if (strip < grid->strips_of_a) {
         const range rows = piece(plan->m, nr, strip);
-        dnnb_pack_a(plan, operands.a, rows, terms,
-                    packed_from(plan->microkernel, at.shared_a, TERMS_ALONG, rows.begin, word));
+        dnnb_pack(&operands.a, rows, terms, packed_from(plan->microkernel, at.shared_a, TERMS_ALONG, rows.begin, word));
     } else {
         const range columns = piece(plan->n, nr, strip - grid->strips_of_a);
-        dnnb_pack_b(plan, operands.b, columns, terms,
-                    packed_from(plan->microkernel, at.shared_b, order_of_b(plan), columns.begin, word));
+        dnnb_pack(&operands.b, columns, terms,
+                  packed_from(plan->microkernel, at.shared_b, order_of(role_of_b(plan)), columns.begin, word));
     }
 }
 

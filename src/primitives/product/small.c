@@ -23,14 +23,20 @@ static arithmetic small_arithmetic(const product *problem)
     return usual == IN_S64 && product_is_of_bytes(problem) ? IN_F64 : usual;
 }
 
+static bool has_narrow_microkernel(const product *problem)
+{
+    const factor_types types = types_of(problem, DNNB_MATH_DEFAULT, false, false);
+    const microkernel *candidates[WORD_KINDS];
+    const int count = dnnb_candidate_microkernels(&types, candidates);
+    return count > 1 || candidates[0]->terms_per_word > 1;
+}
+
 bool dnnb_product_is_small(const product *problem)
 {
     const int64_t m = problem->c.rows.size, n = problem->c.columns.size, k = problem->a.columns.size;
     if (max(max(m, n), k) > MAX_SIDE || !product_has_all_terms(problem) || product_edits_sums(problem))
         return false;
-    const bool has_narrow_kernel =
-        product_is_of_bytes(problem) || dnnb_bf16_microkernel_for(problem, DNNB_MATH_DEFAULT);
-    return small_arithmetic(problem) != IN_S64 && !(has_narrow_kernel && m * n * k > MAX_NARROW_WORK);
+    return small_arithmetic(problem) != IN_S64 && !(m * n * k > MAX_NARROW_WORK && has_narrow_microkernel(problem));
 }
 
 /* One of the three, after any swap. */
@@ -91,20 +97,16 @@ static void multiply_chunk(const small_run *run, range batches, char *scratch)
         stage_in(kernels, stacked_matrix(&run->a), stacked_window(&run->a, batches), (plane){a.data, a.row_stride});
     if (run->b.is_staged)
         stage_in(kernels, stacked_matrix(&run->b), stacked_window(&run->b, batches), (plane){b.data, b.row_stride});
-    run->kernel->multiply(&(block_product){.m = run->c.first.rows->size,
-                                           .n = run->c.first.columns->size,
-                                           .k = run->a.first.columns->size,
-                                           .a = a.data,
-                                           .a_row_stride = a.row_stride,
-                                           .a_column_stride = a.column_stride,
-                                           .b = as_panels(kernels, (plane){b.data, b.row_stride}),
-                                           .c = {c.data, c.row_stride},
-                                           .alpha = run->problem->alpha,
-                                           .beta = run->c.is_staged ? 0 : run->problem->beta,
-                                           .repeats = length(batches) - 1,
-                                           .a_batch_stride = a.batch_stride,
-                                           .b_batch_stride = b.batch_stride,
-                                           .c_batch_stride = c.batch_stride});
+    const block_product first = {.m = run->c.first.rows->size,
+                                 .n = run->c.first.columns->size,
+                                 .k = run->a.first.columns->size,
+                                 .a = {a.data, a.row_stride, a.column_stride},
+                                 .b = as_panels(kernels, (plane){b.data, b.row_stride}),
+                                 .c = {c.data, c.row_stride},
+                                 .alpha = run->problem->alpha,
+                                 .beta = run->c.is_staged ? 0 : run->problem->beta};
+    run->kernel->multiply_batch(&first,
+                                &(block_batch){length(batches), a.batch_stride, b.batch_stride, c.batch_stride});
     if (run->c.is_staged)
         dnnb_stage_out(kernels, stacked_matrix(&run->c), stacked_window(&run->c, batches),
                        (plane){c.data, c.row_stride}, 1, run->problem->beta);
@@ -130,10 +132,10 @@ static void run_task(const void *context, int64_t task, int thread)
 }
 
 /* Only a may have any strides. The others' vectors run along their rows. */
-static bool must_stage(const kernel_table *kernels, matrix operand, bool is_a)
+static bool must_stage(const kernel_table *kernels, matrix of, bool has_any_strides)
 {
-    return operand.type != kernels->type || operand.rows->depth > 1 || operand.columns->depth > 1 ||
-           !(is_a || nest_is_contiguous(operand.columns));
+    return of.type != kernels->type || of.rows->depth > 1 || of.columns->depth > 1 ||
+           !(has_any_strides || nest_is_contiguous(of.columns));
 }
 
 static int staged_count(const kernel_table *kernels, factors of)

@@ -27,13 +27,13 @@ static bool is_packed_f32(matrix of)
 
 /* The scale goes into x on its way in, or into dx on its way out. oneDNN never works in place: it can overwrite y too
    soon, and if it failed there would be nothing to start again from. */
-static bool needs_staging(const row_block *block, int operand)
+static bool needs_staging(const row_block *block, int tensor)
 {
     const row_job *job = block->job;
     const bool scaled = block->rule->scale != 1;
-    if (!is_packed_f32(operand_of(job, operand)))
+    if (!is_packed_f32(operand_of(job, tensor)))
         return true;
-    if (operand < job->inputs)
+    if (tensor < job->inputs)
         return scaled && !block->backward;
     for (int i = 0; i < job->inputs; i++)
         if (job->out.data == job->in[i].data)
@@ -47,11 +47,11 @@ static bool needs_refining(const row_block *block)
     return block->rule->log && !block->backward;
 }
 
-static plane rows_from(const row_block *block, int operand, int64_t row)
+static plane rows_from(const row_block *block, int tensor, int64_t row)
 {
-    if (!block->staged[operand])
-        return (plane){matrix_at(operand_of(block->job, operand), row, 0), block->terms};
-    return (plane){block->staged[operand] + (row - block->rows.begin) * block->terms, block->terms};
+    if (!block->staged[tensor])
+        return (plane){matrix_at(operand_of(block->job, tensor), row, 0), block->terms};
+    return (plane){block->staged[tensor] + (row - block->rows.begin) * block->terms, block->terms};
 }
 
 static window share_of(const row_block *block, int64_t task)
@@ -61,9 +61,9 @@ static window share_of(const row_block *block, int64_t task)
 }
 
 /* Some rows of one operand, to be changed in place. */
-static row_tile tile_of(const row_block *block, int operand, int64_t row, int64_t rows)
+static row_tile tile_of(const row_block *block, int tensor, int64_t row, int64_t rows)
 {
-    const plane values = rows_from(block, operand, row);
+    const plane values = rows_from(block, tensor, row);
     return (row_tile){.rows = rows, .terms = block->terms, .diagonal = block->terms, .in = {values}, .out = values};
 }
 
