@@ -8,7 +8,8 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 
 add_subdirectory(kernels)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c descriptors/*.c runtime/*.c onednn/*.c primitives/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS support/*.c descriptors/*.c runtime/*.c onednn/*.c frame/*.c product/*.c
+     primitives/*.c)
 add_library(dnnb_objects OBJECT ${sources})
 target_link_libraries(dnnb_objects PUBLIC dnnb_internal dnnb_kernels dnnb_onednn_calls OpenMP::OpenMP_C Threads::Threads
                                           ${CMAKE_DL_LIBS} m)

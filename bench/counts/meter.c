@@ -1,7 +1,7 @@
 /* The linker's --wrap sends the library's calls of three functions here. */
 #include "meter.h"
 
-#include "primitives/product/operand.h"
+#include "product/operand.h"
 #include "runtime/team.h"
 
 static counts counted;

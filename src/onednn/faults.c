@@ -107,6 +107,8 @@ const char *dnnb_softmax_fault(const plain_softmax *problem)
 {
     if (problem->type != DNNB_F32)
         return "it lacks this type";
+    if (problem->is_causal)
+        return "it has no causal mask";
     if (problem->terms > MAX_SOFTMAX_TERMS)
         return "it loses accuracy on long rows";
     return NULL;

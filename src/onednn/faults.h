@@ -44,6 +44,7 @@ bool dnnb_post_op_is_faithful(dnnb_activation activation);
 typedef struct {
     dnnb_dtype type;
     int64_t terms;
+    bool is_causal;
 } plain_softmax;
 
 const char *dnnb_softmax_fault(const plain_softmax *problem);

@@ -1,9 +1,9 @@
 /* Add, subtract, multiply and divide, on the element-wise frame. */
 #include <dnnb/binary.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
-#include "primitives/product/indices.h"
+#include "frame/check.h"
+#include "frame/elementwise.h"
+#include "product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_binary_options, 5, 2);
 _Static_assert((int)COMBINE_DIVIDE == (int)DNNB_BINARY_DIVIDE, "an operation is its own combination");

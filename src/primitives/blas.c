@@ -1,8 +1,8 @@
 /* GEMM and GEMV: CBLAS's arguments, checked by its rules and turned into descriptors. */
 #include <dnnb/blas.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/product/indices.h"
+#include "frame/check.h"
+#include "product/indices.h"
 
 /* Without complex types, this is a plain transpose. */
 enum { CONJUGATE_TRANS = 113 };

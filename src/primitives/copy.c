@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
+#include "frame/check.h"
+#include "frame/elementwise.h"
 
 ASSERT_NO_PADDING(dnnb_copy_options, 3, 0);
 

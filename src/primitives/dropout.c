@@ -1,9 +1,9 @@
 /* Dropout, on the element-wise frame. Both passes multiply by the same factors. */
 #include <dnnb/dropout.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
-#include "primitives/frame/random.h"
+#include "frame/check.h"
+#include "frame/elementwise.h"
+#include "frame/random.h"
 
 ASSERT_NO_PADDING(dnnb_dropout_options, 6, 0);
 

@@ -2,9 +2,9 @@
    one task and needs no atomics. */
 #include <dnnb/embedding.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/indices.h"
-#include "primitives/frame/staging.h"
+#include "frame/check.h"
+#include "frame/indices.h"
+#include "frame/staging.h"
 #include "runtime/team.h"
 
 ASSERT_NO_PADDING(dnnb_embedding_options, 4, 0);

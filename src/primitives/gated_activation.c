@@ -1,8 +1,8 @@
 /* Gated activations: an activation and a product on each tile of the element-wise frame, while it is in L1. */
 #include <dnnb/gated_activation.h>
 
-#include "primitives/activation.h"
-#include "primitives/frame/elementwise.h"
+#include "frame/activation.h"
+#include "frame/elementwise.h"
 
 ASSERT_NO_PADDING(dnnb_gated_activation_options, 5, 2);
 

@@ -1,10 +1,9 @@
 /* The fully connected layer: a product with an epilogue. */
 #include <dnnb/linear.h>
 
-#include "primitives/activation.h"
-#include "primitives/frame/check.h"
-#include "primitives/product/indices.h"
-#include "primitives/route.h"
+#include "frame/activation.h"
+#include "frame/check.h"
+#include "product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_linear_options, 6, 2);
 
@@ -101,8 +100,8 @@ static dnnb_dtype type_of_dz(const dnnb_stream *stream, const linear_problem *la
                    layer->dbias.desc))
         return DNNB_F64;
     const bool rounds = layer->dy.desc->type == DNNB_BF16 && (layer->dx.desc || layer->dw.desc) &&
-                        dnnb_route_gains_from_bf16(stream, layer->x.desc->type) &&
-                        dnnb_route_gains_from_bf16(stream, layer->w.desc->type);
+                        dnnb_product_gains_from_bf16(stream, layer->x.desc->type) &&
+                        dnnb_product_gains_from_bf16(stream, layer->w.desc->type);
     return rounds ? DNNB_BF16 : DNNB_F32;
 }
 

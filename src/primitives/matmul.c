@@ -1,8 +1,8 @@
 /* The matrix product and its gradients: NumPy's shapes, or two flattened tensors. */
 #include <dnnb/matmul.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/product/indices.h"
+#include "frame/check.h"
+#include "product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_matmul_options, 5, 6);
 

@@ -3,9 +3,9 @@
 
 #include <float.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
-#include "primitives/frame/random.h"
+#include "frame/check.h"
+#include "frame/elementwise.h"
+#include "frame/random.h"
 
 ASSERT_NO_PADDING(dnnb_uniform_options, 5, 0);
 ASSERT_NO_PADDING(dnnb_normal_options, 5, 0);

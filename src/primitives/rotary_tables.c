@@ -3,9 +3,9 @@
 
 #include <float.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
-#include "primitives/frame/indices.h"
+#include "frame/check.h"
+#include "frame/elementwise.h"
+#include "frame/indices.h"
 
 ASSERT_NO_PADDING(dnnb_rotary_tables_options, 4, 0);
 

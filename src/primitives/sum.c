@@ -1,8 +1,8 @@
 /* dnnb_sum: a contraction with one operand. */
 #include <dnnb/copy.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/product/indices.h"
+#include "frame/check.h"
+#include "product/indices.h"
 
 dnnb_status dnnb_run_sum(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta)
 {

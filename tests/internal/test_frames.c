@@ -1,6 +1,6 @@
 /* What the frames offer beyond the needs of the public operations. */
-#include "primitives/frame/elementwise.h"
-#include "primitives/frame/moments.h"
+#include "frame/elementwise.h"
+#include "frame/moments.h"
 
 #include "internal/harness.h"
 

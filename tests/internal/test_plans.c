@@ -1,6 +1,6 @@
 /* Plans of the product that a kernel's name does not show: packing that the team shares, and operands that are read in
    place. The linker lets these tests see each plan, and shrink the caches so that small products take several slabs. */
-#include "primitives/product/plan.h"
+#include "product/plan.h"
 
 #include "internal/harness.h"
 #include "internal/pretence.h"

@@ -1,5 +1,5 @@
 /* The routing decisions, for CPUs and oneDNN versions that this machine need not have. Nothing is computed. */
-#include "primitives/route.h"
+#include "product/matmuls.h"
 
 #include <dnnb/onednn.h>
 
@@ -245,13 +245,13 @@ Test(route, a_router_takes_the_math_of_its_stream_and_the_features_in_use)
 {
     dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 1);
     CHECK_EQ(dnnb_router(stream).math, DNNB_MATH_DEFAULT);
-    CHECK(!dnnb_route_gains_from_bf16(stream, DNNB_BF16) && !dnnb_route_gains_from_bf16(stream, DNNB_F32));
+    CHECK(!dnnb_product_gains_from_bf16(stream, DNNB_BF16) && !dnnb_product_gains_from_bf16(stream, DNNB_F32));
     CHECK_OK(dnnb_stream_set_math(stream, DNNB_MATH_BF16));
     const router by = dnnb_router(stream);
     CHECK_EQ(by.math, DNNB_MATH_BF16);
     CHECK_EQ(by.own_features, dnnb_cpu()->features);
-    CHECK_EQ(dnnb_route_gains_from_bf16(stream, DNNB_F32), (by.own_features & CPU_FAST_AVX512_BF16) != 0);
-    CHECK(!dnnb_route_gains_from_bf16(stream, DNNB_F16) && !dnnb_route_gains_from_bf16(stream, DNNB_F64));
+    CHECK_EQ(dnnb_product_gains_from_bf16(stream, DNNB_F32), (by.own_features & CPU_FAST_AVX512_BF16) != 0);
+    CHECK(!dnnb_product_gains_from_bf16(stream, DNNB_F16) && !dnnb_product_gains_from_bf16(stream, DNNB_F64));
     scratch_release();
 }
 
@@ -387,10 +387,7 @@ Test(route, softmax_goes_only_on_request)
         verdict expected;
     } cases[] = {{IN_F32, 4096, 0, ON_REQUEST}, {IN_F32, 4097, 0, NEVER}, {IN_F64, 8, 0, NEVER}, {IN_F32, 8, 8, NEVER}};
     for (int i = 0; i < COUNT(cases); i++) {
-        view x;
-        lay_out(&x, DNNB_F32, 1, 1 << 16, cases[i].terms, false, 0);
-        const row_job job = {
-            .kernels = dnnb_kernels(cases[i].kind), .in = {view_matrix(&x, 0)}, .queries = cases[i].queries};
+        const plain_softmax job = {dnnb_kernels(cases[i].kind)->type, cases[i].terms, cases[i].queries};
         for (dnnb_route route = DNNB_ROUTE_AUTO; route <= DNNB_ROUTE_OWN; route++)
             CHECK_EQ(dnnb_route_softmax(route, &job), route == DNNB_ROUTE_ONEDNN && cases[i].expected == ON_REQUEST);
     }
@@ -466,8 +463,7 @@ Test(route, dense_convolutions_go_where_they_are_faster)
     check_convolution(&AVX512, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 3, 1), false, NEVER);
     check_convolution(&AVX512_BF16, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 3, 1), false, BY_DEFAULT);
     check_convolution(&AMX, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 1, 1), true, BY_DEFAULT);
-    CHECK(!dnnb_route_considers_convolution(DNNB_ROUTE_AUTO, 0x1p25) &&
-          dnnb_route_considers_convolution(DNNB_ROUTE_AUTO, 0x1p26));
+    CHECK(!dnnb_route_considers(DNNB_ROUTE_AUTO, 0x1p25) && dnnb_route_considers(DNNB_ROUTE_AUTO, 0x1p26));
 }
 
 Test(route, wide_vectors_give_onednn_the_convolutions_that_dnnb_would_have_to_transpose)

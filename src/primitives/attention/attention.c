@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "frame/random.h"
 #include "primitives/attention/call.h"
-#include "primitives/frame/random.h"
 
 ASSERT_NO_PADDING(dnnb_attention_options, 11, 2);
 

@@ -9,8 +9,8 @@
 #ifndef DNNB_ATTENTION_ATTENTION_H
 #define DNNB_ATTENTION_ATTENTION_H
 
-#include "primitives/frame/random.h"
-#include "primitives/product/operand.h"
+#include "frame/random.h"
+#include "product/operand.h"
 #include "runtime/team.h"
 
 /* How dmask is summed. The query heads, with the dimensions before them, are numbered in row-major order, and each

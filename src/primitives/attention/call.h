@@ -4,7 +4,7 @@
 
 #include <dnnb/attention.h>
 
-#include "primitives/frame/check.h"
+#include "frame/check.h"
 
 /* Either pass. The tensors that it does not have are absent. */
 typedef struct {

@@ -1,10 +1,10 @@
 /* From a call's tensors to a matrix for each key head. */
 #include <string.h>
 
+#include "frame/elementwise.h"
+#include "frame/indices.h"
 #include "primitives/attention/attention.h"
 #include "primitives/attention/call.h"
-#include "primitives/frame/elementwise.h"
-#include "primitives/frame/indices.h"
 
 static bool has_elements(dnnb_input tensor)
 {

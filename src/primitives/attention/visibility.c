@@ -3,8 +3,8 @@
    goes through such a tile row by row, and takes each stretch of keys that the row sees. */
 #include <string.h>
 
+#include "frame/indices.h"
 #include "primitives/attention/attention.h"
-#include "primitives/frame/indices.h"
 
 static int64_t length_for(const view *lengths, int64_t head, int64_t whole)
 {

@@ -1,8 +1,8 @@
 /* The batch normalisation calls, and their checks. */
 #include <dnnb/batch_norm.h>
 
+#include "frame/check.h"
 #include "primitives/channel_norm/channel_norm.h"
-#include "primitives/frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_batch_norm_options, 8, 2);
 

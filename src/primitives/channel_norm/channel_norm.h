@@ -12,7 +12,7 @@
 
 #include <dnnb/parts.h>
 
-#include "primitives/frame/moments.h"
+#include "frame/moments.h"
 
 /* What a call does. For a part of a batch, measuring and the rest are two calls. */
 typedef enum { WHOLE_NORM, MEASURE_PART, FINISH_PART } norm_stage;

@@ -1,5 +1,5 @@
 /* The checks that batch and group normalisation share. */
-#include "primitives/frame/check.h"
+#include "frame/check.h"
 
 #include "primitives/channel_norm/channel_norm.h"
 

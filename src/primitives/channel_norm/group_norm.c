@@ -1,8 +1,8 @@
 /* The group normalisation calls, and their checks. */
 #include <dnnb/group_norm.h>
 
+#include "frame/check.h"
 #include "primitives/channel_norm/channel_norm.h"
-#include "primitives/frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_group_norm_options, 7, 0);
 

@@ -1,10 +1,10 @@
 /* Cuts a batch or group norm into slabs, and takes each through its three steps. */
 #include <string.h>
 
-#include "primitives/activation.h"
+#include "frame/activation.h"
+#include "frame/boxes.h"
+#include "frame/elementwise.h"
 #include "primitives/channel_norm/channel_norm.h"
-#include "primitives/frame/boxes.h"
-#include "primitives/frame/elementwise.h"
 
 enum {
     /* A slab's x is this many times the team's L2, and so is still in L3 when it is applied. */

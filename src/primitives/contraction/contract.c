@@ -1,6 +1,6 @@
 /* The entry points of contraction and einsum, and their checks. */
+#include "frame/check.h"
 #include "primitives/contraction/contraction.h"
-#include "primitives/frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_contract_options, 9, 2);
 

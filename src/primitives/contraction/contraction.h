@@ -4,7 +4,7 @@
 
 #include <dnnb/contract.h>
 
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 /* Both list first the summed indices, in the order that a range counts them, and then c's, in c's order. */
 dnnb_status dnnb_map_pairs(int count, const dnnb_axis_pair *pairs, const dnnb_desc *a, const dnnb_desc *b,

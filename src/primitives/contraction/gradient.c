@@ -1,6 +1,6 @@
 /* The gradient of a contraction is one too, with two complications: diagonals and ranges. */
+#include "frame/elementwise.h"
 #include "primitives/contraction/contraction.h"
-#include "primitives/frame/elementwise.h"
 
 static bool has_diagonal(const index_map *map)
 {

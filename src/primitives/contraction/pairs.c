@@ -1,6 +1,6 @@
 /* From pairs of axes to indices. */
+#include "frame/check.h"
 #include "primitives/contraction/contraction.h"
-#include "primitives/frame/check.h"
 
 /* Adds one side of a pair to the tensor's paired axes. */
 static dnnb_status claim_axis(int pair, const char *tensor, const dnnb_desc *desc, axis_set *paired, int *axis)

@@ -2,8 +2,8 @@
 
    An index that only one tensor has would make the product repeat itself, so that tensor gets a smaller stand-in
    without it. A factor is summed into its stand-in first, and the result is broadcast from its stand-in afterwards. */
+#include "frame/elementwise.h"
 #include "primitives/contraction/contraction.h"
-#include "primitives/frame/elementwise.h"
 
 /* A stand-in costs a pass over its tensor, so it is made only if the product would make at least this many. */
 enum { MIN_PASSES_SAVED = 4 };

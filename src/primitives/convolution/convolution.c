@@ -1,7 +1,7 @@
 /* The convolution calls, and their checks. */
 #include "primitives/convolution/convolution.h"
 
-#include "primitives/activation.h"
+#include "frame/activation.h"
 
 ASSERT_NO_PADDING(dnnb_convolution_options, 7 + 5 * DNNB_MAX_SPATIAL_RANK, 4);
 

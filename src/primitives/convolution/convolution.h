@@ -4,7 +4,7 @@
 
 #include <dnnb/convolution.h>
 
-#include "primitives/frame/sliding.h"
+#include "frame/sliding.h"
 
 typedef struct {
     int rank;

@@ -1,6 +1,6 @@
 /* Takes the sums of a method that keeps them in a buffer through the epilogue, and blends them into the result. */
 #include "primitives/convolution/pass.h"
-#include "primitives/product/epilogue.h"
+#include "product/epilogue.h"
 
 int64_t dnnb_finishing_bytes(const kernel_table *kernels, const int64_t *dims)
 {

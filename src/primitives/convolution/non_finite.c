@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "primitives/convolution/pass.h"
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 /* A result that is blended must also be saved beforehand, which reads and writes it once more. */
 enum { TOUCHES_OF_A_BLENDED_RESULT = 3 };

@@ -1,8 +1,8 @@
 /* A dense pass on oneDNN's convolution, in the layouts that it chooses. Its reorders and its scratchpad grow with the
    batch, so it gets a slab of samples at a time. */
 #include "onednn/primitive.h"
+#include "onednn/route.h"
 #include "primitives/convolution/pass.h"
-#include "primitives/route.h"
 
 /* The key's tensors, in order. */
 enum { SOURCE, WEIGHTS, DESTINATION, BIAS };

@@ -1,7 +1,7 @@
 /* Chooses the method for a pass. */
 #include "primitives/convolution/pass.h"
 
-#include "primitives/route.h"
+#include "onednn/route.h"
 
 enum {
     /* With no more channels than this in a group, and at least as many groups, vectors run across the groups. */
@@ -116,8 +116,7 @@ static dnnb_status run_own(dnnb_stream *stream, const convolution_pass *given)
 
 static bool goes_to_onednn(const dnnb_stream *stream, const convolution_pass *pass, plain_convolution *plain)
 {
-    if (!dnnb_route_considers_convolution(dnnb_route_of(stream), multiply_adds(pass)) ||
-        !dnnb_pass_as_plain(pass, plain))
+    if (!dnnb_route_considers(dnnb_route_of(stream), multiply_adds(pass)) || !dnnb_pass_as_plain(pass, plain))
         return false;
     const convolution_pass own = gathering(*pass);
     return dnnb_route_convolution(dnnb_router(stream), plain, dnnb_winograd_pays(&own));

@@ -19,10 +19,10 @@
 #ifndef DNNB_CONVOLUTION_PASS_H
 #define DNNB_CONVOLUTION_PASS_H
 
+#include "frame/boxes.h"
+#include "frame/sliding.h"
 #include "onednn/faults.h"
-#include "primitives/frame/boxes.h"
-#include "primitives/frame/sliding.h"
-#include "primitives/product/product.h"
+#include "product/product.h"
 
 typedef struct {
     convolution_pass_kind kind;

@@ -1,8 +1,8 @@
 /* The passes that a call comes down to. */
-#include "primitives/activation.h"
+#include "frame/activation.h"
 #include "primitives/convolution/convolution.h"
 #include "primitives/convolution/pass.h"
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 /* The pass that joins the caller's x and y, or their gradients, and gives the one named. */
 typedef enum { GIVES_Y, GIVES_DX, GIVES_DW } result_kind;

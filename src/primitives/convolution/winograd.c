@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 enum {
     /* The points of a chunk of weights take this many times L2, or more if each chunk must transform x again. */

@@ -1,6 +1,6 @@
 /* Whether Winograd's method should take a pass. */
 #include "primitives/convolution/winograd.h"
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 /* With fewer channels the transforms outweigh the products. */
 enum { MIN_CHANNELS = 16 };

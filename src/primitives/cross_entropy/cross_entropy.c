@@ -1,8 +1,8 @@
 /* Cross-entropy of logits that are given. */
 #include <dnnb/parts.h>
 
+#include "frame/check.h"
 #include "primitives/cross_entropy/cross_entropy.h"
-#include "primitives/frame/check.h"
 #include "primitives/softmax/softmax.h"
 
 ASSERT_NO_PADDING(dnnb_cross_entropy_options, 6, 2);

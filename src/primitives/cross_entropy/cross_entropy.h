@@ -2,7 +2,7 @@
 #ifndef DNNB_CROSS_ENTROPY_INTERNAL_H
 #define DNNB_CROSS_ENTROPY_INTERNAL_H
 
-#include "primitives/frame/rows.h"
+#include "frame/rows.h"
 
 /* The job reads the logits and, only if it smooths, the weights. */
 enum { INPUT_LOGITS, INPUT_WEIGHTS };

@@ -6,11 +6,10 @@
    of dw. */
 #include <dnnb/linear_cross_entropy.h>
 
+#include "frame/check.h"
+#include "frame/elementwise.h"
 #include "primitives/cross_entropy/cross_entropy.h"
-#include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
-#include "primitives/product/indices.h"
-#include "primitives/route.h"
+#include "product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_linear_cross_entropy_options, 8, 2);
 
@@ -109,7 +108,7 @@ static dnnb_status run_chunk(dnnb_stream *stream, fused_run *run, range tokens)
 static dnnb_dtype type_of_logits(const dnnb_stream *stream, const fused_problem *problem, dnnb_dtype work)
 {
     const bool rounds = work == DNNB_F32 && problem->x.desc->type == DNNB_BF16 &&
-                        dnnb_route_gains_from_bf16(stream, problem->w.desc->type);
+                        dnnb_product_gains_from_bf16(stream, problem->w.desc->type);
     return rounds ? DNNB_BF16 : work;
 }
 

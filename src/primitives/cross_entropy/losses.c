@@ -3,9 +3,9 @@
 
 #include <string.h>
 
+#include "frame/check.h"
+#include "frame/indices.h"
 #include "primitives/cross_entropy/cross_entropy.h"
-#include "primitives/frame/check.h"
-#include "primitives/frame/indices.h"
 
 dnnb_status dnnb_check_loss(const loss_problem *problem, int rank, const int64_t *dims)
 {

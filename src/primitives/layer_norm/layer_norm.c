@@ -3,7 +3,7 @@
    There is no oneDNN route. Its primitive rounds the mean to f32, and so turns a row of 1e7 and 1e7 + 1 into 0 and 1.41
    instead of -1 and 1. */
 #include "primitives/layer_norm/layer_norm.h"
-#include "primitives/frame/check.h"
+#include "frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_layer_norm_options, 6, 2);
 

@@ -4,7 +4,7 @@
 
 #include <dnnb/layer_norm.h>
 
-#include "primitives/frame/moments.h"
+#include "frame/moments.h"
 
 /* A call of either pass. The tensors that it does not have are absent. */
 typedef struct {

@@ -1,9 +1,9 @@
 /* Layer normalisation's tensors as rows, and the parameters' gradients. */
 #include <string.h>
 
-#include "primitives/frame/check.h"
+#include "frame/check.h"
 #include "primitives/layer_norm/layer_norm.h"
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 enum {
     /* The totals of the parameters' gradients take at most one part in this many of x's size. */

@@ -1,7 +1,7 @@
 /* The optimizers' calls and their checks. */
 #include <dnnb/optimizer.h>
 
-#include "primitives/frame/elementwise.h"
+#include "frame/elementwise.h"
 #include "primitives/optimizer/optimizer.h"
 
 ASSERT_NO_PADDING(dnnb_adamw_options, 12, 0);

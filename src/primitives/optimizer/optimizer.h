@@ -2,8 +2,8 @@
 #ifndef DNNB_OPTIMIZER_INTERNAL_H
 #define DNNB_OPTIMIZER_INTERNAL_H
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/staging.h"
+#include "frame/check.h"
+#include "frame/staging.h"
 
 typedef struct {
     bool is_adamw;

@@ -2,10 +2,10 @@
 #include <float.h>
 #include <stdatomic.h>
 
-#include "primitives/frame/elementwise.h"
-#include "primitives/frame/random.h"
+#include "frame/elementwise.h"
+#include "frame/random.h"
 #include "primitives/optimizer/optimizer.h"
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 /* As in PyTorch's clip_grad_norm_. */
 static const double NORM_EPSILON = 1e-6;

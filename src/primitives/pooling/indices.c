@@ -1,7 +1,7 @@
 /* Scans the indices that backward is given, before anything is written. */
 #include <stdatomic.h>
 
-#include "primitives/frame/indices.h"
+#include "frame/indices.h"
 #include "primitives/pooling/pooling.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
    There is no oneDNN route. Its maximum swallows NaN, and turns a window of -inf into the lowest finite number. */
 #include "primitives/pooling/pooling.h"
 
-#include "primitives/frame/check.h"
+#include "frame/check.h"
 
 ASSERT_NO_PADDING(dnnb_pooling_options, 4 + 6 * DNNB_MAX_SPATIAL_RANK, 4);
 

@@ -4,7 +4,7 @@
 
 #include <dnnb/parts.h>
 
-#include "primitives/frame/sliding.h"
+#include "frame/sliding.h"
 
 typedef struct {
     int64_t size, outputs;

@@ -2,10 +2,10 @@
    is transposed as it is staged. Backward takes every window that reaches into its box, and so needs no atomic sums. */
 #include <string.h>
 
-#include "primitives/frame/boxes.h"
-#include "primitives/frame/elementwise.h"
+#include "frame/boxes.h"
+#include "frame/elementwise.h"
 #include "primitives/pooling/pooling.h"
-#include "primitives/product/indices.h"
+#include "product/indices.h"
 
 enum {
     /* The kernel keeps an index in the work type, and a window's sum in one running total. */

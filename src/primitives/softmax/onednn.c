@@ -4,7 +4,7 @@
    and its backward pass ignores the layout of dx. Other tensors are staged. It also mistreats NaN, +inf and masked
    rows, so each block is scanned for those first, and dnnb computes such blocks itself. */
 #include "onednn/primitive.h"
-#include "primitives/route.h"
+#include "onednn/route.h"
 #include "primitives/softmax/softmax.h"
 
 typedef struct {

@@ -1,9 +1,9 @@
 /* The softmax calls: their checks, and their tensors as rows. */
 #include <dnnb/parts.h>
 
-#include "primitives/frame/check.h"
-#include "primitives/frame/elementwise.h"
-#include "primitives/route.h"
+#include "frame/check.h"
+#include "frame/elementwise.h"
+#include "onednn/route.h"
 #include "primitives/softmax/softmax.h"
 
 ASSERT_NO_PADDING(dnnb_softmax_options, 6, 6);
@@ -158,7 +158,8 @@ static dnnb_status run(dnnb_stream *stream, const softmax_problem *problem)
         dnnb_softmax_forward_steps(&job);
 
     bool done = false;
-    if (job.statistic_count == 0 && dnnb_route_softmax(dnnb_route_of(stream), &job))
+    const plain_softmax plain = {.type = job.kernels->type, .terms = job.in[0].columns->size, .is_causal = job.queries};
+    if (job.statistic_count == 0 && dnnb_route_softmax(dnnb_route_of(stream), &plain))
         TRY(dnnb_softmax_on_onednn(stream, &job, problem->backward, &done));
     return done ? DNNB_OK : dnnb_run_rows(stream, &job, all_rows(&job));
 }

@@ -1,0 +1,44 @@
+#include "frame/activation.h"
+
+#include "frame/elementwise.h"
+
+enum { INPUT_X, INPUT_DY };
+
+static void apply(const elementwise_job *job, const elementwise_tile *tile)
+{
+    const activation_problem *problem = job->context;
+    const plane dy = problem->backward ? tile->in[INPUT_DY] : (plane){0};
+    const row_tile values = as_row_tile(tile, tile->in[INPUT_X], dy, tile->out[0]);
+    job->kernels->activate(&values, problem->activation, problem->backward ? ACTIVATION_GRADIENT : ACTIVATION_PLAIN);
+}
+
+dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *problem)
+{
+    const dnnb_input in[] = {[INPUT_X] = problem->x, [INPUT_DY] = problem->dy};
+    const elementwise_output out = {.tensor = problem->out, .alpha = problem->alpha, .beta = problem->beta};
+    /* f32 would round the s32 values that ReLU only passes on. */
+    const bool needs_f64 = ANY_IS_F64(problem->x.desc, problem->dy.desc, problem->out.desc) ||
+                           problem->x.desc->type == DNNB_S32 || !fits_f32(problem->alpha) || !fits_f32(problem->beta);
+    const dnnb_activation kind = problem->activation.kind;
+    const bool has_exponential = kind >= DNNB_ACTIVATION_GELU_ERF && kind <= DNNB_ACTIVATION_SIGMOID;
+    return dnnb_run_elementwise(stream,
+                                &(elementwise_job){.name = problem->backward ? "activation_backward" : "activation",
+                                                   .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
+                                                   .cycles_per_element = has_exponential ? 1.5 : 0.25,
+                                                   .inputs = problem->backward ? 2 : 1,
+                                                   .outputs = 1,
+                                                   .in = in,
+                                                   .out = &out,
+                                                   .takes_halves = true,
+                                                   .apply = apply,
+                                                   .context = problem});
+}
+
+dnnb_status dnnb_check_activation(int32_t activation, double negative_slope)
+{
+    TRY(dnnb_check_range("options.activation", activation, DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_HARD_SIGMOID));
+    if (negative_slope != 0 && !isnormal((float)negative_slope))
+        return FAIL(DNNB_BAD_ARGUMENT, "options.negative_slope is %g, but must be 0 or within f32's normal range",
+                    negative_slope);
+    return DNNB_OK;
+}

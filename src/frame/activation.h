@@ -1,0 +1,27 @@
+/* The activations, for operations that have one as a step. */
+#ifndef DNNB_FRAME_ACTIVATION_H
+#define DNNB_FRAME_ACTIVATION_H
+
+#include <dnnb/activation.h>
+
+#include "frame/check.h"
+#include "kernels/kernels.h"
+
+/* These two take any options that have an activation and a negative_slope. */
+#define ACTIVATION_OF(options) ((activation_rule){(dnnb_activation)(options).activation, (options).negative_slope})
+#define CHECK_ACTIVATION(options) TRY(dnnb_check_activation((options).activation, (options).negative_slope))
+
+dnnb_status dnnb_check_activation(int32_t activation, double negative_slope);
+
+/* Forward, out = alpha * act(x) + beta * out. Backward, out = alpha * act'(x) * dy + beta * out. */
+typedef struct {
+    activation_rule activation;
+    bool backward;
+    dnnb_input x, dy;
+    dnnb_output out;
+    double alpha, beta;
+} activation_problem;
+
+dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *problem);
+
+#endif

@@ -1,0 +1,115 @@
+#include "frame/boxes.h"
+
+#include <string.h>
+
+enum {
+    /* A box leaves the rest of L2 to the lines that it is staged from and to. */
+    BOXES_IN_L2 = 3,
+    /* Setting up a box takes about as long as staging this much. */
+    MIN_BOX_BYTES = 1 << 14,
+    MIN_BOXES_PER_THREAD = 4,
+    TASKS_PER_THREAD = 16
+};
+
+static bool fits(const box_limits *limits, const int64_t *dims)
+{
+    return limits->footprint(limits->context, dims) <= limits->bytes;
+}
+
+/* Finds the longest piece that fits, and then evens the pieces out. */
+static void cut_axis(box_tiling *tiling, int axis, const box_limits *limits)
+{
+    const int64_t total = tiling->total[axis], least = max(limits->least[axis], 1);
+    const int64_t unit = axis == GROUP || axis == CHANNEL ? least : 1;
+    if (total <= least || fits(limits, tiling->each))
+        return;
+    int64_t low = least / unit, high = ceil_div(total, unit);
+    while (high - low > 1) {
+        const int64_t middle = low + (high - low) / 2;
+        tiling->each[axis] = middle * unit;
+        if (fits(limits, tiling->each))
+            low = middle;
+        else
+            high = middle;
+    }
+    tiling->each[axis] = even_piece(total, low * unit, unit);
+}
+
+box_tiling dnnb_cut_boxes(const int64_t *dims, box_limits limits)
+{
+    const axis_order order = limits.cuts_channels_first ? (axis_order){{SAMPLE, CHANNEL, GROUP, DEPTH, HEIGHT, WIDTH}}
+                                                        : (axis_order){{SAMPLE, DEPTH, HEIGHT, CHANNEL, GROUP, WIDTH}};
+    box_tiling tiling;
+    memcpy(tiling.total, dims, sizeof tiling.total);
+    memcpy(tiling.each, dims, sizeof tiling.each);
+    for (int i = 0; i < IMAGE_AXES; i++)
+        cut_axis(&tiling, order.at[i], &limits);
+    return tiling;
+}
+
+box_tiling dnnb_cut_team_boxes(const int64_t *dims, box_limits limits, int team)
+{
+    const int64_t even_share = limits.footprint(limits.context, dims) / (team == 1 ? 1 : team * MIN_BOXES_PER_THREAD);
+    limits.bytes = clamp(even_share, MIN_BOX_BYTES, dnnb_cpu()->l2_bytes / BOXES_IN_L2);
+    return dnnb_cut_boxes(dims, limits);
+}
+
+int64_t dnnb_box_count(const box_tiling *tiling)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < IMAGE_AXES; axis++)
+        count *= boxes_along(tiling, axis);
+    return count;
+}
+
+box dnnb_box_at(const box_tiling *tiling, int64_t number)
+{
+    box place;
+    for (int axis = IMAGE_AXES - 1; axis >= 0; axis--) {
+        const int64_t count = boxes_along(tiling, axis);
+        place.along[axis] = piece(tiling->total[axis], tiling->each[axis], number % count);
+        number /= count;
+    }
+    return place;
+}
+
+typedef struct {
+    const box_tiling *tiling;
+    int64_t boxes, tasks;
+    char *scratch;
+    int64_t thread_bytes;
+    box_task *run;
+    const void *context;
+} box_run;
+
+static void run_some(const void *context, int64_t task, int thread)
+{
+    const box_run *job = context;
+    const range numbers = share(job->boxes, job->tasks, task);
+    for (int64_t number = numbers.begin; number < numbers.end; number++) {
+        const box place = dnnb_box_at(job->tiling, number);
+        job->run(job->context, &place, job->scratch + thread * job->thread_bytes);
+    }
+}
+
+dnnb_status dnnb_run_boxes(dnnb_stream *stream, int team, const box_tiling *tiling, int64_t scratch_bytes,
+                           box_task *run, const void *context)
+{
+    box_run job = {.tiling = tiling,
+                   .boxes = dnnb_box_count(tiling),
+                   .thread_bytes = thread_spacing(max(scratch_bytes, 1)),
+                   .run = run,
+                   .context = context};
+    team = (int)min(team, job.boxes);
+    job.tasks = min(job.boxes, (int64_t)team * TASKS_PER_THREAD);
+    void *scratch = NULL;
+    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, team, job.thread_bytes, &scratch));
+    job.scratch = scratch;
+    dnnb_parallel_for(stream, team, job.tasks, run_some, &job);
+    return DNNB_OK;
+}
+
+int64_t dnnb_slab_bytes(const dnnb_stream *stream)
+{
+    return dnnb_whole_team(stream) * dnnb_cpu()->l2_bytes;
+}

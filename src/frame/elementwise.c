@@ -1,0 +1,228 @@
+#include "frame/elementwise.h"
+
+enum {
+    /* A tile of each tensor fits in L1 together, up to this many elements in all. */
+    L1_ELEMENTS = 6144,
+    /* Setting up a tile takes as long as moving about 2 KiB, so tiles that need not fit in L1 are this large. */
+    MOVED_TILE_BYTES = 1 << 18,
+    STREAMED_TILE_BYTES = 1 << 16, /* of each tensor, so that those which are staged fit in L2 */
+    TRANSPOSING_WIDTH = 64,        /* so that a tile uses whole cache lines on both sides */
+    MIN_TILES_PER_THREAD = 4,
+    TILES_PER_TASK = 64
+};
+
+/* The job's tensors are numbered: its inputs, and then its outputs. */
+static int tensor_count(const elementwise_job *job)
+{
+    return job->inputs + job->outputs;
+}
+
+static dnnb_input tensor_of(const elementwise_job *job, int number)
+{
+    return number < job->inputs ? job->in[number] : as_input(job->out[number - job->inputs].tensor);
+}
+
+/* The tensor that gives the job its shape and its order. */
+static const dnnb_desc *leading_desc(const elementwise_job *job)
+{
+    return job->outputs > 0 ? job->out[0].tensor.desc : job->in[0].desc;
+}
+
+typedef struct {
+    const elementwise_job *job;
+    view *views; /* of each tensor */
+    view indices;
+    dnnb_dtype halves; /* 0 unless the job may get them as they lie */
+    int64_t tile_rows, tile_columns, tiles_per_row, tiles, tasks;
+
+    /* A thread's scratch has a buffer for each tensor, and then a plane for each. */
+    char *scratch;
+    int64_t buffer_bytes, thread_bytes;
+} tiling;
+
+static dnnb_dtype common_half_type(const elementwise_job *job)
+{
+    const dnnb_dtype type = leading_desc(job)->type;
+    if (!job->takes_halves || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
+        return 0;
+    for (int i = 0; i < tensor_count(job); i++)
+        if (tensor_of(job, i).desc->type != type)
+            return 0;
+    for (int i = 0; i < job->outputs; i++)
+        if (job->out[i].alpha != 1 || job->out[i].beta != 0)
+            return 0;
+    return type;
+}
+
+static bool borrow_halves(const tiling *plan, window place, plane *planes)
+{
+    for (int i = 0; i < tensor_count(plan->job); i++)
+        if (!dnnb_find_rows(view_matrix(&plan->views[i], 0), place, &planes[i]))
+            return false;
+    return true;
+}
+
+static void run_tile(const tiling *plan, window place, char *scratch)
+{
+    const elementwise_job *job = plan->job;
+    const kernel_table *kernels = job->kernels;
+    plane *in = (plane *)(scratch + tensor_count(job) * plan->buffer_bytes), *out = in + job->inputs;
+    elementwise_tile tile = {.place = place, .in = in, .out = out, .indices = &plan->indices};
+    if (plan->halves && borrow_halves(plan, place, in)) {
+        tile.halves = plan->halves;
+        job->apply(job, &tile);
+        return;
+    }
+
+    const view *out_views = plan->views + job->inputs;
+    char *out_buffers = scratch + job->inputs * plan->buffer_bytes;
+    /* An output that needs no conversion or blending is written where it lies. */
+    for (int i = 0; i < job->outputs; i++) {
+        out[i] = (plane){out_buffers + i * plan->buffer_bytes, place.columns};
+        if (job->out[i].alpha == 1 && job->out[i].beta == 0)
+            stage_borrow(kernels, view_matrix(&out_views[i], 0), place, &out[i]);
+    }
+    for (int i = 0; i < job->inputs; i++) {
+        const plane buffer = {scratch + i * plan->buffer_bytes, place.columns};
+        in[i] = stage_read(kernels, view_matrix(&plan->views[i], 0), place, buffer);
+    }
+    job->apply(job, &tile);
+    for (int i = 0; i < job->outputs; i++)
+        if (out[i].data == out_buffers + i * plan->buffer_bytes)
+            dnnb_stage_out(kernels, view_matrix(&out_views[i], 0), place, out[i], job->out[i].alpha, job->out[i].beta);
+}
+
+static void run_tiles(const void *context, int64_t task, int thread)
+{
+    const tiling *plan = context;
+    const view *any = &plan->views[0];
+    const range tiles = share(plan->tiles, plan->tasks, task);
+    for (int64_t tile = tiles.begin; tile < tiles.end; tile++) {
+        window place = {.row = tile / plan->tiles_per_row * plan->tile_rows,
+                        .column = tile % plan->tiles_per_row * plan->tile_columns};
+        place.rows = min(plan->tile_rows, any->rows.size - place.row);
+        place.columns = min(plan->tile_columns, any->columns.size - place.column);
+        char *scratch = plan->scratch + plan->thread_bytes * thread;
+        if (plan->job->move)
+            plan->job->move(plan->job, view_matrix(&plan->views[0], 0), view_matrix(&plan->views[1], 0), place,
+                            scratch);
+        else
+            run_tile(plan, place, scratch);
+    }
+}
+
+/* Given dimensions in the order of memory, the first of those that make a single run with the last, at these strides.
+ */
+static int start_of_run(const axis_list *order, const int64_t *dims, const int64_t *strides)
+{
+    int start = (int)max(order->count - 1, 0);
+    while (start > 0) {
+        const int outer = order->at[start - 1], inner = order->at[start];
+        if (strides[outer] != strides[inner] * dims[inner])
+            break;
+        start--;
+    }
+    return start;
+}
+
+/* The columns are as many of the first output's innermost dimensions as make a single run in every tensor. For a job
+   that needs indices, those are the last dimensions, whatever the layout. The rows are the rest, in the order of the
+   first tensor, so that a transposition is always one of rows against columns. */
+static grouping group_dimensions(const elementwise_job *job)
+{
+    const dnnb_desc *out = leading_desc(job);
+    axis_list order = {0};
+    for (int axis = 0; axis < out->rank; axis++)
+        if (out->dims[axis] > 1)
+            axes_append(&order, axis);
+    if (!job->needs_indices)
+        dnnb_axes_sort(&order, out->strides);
+
+    int64_t strides[DNNB_MAX_RANK];
+    int first_column = 0;
+    for (int i = 0; i < tensor_count(job) && order.count > 1; i++) {
+        dnnb_broadcast_strides(tensor_of(job, i).desc, out->rank, strides);
+        first_column = (int)max(first_column, start_of_run(&order, out->dims, strides));
+    }
+    grouping groups = {0};
+    for (int i = 0; i < order.count; i++)
+        axes_append(i < first_column ? &groups.rows : &groups.columns, order.at[i]);
+    if (first_column > 0) {
+        dnnb_broadcast_strides(tensor_of(job, 0).desc, out->rank, strides);
+        if (strides[order.at[order.count - 1]] != 1)
+            dnnb_axes_sort(&groups.rows, strides);
+    }
+    return groups;
+}
+
+static dnnb_status make_views(tiling *plan)
+{
+    const elementwise_job *job = plan->job;
+    const dnnb_desc *out = leading_desc(job);
+    dnnb_desc packed; /* whose offsets are the logical indices */
+    if (job->needs_indices)
+        TRY(dnnb_desc_init(&packed, DNNB_U8, out->rank, out->dims, NULL));
+    const grouping groups = group_dimensions(job);
+    for (int i = 0; i < tensor_count(job); i++)
+        dnnb_view_init(&plan->views[i], tensor_of(job, i), out->rank, out->dims, &groups);
+    if (job->needs_indices)
+        dnnb_view_init(&plan->indices, dnnb_in(&packed, NULL), out->rank, out->dims, &groups);
+    return DNNB_OK;
+}
+
+/* How many rows go with a tile's columns, if some tensor is to be transposed; or else 0. */
+static int64_t transposed_rows(const tiling *plan, int64_t tile_elements)
+{
+    int64_t rows = 0;
+    for (const view *each = plan->views; each < plan->views + tensor_count(plan->job); each++)
+        if (nest_stride(&each->columns) != 0 && nest_is_tighter(&each->rows, &each->columns))
+            rows = max(rows, min(nest_run(&each->rows), tile_elements / TRANSPOSING_WIDTH));
+    return rows;
+}
+
+static void cut_tiles(tiling *plan, int64_t tile_elements, int team)
+{
+    const elementwise_job *job = plan->job;
+    const int64_t rows = plan->views[0].rows.size, columns = plan->views[0].columns.size;
+    const int64_t transposed = transposed_rows(plan, tile_elements);
+    if (job->move && !transposed) {
+        const int64_t widest = max(dtype_bytes(plan->views[0].type), dtype_bytes(plan->views[1].type));
+        const int64_t even_share = ceil_div(rows * columns, team == 1 ? 1 : team * MIN_TILES_PER_THREAD);
+        tile_elements = clamp(round_up(even_share, TRANSPOSING_WIDTH), tile_elements, MOVED_TILE_BYTES / widest);
+    }
+    const int64_t most_columns = tile_elements / max(transposed, 1) / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;
+    plan->tile_columns = even_piece(columns, most_columns, TRANSPOSING_WIDTH);
+    plan->tile_rows = min(rows, tile_elements / plan->tile_columns);
+    plan->tiles_per_row = ceil_div(columns, plan->tile_columns);
+    plan->tiles = plan->tiles_per_row * ceil_div(rows, plan->tile_rows);
+}
+
+dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job)
+{
+    const int64_t elements = leading_desc(job)->elements, tensors = tensor_count(job);
+    if (elements == 0)
+        return DNNB_OK;
+    const int64_t fitting = L1_ELEMENTS / tensors / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;
+    const int64_t tile_elements = job->streams ? STREAMED_TILE_BYTES / dtype_bytes(job->kernels->type)
+                                               : clamp(fitting, TRANSPOSING_WIDTH, ELEMENTWISE_BUFFER);
+    const int most_threads = dnnb_stream_team(stream, (double)elements * job->cycles_per_element);
+
+    tiling plan;
+    plan.job = job;
+    plan.halves = common_half_type(job);
+    plan.buffer_bytes = buffer_bytes(job->kernels, min(elements, tile_elements));
+    plan.thread_bytes = thread_spacing(tensors * (plan.buffer_bytes + (int64_t)sizeof(plane)));
+    const int64_t scratch_bytes = plan.thread_bytes * most_threads;
+    void *workspace = NULL;
+    TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, scratch_bytes + tensors * (int64_t)sizeof(view), &workspace));
+    plan.scratch = workspace;
+    plan.views = (view *)(plan.scratch + scratch_bytes);
+    TRY(make_views(&plan));
+    cut_tiles(&plan, tile_elements, most_threads);
+
+    const int team = (int)min(most_threads, plan.tiles);
+    plan.tasks = team * max(plan.tiles / ((int64_t)team * TILES_PER_TASK), 1);
+    stream->own_kernel = job->name;
+    dnnb_parallel_for(stream, team, plan.tasks, run_tiles, &plan);
+    return DNNB_OK;
+}

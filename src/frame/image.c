@@ -1,0 +1,205 @@
+#include "frame/image.h"
+
+#include <string.h>
+
+#include "frame/elementwise.h"
+
+static image ungrouped(dnnb_input tensor)
+{
+    image out = {.data = (void *)tensor.data, .dims = {1, 1, 1, 1, 1, 1}};
+    const dnnb_desc *desc = tensor.desc;
+    if (!desc || desc->elements == 0)
+        out.data = NULL;
+    if (!desc)
+        return out;
+    out.type = desc->type;
+    for (int i = 0; i < desc->rank; i++) {
+        const int axis = desc->rank == 1 || i == 1 ? CHANNEL : i == 0 ? SAMPLE : IMAGE_AXES - desc->rank + i;
+        out.dims[axis] = desc->dims[i];
+        out.strides[axis] = desc_step(desc, i);
+    }
+    return out;
+}
+
+static image grouped(dnnb_input tensor, int axis, int64_t groups)
+{
+    image out = ungrouped(tensor);
+    if (!tensor.desc || groups == 1)
+        return out;
+    out.dims[GROUP] = groups;
+    out.dims[axis] /= groups;
+    out.strides[GROUP] = out.dims[axis] * out.strides[axis];
+    return out;
+}
+
+image dnnb_image_of(dnnb_input tensor, int64_t groups)
+{
+    return grouped(tensor, CHANNEL, groups);
+}
+
+image dnnb_image_of_weights(dnnb_input tensor, int64_t groups)
+{
+    return grouped(tensor, SAMPLE, groups);
+}
+
+image dnnb_packed_image(void *data, dnnb_dtype type, const int64_t *dims, axis_order order, int64_t pitch)
+{
+    image out = {.data = data, .type = type};
+    int64_t stride = 1;
+    for (int i = IMAGE_AXES - 1; i >= 0; i--) {
+        const int axis = order.at[i];
+        out.dims[axis] = dims[axis];
+        out.strides[axis] = stride;
+        stride *= dims[axis];
+        if (i == IMAGE_AXES - 2)
+            stride = max(stride, pitch);
+    }
+    return out;
+}
+
+image dnnb_image_of_zeros(const int64_t *dims)
+{
+    static const float zero = 0;
+    image out = {.data = (void *)&zero, .type = DNNB_F32};
+    memcpy(out.dims, dims, sizeof out.dims);
+    return out;
+}
+
+/* The shortest step along some axes. */
+static int64_t shortest_step(const image *of, int begin, int end)
+{
+    int64_t shortest = INT64_MAX;
+    for (int axis = begin; axis < end; axis++)
+        if (of->dims[axis] > 1)
+            shortest = min(shortest, magnitude(of->strides[axis]));
+    return shortest;
+}
+
+bool dnnb_is_channels_last(const image *of)
+{
+    return shortest_step(of, GROUP, SPACE) <= shortest_step(of, SPACE, IMAGE_AXES);
+}
+
+/* Flipping both sides of a transfer changes nothing, and the staging kernels are fast only on strides of +1. */
+static void unflip(image *tensor, image *other)
+{
+    for (int axis = SPACE; axis < IMAGE_AXES; axis++)
+        if (tensor->strides[axis] < 0) {
+            *tensor = image_flip(*tensor, axis);
+            *other = image_flip(*other, axis);
+        }
+}
+
+/* A staged image's pixels as planes. The inner axes make one plane, as far as they are evenly spaced. */
+typedef struct {
+    axis_list outer, inner;
+    nest planes;
+    int64_t pixels, pixel_stride;
+} plane_set;
+
+static void find_planes(const image *staged, plane_set *out)
+{
+    static const int pixel_axes[] = {SAMPLE, DEPTH, HEIGHT, WIDTH};
+    out->pixels = 1;
+    out->pixel_stride = staged->strides[WIDTH];
+    int first_inner = COUNT_OF(pixel_axes);
+    for (; first_inner > 0; first_inner--) {
+        const int axis = pixel_axes[first_inner - 1];
+        if (out->pixels == 1)
+            out->pixel_stride = staged->strides[axis];
+        else if (staged->dims[axis] > 1 && staged->strides[axis] != out->pixels * out->pixel_stride)
+            break;
+        out->pixels *= staged->dims[axis];
+    }
+    out->outer.count = out->inner.count = 0;
+    for (int i = 0; i < COUNT_OF(pixel_axes); i++)
+        axes_append(i < first_inner ? &out->outer : &out->inner, pixel_axes[i]);
+    dnnb_nest_init(&out->planes, &out->outer, staged->dims, staged->strides);
+}
+
+static plane plane_of(const image *staged, const plane_set *set, int64_t number)
+{
+    return (plane){advance(staged->data, nest_offset(&set->planes, number), staged->type), set->pixel_stride};
+}
+
+static void transfer(const kernel_table *kernels, image tensor, image staged, bool is_outward, double beta)
+{
+    if (image_elements(staged.dims) == 0)
+        return;
+    unflip(&tensor, &staged);
+    plane_set set;
+    find_planes(&staged, &set);
+    view planes;
+    planes.data = tensor.data;
+    planes.type = tensor.type;
+    dnnb_nest_init(&planes.batch, &set.outer, tensor.dims, tensor.strides);
+    dnnb_nest_init(&planes.rows, &set.inner, tensor.dims, tensor.strides);
+    dnnb_nest_init(&planes.columns, &(axis_list){2, {CHANNEL, GROUP}}, tensor.dims, tensor.strides);
+    const window whole = {0, 0, planes.rows.size, planes.columns.size};
+    for (int64_t i = 0; i < planes.batch.size; i++)
+        if (is_outward)
+            dnnb_stage_out(kernels, view_matrix(&planes, i), whole, plane_of(&staged, &set, i), 1, beta);
+        else
+            stage_in(kernels, view_matrix(&planes, i), whole, plane_of(&staged, &set, i));
+}
+
+void dnnb_load_image(const kernel_table *kernels, image tensor, image staged)
+{
+    transfer(kernels, tensor, staged, false, 0);
+}
+
+void dnnb_store_image(const kernel_table *kernels, image tensor, image staged, double beta)
+{
+    transfer(kernels, tensor, staged, true, beta);
+}
+
+/* Whole pixels, with their pitch. */
+void dnnb_clear_image(image staged)
+{
+    if (!staged.data || image_elements(staged.dims) == 0)
+        return;
+    const size_t row_bytes = (size_t)(staged.dims[WIDTH] * staged.strides[WIDTH] * dtype_bytes(staged.type));
+    for (int64_t n = 0; n < staged.dims[SAMPLE]; n++)
+        for (int64_t d = 0; d < staged.dims[DEPTH]; d++)
+            for (int64_t h = 0; h < staged.dims[HEIGHT]; h++)
+                memset(image_row(&staged, n, d, h).data, 0, row_bytes);
+}
+
+image dnnb_staged_image(const kernel_table *kernels, void *buffer, const int64_t *dims)
+{
+    return dnnb_packed_image(buffer, kernels->type, dims, PIXEL_MAJOR, staggered_stride(kernels, image_channels(dims)));
+}
+
+int64_t dnnb_staged_bytes(const kernel_table *kernels, const int64_t *dims)
+{
+    return image_pixels(dims) * staggered_stride(kernels, image_channels(dims)) * kernels->bytes;
+}
+
+bool dnnb_can_borrow_image(const kernel_table *kernels, const image *tensor)
+{
+    return tensor->type == kernels->type && (tensor->dims[GROUP] == 1 || tensor->strides[GROUP] == 1) &&
+           (tensor->dims[CHANNEL] == 1 || tensor->strides[CHANNEL] == tensor->dims[GROUP]);
+}
+
+image dnnb_read_image(const kernel_table *kernels, image tensor, void *buffer)
+{
+    if (dnnb_can_borrow_image(kernels, &tensor))
+        return tensor;
+    const image staged = dnnb_staged_image(kernels, buffer, tensor.dims);
+    dnnb_load_image(kernels, tensor, staged);
+    return staged;
+}
+
+dnnb_status dnnb_describe_image(const image *of, dnnb_desc *out)
+{
+    return dnnb_desc_init(out, of->type, IMAGE_AXES, of->dims, of->strides);
+}
+
+dnnb_status dnnb_copy_image(dnnb_stream *stream, image from, image to, double beta)
+{
+    dnnb_desc from_desc, to_desc;
+    unflip(&from, &to);
+    TRY(dnnb_describe_image(&from, &from_desc));
+    TRY(dnnb_describe_image(&to, &to_desc));
+    return dnnb_run_copy(stream, dnnb_in(&from_desc, from.data), dnnb_out(&to_desc, to.data), 1, beta);
+}

@@ -1,0 +1,91 @@
+#include "frame/random.h"
+
+#include <string.h>
+
+enum { COUNTER_BYTES = 16, COUNTERS_AT_A_TIME = 128, DROPOUT_STEPS = 1 << 16 };
+
+/* One more counter for a run that starts within one, and what the kernels may write and read past the last. */
+typedef struct {
+    _Alignas(CACHE_LINE) uint64_t words[2 * (COUNTERS_AT_A_TIME + 1 + MAX_LANES)];
+} random_bits;
+
+/* Returns the first element's bits. */
+static const void *draw(random_key key, uint64_t first, int64_t count, int64_t bytes, random_bits *bits)
+{
+    const uint64_t per_counter = COUNTER_BYTES / (uint64_t)bytes;
+    const int64_t skipped = (int64_t)(first % per_counter);
+    const int64_t counters = ceil_div(skipped + count, (int64_t)per_counter);
+    dnnb_kernels(IN_S64)->philox(key, first / per_counter, counters, bits->words);
+    return (const char *)bits->words + skipped * bytes;
+}
+
+dnnb_status dnnb_check_probability(const char *name, double probability)
+{
+    if (!(probability >= 0 && probability <= 1))
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is %g, outside 0 to 1", name, probability);
+    return DNNB_OK;
+}
+
+/* A number from 0 up to 1 for one element, from the upper half of the counters, which no tensor's elements reach. */
+static double draw_tie_breaker(random_key key, uint64_t element)
+{
+    uint64_t words[2 * MAX_LANES];
+    dnnb_kernels(IN_S64)->philox(key, UINT64_C(1) << 63 | element, 1, words);
+    return (double)(words[0] >> 11) * 0x1p-53;
+}
+
+/* An element is dropped if a uniform number is below the probability. The number's first 16 bits settle that for all
+   but one element in 65,536, and only that one draws the rest. */
+void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64_t first, int64_t count, void *out)
+{
+    enum { BYTES = sizeof(uint16_t), AT_A_TIME = COUNTERS_AT_A_TIME * COUNTER_BYTES / BYTES };
+    const int32_t threshold = (int32_t)(rule.probability * DROPOUT_STEPS);
+    const double share_of_ties = rule.probability * DROPOUT_STEPS - threshold;
+    const double scale = rule.probability < 1 ? 1 / (1 - rule.probability) : 0;
+    const int64_t factor_bytes = kernels->bytes;
+    random_bits bits;
+    for (int64_t done = 0; done < count; done += AT_A_TIME) {
+        const int64_t some = min(AT_A_TIME, count - done);
+        const uint64_t start = first + (uint64_t)done;
+        const char *drawn = draw(rule.key, start, some, BYTES, &bits);
+        char *factors = advance(out, done, kernels->type);
+        if (!kernels->dropout_factors(drawn, some, threshold, scale, factors))
+            continue;
+        for (int64_t i = 0; i < some; i++) {
+            uint16_t leading_bits = 0;
+            memcpy(&leading_bits, drawn + i * BYTES, BYTES);
+            if (leading_bits == threshold && draw_tie_breaker(rule.key, start + (uint64_t)i) < share_of_ties)
+                memset(factors + i * factor_bytes, 0, (size_t)factor_bytes);
+        }
+    }
+}
+
+void dnnb_random_values(random_key key, const random_rule *rule, uint64_t first, int64_t count, double *out)
+{
+    enum { BYTES = sizeof(uint64_t), AT_A_TIME = COUNTERS_AT_A_TIME * COUNTER_BYTES / BYTES };
+    random_bits bits;
+    for (int64_t done = 0; done < count; done += AT_A_TIME) {
+        const int64_t some = min(AT_A_TIME, count - done);
+        dnnb_kernels(IN_F64)->random_values(draw(key, first + (uint64_t)done, some, BYTES, &bits), some, rule,
+                                            out + done);
+    }
+}
+
+random_key dnnb_derived_key(random_key key, uint64_t number)
+{
+    random_bits bits;
+    const uint64_t *words = draw(key, number, 1, COUNTER_BYTES, &bits);
+    return (random_key){.seed = words[0], .offset = words[1]};
+}
+
+void dnnb_round_stochastically(const kernel_table *kernels, random_key key, uint64_t first, int64_t count,
+                               dnnb_dtype type, void *values)
+{
+    enum { BYTES = sizeof(uint16_t), AT_A_TIME = COUNTERS_AT_A_TIME * COUNTER_BYTES / BYTES };
+    random_bits bits;
+    for (int64_t done = 0; done < count; done += AT_A_TIME) {
+        const int64_t some = min(AT_A_TIME, count - done);
+        kernels->round_stochastically(draw(key, first + (uint64_t)done, some, BYTES, &bits), some, type,
+                                      advance(values, done, kernels->type));
+    }
+}

@@ -1,0 +1,27 @@
+/* The random numbers of a run of elements, which dropout, attention and the fills share. Element i of a sequence takes
+   the i-th 16 or 64 bits of the counters' results. */
+#ifndef DNNB_FRAME_RANDOM_H
+#define DNNB_FRAME_RANDOM_H
+
+#include "frame/staging.h"
+
+typedef struct {
+    random_key key;
+    double probability;
+} dropout_rule;
+
+dnnb_status dnnb_check_probability(const char *name, double probability);
+
+/* The factors of so many elements, from the one with index first on. out has room for MAX_LANES more. */
+void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64_t first, int64_t count, void *out);
+
+void dnnb_random_values(random_key key, const random_rule *rule, uint64_t first, int64_t count, double *out);
+
+/* The key of a sequence of its own for each number, such as that of a step. */
+random_key dnnb_derived_key(random_key key, uint64_t number);
+
+/* Rounds so many values of the work type, from the one with index first on, to numbers that f16 or bf16 holds. */
+void dnnb_round_stochastically(const kernel_table *kernels, random_key key, uint64_t first, int64_t count,
+                               dnnb_dtype type, void *values);
+
+#endif

@@ -1,0 +1,66 @@
+#include "product/operand.h"
+
+extern const operand_traits dnnb_byte_operands, dnnb_plain_operands, dnnb_bf16_operands;
+
+/* By the words that they are packed into. A product tries them in this order, and a tie goes to the earlier one. */
+static const operand_traits *const kinds[WORD_KINDS] = {
+    [BYTE_WORDS] = &dnnb_byte_operands,
+    [PLAIN_WORDS] = &dnnb_plain_operands,
+    [BF16_WORDS] = &dnnb_bf16_operands,
+};
+
+const operand_traits *dnnb_operand_traits(const microkernel *kernel)
+{
+    return kinds[kernel->words];
+}
+
+int dnnb_candidate_microkernels(const factor_types *types, const microkernel *out[WORD_KINDS])
+{
+    int count = 0;
+    for (int i = 0; i < WORD_KINDS; i++) {
+        const microkernel *kernel = kinds[i]->microkernel_for(types);
+        if (!kernel)
+            continue;
+        out[count++] = kernel;
+        if (kinds[i]->is_final)
+            break;
+    }
+    return count;
+}
+
+void dnnb_pack(const operand *of, range lines, range terms, panels to)
+{
+    of->traits->pack(of, (window){lines.begin, terms.begin, length(lines), length(terms)}, to);
+}
+
+a_block dnnb_packed_a(const operand *a, panels words)
+{
+    a_block block = a_in_rows(a->kernel, (plane){words.data, words.stride});
+    block.type = a->traits->packed_type(a);
+    return block;
+}
+
+b_block dnnb_packed_b(const operand *b, panels words)
+{
+    return (b_block){words, b->traits->packed_type(b), is_for_dots(b) ? B_IN_COLUMNS : B_IN_PANELS};
+}
+
+a_block dnnb_a_in_place(const operand *a, int64_t line, int64_t term)
+{
+    const matrix rows = a->lines;
+    return (a_block){matrix_at(rows, line, term), rows.type, nest_stride(rows.rows), nest_stride(rows.columns)};
+}
+
+b_block dnnb_b_in_place(const operand *b, int64_t line, int64_t term)
+{
+    const matrix columns = b->lines;
+    void *first = matrix_at(columns, line, term);
+    if (is_for_dots(b))
+        return b_in_columns(b->kernel, (plane){first, nest_stride(columns.rows)});
+    b_block block = b_in_rows(b->kernel, (plane){first, nest_stride(columns.columns)});
+    if (columns.type != b->kernel->sums->type) {
+        block.type = columns.type;
+        block.layout = B_UNPACKED;
+    }
+    return block;
+}

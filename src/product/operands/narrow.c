@@ -1,0 +1,59 @@
+#include "product/operands/narrow.h"
+
+static bool has_whole_word_strides(const nest *index, int64_t terms_per_word)
+{
+    for (int i = 0; i < index->depth; i++)
+        if (index->loops[i].stride % terms_per_word != 0)
+            return false;
+    return true;
+}
+
+/* Outer products broadcast one word at a time, so each row must be whole, aligned words. Dots take any length. */
+bool dnnb_rows_hold_words(const operand *a, const operand_use *use)
+{
+    const microkernel *kernel = a->kernel;
+    const matrix rows = a->lines;
+    if (rows.columns->depth > 1 || nest_stride(rows.columns) != 1 || !has_long_runs(rows.rows, MIN_ROW_RUN))
+        return false;
+    if (is_for_dots(a))
+        return rows.type == kernel->a_type || converts_terms(kernel, rows.type);
+    const int64_t terms_per_word = kernel->terms_per_word;
+    return rows.type == kernel->a_type && use->terms.begin % terms_per_word == 0 &&
+           use->terms.end % terms_per_word == 0 && has_whole_word_strides(rows.rows, terms_per_word) &&
+           has_whole_word_strides(use->batch, terms_per_word) &&
+           (uintptr_t)rows.data % (uintptr_t)kernel->sums->bytes == 0;
+}
+
+/* A panel's lines at a time. */
+void dnnb_stage_and_pack_words(const operand *of, window part, bool toggle, panels to)
+{
+    enum { MAX_NR = 64, PIECE_TERMS = 64 };
+    const microkernel *kernel = of->kernel;
+    const packing_order order = order_of(of->role);
+    _Alignas(CACHE_LINE) uint32_t buffer[MAX_NR * PIECE_TERMS];
+    const plane staged = {buffer, PIECE_TERMS};
+    for (int64_t line = 0; line < part.rows; line += kernel->nr)
+        for (int64_t term = 0; term < part.columns; term += PIECE_TERMS) {
+            const window piece = {part.row + line, part.column + term, min(kernel->nr, part.rows - line),
+                                  min(PIECE_TERMS, part.columns - term)};
+            stage_in(kernel->sums, of->lines, piece, staged);
+            const strided_block terms = as_strided_block(kernel->sums, staged, piece.rows, piece.columns);
+            kernel->pack(&terms, order, toggle, packed_from(kernel, to, order, line, words_for(kernel, term)));
+        }
+}
+
+void dnnb_pack_words(const operand *of, window part, bool toggle, panels to)
+{
+    const matrix from = of->lines;
+    if (!is_evenly_spaced(from, part)) {
+        dnnb_stage_and_pack_words(of, part, toggle, to);
+        return;
+    }
+    const strided_block terms = {.data = matrix_at(from, part.row, part.column),
+                                 .type = from.type,
+                                 .rows = part.rows,
+                                 .columns = part.columns,
+                                 .row_stride = nest_stride(from.rows),
+                                 .column_stride = nest_stride(from.columns)};
+    of->kernel->pack(&terms, order_of(of->role), toggle, to);
+}
