@@ -5,7 +5,7 @@ enum {
     L1_ELEMENTS = 6144,
     /* Setting up a tile takes as long as moving about 2 KiB, so tiles that need not fit in L1 are this large. */
     MOVED_TILE_BYTES = 1 << 18,
-    STREAMED_TILE_BYTES = 1 << 16, /* of each tensor, so that those which are staged fit in L2 */
+    ONE_PASS_TILE_BYTES = 1 << 16, /* of each tensor, so that those which are staged fit in L2 */
     TRANSPOSING_WIDTH = 64,        /* so that a tile uses whole cache lines on both sides */
     MIN_TILES_PER_THREAD = 4,
     TILES_PER_TASK = 64
@@ -203,8 +203,8 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
     if (elements == 0)
         return DNNB_OK;
     const int64_t fitting = L1_ELEMENTS / tensors / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;
-    const int64_t tile_elements = job->streams ? STREAMED_TILE_BYTES / dtype_bytes(job->kernels->type)
-                                               : clamp(fitting, TRANSPOSING_WIDTH, ELEMENTWISE_BUFFER);
+    const int64_t tile_elements = job->has_one_pass ? ONE_PASS_TILE_BYTES / dtype_bytes(job->kernels->type)
+                                                    : clamp(fitting, TRANSPOSING_WIDTH, ELEMENTWISE_BUFFER);
     const int most_threads = dnnb_stream_team(stream, (double)elements * job->cycles_per_element);
 
     tiling plan;

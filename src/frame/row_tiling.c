@@ -6,8 +6,8 @@ enum {
        below this many for a job with more than a cycle of work in each term. */
     SHORT_ROW_VECTORS = 4,
     /* Across the rows, each term's piece of memory is long enough for the prefetchers, or shorter to stay in L2. */
-    FULL_STREAM_BYTES = 2048,
-    MIN_STREAM_BYTES = 256,
+    FULL_STRETCH_BYTES = 2048,
+    MIN_STRETCH_BYTES = 256,
     /* Up to here, reading a tile again from L3 costs less than computing its exponentials twice. */
     MAX_WHOLE_TILE_BYTES = 1 << 20,
     /* Shorter runs of rows are staged together instead of being borrowed one by one. */
@@ -26,9 +26,9 @@ enum {
     /* What comes from L3 needs no prefetching, which then costs up to a third. A core's share of it is about this. */
     L2_SIZES_IN_L3 = 4,
     /* A row's set-up in a tile takes about as long as staging this many terms. */
-    MIN_STREAMED_TERMS = 32,
+    MIN_ONE_PASS_TERMS = 32,
     /* Across the rows, so many terms make that set-up a few percent. */
-    MIN_STREAMED_TILE_TERMS = 512,
+    MIN_ONE_PASS_TILE_TERMS = 512,
     /* One thread merges the parts of a row, which for each takes as long as measuring a tenth of this many terms. */
     MIN_PART_TERMS = 256
 };
@@ -113,7 +113,7 @@ static int64_t most_band_rows(const row_tiling *plan, int64_t rows)
     }
     if (plan->across && is_column_major(leading_operand(job))) {
         const int64_t tile_bytes = cpu->l2_bytes / TILES_IN_L2;
-        most = max(most, clamp(tile_bytes / plan->terms, MIN_STREAM_BYTES, FULL_STREAM_BYTES) / element_bytes);
+        most = max(most, clamp(tile_bytes / plan->terms, MIN_STRETCH_BYTES, FULL_STRETCH_BYTES) / element_bytes);
     } else if (rows_share_lines(job)) {
         most = max(most, MIN_SHARING_ROWS);
     }
@@ -129,11 +129,11 @@ static int64_t rows_in_a_run(const row_job *job, int64_t rows)
                                                                                                   : rows;
 }
 
-/* The length of the runs of terms, if the job streams and can borrow any tile within a run. Otherwise 0. */
-static int64_t streamed_run(const row_tiling *plan)
+/* The length of the runs of terms, if the job has one pass and can borrow any tile within a run. Otherwise 0. */
+static int64_t one_pass_run(const row_tiling *plan)
 {
     const row_job *job = plan->job;
-    if (!job->streams || job->alpha != 1 || job->beta != 0)
+    if (!job->has_one_pass || job->alpha != 1 || job->beta != 0)
         return 0;
     const int64_t run = nest_run(leading_operand(job).columns);
     for (int i = 0; i < operand_count(job); i++) {
@@ -143,11 +143,11 @@ static int64_t streamed_run(const row_tiling *plan)
             nest_run(operand.columns) % run != 0 || nest_run(operand.rows) % plan->run_rows != 0)
             return 0;
     }
-    return run >= min(MIN_STREAMED_TERMS, plan->terms) ? run : 0;
+    return run >= min(MIN_ONE_PASS_TERMS, plan->terms) ? run : 0;
 }
 
-/* Across the rows, the widest tile is the longest stream. */
-static int64_t most_streamed_rows(const row_tiling *plan)
+/* Across the rows, the widest tile reads the longest stretches of memory. */
+static int64_t most_one_pass_rows(const row_tiling *plan)
 {
     const int64_t in_l1 = dnnb_cpu()->l1_bytes / TILES_IN_L1 / plan->job->kernels->bytes / plan->run_terms;
     return plan->across ? MAX_TILE_ROWS : clamp(in_l1, 1, MAX_TILE_ROWS);
@@ -157,9 +157,9 @@ static void cut_bands(row_tiling *plan, int64_t rows)
 {
     const int64_t unit = plan->across ? plan->job->kernels->lanes : 1;
     plan->run_rows = rows_in_a_run(plan->job, rows);
-    plan->run_terms = streamed_run(plan);
+    plan->run_terms = one_pass_run(plan);
     plan->band_rows =
-        even_piece(plan->run_rows, plan->run_terms ? most_streamed_rows(plan) : most_band_rows(plan, rows), unit);
+        even_piece(plan->run_rows, plan->run_terms ? most_one_pass_rows(plan) : most_band_rows(plan, rows), unit);
     plan->bands_per_run = ceil_div(plan->run_rows, plan->band_rows);
     const int64_t runs = rows == plan->run_rows ? 1 : rows / plan->run_rows; /* a division shows in a tiny call */
     plan->bands = runs * plan->bands_per_run;
@@ -222,10 +222,10 @@ static void cut_terms(row_tiling *plan)
 }
 
 /* There are no buffers. A tile that is measured again from a better centre should still be in L2. */
-static void cut_streamed_terms(row_tiling *plan)
+static void cut_one_pass_terms(row_tiling *plan)
 {
     const int64_t in_l2 = dnnb_cpu()->l2_bytes / TILES_IN_L2 / plan->job->kernels->bytes / plan->band_rows;
-    plan->tile_terms = min(plan->run_terms, max(in_l2, MIN_STREAMED_TILE_TERMS));
+    plan->tile_terms = min(plan->run_terms, max(in_l2, MIN_ONE_PASS_TILE_TERMS));
     plan->whole = !plan->in_phases && plan->tile_terms == plan->terms;
     plan->thread_bytes = CACHE_LINE; /* so that their address is not NULL */
 }
@@ -253,7 +253,7 @@ void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, r
     cut_bands(plan, count);
     cut_tasks(plan);
     if (plan->run_terms)
-        cut_streamed_terms(plan);
+        cut_one_pass_terms(plan);
     else
         cut_terms(plan);
     plan->prefetches = should_prefetch(plan);

@@ -43,7 +43,7 @@ struct row_job {
     double cycles_per_term; /* roughly, to size the team */
     int64_t tile_bytes;     /* of an input, if tiles that need no staging are to be larger than L1 allows */
     int64_t min_band_rows;  /* if tiles are to be so tall however long the rows are; no more rows are one band */
-    bool streams;           /* it reads each term once, so tiles that need no staging need not fit a cache either */
+    bool has_one_pass;      /* it reads each term once, so tiles that need no staging need not fit a cache either */
 
     /* Matrices of one shape, with at least one term in a row. */
     int inputs;

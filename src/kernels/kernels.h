@@ -53,9 +53,9 @@ typedef struct {
     /* 0, or for the f32 table f16 or bf16. The planes of tensors then have that type, and those of parameters, such as
        a norm's weight, keep the work type. */
     dnnb_dtype halves;
-    plane kept;       /* of the work type, for what one step leaves for the next; it may be out */
-    bool prefetches;  /* all of them are far from the core, and the next tile lies right after this one */
-    bool is_streamed; /* across, it is long and far from the core, so that later terms are worth prefetching */
+    plane kept;      /* of the work type, for what one step leaves for the next; it may be out */
+    bool prefetches; /* all of them are far from the core, and the next tile lies right after this one */
+    bool is_far;     /* across, it is long and far from the core, so that later terms are worth prefetching */
 } row_tile;
 
 /* A sum over a row: floating point for the floating tables, and wrapping for the others. Kernels take arrays of

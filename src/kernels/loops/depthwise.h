@@ -13,7 +13,7 @@ enum {
     TILE_TERMS = 9,
     TILE_OUTPUTS = 4,
     BESIDE_OUTPUTS = 3,
-    /* The weights' sums go to memory after this many pixels. More would be too many streams for the prefetchers. */
+    /* The weights' sums go to memory after this many pixels. More at once would overrun the prefetchers. */
     SUMMED_PIXELS = 16
 };
 

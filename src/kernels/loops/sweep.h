@@ -57,7 +57,7 @@ typedef struct {
 enum { GROUP = 4 };
 /* A lane's sum is kept in the work type for this many vectors along a row, or terms across, and then added to a total.
    A single running sum would lose accuracy in proportion to the row's length. */
-enum { ALONG_BLOCK = 32 * GROUP, ACROSS_BLOCK = 16, LONG_STREAM_BYTES = 2048 };
+enum { ALONG_BLOCK = 32 * GROUP, ACROSS_BLOCK = 16, LONG_STRETCH_BYTES = 2048 };
 
 /* A vector for each of the plan's reductions. */
 typedef struct {
@@ -325,10 +325,10 @@ INLINE void reduce_into_totals(sweep_plan plan, bool is_first, vec reduced, row_
     put_wide(totals, reduced, plan.reduces == REDUCE_SUM && !is_first);
 }
 
-/* A streamed tile's sums go to their totals less often, and one that only writes keeps near the order of memory. */
+/* A far tile's sums go to their totals less often, and one that only writes keeps near the order of memory. */
 enum { MIN_TERMS_AHEAD = 8 };
 
-INLINE int64_t streamed_block(sweep_plan plan)
+INLINE int64_t far_block(sweep_plan plan)
 {
     return plan.reduces == REDUCE_NONE ? ACROSS_BLOCK / 4 : 2 * ACROSS_BLOCK;
 }
@@ -336,7 +336,7 @@ INLINE int64_t streamed_block(sweep_plan plan)
 /* The same rows of the term that is a block further on. */
 INLINE void prefetch_later_term(sweep_plan plan, const row_tile *tile, int64_t term, int64_t r, int vectors)
 {
-    const cursor later = line_of(plan, tile, term + max(streamed_block(plan), MIN_TERMS_AHEAD));
+    const cursor later = line_of(plan, tile, term + max(far_block(plan), MIN_TERMS_AHEAD));
     const int64_t bytes = dtype_bytes(prefetched_type(plan));
     UNROLL
     for (int byte = 0; byte < bytes * vectors * LANES; byte += CACHE_LINE) {
@@ -365,7 +365,7 @@ INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range term
         const cursor line = line_of(plan, tile, term);
         if (vectors > 1)
             prefetch_group(plan, line, r);
-        if ((plan.prefetches & PREFETCH_LATER_TERMS) && tile->is_streamed)
+        if ((plan.prefetches & PREFETCH_LATER_TERMS) && tile->is_far)
             prefetch_later_term(plan, tile, term, r, vectors);
         UNROLL
         for (int64_t v = 0; v < vectors; v++)
@@ -380,13 +380,13 @@ INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range term
     }
 }
 
-/* Each term is a stream for the prefetchers to follow, and long ones get on better with fewer at a time. A tile
-   narrower than a group has no streams to speak of, and reduces less often. */
+/* Each term is a stretch of memory for the prefetchers to follow, and long ones get on better with fewer at a time. A
+   tile narrower than a group has no such stretches to speak of, and reduces less often. */
 INLINE int64_t terms_at_a_time(sweep_plan plan, int64_t rows)
 {
     if (rows < (int64_t)GROUP * LANES)
         return (int64_t)GROUP * ACROSS_BLOCK;
-    if (rows * REAL_BYTES < LONG_STREAM_BYTES)
+    if (rows * REAL_BYTES < LONG_STRETCH_BYTES)
         return ACROSS_BLOCK;
     return plan.reduces == REDUCE_NONE ? ACROSS_BLOCK / 8 : ACROSS_BLOCK / 2;
 }
@@ -394,7 +394,7 @@ INLINE int64_t terms_at_a_time(sweep_plan plan, int64_t rows)
 INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
-    const int64_t block = tile.is_streamed ? streamed_block(plan) : terms_at_a_time(plan, tile.rows);
+    const int64_t block = tile.is_far ? far_block(plan) : terms_at_a_time(plan, tile.rows);
     const int vectors = reduction_count(plan) * GROUP < VEC_REGISTERS ? GROUP : GROUP / 2;
     for (int64_t first = 0; first < tile.terms; first += block) {
         const range terms = {first, min(first + block, tile.terms)};

@@ -65,7 +65,7 @@ static void set_common_steps(row_job *job)
     job->name = slab->problem->is_backward ? "channel_norm_backward_rows" : "channel_norm_rows";
     job->name_across = slab->problem->is_backward ? "channel_norm_backward_columns" : "channel_norm_columns";
     job->cycles_per_term = 0.5;
-    job->streams = true;
+    job->has_one_pass = true;
     job->half_planes = TILE_IN_0 | TILE_IN_1 | TILE_IN_2 | TILE_OUT;
 }
 

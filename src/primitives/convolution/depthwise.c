@@ -196,7 +196,7 @@ static box_tiling cut_boxes(const depthwise_run *run, int team)
         PIXELS_PER_CORNER = 24,
         /* The weights' sums go to memory after each region, so that pass wants more. */
         SUMMED_TOGETHER = 16,
-        /* The groups of a channels-last pixel are a stream from memory, which should not be short. */
+        /* The groups of a channels-last pixel are one stretch of memory, which should not be short. */
         MIN_GROUPS_AMONG_CORNERS = 64,
         MIN_STAGED_GROUPS = 256,
         MIN_BORROWED_GROUPS = 1024,

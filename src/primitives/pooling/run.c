@@ -11,10 +11,10 @@ enum {
     /* The kernel keeps an index in the work type, and a window's sum in one running total. */
     MAX_F32_POSITIONS = 1 << 24,
     MAX_F32_AVERAGED = 1 << 10,
-    /* A box has at least a cache line of channels, or if they lie together a stream worth prefetching, unless the
+    /* A box has at least a cache line of channels, or if they lie together a stretch worth prefetching, unless the
        windows are so large that this would take more than so many bytes. */
     LINE_CHANNELS = 16,
-    STREAM_CHANNELS = 256,
+    PREFETCHED_CHANNELS = 256,
     MAX_LEAST_BYTES = 1 << 22,
     /* Setting up a row takes about as long as pooling a few pixels. */
     MIN_WIDTH = 64,
@@ -224,7 +224,7 @@ static box_tiling cut_boxes(const pooling_run *run, const image *result, bool is
     }
     limits.least[WIDTH] = max(limits.least[WIDTH], MIN_WIDTH);
     limits.least[GROUP] =
-        clamp(MAX_LEAST_BYTES / footprint(run, least), 1, is_channels_last ? STREAM_CHANNELS : LINE_CHANNELS);
+        clamp(MAX_LEAST_BYTES / footprint(run, least), 1, is_channels_last ? PREFETCHED_CHANNELS : LINE_CHANNELS);
     limits.least[CHANNEL] = ceil_div(limits.least[GROUP], result->dims[GROUP]);
     return dnnb_cut_team_boxes(result->dims, limits, team);
 }
