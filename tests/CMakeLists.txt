@@ -24,7 +24,7 @@ else()
     target_link_libraries(dnnb_test_runner PUBLIC PkgConfig::criterion)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS suite/*.c)
 list(FILTER sources EXCLUDE REGEX "/test_dlpack\\.c$")
 add_executable(dnnb_tests ${sources})
 target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb_test_support dnnb::dnnb dnnb::onednn
@@ -38,7 +38,7 @@ endif()
 if(NOT CMAKE_CROSSCOMPILING)
     find_path(DNNB_DLPACK_INCLUDE_DIR dlpack/dlpack.h HINTS ${PROJECT_SOURCE_DIR}/.deps/dlpack/include REQUIRED)
     target_include_directories(dnnb_tests SYSTEM PRIVATE ${DNNB_DLPACK_INCLUDE_DIR})
-    target_sources(dnnb_tests PRIVATE test_dlpack.c)
+    target_sources(dnnb_tests PRIVATE suite/interface/test_dlpack.c)
 endif()
 
 # What cannot share a process with Criterion is a plain program.

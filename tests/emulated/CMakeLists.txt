@@ -26,15 +26,9 @@ target_compile_options(dnnb_dispatch PRIVATE "-D__builtin_cpu_supports(feature)=
 file(GLOB_RECURSE library CONFIGURE_DEPENDS ${root}/src/*.c)
 list(FILTER library EXCLUDE REGEX "/src/(kernels|mpi)/[^/]*$")
 file(GLOB harness CONFIGURE_DEPENDS ../support/*.c ../operations/*.c)
-file(GLOB topics CONFIGURE_DEPENDS ../test_*.c)
-# These need oneDNN, the host's headers or many threads. Each is named in full, so that no other topic goes with it.
-foreach(topic dlpack every_operation onednn onednn_faults onednn_routes openmp pool threads workspace)
-    set(source ${CMAKE_CURRENT_SOURCE_DIR}/../test_${topic}.c)
-    if(NOT source IN_LIST topics)
-        message(FATAL_ERROR "There is no tests/test_${topic}.c to leave out.")
-    endif()
-    list(REMOVE_ITEM topics ${source})
-endforeach()
+# What is left out needs oneDNN, many threads or the host's headers. Each name is whole, so no other topic goes with it.
+file(GLOB topics CONFIGURE_DEPENDS ../suite/*/*.c)
+list(FILTER topics EXCLUDE REGEX "/suite/(onednn|threads)/[^/]*$|/test_(dlpack|every_operation|workspace)\\.c$")
 add_executable(dnnb_tests no_onednn.c ../runners/plain.c ${topics} ${harness} ${library})
 target_include_directories(dnnb_tests PRIVATE ..)
 target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION RUNS_UNDER_EMULATOR=1 HAS_ONEDNN=0)
