@@ -65,7 +65,7 @@ def positive(text: str) -> int:
 
 def print_heading(pytorch_version: str, threads: int) -> None:
     print(f"dnnb {dnnb.__version__} ({dnnb.isa()}), PyTorch {pytorch_version}, threads: {threads}\n")
-    print(f"| {'case':56} | {'peer':24} |   dnnb, ms |   peer, ms | ratio | of the turns |")
+    print(f"| {'case':60} | {'peer':24} |   dnnb, ms |   peer, ms | ratio | range |")
     print("| --- | --- | ---: | ---: | ---: | --- |", flush=True)
 
 
@@ -77,7 +77,7 @@ def print_rows(case: str, times: Times) -> None:
             continue
         ratios = [their / our for their, our in zip(theirs, ours, strict=True)]
         print(
-            f"| {case:56} | {peer:24} | {1e3 * median(ours):10.4g} | {1e3 * median(theirs):10.4g}"
+            f"| {case:60} | {peer:24} | {1e3 * median(ours):10.4g} | {1e3 * median(theirs):10.4g}"
             f" | {median(ratios):5.2f} | {min(ratios):.2f} to {max(ratios):.2f} |",
             flush=True,
         )

@@ -79,8 +79,8 @@ def ratios_in_grid(grid: Grid) -> list[Ratio]:
 def slower_cases(ratios: list[Ratio], origin: str) -> str:
     """Each case against its fastest peer, the worst first."""
     cases = [min(each) for _, each in groupby(ratios, lambda each: each.case)]
-    slower = sorted((each for each in cases if each.ratio < SLOWER_BELOW), key=lambda each: each.ratio)
-    count = f"{len(slower)} of {len(cases)} cases have a ratio below {SLOWER_BELOW}. {origin}."
+    slower = sorted((each for each in cases if round(each.ratio, 2) < SLOWER_BELOW), key=lambda each: each.ratio)
+    count = f"Cases with a ratio below {SLOWER_BELOW}: {len(slower)} of {len(cases)}. {origin}."
     rows = [[f"`{each.case}`", f"{each.ratio:.2f}", each.peer] for each in slower]
     return f"{count}\n\n{Grid(['case', 'ratio', 'fastest peer'], ['---', '---:', '---'], rows)}" if rows else count
 
