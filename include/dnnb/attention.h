@@ -6,7 +6,9 @@
 
    kv_heads divides heads, and query head h uses key head h / (heads / kv_heads). Rank 2 is one head. Each tensor has
    its own type and strides, so q, k and v, or their gradients, can be views of one buffer. No output may overlap an
-   input or another output. A query that can see no key gives zeros, an lse of -inf and no gradient. */
+   input or another output. All are floating point, except a boolean mask, the lengths and, if you like, dout. The
+   leading dimensions of q, k and v are equal. A query that can see no key gives zeros, an lse of -inf and no gradient.
+ */
 #ifndef DNNB_ATTENTION_H
 #define DNNB_ATTENTION_H
 
@@ -54,7 +56,7 @@ DNNB_API dnnb_status dnnb_attention_forward_ex(dnnb_stream *stream, const dnnb_a
                                                dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_input query_lengths,
                                                dnnb_input key_lengths, dnnb_output out, dnnb_output lse);
 
-/* dmask is the gradient of a floating-point mask. */
+/* dmask is the gradient of a floating-point mask, summed over whatever the mask is broadcast along. */
 DNNB_API dnnb_status dnnb_attention_backward_ex(dnnb_stream *stream, const dnnb_attention_options *options,
                                                 dnnb_input q, dnnb_input k, dnnb_input v, dnnb_input mask,
                                                 dnnb_input query_lengths, dnnb_input key_lengths, dnnb_input out,

@@ -1,5 +1,8 @@
 /* GEMM and GEMV by CBLAS's rules and with its enum values, but with a type per operand. CBLAS's conjugate transpose,
-   113, counts as a transpose. No output may overlap an input. */
+   113, counts as a transpose. No output may overlap an input.
+
+   A leading dimension is at least 1, and at least the length of a stored line. An increment is not 0, and with a
+   negative one the pointer is still the vector's lowest address. A pointer that a call does not need may be NULL. */
 #ifndef DNNB_BLAS_H
 #define DNNB_BLAS_H
 

@@ -2,7 +2,7 @@
 
    Shapes follow NumPy's matmul: the last two dimensions are the matrix, the others are batch dimensions that
    broadcast, and a vector is a row on the left or a column on the right, whatever its transpose flag says. Each tensor
-   has its own type and strides. No output may overlap an input. */
+   has its own type and strides. An empty sum is 0. No output may overlap an input. */
 #ifndef DNNB_MATMUL_H
 #define DNNB_MATMUL_H
 

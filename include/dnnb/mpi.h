@@ -147,8 +147,7 @@ DNNB_API dnnb_status dnnb_mpi_cross_entropy_backward(dnnb_mpi_grid *grid, dnnb_s
                                                      dnnb_mpi_input dloss, dnnb_mpi_output dlogits);
 
 /* The samples and any dimensions of space may be split, into shards of any size. w, bias and their gradients are whole.
-   The halos travel while the rest is computed. For what convolution.h says of infinite factors, the seams between the
-   pieces of this work count as edges. */
+   The halos travel while the rest is computed. */
 DNNB_API dnnb_status dnnb_mpi_convolution_forward(dnnb_mpi_grid *grid, dnnb_stream *stream,
                                                   const dnnb_convolution_options *options, dnnb_mpi_input x,
                                                   dnnb_mpi_input w, dnnb_mpi_input bias, dnnb_mpi_output y,

@@ -24,7 +24,7 @@ enum { MIN_F32_WORK = 1 << 27, MIN_NARROW_WORK = 1 << 26 };
  * size. */
 enum { MIN_MATMUL_WORK = 1 << 24 };
 
-/* Unless own_kernel_leads, the first row that fits decides. docs/performance.md has the measurements: dnnb leads by 10
+/* Unless own_kernel_leads, the first row that fits decides. By the matmul benchmark on Ice Lake, dnnb leads by 10
    to 80% on products with a short side, and by up to 150% once an unpacked b has outgrown the caches, which on AVX2 it
    does at any such size. */
 static const product_rule product_rules[] = {
@@ -99,7 +99,7 @@ bool dnnb_route_softmax(dnnb_route route, const plain_softmax *problem)
     return route == DNNB_ROUTE_ONEDNN && !dnnb_softmax_fault(problem);
 }
 
-/* Measured on Zen 3 and Zen 4, and assumed elsewhere. docs/routes.md has these rules as a table. */
+/* Measured on Zen 3 and Zen 4, and assumed elsewhere. docs/onednn.md has these rules as a table. */
 static bool convolution_keeps_up(platform on, const plain_convolution *problem)
 {
     enum { MAX_FIRST_LAYER_CHANNELS = 7, MAX_THIN_WINDOW = 9 };

@@ -2,6 +2,8 @@
    very ones that the suite draws for one process. */
 #include "harness.h"
 
+#include "operations/convolution.h"
+
 /* How a tensor's sharding follows from that of the first input. */
 typedef enum { UNSPLIT, LIKE_X, LIKE_Y, CHANNELS, ROWS } role;
 
@@ -268,8 +270,28 @@ static void a_constant_channel_of_any_size_gives_zeros(void)
     check_shard(x, SCRATCH(estimate, whole->count));
 }
 
+/* Each piece of a shard is a convolution with its own padding, which must not be multiplied either. */
+static void an_infinite_factor_gives_no_nan_at_a_seam(void)
+{
+    for (trial t = trials(12 * PASSES); trial_next(&t);) {
+        const int pass = (int)(t.seed % PASSES);
+        dnnb_convolution_options options = DNNB_CONVOLUTION_OPTIONS_INIT;
+        options.transposed = one_in(2);
+        options.padding_before[0] = options.padding_after[0] = random_int(0, 2);
+        options.stride[0] = random_int(1, 2);
+        backward_tensors of = {.x = tensor_fill(tensor_new("x", DNNB_F32, SHAPE(1, 2, 13), PACKED), 1),
+                               .w = tensor_fill(tensor_new("w", DNNB_F32, SHAPE(2, 2, 3), PACKED), 1)};
+        of.dy = tensor_fill(tensor_new("dy", DNNB_F32, convolved_shape(&options, of.x->shape, of.w->shape), PACKED), 1);
+        tensor *factor = pass == WEIGHTS ? ONE_OF(tensor *, of.x, of.dy) : of.w;
+        tensor_set(factor, random_int(0, factor->count - 1), INFINITY);
+        const test_call call = pass_call(pass, options, of);
+        check_split(&layers[pass != FORWARD], &call, t.stream);
+    }
+}
+
 void test_layers(void)
 {
+    an_infinite_factor_gives_no_nan_at_a_seam();
     a_halo_comes_from_every_other_process();
     only_halos_travel_and_work_goes_on_meanwhile();
     the_logits_never_travel();
