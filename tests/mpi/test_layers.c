@@ -282,8 +282,8 @@ static void an_infinite_factor_gives_no_nan_at_a_seam(void)
         backward_tensors of = {.x = tensor_fill(tensor_new("x", DNNB_F32, SHAPE(1, 2, 13), PACKED), 1),
                                .w = tensor_fill(tensor_new("w", DNNB_F32, SHAPE(2, 2, 3), PACKED), 1)};
         of.dy = tensor_fill(tensor_new("dy", DNNB_F32, convolved_shape(&options, of.x->shape, of.w->shape), PACKED), 1);
-        tensor *factor = pass == WEIGHTS ? ONE_OF(tensor *, of.x, of.dy) : of.w;
-        tensor_set(factor, random_int(0, factor->count - 1), INFINITY);
+        tensor *spoilt = pass != WEIGHTS ? of.w : one_in(2) ? of.x : of.dy;
+        tensor_set(spoilt, random_int(0, spoilt->count - 1), INFINITY);
         const test_call call = pass_call(pass, options, of);
         check_split(&layers[pass != FORWARD], &call, t.stream);
     }
