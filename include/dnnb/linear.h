@@ -32,8 +32,8 @@ DNNB_API dnnb_status dnnb_linear_forward(dnnb_stream *stream, const dnnb_linear_
    dx    = dz * w  + beta_dx * dx
    dw    = dz' * x + beta_dw * dw
    dbias = sum(dz) + beta_dbias * dbias
-   Each gradient is optional. z may be absent without an activation, and for ReLU y serves as well. Without dw, x's data
-   may be NULL, and without dx, w's. */
+   Each gradient is optional. z may be absent without an activation, and for ReLU a y that had a beta of 0 serves as
+   well. Without dw, x's data may be NULL, and without dx, w's. */
 DNNB_API dnnb_status dnnb_linear_backward(dnnb_stream *stream, const dnnb_linear_options *options, dnnb_input x,
                                           dnnb_input w, dnnb_input z, dnnb_input dy, dnnb_output dx, dnnb_output dw,
                                           dnnb_output dbias);
