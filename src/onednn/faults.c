@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "support/arithmetic.h"
 #include "support/dtype.h"
 
 enum {
@@ -146,6 +147,13 @@ static const char *window_fault(const plain_convolution *problem, int i)
         return "it has no way to say that x goes on for another window";
     if (problem->padding_before[i] >= span || problem->padding_after[i] >= span || span > problem->x.space[i])
         return "its kernels assume that every window and every tap meets x";
+    /* Seen in bf16, along the width. */
+    if (problem->padding_before[i] > 0 && problem->padding_before[i] + problem->padding_after[i] <= 0)
+        return "it runs out of bounds if the windows leave as much of x unread as they have padding";
+    /* Seen with AVX-512, along the depth. */
+    const int64_t first_past_padding = round_up(problem->padding_before[i], problem->stride[i]);
+    if (problem->kind == PASS_WEIGHTS && first_past_padding - problem->padding_before[i] + span > problem->x.space[i])
+        return "it runs out of bounds if a stride goes from one side's padding straight to the other's";
     return NULL;
 }
 

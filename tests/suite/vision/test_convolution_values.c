@@ -211,3 +211,55 @@ Test(convolution, infinity_stays_in_place_in_odd_sums_of_bf16)
                        SHAPE(out, in, taps, taps));
     }
 }
+
+typedef struct {
+    int64_t size, taps, stride, before, after;
+} window_case;
+
+/* One axis has this window, and the others have a single tap. */
+static void check_window(dnnb_stream *stream, dnnb_dtype type, int layout, int axis, window_case of)
+{
+    dnnb_convolution_options options = padded_by(0, false);
+    options.stride[axis] = of.stride;
+    options.padding_before[axis] = of.before;
+    options.padding_after[axis] = of.after;
+    tensor_shape x = SHAPE(2, 16, 2, 2, 2), w = SHAPE(16, 16, 1, 1, 1);
+    x.dims[2 + axis] = of.size;
+    w.dims[2 + axis] = of.taps;
+    const backward_tensors tensors = {
+        .x = tensor_fill_whole(tensor_new("x", type, x, layout), 1, 3),
+        .w = tensor_fill_whole(tensor_new("w", type, w, layout), 1, 3),
+        .dy = tensor_fill_whole(tensor_new("dy", type, convolved_shape(&options, x, w), layout), 1, 3)};
+    for (int pass = 0; pass < PASSES; pass++) {
+        const test_call call = pass_call(pass, options, tensors);
+        check_call(&call, stream);
+    }
+}
+
+/* oneDNN's dw runs out of bounds on these. */
+Test(convolution, a_stride_may_go_from_one_padding_straight_to_the_other)
+{
+    const window_case cases[] = {{4, 4, 2, 3, 3}, {7, 7, 2, 3, 3}, {6, 5, 3, 4, 4}};
+    for (int i = 0; i < COUNT(cases); i++)
+        check_window(stream_new(DNNB_ROUTE_ONEDNN, 1), DNNB_F32, PACKED, 0, cases[i]);
+}
+
+/* oneDNN's y runs out of bounds on these. */
+Test(convolution, windows_may_leave_as_much_unread_as_they_have_padding)
+{
+    const window_case cases[] = {{10, 6, 4, 3, 0}, {8, 4, 4, 3, 0}, {21, 5, 8, 3, 3}};
+    for (int i = 0; i < COUNT(cases); i++)
+        check_window(stream_new(DNNB_ROUTE_ONEDNN, 1), DNNB_BF16, CHANNELS_INNERMOST, 2, cases[i]);
+}
+
+/* Few windows with much padding are where oneDNN's kernels have their special cases. */
+Test(convolution, wide_windows_on_short_axes_are_right_on_onednn)
+{
+    for (trial t = trials(200); trial_next(&t);) {
+        const int64_t taps = random_int(2, 8), stride = random_int(1, 6);
+        const window_case of = {taps + random_int(0, stride), taps, stride, random_int(0, taps - 1),
+                                random_int(0, taps - 1)};
+        check_window(stream_new(DNNB_ROUTE_ONEDNN, t.threads), one_in(2) ? DNNB_F32 : DNNB_BF16, random_image_layout(),
+                     (int)random_int(0, 2), of);
+    }
+}
