@@ -45,7 +45,7 @@ void dnnb_multiply_blocks(const microkernel *kernel, block_shape shape, a_block 
                           const prefetch_hints *prefetch);
 
 /* The same for a b that comes from memory, as it lies there. Each pass adds so many of its rows to c, and prefetches
-   the next ones. */
+   the next ones. c.rounded must be NULL. */
 void dnnb_multiply_in_passes(const microkernel *kernel, block_shape shape, a_block a, b_block b, c_block c,
                              int64_t pass_terms);
 

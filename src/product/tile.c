@@ -82,7 +82,7 @@ static plane rounded_c(const tile_task *task, window place, b_block b)
     const matrix c = task->operands.c;
     plane rows;
     const bool can = c.type == DNNB_BF16 && can_round_to_bf16(task->plan->microkernel, b) && problem->beta == 0 &&
-                     !product_edits_sums(problem);
+                     !product_edits_sums(problem) && !task->plan->pass_terms;
     return can && dnnb_find_rows(c, place, &rows) ? rows : (plane){0};
 }
 

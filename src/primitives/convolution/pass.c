@@ -134,7 +134,8 @@ dnnb_status dnnb_run_method(dnnb_stream *stream, const convolution_pass *pass)
     return run_own(stream, &rest);
 }
 
-/* The depthwise method never does. A data pass that gathers has zeros around dy, and between its pixels. */
+/* Whether a method may multiply by zeros that are not in the formula. The depthwise method never does. A data pass that
+   gathers has zeros around dy, and between its pixels. */
 static bool may_multiply_zeros(const convolution_pass *pass)
 {
     if (is_depthwise(pass))

@@ -77,25 +77,25 @@ static const double MAX_WORK_OVER_USEFUL = 3;
 
 /* Runs the pass on oneDNN or on the best of dnnb's methods, whatever its values. */
 dnnb_status dnnb_run_method(dnnb_stream *stream, const convolution_pass *pass);
-/* non_finite.c: the same, with skips_padding set if the values need it. The factor that meets the padding is
-   suspected, and perhaps the other too. */
+/* non_finite.c: the same, with skips_padding set if the factor that meets the padding holds an infinity or a NaN.
+   With suspects_both, the other factor is searched too. */
 dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pass, bool suspects_both);
 
 /* The same pass on some of its samples or groups. */
 convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 
-/* All but the last take one group. */
+/* Only the depthwise method takes more than one group. */
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass);
 
-/* pieces.c: a forward or a weights pass of one group, without most of its padding, or if it skips_padding without any.
- */
+/* pieces.c: a forward or a weights pass of one group. It multiplies little padding, and none if skips_padding is
+   set. */
 dnnb_status dnnb_convolve_in_pieces(dnnb_stream *stream, const convolution_pass *pass);
 /* Whether some tap of some pixel of y falls outside x. */
 bool dnnb_has_padding(const convolution_pass *pass);
-/* Whether too many do, and they take longer than setting up so many pieces would. */
+/* Whether most terms are padding, and the pass is long enough to repay setting up so many pieces. */
 bool dnnb_padding_outweighs(const dnnb_stream *stream, const convolution_pass *pass, int64_t pieces);
 
 /* Whether folding keeps within a few slabs of memory. A very large window does not, and is gathered phase by phase. */

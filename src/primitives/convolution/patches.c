@@ -174,10 +174,10 @@ static dnnb_status multiply_weights(dnnb_stream *stream, const patches_run *run,
    of dw is written only once, so long runs of channels will do. */
 static bool needs_copy_of_w(const convolution_pass *pass, int64_t slabs)
 {
-    enum { MIN_RUN = 64 }; /* the least that the product writes in place */
     nest terms;
     dnnb_nest_init(&terms, ALL_TERMS, pass->w.dims, pass->w.strides);
-    const bool writes_long_runs = pass->kind == PASS_WEIGHTS && nest_stride(&terms) == 1 && nest_run(&terms) >= MIN_RUN;
+    const bool writes_long_runs =
+        pass->kind == PASS_WEIGHTS && nest_stride(&terms) == 1 && nest_run(&terms) >= MIN_COLUMN_RUN;
     return slabs > 1 || (terms.depth > 1 && !writes_long_runs);
 }
 
