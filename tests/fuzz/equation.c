@@ -34,7 +34,7 @@ static void choose_shape(dnnb_desc *desc, const subscripts *given, uint8_t choic
 }
 
 /* No dimension is in two indices, each has its index's size, and only those of size 1 are in none. */
-static void check_input(const index_map *map, operand which, const dnnb_desc *desc)
+static void check_input(const index_map *map, product_tensor which, const dnnb_desc *desc)
 {
     unsigned seen = 0;
     for (int index = 0; index < map->count; index++) {
