@@ -15,9 +15,14 @@
    data like the gradients, so NaN there is not refused.
 
    f16 and bf16 values are rounded stochastically: to one of the two neighbours, with the chances that make the mean
-   exact, so that small updates add up. Beyond the type's largest number they are rounded to nearest. The random bits
-   depend only on seed, step, offset + the tensor's place in the lists, and the element's row-major index. Where a model
-   is updated in several calls, set offset to the number of the tensors that come before each call's first. */
+   exact, so that small updates add up. Beyond the type's largest number they are rounded to nearest.
+
+   The random bits of a block of up to 16,384 elements follow from seed, step, and a checksum of the block's gradient
+   and unrounded new values. So steps repeat bit for bit on any threads and instruction set, however the tensors are
+   divided into calls, but other strides may give other bits. A count that starts again, or none, does no harm while
+   something in the block changes. If nothing does, the same bits leave it as it is again. That takes a gradient which
+   repeats exactly, and a block so small or slow that a step can move none of it. A new step or seed in each call
+   prevents it. */
 #ifndef DNNB_OPTIMIZER_H
 #define DNNB_OPTIMIZER_H
 
@@ -36,7 +41,7 @@ typedef struct {
     double max_norm;       /* 0 */
     int64_t step;          /* this step's number, counted from 1; 1 */
     double gradient_norm;  /* 0 */
-    uint64_t seed, offset; /* 0 */
+    uint64_t seed;         /* 0 */
 } dnnb_adamw_options;
 
 typedef struct {
@@ -48,14 +53,14 @@ typedef struct {
     double max_norm;            /* 0 */
     int32_t nesterov;           /* 0 */
     int32_t reserved;
-    int64_t step;          /* this step's number, counted from 1, or 0 if the caller keeps no count; 0 */
-    double gradient_norm;  /* 0 */
-    uint64_t seed, offset; /* 0 */
+    int64_t step;         /* this step's number, which only the rounding uses; 0 */
+    double gradient_norm; /* 0 */
+    uint64_t seed;        /* 0 */
 } dnnb_sgd_options;
 
 /* clang-format off */
-#define DNNB_ADAMW_OPTIONS_INIT {sizeof(dnnb_adamw_options), 1e-3, 0.9, 0.999, 1e-8, 0.01, 1, 0, 1, 0, 0, 0}
-#define DNNB_SGD_OPTIONS_INIT {sizeof(dnnb_sgd_options), 1e-3, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0}
+#define DNNB_ADAMW_OPTIONS_INIT {sizeof(dnnb_adamw_options), 1e-3, 0.9, 0.999, 1e-8, 0.01, 1, 0, 1, 0, 0}
+#define DNNB_SGD_OPTIONS_INIT {sizeof(dnnb_sgd_options), 1e-3, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0}
 /* clang-format on */
 
 /* mean   = beta1 * mean + (1 - beta1) * g
@@ -78,10 +83,7 @@ DNNB_API dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_optio
        value    = value - learning_rate * velocity,    or with nesterov, - learning_rate * (d + momentum * velocity)
 
    Without momentum, velocities may be NULL and dampening is ignored. To match PyTorch, give the first step no
-   dampening.
-
-   With a step of 0, a checksum of each tensor's values, gradient and velocity stands in for the step's number in the
-   rounding of f16 and bf16. That reads them once more, and draws new bits only if some element of them has changed. */
+   dampening. */
 DNNB_API dnnb_status dnnb_sgd_step(dnnb_stream *stream, const dnnb_sgd_options *options, int count,
                                    const dnnb_input *gradients, const dnnb_output *values,
                                    const dnnb_output *velocities, const dnnb_output *copies);

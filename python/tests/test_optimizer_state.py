@@ -62,6 +62,21 @@ def test_small_updates_add_up_even_in_scalars(name, dtype):
         assert each.double().mean().item() == pytest.approx(0.9999**1000, abs=4 * deviation / math.sqrt(len(each)))
 
 
+@each_optimizer
+@pytest.mark.parametrize("steps", [1, 5, 100])
+def test_small_updates_add_up_over_new_optimizers(name, settings, steps):
+    value, exact = (parameter(2000, dtype=dtype) for dtype in (torch.bfloat16, torch.float64))
+    generator = torch.get_rng_state()
+    for package, each in (optim, value), (torch.optim, exact):
+        for _ in range(200 // steps):
+            take_steps(getattr(package, name)([each], lr=1e-3, **settings), steps)
+    errors = (value - exact).detach()
+    deviation = math.sqrt(200) * 2**-8 / 2  # at most, for independent roundings to a spacing of 2^-8
+    assert errors.mean().abs() < 4 * deviation / math.sqrt(len(value))
+    assert errors.std() < 1.05 * deviation
+    assert torch.get_rng_state().equal(generator)
+
+
 def test_a_step_on_arrays_keeps_small_updates_without_a_count():
     value, gradient = np.ones(1000, np.float16), np.full(1000, 0.1, np.float32)
     for _ in range(200):
@@ -81,7 +96,6 @@ def test_rounding_is_each_parameters_own_whichever_others_have_gradients(name, s
         return values
 
     values, with_gaps = run([]), run([(0, 0), (0, 2), (2, 0), (3, 2)])
-    assert len({tuple(each.tolist()) for each in values}) == len(values)
     assert [a.equal(b) for a, b in zip(values, with_gaps, strict=True)] == [False, True, False, True]
 
 

@@ -97,13 +97,14 @@ def check_a_checkpoint_without_max_norm_loads(mesh, folder):
     assert (ours.max_norm, {each["step"].item() for each in ours.state.values()}) == (MAX_NORM, {2})
 
 
-def check_replicas_round_alike_and_shards_do_not(mesh, placements):
-    value = distribute_tensor(torch.ones(16, 16, dtype=torch.bfloat16), mesh, placements).requires_grad_()
+def check_replicas_round_alike(mesh, placements):
+    value = distribute_tensor(torch.linspace(1, 2, 256).view(16, 16).bfloat16(), mesh, placements).requires_grad_()
+    before = value.to_local().detach().clone()
     value.grad = torch.ones_like(value)
     optimizer = optim.AdamW([value], max_norm=1)
     optimizer.step()
     assert optimizer.last_norm == pytest.approx(16, rel=1e-15)
-    assert len(value.to_local().unique()) == 2
+    assert 0 < (value.to_local() != before).sum() < before.numel() / 2
     assert ranks_agree(value.to_local()) == (value.to_local().shape == value.shape)
 
 
@@ -135,9 +136,9 @@ def run_checks(rank, folder):
             check_a_checkpoint_resumes_bit_for_bit(line, name, settings, place, StateDictOptions(**form))
     check_a_checkpoint_without_max_norm_loads(line, folder / "pytorch")
     for placement in Shard(0), Shard(1), Replicate():
-        check_replicas_round_alike_and_shards_do_not(line, [placement])
+        check_replicas_round_alike(line, [placement])
         for mesh in hybrids:
-            check_replicas_round_alike_and_shards_do_not(mesh, [placement, Shard(0)])
+            check_replicas_round_alike(mesh, [placement, Shard(0)])
     check_a_partial_gradient_is_summed(line)
     distributed.destroy_process_group()
 

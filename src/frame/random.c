@@ -77,15 +77,3 @@ random_key dnnb_derived_key(random_key key, uint64_t number)
     const uint64_t *words = draw(key, number, 1, COUNTER_BYTES, &bits);
     return (random_key){.seed = words[0], .offset = words[1]};
 }
-
-void dnnb_round_stochastically(const kernel_table *kernels, random_key key, uint64_t first, int64_t count,
-                               dnnb_dtype type, void *values)
-{
-    enum { BYTES = sizeof(uint16_t), AT_A_TIME = COUNTERS_AT_A_TIME * COUNTER_BYTES / BYTES };
-    random_bits bits;
-    for (int64_t done = 0; done < count; done += AT_A_TIME) {
-        const int64_t some = min(AT_A_TIME, count - done);
-        kernels->round_stochastically(draw(key, first + (uint64_t)done, some, BYTES, &bits), some, type,
-                                      advance(values, done, kernels->type));
-    }
-}

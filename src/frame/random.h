@@ -20,8 +20,4 @@ void dnnb_random_values(random_key key, const random_rule *rule, uint64_t first,
 /* The key of a sequence of its own for each number, such as that of a step. */
 random_key dnnb_derived_key(random_key key, uint64_t number);
 
-/* Rounds so many values of the work type, from the one with index first on, to numbers that f16 or bf16 holds. */
-void dnnb_round_stochastically(const kernel_table *kernels, random_key key, uint64_t first, int64_t count,
-                               dnnb_dtype type, void *values);
-
 #endif

@@ -204,11 +204,10 @@ typedef struct {
     /* updates.h describes these. */
     void (*adamw)(const update_row *row, adamw_rule rule);
     void (*sgd)(const update_row *row, sgd_rule rule);
-    /* For the f32 table only. A sum of one hash for each element's gradient, value and any mean. */
+    /* A sum of one hash for each element's gradient and new value. */
     uint32_t (*update_checksum)(const update_row *row);
-    /* Moves each value to one of its neighbours in f16 or bf16, chosen by 16 bits, which have room for whole vectors.
-     */
-    void (*round_stochastically)(const void *bits, int64_t count, dnnb_dtype type, void *values);
+    /* Moves each value to one of its neighbours in f16 or bf16, chosen by a hash of the seed and its index. */
+    void (*round_stochastically)(uint64_t seed, int64_t count, dnnb_dtype type, void *values);
 
     /* pixels.h describes these. */
     void (*depthwise)(const depthwise_block *block);

@@ -37,8 +37,6 @@ const kernel_table KERNEL_TABLE = {
     .philox = philox,
 #elif defined(ARITHMETIC_F64)
     .random_values = random_values,
-#elif defined(ARITHMETIC_F32)
-    .update_checksum = update_checksum,
 #endif
 #if FLOATING
     .strict_peak = strict_peak,
@@ -63,6 +61,7 @@ const kernel_table KERNEL_TABLE = {
     .dropout_factors = dropout_factors,
     .adamw = adamw,
     .sgd = sgd,
+    .update_checksum = update_checksum,
     .round_stochastically = round_stochastically,
     .depthwise = depthwise,
     .depthwise_weights = depthwise_weights,

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._arrays import Array
 from .._calls import run
-from .._options import CommonOptions, RandomOptions, lists_options
+from .._options import CommonOptions, lists_options
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -20,12 +20,13 @@ _sgd_step = _core.operations["dnnb_sgd_step"]
 _global_norm = _core.operations["dnnb_global_norm"]
 
 
-class StepOptions(RandomOptions, total=False):
+class StepOptions(CommonOptions, total=False):
     learning_rate: float
     weight_decay: float
     gradient_scale: float
     max_norm: float
     gradient_norm: float
+    seed: int
 
 
 class AdamWOptions(StepOptions, total=False):
@@ -60,7 +61,7 @@ def adamw_step(
     """Updates the values and their state, which starts as zeros of float32 or float64. step counts from 1.
 
     max_squares makes it AMSGrad. copies receive the new values in their own types. Values of float16 and
-    bfloat16 are rounded stochastically, by bits that follow from seed, step and offset plus their place in the list.
+    bfloat16 are rounded stochastically, by bits that follow from seed, step and the arrays' contents.
     """
     lists = _as_lists(values, means, squares, max_squares, copies)
     run(_adamw_step, _as_lists(gradients), lists, {"step": step, **options})
@@ -77,8 +78,8 @@ def sgd_step(
 ) -> None:
     """Updates the values and, for momentum, the velocities, which start as zeros of float32 or float64.
 
-    Values of float16 and bfloat16 are rounded as in adamw_step. Give step, counted from 1, to have new bits even when
-    nothing in a value's arrays has changed.
+    Values of float16 and bfloat16 are rounded as in adamw_step. Give step, or a new seed, to have new bits even when
+    a value and its gradient are exactly as they were.
     """
     run(_sgd_step, _as_lists(gradients), _as_lists(values, velocities, copies), options)
 

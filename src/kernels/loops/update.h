@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_UPDATE_H
 
 #include "kernels/loops/activation.h"
+#include "kernels/loops/rounding.h"
 
 /* The state of a unit that has gone silent would decay into subnormals and stay there, which CPUs handle very slowly.
  */
@@ -106,24 +107,13 @@ static void sgd(const update_row *given, sgd_rule rule)
         sgd_vector(&row, rule, at, row.count - at);
 }
 
-#if REAL_BYTES == 4
-/* Any odd multiplier with well-mixed bits will do; this is 2^32 over the golden ratio. CPUs differ in which NaN they
-   make, so all count as 0. */
-INLINE vbits hashed(vbits hash, vec value)
-{
-    const word multiplier = 0x9E3779B9;
-    hash ^= (vbits)value & ~(vbits)visnan(value);
-    hash = (hash ^ hash >> 16) * multiplier;
-    return (hash ^ hash >> 15) * multiplier;
-}
-
-/* Lanes past the end load as 0, whose hash is 0. */
+/* Lanes past the end load as 0, whose hash is 0. So is that of a NaN, since CPUs differ in which they make. The last
+   fold keeps opposite changes from cancelling in a sum. */
 INLINE vbits hashed_elements(const update_row *row, int64_t at, int64_t lanes)
 {
-    vbits hash = hashed((vbits){0}, vload_some((const real *)row->gradient + at, lanes));
-    if (row->before[UPDATE_MEAN])
-        hash = hashed(hash, load_before(row, UPDATE_MEAN, at, lanes));
-    return hashed(hash, load_before(row, UPDATE_VALUE, at, lanes));
+    const vec gradient = vload_some((const real *)row->gradient + at, lanes);
+    const vec value = vload_some((const real *)row->after[UPDATE_VALUE] + at, lanes);
+    return folded(stirred(stirred((vbits)gradient) ^ (vbits)value)) & ~(vbits)visnan(value);
 }
 
 static uint32_t update_checksum(const update_row *row)
@@ -136,9 +126,8 @@ static uint32_t update_checksum(const update_row *row)
         sums += hashed_elements(row, at, row->count - at);
     uint32_t sum = 0;
     EACH_LANE (i)
-        sum += sums[i];
+        sum += (uint32_t)sums[i];
     return sum;
 }
-#endif
 
 #endif

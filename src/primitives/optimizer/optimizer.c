@@ -4,8 +4,8 @@
 #include "frame/elementwise.h"
 #include "primitives/optimizer/optimizer.h"
 
-ASSERT_NO_PADDING(dnnb_adamw_options, 12, 0);
-ASSERT_NO_PADDING(dnnb_sgd_options, 11, 2);
+ASSERT_NO_PADDING(dnnb_adamw_options, 11, 0);
+ASSERT_NO_PADDING(dnnb_sgd_options, 10, 2);
 
 static dnnb_status name_place(dnnb_status status, int place)
 {
@@ -88,8 +88,7 @@ static dnnb_status check_adamw(dnnb_stream *stream, const dnnb_adamw_options *gi
                                   .step_size = options.learning_rate / (1 - pow(options.beta1, (double)options.step)),
                                   .root_scale = 1 / sqrt(1 - pow(options.beta2, (double)options.step)),
                                   .epsilon = options.epsilon};
-    problem->step = options.step;
-    problem->key = (random_key){options.seed, options.offset};
+    problem->key = (random_key){options.seed, (uint64_t)options.step};
     problem->needs_f64 = !fits_f32(options.epsilon) || !fits_f32(problem->adamw.step_size);
     return check_tensors(stream, problem);
 }
@@ -112,8 +111,7 @@ static dnnb_status check_sgd(dnnb_stream *stream, const dnnb_sgd_options *given,
                               .dampening = options.momentum == 0 ? 0 : options.dampening,
                               .weight_decay = options.weight_decay,
                               .nesterov = options.nesterov};
-    problem->step = options.step;
-    problem->key = (random_key){options.seed, options.offset};
+    problem->key = (random_key){options.seed, (uint64_t)options.step};
     problem->needs_f64 = !fits_f32(options.learning_rate);
     return check_tensors(stream, problem);
 }

@@ -10,8 +10,7 @@ typedef struct {
     adamw_rule adamw; /* whichever applies, less its gradient_scale and what depends on a tensor's type */
     sgd_rule sgd;
     double gradient_scale, max_norm, gradient_norm;
-    int64_t step;   /* 0 if the caller keeps no count */
-    random_key key; /* of the first place in the lists */
+    random_key key; /* of the rounding: the seed and the step's number */
     bool needs_f64; /* for a setting outside f32's range */
 
     int count;

@@ -1,6 +1,5 @@
 /* A step reads and writes each tensor once, on the element-wise frame. */
 #include <float.h>
-#include <stdatomic.h>
 
 #include "frame/elementwise.h"
 #include "frame/random.h"
@@ -40,72 +39,44 @@ static update_row row_of(const elementwise_job *job, const elementwise_tile *til
                       .gradient = plane_at(kernels, tile->in[updated], first, 0).data};
     for (int i = 0; i < updated; i++) {
         row.before[i] = plane_at(kernels, tile->in[i], first, 0).data;
-        row.after[i] = i < job->outputs ? plane_at(kernels, tile->out[i], first, 0).data : NULL;
+        row.after[i] = plane_at(kernels, tile->out[i], first, 0).data;
     }
     if (job->outputs > updated)
         row.copy = plane_at(kernels, tile->out[updated], first, 0).data;
     return row;
 }
 
-/* The values are staged, so their rows continue each other. Rows whose indices do too share one draw, which matters for
-   rows as short as those of a channels-last filter. */
-static void round_values(const elementwise_job *job, const elementwise_tile *tile)
+/* A tile is the header's block: how the frame cuts them depends on the layouts, but not on the team.
+
+   The step's number alone would repeat the bits whenever a count starts again. An element's own data would not do
+   either: under a steady gradient, a value that once stayed put would stay for ever. A sample of the tensor can miss
+   all the rows of an embedding that change, and a checksum of all of it takes another pass. */
+static void round_values(const elementwise_job *job, const elementwise_tile *tile, uint32_t checksum)
 {
     const tensor_step *step = job->context;
-    const int64_t columns = tile->place.columns;
-    for (int64_t row = 0, rows = 0; row < tile->place.rows; row += rows) {
-        const int64_t first = logical_index(tile, row);
-        rows = 1;
-        while (row + rows < tile->place.rows && logical_index(tile, row + rows) == first + rows * columns)
-            rows++;
-        dnnb_round_stochastically(job->kernels, step->key, (uint64_t)first, rows * columns, step->rounded_type,
-                                  plane_at(job->kernels, tile->out[UPDATE_VALUE], row, 0).data);
-    }
+    const window place = tile->place;
+    const random_key key = dnnb_derived_key(step->key, (uint64_t)(place.row + place.column) << 32 | checksum);
+    /* The values are staged, so their rows continue each other. */
+    job->kernels->round_stochastically(key.seed, place.rows * place.columns, step->rounded_type,
+                                       tile->out[UPDATE_VALUE].data);
 }
 
 static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
     const tensor_step *step = job->context;
     const int64_t rows = joined_rows(job, tile);
+    uint32_t checksum = 0;
     for (int64_t first = 0; first < tile->place.rows; first += rows) {
         const update_row row = row_of(job, tile, first, rows);
         if (step->is_adamw)
             job->kernels->adamw(&row, step->adamw);
         else
             job->kernels->sgd(&row, step->sgd);
+        if (step->rounded_type)
+            checksum += job->kernels->update_checksum(&row);
     }
     if (step->rounded_type)
-        round_values(job, tile);
-}
-
-static void add_to_checksum(const elementwise_job *job, const elementwise_tile *tile)
-{
-    atomic_uint *const *checksum = job->context;
-    const int64_t rows = joined_rows(job, tile);
-    uint32_t sum = 0;
-    for (int64_t first = 0; first < tile->place.rows; first += rows) {
-        const update_row row = row_of(job, tile, first, rows);
-        sum += job->kernels->update_checksum(&row);
-    }
-    atomic_fetch_add(*checksum, sum);
-}
-
-/* Stands in for a step's number. An element's own data would not do: under a steady gradient, a value that once stayed
-   put would draw the same bits, and stay for ever. A wrapping sum is the same in any order. */
-static dnnb_status checksum_inputs(dnnb_stream *stream, const elementwise_job *update, uint64_t *checksum)
-{
-    atomic_uint sum = 0, *target = &sum;
-    const elementwise_job job = {.name = update->name,
-                                 .kernels = dnnb_kernels(IN_F32),
-                                 .cycles_per_element = 1,
-                                 .has_one_pass = true,
-                                 .inputs = update->inputs,
-                                 .in = update->in,
-                                 .apply = add_to_checksum,
-                                 .context = &target};
-    TRY(dnnb_run_elementwise(stream, &job));
-    *checksum = sum;
-    return DNNB_OK;
+        round_values(job, tile, checksum);
 }
 
 static bool is_stored_as_f32(const step_problem *problem, int which, int place)
@@ -136,7 +107,8 @@ static tensor_step step_at(const step_problem *problem, int place, double scale)
     tensor_step step = {.is_adamw = problem->is_adamw,
                         .adamw = problem->adamw,
                         .sgd = problem->sgd,
-                        .rounded_type = dtype_is_half(type) ? type : 0};
+                        .rounded_type = dtype_is_half(type) ? type : 0,
+                        .key = problem->key};
     step.adamw.gradient_scale = step.sgd.gradient_scale = scale;
     step.adamw.least_mean = step.sgd.least_velocity = is_stored_as_f32(problem, UPDATE_MEAN, place) ? FLT_MIN : DBL_MIN;
     if (problem->is_adamw)
@@ -147,12 +119,11 @@ static tensor_step step_at(const step_problem *problem, int place, double scale)
 
 static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int place, double scale)
 {
-    tensor_step step = step_at(problem, place, scale);
+    const tensor_step step = step_at(problem, place, scale);
     dnnb_input in[UPDATED_TENSORS + 1];
     elementwise_output out[UPDATED_TENSORS + 1];
     elementwise_job job = {.name = problem->is_adamw ? "adamw" : "sgd",
                            .cycles_per_element = 2,
-                           .needs_indices = step.rounded_type != 0,
                            .has_one_pass = true,
                            .in = in,
                            .out = out,
@@ -170,13 +141,6 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
     for (int i = 0; i < job.inputs; i++)
         needs_f64 |= in[i].desc->type == DNNB_F64;
     job.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
-
-    if (step.rounded_type) {
-        uint64_t number = (uint64_t)problem->step;
-        if (number == 0)
-            TRY(checksum_inputs(stream, &job, &number));
-        step.key = dnnb_derived_key((random_key){problem->key.seed, problem->key.offset + (uint64_t)place}, number);
-    }
     return dnnb_run_elementwise(stream, &job);
 }
 

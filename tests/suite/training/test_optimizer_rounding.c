@@ -1,7 +1,6 @@
 /* The stochastic rounding of f16 and bf16 values. */
 #include <stddef.h>
 
-#include "operations/philox.h"
 #include "suite.h"
 
 static const dnnb_dtype HALVES[] = {DNNB_BF16, DNNB_F16};
@@ -67,6 +66,67 @@ Test(optimizer_rounding, small_updates_add_up)
                        kind, mean_of(value));
             check_filled(value, DEVIATIONS * deviation, exact);
         }
+}
+
+/* Takes steps of 2^-10 down from bf16 ones, whose spacing is 2^-8, with a new optimizer after each period. */
+static void descend(bool is_adamw, int steps, int period, const tensor *gradient, const tensor *value)
+{
+    tensor *mean = filled("mean", DNNB_F32, value->count, 0), *square = filled("square", DNNB_F32, value->count, 0);
+    dnnb_adamw_options adamw = DNNB_ADAMW_OPTIONS_INIT;
+    dnnb_sgd_options options = DNNB_SGD_OPTIONS_INIT;
+    adamw.learning_rate = options.learning_rate = 0x1p-10;
+    adamw.weight_decay = 0;
+    for (int step = 0; step < steps; step++) {
+        adamw.step = options.step = step % period + 1;
+        if (!is_adamw) {
+            sgd(NULL, options, gradient, value);
+            continue;
+        }
+        if (adamw.step == 1) {
+            tensor_fill(mean, 0);
+            tensor_fill(square, 0);
+        }
+        CHECK_OK(dnnb_adamw_step(NULL, &adamw, 1, (dnnb_input[]){input_of(gradient)}, (dnnb_output[]){output_of(value)},
+                                 (dnnb_output[]){output_of(mean)}, (dnnb_output[]){output_of(square)}, NULL, NULL));
+    }
+}
+
+/* Each element's moves must be binomial. As in an embedding, only one short run of a large tensor has a gradient. */
+Test(optimizer_rounding, a_count_that_starts_again_draws_new_bits)
+{
+    enum { ELEMENTS = 20000, FIRST = 12345, TOUCHED = 500, STEPS = 200 };
+    const int periods[] = {1, 5, 100};
+    const double exact = 1 - STEPS * 0x1p-10, variance = STEPS * 0.25 * 0.75 * 0x1p-16;
+    tensor *gradient = filled("gradient", DNNB_BF16, ELEMENTS, 0), *value = filled("value", DNNB_BF16, ELEMENTS, 1);
+    for (int i = FIRST; i < FIRST + TOUCHED; i++)
+        tensor_set(gradient, i, 1);
+    for (int variant = 0; variant < 2 * COUNT(periods); variant++) {
+        descend(variant & 1, STEPS, periods[variant / 2], gradient, tensor_fill(value, 1));
+        double sum = 0, squares = 0;
+        for (int i = FIRST; i < FIRST + TOUCHED; i++) {
+            sum += tensor_get(value, i) - exact;
+            squares += pow(tensor_get(value, i) - exact, 2);
+        }
+        CHECK_THAT(fabs(sum) < DEVIATIONS * sqrt(TOUCHED * variance), "variant %d is off by %g", variant,
+                   sum / TOUCHED);
+        CHECK_THAT(fabs(squares / TOUCHED / variance - 1) < DEVIATIONS * sqrt(2.0 / TOUCHED),
+                   "variant %d has %g times the variance", variant, squares / TOUCHED / variance);
+    }
+}
+
+Test(optimizer_rounding, a_new_step_seed_or_gradient_keeps_a_scalar_moving)
+{
+    enum { STEPS = 200, NEW_STEP = 0, NEW_SEED, NEW_GRADIENT, KINDS };
+    for (int kind = 0; kind < KINDS; kind++) {
+        tensor *gradient = filled("gradient", DNNB_F32, 1, 0), *value = filled("value", DNNB_BF16, 1, 1);
+        for (int step = 0; step < STEPS; step++) {
+            dnnb_sgd_options options = adding(kind == NEW_STEP ? step : 0);
+            options.seed = kind == NEW_SEED ? (uint64_t)step : 0;
+            /* These differences are lost in the sum with the value. */
+            sgd(NULL, options, tensor_fill(gradient, -0x1p-10 - (kind == NEW_GRADIENT) * step * 0x1p-33), value);
+        }
+        check_filled(value, DEVIATIONS * sqrt(STEPS * 0.25 * 0.75) * 0x1p-8, 1 - STEPS * 0x1p-10);
+    }
 }
 
 static void check_chance(dnnb_dtype type, dnnb_dtype work, double near, double far, double chance)
@@ -142,51 +202,59 @@ Test(optimizer_rounding, copies_are_rounded_to_nearest)
     CHECK(mean_of(value) > 1);
 }
 
-/* The 16 bits of an element, from the plain generator. */
-static uint32_t reference_bits(dnnb_sgd_options options, int place, int64_t index)
+Test(optimizer_rounding, equal_elements_are_rounded_independently)
 {
-    const philox_block key = reference_philox(options.seed, options.offset + (uint64_t)place, (uint64_t)options.step);
-    const philox_block block = reference_philox(key.words[0] | (uint64_t)key.words[1] << 32,
-                                                key.words[2] | (uint64_t)key.words[3] << 32, (uint64_t)index / 8);
-    return block.words[index % 8 / 2] >> index % 2 * 16 & 0xffff;
-}
-
-Test(optimizer_rounding, the_bits_follow_from_seed_step_place_and_index_alone)
-{
-    for (trial t = trials(40); trial_next(&t);) {
-        const tensor_shape shape = random_call_shape(t.seed % 8 ? SMALL_CALL : LARGE_CALL);
-        const dnnb_dtype type = HALVES[random_int(0, 1)];
-        const double spacing = spacing_above_one(type);
-        const tensor *values[] = {tensor_fill(random_output("first", type, shape, 1), 1),
-                                  tensor_fill(random_output("second", type, shape, 1), 1)};
-        const dnnb_input gradient =
-            input_of(tensor_fill(random_input("gradient", random_float_type(), shape), spacing / 4));
-        dnnb_sgd_options options = adding(random_log_int(1, INT64_C(1) << 40));
-        options.seed = random_key_part();
-        options.offset = random_key_part();
-        CHECK_OK(dnnb_sgd_step(stream_new(t.route, ONE_OF(int, 1, 3, 64)), &options, 2,
-                               (dnnb_input[]){gradient, gradient},
-                               (dnnb_output[]){output_of(values[0]), output_of(values[1])}, NULL, NULL));
-        for (int place = 0; place < COUNT(values); place++)
-            for (int64_t i = 0; i < values[place]->count; i++)
-                CHECK(tensor_get(values[place], i) == 1 + spacing * (reference_bits(options, place, i) >= 0xc000));
+    enum { ELEMENTS = 1 << 16 };
+    for (int in_f64 = 0; in_f64 < 2; in_f64++) {
+        const tensor *value = filled("value", DNNB_BF16, ELEMENTS, 1);
+        sgd(NULL, adding(0), filled("gradient", in_f64 ? DNNB_F64 : DNNB_F32, ELEMENTS, 0x1p-8), value);
+        const double *after = tensor_values(value);
+        for (int distance = 1; distance < ELEMENTS; distance = distance < 32 ? distance + 1 : 2 * distance) {
+            const int pairs = ELEMENTS - distance;
+            int alike = 0;
+            for (int i = 0; i < pairs; i++)
+                alike += after[i] == after[i + distance];
+            CHECK_THAT(abs(2 * alike - pairs) < DEVIATIONS * sqrt(pairs), "%d of %d are alike at a distance of %d",
+                       alike, pairs, distance);
+        }
     }
 }
 
-Test(optimizer_rounding, an_uncounted_step_does_not_depend_on_layout_or_threads)
+Test(optimizer_rounding, the_bits_do_not_depend_on_the_team_or_the_rest_of_the_call)
 {
     for (trial t = trials(24); trial_next(&t);) {
         const tensor_shape shape = random_call_shape(t.seed % 4 ? SMALL_CALL : LARGE_CALL);
-        const tensor *value = random_output("value", HALVES[random_int(0, 1)], shape, 1);
+        tensor *value = random_output("value", HALVES[random_int(0, 1)], shape, 1);
+        const tensor *other = random_output("other", value->type, shape, 1);
         const tensor *gradient = random_input("gradient", random_float_type(), shape);
-        tensor *packed[] = {tensor_new("value", value->type, shape, PACKED),
-                            tensor_new("gradient", gradient->type, shape, PACKED)};
-        tensor_assign(packed[0], (int)value->count, tensor_values(value));
-        tensor_assign(packed[1], (int)value->count, tensor_values(gradient));
+        const dnnb_sgd_options options = adding(random_int(0, 1));
+        const double *before = tensor_values(value);
+        sgd(stream_new(t.route, 1), options, gradient, value);
+        const double *alone = tensor_values(value);
+
+        tensor_assign(value, (int)value->count, before);
         dnnb_stream *team = stream_new(t.route, ONE_OF(int, 3, 64));
-        sgd(team, (dnnb_sgd_options)DNNB_SGD_OPTIONS_INIT, gradient, value);
+        CHECK_OK(dnnb_sgd_step(team, &options, 2, (dnnb_input[]){input_of(gradient), input_of(gradient)},
+                               (dnnb_output[]){output_of(other), output_of(value)}, NULL, NULL));
         CHECK(value->count == 0 || ran_kernel(team, "sgd"));
-        sgd(stream_new(t.route, 1), (dnnb_sgd_options)DNNB_SGD_OPTIONS_INIT, packed[1], packed[0]);
-        check_same_bits(value, packed[0]);
+        for (int64_t i = 0; i < value->count; i++)
+            CHECK(tensor_get(value, i) == alone[i]);
     }
+}
+
+/* Replicas may run on different CPUs. The digest was recorded, and changes with the hashes and the size of a block. */
+Test(optimizer_rounding, the_bits_are_the_same_on_every_instruction_set)
+{
+    enum { ELEMENTS = 20011 };
+    uint32_t digest = 0;
+    for (int in_f64 = 0; in_f64 < 2; in_f64++) {
+        tensor *gradient = filled("gradient", in_f64 ? DNNB_F64 : DNNB_F32, ELEMENTS, 0);
+        const tensor *value = filled("value", DNNB_BF16, ELEMENTS, 1);
+        for (int i = 0; i < ELEMENTS; i++)
+            tensor_set(gradient, i, i % 7 - 2);
+        descend(true, 3, 2, gradient, value);
+        for (int i = 0; i < ELEMENTS; i++)
+            digest = 31 * digest + (uint32_t)(256 * tensor_get(value, i));
+    }
+    CHECK_THAT(digest == 0x95c3979d, "the digest is %#x", digest);
 }

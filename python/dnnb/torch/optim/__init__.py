@@ -59,7 +59,8 @@ class AdamW(OnDnnb, torch.optim.AdamW):
 class SGD(OnDnnb, torch.optim.SGD):
     """torch.optim.SGD. foreach and fused are accepted, and change nothing.
 
-    A group with float16 or bfloat16 parameters counts its steps in "rounding_step", for their random bits.
+    A group with float16 or bfloat16 parameters counts its steps in "rounding_step". Without that, a small parameter
+    under a steady gradient would draw the same random bits in every step.
     """
 
     def _moment_names(self, group: Group) -> list[str]:

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from itertools import chain, count, groupby
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 import torch
@@ -25,7 +26,6 @@ class Update:
     """One parameter's part in a step. The tensors besides the parameter are this process's plain ones."""
 
     parameter: Tensor
-    number: int  # its key in a state_dict, which also chooses the random bits of its rounding
     sharding: Sharding
     value: Tensor
     gradient: Tensor
@@ -71,13 +71,9 @@ def _saved_max_norm(groups: list[Group]) -> float | None:
 
 
 def _runs(updates: list[Update], options: list[Options]) -> Iterator[tuple[list[Update], Options]]:
-    """Each run can be one call: its parameters have the same options, and numbers that follow each other."""
-    keys = [(options[place], each.sharding.number, each.number - place) for place, each in enumerate(updates)]
-    start = 0
-    for (own_options, shard, _), alike in groupby(keys):
-        end = start + len(list(alike))
-        yield updates[start:end], own_options | {"seed": shard, "offset": updates[start].number}
-        start = end
+    """Neighbours that have the same options can be one call."""
+    for own_options, alike in groupby(zip(updates, options, strict=True), key=itemgetter(1)):
+        yield [update for update, _ in alike], own_options
 
 
 class OnDnnb(torch.optim.Optimizer):
@@ -181,9 +177,9 @@ class OnDnnb(torch.optim.Optimizer):
         self._call([], [], [[] for _ in self._moment_names(group)], options | {"step": 1})  # the library checks them
         return options
 
-    def _checked_updates(self, group: Group, numbers: Iterator[int]) -> list[Update]:
+    def _checked_updates(self, group: Group) -> list[Update]:
         names, updates = self._moment_names(group), []
-        for parameter, number in zip(group["params"], numbers, strict=False):
+        for parameter in group["params"]:
             gradient = parameter.grad
             if gradient is None:
                 continue
@@ -192,7 +188,7 @@ class OnDnnb(torch.optim.Optimizer):
                 moments = {n: local_state(state[n], n, parameter, value) for n in names if state.get(n) is not None}
             sharding = WHOLE if value is parameter else sharding_of(parameter)
             gradient = local_gradient(gradient, parameter, value)
-            updates.append(Update(parameter, number, sharding, value, gradient, moments))
+            updates.append(Update(parameter, sharding, value, gradient, moments))
         return updates
 
     def _moment(self, update: Update, name: str) -> Tensor:
@@ -217,8 +213,7 @@ class OnDnnb(torch.optim.Optimizer):
         with torch.enable_grad():
             loss = closure() if closure else None
         with torch.no_grad():
-            numbers = count()
-            plan = [(g, self._checked_updates(g, numbers), self._checked_options(g)) for g in self.param_groups]
+            plan = [(g, self._checked_updates(g), self._checked_options(g)) for g in self.param_groups]
             gradients = ((each.sharding, each.gradient) for _, updates, _ in plan for each in updates)
             self.last_norm = norm_over_ranks(gradients) if self.max_norm else None
             for group, updates, options in plan:

@@ -15,11 +15,10 @@ from .._kernels import FLOATS
 
 
 class Sharding(NamedTuple):
-    """How a DTensor is cut. Ranks that hold copies of one shard have the same number."""
+    """How a DTensor is cut."""
 
     mesh: Any = None
     dims: tuple[int, ...] = ()  # of the mesh
-    number: int = 0  # of this rank's shard
 
 
 WHOLE = Sharding()
@@ -87,14 +86,10 @@ def sharding_of(parameter: Any) -> Sharding:
     if any(placement.is_partial() for placement in parameter.placements):
         raise TypeError(f"a parameter is placed as {parameter.placements}, but must be sharded or replicated")
     mesh = parameter.device_mesh
-    coordinate = mesh.get_coordinate()
-    if coordinate is None:  # this rank is outside the mesh, and holds nothing
+    if mesh.get_coordinate() is None:  # this rank is outside the mesh, and holds nothing
         return WHOLE
     dims = tuple(dim for dim, placement in enumerate(parameter.placements) if not placement.is_replicate())
-    number = 0
-    for dim in dims:
-        number = number * mesh.size(dim) + coordinate[dim]
-    return Sharding(mesh, dims, number)
+    return Sharding(mesh, dims)
 
 
 def norm_over_ranks(gradients: Iterable[tuple[Sharding, Tensor]]) -> float:
