@@ -19,7 +19,10 @@ enum {
     /* About twice the most that dnnb's own product takes. A split sum asks for all of c's padding, for each thread. */
     MAX_SCRATCHPAD_BYTES_PER_THREAD = 16 << 20,
     /* Softmax keeps one running sum for each lane, whose error would exceed dnnb's bound on longer rows. */
-    MAX_SOFTMAX_TERMS = 4096
+    MAX_SOFTMAX_TERMS = 4096,
+    /* With AVX-512, a strided dw was wrong from a padding of 15 on if dilated, and from 17 on in bf16's first layers.
+     */
+    MAX_PADDING_OF_STRIDED_DW = 7
 };
 
 static bool is_out_of_reach(plain_matrix of)
@@ -154,6 +157,9 @@ static const char *window_fault(const plain_convolution *problem, int i)
     const int64_t first_past_padding = round_up(problem->padding_before[i], problem->stride[i]);
     if (problem->kind == PASS_WEIGHTS && first_past_padding - problem->padding_before[i] + span > problem->x.space[i])
         return "it runs out of bounds if a stride goes from one side's padding straight to the other's";
+    if (problem->kind == PASS_WEIGHTS && problem->stride[i] > 1 &&
+        problem->padding_before[i] > MAX_PADDING_OF_STRIDED_DW)
+        return "its dw is wrong with a stride and much padding";
     return NULL;
 }
 

@@ -263,3 +263,27 @@ Test(convolution, wide_windows_on_short_axes_are_right_on_onednn)
                      (int)random_int(0, 2), of);
     }
 }
+
+static void check_strided_dw(dnnb_dtype type, tensor_shape x, tensor_shape w, int64_t dilation, int64_t padding)
+{
+    dnnb_convolution_options options = padded_by(padding, false);
+    options.stride[0] = 2;
+    options.dilation[0] = dilation;
+    const backward_tensors tensors = {
+        .x = tensor_fill_whole(tensor_new("x", type, x, PACKED), 1, 3),
+        .w = tensor_fill_whole(tensor_new("w", type, w, PACKED), 1, 3),
+        .dy = tensor_fill_whole(tensor_new("dy", type, convolved_shape(&options, x, w), PACKED), 1, 3)};
+    const test_call call = pass_call(WEIGHTS, options, tensors);
+    check_call(&call, stream_new(DNNB_ROUTE_ONEDNN, 1));
+}
+
+/* oneDNN's dw is wrong on these two. */
+Test(convolution, a_strided_and_dilated_dw_is_right_with_much_padding)
+{
+    check_strided_dw(DNNB_F32, SHAPE(1, 16, 45), SHAPE(16, 16, 3), 8, 16);
+}
+
+Test(convolution, a_strided_first_layers_dw_is_right_with_much_padding)
+{
+    check_strided_dw(DNNB_BF16, SHAPE(1, 2, 19), SHAPE(16, 2, 18), 1, 17);
+}
