@@ -15,12 +15,27 @@ dnnb_status dnnb_fill_empty_statistics(dnnb_stream *stream, dnnb_input mean, dnn
     return dnnb_run_fill(stream, dnnb_out(rstd.desc, (void *)rstd.data), 1 / sqrt(epsilon), 0);
 }
 
-/* Stores centre + rest as the nearest centre, and what is left. */
-static void set_mean(const kernel_table *kernels, measures *out, int64_t r, double centre, double rest)
+static inline split_mean mean_in(const measures *of, int64_t r)
 {
-    const double nearest = to_work_type(kernels, centre + rest);
-    out->per_row[MEAN_CENTRE][r].real = nearest;
-    out->per_row[MEAN_REST][r].real = centre - nearest + rest;
+    return (split_mean){of->per_row[MEAN_CENTRE][r].real, of->per_row[MEAN_REST][r].real};
+}
+
+static inline moment_sums sums_in(const measures *of, int64_t r)
+{
+    return (moment_sums){.count = of->per_row[TERM_COUNT][r].real,
+                         .squares = of->per_row[SQUARED_DEVIATIONS][r].real,
+                         .g = of->per_row[G_TOTAL][r].real,
+                         .g_times_deviations = of->per_row[G_TIMES_DEVIATIONS][r].real};
+}
+
+static inline void set_moments(measures *out, int64_t r, split_mean mean, moment_sums sums)
+{
+    out->per_row[MEAN_CENTRE][r].real = mean.centre;
+    out->per_row[MEAN_REST][r].real = mean.rest;
+    out->per_row[TERM_COUNT][r].real = sums.count;
+    out->per_row[SQUARED_DEVIATIONS][r].real = sums.squares;
+    out->per_row[G_TOTAL][r].real = sums.g;
+    out->per_row[G_TIMES_DEVIATIONS][r].real = sums.g_times_deviations;
 }
 
 /* From 0, the second centre is the mean but for the errors of its sum, and the third is the nearest number to it. */
@@ -96,30 +111,26 @@ void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, mom
 
     for (int64_t r = 0; r < tile->rows; r++) {
         const double offset = about_zero ? 0 : out->per_row[MEAN_REST][r].real;
-        const double squares = out->per_row[SQUARED_DEVIATIONS][r].real - (double)tile->terms * offset * offset;
         out->per_row[TERM_COUNT][r].real = (double)tile->terms;
-        out->per_row[SQUARED_DEVIATIONS][r].real = squares < 0 ? 0 : squares;
-        out->per_row[G_TIMES_DEVIATIONS][r].real -= offset * out->per_row[G_TOTAL][r].real;
-        set_mean(kernels, out, r, centres[r].real, offset);
+        set_moments(out, r, nearest_mean(kernels, centres[r].real, offset), sums_about_mean(sums_in(out, r), offset));
     }
 }
 
-/* Chan's formula. Each piece's sums are about its own mean, and move with it to the mean of both. */
 void dnnb_merge_moments(const row_job *job, int64_t rows, measures *into, const measures *later)
 {
     for (int64_t r = 0; r < rows; r++) {
-        const double centre = into->per_row[MEAN_CENTRE][r].real, rest = into->per_row[MEAN_REST][r].real;
-        const double terms = into->per_row[TERM_COUNT][r].real, later_terms = later->per_row[TERM_COUNT][r].real;
-        const double g = into->per_row[G_TOTAL][r].real, later_g = later->per_row[G_TOTAL][r].real;
+        const split_mean mean = mean_in(into, r);
+        moment_sums first = sums_in(into, r), second = sums_in(later, r);
         /* From the mean so far to the later piece's, and to that of both. */
-        const double gap = (later->per_row[MEAN_CENTRE][r].real - centre) + (later->per_row[MEAN_REST][r].real - rest);
-        const double step = gap * later_terms / (terms + later_terms);
+        const double gap = offset_from(mean, mean_in(later, r));
+        const double step = gap * second.count / (first.count + second.count);
 
-        set_mean(job->kernels, into, r, centre, rest + step);
-        into->per_row[TERM_COUNT][r].real += later_terms;
-        into->per_row[SQUARED_DEVIATIONS][r].real += later->per_row[SQUARED_DEVIATIONS][r].real + gap * step * terms;
-        into->per_row[G_TOTAL][r].real += later_g;
-        into->per_row[G_TIMES_DEVIATIONS][r].real +=
-            later->per_row[G_TIMES_DEVIATIONS][r].real + (gap - step) * later_g - step * g;
+        first = sums_about_point(first, -step);
+        second = sums_about_point(second, gap - step);
+        set_moments(into, r, nearest_mean(job->kernels, mean.centre, mean.rest + step),
+                    (moment_sums){.count = first.count + second.count,
+                                  .squares = first.squares + second.squares,
+                                  .g = first.g + second.g,
+                                  .g_times_deviations = first.g_times_deviations + second.g_times_deviations});
     }
 }

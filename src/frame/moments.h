@@ -9,6 +9,7 @@
 #define DNNB_FRAME_MOMENTS_H
 
 #include "frame/rows.h"
+#include "support/merge.h"
 
 /* The first measures of a job that takes moments. Its own are numbered from MOMENT_MEASURES. For a kind of moments that
    has a g, the last two are the sums of g and of g * (x - mean); for the others they are 0. */
@@ -29,6 +30,13 @@ void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, mom
 
 /* A row_job's merge. */
 void dnnb_merge_moments(const row_job *job, int64_t rows, measures *into, const measures *later);
+
+/* centre + rest as the nearest number of the work type, and what is left. */
+static inline split_mean nearest_mean(const kernel_table *kernels, double centre, double rest)
+{
+    const double nearest = to_work_type(kernels, centre + rest);
+    return (split_mean){nearest, isinf(centre) ? 0 : centre - nearest + rest};
+}
 
 static inline double mean_of(const measures *whole, int64_t r)
 {

@@ -5,6 +5,7 @@
 
 #include "arguments.h"
 #include "reduction.h"
+#include "support/merge.h"
 
 typedef struct {
     dnnb_batch_norm_options options;
@@ -65,7 +66,7 @@ static double *moments_of(const norm_plan *plan, dnnb_moment kind)
 static double own_offset(const norm_plan *plan, int64_t c)
 {
     const double centre = moments_of(plan, DNNB_MOMENT_CENTRE)[c], rest = moments_of(plan, DNNB_MOMENT_REST)[c];
-    return plan->own_count ? centre - plan->means[c] + rest : 0;
+    return plan->own_count ? offset_from((split_mean){.centre = plan->means[c]}, (split_mean){centre, rest}) : 0;
 }
 
 /* Beyond this, the square of a mean's rounding error, times a count, might overflow. */
@@ -88,12 +89,24 @@ static void share_centres(collective *call, const norm_plan *plan)
         }
 }
 
+static moment_sums sums_of(const norm_plan *plan, int64_t c, double count)
+{
+    return (moment_sums){.count = count,
+                         .squares = moments_of(plan, DNNB_MOMENT_SQUARES)[c],
+                         .g = moments_of(plan, DNNB_MOMENT_G)[c],
+                         .g_times_deviations = moments_of(plan, DNNB_MOMENT_G_TIMES_DEVIATIONS)[c]};
+}
+
+static void set_moved_sums(const norm_plan *plan, int64_t c, moment_sums sums)
+{
+    moments_of(plan, DNNB_MOMENT_SQUARES)[c] = sums.squares;
+    moments_of(plan, DNNB_MOMENT_G_TIMES_DEVIATIONS)[c] = sums.g_times_deviations;
+}
+
 /* Sums about one centre add up. */
 static void merge_moments(collective *call, const norm_plan *plan, dnnb_moment end)
 {
     double *centre = moments_of(plan, DNNB_MOMENT_CENTRE), *rest = moments_of(plan, DNNB_MOMENT_REST);
-    double *squares = moments_of(plan, DNNB_MOMENT_SQUARES), *g = moments_of(plan, DNNB_MOMENT_G);
-    double *g_times_deviations = moments_of(plan, DNNB_MOMENT_G_TIMES_DEVIATIONS);
     if (!plan->axes || plan->count == 0)
         return;
     const double own_count = (double)plan->own_count, count = (double)plan->count;
@@ -103,16 +116,13 @@ static void merge_moments(collective *call, const norm_plan *plan, dnnb_moment e
         const double offset = own_offset(plan, c);
         centre[c] = plan->means[c];
         rest[c] = own_count * offset;
-        squares[c] += own_count * offset * offset;
-        g_times_deviations[c] += g[c] * offset;
+        set_moved_sums(plan, c, sums_about_point(sums_of(plan, c, own_count), offset));
     }
     dnnb_mpi_all_reduce(call, plan->axes, MPI_SUM, DNNB_F64, (end - DNNB_MOMENT_REST) * plan->channels, rest);
 
     for (int64_t c = 0; c < plan->channels; c++) {
         rest[c] /= count;
-        squares[c] -= count * rest[c] * rest[c];
-        squares[c] = squares[c] < 0 ? 0 : squares[c];
-        g_times_deviations[c] -= g[c] * rest[c];
+        set_moved_sums(plan, c, sums_about_mean(sums_of(plan, c, count), rest[c]));
         rest[c] = isinf(centre[c]) ? 0 : rest[c];
     }
 }

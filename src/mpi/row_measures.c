@@ -1,9 +1,9 @@
 #include "row_measures.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "reduction.h"
+#include "support/merge.h"
 
 enum { SLOT = 1 };
 
@@ -25,13 +25,12 @@ dnnb_status dnnb_mpi_prepare_measures(dnnb_mpi_grid *grid, dnnb_mpi_input tensor
     return DNNB_OK;
 }
 
-/* Only differences of peaks are scaled, so large logits lose nothing. A NaN or +inf has made its part's sum NaN. */
 void dnnb_mpi_merge_exponentials(collective *call, const row_measures *of, double scale)
 {
     double *peaks = of->peak.data, *sums = of->sum.data;
     memcpy(of->own_peaks, peaks, (size_t)of->rows * sizeof *peaks);
     dnnb_mpi_all_reduce(call, of->axes, MPI_MAX, DNNB_F64, of->rows, peaks);
     for (int64_t row = 0; row < of->rows; row++)
-        sums[row] *= exp(scale * (of->own_peaks[row] - peaks[row]));
+        sums[row] *= weight_of_part(of->own_peaks[row], peaks[row], scale);
     dnnb_mpi_all_reduce(call, of->axes, MPI_SUM, DNNB_F64, of->rows, sums);
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "primitives/attention/forward.h"
+#include "support/merge.h"
 
 typedef struct {
     const attention_plan *plan;
@@ -53,8 +54,7 @@ static void attend_part(const void *context, int64_t task, int thread)
     }
 }
 
-/* Merges the peaks and sums of the row whose parts start at first, and gives each part its weight. A part with no keys
-   has a peak of -inf. One that met a NaN has it in its sum, where no weight can hide it. */
+/* Merges the peaks and sums of the row whose parts start at first, and gives each part its weight. */
 static void weigh_parts(const split_pass *pass, int64_t first, void *weights, double *peak, double *sum)
 {
     const kernel_table *kernels = pass->plan->problem->kernels;
@@ -64,8 +64,7 @@ static void weigh_parts(const split_pass *pass, int64_t first, void *weights, do
         *peak = fmax(*peak, peaks[part].real);
     *sum = 0;
     for (int64_t part = 0; part < pass->parts; part++) {
-        const double weight = peaks[part].real == *peak ? 1 : exp(peaks[part].real - *peak);
-        set_work_value(kernels, weights, part, weight);
+        set_work_value(kernels, weights, part, weight_of_part(peaks[part].real, *peak, 1));
         *sum += work_value(kernels, weights, part) * sums[part].real;
     }
 }

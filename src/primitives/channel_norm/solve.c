@@ -3,21 +3,30 @@
 
 enum { CYCLES_PER_ROW = 30 };
 
-/* The mean is centre + rest, as in frame/moments.h. */
 typedef struct {
-    double centre, rest, rstd;
+    split_mean mean;
+    double rstd;
 } group_norm;
 
-/* From the group's mean to a row's. */
-static double offset_of(const row_moments *row, group_norm norm)
+static double offset_of(const row_moments *row, split_mean point)
 {
-    return (row->centre - norm.centre) + (row->rest - norm.rest);
+    return offset_from(point, (split_mean){row->centre, row->rest});
 }
 
-static group_norm with_mean(const norm_slab *slab, double centre, double rest)
+/* All rows have the same count, so each counts as 1 and brings its variance. Their squares might overflow together. */
+static split_mean merge_rows(const norm_slab *slab, const row_moments *rows, double *variance)
 {
-    const double nearest = to_work_type(slab->kernels, centre + rest);
-    return (group_norm){.centre = nearest, .rest = isinf(centre) ? 0 : centre - nearest + rest};
+    const double count = (double)slab->group_rows;
+    double offsets = 0, variances = 0;
+    for (int64_t r = 0; r < slab->group_rows; r++)
+        offsets += offset_of(&rows[r], (split_mean){.centre = rows[0].centre});
+    const split_mean mean = nearest_mean(slab->kernels, rows[0].centre, offsets / count);
+    for (int64_t r = 0; r < slab->group_rows; r++) {
+        const moment_sums own = {.count = 1, .squares = rows[r].squared_deviations / (double)slab->count};
+        variances += sums_about_point(own, offset_of(&rows[r], mean)).squares;
+    }
+    *variance = variances / count;
+    return mean;
 }
 
 static group_norm find_statistics(const norm_slab *slab, int64_t group)
@@ -27,20 +36,10 @@ static group_norm find_statistics(const norm_slab *slab, int64_t group)
     double *variance = &slab->statistics[GROUP_VARIANCE][group];
     group_norm norm;
     if (problem->is_frozen) {
-        norm = with_mean(slab, *mean, 0);
+        norm.mean = nearest_mean(slab->kernels, *mean, 0);
     } else {
-        const row_moments *rows = slab->moments + group * slab->group_rows;
-        const double count = (double)slab->group_rows;
-        double offsets = 0, squares = 0;
-        for (int64_t r = 0; r < slab->group_rows; r++)
-            offsets += offset_of(&rows[r], (group_norm){.centre = rows[0].centre});
-        norm = with_mean(slab, rows[0].centre, offsets / count);
-        for (int64_t r = 0; r < slab->group_rows; r++) {
-            const double offset = offset_of(&rows[r], norm);
-            squares += rows[r].squared_deviations / (double)slab->count + offset * offset;
-        }
-        *mean = norm.centre + norm.rest;
-        *variance = squares / count;
+        norm.mean = merge_rows(slab, slab->moments + group * slab->group_rows, variance);
+        *mean = norm.mean.centre + norm.mean.rest;
     }
     if (!problem->is_backward || !problem->rstd.desc)
         *rstd = 1 / sqrt(*variance + problem->epsilon);
@@ -54,9 +53,9 @@ static void solve_forward(const norm_slab *slab, int64_t group, int64_t first_ch
     for (int64_t r = 0; r < slab->group_rows; r++) {
         const double scale = norm.rstd * slab->parameters[OF_WEIGHT][first_channel + r];
         slab->maps[group * slab->group_rows + r] =
-            (row_map){.centre = norm.centre,
+            (row_map){.centre = norm.mean.centre,
                       .scale = scale,
-                      .shift = slab->parameters[OF_BIAS][first_channel + r] - norm.rest * scale};
+                      .shift = slab->parameters[OF_BIAS][first_channel + r] - norm.mean.rest * scale};
     }
 }
 
@@ -70,7 +69,8 @@ static void solve_backward(const norm_slab *slab, int64_t group, int64_t first_c
     double level = 0, slope = 0;
     for (int64_t r = 0; r < slab->group_rows; r++) {
         const row_moments *row = &slab->moments[group * slab->group_rows + r];
-        const double g_times_n = (row->g_times_deviations + offset_of(row, norm) * row->g) * norm.rstd;
+        const moment_sums own = {.g = row->g, .g_times_deviations = row->g_times_deviations};
+        const double g_times_n = sums_about_point(own, offset_of(row, norm.mean)).g_times_deviations * norm.rstd;
         slab->gradients[OF_WEIGHT][first_channel + r] += g_times_n;
         slab->gradients[OF_BIAS][first_channel + r] += row->g;
         level += weights[r] * row->g;
@@ -80,8 +80,9 @@ static void solve_backward(const norm_slab *slab, int64_t group, int64_t first_c
     slope /= terms;
     row_map map = {0};
     if (!slab->problem->is_frozen)
-        map = (row_map){
-            .centre = norm.centre, .scale = slope * norm.rstd, .shift = level - norm.rest * slope * norm.rstd};
+        map = (row_map){.centre = norm.mean.centre,
+                        .scale = slope * norm.rstd,
+                        .shift = level - norm.mean.rest * slope * norm.rstd};
     map.rstd = norm.rstd;
     for (int64_t r = 0; r < slab->group_rows; r++) {
         map.weight = weights[r];

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "primitives/softmax/softmax.h"
+#include "support/merge.h"
 
 static bool has_whole_rows(const row_job *job, const placed_tile *at)
 {
@@ -32,14 +33,12 @@ static void measure_forward(const row_job *job, const placed_tile *at, measures 
 void dnnb_merge_exponentials(double scale, int64_t rows, measures *into, const measures *later)
 {
     for (int64_t r = 0; r < rows; r++) {
-        double *peak = &into->per_row[PEAK][r].real, *sum = &into->per_row[EXPONENTIAL_SUM][r].real;
-        const double rise = later->per_row[PEAK][r].real - *peak, later_sum = later->per_row[EXPONENTIAL_SUM][r].real;
-        if (rise > 0) {
-            *sum = *sum * exp(-scale * rise) + later_sum;
-            *peak = later->per_row[PEAK][r].real;
-        } else {
-            *sum += later_sum * exp(scale * rise);
-        }
+        const double first_peak = into->per_row[PEAK][r].real, later_peak = later->per_row[PEAK][r].real;
+        const double peak = later_peak > first_peak ? later_peak : first_peak;
+        into->per_row[PEAK][r].real = peak;
+        into->per_row[EXPONENTIAL_SUM][r].real =
+            into->per_row[EXPONENTIAL_SUM][r].real * weight_of_part(first_peak, peak, scale) +
+            later->per_row[EXPONENTIAL_SUM][r].real * weight_of_part(later_peak, peak, scale);
     }
 }
 
