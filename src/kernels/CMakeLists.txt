@@ -51,10 +51,16 @@ function(ship_microkernel isa arithmetic operands)
     target_sources(dnnb_kernels INTERFACE $<TARGET_OBJECTS:dnnb_microkernel_${isa}_${operands}>)
 endfunction()
 
-foreach(isa IN LISTS isas)
-    foreach(arithmetic f32 f64 s32 s64)
+# Ninja starts objects in the order of their targets, so those that take longest come first.
+foreach(arithmetic f32 f64 s32 s64)
+    foreach(isa IN LISTS isas)
         dnnb_compile_kernels(dnnb_kernels_${isa}_${arithmetic} table.c ${isa} ${arithmetic})
         target_sources(dnnb_kernels INTERFACE $<TARGET_OBJECTS:dnnb_kernels_${isa}_${arithmetic}>)
+    endforeach()
+endforeach()
+
+foreach(isa IN LISTS isas)
+    foreach(arithmetic f32 f64 s32 s64)
         ship_microkernel(${isa} ${arithmetic} ${arithmetic})
     endforeach()
     ship_microkernel(${isa} s32 s16)

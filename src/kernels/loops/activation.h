@@ -185,15 +185,14 @@ INLINE vec straight_gradient(const straight_pieces *rule, vec x, vec dy)
 }
 
 INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_function *term, int inputs,
-                             unsigned half_planes)
+                             unsigned half_planes, bool is_long)
 {
-    sweep(tile, (sweep_plan){.term = term,
-                             .constants = &(straight_pieces){rule.kind, (real)rule.negative_slope},
-                             .inputs = inputs,
-                             .half_planes = half_planes,
-                             .writes = true,
-                             .is_never_across = true,
-                             .zero_beyond = true});
+    sweep_rows(tile, (sweep_plan){.term = term,
+                                  .constants = &(straight_pieces){rule.kind, (real)rule.negative_slope},
+                                  .inputs = inputs,
+                                  .half_planes = half_planes,
+                                  .writes = true,
+                                  .is_long = is_long});
 }
 
 /* Each activation has term functions of its own. With one for all, Clang would copy every activation into every sweep
@@ -205,28 +204,30 @@ INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_fu
         return formula;                                                   \
     }
 
-#define ACTIVATION(name, value, gradient, which)                                                \
-    ACTIVATION_TERM(name##_plain, value(which, in[0]))                                          \
-    ACTIVATION_TERM(name##_of_sum, value(which, in[0] + in[1]))                                 \
-    ACTIVATION_TERM(name##_gradient, gradient(which, in[0], in[1]))                             \
-    static void name(const row_tile *tile, activation_rule rule, activation_form form)          \
-    {                                                                                           \
-        if (form == ACTIVATION_PLAIN)                                                           \
-            sweep_activation(tile, rule, name##_plain, 1, TILE_IN_0 | TILE_OUT);                \
-        else if (form == ACTIVATION_OF_SUM)                                                     \
-            sweep_activation(tile, rule, name##_of_sum, 2, 0);                                  \
-        else                                                                                    \
-            sweep_activation(tile, rule, name##_gradient, 2, TILE_IN_0 | TILE_IN_1 | TILE_OUT); \
+#define ACTIVATION(name, value, gradient, which, is_long)                                                \
+    ACTIVATION_TERM(name##_plain, value(which, in[0]))                                                   \
+    ACTIVATION_TERM(name##_of_sum, value(which, in[0] + in[1]))                                          \
+    ACTIVATION_TERM(name##_gradient, gradient(which, in[0], in[1]))                                      \
+    static void name(const row_tile *tile, activation_rule rule, activation_form form)                   \
+    {                                                                                                    \
+        if (form == ACTIVATION_PLAIN)                                                                    \
+            sweep_activation(tile, rule, name##_plain, 1, TILE_IN_0 | TILE_OUT, is_long);                \
+        else if (form == ACTIVATION_OF_SUM)                                                              \
+            sweep_activation(tile, rule, name##_of_sum, 2, 0, is_long);                                  \
+        else                                                                                             \
+            sweep_activation(tile, rule, name##_gradient, 2, TILE_IN_0 | TILE_IN_1 | TILE_OUT, is_long); \
     }
 
-ACTIVATION(apply_none, activated, activation_gradient, DNNB_ACTIVATION_NONE)
-ACTIVATION(apply_relu, activated, activation_gradient, DNNB_ACTIVATION_RELU)
-ACTIVATION(apply_gelu_erf, activated, activation_gradient, DNNB_ACTIVATION_GELU_ERF)
-ACTIVATION(apply_gelu_tanh, activated, activation_gradient, DNNB_ACTIVATION_GELU_TANH)
-ACTIVATION(apply_silu, activated, activation_gradient, DNNB_ACTIVATION_SILU)
-ACTIVATION(apply_tanh, activated, activation_gradient, DNNB_ACTIVATION_TANH)
-ACTIVATION(apply_sigmoid, activated, activation_gradient, DNNB_ACTIVATION_SIGMOID)
-ACTIVATION(apply_straight, straight_value, straight_gradient, constants)
+enum { SHORT_TERM, LONG_TERM };
+
+ACTIVATION(apply_none, activated, activation_gradient, DNNB_ACTIVATION_NONE, SHORT_TERM)
+ACTIVATION(apply_relu, activated, activation_gradient, DNNB_ACTIVATION_RELU, SHORT_TERM)
+ACTIVATION(apply_gelu_erf, activated, activation_gradient, DNNB_ACTIVATION_GELU_ERF, LONG_TERM)
+ACTIVATION(apply_gelu_tanh, activated, activation_gradient, DNNB_ACTIVATION_GELU_TANH, LONG_TERM)
+ACTIVATION(apply_silu, activated, activation_gradient, DNNB_ACTIVATION_SILU, LONG_TERM)
+ACTIVATION(apply_tanh, activated, activation_gradient, DNNB_ACTIVATION_TANH, LONG_TERM)
+ACTIVATION(apply_sigmoid, activated, activation_gradient, DNNB_ACTIVATION_SIGMOID, LONG_TERM)
+ACTIVATION(apply_straight, straight_value, straight_gradient, constants, SHORT_TERM)
 
 static void activate(const row_tile *tile, activation_rule rule, activation_form form)
 {

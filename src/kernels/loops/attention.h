@@ -25,7 +25,7 @@ static void softmax_continue(const row_tile *tile, const row_tile *earlier, row_
                              .reduces = REDUCE_SUM,
                              .row = {peak},
                              .constants = &constants,
-                             .zero_beyond = true,
+                             .beyond = BEYOND_ZEROS,
                              .totals = totals},
                 tile);
     for (int64_t r = 0; r < tile->rows; r++) {

@@ -23,13 +23,12 @@ static inline vec divisor_gradient_term(const vec *in, const vec *row, const voi
 INLINE void sweep_combination(const row_tile *tile, term_function *term, int inputs, unsigned half_planes,
                               combination kind)
 {
-    sweep(tile, (sweep_plan){.term = term,
-                             .constants = &kind,
-                             .inputs = inputs,
-                             .half_planes = half_planes | TILE_OUT,
-                             .writes = true,
-                             .is_never_across = true,
-                             .zero_beyond = true});
+    sweep_rows(tile, (sweep_plan){.term = term,
+                                  .constants = &kind,
+                                  .inputs = inputs,
+                                  .half_planes = half_planes | TILE_OUT,
+                                  .writes = true,
+                                  .beyond = BEYOND_ZEROS});
 }
 
 static void combine(const row_tile *tile, combination kind)

@@ -29,6 +29,16 @@ INLINE void add_outer_product(vec (*sums)[NR_VECTORS], const real *const *a, int
 enum { STEPS = 8, MIN_STEPS_TO_PREFETCH_C = 32 /* with fewer, the tile is done before c arrives */ };
 typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
 
+/* Where a multiplication takes several instructions, counting does not show. Unrolled, such steps take longer to
+   compile, and measured 10% to 60% slower. */
+#if defined(WORDS_OF_S32) || defined(WORDS_OF_S64) || (defined(WORDS_OF_S16) && !defined(vdot_s16))
+#define IS_MULTIPLY_SLOW true
+#define UNROLL_STEPS
+#else
+#define IS_MULTIPLY_SLOW false
+#define UNROLL_STEPS UNROLL
+#endif
+
 /* Stops the compiler from deriving more addresses from these than it has registers for. */
 #define KEEP_IN_REGISTERS(x, y) __asm__("" : "+r"(x), "+r"(y))
 
@@ -57,7 +67,7 @@ INLINE void run_microkernel(const block_product *block, const update *how, const
     int64_t left = block->k, at = 0;
     for (; form != ROLLED && left >= STEPS; left -= STEPS) {
         prefetch_some(queue);
-        UNROLL
+        UNROLL_STEPS
         for (int step = 0; step < STEPS; step++, at += a_step, b += b_step) {
             if (form == UNROLLED)
                 KEEP_IN_REGISTERS(at, b);
@@ -86,7 +96,7 @@ INLINE void run_microkernel(const block_product *block, const update *how, const
 #endif
     if (how->kind == BLEND)
         update_tile(how, BLEND, c, sums, height, vectors, last_lanes);
-    else if (how->kind == SCALE || form == ROLLED)
+    else if (how->kind == SCALE || form == ROLLED || !FLOATING)
         update_tile(how, SCALE, c, sums, height, vectors, last_lanes);
     else
         update_tile(how, OVERWRITE, c, sums, height, vectors, last_lanes);
@@ -231,7 +241,7 @@ static prefetch_rows rows_of_a_from(const block_product *block, int64_t row, int
 
 static void macrokernel(const block_product *block, const block_batch *batch, const update *how)
 {
-    const bool is_packed = block->a.column_stride == 1 && block->b.stride == NR;
+    const bool is_packed = !IS_MULTIPLY_SLOW && block->a.column_stride == 1 && block->b.stride == NR;
     const bool may_be_tall = block->n > 0 && block->n <= LANES && is_plain(batch, how);
     prefetch_queue queue = {
         .a = {block->prefetch.next_a, 0}, .b = {block->prefetch.next_b, 0}, .bursts_of_b = bursts_at_a_time(block)};

@@ -59,7 +59,7 @@ static void softmax_keep(const row_tile *tile, const softmax_rule *rule, const r
                                  .reduces = REDUCE_SUM,
                                  .row = {peak},
                                  .constants = &constants,
-                                 .zero_beyond = true,
+                                 .beyond = BEYOND_ZEROS,
                                  .totals = sums});
 }
 
@@ -129,7 +129,8 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
                                           .half_planes = TILE_OUT,
                                           .row_values = 1,
                                           .writes = true,
-                                          .row = {norm}});
+                                          .row = {norm},
+                                          .beyond = BEYOND_TERM});
         return;
     }
     const softmax_constants constants = {exponential_of(rule->scale), vsplat((real)rule->scale)};
@@ -142,7 +143,8 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
                                  .writes = true,
                                  .row = {peak, norm},
                                  .constants = &constants,
-                                 .beyond = -INFINITY});
+                                 .beyond = BEYOND_TERM,
+                                 .input_beyond = -INFINITY});
     else
         sweep(tile, (sweep_plan){.term = probability_term,
                                  .inputs = 1,
@@ -151,7 +153,8 @@ static void softmax_normalise(const row_tile *tile, const softmax_rule *rule, bo
                                  .writes = true,
                                  .row = {peak, norm},
                                  .constants = &constants,
-                                 .beyond = -INFINITY});
+                                 .beyond = BEYOND_TERM,
+                                 .input_beyond = -INFINITY});
 }
 
 static inline vec gradient_term(const vec *in, const vec *row, const void *constants)
@@ -182,7 +185,7 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
                                  .writes = true,
                                  .row = {row_sum},
                                  .constants = &constants,
-                                 .zero_beyond = true});
+                                 .beyond = BEYOND_ZEROS});
     else
         sweep(tile, (sweep_plan){.term = gradient_term,
                                  .inputs = 2,
@@ -191,28 +194,28 @@ static void softmax_gradient(const row_tile *tile, const softmax_rule *rule, con
                                  .writes = true,
                                  .row = {row_sum},
                                  .constants = &constants,
-                                 .zero_beyond = true});
+                                 .beyond = BEYOND_ZEROS});
 }
 
 static void softmax_gradient_in_one_pass(const row_tile *tile, const softmax_rule *rule)
 {
     const softmax_constants constants = {exponential_of(1), vsplat((real)rule->scale)};
     if (rule->log)
-        sweep(tile, (sweep_plan){.term = log_gradient_term,
-                                 .next_term = first_input,
-                                 .inputs = 2,
-                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
-                                 .writes = true,
-                                 .reduces = REDUCE_SUM,
-                                 .constants = &constants});
+        sweep_rows_in_one_pass(tile, (sweep_plan){.term = log_gradient_term,
+                                                  .next_term = first_input,
+                                                  .inputs = 2,
+                                                  .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                                  .writes = true,
+                                                  .reduces = REDUCE_SUM,
+                                                  .constants = &constants});
     else
-        sweep(tile, (sweep_plan){.term = gradient_term,
-                                 .next_term = product_term,
-                                 .inputs = 2,
-                                 .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
-                                 .writes = true,
-                                 .reduces = REDUCE_SUM,
-                                 .constants = &constants});
+        sweep_rows_in_one_pass(tile, (sweep_plan){.term = gradient_term,
+                                                  .next_term = product_term,
+                                                  .inputs = 2,
+                                                  .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                                                  .writes = true,
+                                                  .reduces = REDUCE_SUM,
+                                                  .constants = &constants});
 }
 
 #endif

@@ -26,6 +26,9 @@ typedef void more_terms_function(const vec *in, const vec *row, const void *cons
 
 typedef enum { REDUCE_NONE, REDUCE_SUM, REDUCE_MAX } reduction;
 
+/* What is written past the diagonal: nothing, by a kernel whose tiles have none; zeros; or the term of input_beyond. */
+typedef enum { BEYOND_NOTHING, BEYOND_ZEROS, BEYOND_TERM } beyond_rule;
+
 /* What a sweep with time to spare prefetches, for a tile that asks for it. */
 enum { PREFETCH_OUT = 1, PREFETCH_NEXT_INPUTS = 2, PREFETCH_LATER_TERMS = 4 };
 
@@ -36,8 +39,10 @@ typedef struct {
     more_terms_function *more_terms; /* gives more_sums further terms, each summed into its more_totals */
     int more_sums;
     int inputs, row_values; /* how many of each the term function reads */
-    bool writes, is_never_across;
+    bool writes;
+    bool is_long; /* the term has dozens of instructions, so that groups would save nothing. It is not reduced. */
     reduction reduces;
+    beyond_rule beyond; /* past the diagonal nothing is read or reduced */
     unsigned prefetches;
     unsigned half_planes; /* the planes that hold halves, in a tile that has any */
     dnnb_dtype halves;    /* the sweep sets it, for a copy of its loops for each type */
@@ -45,12 +50,8 @@ typedef struct {
     const real *row[MAX_ROW_VALUES]; /* arrays with a value for each row */
     const void *constants;           /* for the term function */
     real start;                      /* of a REDUCE_MAX */
+    real input_beyond;
     row_total *totals, *more_totals[MAX_SUMS - 1];
-
-    /* Past the diagonal nothing is read or reduced. What is written there is 0 with zero_beyond, and otherwise the term
-       of inputs that all have this value. */
-    real beyond;
-    bool zero_beyond;
 } sweep_plan;
 
 /* Vectors go in groups, which give the core independent work and use whole cache lines at once. */
@@ -90,6 +91,14 @@ INLINE vec_set reduce_vectors(sweep_plan plan, vec_set next, vec_set reduced)
 INLINE dnnb_dtype type_of(sweep_plan plan, unsigned which_plane)
 {
     return plan.halves && (plan.half_planes & which_plane) ? plan.halves : WORK_TYPE;
+}
+
+/* A group is four more copies of the term to compile, which gain nothing if the term is long or reads f16 in
+   software. Along a row, groups also set the order of a reduction, so those keep them. */
+INLINE bool takes_groups(sweep_plan plan, bool across)
+{
+    const bool is_slow = plan.is_long || (type_of(plan, TILE_IN_0) == DNNB_F16 && IS_F16_IN_SOFTWARE);
+    return !is_slow || (plan.reduces != REDUCE_NONE && !across);
 }
 
 /* The starts of one line in each operand. */
@@ -216,7 +225,7 @@ INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int6
 {
     const vec_set identity = reduction_identity(plan);
     vec_set reduced = identity;
-    for (; at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
+    for (; takes_groups(plan, false) && at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
         vec_set group = identity;
         prefetch_group(plan, line, at);
         UNROLL
@@ -239,14 +248,16 @@ INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int6
     return reduce_lanes(plan, reduced);
 }
 
+/* Only a sum is cut into blocks. */
 INLINE wide_set sweep_row(sweep_plan plan, cursor line, int64_t terms, const vec *row)
 {
     const int64_t block = (int64_t)ALONG_BLOCK * LANES;
-    if (plan.reduces != REDUCE_SUM)
-        return sweep_block_along(plan, line, 0, terms, row);
+    const bool is_sum = plan.reduces == REDUCE_SUM;
     wide_set sums = {{0}};
-    for (int64_t at = 0; at < terms; at += block) {
-        const wide_set of_block = sweep_block_along(plan, line, at, min(at + block, terms), row);
+    for (int64_t at = 0; at < terms || !is_sum; at += block) {
+        const wide_set of_block = sweep_block_along(plan, line, at, is_sum ? min(at + block, terms) : terms, row);
+        if (!is_sum)
+            return of_block;
         UNROLL
         for (int i = 0; i < reduction_count(plan); i++)
             sums.of[i] += of_block.of[i];
@@ -260,8 +271,8 @@ INLINE void fill_beyond(sweep_plan plan, void *line, range terms, const vec *row
     vec in[MAX_TILE_INPUTS];
     UNROLL
     for (int i = 0; i < MAX_TILE_INPUTS; i++)
-        in[i] = vsplat(plan.beyond);
-    const vec filler = plan.zero_beyond ? (vec){0} : plan.term(in, row, plan.constants);
+        in[i] = vsplat(plan.input_beyond);
+    const vec filler = plan.beyond == BEYOND_ZEROS ? (vec){0} : plan.term(in, row, plan.constants);
     for (int64_t at = terms.begin; at < terms.end; at += LANES)
         store_output(plan, line, at, min(LANES, terms.end - at), filler);
 }
@@ -282,7 +293,7 @@ INLINE void sweep_along(sweep_plan plan, const row_tile *given)
         for (int i = 0; i < reduction_count(plan); i++)
             if (plan.reduces != REDUCE_NONE)
                 memcpy(&totals_of(plan, i)[r], &reduced.of[i], sizeof(wide));
-        if (plan.writes && terms < tile.terms)
+        if (plan.beyond != BEYOND_NOTHING && terms < tile.terms)
             fill_beyond(plan, line.out, (range){terms, tile.terms}, row);
     }
 }
@@ -399,34 +410,58 @@ INLINE void sweep_across(sweep_plan plan, const row_tile *given)
     for (int64_t first = 0; first < tile.terms; first += block) {
         const range terms = {first, min(first + block, tile.terms)};
         int64_t r = 0;
-        for (; r + (int64_t)vectors * LANES <= tile.rows; r += (int64_t)vectors * LANES)
+        for (; takes_groups(plan, true) && r + (int64_t)vectors * LANES <= tile.rows; r += (int64_t)vectors * LANES)
             sweep_block_across(plan, &tile, terms, r, vectors, LANES);
         for (; r < tile.rows; r += LANES)
             sweep_block_across(plan, &tile, terms, r, 1, min(LANES, tile.rows - r));
     }
 }
 
-INLINE void sweep_as(dnnb_dtype halves, const row_tile *tile, sweep_plan plan)
+INLINE void sweep_either_way(sweep_plan plan, const row_tile *tile)
 {
-    plan.halves = halves;
-    if (plan.next_term)
-        sweep_in_one_pass(plan, tile);
-    else if (tile->across && !plan.is_never_across)
+    if (tile->across)
         sweep_across(plan, tile);
     else
         sweep_along(plan, tile);
 }
 
-/* A tile that is across has at least one term. */
+INLINE sweep_plan with_halves(sweep_plan plan, dnnb_dtype halves)
+{
+    plan.halves = halves;
+    return plan;
+}
+
+/* Gives each type of the tile's tensors a copy of the loops. */
+#define FOR_TYPE_OF(tile, loops, plan)                                     \
+    do {                                                                   \
+        const bool converts = WORK_TYPE == DNNB_F32 && (plan).half_planes; \
+        if (converts && (tile)->halves == DNNB_BF16)                       \
+            loops(with_halves(plan, DNNB_BF16), tile);                     \
+        else if (converts && (tile)->halves == DNNB_F16)                   \
+            loops(with_halves(plan, DNNB_F16), tile);                      \
+        else                                                               \
+            loops(with_halves(plan, 0), tile);                             \
+    } while (0)
+
+/* The three sweeps that kernels call. As one function with a choice in its plan, all their loops would be copied into
+   every kernel, and only then be pruned.
+
+   A tile that is across has at least one term. */
 INLINE void sweep(const row_tile *tile, sweep_plan plan)
 {
-    const bool converts = WORK_TYPE == DNNB_F32 && plan.half_planes;
-    if (converts && tile->halves == DNNB_BF16)
-        sweep_as(DNNB_BF16, tile, plan);
-    else if (converts && tile->halves == DNNB_F16)
-        sweep_as(DNNB_F16, tile, plan);
-    else
-        sweep_as(0, tile, plan);
+    FOR_TYPE_OF(tile, sweep_either_way, plan);
+}
+
+/* For a tile that is never across. */
+INLINE void sweep_rows(const row_tile *tile, sweep_plan plan)
+{
+    FOR_TYPE_OF(tile, sweep_along, plan);
+}
+
+/* For a plan with a next_term. */
+INLINE void sweep_rows_in_one_pass(const row_tile *tile, sweep_plan plan)
+{
+    FOR_TYPE_OF(tile, sweep_in_one_pass, plan);
 }
 
 static inline vec first_input(const vec *in, const vec *row, const void *constants)

@@ -153,7 +153,10 @@ INLINE void vstore_u16(stored_half *to, vbits value)
 #endif
 
 /* In software these two are long, and inlined into every sweep they would double the time to compile. */
-#ifndef vload_f16
+#ifdef vload_f16
+#define IS_F16_IN_SOFTWARE false
+#else
+#define IS_F16_IN_SOFTWARE true
 OUT_OF_LINE vec vload_f16(const stored_half *from)
 {
     vec value = {0};
