@@ -13,6 +13,7 @@ typedef struct {
     int64_t batch, groups, in, out; /* in and out count a group's channels */
     int64_t max_size, taps;         /* along each dimension; 0 taps stands for any window, and others for a usual one */
     bool is_transposed;
+    bool has_long_window; /* along one dimension, whatever max_size and taps say */
 } outline;
 
 static void draw_dimension(const outline *of, int i, layer *l)
@@ -41,6 +42,24 @@ static void draw_dimension(const outline *of, int i, layer *l)
     l->w = shape_append(l->w, taps);
 }
 
+/* A window that is long beside x, so that most or all of its places reach into the padding. */
+static void draw_long_dimension(int i, layer *l)
+{
+    dnnb_convolution_options *o = &l->options;
+    const int64_t taps = one_in(2) ? random_int(2, 7) : random_int(2, 40);
+    o->stride[i] = random_log_int(1, 16);
+    o->dilation[i] = one_in(2) ? 1 : random_log_int(1, 40 / taps + 1);
+    const int64_t span = (taps - 1) * o->dilation[i] + 1;
+    o->padding_before[i] = one_in(3) ? span / 2 : random_int(0, span - 1);
+    o->padding_after[i] = one_in(2) ? o->padding_before[i] : random_int(0, span - 1);
+    if (o->transposed)
+        o->output_padding[i] = random_int(0, o->stride[i] - 1);
+
+    const int64_t wide = span + random_log_int(1, 100) - 1, padding = o->padding_before[i] + o->padding_after[i];
+    l->x = shape_append(l->x, o->transposed ? (wide + padding - span) / o->stride[i] + 2 : wide);
+    l->w = shape_append(l->w, taps);
+}
+
 static double work_of(const layer *l)
 {
     const tensor_shape narrow = l->options.transposed ? l->x : l->y;
@@ -56,8 +75,13 @@ static layer draw_layer(outline of)
     l.options.groups = of.groups;
     l.options.transposed = of.is_transposed;
     l.options.algorithm = ONE_OF(int32_t, DNNB_CONVOLUTION_AUTO, DNNB_CONVOLUTION_DIRECT, DNNB_CONVOLUTION_WINOGRAD);
-    for (int i = 0; i < of.space; i++)
-        draw_dimension(&of, i, &l);
+    const int long_dimension = of.has_long_window ? (int)random_int(0, of.space - 1) : -1;
+    for (int i = 0; i < of.space; i++) {
+        if (i == long_dimension)
+            draw_long_dimension(i, &l);
+        else
+            draw_dimension(&of, i, &l);
+    }
     l.y = convolved_shape(&l.options, l.x, l.w);
     return l;
 }
@@ -170,6 +194,20 @@ static outline campaign_outline(void)
     return of;
 }
 
+/* oneDNN generates special code for the outputs near the padding. */
+static outline long_window_outline(void)
+{
+    return (outline){.space = (int)random_int(1, 3),
+                     .batch = random_int(1, 2),
+                     .groups = 1,
+                     .in = one_in(2) ? 16 * random_int(1, 2) : random_log_int(1, 20),
+                     .out = one_in(2) ? 16 * random_int(1, 2) : random_log_int(1, 20),
+                     .max_size = random_int(3, 8),
+                     .taps = ONE_OF(int64_t, 1, 1, 2, 3),
+                     .is_transposed = one_in(8),
+                     .has_long_window = true};
+}
+
 /* As oneDNN gets on every CPU. */
 static outline everyday_outline(void)
 {
@@ -197,8 +235,8 @@ static outline heavy_outline(void)
 
 static layer campaign_layer(void)
 {
-    layer l = one_in(400) ? affordable_layer(heavy_outline, 2e8)
-                          : affordable_layer(one_in(4) ? everyday_outline : campaign_outline, one_in(10) ? 1e7 : 2e6);
+    outline (*const draw)(void) = one_in(4) ? everyday_outline : one_in(3) ? long_window_outline : campaign_outline;
+    layer l = one_in(400) ? affordable_layer(heavy_outline, 2e8) : affordable_layer(draw, one_in(10) ? 1e7 : 2e6);
     l.options.beta = campaign_beta();
     l.options.beta_dx = campaign_beta();
     l.options.beta_dw = campaign_beta();
