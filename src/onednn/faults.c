@@ -20,9 +20,8 @@ enum {
     MAX_SCRATCHPAD_BYTES_PER_THREAD = 16 << 20,
     /* Softmax keeps one running sum for each lane, whose error would exceed dnnb's bound on longer rows. */
     MAX_SOFTMAX_TERMS = 4096,
-    /* With AVX-512, a strided dw was wrong from a padding of 15 on if dilated, and from 17 on in bf16's first layers.
-     */
-    MAX_PADDING_OF_STRIDED_DW = 7
+    /* The faults that come with much padding were seen from 15 on, with AVX-512. This is half of that. */
+    MAX_SAFE_PADDING = 7
 };
 
 static bool is_out_of_reach(plain_matrix of)
@@ -143,7 +142,7 @@ static const char *convolution_type_fault(platform on, const plain_convolution *
     return NULL;
 }
 
-static const char *window_fault(const plain_convolution *problem, int i)
+static const char *window_fault(platform on, const plain_convolution *problem, int i)
 {
     const int64_t span = (problem->w.space[i] - 1) * problem->dilation[i] + 1;
     if (problem->padding_after[i] <= -problem->stride[i])
@@ -157,9 +156,11 @@ static const char *window_fault(const plain_convolution *problem, int i)
     const int64_t first_past_padding = round_up(problem->padding_before[i], problem->stride[i]);
     if (problem->kind == PASS_WEIGHTS && first_past_padding - problem->padding_before[i] + span > problem->x.space[i])
         return "it runs out of bounds if a stride goes from one side's padding straight to the other's";
-    if (problem->kind == PASS_WEIGHTS && problem->stride[i] > 1 &&
-        problem->padding_before[i] > MAX_PADDING_OF_STRIDED_DW)
+    if (problem->kind == PASS_WEIGHTS && problem->stride[i] > 1 && problem->padding_before[i] > MAX_SAFE_PADDING)
         return "its dw is wrong with a stride and much padding";
+    /* Seen in dx. */
+    if (on.version < ONEDNN_VERSION(3, 2, 0) && problem->w.space[i] - 1 > 2 * MAX_SAFE_PADDING)
+        return "it crashes on a long window";
     return NULL;
 }
 
@@ -189,7 +190,7 @@ const char *dnnb_convolution_fault(platform on, const plain_convolution *problem
         return "the campaign has not tried its convolutions on this instruction set";
     const char *fault = convolution_type_fault(on, problem);
     for (int i = 0; i < DNNB_MAX_SPATIAL_RANK && !fault; i++)
-        fault = window_fault(problem, i);
+        fault = window_fault(on, problem, i);
     return fault;
 }
 

@@ -287,3 +287,16 @@ Test(convolution, a_strided_first_layers_dw_is_right_with_much_padding)
 {
     check_strided_dw(DNNB_BF16, SHAPE(1, 2, 19), SHAPE(16, 2, 18), 1, 17);
 }
+
+/* oneDNN 3.1 crashes on this. */
+Test(convolution, dx_is_right_under_a_window_as_long_as_x)
+{
+    dnnb_convolution_options options = padded_by(33, false);
+    options.padding_after[0] = 18;
+    const tensor_shape x = SHAPE(1, 15, 41), w = SHAPE(16, 15, 40), y = convolved_shape(&options, x, w);
+    const backward_tensors tensors = {.x = tensor_fill_whole(tensor_new("x", DNNB_F32, x, CHANNELS_INNERMOST), 1, 3),
+                                      .w = tensor_fill_whole(tensor_new("w", DNNB_F32, w, CHANNELS_INNERMOST), 1, 3),
+                                      .dy = tensor_fill_whole(tensor_new("dy", DNNB_F32, y, CHANNELS_INNERMOST), 1, 3)};
+    const test_call call = pass_call(DATA, options, tensors);
+    check_call(&call, stream_new(DNNB_ROUTE_ONEDNN, 7));
+}
