@@ -30,7 +30,7 @@ INLINE real dot_with_toggled_zeros(line_kind kind, const real *line, int64_t wor
 }
 
 /* What a row's sums must start from. */
-static real correction_for(const block_product *block, int64_t row)
+INLINE real correction_for(const block_product *block, int64_t row)
 {
     const real *a = (const real *)block->a.data + row * block->a.row_stride;
     if (block->a.column_stride == 1)
@@ -41,7 +41,7 @@ static real correction_for(const block_product *block, int64_t row)
     return correction;
 }
 
-static block_product some_rows(const block_product *block, int64_t first, int64_t count)
+INLINE block_product some_rows(const block_product *block, int64_t first, int64_t count)
 {
     block_product part = *block;
     part.m = count;
