@@ -208,11 +208,13 @@ static bool is_gemm(const char *name)
     return strncmp(name, "gemm:", strlen("gemm:")) == 0 || strstr(name, ":gemm:");
 }
 
-const char *dnnb_implementation_fault(const implementation *offered)
+const char *dnnb_implementation_fault(platform on, const implementation *offered)
 {
     /* It pads an odd block of the sum with a copy of the last term times 0, and cuts even sums into odd blocks. */
     if (offered->type == DNNB_BF16 && is_gemm(offered->name))
         return "its bf16 GEMM turns infinity into NaN";
+    if (on.version < ONEDNN_VERSION(3, 2, 0) && strstr(offered->name, "brgconv") && strstr(offered->name, ":avx2"))
+        return "its AVX2 convolution gives NaN in outputs that have no such term";
     if (offered->scratchpad_bytes > (int64_t)offered->threads * MAX_SCRATCHPAD_BYTES_PER_THREAD)
         return "its scratchpad is out of proportion";
     return NULL;

@@ -82,6 +82,6 @@ typedef struct {
     int64_t scratchpad_bytes;
 } implementation;
 
-const char *dnnb_implementation_fault(const implementation *offered);
+const char *dnnb_implementation_fault(platform on, const implementation *offered);
 
 #endif

@@ -141,14 +141,14 @@ static bool is_scalar(platform on, const char *name)
 
 bool dnnb_route_implementation(router by, const implementation *offered)
 {
-    if (dnnb_implementation_fault(offered))
+    if (dnnb_implementation_fault(by.platform, offered))
         return false;
     return by.route == DNNB_ROUTE_ONEDNN || !is_scalar(by.platform, offered->name);
 }
 
 bool dnnb_route_convolution_implementation(router by, const implementation *offered)
 {
-    return !dnnb_implementation_fault(offered) && !is_scalar(by.platform, offered->name);
+    return !dnnb_implementation_fault(by.platform, offered) && !is_scalar(by.platform, offered->name);
 }
 
 dnnb_route dnnb_route_of(const dnnb_stream *stream)

@@ -496,3 +496,11 @@ Test(route, unusual_convolutions_go_only_where_the_campaign_has_run_and_referenc
                                                      &(implementation){"ref:any", DNNB_F32, 1, 0}));
     }
 }
+
+Test(route, the_first_brgemm_convolution_for_avx2_is_declined)
+{
+    const implementation brgemm = {"brgconv:avx2", DNNB_F32, 1, 0}, direct = {"jit:avx2", DNNB_F32, 1, 0};
+    CHECK(!dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, &AVX2, V3_1), &brgemm));
+    CHECK(dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, &AVX2, V3_1), &direct));
+    CHECK(dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, &AVX2, V3_2), &brgemm));
+}
