@@ -1,6 +1,8 @@
 /* The stochastic rounding of f16 and bf16 values. */
 #include <stddef.h>
 
+#include <stdlib.h>
+
 #include "suite.h"
 
 static const dnnb_dtype HALVES[] = {DNNB_BF16, DNNB_F16};
