@@ -1,6 +1,5 @@
 /* The stochastic rounding of f16 and bf16 values. */
 #include <stddef.h>
-
 #include <stdlib.h>
 
 #include "suite.h"
