@@ -159,7 +159,7 @@ static const char *window_fault(platform on, const plain_convolution *problem, i
     if (problem->kind == PASS_WEIGHTS && problem->stride[i] > 1 && problem->padding_before[i] > MAX_SAFE_PADDING)
         return "its dw is wrong with a stride and much padding";
     /* Seen in dx. */
-    if (on.version < ONEDNN_VERSION(3, 2, 0) && problem->w.space[i] - 1 > 2 * MAX_SAFE_PADDING)
+    if (on.version < ONEDNN_VERSION(3, 2, 0) && problem->w.space[i] - 1 > 2L * MAX_SAFE_PADDING)
         return "it crashes on a long window";
     return NULL;
 }
