@@ -1,5 +1,7 @@
 """The timing loop of every benchmark in Python, and what else they share: flags, the choice of bf16 and the table."""
 
+import sys
+import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -50,6 +52,12 @@ def time_in_turns(sides: Mapping[str, Side], turns: int, *, is_warm: bool = Fals
         for name in reversed(list(sides)) if turn % 2 else sides:
             times[name].append(take_turn(sides[name]))
     return times
+
+
+def require_one_python_thread() -> None:
+    """With another, dnnb's kernels stay in the dispatcher when dnnb is off, and would slow the PyTorch side's calls."""
+    if others := [thread.name for thread in threading.enumerate() if thread is not threading.current_thread()]:
+        sys.exit(f"PyTorch cannot be timed fairly while these Python threads run: {', '.join(others)}")
 
 
 def cpu_has_bf16() -> bool:
