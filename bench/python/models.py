@@ -1,18 +1,23 @@
 #!/usr/bin/env python3
 """Times whole models and single operators on PyTorch and under dnnb.torch.backend(), turn by turn.
 
-It downloads SmolLM2-135M (270 MB) and MiniLM (90 MB) the first time. The bf16 cases need a CPU with bf16.
+The cases named workload/... run under dnnb.torch.enable(), with random weights, and end in a summary.
+Some of the others download SmolLM2-135M (270 MB) and MiniLM (90 MB) the first time.
+The bf16 cases need a CPU with bf16.
 """
 
 import argparse
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
 import torch
 from torch.nn import functional
+from tqdm import tqdm
 from transformers import (
     AutoModel,
     AutoModelForCausalLM,
@@ -29,7 +34,17 @@ from transformers import (
     ViTForImageClassification,
 )
 from transformers.utils import logging
-from turns import Side, Work, cpu_has_bf16, positive, print_heading, print_rows, time_in_turns
+from turns import (
+    Side,
+    Work,
+    cpu_has_bf16,
+    positive,
+    print_heading,
+    print_rows,
+    require_one_python_thread,
+    time_in_turns,
+)
+from workloads import WORKLOADS, Workload
 
 import dnnb.torch
 
@@ -42,6 +57,7 @@ class Case(NamedTuple):
     name: str
     prepare: Callable[[], Work]
     on_dnnb: Callable[[], AbstractContextManager[object]] = dnnb.torch.backend
+    is_summarized: bool = False
 
 
 @contextmanager
@@ -155,6 +171,13 @@ def classifying(make: Callable[[], Any], memory_format: torch.memory_format) -> 
     return step
 
 
+def cases_of(workload: Workload) -> Iterator[Case]:
+    remark = f", with PyTorch's {workload.lacking}" if workload.lacking else ""
+    for type_name in TYPES if workload.also_in_bf16 else ["f32"]:
+        prepare = partial(workload.prepare, TYPES[type_name])
+        yield Case(f"workload/{workload.name}/{type_name}{remark}", prepare, enabled, not workload.lacking)
+
+
 INT8_SHAPES = [
     (256, 256, 256, False),
     (1024, 1024, 1024, False),
@@ -193,13 +216,32 @@ CASES = [
         for make in (resnet18, mobilenet_v2)
         for name, memory_format in (("nchw", torch.contiguous_format), ("nhwc", torch.channels_last))
     ],
+    *[case for workload in WORKLOADS for case in cases_of(workload)],
 ]
 
 
-def measure(case: Case, turns: int) -> None:
-    """Both sides work on the same memory."""
+def keep_libraries_from_starting_threads() -> None:
+    tqdm.monitor_interval = 0
+    os.environ["HF_DEACTIVATE_ASYNC_LOAD"] = "1"
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+
+
+def measure(case: Case, turns: int) -> float:
+    """Prints the case's row, and returns its ratio. Both sides work on the same memory."""
+    torch.manual_seed(0)
     work = case.prepare()
-    print_rows(case.name, time_in_turns({"dnnb": Side(work, case.on_dnnb), "PyTorch": Side(work)}, turns))
+    require_one_python_thread()
+    times = time_in_turns({"dnnb": Side(work, case.on_dnnb), "PyTorch": Side(work)}, turns)
+    require_one_python_thread()
+    print_rows(case.name, times)
+    return median(theirs / ours for theirs, ours in zip(times["PyTorch"], times["dnnb"], strict=True))
+
+
+def print_summary(ratios: dict[str, float]) -> None:
+    worst, mean = min(ratios, key=lambda name: ratios[name]), geometric_mean(ratios.values())
+    print("\n| workloads whose heavy operators dnnb has | geometric mean | worst | worst case |")
+    print("| ---: | ---: | ---: | --- |")
+    print(f"| {len(ratios)} | {mean:.2f} | {ratios[worst]:.2f} | {worst} |")
 
 
 def main() -> None:
@@ -218,11 +260,13 @@ def main() -> None:
         print(*[case.name for case in cases], sep="\n")
         return
 
+    keep_libraries_from_starting_threads()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     print_heading(torch.__version__, torch.get_num_threads())
-    for case in cases:
-        measure(case, arguments.turns)
+    ratios = {case: measure(case, arguments.turns) for case in cases}
+    if summarized := {case.name: ratio for case, ratio in ratios.items() if case.is_summarized}:
+        print_summary(summarized)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The tables of docs/performance.md, and the make target that prints each.
 
-Cases and turns are chosen so that all of them take about ten minutes on two cores.
+Cases and turns are chosen so that all of them take about twelve minutes on two cores.
 """
 
 from dataclasses import dataclass
@@ -27,6 +27,7 @@ TABLES = {
     "vision": Table("bench PYTORCH=1", "--seconds 0.08 ^vision"),
     "training": Table("bench-training", "--turns 4"),
     "models": Table("bench-models", "--turns 4 4x4 generate minilm fine-tune/.+/bf16 distilbert/f32 resnet mobilenet"),
+    "workloads": Table("bench-models", "--turns 4 ^workload"),
     "llama": Table("bench-llama", "--turns 4 --tokens 4x128"),
     "counts": Table("bench-counts", has_peers=False),
     "mpi": Table("bench-mpi", has_peers=False),
