@@ -28,12 +28,11 @@ class ResidualBlock(nn.Module):
             self.attention = nn.MultiheadAttention(outputs, 4, batch_first=True)
 
     def forward(self, x: Tensor, time: Tensor) -> Tensor:
-        x = self.skip(x) + self.second(self.first(x) + self.time(time)[..., None, None])
-        if not self.attends:
-            return x
-        pixels = self.norm(x).flatten(2).mT
-        attended: Tensor = self.attention(pixels, pixels, pixels, need_weights=False)[0]
-        return x + attended.mT.reshape(x.shape)
+        y: Tensor = self.skip(x) + self.second(self.first(x) + self.time(time)[..., None, None])
+        if self.attends:
+            pixels = self.norm(y).flatten(2).mT
+            y = y + self.attention(pixels, pixels, pixels, need_weights=False)[0].mT.reshape(y.shape)
+        return y
 
 
 class DiffusionUNet(nn.Module):
