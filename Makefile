@@ -15,7 +15,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
-.PHONY: bench-report
+.PHONY: bench-sweep bench-report
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -111,6 +111,10 @@ bench-models:
 bench-training:
 	scripts/setup build python
 	scripts/python run bench/python/training.py $(ARGS)
+
+bench-sweep:
+	scripts/setup build python
+	scripts/python run bench/python/sweep.py $(ARGS)
 
 bench-llama:
 	scripts/setup build python

@@ -2,7 +2,6 @@
 """Times the parts of a training step beside the products, on dnnb and on PyTorch, turn by turn."""
 
 import argparse
-import ctypes
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.nn import functional
-from turns import Side, Work, cpu_has_bf16, positive, print_heading, print_rows, time_in_turns
+from turns import Side, Work, cpu_has_bf16, keep_freed_memory, positive, print_heading, print_rows, time_in_turns
 
 import dnnb
 import dnnb.torch
@@ -18,7 +17,6 @@ import dnnb.torch
 Sides = dict[str, Work]
 
 TOKENS, CLASSES, WIDTH = 2048, 49152, 576
-M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's <malloc.h>
 
 
 def both_passes(function: Callable[..., Tensor], *inputs: Tensor) -> Work:
@@ -97,13 +95,6 @@ CASES: dict[str, Callable[[torch.dtype], Sides]] = {
     f"linear with cross-entropy, {TOKENS}x{CLASSES}, on arrays": head_on_arrays,
     f"linear with cross-entropy, {TOKENS}x{CLASSES}, with autograd": head_with_autograd,
 }
-
-
-def keep_freed_memory() -> None:
-    """As the benchmark in C does, so that a side that allocates pays no page faults."""
-    libc = ctypes.CDLL(None)
-    libc.mallopt(M_MMAP_MAX, 0)
-    libc.mallopt(M_TRIM_THRESHOLD, -1)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """The timing loop of every benchmark in Python, and what else they share: flags, the choice of bf16 and the table."""
 
+import ctypes
 import sys
 import threading
 import time
@@ -14,29 +15,41 @@ import dnnb
 Work = Callable[[], object]
 Times = dict[str, list[float]]  # for each side, its seconds for a call in each turn
 
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's <malloc.h>
+
 # Far above the clock's step and the time to wake a thread.
 MIN_BATCH_SECONDS = 0.02
 # Calls that are shorter than a batch cost little to time, so they get this many times the turns.
 SHORT_CALL_FACTOR = 5
 
 
+def time_in_python(work: Work, calls: int) -> float:
+    start = time.perf_counter()
+    for _ in range(calls):
+        work()
+    return time.perf_counter() - start
+
+
 class Side(NamedTuple):
     work: Work
     context: Callable[[], AbstractContextManager[object]] = nullcontext  # entered for each turn, and not timed
+    time_batch: Callable[[Work, int], float] = time_in_python
 
 
-def take_turn(side: Side) -> float:
+def take_turn(side: Side, batch_seconds: float = MIN_BATCH_SECONDS) -> float:
     """Seconds for a call. Batches double until one is long enough, so the shorter ones are its warm-up."""
-    work, calls = side.work, 1
+    calls = 1
     with side.context():
-        while True:
-            start = time.perf_counter()
-            for _ in range(calls):
-                work()
-            seconds = time.perf_counter() - start
-            if seconds >= MIN_BATCH_SECONDS:
-                return seconds / calls
+        while (seconds := side.time_batch(side.work, calls)) < batch_seconds:
             calls *= 2
+    return seconds / calls
+
+
+def take_round(sides: Mapping[str, Side], times: Times, batch_seconds: float = MIN_BATCH_SECONDS) -> None:
+    """Adds a turn of each side to times. Odd rounds go backwards, so that nobody always follows the same side."""
+    names = list(sides)
+    for name in reversed(names) if len(times[names[0]]) % 2 else names:
+        times[name].append(take_turn(sides[name], batch_seconds))
 
 
 def time_in_turns(sides: Mapping[str, Side], turns: int, *, is_warm: bool = False) -> Times:
@@ -48,9 +61,7 @@ def time_in_turns(sides: Mapping[str, Side], turns: int, *, is_warm: bool = Fals
     for turn in range(SHORT_CALL_FACTOR * turns):
         if turn == turns and max(median(seconds) for seconds in times.values()) >= MIN_BATCH_SECONDS:
             break
-        # Odd rounds go backwards, so that nobody always follows the same side.
-        for name in reversed(list(sides)) if turn % 2 else sides:
-            times[name].append(take_turn(sides[name]))
+        take_round(sides, times)
     return times
 
 
@@ -58,6 +69,13 @@ def require_one_python_thread() -> None:
     """With another, dnnb's kernels stay in the dispatcher when dnnb is off, and would slow the PyTorch side's calls."""
     if others := [thread.name for thread in threading.enumerate() if thread is not threading.current_thread()]:
         sys.exit(f"PyTorch cannot be timed fairly while these Python threads run: {', '.join(others)}")
+
+
+def keep_freed_memory() -> None:
+    """Otherwise each large result is fresh from the system, and its page faults hide the work."""
+    libc = ctypes.CDLL(None)
+    libc.mallopt(M_MMAP_MAX, 0)
+    libc.mallopt(M_TRIM_THRESHOLD, -1)
 
 
 def cpu_has_bf16() -> bool:
@@ -71,8 +89,12 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def versions(pytorch_version: str, threads: int) -> str:
+    return f"dnnb {dnnb.__version__} ({dnnb.isa()}), PyTorch {pytorch_version}, threads: {threads}"
+
+
 def print_heading(pytorch_version: str, threads: int) -> None:
-    print(f"dnnb {dnnb.__version__} ({dnnb.isa()}), PyTorch {pytorch_version}, threads: {threads}\n")
+    print(f"{versions(pytorch_version, threads)}\n")
     print(f"| {'case':60} | {'peer':24} |   dnnb, ms |   peer, ms | ratio | range |")
     print("| --- | --- | ---: | ---: | ---: | --- |", flush=True)
 

@@ -1,6 +1,6 @@
 """The tables of docs/performance.md, and the make target that prints each.
 
-Cases and turns are chosen so that all of them take about twelve minutes on two cores.
+Cases and turns are chosen so that all of them take about a quarter of an hour on two cores.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 class Table:
     target: str  # with its variables, except ARGS
     arguments: str = ""
-    has_peers: bool = True  # and so a list of the cases where dnnb is slower
+    lists_slower: bool = True  # the page has a list of its cases where dnnb is slower than a peer
 
     @property
     def is_dnnb_bench(self) -> bool:
@@ -29,8 +29,9 @@ TABLES = {
     "models": Table("bench-models", "--turns 4 4x4 generate minilm fine-tune/.+/bf16 distilbert/f32 resnet mobilenet"),
     "workloads": Table("bench-models", "--turns 4 ^workload"),
     "llama": Table("bench-llama", "--turns 4 --tokens 4x128"),
-    "counts": Table("bench-counts", has_peers=False),
-    "mpi": Table("bench-mpi", has_peers=False),
+    "sweep": Table("bench-sweep", "--worst 0", lists_slower=False),
+    "counts": Table("bench-counts", lists_slower=False),
+    "mpi": Table("bench-mpi", lists_slower=False),
 }
 
 # The chart shows these tables' cases. It is drawn only when one run has them all, so that one caption is true of it.

@@ -7,6 +7,7 @@
 #include "operations.h"
 #include "pages.h"
 #include "tensors.h"
+#include "timing.h"
 
 #include <string.h>
 
@@ -26,7 +27,7 @@ static bool run_without_gil(const operation *op, call *c, stream_settings settin
     PyThreadState *state = PyEval_SaveThread();
     dnnb_status status = swap_settings(&settings);
     if (status == DNNB_OK) {
-        status = op->run(c);
+        status = run_operation(op, c);
         swap_settings(&settings);
     }
     PyEval_RestoreThread(state);
@@ -196,6 +197,7 @@ PyMODINIT_FUNC PyInit__core(void)
         {"describe", describe, METH_O, "An array's type, as dnnb names it, and its shape."},
         {"isa", isa, METH_NOARGS, "The instruction set of dnnb's own kernels."},
         {"last_kernel", last_kernel, METH_NOARGS, "The last kernel that this thread's latest call ran."},
+        {"time_in_c", time_in_c, METH_VARARGS, "For benchmarks: repeats and times the calls that a function makes."},
         {"trim", trim, METH_NOARGS, "Frees this thread's workspace and cached primitives."},
         {0},
     };
