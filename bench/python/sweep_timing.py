@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, NamedTuple
@@ -111,7 +111,7 @@ def make_sides(case: Case, problem: Problem, ways: Sequence[str]) -> dict[str, S
         y: Any = ours()
         dy = gradient_like(y)
         ours = partial(problem.backward, y, dy)
-        make_theirs = partial(pytorch_backward, problem, dy)
+        make_theirs: Callable[[], Work] = partial(pytorch_backward, problem, dy)
     else:
         make_theirs = partial(partial, problem.pytorch, *problem.inputs)
 
