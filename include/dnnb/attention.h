@@ -6,7 +6,7 @@
 
    kv_heads divides heads, and query head h uses key head h / (heads / kv_heads). Rank 2 is one head. Each tensor has
    its own type and strides, so q, k and v, or their gradients, can be views of one buffer. No output may overlap an
-   input or another output. All are floating point, except a boolean mask, the lengths and, if you like, dout. The
+   input or another output. All are floating point, except the boolean masks, the lengths and, if you like, dout. The
    leading dimensions of q, k and v are equal. A query that can see no key gives zeros, an lse of -inf and no gradient.
  */
 #ifndef DNNB_ATTENTION_H
@@ -28,17 +28,21 @@ typedef struct {
     double dropout;        /* the probability of dropping a weight; 0 */
     uint64_t seed, offset; /* of the dropout; 0 */
     double beta_dmask;     /* 0 */
+    /* Optional, u8, and broadcasts as mask does. Where it is 0 a weight is dropped, and the others are multiplied by
+       1 / (1 - dropout), or by 0 if dropout is 1. seed and offset are then unused. */
+    dnnb_input dropout_mask;
 } dnnb_attention_options;
 
 /* clang-format off */
-#define DNNB_ATTENTION_OPTIONS_INIT {sizeof(dnnb_attention_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+#define DNNB_ATTENTION_OPTIONS_INIT {sizeof(dnnb_attention_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {NULL, NULL}}
 /* clang-format on */
 
 /* s   = scale * q * k' + mask
    out = dropout(softmax(s)) * v
    lse = log(sum(exp(s)))
    mask is optional, and one of u8 is boolean: it hides a key where it is 0. lse is optional too, is f32 or f64, and is
-   all that backward needs of s. The weights that are dropped are those that dnnb_dropout_forward would drop. */
+   all that backward needs of s. Without a dropout_mask, the weights that are dropped are those that
+   dnnb_dropout_forward would drop. */
 DNNB_API dnnb_status dnnb_attention_forward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
                                             dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_output out,
                                             dnnb_output lse);

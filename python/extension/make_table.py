@@ -1,8 +1,9 @@
 """Writes the table that operations.h describes: make_table.py path/to/dnnb.h table.c
 
 The public headers are the one declaration of each operation. The table has a row for every function in them that takes
-a tensor or answers a shape query, with a keyword for every field of its options. This script reads only the plain forms
-that those headers use and stops at any other, and the compiler then checks what it wrote against the headers.
+a tensor or answers a shape query, with a keyword for every field of its options. A field that is a tensor is instead
+one more input, after the function's own. This script reads only the plain forms that those headers use and stops at any
+other, and the compiler then checks what it wrote against the headers.
 """
 
 import re
@@ -50,6 +51,7 @@ class Function:
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)  # those of the inputs and outputs that are lists of tensors
+    tensor_options: list[str] = field(default_factory=list)  # those of the inputs that are fields of the options
 
 
 def read_headers(umbrella: Path) -> str:
@@ -110,7 +112,7 @@ def option_keywords(source: str, struct: str) -> list[str]:
     keywords = []
     for base_type, declarator in struct_fields(source, struct):
         name = declared_name(declarator)
-        if name in hidden:
+        if name in hidden or base_type == "dnnb_input":
             continue
         c_type = base_type + declarator.replace(name, "", 1)
         if c_type not in FIELD_KINDS:
@@ -143,6 +145,7 @@ def add_parameter(source: str, function: Function, parameter: str) -> None:
         function.options = options[1]
         function.arguments.append("&options")
         function.keywords += option_keywords(source, options[1])
+        function.tensor_options = [name for kind, name in struct_fields(source, options[1]) if kind == "dnnb_input"]
     elif parameter in OTHER_PARAMETERS:
         argument, kind = OTHER_PARAMETERS[parameter]
         function.arguments.append(argument)
@@ -159,6 +162,7 @@ def read_functions(source: str) -> list[Function]:
             function = Function(name)
             for parameter in split(parameters, ","):
                 add_parameter(source, function, parameter)
+            function.inputs += function.tensor_options
             functions.append(function)
     return functions
 
@@ -177,7 +181,8 @@ def definitions(function: Function) -> list[str]:
     if options:
         lines.append(f"static const {options} {name}_defaults = {options.upper()}_INIT;")
         fits += f" && sizeof({options}) <= MAX_OPTIONS_BYTES"
-        body = [f"    {options} options;", "    memcpy(&options, c->options, sizeof options);", *body]
+        tensors = [f"    options.{each} = c->in[{function.inputs.index(each)}];" for each in function.tensor_options]
+        body = [f"    {options} options;", "    memcpy(&options, c->options, sizeof options);", *tensors, *body]
     lines.append(f'_Static_assert({fits}, "{name} needs a higher limit in operations.h");')
     return [*lines, f"static dnnb_status run_{name}(call *c)", "{", *body, "}", ""]
 

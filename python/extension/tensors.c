@@ -121,7 +121,7 @@ static bool finish_import(const tensor_ref *ref, PyObject *array, const void *da
 /* dnnb has no boolean type, and takes a boolean mask as bytes. */
 static dnnb_status input_from(dnnb_desc *desc, DLTensor tensor, const char *name, dnnb_input *input)
 {
-    if (tensor.dtype.code == kDLBool && strcmp(name, "mask") == 0)
+    if (tensor.dtype.code == kDLBool && strstr(name, "mask"))
         tensor.dtype.code = kDLUInt;
     return dnnb_input_from_dlpack(desc, &tensor, input);
 }

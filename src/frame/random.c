@@ -41,7 +41,7 @@ void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64
     enum { BYTES = sizeof(uint16_t), AT_A_TIME = COUNTERS_AT_A_TIME * COUNTER_BYTES / BYTES };
     const int32_t threshold = (int32_t)(rule.probability * DROPOUT_STEPS);
     const double share_of_ties = rule.probability * DROPOUT_STEPS - threshold;
-    const double scale = rule.probability < 1 ? 1 / (1 - rule.probability) : 0;
+    const double scale = dropout_scale(rule);
     const int64_t factor_bytes = kernels->bytes;
     random_bits bits;
     for (int64_t done = 0; done < count; done += AT_A_TIME) {

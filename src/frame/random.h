@@ -10,6 +10,12 @@ typedef struct {
     double probability;
 } dropout_rule;
 
+/* The factor of an element that is kept. */
+static inline double dropout_scale(dropout_rule rule)
+{
+    return rule.probability < 1 ? 1 / (1 - rule.probability) : 0;
+}
+
 dnnb_status dnnb_check_probability(const char *name, double probability);
 
 /* The factors of so many elements, from the one with index first on. out has room for MAX_LANES more. */

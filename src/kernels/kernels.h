@@ -165,6 +165,8 @@ typedef struct {
     void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
     /* Sets a row of scores to -inf where a mask, whose elements are step apart, is 0. */
     void (*hide)(const uint8_t *mask, int64_t step, int64_t count, void *scores);
+    /* A row of factors from such a mask: 0 where it is 0, and scale elsewhere. */
+    void (*mask_factors)(const uint8_t *mask, int64_t step, int64_t count, double scale, void *factors);
     bool (*is_finite)(plane values, int64_t rows, int64_t columns);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);

@@ -45,6 +45,7 @@ const kernel_table KERNEL_TABLE = {
     .softmax_normalise = softmax_normalise,
     .softmax_continue = softmax_continue,
     .hide = hide,
+    .mask_factors = mask_factors,
     .is_finite = is_finite,
     .softmax_gradient = softmax_gradient,
     .softmax_gradient_in_one_pass = softmax_gradient_in_one_pass,

@@ -1,6 +1,7 @@
 #include "attention.h"
 
 #include <float.h>
+#include <string.h>
 
 #include "philox.h"
 
@@ -15,7 +16,7 @@ typedef struct {
     dnnb_dtype work;
     int64_t rows, queries, keys, depth, value_depth, group;
     double scale;
-    const double *q, *k, *v, *mask;
+    const double *q, *k, *v, *mask, *dropout_mask;
 } model;
 
 static int64_t from_end(const tensor *t, int back)
@@ -43,7 +44,8 @@ static model model_of(const attention_case *c)
                    .q = tensor_values(c->q),
                    .k = tensor_values(c->k),
                    .v = tensor_values(c->v),
-                   .mask = c->mask ? tensor_values(c->mask) : NULL};
+                   .mask = c->mask ? tensor_values(c->mask) : NULL,
+                   .dropout_mask = c->dropout_mask ? tensor_values(c->dropout_mask) : NULL};
 }
 
 static int64_t first_key(const model *m, int64_t row)
@@ -88,20 +90,35 @@ static bool is_hidden(const model *m, int64_t row, int64_t key, int64_t mask_sta
            (has_boolean_mask(m) && mask_at(m, key, mask_start) == 0);
 }
 
-static estimate dropped(const model *m, estimate weight, int64_t row, int64_t key)
+/* Where a query's row starts in a tensor that broadcasts to the scores. */
+static int64_t row_start(const model *m, const tensor *t, int64_t row)
 {
-    const dnnb_attention_options *o = &m->of->options;
-    const double factor = reference_dropout_factor(o->dropout, o->seed, o->offset, row * m->keys + key);
-    return (estimate){factor * weight.value,
-                      factor * (weight.error + (o->dropout > 0) * 2 * roundoff(m->work) * fabs(weight.value))};
+    int64_t at = 0;
+    for (int back = 1; t && back < m->of->q->shape.rank; row /= from_end(m->of->q, back++))
+        at += row % from_end(m->of->q, back) * shape_step(t->shape, back);
+    return at;
 }
 
 static int64_t mask_start(const model *m, int64_t row)
 {
-    int64_t at = 0;
-    for (int back = 1; m->mask && back < m->of->q->shape.rank; row /= from_end(m->of->q, back++))
-        at += row % from_end(m->of->q, back) * shape_step(m->of->mask->shape, back);
-    return at;
+    return row_start(m, m->of->mask, row);
+}
+
+static double dropout_factor(const model *m, int64_t row, int64_t key)
+{
+    const dnnb_attention_options *o = &m->of->options;
+    const tensor *mask = m->of->dropout_mask;
+    if (!mask)
+        return reference_dropout_factor(o->dropout, o->seed, o->offset, row * m->keys + key);
+    const bool is_kept = m->dropout_mask[row_start(m, mask, row) + key * shape_step(mask->shape, 0)] != 0;
+    return is_kept && o->dropout < 1 ? 1 / (1 - o->dropout) : 0;
+}
+
+static estimate dropped(const model *m, estimate weight, int64_t row, int64_t key)
+{
+    const double factor = dropout_factor(m, row, key), roundings = m->of->options.dropout > 0 ? 2 : 0;
+    return (estimate){factor * weight.value,
+                      factor * (weight.error + roundings * roundoff(m->work) * fabs(weight.value))};
 }
 
 static estimate dot(const model *m, const double *a, const double *b, int64_t count)
@@ -197,28 +214,50 @@ static void reference_backward(const model *m, estimate *dq, estimate *dk, estim
     }
 }
 
+/* The dropout mask travels among a call's inputs, so that the tests of every tensor cover it. Some tests give options
+   of other sizes. */
+enum { DROPOUT_MASK = 9 };
+
+typedef union {
+    dnnb_attention_options known;
+    unsigned char bytes[2 * sizeof(dnnb_attention_options)];
+} any_options;
+
+static const dnnb_attention_options *with_dropout_mask(const void *options, const dnnb_input *in, any_options *copy)
+{
+    const size_t size = options ? *(const size_t *)options : 0;
+    if (size < sizeof copy->known)
+        return options;
+    CHECK(size <= sizeof copy->bytes);
+    memcpy(copy->bytes, options, size);
+    copy->known.dropout_mask = in[DROPOUT_MASK];
+    return &copy->known;
+}
+
 static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
-    return dnnb_attention_forward(stream, options, in[0], in[1], in[2], in[3], out[0], out[1]);
+    return dnnb_attention_forward(stream, with_dropout_mask(options, in, &(any_options){0}), in[0], in[1], in[2], in[3],
+                                  out[0], out[1]);
 }
 
 static dnnb_status run_backward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
-    return dnnb_attention_backward(stream, options, in[0], in[1], in[2], in[3], in[4], in[5], in[6], out[0], out[1],
-                                   out[2]);
+    return dnnb_attention_backward(stream, with_dropout_mask(options, in, &(any_options){0}), in[0], in[1], in[2],
+                                   in[3], in[4], in[5], in[6], out[0], out[1], out[2]);
 }
 
 static dnnb_status run_forward_ex(dnnb_stream *stream, const void *options, const dnnb_input *in,
                                   const dnnb_output *out)
 {
-    return dnnb_attention_forward_ex(stream, options, in[0], in[1], in[2], in[3], in[4], in[5], out[0], out[1]);
+    return dnnb_attention_forward_ex(stream, with_dropout_mask(options, in, &(any_options){0}), in[0], in[1], in[2],
+                                     in[3], in[4], in[5], out[0], out[1]);
 }
 
 static dnnb_status run_backward_ex(dnnb_stream *stream, const void *options, const dnnb_input *in,
                                    const dnnb_output *out)
 {
-    return dnnb_attention_backward_ex(stream, options, in[0], in[1], in[2], in[3], in[7], in[8], in[4], in[5], in[6],
-                                      out[0], out[1], out[2], out[3]);
+    return dnnb_attention_backward_ex(stream, with_dropout_mask(options, in, &(any_options){0}), in[0], in[1], in[2],
+                                      in[3], in[7], in[8], in[4], in[5], in[6], out[0], out[1], out[2], out[3]);
 }
 
 static const void *keep(const dnnb_attention_options *o)
@@ -234,11 +273,12 @@ test_call attention_forward_call(const attention_case *c)
     const model m = model_of(c);
     estimate *out = SCRATCH(estimate, c->out->count), *lse = SCRATCH(estimate, m.rows);
     reference_forward(&m, out, lse);
-    return call_ready((test_call){c->is_ex ? run_forward_ex : run_forward,
-                                  keep(&c->options),
-                                  {c->q, c->k, c->v, c->mask, c->query_lengths, c->key_lengths},
-                                  {c->out, c->lse},
-                                  {out, lse}});
+    return call_ready(
+        (test_call){c->is_ex ? run_forward_ex : run_forward,
+                    keep(&c->options),
+                    {c->q, c->k, c->v, c->mask, c->query_lengths, c->key_lengths, [DROPOUT_MASK] = c->dropout_mask},
+                    {c->out, c->lse},
+                    {out, lse}});
 }
 
 test_call attention_backward_call(const attention_case *c)
@@ -256,7 +296,8 @@ test_call attention_backward_call(const attention_case *c)
     reference_backward(&m, d[0], d[1], d[2], d[3]);
     const test_call call = {c->is_ex ? run_backward_ex : run_backward,
                             keep(&c->options),
-                            {c->q, c->k, c->v, c->mask, c->out, c->lse, c->dout, c->query_lengths, c->key_lengths},
+                            {c->q, c->k, c->v, c->mask, c->out, c->lse, c->dout, c->query_lengths,
+                             c->key_lengths, [DROPOUT_MASK] = c->dropout_mask},
                             {c->dq, c->dk, c->dv, c->dmask},
                             {d[0], d[1], d[2], d[3]}};
     const double betas[] = {c->options.beta_dq, c->options.beta_dk, c->options.beta_dv, c->options.beta_dmask};
@@ -334,9 +375,9 @@ static attention_case random_case(call_size size)
 }
 
 /* Any pattern, or one that hides a stretch at an end of each row, as padding does. */
-static tensor *random_boolean_mask(tensor_shape scores)
+static tensor *random_boolean_mask(const char *name, tensor_shape scores)
 {
-    tensor *mask = tensor_new("mask", DNNB_U8, random_broadcast(scores), random_layout(INPUT_LAYOUTS));
+    tensor *mask = tensor_new(name, DNNB_U8, random_broadcast(scores), random_layout(INPUT_LAYOUTS));
     const int64_t keys = from_end(mask, 0), edge = random_int(0, keys), kind = random_int(0, 2);
     for (int64_t i = 0; i < mask->count; i++)
         tensor_set(mask, i,
@@ -365,7 +406,8 @@ static attention_case with_extras(attention_case c)
     c.options.dropout = ONE_OF(double, 0, 0, 0.1, 0.5, 0.5, 1);
     c.options.seed = random_key_part();
     c.options.offset = random_key_part();
-    c.mask = one_in(4) ? NULL : one_in(2) ? random_boolean_mask(scores) : random_mask(scores);
+    c.mask = one_in(4) ? NULL : one_in(2) ? random_boolean_mask("mask", scores) : random_mask(scores);
+    c.dropout_mask = one_in(3) ? random_boolean_mask("dropout_mask", scores) : NULL;
     c.query_lengths = random_lengths("query_lengths", c.q, queries);
     c.key_lengths = random_lengths("key_lengths", c.q, keys);
     return c;

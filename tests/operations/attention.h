@@ -9,6 +9,7 @@ typedef struct {
     tensor *q, *k, *v, *mask, *out, *lse, *dout, *dq, *dk, *dv;
     bool is_ex; /* the call is one of the pair that takes the rest */
     tensor *query_lengths, *key_lengths, *dmask;
+    tensor *dropout_mask; /* goes into the options, for either pair */
 } attention_case;
 
 /* Where the calls have these among their inputs. */

@@ -37,6 +37,7 @@ def attention(
     *,
     query_lengths: Array | None = None,
     key_lengths: Array | None = None,
+    dropout_mask: Array | None = None,
     out: A | None = None,
     lse: Array | None = None,
     **options: Unpack[AttentionOptions],
@@ -44,12 +45,12 @@ def attention(
     """dropout(softmax(scale * q @ k.mT + mask)) @ v. A boolean mask keeps the keys where it is true.
 
     The lengths, of int32 or int64, have one for each sequence. lse, if given, receives each query's log-sum-exp, for
-    the backward pass. Dropout needs a seed.
+    the backward pass. Dropout needs a seed, or a boolean dropout_mask, which keeps the weights where it is true.
     """
-    require_seed(options, options.get("dropout"))
+    require_seed(options, dropout_mask is None and options.get("dropout"))
     if out is None:
         out = empty(q, shape_of(q)[:-1] + shape_of(v)[-1:], result_type(q, k, v))
-    run(_attention_forward, (q, k, v, mask, query_lengths, key_lengths), (out, lse), options)
+    run(_attention_forward, (q, k, v, mask, query_lengths, key_lengths, dropout_mask), (out, lse), options)
     return out
 
 
@@ -65,12 +66,13 @@ def attention_backward(
     *,
     query_lengths: Array | None = None,
     key_lengths: Array | None = None,
+    dropout_mask: Array | None = None,
     out: Outputs = None,
     **options: Unpack[AttentionOptions],
 ) -> Gradients:
     """(dq, dk, dv), from the forward pass's result and lse. A fourth entry in out receives the mask's gradient."""
-    require_seed(options, options.get("dropout"))
+    require_seed(options, dropout_mask is None and options.get("dropout"))
     refuse_unsaved("lse", lse, "attention")
-    inputs = q, k, v, mask, query_lengths, key_lengths, result, lse, dresult
+    inputs = q, k, v, mask, query_lengths, key_lengths, result, lse, dresult, dropout_mask
     has_dmask = isinstance(out, tuple | list) and len(out) == 4
     return run_gradients(_attention_backward, inputs, (q, k, v), out, options, also_out=() if has_dmask else (None,))

@@ -110,3 +110,12 @@ def test_arrays_take_a_boolean_mask_and_give_a_masks_gradient():
         q, v, v, np.zeros(3), result, lse, np.ones((1, 1)), out=(None, None, None, dmask), **settings
     )
     assert dmask.tolist() == pytest.approx([-0.5, 0.5, 0])
+
+
+def test_arrays_take_a_dropout_mask_in_the_place_of_a_seed():
+    q, v, lse = np.zeros((1, 1)), np.array([[1.0], [3.0], [9.0], [27.0]]), np.empty(1)
+    settings = {"dropout": 0.5, "dropout_mask": np.array([True, False, True, False])}
+    result = dnnb.attention(q, v, v, lse=lse, **settings)
+    assert result.item() == 5
+    dv = dnnb.attention_backward(q, v, v, None, result, lse, np.ones((1, 1)), **settings)[2]
+    assert dv.ravel().tolist() == pytest.approx([0.5, 0, 0.5, 0])

@@ -37,17 +37,36 @@ static void softmax_continue(const row_tile *tile, const row_tile *earlier, row_
                     earlier);
 }
 
+/* Which of so many elements of a boolean mask are 0. */
+INLINE vmask zeros_of_mask(const uint8_t *mask, int64_t step, int64_t lanes)
+{
+    if (step == 0)
+        return (vmask)((vmask){0} + mask[0] == 0);
+    return (vmask)(get_lanes(DNNB_U8, mask, step, lanes) == 0);
+}
+
 static void hide(const uint8_t *mask, int64_t step, int64_t count, void *scores)
 {
     real *values = scores;
     int64_t at = 0;
-    for (; at + LANES <= count && (step == 1 || step == 0); at += LANES) {
-        const vmask shown = step == 1 ? vload_u8(mask + at) : (vmask){0} + mask[0];
-        vstore(values + at, vselect((vmask)(shown == 0), vsplat(-INFINITY), vload(values + at)));
+    for (; at + LANES <= count; at += LANES)
+        vstore(values + at,
+               vselect(zeros_of_mask(mask + at * step, step, LANES), vsplat(-INFINITY), vload(values + at)));
+    if (at < count) {
+        const vmask hidden = zeros_of_mask(mask + at * step, step, count - at);
+        vstore_n(values + at, vselect(hidden, vsplat(-INFINITY), vload_n(values + at, count - at)), count - at);
     }
-    for (; at < count; at++)
-        if (mask[at * step] == 0)
-            values[at] = -INFINITY;
+}
+
+static void mask_factors(const uint8_t *mask, int64_t step, int64_t count, double scale, void *factors)
+{
+    real *values = factors;
+    const vec kept = vsplat((real)scale);
+    int64_t at = 0;
+    for (; at + LANES <= count; at += LANES)
+        vstore(values + at, vselect(zeros_of_mask(mask + at * step, step, LANES), (vec){0}, kept));
+    if (at < count)
+        vstore_n(values + at, vselect(zeros_of_mask(mask + at * step, step, count - at), (vec){0}, kept), count - at);
 }
 
 /* A value times 0 is a zero or NaN, and so are the bits of several such products together. */

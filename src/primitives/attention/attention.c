@@ -5,7 +5,7 @@
 #include "frame/random.h"
 #include "primitives/attention/call.h"
 
-ASSERT_NO_PADDING(dnnb_attention_options, 11, 2);
+ASSERT_NO_PADDING(dnnb_attention_options, 13, 2);
 
 /* Tiles hold whole rows of q, k and v. This keeps their sizes far from overflow. */
 enum { MAX_DEPTH = 1 << 24 };
@@ -56,6 +56,7 @@ static dnnb_status check_broadcast(const char *name, const dnnb_desc *desc, int 
 static dnnb_status check_shapes_and_types(const attention_problem *problem)
 {
     const dnnb_desc *q = problem->q.desc, *mask = problem->mask.desc;
+    const dnnb_desc *dropout_mask = problem->options.dropout_mask.desc;
     const dnnb_input out = problem->out, lse = problem->lse;
     TRY(check_factors(q, problem->k.desc, problem->v.desc));
     const int rank = q->rank, batch_rank = (int)max(rank - 3, 0);
@@ -66,11 +67,14 @@ static dnnb_status check_shapes_and_types(const attention_problem *problem)
     CHECK_SHAPE(out, rank, dims);
     dims[rank - 1] = problem->k.desc->dims[rank - 2];
     TRY(check_broadcast("mask", mask, rank, dims));
+    TRY(check_broadcast("dropout_mask", dropout_mask, rank, dims));
     TRY(check_broadcast("query_lengths", problem->query_lengths.desc, batch_rank, dims));
     TRY(check_broadcast("key_lengths", problem->key_lengths.desc, batch_rank, dims));
     if (mask && !dtype_is_floating(mask->type) && mask->type != DNNB_U8)
         return FAIL(DNNB_BAD_TYPE, "mask is %s, but must be floating point, or u8 for a boolean one",
                     dnnb_dtype_name(mask->type));
+    if (dropout_mask && dropout_mask->type != DNNB_U8)
+        return FAIL(DNNB_BAD_TYPE, "dropout_mask is %s, but must be u8", dnnb_dtype_name(dropout_mask->type));
     if (lse.desc && lse.desc->type != DNNB_F32 && lse.desc->type != DNNB_F64)
         return FAIL(DNNB_BAD_TYPE, "lse is %s, but must be f32 or f64", dnnb_dtype_name(lse.desc->type));
     return DNNB_OK;
@@ -83,10 +87,11 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_attention_optio
     const dnnb_input query_lengths = problem->query_lengths, key_lengths = problem->key_lengths;
     const dnnb_input out = problem->out, lse = problem->lse;
     TRY(check_options(options, &problem->options));
+    const dnnb_input dropout_mask = problem->options.dropout_mask;
     CHECK_ARGUMENTS(stream, ARGUMENT(q, FLOATING_ONLY), ARGUMENT(k, FLOATING_ONLY), ARGUMENT(v, FLOATING_ONLY),
-                    ARGUMENT(mask, OPTIONAL), ARGUMENT(query_lengths, LABELS | OPTIONAL),
-                    ARGUMENT(key_lengths, LABELS | OPTIONAL), ARGUMENT(out, WRITTEN | FLOATING_ONLY),
-                    ARGUMENT(lse, WRITTEN | OPTIONAL));
+                    ARGUMENT(mask, OPTIONAL), ARGUMENT(dropout_mask, OPTIONAL),
+                    ARGUMENT(query_lengths, LABELS | OPTIONAL), ARGUMENT(key_lengths, LABELS | OPTIONAL),
+                    ARGUMENT(out, WRITTEN | FLOATING_ONLY), ARGUMENT(lse, WRITTEN | OPTIONAL));
     return check_shapes_and_types(problem);
 }
 
@@ -98,14 +103,15 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_attention_opti
     const dnnb_input out = problem->out, lse = problem->lse, dout = problem->dout;
     const dnnb_input dq = problem->dq, dk = problem->dk, dv = problem->dv, dmask = problem->dmask;
     TRY(check_options(options, &problem->options));
+    const dnnb_input dropout_mask = problem->options.dropout_mask;
     const unsigned for_ds = dq.desc || dk.desc || dmask.desc ? 0 : UNREAD, for_any = dv.desc ? 0 : for_ds;
-    CHECK_ARGUMENTS(stream, ARGUMENT(q, FLOATING_ONLY | for_any), ARGUMENT(k, FLOATING_ONLY | for_any),
-                    ARGUMENT(v, FLOATING_ONLY | for_ds),
-                    ARGUMENT(mask, dmask.desc ? FLOATING_ONLY : OPTIONAL | for_any),
-                    ARGUMENT(query_lengths, LABELS | OPTIONAL), ARGUMENT(key_lengths, LABELS | OPTIONAL),
-                    ARGUMENT(out, FLOATING_ONLY | for_ds), ARGUMENT(lse, for_any), ARGUMENT(dout, for_any),
-                    ARGUMENT(dq, GRADIENT | OPTIONAL), ARGUMENT(dk, GRADIENT | OPTIONAL),
-                    ARGUMENT(dv, GRADIENT | OPTIONAL), ARGUMENT(dmask, GRADIENT | OPTIONAL));
+    CHECK_ARGUMENTS(
+        stream, ARGUMENT(q, FLOATING_ONLY | for_any), ARGUMENT(k, FLOATING_ONLY | for_any),
+        ARGUMENT(v, FLOATING_ONLY | for_ds), ARGUMENT(mask, dmask.desc ? FLOATING_ONLY : OPTIONAL | for_any),
+        ARGUMENT(dropout_mask, OPTIONAL | for_any), ARGUMENT(query_lengths, LABELS | OPTIONAL),
+        ARGUMENT(key_lengths, LABELS | OPTIONAL), ARGUMENT(out, FLOATING_ONLY | for_ds), ARGUMENT(lse, for_any),
+        ARGUMENT(dout, for_any), ARGUMENT(dq, GRADIENT | OPTIONAL), ARGUMENT(dk, GRADIENT | OPTIONAL),
+        ARGUMENT(dv, GRADIENT | OPTIONAL), ARGUMENT(dmask, GRADIENT | OPTIONAL));
     TRY(check_shapes_and_types(problem));
     CHECK_SAME_SHAPE(dout, out);
     CHECK_SAME_SHAPE(dq, q);

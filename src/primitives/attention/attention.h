@@ -33,7 +33,7 @@ typedef struct {
     double scale, beta_dq, beta_dk, beta_dv, beta_dmask;
     dropout_rule dropout;
     /* Those that are absent or empty have NULL data. The lengths have one element for each head. */
-    view q, k, v, mask, query_lengths, key_lengths, out, lse, dout, dq, dk, dv, dmask;
+    view q, k, v, mask, dropout_mask, query_lengths, key_lengths, out, lse, dout, dq, dk, dv, dmask;
     mask_sharing sharing;
 } attention;
 
@@ -63,6 +63,11 @@ static inline int64_t visible_keys(const attention *problem, int64_t row, int64_
 static inline bool has_window(const attention *problem)
 {
     return problem->first_key > -problem->queries;
+}
+
+static inline bool has_dropout(const attention *problem)
+{
+    return problem->dropout.probability > 0 || problem->dropout_mask.data;
 }
 
 /* From the first key that the rules show to the first query, to the last that they show to the last. */
@@ -213,7 +218,7 @@ static inline void drop_weights(const attention *problem, row_tile tile, plane f
 
 static inline int64_t dropout_size(const attention_plan *plan)
 {
-    return plan->problem->dropout.probability > 0 ? STRIP * plan->block_keys + MAX_LANES : 0;
+    return has_dropout(plan->problem) ? STRIP * plan->block_keys + MAX_LANES : 0;
 }
 
 /* c += weights * b, for at most a strip of weights in the work type. For a strict worker, a strip that has hidden keys

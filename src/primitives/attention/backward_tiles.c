@@ -106,8 +106,7 @@ static void run_strip(const tile_state *tile, range strip)
                           tile->packed->k_transposed, p.out);
     kernels->softmax_normalise(&p, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, false, measures.peaks,
                                measures.sums);
-    const plane factors =
-        problem->dropout.probability > 0 ? dnnb_attention_dropout_factors(&block->self, strip, seen) : (plane){0};
+    const plane factors = has_dropout(problem) ? dnnb_attention_dropout_factors(&block->self, strip, seen) : (plane){0};
     if (needs_ds(block))
         find_ds(tile, strip, seen, &p, factors);
     if (block->dv.data && factors.data)

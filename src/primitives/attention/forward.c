@@ -30,7 +30,7 @@ static void attend_strip(const worker *self, const progress *task, range strip, 
     }
     const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
     kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
-    if (problem->dropout.probability > 0)
+    if (has_dropout(problem))
         drop_weights(problem, weights, dnnb_attention_dropout_factors(self, strip, seen));
     dnnb_attention_weigh(self, strip, seen, columns, scores, v, results.out);
 }

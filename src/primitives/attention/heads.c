@@ -134,6 +134,7 @@ static void view_as_heads(const attention_problem *problem, dnnb_math math, atte
     view_heads(&out->out, problem->out, rank, queries, value_depth);
     view_heads(&out->dout, problem->dout, rank, queries, value_depth);
     view_heads(&out->mask, problem->mask, rank, queries, keys.length);
+    view_heads(&out->dropout_mask, options->dropout_mask, rank, queries, keys.length);
     view_heads(&out->dmask, problem->dmask, rank, queries, keys.length);
     view_lengths(&out->query_lengths, problem->query_lengths, k);
     view_lengths(&out->key_lengths, problem->key_lengths, k);

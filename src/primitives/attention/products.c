@@ -80,16 +80,34 @@ void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, 
 
 /* A weight's index is its place in [..., heads, queries, keys]. Whole rows follow each other, and are drawn together.
  */
-plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys)
+static void draw_factors(const worker *self, range rows, range keys, plane factors)
 {
     const attention *problem = self->problem;
-    const plane factors = buffer_of(self, DROPOUT_FACTORS, length(keys));
     const int64_t together = length(keys) == problem->keys ? length(rows) : 1;
     for (int64_t r = 0; r < length(rows); r += together) {
         const uint64_t row = (uint64_t)self->head * (uint64_t)problem->rows + (uint64_t)(rows.begin + r);
         dnnb_dropout_factors(problem->kernels, problem->dropout, row * (uint64_t)problem->keys + (uint64_t)keys.begin,
                              together * length(keys), plane_at(problem->kernels, factors, r, 0).data);
     }
+}
+
+static void read_factors(const worker *self, range rows, range keys, plane factors)
+{
+    const attention *problem = self->problem;
+    const matrix mask = view_matrix(&problem->dropout_mask, self->head);
+    const double scale = dropout_scale(problem->dropout);
+    for (int64_t r = 0; r < length(rows); r++)
+        problem->kernels->mask_factors(matrix_at(mask, rows.begin + r, keys.begin), nest_stride(mask.columns),
+                                       length(keys), scale, plane_at(problem->kernels, factors, r, 0).data);
+}
+
+plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys)
+{
+    const plane factors = buffer_of(self, DROPOUT_FACTORS, length(keys));
+    if (self->problem->dropout_mask.data)
+        read_factors(self, rows, keys, factors);
+    else
+        draw_factors(self, rows, keys, factors);
     return factors;
 }
 

@@ -122,6 +122,36 @@ Test(attention_ex, nan_passes_neither_a_window_nor_a_boolean_mask)
     }
 }
 
+/* With k and v of ones, each result is the sum of its row's factors over the number of keys. */
+Test(attention_ex, a_dropout_mask_takes_the_place_of_the_seed)
+{
+    attention_case c = case_of(DNNB_F32, 2, 4);
+    tensor_fill(c.k, 1);
+    tensor_fill(c.v, 1);
+    const tensor *mask = tensor_of("dropout_mask", DNNB_U8, SHAPE(2, 4), VALUES(1, 0, 0, 0, 255, 2, 0, 1));
+    c.options.dropout_mask = input_of(mask);
+    const double probabilities[] = {0, 0.75, 1}, scales[] = {1, 4, 0};
+    for (int p = 0; p < COUNT(probabilities); p++) {
+        c.options.dropout = probabilities[p];
+        CHECK_OK(forward(&c));
+        for (int64_t i = 0; i < c.out->count; i++)
+            CHECK(tensor_get(c.out, i) == scales[p] * (i / 3 % 2 ? 0.75 : 0.25));
+    }
+    scratch_release();
+}
+
+Test(attention_ex, a_dropout_mask_serves_any_team)
+{
+    for (trial t = trials_with_math(12, DNNB_MATH_BF16); trial_next(&t);) {
+        const int64_t queries = t.seed % 2 ? 1 : 130, keys = t.seed % 2 ? 3000 : 300;
+        attention_case c = case_of(one_in(2) ? DNNB_F32 : DNNB_BF16, queries, keys);
+        c.options.dropout = 0.25;
+        c.dropout_mask = tensor_new("dropout_mask", DNNB_U8, SHAPE(2, 4, queries, keys), random_layout(INPUT_LAYOUTS));
+        tensor_fill_whole(c.dropout_mask, 0, 3);
+        check_both_passes(stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 16, 64)), &c);
+    }
+}
+
 /* As in a cache that was never cleared. The values are finite, but their products with dout are not. */
 Test(attention_ex, huge_values_behind_a_mask_reach_no_gradient)
 {
@@ -214,6 +244,11 @@ Test(attention_ex, bad_input_is_refused)
     CHECK_REFUSED(backward(&c), DNNB_BAD_ARGUMENT, "key_lengths[1] is 7");
     c.query_lengths = tensor_new("query_lengths", DNNB_S32, SHAPE(3), PACKED);
     CHECK_REFUSED(forward(&c), DNNB_BAD_SHAPE, "query_lengths is [3], but must broadcast to [2]");
+    c = good;
+    c.options.dropout_mask = input_of(tensor_new("dropout_mask", DNNB_U8, SHAPE(6, 5), PACKED));
+    CHECK_REFUSED(forward(&c), DNNB_BAD_SHAPE, "dropout_mask is [6, 5], but must broadcast to [2, 4, 5, 6]");
+    c.options.dropout_mask = input_of(tensor_new("dropout_mask", DNNB_F32, SHAPE(5, 6), PACKED));
+    CHECK_REFUSED(backward(&c), DNNB_BAD_TYPE, "dropout_mask is f32, but must be u8");
     c = good;
     c.mask = tensor_new("mask", DNNB_U8, SHAPE(6), PACKED);
     c.dmask = tensor_new("dmask", DNNB_F32, SHAPE(6), PACKED);

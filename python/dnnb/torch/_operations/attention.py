@@ -186,7 +186,7 @@ def _flash(
 ) -> tuple[Tensor, Tensor]:
     _check_flash(q, k, v, attn_mask, dropout_p, scale)
     result, lse = torch.empty_like(q), _heads_within_tokens(q, work_dtype(q), rank=3)
-    _attention_forward(q, k, v, _as_boolean(attn_mask, q), result, lse, scale=scale or 0, causal=is_causal)
+    _attention_forward(q, k, v, _as_boolean(attn_mask, q), None, result, lse, scale=scale or 0, causal=is_causal)
     if attn_mask is not None:  # PyTorch's backward, which may be the one to run, needs 0 for a query that sees no key
         lse.nan_to_num_(nan, inf, 0)
     return result, lse
@@ -213,7 +213,7 @@ def _flash_backward(
     require_shapes(q.shape == result.shape == dresult.shape and lse.shape == q.shape[:3] and lse.dtype == work_dtype(q))
     gradients = tuple(_heads_within_tokens(x, x.dtype) for x in (q, k, v))
     options = {"scale": scale or 0, "causal": is_causal}
-    _attention_backward(q, k, v, _as_boolean(attn_mask, q), result, lse, dresult, *gradients, **options)
+    _attention_backward(q, k, v, _as_boolean(attn_mask, q), result, lse, dresult, None, *gradients, **options)
     return gradients
 
 
@@ -240,7 +240,7 @@ def _scaled_dot_product_attention(
     options: Options = {"scale": scale or 0, "causal": is_causal}
     if not records(q, k, v, mask):
         result = empty(q.shape[:-1] + v.shape[-1:], q.dtype)
-        _attention_forward(q, k, v, mask, result, None, **options)
+        _attention_forward(q, k, v, mask, None, result, None, **options)
         return result
 
     # PyTorch's steps save none of the inputs, so the caller may change those, and they keep the result unrounded.
