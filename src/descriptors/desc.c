@@ -1,6 +1,7 @@
 /* Making descriptors and reading them back. */
 #include "descriptors/desc.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 #include <oneapi/dnnl/dnnl.h>
@@ -8,69 +9,99 @@
 #include "descriptors/overlap.h"
 #include "support/memory.h"
 
-/* Empty dimensions count as 1, so that no product of some of the dims can overflow later. */
-static dnnb_status pack(int rank, const int64_t *dims, int64_t *strides, int64_t *elements)
+static dnnb_status refuse_dims(int rank, const int64_t *dims)
+{
+    for (int i = 0; i < rank; i++)
+        if (dims[i] < 0)
+            return FAIL(DNNB_BAD_SHAPE, "dims is %s: size %" PRId64 " is negative", LIST(rank, dims), dims[i]);
+    return FAIL(DNNB_TOO_LARGE, "dims is %s: the element count overflows", LIST(rank, dims));
+}
+
+/* Sets the rank, the dims, the strides and the count of elements, in one pass, since a framework does this for every
+   tensor of every call. Empty dimensions count as 1, so that no product of some of the dims can overflow later. */
+static inline dnnb_status read_shape(dnnb_desc *desc, int rank, const int64_t *dims, const int64_t *strides,
+                                     bool *is_packed)
 {
     if (rank < 0 || rank > DNNB_MAX_RANK)
         return FAIL(DNNB_BAD_SHAPE, "rank is %d, outside 0 to %d", rank, DNNB_MAX_RANK);
     if (rank > 0)
         REQUIRE_POINTER(dims);
-    for (int i = 0; i < rank; i++)
-        if (dims[i] < 0)
-            return FAIL(DNNB_BAD_SHAPE, "dims is %s: size %" PRId64 " is negative", LIST(rank, dims), dims[i]);
-    int64_t stride = 1;
-    bool empty = false;
+    int64_t packed_stride = 1;
+    bool is_empty = false;
+    *is_packed = true;
     for (int i = rank - 1; i >= 0; i--) {
-        strides[i] = stride;
-        empty |= dims[i] == 0;
-        if (!checked_multiply(stride, max(dims[i], 1), &stride))
-            return FAIL(DNNB_TOO_LARGE, "dims is %s: the element count overflows", LIST(rank, dims));
+        const int64_t size = dims[i], stride = strides ? strides[i] : packed_stride;
+        *is_packed &= stride == packed_stride || size == 1;
+        is_empty |= size == 0;
+        if (size < 0 || !checked_multiply(packed_stride, max(size, 1), &packed_stride))
+            return refuse_dims(rank, dims);
+        desc->dims[i] = size;
+        desc->strides[i] = stride;
     }
-    *elements = empty ? 0 : stride;
+    desc->rank = rank;
+    desc->elements = is_empty ? 0 : packed_stride;
     return DNNB_OK;
 }
 
-/* Leaves a bit to spare, so that a size times its stride, one step past the end, still fits. */
-static bool measure_span(dnnb_desc *desc)
+/* Returns whether the span fits 64 bits. */
+static inline bool measure_span(dnnb_desc *desc, bool is_packed)
 {
     const int64_t bytes = dtype_bytes(desc->type);
-    desc->span = desc->elements > 0 ? bytes : 0;
     desc->span_offset = 0;
+    if (is_packed || desc->elements == 0)
+        return checked_multiply(desc->elements, bytes, &desc->span);
+    int64_t span = bytes;
     for (int i = 0; i < desc->rank; i++) {
         int64_t reach = 0;
-        if (!checked_multiply(desc->dims[i] - 1, desc_step(desc, i), &reach) ||
-            !checked_multiply(reach, reach < 0 ? -bytes : bytes, &reach) ||
-            !checked_add(desc->span, reach, &desc->span))
+        if (!checked_multiply(desc->dims[i] - 1, desc->strides[i], &reach) ||
+            !checked_multiply(reach, reach < 0 ? -bytes : bytes, &reach) || !checked_add(span, reach, &span))
             return false;
         desc->span_offset += desc->strides[i] < 0 ? reach : 0;
     }
-    return desc->span <= INT64_MAX / 2;
+    desc->span = span;
+    return true;
+}
+
+static inline dnnb_status describe(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims,
+                                   const int64_t *strides)
+{
+    if (!dtype_is_valid(type))
+        return dnnb_check_dtype("type", type);
+    bool is_packed = false;
+    TRY(read_shape(desc, rank, dims, strides, &is_packed));
+    desc->type = type;
+    desc->allows_unaligned = false;
+    /* A bit is left to spare, so that a size times its stride, one step past the end, still fits. */
+    if (!measure_span(desc, is_packed) || desc->span > INT64_MAX / 2)
+        return FAIL(DNNB_TOO_LARGE, "%s dims %s with strides %s span 2^62 bytes or more", dnnb_dtype_name(type),
+                    SHAPE(desc), STRIDES(desc));
+    desc->packing = is_packed ? PACKING_DENSE : dnnb_classify_packing(desc);
+    return DNNB_OK;
 }
 
 dnnb_status dnnb_desc_init(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides)
 {
-    TRY(dnnb_check_dtype("type", type));
-    TRY(pack(rank, dims, desc->strides, &desc->elements));
-    desc->type = type;
-    desc->rank = rank;
-    desc->allows_unaligned = false;
-    desc->onednn = NULL;
-    for (int i = 0; i < rank; i++) {
-        desc->dims[i] = dims[i];
-        desc->strides[i] = strides ? strides[i] : desc->strides[i];
-    }
-    if (!measure_span(desc))
-        return FAIL(DNNB_TOO_LARGE, "%s dims %s with strides %s span 2^62 bytes or more", dnnb_dtype_name(type),
-                    SHAPE(desc), STRIDES(desc));
-    desc->packing = strides ? dnnb_classify_packing(desc) : PACKING_DENSE;
-    return DNNB_OK;
+    atomic_init(&desc->onednn, NULL);
+    return describe(desc, type, rank, dims, strides);
 }
 
-/* Copies all but the oneDNN descriptor, which another thread may be making. */
-static void assign(dnnb_desc *to, const dnnb_desc *from)
+/* Copies all but the oneDNN descriptor, which another thread may be making. It goes field by field, because wide loads
+   of fields that have just been written must wait for those stores to end. */
+static inline void assign(dnnb_desc *to, const volatile dnnb_desc *from)
 {
-    memcpy(to, from, offsetof(dnnb_desc, onednn));
-    to->onednn = NULL;
+    const int rank = from->rank;
+    for (int i = 0; i < rank; i++) {
+        to->dims[i] = from->dims[i];
+        to->strides[i] = from->strides[i];
+    }
+    to->type = from->type;
+    to->rank = rank;
+    to->elements = from->elements;
+    to->span = from->span;
+    to->span_offset = from->span_offset;
+    to->packing = from->packing;
+    to->allows_unaligned = from->allows_unaligned;
+    atomic_store_explicit(&to->onednn, NULL, memory_order_relaxed);
 }
 
 dnnb_status dnnb_desc_duplicate(dnnb_desc **out, const dnnb_desc *desc)
@@ -95,7 +126,7 @@ static dnnb_status set(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t
 {
     REQUIRE_POINTER(desc);
     dnnb_desc checked;
-    TRY(dnnb_desc_init(&checked, type, rank, dims, strides));
+    TRY(describe(&checked, type, rank, dims, strides));
     if (desc->onednn)
         dnnl_memory_desc_destroy(desc->onednn);
     assign(desc, &checked);
@@ -119,11 +150,12 @@ static dnnb_status clone(dnnb_desc **out, const dnnb_desc *desc)
 
 static dnnb_status packed_strides(int rank, const int64_t *dims, int64_t *strides)
 {
-    int64_t packed[DNNB_MAX_RANK], elements = 0;
-    TRY(pack(rank, dims, packed, &elements));
+    dnnb_desc packed;
+    bool is_packed = false;
+    TRY(read_shape(&packed, rank, dims, NULL, &is_packed));
     if (rank > 0) {
         REQUIRE_POINTER(strides);
-        memcpy(strides, packed, (size_t)rank * sizeof *packed);
+        memcpy(strides, packed.strides, (size_t)rank * sizeof *strides);
     }
     return DNNB_OK;
 }

@@ -1,16 +1,12 @@
 #include "descriptors/overlap.h"
 
-#include "descriptors/view.h"
-
 /* Whether some steps along one dimension land exactly on one step along another. */
-static bool strides_collide(const dnnb_desc *desc, const axis_list *axes, const int64_t *steps)
+static bool strides_collide(int count, const int64_t *sizes, const int64_t *steps)
 {
-    for (int outer = 0; outer < axes->count; outer++)
-        for (int inner = outer + 1; inner < axes->count; inner++) {
-            const int64_t wide = steps[axes->at[outer]], narrow = steps[axes->at[inner]];
-            if (wide % narrow == 0 && wide / narrow < desc->dims[axes->at[inner]])
+    for (int wide = 0; wide < count; wide++)
+        for (int narrow = 0; narrow < count; narrow++)
+            if (wide != narrow && steps[wide] % steps[narrow] == 0 && steps[wide] / steps[narrow] < sizes[narrow])
                 return true;
-        }
     return false;
 }
 
@@ -18,31 +14,31 @@ packing dnnb_classify_packing(const dnnb_desc *desc)
 {
     if (desc->elements == 0)
         return PACKING_DENSE;
-    int64_t steps[DNNB_MAX_RANK];
-    axis_list axes = {0};
+    int64_t sizes[DNNB_MAX_RANK], steps[DNNB_MAX_RANK];
+    int count = 0;
     for (int i = 0; i < desc->rank; i++) {
-        steps[i] = magnitude(desc_step(desc, i));
-        if (desc->dims[i] > 1 && steps[i] == 0)
+        if (desc->dims[i] == 1)
+            continue;
+        if (desc->strides[i] == 0)
             return PACKING_OVERLAPPING;
-        if (desc->dims[i] > 1)
-            axes_append(&axes, i);
+        int at = count++;
+        for (; at > 0 && steps[at - 1] < magnitude(desc->strides[i]); at--) {
+            sizes[at] = sizes[at - 1];
+            steps[at] = steps[at - 1];
+        }
+        sizes[at] = desc->dims[i];
+        steps[at] = magnitude(desc->strides[i]);
     }
-    dnnb_axes_sort(&axes, steps);
 
     bool nested = true;
     int64_t places = 1;
-    for (int i = axes.count - 1; i >= 0; i--) {
-        nested &= steps[axes.at[i]] >= places;
-        places += steps[axes.at[i]] * (desc->dims[axes.at[i]] - 1);
+    for (int i = count - 1; i >= 0; i--) {
+        nested &= steps[i] >= places;
+        places += steps[i] * (sizes[i] - 1);
     }
     if (nested)
         return places == desc->elements ? PACKING_DENSE : PACKING_GAPS;
-    return places < desc->elements || strides_collide(desc, &axes, steps) ? PACKING_OVERLAPPING : PACKING_INTERLEAVED;
-}
-
-static uintptr_t lowest_byte(dnnb_input tensor)
-{
-    return (uintptr_t)tensor.data - (uintptr_t)tensor.desc->span_offset;
+    return places < desc->elements || strides_collide(count, sizes, steps) ? PACKING_OVERLAPPING : PACKING_INTERLEAVED;
 }
 
 /* Whether a dense tensor holds the lowest or the highest byte of another, or its first element. */

@@ -31,7 +31,7 @@ static inline void wrap_in(nest *index, loop next)
     index->size *= next.size;
 }
 
-void dnnb_nest_init(nest *index, const axis_list *axes, const int64_t *dims, const int64_t *strides)
+void dnnb_nest_init_several(nest *index, const axis_list *axes, const int64_t *dims, const int64_t *strides)
 {
     nest_init_single(index, 1, 0);
     for (int i = axes->count - 1; i >= 0; i--) {

@@ -53,8 +53,6 @@ typedef struct {
     loop loops[MAX_AXES];
 } nest;
 
-void dnnb_nest_init(nest *index, const axis_list *axes, const int64_t *dims, const int64_t *strides);
-
 /* The index that counts through inner for each position of outer. Both belong to one view, and neither is empty. */
 void dnnb_nest_join(nest *index, const nest *outer, const nest *inner);
 
@@ -63,6 +61,19 @@ static inline void nest_init_single(nest *index, int64_t size, int64_t stride)
     index->size = size;
     index->depth = 1;
     index->loops[0] = (loop){size, size > 1 ? stride : 0};
+}
+
+void dnnb_nest_init_several(nest *index, const axis_list *axes, const int64_t *dims, const int64_t *strides);
+
+/* Most indices stand for one dimension or none, and a call for each would show in a tiny operation. */
+static inline void dnnb_nest_init(nest *index, const axis_list *axes, const int64_t *dims, const int64_t *strides)
+{
+    if (axes->count == 0)
+        nest_init_single(index, 1, 0);
+    else if (axes->count == 1)
+        nest_init_single(index, dims[axes->at[0]], strides[axes->at[0]]);
+    else
+        dnnb_nest_init_several(index, axes, dims, strides);
 }
 
 /* Where position at lies, in elements. */
@@ -128,9 +139,17 @@ static inline void view_rows(view *out, dnnb_input tensor)
     out->data = NULL;
     if (!tensor.desc)
         return;
-    const int rank = tensor.desc->rank;
-    dnnb_view_init(out, tensor, rank, tensor.desc->dims,
-                   &(grouping){.rows = axes_between(0, rank - 1), .columns = axes_between(rank - 1, rank)});
+    const dnnb_desc *desc = tensor.desc;
+    const int last = desc->rank - 1;
+    const axis_list leading = axes_between(0, last);
+    out->data = (void *)tensor.data;
+    out->type = desc->type;
+    nest_init_single(&out->batch, 1, 0);
+    int64_t strides[DNNB_MAX_RANK];
+    for (int axis = 0; axis < last; axis++)
+        strides[axis] = desc_step(desc, axis);
+    dnnb_nest_init(&out->rows, &leading, desc->dims, strides);
+    nest_init_single(&out->columns, desc->dims[last], desc_step(desc, last));
 }
 
 static inline dnnb_input as_input(dnnb_output tensor)

@@ -23,7 +23,7 @@ dnnb_status dnnb_check_finite(const char *name, double value, double least)
     return DNNB_OK;
 }
 
-static dnnb_status check_type(const argument *given)
+static inline dnnb_status check_type(const argument *given)
 {
     const dnnb_dtype type = given->tensor.desc->type;
     const char *complaint = NULL;
@@ -41,7 +41,7 @@ static bool is_unaligned(dnnb_input tensor)
     return tensor.desc && (uintptr_t)tensor.data & (uintptr_t)(dtype_bytes(tensor.desc->type) - 1);
 }
 
-static dnnb_status check_alone(const argument *given)
+static inline dnnb_status check_alone(const argument *given)
 {
     const dnnb_desc *desc = given->tensor.desc;
     const void *data = given->tensor.data;
@@ -68,7 +68,7 @@ static dnnb_status check_apart(const argument *output, const argument *other)
 {
     const dnnb_input a = output->tensor, b = other->tensor;
     const unsigned both = output->use & other->use;
-    if (!a.desc || !b.desc || both & IN_TURN || !dnnb_surely_overlap(a, b))
+    if (both & IN_TURN || !dnnb_surely_overlap(a, b))
         return DNNB_OK;
     const bool may_be_same = both & IN_PLACE && !(both & WRITTEN);
     if (may_be_same && a.data == b.data && dnnb_desc_equal(a.desc, b.desc))
@@ -87,10 +87,13 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
         TRY(check_alone(&arguments[i]));
         stream->has_unaligned_data |= is_unaligned(arguments[i].tensor);
     }
-    for (int i = 0; i < count; i++)
-        for (int other = 0; other < count && arguments[i].use & WRITTEN; other++)
-            if (other != i)
-                TRY(check_apart(&arguments[i], &arguments[other]));
+    for (const argument *output = arguments; output < arguments + count; output++) {
+        if (!(output->use & WRITTEN) || !output->tensor.desc)
+            continue;
+        for (const argument *other = arguments; other < arguments + count; other++)
+            if (other != output && other->tensor.desc && !spans_are_apart(output->tensor, other->tensor))
+                TRY(check_apart(output, other));
+    }
     return DNNB_OK;
 }
 

@@ -24,10 +24,8 @@ dnnb_status dnnb_read_options(const char *name, const void *given, void *out, si
     return DNNB_OK;
 }
 
-dnnb_status dnnb_check_range(const char *name, int64_t value, int64_t low, int64_t high)
+dnnb_status dnnb_refuse_range(const char *name, int64_t value, int64_t low, int64_t high)
 {
-    if (value >= low && value <= high)
-        return DNNB_OK;
     if (low == high)
         return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", but must be %" PRId64, name, value, low);
     return FAIL(DNNB_BAD_ARGUMENT, "%s is %" PRId64 ", outside %" PRId64 " to %" PRId64, name, value, low, high);
