@@ -7,7 +7,7 @@
 
 ASSERT_NO_PADDING(dnnb_linear_options, 6, 2);
 
-/* A call of either pass. The tensors that it does not have are absent. */
+/* A call of either pass, which sets only its own tensors. Clearing all of it would show in a tiny call. */
 typedef struct {
     dnnb_linear_options options;
     index_map map; /* of x * w' */
@@ -43,13 +43,17 @@ static dnnb_status map_indices(const dnnb_desc *x, const dnnb_desc *w, const cha
 static dnnb_status check_forward(dnnb_stream *stream, const dnnb_linear_options *options, dnnb_input x, dnnb_input w,
                                  dnnb_input bias, dnnb_output y, dnnb_output z, linear_problem *problem)
 {
-    *problem = (linear_problem){.x = x, .w = w, .bias = bias, .y = y, .z = z};
     TRY(check_options(options, &problem->options));
     CHECK_ARGUMENTS(stream, ARGUMENT(x, 0), ARGUMENT(w, 0), ARGUMENT(bias, OPTIONAL), ARGUMENT(y, WRITTEN),
                     ARGUMENT(z, WRITTEN | OPTIONAL));
     TRY(map_indices(x.desc, w.desc, "y", y.desc, &problem->map));
     CHECK_SHAPE(bias, 1, w.desc->dims);
     CHECK_SAME_SHAPE(z, y);
+    problem->x = x;
+    problem->w = w;
+    problem->bias = bias;
+    problem->y = y;
+    problem->z = z;
     return DNNB_OK;
 }
 
@@ -75,7 +79,6 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options
                                   dnnb_input z, dnnb_input dy, dnnb_output dx, dnnb_output dw, dnnb_output dbias,
                                   linear_problem *problem)
 {
-    *problem = (linear_problem){.x = x, .w = w, .dy = dy, .dx = dx, .dw = dw, .dbias = dbias};
     TRY(check_options(options, &problem->options));
     const bool reads_dy = dx.desc || dw.desc || dbias.desc;
     const bool reads_z = reads_dy && problem->options.activation != DNNB_ACTIVATION_NONE;
@@ -88,8 +91,13 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options
     CHECK_SAME_SHAPE(dx, x);
     CHECK_SAME_SHAPE(dw, w);
     CHECK_SHAPE(dbias, 1, w.desc->dims);
-    if (reads_z)
-        problem->saved_z = z;
+    problem->x = x;
+    problem->w = w;
+    problem->saved_z = reads_z ? z : DNNB_NO_INPUT;
+    problem->dy = dy;
+    problem->dx = dx;
+    problem->dw = dw;
+    problem->dbias = dbias;
     return DNNB_OK;
 }
 

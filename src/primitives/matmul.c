@@ -15,20 +15,18 @@ typedef struct {
     int rank; /* of c */
     int64_t dims[DNNB_MAX_RANK];
     index_map map; /* unless flattened */
-    sides a, b;
+    sides a, b;    /* if flattened */
 } matmul_shape;
 
-static sides sides_of(int begin, int split, int end, bool transpose)
-{
-    const axis_list before = axes_between(begin, split), after = axes_between(split, end);
-    return transpose ? (sides){after, before} : (sides){before, after};
-}
+/* The dimensions of op(tensor) that are summed and kept. A vector keeps none, which is -1. */
+typedef struct {
+    int summed, kept;
+} matrix_axes;
 
-/* A vector has only the side that is summed. */
-static sides matrix_sides(const dnnb_desc *desc, bool transpose, bool on_the_left)
+static matrix_axes axes_of_matrix(const dnnb_desc *desc, bool sums_last)
 {
-    return desc->rank == 1 ? sides_of(0, 0, 1, !on_the_left)
-                           : sides_of(desc->rank - 2, desc->rank - 1, desc->rank, transpose);
+    const int last = desc->rank - 1;
+    return last == 0 || sums_last ? (matrix_axes){last, last - 1} : (matrix_axes){last - 1, last};
 }
 
 static int64_t size_of(const axis_list *axes, const dnnb_desc *desc)
@@ -44,7 +42,9 @@ static dnnb_status split_at(const char *name, int axis, bool transpose, const dn
     if (axis < -desc->rank || axis > desc->rank)
         return FAIL(DNNB_BAD_ARGUMENT, "options.axis_%s is %d, but %s is %s, which splits at %d to %d", name, axis,
                     name, SHAPE(desc), -desc->rank, desc->rank);
-    *out = sides_of(0, axis < 0 ? axis + desc->rank : axis, desc->rank, transpose);
+    const int split = axis < 0 ? axis + desc->rank : axis;
+    const axis_list before = axes_between(0, split), after = axes_between(split, desc->rank);
+    *out = transpose ? (sides){after, before} : (sides){before, after};
     return DNNB_OK;
 }
 
@@ -54,8 +54,20 @@ static void add_result_index(matmul_shape *shape, int64_t size, axis_set in_a, a
     shape->dims[shape->rank++] = size;
 }
 
-static dnnb_status map_indices(const dnnb_desc *a, const dnnb_desc *b, matmul_shape *shape)
+static dnnb_status refuse_inner_sizes(const dnnb_desc *a, const dnnb_desc *b, int64_t inner_a, int64_t inner_b)
 {
+    return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: inner sizes %" PRId64 " and %" PRId64 " differ", SHAPE(a),
+                SHAPE(b), inner_a, inner_b);
+}
+
+static dnnb_status map_indices(const dnnb_matmul_options *options, const dnnb_desc *a, const dnnb_desc *b,
+                               matmul_shape *shape)
+{
+    if (a->rank == 0 || b->rank == 0)
+        return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: a scalar is no matrix", SHAPE(a), SHAPE(b));
+    const matrix_axes of_a = axes_of_matrix(a, !options->transpose_a), of_b = axes_of_matrix(b, options->transpose_b);
+    if (a->dims[of_a.summed] != b->dims[of_b.summed])
+        return refuse_inner_sizes(a, b, a->dims[of_a.summed], b->dims[of_b.summed]);
     shape->rank = shape->map.count = 0;
     for (int back = (int)max(a->rank, b->rank); back > 2; back--) {
         const int in_a = a->rank - back, in_b = b->rank - back;
@@ -66,41 +78,36 @@ static dnnb_status map_indices(const dnnb_desc *a, const dnnb_desc *b, matmul_sh
         const int64_t size = size_a == 1 ? size_b : size_a;
         add_result_index(shape, size, broadcast_bit(a, in_a, size), broadcast_bit(b, in_b, size));
     }
-    if (a->rank > 1)
-        add_result_index(shape, size_of(&shape->a.rows, a), axis_bit(shape->a.rows.at[0]), 0);
-    if (b->rank > 1)
-        add_result_index(shape, size_of(&shape->b.columns, b), 0, axis_bit(shape->b.columns.at[0]));
-    index_append(&shape->map, size_of(&shape->b.rows, b), axis_bit(shape->a.columns.at[0]),
-                 axis_bit(shape->b.rows.at[0]), 0);
+    if (of_a.kept >= 0)
+        add_result_index(shape, a->dims[of_a.kept], axis_bit(of_a.kept), 0);
+    if (of_b.kept >= 0)
+        add_result_index(shape, b->dims[of_b.kept], 0, axis_bit(of_b.kept));
+    index_append(&shape->map, a->dims[of_a.summed], axis_bit(of_a.summed), axis_bit(of_b.summed), 0);
     return DNNB_OK;
 }
 
-static dnnb_status find_shape(const dnnb_matmul_options options, const dnnb_desc *a, const dnnb_desc *b,
-                              matmul_shape *shape)
+static dnnb_status flatten(const dnnb_matmul_options *options, const dnnb_desc *a, const dnnb_desc *b,
+                           matmul_shape *shape)
+{
+    TRY(split_at("a", options->axis_a, options->transpose_a, a, &shape->a));
+    TRY(split_at("b", options->axis_b, options->transpose_b, b, &shape->b));
+    const int64_t inner_a = size_of(&shape->a.columns, a), inner_b = size_of(&shape->b.rows, b);
+    if (inner_a != inner_b)
+        return refuse_inner_sizes(a, b, inner_a, inner_b);
+    shape->rank = 2;
+    shape->dims[0] = size_of(&shape->a.rows, a);
+    shape->dims[1] = size_of(&shape->b.columns, b);
+    return DNNB_OK;
+}
+
+static inline dnnb_status find_shape(const dnnb_matmul_options options, const dnnb_desc *a, const dnnb_desc *b,
+                                     matmul_shape *shape)
 {
     CHECK_FLAG(options.transpose_a);
     CHECK_FLAG(options.transpose_b);
     CHECK_FLAG(options.flatten);
     CHECK_RESERVED(options.reserved);
-    if (options.flatten) {
-        TRY(split_at("a", options.axis_a, options.transpose_a, a, &shape->a));
-        TRY(split_at("b", options.axis_b, options.transpose_b, b, &shape->b));
-    } else if (a->rank == 0 || b->rank == 0) {
-        return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: a scalar is no matrix", SHAPE(a), SHAPE(b));
-    } else {
-        shape->a = matrix_sides(a, options.transpose_a, true);
-        shape->b = matrix_sides(b, options.transpose_b, false);
-    }
-    const int64_t inner_a = size_of(&shape->a.columns, a), inner_b = size_of(&shape->b.rows, b);
-    if (inner_a != inner_b)
-        return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: inner sizes %" PRId64 " and %" PRId64 " differ", SHAPE(a),
-                    SHAPE(b), inner_a, inner_b);
-    if (!options.flatten)
-        return map_indices(a, b, shape);
-    shape->rank = 2;
-    shape->dims[0] = size_of(&shape->a.rows, a);
-    shape->dims[1] = size_of(&shape->b.columns, b);
-    return DNNB_OK;
+    return options.flatten ? flatten(&options, a, b, shape) : map_indices(&options, a, b, shape);
 }
 
 /* A flattened tensor as a factor or a result. The two sides of a sum may split into dimensions differently. */
@@ -164,7 +171,12 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_matmul_options
     READ_OPTIONS(dnnb_matmul_options, options, given, DNNB_MATMUL_OPTIONS_INIT);
     TRY(dnnb_check_gradient_arguments(stream, options.alpha, a, b, dc, da, db));
     REQUIRE_POINTER(b.desc);
-    *problem = (matmul_problem){.options = options, .a = a, .b = b, .dc = dc, .da = da, .db = db};
+    problem->options = options;
+    problem->a = a;
+    problem->b = b;
+    problem->dc = dc;
+    problem->da = da;
+    problem->db = db;
     TRY(find_shape(options, a.desc, b.desc, &problem->shape));
     CHECK_SHAPE(dc, problem->shape.rank, problem->shape.dims);
     return DNNB_OK;

@@ -8,7 +8,6 @@ enum { MIN_RIVAL_SIZE = 8 };
 /* How one tensor lies along the indices. */
 typedef struct {
     int64_t strides[MAX_AXES];
-    int tightest; /* the index with the shortest stride but 0, or -1 */
     int64_t elements;
 } layout;
 
@@ -19,16 +18,16 @@ typedef struct {
     layout of[OPERANDS];
 } index_space;
 
-static void lay_out(index_space *space, const index_map *map, product_tensor which, const dnnb_desc *desc)
+/* The index with the shortest stride but 0, or -1. */
+static int tightest_index(const index_space *space, const layout *of)
 {
-    layout *out = &space->of[which];
-    out->tightest = -1;
-    out->elements = desc->elements;
-    for (int index = 0; index < map->count; index++) {
-        const int64_t stride = out->strides[index] = index_stride(map, index, which, desc);
-        if (stride != 0 && (out->tightest < 0 || magnitude(stride) < magnitude(out->strides[out->tightest])))
-            out->tightest = index;
+    int tightest = -1;
+    for (int index = 0; index < space->count; index++) {
+        const int64_t stride = magnitude(of->strides[index]);
+        if (stride != 0 && (tightest < 0 || stride < magnitude(of->strides[tightest])))
+            tightest = index;
     }
+    return tightest;
 }
 
 static bool contains(const axis_list *group, int index)
@@ -59,13 +58,12 @@ static void split_last(index_space *space, axis_list *group)
    each is contiguous along an index of its own, the other's goes second innermost, where staging transposes it. */
 static void order_group(index_space *space, axis_list *group, product_tensor one, product_tensor another)
 {
-    if (group->count < 2)
-        return;
     const layout *first = &space->of[one], *second = &space->of[another];
-    const bool in_first = contains(group, first->tightest), in_second = contains(group, second->tightest);
+    const int firsts_tightest = tightest_index(space, first), seconds_tightest = tightest_index(space, second);
+    const bool in_first = contains(group, firsts_tightest), in_second = contains(group, seconds_tightest);
     const bool by_first = in_first == in_second ? first->elements >= second->elements : in_first;
     dnnb_axes_sort(group, by_first ? first->strides : second->strides);
-    const uint8_t rival = (uint8_t)(by_first ? second->tightest : first->tightest);
+    const uint8_t rival = (uint8_t)(by_first ? seconds_tightest : firsts_tightest);
     if (!in_first || !in_second || rival == group->at[group->count - 1] || space->sizes[rival] < MIN_RIVAL_SIZE)
         return;
     split_last(space, group);
@@ -75,35 +73,53 @@ static void order_group(index_space *space, axis_list *group, product_tensor one
     }
 }
 
+/* Makes a group of indices into a nest of each of two tensors. */
+static inline void flatten_group(index_space *space, axis_list *group, bool keeps_order, product_tensor one,
+                                 nest *in_one, product_tensor another, nest *in_another)
+{
+    if (group->count > 1 && !keeps_order)
+        order_group(space, group, one, another);
+    dnnb_nest_init(in_one, group, space->sizes, space->of[one].strides);
+    dnnb_nest_init(in_another, group, space->sizes, space->of[another].strides);
+}
+
+static void set_tensor(view *out, dnnb_input tensor)
+{
+    out->data = (void *)tensor.data;
+    out->type = tensor.desc->type;
+}
+
 void dnnb_product_views(product *out, const index_map *map, dnnb_input a, dnnb_input b, dnnb_output c, unsigned keep)
 {
+    const bool keeps_result = keep & KEEP_RESULT_ORDER;
     index_space space;
     space.count = map->count;
-    memcpy(space.sizes, map->sizes, sizeof space.sizes);
-    lay_out(&space, map, OPERAND_A, a.desc);
-    lay_out(&space, map, OPERAND_B, b.desc);
-    lay_out(&space, map, OPERAND_C, c.desc);
-    const int64_t *in_a = space.of[OPERAND_A].strides, *in_b = space.of[OPERAND_B].strides;
-
-    /* A batch that shares one factor, by its shape or by a stride of 0, is just more rows or columns of the other. */
-    axis_list batch = {0}, m = {0}, n = {0}, k = {0};
+    space.of[OPERAND_A].elements = a.desc->elements;
+    space.of[OPERAND_B].elements = b.desc->elements;
+    space.of[OPERAND_C].elements = c.desc->elements;
+    axis_list batch, m, n, k;
+    batch.count = m.count = n.count = k.count = 0;
     for (int index = 0; index < map->count; index++) {
-        const bool moves_a = keep & KEEP_RESULT_ORDER ? map->axes[OPERAND_A][index] != 0 : in_a[index] != 0;
-        const bool moves_b = keep & KEEP_RESULT_ORDER ? map->axes[OPERAND_B][index] != 0 : in_b[index] != 0;
+        const int64_t in_a = space.of[OPERAND_A].strides[index] = index_stride(map, index, OPERAND_A, a.desc);
+        const int64_t in_b = space.of[OPERAND_B].strides[index] = index_stride(map, index, OPERAND_B, b.desc);
+        space.of[OPERAND_C].strides[index] = index_stride(map, index, OPERAND_C, c.desc);
+        space.sizes[index] = map->sizes[index];
+        /* A batch that shares one factor, by its shape or by a stride of 0, is just more rows or columns of the other.
+         */
+        const bool moves_a = keeps_result ? map->axes[OPERAND_A][index] != 0 : in_a != 0;
+        const bool moves_b = keeps_result ? map->axes[OPERAND_B][index] != 0 : in_b != 0;
         if (map->sizes[index] != 1)
             axes_append(!map->axes[OPERAND_C][index] ? &k : !moves_b ? &m : !moves_a ? &n : &batch, index);
     }
-    if (!(keep & KEEP_RESULT_ORDER)) {
-        order_group(&space, &batch, OPERAND_C, OPERAND_A);
-        order_group(&space, &m, OPERAND_C, OPERAND_A);
-        order_group(&space, &n, OPERAND_C, OPERAND_B);
-    }
-    if (!(keep & KEEP_TERM_ORDER))
-        order_group(&space, &k, OPERAND_A, OPERAND_B);
 
-    dnnb_view_init_strided(&out->a, a, space.sizes, in_a, &(grouping){batch, m, k});
-    dnnb_view_init_strided(&out->b, b, space.sizes, in_b, &(grouping){batch, k, n});
-    dnnb_view_init_strided(&out->c, as_input(c), space.sizes, space.of[OPERAND_C].strides, &(grouping){batch, m, n});
+    set_tensor(&out->a, a);
+    set_tensor(&out->b, b);
+    set_tensor(&out->c, as_input(c));
+    flatten_group(&space, &batch, keeps_result, OPERAND_C, &out->c.batch, OPERAND_A, &out->a.batch);
+    dnnb_nest_init(&out->b.batch, &batch, space.sizes, space.of[OPERAND_B].strides);
+    flatten_group(&space, &m, keeps_result, OPERAND_C, &out->c.rows, OPERAND_A, &out->a.rows);
+    flatten_group(&space, &n, keeps_result, OPERAND_C, &out->c.columns, OPERAND_B, &out->b.columns);
+    flatten_group(&space, &k, keep & KEEP_TERM_ORDER, OPERAND_A, &out->a.columns, OPERAND_B, &out->b.rows);
 }
 
 /* With b all ones every index of c lands in the rows, and each row is a sum of its own. */

@@ -10,14 +10,14 @@ static int64_t terms_in_a_run(const product_plan *plan)
                plan->pack_b ? plan->k : nest_run(operands.b.rows));
 }
 
-static bool is_planned(const product *problem)
+static bool is_planned(const product *problem, dnnb_math math)
 {
-    return !dnnb_product_is_small(problem) && (problem->c.rows.size > 1 || problem->c.columns.size > 1);
+    return !dnnb_small_microkernel(problem, math) && (problem->c.rows.size > 1 || problem->c.columns.size > 1);
 }
 
 bool dnnb_own_products_sum_alike(dnnb_stream *stream, const product *one, const product *other, dnnb_math math)
 {
-    if (!is_planned(one) || !is_planned(other))
+    if (!is_planned(one, math) || !is_planned(other, math))
         return false;
     product_plan first, second;
     const dnnb_math streams_own = stream->math;

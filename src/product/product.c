@@ -75,7 +75,8 @@ static dnnb_status run(dnnb_stream *stream, product *problem, bool may_use_onedn
         return DNNB_OK;
     if (is_batch_of_dots(problem))
         return dnnb_product_by_rows(stream, problem, true);
-    return dnnb_product_is_small(problem) ? dnnb_product_small(stream, problem) : dnnb_product_blocked(stream, problem);
+    const microkernel *small = dnnb_small_microkernel(problem, stream->math);
+    return small ? dnnb_product_small(stream, problem, small) : dnnb_product_blocked(stream, problem);
 }
 
 dnnb_status dnnb_run_product(dnnb_stream *stream, product *problem)

@@ -107,9 +107,9 @@ double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, 
 
 dnnb_status dnnb_product_blocked(dnnb_stream *stream, const product *problem);
 
-/* Whether the matrices are too small to repay a plan. */
-bool dnnb_product_is_small(const product *problem);
-dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem);
+/* The microkernel for matrices that are too small to repay a plan, or else NULL. */
+const microkernel *dnnb_small_microkernel(const product *problem, dnnb_math math);
+dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem, const microkernel *kernel);
 
 /* For m = n = 1 and all terms, with no epilogue or output kernel: a dot product for each batch, or with !with_b the sum
  * of a. */

@@ -4,17 +4,26 @@
 #include "product/product.h"
 
 enum {
-    /* At 32 cubed, planning a product takes about half as long as computing it. */
-    MAX_SIDE = 32,
+    /* Of one product's three matrices, which then stay in L1. At that size, a plan takes a tenth of the time. */
+    MAX_ELEMENTS = 3 * 64 * 64,
+    /* The microkernel adds the terms one after another, and more than a planned block's would lose digits. */
+    MAX_TERMS = 384,
     /* With more multiply-adds, the bf16 and int8 microkernels gain more than their plan and their packing cost. */
     MAX_NARROW_WORK = 24 * 24 * 24,
-    /* Of the three operands together, so that they stay in L1. */
+    /* Of the matrices that are staged together. */
     CHUNK_ELEMENTS = 4096,
     TASKS_PER_THREAD = 4
 };
 
-/* To start and end a tile of the microkernel. */
-static const double TILE_CYCLES = 12;
+/* Cycles on Zen 5, for data in L1. They need only rank the forms. */
+enum {
+    CALL_CYCLES = 100,   /* to start staging an operand */
+    SQUARE_CYCLES = 60,  /* to transpose a square of vectors */
+    TILE_CYCLES = 12,    /* to start and end a tile of the microkernel */
+    LATENCY_CYCLES = 4,  /* from one term of a sum to the next */
+    DOT_END_CYCLES = 3,  /* to add up a vector's lanes and update one element of c */
+    DOT_CALL_CYCLES = 40 /* dots take one matrix at a time */
+};
 
 /* So few products of bytes are exact in f64, where they can be scaled as they are stored. */
 static arithmetic small_arithmetic(const product *problem)
@@ -23,23 +32,116 @@ static arithmetic small_arithmetic(const product *problem)
     return usual == IN_S64 && product_is_of_bytes(problem) ? IN_F64 : usual;
 }
 
-static bool has_narrow_microkernel(const product *problem)
+static bool has_narrow_microkernel(const product *problem, dnnb_math math)
 {
-    const factor_types types = types_of(problem, DNNB_MATH_DEFAULT, false, false);
+    const factor_types types = types_of(problem, math, false, false);
     const microkernel *candidates[WORD_KINDS];
     const int count = dnnb_candidate_microkernels(&types, candidates);
     return count > 1 || candidates[0]->terms_per_word > 1;
 }
 
-bool dnnb_product_is_small(const product *problem)
+const microkernel *dnnb_small_microkernel(const product *problem, dnnb_math math)
 {
     const int64_t m = problem->c.rows.size, n = problem->c.columns.size, k = problem->a.columns.size;
-    if (max(max(m, n), k) > MAX_SIDE || !product_has_all_terms(problem) || product_edits_sums(problem))
-        return false;
-    return small_arithmetic(problem) != IN_S64 && !(m * n * k > MAX_NARROW_WORK && has_narrow_microkernel(problem));
+    if (max(m, n) > MAX_ELEMENTS || k > MAX_TERMS || m * k + k * n + m * n > MAX_ELEMENTS)
+        return NULL;
+    const arithmetic kind = small_arithmetic(problem);
+    if (kind == IN_S64 || !product_has_all_terms(problem) || problem->output_kernel ||
+        (m * n * k > MAX_NARROW_WORK && has_narrow_microkernel(problem, math)))
+        return NULL;
+    return dnnb_microkernel((operand_kind)kind);
 }
 
-/* One of the three, after any swap. */
+/* How the microkernel goes through the matrices. */
+typedef struct {
+    bool swapped; /* it computes c' = b' * a' */
+    bool dots;    /* its vectors run along the sum, and it takes b transposed */
+    bool stages_a, stages_b, stages_c;
+    int64_t cycles; /* for each product */
+} small_form;
+
+static bool is_strided(matrix of)
+{
+    return of.rows->depth == 1 && of.columns->depth == 1;
+}
+
+static bool is_plane(matrix of, dnnb_dtype type)
+{
+    return of.type == type && is_strided(of) && nest_is_contiguous(of.columns);
+}
+
+static int64_t vectors_for(const kernel_table *kernels, int64_t count)
+{
+    return (count + kernels->lanes - 1) >> __builtin_ctzll((unsigned long long)kernels->lanes);
+}
+
+static int64_t staging_cycles(const kernel_table *kernels, matrix of, bool is_alone)
+{
+    const int64_t rows = of.rows->size, columns = of.columns->size, call = is_alone ? CALL_CYCLES : 0;
+    if (nest_is_contiguous(of.columns))
+        return call + 2 * rows * vectors_for(kernels, columns);
+    if (nest_stride(of.rows) == 1 && is_alone)
+        return call + SQUARE_CYCLES * vectors_for(kernels, rows) * vectors_for(kernels, columns);
+    if (nest_stride(of.rows) == 1)
+        return CALL_CYCLES / 2 + SQUARE_CYCLES * vectors_for(kernels, rows) * vectors_for(kernels, columns);
+    return call + rows * (columns + TILE_CYCLES);
+}
+
+static inline factors factors_in_form(const product *problem, bool swapped, bool dots)
+{
+    const matrix a = {problem->a.data, problem->a.type, &problem->a.rows, &problem->a.columns};
+    const matrix b = {problem->b.data, problem->b.type, &problem->b.rows, &problem->b.columns};
+    const matrix c = {problem->c.data, problem->c.type, &problem->c.rows, &problem->c.columns};
+    if (swapped)
+        return (factors){transposed(b), dots ? a : transposed(a), transposed(c)};
+    return (factors){a, dots ? transposed(b) : b, c};
+}
+
+/* Replaces *best with this form if that is faster. */
+static inline void try_form(const product *problem, const microkernel *kernel, bool swapped, bool dots,
+                            small_form *best)
+{
+    const kernel_table *kernels = kernel->sums;
+    const factors of = factors_in_form(problem, swapped, dots);
+    const int64_t m = of.c.rows->size, n = of.c.columns->size, k = of.a.columns->size;
+    small_form form = {.swapped = swapped, .dots = dots, .stages_b = !is_plane(of.b, kernels->type)};
+    if (dots) {
+        form.stages_a = !is_plane(of.a, converts_terms(kernel, of.a.type) ? of.a.type : kernels->type);
+        form.stages_c = of.c.type != kernels->type || !is_strided(of.c);
+        form.cycles = DOT_CALL_CYCLES + align_up(m, n == 1 ? 8 : 4) * n * (vectors_for(kernels, k) + DOT_END_CYCLES);
+    } else {
+        form.stages_a = of.a.type != kernels->type || !is_strided(of.a);
+        form.stages_c = !is_plane(of.c, kernels->type);
+        const int64_t vectors = m * vectors_for(kernels, n);
+        form.cycles = TILE_CYCLES + vectors + k * max(vectors / 2 + m / 4, LATENCY_CYCLES);
+    }
+    /* An epilogue comes between the sums and the old c, and wants rows of c. */
+    form.stages_c |= problem->epilogue && problem->beta != 0;
+    const bool is_alone = problem->c.batch.size == 1;
+    if (problem->epilogue && swapped && n > 1)
+        form.cycles += 2 * staging_cycles(kernels, of.c, is_alone);
+    form.cycles += form.stages_a ? staging_cycles(kernels, of.a, is_alone) : 0;
+    form.cycles += form.stages_b ? staging_cycles(kernels, of.b, is_alone) : 0;
+    form.cycles += form.stages_c ? staging_cycles(kernels, of.c, is_alone) : 0;
+    if (form.cycles < best->cycles)
+        *best = form;
+}
+
+static small_form choose_form(const product *problem, const microkernel *kernel)
+{
+    small_form best = {.cycles = INT64_MAX};
+    try_form(problem, kernel, false, false, &best);
+    if (problem->c.batch.size == 1 && best.cycles < CALL_CYCLES) /* looking further would take longer */
+        return best;
+    try_form(problem, kernel, true, false, &best);
+    if (2 * problem->a.columns.size > kernel->sums->lanes) {
+        try_form(problem, kernel, false, true, &best);
+        try_form(problem, kernel, true, true, &best);
+    }
+    return best;
+}
+
+/* One of the three, in the chosen form. */
 typedef struct {
     matrix first;
     const nest *batch;
@@ -51,6 +153,7 @@ typedef struct {
 typedef struct {
     const product *problem;
     const microkernel *kernel;
+    bool swapped, dots;
     stack a, b, c;
     int64_t chunk, tasks; /* a chunk is so many matrices */
     char *scratch;
@@ -60,6 +163,7 @@ typedef struct {
 /* Where the microkernel finds some matrices. */
 typedef struct {
     void *data;
+    dnnb_dtype type;
     int64_t row_stride, column_stride, batch_stride;
 } strided_batch;
 
@@ -74,39 +178,84 @@ static matrix stacked_matrix(const stack *of)
     return (matrix){of->first.data, of->first.type, &of->stacked_rows, of->first.columns};
 }
 
-static inline strided_batch locate(const stack *of, range batches, char *scratch)
+static inline strided_batch locate(const small_run *run, const stack *of, range batches, char *scratch)
 {
     const matrix first = of->first;
     if (of->is_staged)
         return (strided_batch){.data = scratch + of->buffer,
+                               .type = run->kernel->sums->type,
                                .row_stride = first.columns->size,
                                .column_stride = 1,
                                .batch_stride = first.rows->size * first.columns->size};
     return (strided_batch){.data = advance(first.data, nest_offset(of->batch, batches.begin), first.type),
+                           .type = first.type,
                            .row_stride = nest_stride(first.rows),
                            .column_stride = nest_stride(first.columns),
                            .batch_stride = nest_stride(of->batch)};
 }
 
+static void *matrix_of(strided_batch all, int64_t number)
+{
+    return advance(all.data, number * all.batch_stride, all.type);
+}
+
+static inline void multiply(const small_run *run, int64_t count, strided_batch a, strided_batch b, strided_batch c)
+{
+    const int64_t m = run->c.first.rows->size, n = run->c.first.columns->size, k = run->a.first.columns->size;
+    const double alpha = run->problem->alpha, beta = run->c.is_staged ? 0 : run->problem->beta;
+    if (!run->dots) {
+        const block_product first = {.m = m,
+                                     .n = n,
+                                     .k = k,
+                                     .a = {a.data, a.row_stride, a.column_stride},
+                                     .b = as_panels(run->kernel->sums, (plane){b.data, b.row_stride}),
+                                     .c = {c.data, c.row_stride},
+                                     .alpha = alpha,
+                                     .beta = beta};
+        run->kernel->multiply_batch(&first, &(block_batch){count, a.batch_stride, b.batch_stride, c.batch_stride});
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        run->kernel->multiply_dots(&(block_dots){.m = m,
+                                                 .n = n,
+                                                 .k = k,
+                                                 .a = {matrix_of(a, i), a.row_stride},
+                                                 .a_type = a.type,
+                                                 .b = {matrix_of(b, i), b.row_stride},
+                                                 .c = matrix_of(c, i),
+                                                 .c_row_stride = c.row_stride,
+                                                 .c_column_stride = c.column_stride,
+                                                 .alpha = alpha,
+                                                 .beta = beta});
+}
+
+static void apply_epilogue(const small_run *run, range batches, strided_batch sums)
+{
+    const int64_t columns = run->problem->c.columns.size;
+    const int64_t column_stride = run->swapped ? sums.row_stride : sums.column_stride;
+    for (int64_t i = 0; i < length(batches); i++)
+        dnnb_apply_epilogue(run->problem,
+                            &(dnnb_block){.data = matrix_of(sums, i),
+                                          .type = sums.type,
+                                          .batch = batches.begin + i,
+                                          .rows = run->problem->c.rows.size,
+                                          .columns = columns,
+                                          .row_stride = run->swapped ? sums.column_stride : sums.row_stride,
+                                          .column_stride = columns > 1 ? column_stride : 1});
+}
+
 static void multiply_chunk(const small_run *run, range batches, char *scratch)
 {
     const kernel_table *kernels = run->kernel->sums;
-    const strided_batch a = locate(&run->a, batches, scratch), b = locate(&run->b, batches, scratch);
-    const strided_batch c = locate(&run->c, batches, scratch);
+    const strided_batch a = locate(run, &run->a, batches, scratch), b = locate(run, &run->b, batches, scratch);
+    const strided_batch c = locate(run, &run->c, batches, scratch);
     if (run->a.is_staged)
         stage_in(kernels, stacked_matrix(&run->a), stacked_window(&run->a, batches), (plane){a.data, a.row_stride});
     if (run->b.is_staged)
         stage_in(kernels, stacked_matrix(&run->b), stacked_window(&run->b, batches), (plane){b.data, b.row_stride});
-    const block_product first = {.m = run->c.first.rows->size,
-                                 .n = run->c.first.columns->size,
-                                 .k = run->a.first.columns->size,
-                                 .a = {a.data, a.row_stride, a.column_stride},
-                                 .b = as_panels(kernels, (plane){b.data, b.row_stride}),
-                                 .c = {c.data, c.row_stride},
-                                 .alpha = run->problem->alpha,
-                                 .beta = run->c.is_staged ? 0 : run->problem->beta};
-    run->kernel->multiply_batch(&first,
-                                &(block_batch){length(batches), a.batch_stride, b.batch_stride, c.batch_stride});
+    multiply(run, length(batches), a, b, c);
+    if (run->problem->epilogue)
+        apply_epilogue(run, batches, c);
     if (run->c.is_staged)
         dnnb_stage_out(kernels, stacked_matrix(&run->c), stacked_window(&run->c, batches),
                        (plane){c.data, c.row_stride}, 1, run->problem->beta);
@@ -131,60 +280,47 @@ static void run_task(const void *context, int64_t task, int thread)
     }
 }
 
-/* Only a may have any strides. The others' vectors run along their rows. */
-static bool must_stage(const kernel_table *kernels, matrix of, bool has_any_strides)
+static inline void set_stack(small_run *run, stack *of, matrix first, const nest *batch, bool is_staged)
 {
-    return of.type != kernels->type || of.rows->depth > 1 || of.columns->depth > 1 ||
-           !(has_any_strides || nest_is_contiguous(of.columns));
-}
-
-static int staged_count(const kernel_table *kernels, factors of)
-{
-    return must_stage(kernels, of.a, true) + must_stage(kernels, of.b, false) + must_stage(kernels, of.c, false);
-}
-
-static inline void set_stack(small_run *run, stack *of, matrix first, const nest *batch)
-{
-    const kernel_table *kernels = run->kernel->sums;
     of->first = first;
     of->batch = batch;
-    of->is_staged = must_stage(kernels, first, of == &run->a);
-    if (!of->is_staged)
+    of->is_staged = is_staged;
+    if (!is_staged)
         return;
     dnnb_nest_join(&of->stacked_rows, batch, first.rows);
     of->buffer = run->thread_bytes;
-    run->thread_bytes += buffer_bytes(kernels, run->chunk * first.rows->size * first.columns->size);
+    run->thread_bytes += buffer_bytes(run->kernel->sums, run->chunk * first.rows->size * first.columns->size);
 }
 
-dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem)
+dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem, const microkernel *kernel)
 {
     const int64_t m = problem->c.rows.size, n = problem->c.columns.size, k = problem->a.columns.size;
     const int64_t batch = problem->c.batch.size;
+    const small_form form = choose_form(problem, kernel);
     small_run run;
     run.problem = problem;
-    run.kernel = dnnb_microkernel((operand_kind)small_arithmetic(problem));
-    run.chunk = batch == 1 ? 1 : min(batch, CHUNK_ELEMENTS / (m * k + k * n + m * n));
+    run.kernel = kernel;
+    run.swapped = form.swapped;
+    run.dots = form.dots;
+    run.chunk = batch == 1 ? 1 : clamp(CHUNK_ELEMENTS / (m * k + k * n + m * n), 1, batch);
     run.thread_bytes = 0;
 
-    const kernel_table *kernels = run.kernel->sums;
-    const int staged = staged_count(kernels, factors_of(problem, 0, false));
-    const bool swapped = staged > 0 && staged_count(kernels, factors_of(problem, 0, true)) < staged;
-    const factors first = factors_of(problem, 0, swapped);
-    set_stack(&run, &run.a, first.a, swapped ? &problem->b.batch : &problem->a.batch);
-    set_stack(&run, &run.b, first.b, swapped ? &problem->a.batch : &problem->b.batch);
-    set_stack(&run, &run.c, first.c, &problem->c.batch);
+    const factors first = factors_in_form(problem, form.swapped, form.dots);
+    set_stack(&run, &run.a, first.a, form.swapped ? &problem->b.batch : &problem->a.batch, form.stages_a);
+    set_stack(&run, &run.b, first.b, form.swapped ? &problem->a.batch : &problem->b.batch, form.stages_b);
+    set_stack(&run, &run.c, first.c, &problem->c.batch, form.stages_c);
     run.thread_bytes = thread_spacing(run.thread_bytes);
 
-    int team = 1;
-    if (batch > 1) {
-        const double vector_steps = (double)(m * k * ceil_div(n, kernels->lanes));
-        team = (int)min(dnnb_stream_team(stream, (double)batch * (vector_steps + TILE_CYCLES)), batch);
-    }
-    run.tasks = team == 1 ? 1 : min(batch, (int64_t)TASKS_PER_THREAD * team);
+    const int team = batch == 1 ? 1 : (int)min(dnnb_stream_team(stream, (double)batch * (double)form.cycles), batch);
     void *scratch = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, max(team * run.thread_bytes, 1), &scratch));
-    run.scratch = scratch;
     stream->own_kernel = "gemm_small";
+    if (batch == 1) {
+        multiply_chunk(&run, (range){0, 1}, scratch);
+        return DNNB_OK;
+    }
+    run.scratch = scratch;
+    run.tasks = team == 1 ? 1 : min(batch, (int64_t)TASKS_PER_THREAD * team);
     dnnb_parallel_for(stream, team, run.tasks, run_task, &run);
     return DNNB_OK;
 }

@@ -87,18 +87,21 @@ static test_call draw_one_row(dnnb_dtype (*operand_type)(void))
     return matmul_forward_call(options, x, w, random_output("y", result_type(x), SHAPE(1, n), options.beta));
 }
 
+static int64_t matrix_elements(tensor_shape of)
+{
+    return (of.rank > 0 ? of.dims[of.rank - 1] : 1) * (of.rank > 1 ? of.dims[of.rank - 2] : 1);
+}
+
 /* Any shape, options and layouts, but mostly too large for gemm_small, which has no use for narrow operands. */
 static matmul_case draw_planned_matmul(call_size size)
 {
-    enum { MAX_SMALL_SIDE = 32 };
+    const double max_small_work = 24 * 24 * 24;
     for (;;) {
         const matmul_case m = random_matmul(size);
-        for (int d = 0; d < m.a.rank; d++)
-            if (m.a.dims[d] > MAX_SMALL_SIDE)
-                return m;
-        for (int d = 0; d < m.b.rank; d++)
-            if (m.b.dims[d] > MAX_SMALL_SIDE)
-                return m;
+        const double work_squared =
+            (double)matrix_elements(m.a) * (double)matrix_elements(m.b) * (double)matrix_elements(m.c);
+        if (work_squared > max_small_work * max_small_work)
+            return m;
     }
 }
 

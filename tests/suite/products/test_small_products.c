@@ -1,4 +1,5 @@
-/* Products with no side above 32, which go to gemm_small a batch at a time. */
+/* Products whose matrices fit in L1 together, which go to gemm_small a batch at a time. */
+#include "operations/linear.h"
 #include "operations/matmul.h"
 #include "suite.h"
 
@@ -59,10 +60,51 @@ Test(small_products, bytes_are_exact_in_any_output)
     }
 }
 
-Test(small_products, a_side_of_33_gets_a_plan)
+/* A few rows or columns against long ones are taken as dot products, or swapped, as their layouts suit. */
+Test(small_products, thin_matrices_match_the_reference_on_any_team)
+{
+    for (trial t = trials(120); trial_next(&t);) {
+        const int64_t few = random_int(1, 4), k = random_int(9, 150), many = random_int(2, 3000 / k);
+        const int64_t m = t.seed % 2 ? few : many, n = t.seed % 2 ? many : few;
+        const tensor_shape batch = SHAPE(one_in(6) ? random_int(100, 200) : random_int(1, 3));
+        dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+        options.alpha = random_alpha();
+        options.beta = random_beta();
+        const dnnb_dtype type = random_float_type();
+        tensor *a = tensor_fill_random(tensor_new("a", type, matrices(batch, m, k), any_layout(FACTOR_LAYOUTS)));
+        tensor *b = tensor_fill_random(tensor_new("b", type, matrices(batch, k, n), any_layout(FACTOR_LAYOUTS)));
+        const test_call call =
+            matmul_forward_call(options, a, b, random_output("c", type, matrices(batch, m, n), options.beta));
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_AUTO));
+        CHECK_OK(dnnb_stream_set_threads(t.stream, (int)random_log_int(3, 64)));
+        check_call(&call, t.stream);
+        CHECK(ran_kernel(t.stream, "gemm_small"));
+    }
+}
+
+Test(small_products, a_small_layer_has_its_whole_epilogue)
+{
+    for (trial t = trials(120); trial_next(&t);) {
+        const int64_t rows = ONE_OF(int64_t, 1, 1, 2, 3, 17), outputs = random_int(1, 70), inputs = random_int(1, 64);
+        dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+        options.activation = ONE_OF(int32_t, DNNB_ACTIVATION_NONE, DNNB_ACTIVATION_RELU, DNNB_ACTIVATION_SILU);
+        options.beta = random_beta();
+        tensor *x = tensor_fill_random(tensor_new("x", DNNB_F32, SHAPE(rows, inputs), any_layout(FACTOR_LAYOUTS)));
+        tensor *w = tensor_fill_random(tensor_new("w", DNNB_F32, SHAPE(outputs, inputs), any_layout(FACTOR_LAYOUTS)));
+        tensor *bias = tensor_fill_random(tensor_new("bias", random_float_type(), SHAPE(outputs), PACKED));
+        tensor *y = random_output("y", random_float_type(), SHAPE(rows, outputs), options.beta);
+        tensor *z = one_in(3) ? random_output("z", random_float_type(), SHAPE(rows, outputs), 0) : NULL;
+        const test_call call = linear_forward_call(options, x, w, bias, y, z);
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_AUTO));
+        check_call(&call, t.stream);
+        CHECK(ran_kernel(t.stream, "gemm_small"));
+    }
+}
+
+Test(small_products, more_than_64_cubed_gets_a_plan)
 {
     for (trial t = trials(4); trial_next(&t);) {
-        const int64_t m = 32 + (t.seed % 4 == 1), n = 32 + (t.seed % 4 == 2), k = 32 + (t.seed % 4 == 3);
+        const int64_t m = 64 + (t.seed % 4 == 1), n = 64 + (t.seed % 4 == 2), k = 64 + (t.seed % 4 == 3);
         tensor *a = tensor_fill_random(tensor_new("a", DNNB_F32, SHAPE(m, k), any_layout(FACTOR_LAYOUTS)));
         tensor *b = tensor_fill_random(tensor_new("b", DNNB_F32, SHAPE(k, n), any_layout(FACTOR_LAYOUTS)));
         tensor *c = random_output("c", DNNB_F32, SHAPE(m, n), 0);
