@@ -11,14 +11,13 @@ add_custom_command(OUTPUT table.c
                    DEPENDS ${make_table} ${headers}
                    VERBATIM)
 
-file(GLOB sources CONFIGURE_DEPENDS extension/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS extension/*.c)
 python_add_library(_core MODULE USE_SABI 3.10 WITH_SOABI ${sources} table.c)
 target_include_directories(_core PRIVATE extension)
 set_target_properties(_core PROPERTIES C_VISIBILITY_PRESET hidden INSTALL_RPATH $ORIGIN)
 target_include_directories(_core SYSTEM PRIVATE ${dlpack_includedir})
 # Naming oneDNN's OpenMP runtime first binds both to the same one, whatever the compiler.
 target_link_libraries(_core PRIVATE dnnb::dnnb -l:${DNNB_ONEDNN_OPENMP} ${CMAKE_DL_LIBS})
-target_compile_options(_core PRIVATE -fexceptions) # PyTorch's pass through aten.c
 # An RPATH, unlike a RUNPATH, lets the loader go on to the interpreter's own. So under conda the OpenMP and C++ runtimes
 # are the environment's, which a PyTorch imported later needs.
 target_link_options(_core PRIVATE LINKER:--disable-new-dtags,--as-needed,--exclude-libs,ALL)

@@ -24,8 +24,6 @@ def refuse_blending(options: Mapping[str, object]) -> None:
 
 def refuse_tangents(tensors: Sequence[Any]) -> None:
     forward_ad = sys.modules["torch"].autograd.forward_ad
-    if forward_ad._current_level < 0:
-        return
     if any(x is not None and forward_ad.unpack_dual(x).tangent is not None for x in tensors):
         raise RuntimeError("a tensor has a forward-mode tangent, which this call would drop: use backend() or detach()")
 

@@ -19,11 +19,28 @@ kernels: dict[str, Callable[..., None]]
 options: dict[str, dict[str, tuple[float | str | tuple[int], list[str] | None]]]
 
 class aten:
-    """The native kernels for ATen's mm and bmm. extension/aten.h has the outline."""
+    """dnnb's kernels for PyTorch's dispatcher. extension/aten/aten.h has the outline."""
+
+    operators: list[str]  # that have a kernel in C, each with its overload
+
+    class Declined(Exception):
+        """The call is PyTorch's to run, for the reason given."""
 
     @staticmethod
-    def connect(current_backward_pass: Callable[[], int], f32_precision: Callable[[], str], /) -> list[str]:
-        """Finds PyTorch's C interface, and returns the operators that have a native kernel."""
+    def connect(internals: object, /) -> None:
+        """Finds what the kernels need of PyTorch."""
+
+    @staticmethod
+    def make_kernel(
+        operator: str,
+        name: str,
+        original: Callable[..., Any],
+        in_python: Callable[..., Any] | None,
+        min_elements: int,
+        is_composite: bool,
+        /,
+    ) -> Callable[..., Any]:
+        """name is for reports. With neither a kernel in C nor one in Python, every call goes to the original."""
 
     class Guard:
         """A context manager that a signal handler cannot leave open. A subclass has the methods open and close."""
@@ -36,22 +53,22 @@ class aten:
         """Calls the function again if a signal handler interrupts it, and then raises the handler's exception."""
 
     @staticmethod
-    def install() -> None: ...
+    def set_enabled(enabled: bool, route: str | None, math: str | None, algorithm: str | None, /) -> None: ...
     @staticmethod
-    def remove() -> None: ...
+    def set_block(counters: object, route: str | None, math: str | None, algorithm: str | None, /) -> None:
+        """For this thread. counters are a report's dnnb, backward, pytorch and unfused, or None outside a block."""
+
     @staticmethod
-    def set_enabled(enabled: bool, route: str | None, math: str | None, /) -> None: ...
+    def count(name: str, /) -> None:
+        """Counts a call that ran on dnnb, if this thread is in a block."""
+
     @staticmethod
-    def set_thread(tallies: object, route: str | None, math: str | None, /) -> None:
-        """tallies is None outside a block."""
+    def serves_other_threads() -> bool:
+        """Whether another thread, which is still alive, has come through a kernel."""
 
     @staticmethod
     def math_for(tensor: object, /) -> str:
         """The math mode that a kernel would take for it."""
-
-    @staticmethod
-    def behind_native(kernel: Callable[..., Any], /) -> Callable[..., Any]:
-        """Wraps a kernel for a native one to call, which then raises the kernel's errors as RuntimeErrors."""
 
 def describe(array: object, /) -> tuple[str, tuple[int, ...]]: ...
 def isa() -> str: ...

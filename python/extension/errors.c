@@ -23,3 +23,16 @@ bool check_status(dnnb_status status, const char *name)
     Py_XDECREF(error);
     return false;
 }
+
+dnnb_status status_of(PyObject *exception)
+{
+    PyObject *name =
+        PyErr_GivenExceptionMatches(exception, error_type) ? PyObject_GetAttrString(exception, "status") : NULL;
+    dnnb_status found = DNNB_OK;
+    for (dnnb_status status = DNNB_OK; name && status <= DNNB_BACKEND_FAILED; status++)
+        if (PyUnicode_CompareWithASCIIString(name, dnnb_status_name(status)) == 0)
+            found = status;
+    Py_XDECREF(name);
+    PyErr_Clear();
+    return found;
+}

@@ -90,7 +90,7 @@ static bool read_uint64(PyObject *value, const char *name, uint64_t *out)
     return false;
 }
 
-static bool read_choice(PyObject *value, const char *name, const choice *choices, int32_t *out)
+bool read_choice(PyObject *value, const char *name, const choice *choices, int32_t *out)
 {
     for (const choice *each = choices; PyUnicode_Check(value) && each->name; each++)
         if (PyUnicode_CompareWithASCIIString(value, each->name) == 0) {

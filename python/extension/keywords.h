@@ -11,6 +11,8 @@
 /* Stores one keyword's value in the call or in the settings. */
 bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, stream_settings *settings);
 
+bool read_choice(PyObject *value, const char *name, const choice *choices, int32_t *out);
+
 /* None keeps the setting. */
 bool read_route(PyObject *value, stream_settings *settings);
 bool read_math(PyObject *value, stream_settings *settings);

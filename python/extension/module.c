@@ -1,6 +1,8 @@
 /* dnnb._core: a function for each row of the table. It takes the inputs and then the outputs by position, and by
    keyword the options, the number of threads, the route and the math mode. */
-#include "aten.h"
+#include "aten/aten.h"
+#include "aten/pytorch.h"
+#include "aten/switches.h"
 #include "errors.h"
 #include "keywords.h"
 #include "lists.h"

@@ -17,9 +17,7 @@ bool tensors_init(void)
     return !PyErr_Occurred();
 }
 
-/* The C functions that PyTorch offers beside __dlpack__, which is written in Python and costs more than a small
-   product. NULL if the array's type has none. */
-static const DLPackExchangeAPI *look_up_exchange_api(PyObject *type)
+const DLPackExchangeAPI *look_up_exchange_api(PyObject *type)
 {
     PyObject *capsule = PyObject_GetAttr(type, exchange_name);
     const DLPackExchangeAPI *api = capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
@@ -99,14 +97,15 @@ static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnn
    puts most memory above this on x86-64 and on Arm's servers, and no tensor is this large. */
 static const uintptr_t MAX_OFFSET_BYTES = UINT64_C(1) << 46;
 
-static bool check_storage(PyObject *array, const dnnb_desc *desc, const void *data, const char *name)
+/* PyTorch gives an address even for a tensor with no storage. That address is NULL plus the view's offset. */
+bool check_storage(PyObject *array, dnnb_dtype type, const void *data, const char *name)
 {
-    if ((uintptr_t)data >= MAX_OFFSET_BYTES || dnnb_desc_elements(desc) == 0 || !PyObject_HasAttr(array, offset_name))
+    if ((uintptr_t)data >= MAX_OFFSET_BYTES || !PyObject_HasAttr(array, offset_name))
         return true;
     PyObject *answer = PyObject_CallMethodObjArgs(array, offset_name, NULL);
     const int64_t offset = answer ? PyLong_AsLongLong(answer) : -1;
     Py_XDECREF(answer);
-    if (offset < 0 || !is_offset_from_null(data, offset, dnnb_desc_type(desc)))
+    if (offset < 0 || (uintptr_t)data != (uintptr_t)offset * dnnb_dtype_size(type))
         return !PyErr_Occurred();
     const char *cause = "the tensor has no storage of its own: it wraps others, is a lazy zero, or has been freed";
     return check_status(dnnb_set_last_error(DNNB_NO_DEVICE, name, cause), NULL);
@@ -115,7 +114,8 @@ static bool check_storage(PyObject *array, const dnnb_desc *desc, const void *da
 /* Weights that a framework has mapped from a file may lie at any address. */
 static bool finish_import(const tensor_ref *ref, PyObject *array, const void *data, const char *name)
 {
-    return check_storage(array, ref->desc, data, name) && check_status(dnnb_desc_allow_unaligned(ref->desc), name);
+    return (dnnb_desc_elements(ref->desc) == 0 || check_storage(array, dnnb_desc_type(ref->desc), data, name)) &&
+           check_status(dnnb_desc_allow_unaligned(ref->desc), name);
 }
 
 /* dnnb has no boolean type, and takes a boolean mask as bytes. */

@@ -20,13 +20,13 @@ bool tensors_init(void);
 /* None is an absent tensor. As an input, a tuple is a shape with no data. */
 bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input);
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output);
-/* PyTorch gives an address even for a tensor with no storage, such as a wrapper subclass, a lazy zero or a parameter
-   whose memory was freed. That address is NULL plus the view's offset, which counts elements. */
-static inline bool is_offset_from_null(const void *data, int64_t offset, dnnb_dtype type)
-{
-    return (uintptr_t)data == (uintptr_t)offset * dnnb_dtype_size(type);
-}
-
 void release_tensor(tensor_ref *ref);
+
+/* The C functions that PyTorch offers beside __dlpack__, which is written in Python and costs more than a small
+   product. NULL if the type has none. */
+const DLPackExchangeAPI *look_up_exchange_api(PyObject *type);
+
+/* Refuses an array that has elements and no storage: a wrapper subclass, a lazy zero, or one whose memory was freed. */
+bool check_storage(PyObject *array, dnnb_dtype type, const void *data, const char *name);
 
 #endif

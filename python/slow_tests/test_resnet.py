@@ -37,4 +37,5 @@ def test_logits_and_gradients_are_pytorchs(is_training, memory_format):
         print(dnnbs_model.dtype, errors)
         assert all(error < limit for error, limit in zip(errors, limits, strict=True))
         assert report.pytorch == {}
-        assert report.dnnb["convolution"] == report.dnnb["batch_norm"] == report.backward["convolution"] == CONVOLUTIONS
+        assert report.dnnb["_convolution"] == report.dnnb["native_batch_norm"] == CONVOLUTIONS
+        assert report.backward["convolution_backward"] == CONVOLUTIONS

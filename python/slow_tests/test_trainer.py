@@ -53,5 +53,6 @@ def test_the_losses_agree(compiles, tmp_path):
     assert losses == pytest.approx(expected, abs=1e-3)
     assert (weights - expected_weights).norm() < 0.01 * expected_weights.norm()
     assert report.pytorch == {}
-    assert report.dnnb["scaled_dot_product_attention"] == STEPS * LAYERS
-    assert report.backward["scaled_dot_product_attention"] == 2 * STEPS * LAYERS  # the second run, and its gradient
+    flash = "_scaled_dot_product_flash_attention_for_cpu"
+    assert report.dnnb[flash] == STEPS * LAYERS
+    assert report.backward[flash] == report.backward[f"{flash}_backward"] == STEPS * LAYERS  # the first is a second run

@@ -3,6 +3,11 @@ import random
 import pytest
 import torch
 
+from dnnb.torch._kernels import KERNELS
+
+# Small tensors must reach what dnnb does only for large ones. test_thresholds.py has the usual thresholds.
+KERNELS.update({operator: entry._replace(min_elements=0) for operator, entry in KERNELS.items()})
+
 
 @pytest.fixture
 def rng(request):

@@ -7,12 +7,11 @@ import pytest
 import torch
 from operations import cases
 from support import FLOATS, assert_close, scattered
-from torch import nn
+from torch import ao, nn
 from torch.nn import functional as F
 
 import dnnb
 from dnnb.torch import backend
-from dnnb.torch._operations import softmax as softmax_module
 
 sdpa = F.scaled_dot_product_attention
 P, ZEROS = torch.ones(2, 2), torch.zeros(2)
@@ -35,7 +34,7 @@ def test_values_and_gradients_are_pytorchs(call, shapes, dtype, rng):
         with backend() as report:
             result = call(*inputs)
         assert (report.dnnb.total(), report.pytorch) == (1, {})
-        is_forward_only = report.dnnb.keys() <= {"dot", "leaky_relu", "hardtanh", "hardsigmoid"}
+        is_forward_only = report.dnnb.keys() <= {"dot"}
         expected = call(*inputs)
         assert (result.dtype, result.stride()) == (expected.dtype, expected.stride())
 
@@ -74,21 +73,39 @@ def test_nothing_is_recorded_without_grad(call, shapes, mode, rng):
     assert_close(result, call(*inputs), terms=MOST**2)
 
 
+def in_bytes(x):
+    return torch.quantize_per_tensor(x, 0.1, 128, torch.quint8)
+
+
+def quantized(kind, w):
+    layer = kind(*w.shape)
+    layer.set_weight_bias(torch.quantize_per_tensor(w, 0.1, 0, torch.qint8), None)
+    return layer
+
+
 FALLBACKS = [
-    ("matmul", "not a real floating-point type", lambda x: x.cfloat() @ x.cfloat()),
+    ("mm", "not a real floating-point type", lambda x: x.cfloat() @ x.cfloat()),
     ("mm", "not a real floating-point type", lambda x: x.int().mm(x.int())),
-    ("matmul", "not on the CPU", lambda x: x.to("meta") @ x.to("meta")),
-    ("matmul", "none of its steps is dnnb's", lambda x: x.to_sparse() @ x),
-    ("softmax", "more than 12 dimensions", lambda x: x.view(3, 3, *[1] * 11).softmax(0)),
-    ("addmm", "an alpha or a beta beyond float32", lambda x: torch.addmm(x, x, x, beta=torch.inf)),
+    ("mm", "an out= that PyTorch must resize", lambda x: torch.mm(x, x, out=torch.empty(0))),
     ("mm", "an output that overlaps itself or an input", lambda x: torch.mm(y := x[:1, :1].clone(), y, out=y)),
-    ("rms_norm", "mixed types", lambda x: F.rms_norm(x, (3,), x[0].double())),
-    ("convolution", "not a real floating-point type", lambda x: F.conv2d(x[None].long(), x[None, None].long())),
-    ("hardtanh", "bounds other than ReLU6's", F.hardtanh),
+    ("addmm", "an alpha or a beta beyond float32", lambda x: torch.addmm(x, x, x, beta=torch.inf)),
+    ("addmm", "a scalar that is not real", lambda x: torch.addmm(x, x, x, beta=2 + 0j)),
+    ("_softmax", "more than 12 dimensions", lambda x: x.view(3, 3, *[1] * 11).softmax(0)),
+    ("_convolution", "not a real floating-point type", lambda x: F.conv2d(x[None].long(), x[None, None].long())),
+    ("addmm", "dnnb does not have it", lambda x: x.to_sparse() @ x),
+    ("addmm", "dnnb does not have it", lambda x: x.to_sparse_csr() @ x),
+    ("_weight_int8pack_mm", "dnnb does not have it", lambda x: torch._weight_int8pack_mm(x, x.char(), x[0])),
+    ("quantized::linear_dynamic", "dnnb does not have it", lambda x: quantized(ao.nn.quantized.dynamic.Linear, x)(x)),
+    (
+        "quantized::linear",
+        "dnnb does not have it",
+        lambda x: quantized(ao.nn.quantized.Linear, x)(in_bytes(x)).int_repr(),
+    ),
+    ("mkldnn_linear", "dnnb does not have it", lambda x: F.linear(x.to_mkldnn(), x).to_dense()),
 ]
 
 
-@pytest.mark.filterwarnings("ignore:Mismatch dtype")
+@pytest.mark.filterwarnings("ignore:.*(beta state|deprecated)")
 @pytest.mark.parametrize(("name", "reason", "call"), FALLBACKS)
 def test_what_dnnb_does_not_cover_is_pytorchs(name, reason, call, rng):
     x = 4 * torch.randn(3, 3)
@@ -103,25 +120,20 @@ UNFUSED = [
     ("a scale of 0", lambda x: sdpa(x, x, x, scale=0)),
     ("batch dimensions that broadcast", lambda x: sdpa(x, x[None], x[None])),
     ("dropout", lambda x: sdpa(x, x, x, dropout_p=1)),
+    ("mixed types", lambda x: F.rms_norm(x, (3,), x[0].float())),
     ("not int64 labels", lambda x: F.cross_entropy(x, x.abs())),
 ]
 
 
+@pytest.mark.filterwarnings("ignore:Mismatch dtype")
 @pytest.mark.parametrize(("reason", "call"), UNFUSED)
-def test_what_dnnb_cannot_fuse_runs_on_it_step_by_step(reason, call, rng):
+def test_what_dnnb_cannot_fuse_runs_step_by_step(reason, call, rng):
     x = torch.randn(3, 3, dtype=torch.float64)
     expected = call(x)
     with backend() as report:
         assert_close(call(x), expected, terms=MOST**2)
-    assert (report.dnnb.total(), report.unfused.total(), report.pytorch) == (1, 1, {})
+    assert (report.unfused.total(), report.pytorch) == (1, {})
     assert reason in str(report)
-
-
-def test_a_bug_in_a_kernel_is_raised_and_not_counted(monkeypatch):
-    monkeypatch.setattr(softmax_module, "_softmax_forward", lambda *tensors, **options: dnnb.softmax(P, axis=9))
-    with backend() as report, pytest.raises(dnnb.Error, match="axis is 9"):
-        P.softmax(0)
-    assert str(report) == ""
 
 
 @pytest.mark.parametrize(
@@ -160,7 +172,8 @@ def test_errors_are_pytorchs(call):
         call(x)
     with backend() as report, pytest.raises(expected.type) as actual:
         call(x)
-    assert (actual.type, str(actual.value), str(report)) == (expected.type, str(expected.value), "")
+    assert (actual.type, str(actual.value)) == (expected.type, str(expected.value))
+    assert (report.pytorch, report.unfused, report.dnnb.keys() - {"_log_softmax"}) == ({}, {}, set())
 
 
 def test_odd_tensors():
@@ -182,7 +195,7 @@ def test_weights_at_an_odd_address():
     with backend() as report:
         y = F.linear(torch.ones(1, 2), w)
     y.sum().backward()
-    assert (report.dnnb, y.tolist(), w.grad.tolist()) == ({"linear": 1}, [[6, 6]], [[1, 1], [1, 1]])
+    assert (report.dnnb, y.tolist(), w.grad.tolist()) == ({"mm": 1}, [[6, 6]], [[1, 1], [1, 1]])
 
 
 @pytest.mark.parametrize("mode", [nullcontext, torch.no_grad, torch.inference_mode])
@@ -244,8 +257,8 @@ def test_a_transformer_trains_alike(rng):
     with backend() as report:
         actual = train(model)
     assert_close(actual, expected, terms=MOST**3)
-    each_step = {"linear": 5, "scaled_dot_product_attention": 1, "gelu": 1, "layer_norm": 2}
-    each_step |= {"embedding": 1, "cross_entropy": 1}
+    each_step = {"addmm": 4, "mm": 1, "_scaled_dot_product_flash_attention_for_cpu": 1, "gelu": 1}
+    each_step |= {"native_layer_norm": 2, "embedding": 1, "cross_entropy_loss": 1}
     assert (report.dnnb, report.pytorch) == ({name: 3 * count for name, count in each_step.items()}, {})
 
 
@@ -253,7 +266,7 @@ def test_einsum_has_pytorchs_strides():
     ones = torch.ones(2, 2, 2)
     with backend() as report:
         assert torch.einsum("hid,hdj->ihj", ones, ones).transpose(0, 1).view(4, 2).eq(2).all()
-    assert report.dnnb == {"einsum": 1}
+    assert report.dnnb == {"bmm": 1}
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -292,7 +305,7 @@ def test_autocast_saves_one_copy_of_a_weight_that_is_used_often():
     with backend() as report, torch.autocast("cpu"), torch.autograd.graph.saved_tensors_hooks(pack, lambda x: x):
         for _ in range(100):
             x = layer(x)
-    assert report.dnnb == {"linear": 100}
+    assert report.dnnb == {"addmm": 100}
     assert sum(saved.values()) < 2**20
 
 

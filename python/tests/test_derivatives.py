@@ -11,7 +11,7 @@ from torch.autograd import forward_ad, functional, grad
 from torch.nn import functional as F
 
 from dnnb.torch import backend
-from dnnb.torch._kernels import COMPOSITES, KERNELS
+from dnnb.torch._kernels import KERNELS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(deprecated|performance drop)")
 
@@ -161,11 +161,7 @@ def test_the_cases_reach_every_differentiable_operator(rng):
         for call, shapes in CALLS.values():
             call(*variables(draw(rng, shapes))).sum().backward()
     reached = {event.name.removeprefix("aten::") for event in profile.events()}
-    taken = {
-        operator.partition(".")[0].rstrip("_")
-        for operator, entry in (KERNELS | COMPOSITES).items()
-        if not entry.only_counts
-    }
+    taken = {operator.partition(".")[0].rstrip("_") for operator in KERNELS}
     assert taken - reached == {"_int_mm", "_addmm_activation"}  # which PyTorch does not differentiate
 
 
@@ -174,4 +170,4 @@ def test_a_second_derivative_of_cross_entropy_fuses_one_call():
     with backend() as report:
         (dx,) = grad(F.cross_entropy(x, torch.tensor([0])), x, create_graph=True)
         assert grad(dx[0, 0], x)[0].tolist() == [[0.25, -0.25]]
-    assert (report.dnnb + report.backward)["cross_entropy"] == 1
+    assert (report.dnnb + report.backward)["cross_entropy_loss"] == 1

@@ -13,7 +13,9 @@ from torch.utils.flop_counter import FlopCounterMode
 from dnnb.torch import backend
 
 TERMS = 1000
-NAMES = {"linear", "gelu", "layer_norm", "rms_norm", "scaled_dot_product_attention", "cross_entropy"}
+FLASH = "_scaled_dot_product_flash_attention_for_cpu"
+NAMES = {"gelu", "native_layer_norm", FLASH}
+FUSED = {"rms_norm", "scaled_dot_product_attention", "cross_entropy_loss"}
 
 
 def model(x, w):
@@ -51,12 +53,13 @@ def test_either_pass_may_be_dnnbs_with_a_checkpoint_or_without(reentrant, forwar
         loss.backward()
     assert_all_close([x.grad for x in inputs], expected)
 
-    unfused = {"rms_norm"} if reentrant is False else set()  # whose steps are all element-wise
+    unfused = FUSED if reentrant is False else set()
     if first:
-        assert (first.dnnb.keys(), {name for name, _ in first.pytorch}) == (NAMES - unfused, unfused)
+        assert first.dnnb.keys() & (NAMES | FUSED) == (NAMES | FUSED) - unfused
+        assert ({name for name, _ in first.unfused}, first.pytorch) == (unfused, {})
     if second:
-        assert second.backward.keys() >= {"mm", "gelu", "layer_norm", "scaled_dot_product_attention"}
-        assert (second.dnnb, "linear" in second.backward) == ({}, reentrant is not None)
+        assert second.backward.keys() >= {"mm", "gelu_backward", "native_layer_norm_backward", f"{FLASH}_backward"}
+        assert (second.dnnb, "gelu" in second.backward) == ({}, reentrant is not None)
 
 
 def test_a_gradient_penalty():
@@ -64,7 +67,7 @@ def test_a_gradient_penalty():
     with backend() as report:
         (dx,) = torch.autograd.grad(F.linear(x, w).sum(), x, create_graph=True)
         dx.square().sum().backward()
-    assert (w.grad.tolist(), report.dnnb, report.backward, report.pytorch) == ([[6, 8]], {"linear": 1}, {"mm": 2}, {})
+    assert (w.grad.tolist(), report.dnnb, report.backward, report.pytorch) == ([[6, 8]], {"mm": 1}, {"mm": 2}, {})
 
 
 def second_derivatives(x, w):
@@ -111,7 +114,7 @@ def test_it_gives_pytorchs_results_on_dnnb(call, inputs):
     with backend() as report:
         actual = call(*inputs)
     assert_all_close(actual, call(*inputs))
-    assert report.dnnb.keys() & {"linear", "matmul"}
+    assert report.dnnb.keys() & {"addmm", "mm", "bmm"}
     assert "gelu" in report.dnnb
 
 
@@ -132,7 +135,7 @@ def test_a_compiled_graph_runs_on_dnnb(compiler, compiled_in, inputs):
         actual = both_passes(compiled)
     assert_all_close(actual, both_passes(with_flash))
     assert_all_close(both_passes(compiled), actual)
-    assert "scaled_dot_product_attention" in report.dnnb
+    assert FLASH in report.dnnb
     assert (report.dnnb.total() > 1, "mm" in report.backward, report.pytorch) == (True, True, {})
     assert compiling in (None, report)  # tracing is not counted
 
@@ -148,7 +151,7 @@ def test_the_compiler_leaves_the_kernels_alone_at_a_graph_break():
     compiled = torch.compile(lambda x: skipped(x), backend=lambda graph, _: graphs.append(graph) or graph)
     with backend() as report:
         assert compiled(torch.ones(2, 2)).eq(0.5).all()
-    assert (graphs, report.dnnb) == ([], {"linear": 1, "softmax": 1})
+    assert (graphs, report.dnnb) == ([], {"addmm": 1, "_softmax": 1})
 
 
 def test_the_profiler_shows_what_dnnb_ran(inputs):

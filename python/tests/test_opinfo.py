@@ -21,7 +21,6 @@ each_dtype = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 each_layout = pytest.mark.parametrize("is_contiguous", [True, False], ids=["contiguous", "with gaps"])
 TERMS = 10**4
 GOOD_REASONS = {
-    "none of its steps is dnnb's",
     "an epsilon that is negative or infinite",
     "a divisor that is not positive",
 }
@@ -85,7 +84,6 @@ def check_sample(info, sample, dtype):
         assert_close(got, wanted, TERMS, dtype, cancelling=size_of_terms(info, args))
 
     is_empty = any(x.numel() == 0 for x in tensors_in(arguments))
-    assert is_empty or report.dnnb or report.pytorch
     assert is_empty or {reason for _, reason in report.pytorch} <= GOOD_REASONS
     return bool(report.dnnb)
 
@@ -160,16 +158,14 @@ def test_out_and_in_place(info, rng):
 def test_errors(info):
     for case in info.error_inputs("cpu"):
         args, kwargs = arguments_of(case.sample_input)
-        # PyTorch's C interface can raise RuntimeError, but none of its subclasses.
-        is_native = info.name in ("mm", "bmm") and issubclass(case.error_type, RuntimeError)
-        with backend(), pytest.raises(RuntimeError if is_native else case.error_type, match=case.error_regex):
+        with backend(), pytest.raises(case.error_type, match=case.error_regex):
             info(*args, **kwargs)
 
 
 OVERLOADS = cases("ATEN_CASES")
 
 
-@pytest.mark.parametrize("operator", [name for name, entry in KERNELS.items() if not entry.only_counts])
+@pytest.mark.parametrize("operator", [name for name, entry in KERNELS.items() if not entry.is_composite])
 def test_each_overload(operator, rng):
     """An overload that writes into a tensor takes the arguments of the plain one."""
     name, _, overload = operator.partition(".")

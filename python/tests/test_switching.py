@@ -2,6 +2,7 @@
 
 import itertools
 import linecache
+import math
 import sys
 import threading
 import weakref
@@ -12,15 +13,16 @@ import torch
 from torch.nn import functional as F
 
 import dnnb
-from dnnb.torch import backend, disable, enable
-from dnnb.torch._kernels import COMPOSITES, KERNELS
+from dnnb.torch import backend, disable, enable, is_enabled
+from dnnb.torch._kernels import KERNELS
 
 X = torch.ones(2, 2)
 each_call = pytest.mark.parametrize("call", [torch.mm, torch.matmul, lambda a, b: F.linear(a, b, b[0] - 1)])
 
 
 @pytest.fixture(autouse=True)
-def _ends_disabled():
+def _ends_disabled(monkeypatch):
+    monkeypatch.setattr("dnnb.torch._dispatcher._MAX_RETIRED", math.inf)  # pytest may have a thread of its own
     yield
     disable()
 
@@ -28,11 +30,13 @@ def _ends_disabled():
 def runs_on_dnnb(call=torch.mm):
     dnnb.copy(torch.empty(0), (0,))  # which clears the name of the last kernel
     assert call(X, X).eq(2).all()
-    return dnnb.last_kernel() != "none"
+    has_run = dnnb.last_kernel() != "none"
+    assert is_enabled() == has_run
+    return has_run
 
 
 def registrations():
-    return [torch._C._dispatch_dump(f"aten::{operator}") for operator in KERNELS | COMPOSITES]
+    return [torch._C._dispatch_dump(f"aten::{operator}") for operator in KERNELS]
 
 
 @each_call
@@ -60,7 +64,7 @@ def test_the_innermost_block_counts():
             torch.bmm(X[None], X[None])
         X @ X
         torch.mm(X, X)
-    assert (outer.dnnb, inner.dnnb) == ({"matmul": 1, "mm": 1}, {"bmm": 1})
+    assert (outer.dnnb, inner.dnnb) == ({"mm": 2}, {"bmm": 1})
 
 
 def test_blocks_and_enable_do_not_end_each_other():
@@ -91,7 +95,7 @@ def test_the_dispatcher_is_left_as_it_was_even_by_an_exception():
         assert registrations() != before
         F.linear(X, torch.ones(3, 3))
     assert registrations() == before
-    assert not any("dnnb" in listing or "aten.c" in listing for listing in before)
+    assert not any("dnnb" in listing for listing in before)
 
 
 def test_a_block_is_a_decorator_too_and_opens_once_at_a_time():
@@ -145,7 +149,7 @@ def test_an_interrupt_anywhere_leaves_the_switch_whole(action, rng):
         with backend() as report:
             assert all(runs_on_dnnb(call) for call in calls)
             X @ X
-        assert report.dnnb == {"mm": 1, "softmax": 1, "rms_norm": 1, "matmul": 1}
+        assert report.dnnb == {"mm": 2, "_softmax": 1, "rms_norm": 1}
         at += rng.randint(1, 1 + at // 8)
     disable()
     assert at > 20
@@ -162,18 +166,14 @@ def test_closing_a_block_runs_no_finalizer_that_would_swallow_an_interrupt():
 
 
 @pytest.mark.parametrize("kind", [KeyboardInterrupt, SystemExit])
-def test_an_interrupt_behind_a_native_kernel_arrives_as_itself(kind):
-    integers = X.long()
-
-    def multiply():
-        assert torch.mm(integers, integers).eq(2).all()
-
+def test_an_interrupt_in_a_kernels_python_arrives_as_itself(kind):
+    x = X.clone().requires_grad_()
     enable()
-    multiply()
     at = 0
-    while interrupt := was_interrupted(multiply, at, kind):
+    while interrupt := was_interrupted(lambda: torch.rms_norm(x, [2]), at, kind):
         assert interrupt.args == (at,)
-        at += 1
+        torch.set_grad_enabled(True)  # PyTorch's own no_grad may have been cut short
+        at += 1 + at // 4
     assert at > 5
 
 
@@ -182,7 +182,7 @@ def test_a_block_counts_on_after_an_error():
         with pytest.raises(RuntimeError):
             X @ torch.ones(3, 3)
         X @ X
-    assert (report.dnnb, report.pytorch) == ({"matmul": 1}, {})
+    assert (report.dnnb, report.pytorch) == ({"mm": 1}, {})
 
 
 def test_threads_open_blocks_while_others_compute():
@@ -198,7 +198,7 @@ def test_threads_open_blocks_while_others_compute():
         for _ in range(100):
             with backend() as report:
                 assert (ones @ ones).eq(size).all()
-            assert report.dnnb == {"matmul": 1}
+            assert report.dnnb == {"mm": 1}
 
     with ThreadPoolExecutor(5) as pool:
         computing = [pool.submit(compute) for _ in range(2)]
@@ -210,28 +210,7 @@ def test_threads_open_blocks_while_others_compute():
             each.result()
 
 
-@pytest.mark.parametrize(
-    ("call", "shape", "dtype"),
-    [
-        (torch.mm, (4, 4), torch.float32),
-        (torch.bmm, (2, 64, 64), torch.bfloat16),
-        (lambda a, b: torch.mm(a, b, out=torch.empty_like(a)), (4, 4), torch.float64),
-        (lambda a, b: torch.bmm(a, b, out=torch.empty_like(a)), (2, 4, 4), torch.float16),
-        (torch._int_mm, (4, 4), torch.int8),
-    ],
-)
-def test_only_an_empty_product_leaves_the_native_kernels(call, shape, dtype):
-    def enters_python(x):
-        with backend(), torch.profiler.profile() as profile:
-            call(x, x)
-        return any(event.name.startswith("aten_in_python::") for event in profile.events())
-
-    x = torch.ones(shape, dtype=dtype)
-    assert not enters_python(x)
-    assert enters_python(x[..., :0, :0])
-
-
-def test_the_native_kernels_keep_no_tensor():
+def test_the_kernels_keep_no_tensor():
     x, out = torch.ones(2, 2), torch.empty(2, 2)
     with backend():
         for _ in range(3):
@@ -246,7 +225,7 @@ def test_the_native_kernels_keep_no_tensor():
 
 @pytest.mark.parametrize(("m", "k", "n"), [(1, 1, 1), (4, 5, 3), (3, 0, 2), (0, 4, 2), (1, 1031, 300), (40, 333, 70)])
 @pytest.mark.parametrize("is_transposed", [False, True])
-def test_the_native_int_mm_is_exact_and_keeps_no_tensor(m, k, n, is_transposed):
+def test_int_mm_is_exact_and_keeps_no_tensor(m, k, n, is_transposed):
     a, b = (torch.randint(-128, 128, shape, dtype=torch.int8) for shape in ((m, k), (k, n)))
     if is_transposed:
         a, b = (x.T.contiguous().T.clone() for x in (a, b))
@@ -255,7 +234,7 @@ def test_the_native_int_mm_is_exact_and_keeps_no_tensor(m, k, n, is_transposed):
         for wrong in b.float(), torch.ones(k + 1, n, dtype=torch.int8):
             with pytest.raises(RuntimeError):
                 torch._int_mm(a, wrong)
-    assert report.dnnb == {"int_mm": 1}
+    assert report.dnnb == {"_int_mm": 1}
     assert (a._use_count(), b._use_count(), c._use_count()) == (1, 1, 1)
     assert c.dtype == torch.int32
     assert c.is_contiguous()

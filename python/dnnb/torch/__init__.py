@@ -1,7 +1,7 @@
 """dnnb under PyTorch: functions that autograd can differentiate, and backend() for models that know nothing of dnnb."""
 
 from . import _version, optim  # noqa: F401
-from ._backend import Report, backend, disable, enable
+from ._backend import Report, backend, disable, enable, is_enabled
 from ._operations.activation import activation
 from ._operations.attention import attention
 from ._operations.batch_norm import batch_norm
@@ -41,6 +41,7 @@ __all__ = [
     "enable",
     "gated_activation",
     "group_norm",
+    "is_enabled",
     "layer_norm",
     "linear",
     "linear_cross_entropy",

@@ -11,19 +11,19 @@ from .._core import aten
 from .._operations.convolution import Algorithm
 from .._options import Math, Route, check_choice, check_settings
 from ._dispatcher import update_dispatcher
-from ._state import Block, Settings, process, thread
+from ._state import NO_SETTINGS, Block, Settings, process, thread
 
 _lock = threading.RLock()
 
 
 @dataclass
 class Report:
-    """Counts of a block's calls, by the name under which the program asked for them.
+    """Counts of a block's calls, by the name of ATen's operator, as torch.profiler shows it.
 
     dnnb: the calls that ran on dnnb, outside a backward pass.
-    pytorch: those that went back to PyTorch, in either pass, by name and reason.
+    pytorch: those that went back to PyTorch, and the products that dnnb lacks, by name and reason.
     backward: those that ran on dnnb during a backward pass, a checkpoint's second run included.
-    unfused: those of the above that ran on dnnb step by step, by name and the reason for not fusing them.
+    unfused: the composite operators that dnnb did not fuse, by name and reason. Their steps are counted on their own.
     """
 
     dnnb: Counter[str] = field(default_factory=Counter)
@@ -48,10 +48,7 @@ def _checked(route: Route | None, math: Math | None, algorithm: Algorithm | None
 def _set_enabled(settings: Settings | None) -> None:
     with _lock:
         process.enabled = settings
-        if settings is None:
-            aten.set_enabled(False, None, None)
-        else:
-            aten.set_enabled(True, settings.route, settings.math)
+        aten.set_enabled(settings is not None, *(settings or NO_SETTINGS))
         update_dispatcher()
 
 
@@ -66,6 +63,11 @@ def enable(*, route: Route | None = None, math: Math | None = None, algorithm: A
 def disable() -> None:
     """Undoes enable(). A block that is open goes on to its end."""
     aten.run_to_end(partial(_set_enabled, None))
+
+
+def is_enabled() -> bool:
+    """Whether this thread's calls run on dnnb: after enable(), or in a backend() block."""
+    return process.enabled is not None or thread.block is not None
 
 
 class _BlockGuard(aten.Guard, ContextDecorator):
@@ -83,7 +85,7 @@ class _BlockGuard(aten.Guard, ContextDecorator):
             raise RuntimeError("this block is open already: call backend() for each block")
         report, outer = Report(), thread.block
         settings = self.settings.within(outer.settings) if outer else self.settings
-        self.block = Block([report.dnnb, report.backward, report.pytorch, report.unfused], settings)
+        self.block = Block((report.dnnb, report.backward, report.pytorch, report.unfused), settings, thread.identity)
         with _lock:
             process.blocks.append(self.block)
             thread.choose_block()

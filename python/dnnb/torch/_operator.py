@@ -6,16 +6,22 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
-from torch._subclasses import FakeTensor
-from torch._subclasses.functional_tensor import FunctionalTensor
-from torch.autograd import forward_ad
 from torch.library import Library
 
 from .._calls import refuse_tangents
+from .._core import aten
 from .._options import Sizes, check_settings
-from ._kernels import FLOATS, hide_from_dynamo, needs_gradient
+from ._internals import (
+    TRACED_TYPES,
+    FakeTensor,
+    hide_from_dynamo,
+    is_batched_gradient,
+    is_in_forward_mode,
+    is_under_functorch,
+)
+from ._kernels import FLOATS, needs_gradient
 from ._layouts import Layout
-from ._state import current_settings, thread
+from ._state import current_settings
 
 Options = dict[str, Any]
 Tensors = dict[str, Any]  # by name; an optional one may be None
@@ -143,8 +149,8 @@ def _define_autograd(operator: type[Operator]) -> None:
         else:
             gradients = tuple(ctx.layouts[name].empty() if name in ctx.wanted else None for name in inputs)
             fill_gradients(*saved.values(), first, *gradients, **ctx.options)
-            if thread.block and not torch.compiler.is_compiling():
-                thread.block.count(operator.name)
+            if not torch.compiler.is_compiling():
+                aten.count(f"dnnb::{operator.name}_backward")
         return *gradients, *[None] * len(constants)
 
     torch.library.register_autograd(f"dnnb::{operator.name}", backward, setup_context=setup_context, lib=_library)
@@ -156,18 +162,18 @@ def _as_tuple(results: Any) -> tuple[Tensor, ...]:
 
 def _is_dispatching_subclass(x: Tensor) -> bool:
     """The compiler's own stand for plain tensors."""
-    if type(x) in (Tensor, FakeTensor, FunctionalTensor):
+    if type(x) in (Tensor, *TRACED_TYPES):
         return False
-    return torch._C._dispatch_keys(x).has(torch._C.DispatchKey.Python)
+    return type(x).__torch_dispatch__ is not Tensor.__torch_dispatch__
 
 
 def _is_transformed(gradient: Tensor) -> bool:
     """By vmap, is_grads_batched, forward-mode differentiation or a subclass, whose kind the results must have too."""
     return (
         _is_dispatching_subclass(gradient)
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._functorch.is_legacy_batchedtensor(gradient)
-        or forward_ad._current_level >= 0
+        or is_under_functorch()
+        or is_batched_gradient(gradient)
+        or is_in_forward_mode()
     )
 
 
@@ -181,7 +187,7 @@ def gradients_of(
     """Differentiates a formula in the inputs' work type, and records that too if grad mode is on."""
     records = torch.is_grad_enabled()
     dtype = work_dtype(incoming, *inputs.values())
-    if torch._C._are_functorch_transforms_active():  # under which nothing may be made to require grad
+    if is_under_functorch():  # under which nothing may be made to require grad
 
         def of_wanted(variables: Tensors) -> Tensor:
             return formula(*[x if x is None else x.to(dtype) for x in (inputs | variables).values()])

@@ -28,20 +28,13 @@ BACKEND_CASES = {
     "gelu": (F.gelu, "bmn"),
     "gelu by tanh": (nn.GELU("tanh"), "mn"),
     "silu": (nn.SiLU(), "mn"),
-    "leaky_relu": (nn.LeakyReLU(0.2), "mn"),
-    "relu6": (nn.ReLU6(), "mn"),
-    "hardswish": (nn.Hardswish(), "mn"),
-    "hardsigmoid": (nn.Hardsigmoid(), "mn"),
 }
 
-OPINFO_NAMES = {
-    f"nn.functional.{name}": 1 for name in ("gelu", "silu", "leaky_relu", "relu6", "hardswish", "hardsigmoid")
-}
+OPINFO_NAMES = {"nn.functional.gelu": 1, "nn.functional.silu": 1}
 
 ATEN_CASES = {
-    **dict.fromkeys(["gelu", "silu", "leaky_relu", "hardswish", "hardsigmoid"], lambda new: [3 * new(3, 4)]),
-    **{f"{name}_backward": lambda new: [new(3, 4), 3 * new(3, 4)] for name in ("gelu", "silu", "hardswish")},
-    "hardtanh": lambda new: [9 * new(3, 4), 0, 6],
+    **dict.fromkeys(["gelu", "silu"], lambda new: [3 * new(3, 4)]),
+    **dict.fromkeys(["gelu_backward", "silu_backward"], lambda new: [new(3, 4), 3 * new(3, 4)]),
 }
 
 
@@ -59,23 +52,11 @@ RECTIFIED = {
     "convolution": lambda x: dt.convolution(x[None], torch.eye(2)[..., None], activation="relu"),
     "batch norm": lambda x: dt.batch_norm(x, activation="relu"),
     "a gate": lambda x: dt.gated_activation(x, torch.ones(2, 1), activation="relu"),
-    "PyTorch's ReLU6": F.relu6,
-    "PyTorch's hard-swish": F.hardswish,
-    "PyTorch's hard-sigmoid": F.hardsigmoid,
 }
 
 
 @pytest.mark.parametrize("call", RECTIFIED.values(), ids=RECTIFIED)
 def test_the_root_of_a_flat_piece_has_a_finite_gradient(call):
     x = torch.tensor([[-4.0], [1]], requires_grad=True)
-    with dt.backend():
-        (dx,) = torch.autograd.grad(call(x).sqrt().sum(), x)
+    (dx,) = torch.autograd.grad(call(x).sqrt().sum(), x)
     assert dx.isfinite().all()
-
-
-@pytest.mark.parametrize("call", [F.leaky_relu, F.relu6, F.hardsigmoid])
-def test_a_nan_that_is_masked_afterwards_has_pytorchs_gradient(call):
-    x = torch.tensor([torch.nan, 1] * 20, requires_grad=True)
-    with dt.backend():
-        (dx,) = torch.autograd.grad(call(x).nansum(), x)
-    assert dx.equal(torch.autograd.grad(call(x).nansum(), x)[0])

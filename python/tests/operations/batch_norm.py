@@ -97,8 +97,8 @@ def test_a_convolutional_network_trains_as_it_does_on_pytorch(memory_format, rng
 
     with dt.backend() as report:
         actual = outcome(ours)
-    in_backward = len(ours) - 2  # the gradients of ReLU6 and leaky ReLU are PyTorch's
-    assert (report.dnnb.total(), report.backward.total(), report.pytorch) == (2 * len(ours), 2 * in_backward, {})
+    on_dnnb = 2 * (len(ours) - 3)  # the activations are PyTorch's
+    assert (report.dnnb.total(), report.backward.total(), report.pytorch) == (on_dnnb, on_dnnb, {})
     for got, wanted in zip(actual, outcome(theirs), strict=True):
         assert_close(got, wanted, terms=x.numel() ** 2, dtype=torch.float64, cancelling=1)  # a bias before a norm
 

@@ -116,7 +116,7 @@ def test_a_trace_records_the_convolution():
         traced = torch.jit.trace(layer, torch.zeros_like(x))
     with dt.backend() as report:
         assert_close(traced(x), F.conv2d(x.double(), layer.weight.double(), layer.bias.double()), terms=18)
-    assert report.dnnb["convolution"] == 2
+    assert report.dnnb["_convolution"] == 2
 
 
 def test_sizes_that_are_no_integers_are_named():
@@ -128,7 +128,7 @@ def test_sizes_that_are_no_integers_are_named():
 def on_each_route(request):
     with dt.backend(route=request.param) as report:
         yield
-    assert report.dnnb["convolution"]
+    assert report.dnnb["_convolution"]
 
 
 def six_columns(*shape):

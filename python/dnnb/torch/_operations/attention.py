@@ -12,6 +12,7 @@ import dnnb
 
 from ..._core import aten, kernels
 from ..._options import Math
+from .._internals import choose_attention_backend
 from .._kernels import (
     Declined,
     broadcasts_to,
@@ -173,7 +174,7 @@ def _heads_within_tokens(like: Tensor, dtype: torch.dtype, rank: int = 4) -> Ten
     return empty((batch, tokens, heads, *depth), dtype).transpose(1, 2)
 
 
-@kernel("scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu")
+@kernel("_scaled_dot_product_flash_attention_for_cpu")
 def _flash(
     q: Tensor,
     k: Tensor,
@@ -192,7 +193,7 @@ def _flash(
     return result, lse
 
 
-@kernel("scaled_dot_product_attention", "_scaled_dot_product_flash_attention_for_cpu_backward")
+@kernel("_scaled_dot_product_flash_attention_for_cpu_backward")
 def _flash_backward(
     dresult: Tensor | None,
     q: Tensor,
@@ -217,7 +218,7 @@ def _flash_backward(
     return gradients
 
 
-@fuses("scaled_dot_product_attention", "scaled_dot_product_attention")
+@fuses("scaled_dot_product_attention")
 def _scaled_dot_product_attention(
     q: Tensor,
     k: Tensor,
@@ -231,7 +232,7 @@ def _scaled_dot_product_attention(
 ) -> Tensor | None:
     """For the calls that PyTorch would break into steps. The others reach the kernels above."""
     require(dropout_p == 0, "dropout, whose masks are PyTorch's")
-    choice = torch._fused_sdp_choice(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
+    choice = choose_attention_backend(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
     if choice != _BY_STEPS:
         return None
     _check(q, k, v, mask, scale)

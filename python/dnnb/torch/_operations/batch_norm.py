@@ -1,7 +1,6 @@
 """Batch norm, under PyTorch."""
 
-from collections.abc import Collection, Sequence
-from math import inf
+from collections.abc import Collection
 from typing import Any
 
 import torch
@@ -9,19 +8,9 @@ from torch import Tensor
 
 import dnnb
 
-from ..._core import kernels
 from ..._operations.batch_norm import Rectifier
-from .._kernels import HALVES, declining_errors, kernel, parameter_dtype, require, require_floats
-from .._layouts import empty, empty_in_format, suggested_format
-from .._operator import Gradients, Operator, Options, apply_whole, refuse_gradient, statistics_dtype
+from .._operator import Operator, Options, apply_whole, refuse_gradient, statistics_dtype
 from .activation import formula_of
-
-_batch_norm_forward = kernels["dnnb_batch_norm_forward"]
-_batch_norm_backward = kernels["dnnb_batch_norm_backward"]
-_batch_norm_inference_forward = kernels["dnnb_batch_norm_inference_forward"]
-_batch_norm_inference_backward = kernels["dnnb_batch_norm_inference_backward"]
-
-_FORMATS = {4: (torch.contiguous_format, torch.channels_last), 5: (torch.contiguous_format, torch.channels_last_3d)}
 
 
 def _per_channel(values: Tensor, x: Tensor) -> Tensor:
@@ -115,69 +104,3 @@ def batch_norm(
             if training and statistic is not None and x.numel():
                 statistic.copy_(momentum * of_batch + (1 - momentum) * statistic.to(of_batch.dtype))
     return y
-
-
-def _result_like(x: Tensor) -> Tensor:
-    """A dense x keeps its format, even where a batch of one has a stride that suggests the other."""
-    dense = (each for each in _FORMATS.get(x.ndim, ()) if x.is_contiguous(memory_format=each))
-    return empty_in_format(x.shape, x.dtype, next(dense, None) or suggested_format(x))
-
-
-def _check(x: Tensor, epsilon: float, *parameters: Tensor | None) -> torch.dtype:
-    require(x.numel(), "no elements")
-    require(0 < epsilon < inf, "an epsilon that is not positive and finite")
-    return parameter_dtype(x, *parameters)
-
-
-@kernel("batch_norm", "native_batch_norm", "_native_batch_norm_legit")
-@declining_errors
-def _native_batch_norm(
-    x: Tensor,
-    weight: Tensor | None,
-    bias: Tensor | None,
-    running_mean: Tensor | None,
-    running_variance: Tensor | None,
-    training: bool,
-    momentum: float,
-    epsilon: float,
-) -> tuple[Tensor, Tensor, Tensor]:
-    running = running_mean, running_variance
-    require((running_mean is None) == (running_variance is None), "only one running statistic")
-    dtype, channels = _check(x, epsilon, weight, bias, *running), x.shape[1:2] if training else (0,)
-    y, mean, rstd = _result_like(x), empty(channels, dtype), empty(channels, dtype)
-    if training:
-        _batch_norm_forward(x, weight, bias, None, y, *running, mean, rstd, epsilon=epsilon, momentum=momentum)
-    else:
-        _batch_norm_inference_forward(x, weight, bias, None, *running, y, epsilon=epsilon)
-    return y, mean, rstd
-
-
-@kernel("batch_norm", "_native_batch_norm_legit.no_stats")
-def _batch_norm_without_statistics(x: Tensor, weight: Tensor | None, bias: Tensor | None, *settings: Any) -> Any:
-    return _native_batch_norm(x, weight, bias, None, None, *settings)
-
-
-@kernel("batch_norm", "native_batch_norm_backward")
-@declining_errors
-def _native_batch_norm_backward(
-    dy: Tensor,
-    x: Tensor,
-    weight: Tensor | None,
-    running_mean: Tensor | None,
-    running_variance: Tensor | None,
-    mean: Tensor | None,
-    rstd: Tensor | None,
-    training: bool,
-    epsilon: float,
-    wanted: Sequence[bool],
-) -> Gradients:
-    require_floats(x, dy)
-    statistics = (mean, rstd) if training else (running_mean, running_variance)
-    dtype = _check(x, epsilon, weight, *statistics)
-    dx = _result_like(x) if wanted[0] else None
-    dweight, dbias = (empty(x.shape[1:2], dtype) if is_wanted else None for is_wanted in wanted[1:])
-    if training and dtype in HALVES:  # computing rstd again costs nothing, and spares its rounding
-        statistics = mean, None
-    operation = _batch_norm_backward if training else _batch_norm_inference_backward
-    operation(x, weight, *statistics, None, dy, dx, dweight, dbias, None, epsilon=epsilon)
-    return dx, dweight, dbias

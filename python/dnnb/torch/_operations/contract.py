@@ -10,7 +10,6 @@ import dnnb
 
 from ..._operations.contract import _contract_output_shape, _einsum_output_shape
 from ..._options import Math, Route
-from .._kernels import count_as
 from .._operator import Gradients, Operator, Options, apply, is_abstract, reads_factors, result_dtype
 
 
@@ -88,8 +87,3 @@ def einsum(
 ) -> Tensor:
     """NumPy's einsum, of one operand or two."""
     return apply(torch.ops.dnnb.einsum, a, b, equation=equation, route=route, math=math)
-
-
-# PyTorch's strides follow from the way that it breaks these into products, so it goes on doing that.
-count_as("einsum", "einsum")
-count_as("tensordot", "tensordot", "tensordot.out")

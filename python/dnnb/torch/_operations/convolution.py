@@ -9,12 +9,13 @@ from torch.nn import functional
 
 import dnnb
 
-from ..._core import kernels, shape_queries
+from ..._core import shape_queries
 from ..._operations.activation import NEGATIVE_SLOPE, ActivationName
 from ..._operations.convolution import Algorithm
 from ..._options import Math, Route, Sizes
-from .._kernels import declining_errors, kernel, needs_gradient, require, require_floats, require_shapes
-from .._layouts import empty, empty_in_format, empty_in_order
+from .._internals import format_of_convolution_backend, select_convolution_backend
+from .._kernels import kernel, needs_gradient
+from .._layouts import empty, empty_in_order
 from .._operator import (
     Gradients,
     Operator,
@@ -30,8 +31,6 @@ from .._operator import (
 from .._state import Settings, current_settings
 from .activation import differentiate_layer, slope_from
 
-_convolution_forward = kernels["dnnb_convolution_forward"]
-_convolution_backward = kernels["dnnb_convolution_backward"]
 _convolution_output_shape = shape_queries["dnnb_convolution_output_shape"]
 
 
@@ -136,63 +135,10 @@ def convolution(
     )
 
 
-def _math_for(x: Tensor) -> Math:
-    """PyTorch's precision for convolutions is a setting apart from that for products."""
-    if math := current_settings().math:
-        return math
-    rounds = x.dtype is torch.bfloat16 or torch._C._get_fp32_precision_getter("mkldnn", "conv") == "bf16"
-    return "bf16" if rounds else "default"
-
-
-def _options(x: Tensor, w: Tensor, settings: Sequence[Any]) -> Options:
-    """settings are ATen's, from the stride to the groups."""
-    stride, padding, dilation, transposed, output_padding, groups = settings
-    require(x.numel() and w.numel(), "no elements")
-    require_shapes(3 <= x.ndim <= 5 and all(len(each) in (1, x.ndim - 2) for each in (*settings[:3], output_padding)))
-    require(transposed or not any(output_padding), "an output padding that is not used")
-    return {
-        "stride": stride,
-        "dilation": dilation,
-        "padding_before": padding,
-        "padding_after": padding,
-        "output_padding": output_padding,
-        "groups": groups,
-        "transposed": transposed,
-        "algorithm": _algorithm_in_force(),
-        "math": _math_for(x),
-    }
-
-
-def _format(x: Tensor, w: Tensor, settings: Sequence[Any]) -> torch.memory_format:
-    """That of the results, which depends on the code that PyTorch would have chosen."""
-    backend = torch._C._select_conv_backend(x, w, None, *settings, None)
+@kernel("_convolution", "convolution_backward")
+def _has_channels_last(x: Tensor, w: Tensor, settings: Sequence[Any]) -> bool:
+    """Whether PyTorch's results would. settings are ATen's, from the stride to the groups."""
+    backend = select_convolution_backend(x, w, None, *settings, None)
     if x.ndim == 3:  # which PyTorch runs as a contiguous image of one row
         x, w = (x if x.is_contiguous() else empty(x.shape, x.dtype)).unsqueeze(2), w.unsqueeze(2)
-    return torch._C._conv_determine_backend_memory_format(x, w, backend)
-
-
-@kernel("convolution", "_convolution")
-@declining_errors
-def _convolution(x: Tensor, w: Tensor, bias: Tensor | None, *rest: Any) -> Tensor:
-    """aten::convolution comes down to this, which is also what torch.jit.trace records. Its last flags are cuDNN's."""
-    settings = rest[:6]
-    require_floats(x, w, bias)
-    options = _options(x, w, settings)
-    y = empty_in_format(_convolution_output_shape(x, w, **options), x.dtype, _format(x, w, settings))
-    _convolution_forward(x, w, bias, y, None, **options)
-    return y
-
-
-@kernel("convolution", "convolution_backward")
-@declining_errors
-def _convolution_backward_kernel(dy: Tensor, x: Tensor, w: Tensor, bias_shape: Any, *rest: Any) -> Gradients:
-    *settings, wanted = rest
-    require_floats(dy, x, w)
-    options = _options(x, w, settings)
-    require_shapes(dy.shape == _convolution_output_shape(x, w, **options))
-    memory_format = _format(x, w, settings)
-    dx = empty_in_format(x.shape, x.dtype, memory_format) if wanted[0] else None
-    dw = empty_in_format(w.shape, w.dtype, memory_format) if wanted[1] else None
-    dbias = empty(dy.shape[1:2], w.dtype) if wanted[2] else None
-    _convolution_backward(x, w, None, dy, dx, dw, dbias, **options)
-    return dx, dw, dbias
+    return format_of_convolution_backend(x, w, backend) != torch.contiguous_format

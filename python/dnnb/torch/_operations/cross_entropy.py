@@ -9,14 +9,10 @@ import dnnb
 
 from ..._core import kernels
 from ..._operations.cross_entropy import Reduction
-from .._kernels import fuses, needs_gradient, records, require, require_floats, require_shapes
-from .._layouts import empty
+from .._kernels import fuses, needs_gradient, require, require_free_saving
 from .._operator import Gradients, Operator, Options, apply, refuse_gradient, result_dtype
 
-_cross_entropy_forward = kernels["dnnb_cross_entropy_forward"]
 _cross_entropy_backward = kernels["dnnb_cross_entropy_backward"]
-
-_ATEN_REDUCTIONS: tuple[Reduction, ...] = "none", "mean", "sum"
 
 
 class CrossEntropy(Operator):
@@ -70,31 +66,23 @@ def cross_entropy(
     return apply(torch.ops.dnnb.cross_entropy, logits, labels, weights, axis=axis, **options)
 
 
-@fuses("cross_entropy", "cross_entropy_loss")
-def _cross_entropy_loss(
+# With fewer, autograd's Python costs more than the steps do. Measured with 10 to 50,000 classes, in both passes.
+_MIN_FUSED_ELEMENTS = 1 << 18
+
+
+@fuses("cross_entropy_loss", min_elements=_MIN_FUSED_ELEMENTS)
+def _record_cross_entropy(
     logits: Tensor,
     labels: Tensor,
-    weights: Tensor | None = None,
-    reduction: int = 1,
-    ignore_index: int = -100,
-    label_smoothing: float = 0,
+    weights: Tensor | None,
+    axis: int,
+    reduction: Reduction,
+    ignored: int,
+    smoothing: float,
 ) -> Tensor:
-    require(labels.dtype == torch.int64, "targets that are not int64 labels")
-    require_floats(logits, weights)
     require(not needs_gradient(weights), "weights that require grad")
-    require(0 <= reduction < len(_ATEN_REDUCTIONS) and 0 <= label_smoothing <= 1, "an option out of range")
-    axis = int(logits.ndim > 1)
-    require_shapes(logits.ndim > 0 and labels.shape == logits.shape[:axis] + logits.shape[axis + 1 :])
-    require_shapes(weights is None or weights.shape == logits.shape[axis : axis + 1])
-    require(logits.numel() > 0, "no elements")
-    options: Options = {"axis": axis, "ignore_index": ignore_index, "label_smoothing": label_smoothing}
-    try:
-        if records(logits):  # PyTorch saves their log-softmax, so the caller may change the logits
-            return cross_entropy(logits.clone(), labels, weights, reduction=_ATEN_REDUCTIONS[reduction], **options)
-        loss = empty(() if reduction else labels.shape, logits.dtype)
-        _cross_entropy_forward(logits, labels, weights, loss, reduction=_ATEN_REDUCTIONS[reduction], **options)
-    except dnnb.Error:
-        is_class = (labels >= 0) & (labels < logits.shape[axis])
-        require((is_class | (labels == ignore_index)).all(), "a label that is no class")
-        raise
-    return loss
+    require_free_saving()
+    logits = logits.clone()  # PyTorch saves their log-softmax, so the caller may change them
+    return cross_entropy(
+        logits, labels, weights, axis=axis, reduction=reduction, ignore_index=ignored, label_smoothing=smoothing
+    )

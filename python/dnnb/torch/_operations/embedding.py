@@ -9,13 +9,7 @@ from torch.nn import functional
 
 import dnnb
 
-from ..._core import kernels
-from .._kernels import declining_errors, kernel, require, require_floats, require_shapes
-from .._layouts import empty
 from .._operator import Gradients, Operator, Options, apply
-
-_embedding_forward = kernels["dnnb_embedding_forward"]
-_embedding_backward = kernels["dnnb_embedding_backward"]
 
 
 class Embedding(Operator):
@@ -48,24 +42,3 @@ def embedding(table: Tensor, indices: Tensor, *, padding_index: int | None = Non
         raise ValueError(f"padding_index is {padding_index}, but the table has {len(table)} rows")
     row = -1 if padding_index is None else padding_index % len(table)
     return apply(torch.ops.dnnb.embedding, table, indices, padding_index=row)
-
-
-@kernel("embedding", "embedding")
-@declining_errors
-def _embedding(table: Tensor, indices: Tensor, *for_backward: Any) -> Tensor:
-    require_floats(table)
-    require_shapes(table.ndim == 2)
-    y = empty(indices.shape + table.shape[1:], table.dtype)
-    _embedding_forward(table, indices, y)
-    return y
-
-
-@kernel("embedding", "embedding_dense_backward")
-@declining_errors
-def _embedding_dense_backward(dy: Tensor, indices: Tensor, rows: int, padding_index: int, by_frequency: bool) -> Tensor:
-    require_floats(dy)
-    require(not by_frequency, "scale_grad_by_freq")
-    require_shapes(dy.ndim > 0 and rows >= 0)
-    dtable = empty((rows, dy.shape[-1]), dy.dtype)
-    _embedding_backward(indices, dy, dtable, padding_index=padding_index)
-    return dtable

@@ -9,11 +9,9 @@ from torch.nn import functional
 
 import dnnb
 
-from ..._core import kernels
 from ..._operations.activation import NEGATIVE_SLOPE, ActivationName
 from ..._options import Math, Route
-from .._kernels import FLOATS, MAX_RANK, fuses, needs_gradient
-from .._layouts import empty
+from .._kernels import needs_gradient
 from .._operator import (
     Gradients,
     Operator,
@@ -24,8 +22,6 @@ from .._operator import (
     result_dtype,
 )
 from .activation import differentiate_layer, slope_from
-
-_linear_forward = kernels["dnnb_linear_forward"]
 
 
 class Linear(Operator):
@@ -76,17 +72,3 @@ def linear(
     keeps_z = slope_from(activation) == "z" and needs_gradient(x, w, bias)
     options: Options = {"activation": activation, "negative_slope": negative_slope, "route": route, "math": math}
     return apply(torch.ops.dnnb.linear, x, w, bias, keeps_z=keeps_z, **options)
-
-
-@fuses("linear", "linear", is_a_shortcut=True)
-def _linear(x: Tensor, w: Tensor, bias: Tensor | None = None) -> Tensor | None:
-    """In inference, this spares a short call the four operators that PyTorch breaks it into."""
-    dtype, of_x, of_w = x.dtype, x.shape, w.shape
-    fits = len(of_w) == 2 and 0 < len(of_x) <= MAX_RANK and of_x[-1] == of_w[1] and 0 not in of_x and of_w[0]
-    if not fits or dtype not in FLOATS or w.dtype is not dtype or needs_gradient(x, w, bias):
-        return None
-    if bias is not None and (bias.dtype is not dtype or bias.shape != of_w[:1]):
-        return None
-    y = empty(of_x[:-1] + of_w[:1], dtype)
-    _linear_forward(x, w, bias, y, None)
-    return y

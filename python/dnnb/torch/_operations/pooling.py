@@ -8,11 +8,11 @@ from torch import Tensor
 
 import dnnb
 
-from ..._core import kernels, shape_queries
+from ..._core import shape_queries
 from ..._operations.pooling import PoolingMode
 from ..._options import Sizes
-from .._kernels import declining_errors, fuses, kernel, records, require, require_floats, require_shapes
-from .._layouts import empty_in_format, empty_in_order, suggested_format
+from .._kernels import fuses, require_free_saving
+from .._layouts import empty_in_order
 from .._operator import (
     Gradients,
     Operator,
@@ -25,8 +25,6 @@ from .._operator import (
     is_abstract,
 )
 
-_pooling_forward = kernels["dnnb_pooling_forward"]
-_pooling_backward = kernels["dnnb_pooling_backward"]
 _pooling_output_shape = shape_queries["dnnb_pooling_output_shape"]
 
 
@@ -137,132 +135,13 @@ def pooling(
     )
 
 
-def _sliding(window: Sequence[int], stride: Sequence[int], padding: Sequence[int]) -> Options:
-    require_shapes(window and padding and min([*window, *stride]) > 0)
-    taps = [*window] * (len(padding) if len(window) == 1 else 1)
-    sides = [*padding] * (len(taps) if len(padding) == 1 else 1)
-    require(all(2 * side <= each for side, each in zip(sides, taps, strict=False)), "padding of over half the window")
-    return {"window": window, "stride": stride or window, "padding_before": padding, "padding_after": padding}
+# With fewer, autograd's Python costs more than PyTorch's mean does. Measured on images of 7 to 56 pixels a side.
+_MIN_FUSED_ELEMENTS = 1 << 21
 
 
-def _maximum(
-    window: Sequence[int],
-    stride: Sequence[int] = (),
-    padding: Sequence[int] = (0,),
-    dilation: Sequence[int] = (1,),
-    ceil_mode: bool = False,
-) -> Options:
-    return {**_sliding(window, stride, padding), "dilation": dilation, "ceil_mode": ceil_mode}
-
-
-def _average(
-    x: Tensor,
-    space: int,
-    window: Sequence[int],
-    stride: Sequence[int] = (),
-    padding: Sequence[int] = (0,),
-    ceil_mode: bool = False,
-    count_padding: bool = True,
-    divisor: int | None = None,
-) -> Options:
-    require(divisor is None or divisor > 0, "a divisor that is not positive")
-    taps = [*window] * (space if len(window) == 1 else 1)
-    require_shapes(space == 2 or all(size >= each for size, each in zip(x.shape[-3:], taps, strict=False)))
-    settings = {"mode": "average", "ceil_mode": ceil_mode, "count_padding": count_padding, "divisor": divisor or 0}
-    return _sliding(window, stride, padding) | settings
-
-
-def _format(x: Tensor, space: int, keeps_format: bool) -> torch.memory_format:
-    require_floats(x)
-    require_shapes(x.ndim - space in (1, 2))
-    require(x.numel(), "no elements")
-    return suggested_format(x) if keeps_format and x.ndim == space + 2 else torch.contiguous_format
-
-
-def _batched(space: int, *tensors: Any) -> list[Any]:
-    return [x if x is None or x.ndim == space + 2 else x.unsqueeze(0) for x in tensors]
-
-
-def _forward(x: Tensor, space: int, options: Options, keeps_format: bool = True, out: Tensor | None = None) -> Any:
-    memory_format = _format(x, space, keeps_format)
-    shape = _pooling_output_shape(*_batched(space, x), **options)[-x.ndim :]
-    require(out is None or (out.shape, out.dtype) == (shape, x.dtype), "an out= of another shape or type")
-    y = empty_in_format(shape, x.dtype, memory_format) if out is None else out
-    indices = None if "mode" in options else empty_in_format(shape, torch.int64, memory_format)
-    _pooling_forward(*_batched(space, x, y, indices), **options)
-    return y if indices is None else (y, indices)
-
-
-def _backward(
-    dy: Tensor, x: Tensor, indices: Tensor | None, space: int, options: Options, keeps_format: bool = True
-) -> Tensor:
-    require_floats(x, dy)
-    require_shapes(dy.ndim == x.ndim and (indices is None or indices.dtype is torch.int64))
-    dx = empty_in_format(x.shape, x.dtype, _format(x, space, keeps_format))
-    _pooling_backward(*_batched(space, x, indices, dy, dx), **options)
-    return dx
-
-
-def _adaptive(sizes: Sequence[int], space: int) -> Options:
-    require_shapes(len(sizes) == space)
-    return {"output_size": sizes}
-
-
-def _register(space: int) -> None:
-    """In three dimensions, only PyTorch's sliding maximum keeps channels last."""
-    keeps_format = space == 2
-
-    @kernel("max_pool", f"max_pool{space}d_with_indices")
-    @declining_errors
-    def maximum(x: Tensor, *settings: Any) -> Any:
-        return _forward(x, space, _maximum(*settings))
-
-    @kernel("max_pool", f"max_pool{space}d_with_indices_backward")
-    @declining_errors
-    def maximum_backward(dy: Tensor, x: Tensor, *rest: Any) -> Tensor:
-        return _backward(dy, x, rest[-1], space, _maximum(*rest[:-1]))
-
-    @kernel("avg_pool", f"avg_pool{space}d", f"avg_pool{space}d.out")
-    @declining_errors
-    def average(x: Tensor, *settings: Any, out: Tensor | None = None) -> Any:
-        return _forward(x, space, _average(x, space, *settings), keeps_format, out)
-
-    @kernel("avg_pool", f"avg_pool{space}d_backward")
-    @declining_errors
-    def average_backward(dy: Tensor, x: Tensor, *settings: Any) -> Tensor:
-        return _backward(dy, x, None, space, _average(x, space, *settings), keeps_format)
-
-    @kernel("adaptive_max_pool", f"adaptive_max_pool{space}d")
-    @declining_errors
-    def adaptive_maximum(x: Tensor, sizes: Sequence[int]) -> Any:
-        return _forward(x, space, _adaptive(sizes, space), keeps_format)
-
-    @kernel("adaptive_max_pool", f"adaptive_max_pool{space}d_backward")
-    @declining_errors
-    def adaptive_maximum_backward(dy: Tensor, x: Tensor, indices: Tensor) -> Tensor:
-        return _backward(dy, x, indices, space, _adaptive(dy.shape[-space:], space), keeps_format)
-
-    @kernel("adaptive_avg_pool", f"_adaptive_avg_pool{space}d")
-    @declining_errors
-    def adaptive_average(x: Tensor, sizes: Sequence[int]) -> Any:
-        return _forward(x, space, _adaptive(sizes, space) | {"mode": "average"}, keeps_format)
-
-    @fuses("adaptive_avg_pool", f"adaptive_avg_pool{space}d")
-    def global_average(x: Tensor, sizes: Sequence[int]) -> Any:
-        """PyTorch would take a mean, which is not dnnb's."""
-        if list(sizes) != [1] * space:
-            return None
-        memory_format = _format(x, space, keeps_format=True)
-        if not records(x):
-            return _forward(x, space, {"mode": "average"}).clone(memory_format=memory_format)
-        y = pooling(*_batched(space, x), mode="average")
-        return (y if x.ndim == y.ndim else y[0]).clone(memory_format=memory_format)
-
-    @kernel("adaptive_avg_pool", f"_adaptive_avg_pool{space}d_backward")
-    @declining_errors
-    def adaptive_average_backward(dy: Tensor, x: Tensor) -> Tensor:
-        return _backward(dy, x, None, space, _adaptive(dy.shape[-space:], space) | {"mode": "average"}, keeps_format)
-
-
-_register(2)
-_register(3)
+@fuses("adaptive_avg_pool2d", "adaptive_avg_pool3d", min_elements=_MIN_FUSED_ELEMENTS)
+def _record_global_average(x: Tensor, space: int, has_channels_last: bool) -> Tensor:
+    require_free_saving()
+    y = pooling(x, mode="average") if x.ndim == space + 2 else pooling(x[None], mode="average")[0]
+    last = torch.channels_last if space == 2 else torch.channels_last_3d
+    return y.clone(memory_format=last if has_channels_last else torch.contiguous_format)

@@ -1,6 +1,6 @@
 """Softmax and log-softmax, under PyTorch."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
@@ -8,15 +8,8 @@ from torch import Tensor
 
 import dnnb
 
-from ..._core import kernels
 from ..._options import Route
-from .._kernels import kernel, output, require, require_floats, require_shapes
 from .._operator import Gradients, Operator, Options, Tensors, apply, result_dtype, work_dtype
-
-_softmax_forward = kernels["dnnb_softmax_forward"]
-_softmax_backward = kernels["dnnb_softmax_backward"]
-_logsoftmax_forward = kernels["dnnb_logsoftmax_forward"]
-_logsoftmax_backward = kernels["dnnb_logsoftmax_backward"]
 
 
 class Softmax(Operator):
@@ -90,36 +83,3 @@ def log_softmax(
     """log(softmax(scale * x)), rounded to dtype."""
     masking: Options = {"causal": causal, "causal_offset": causal_offset, "zero_masked_rows": zero_masked_rows}
     return apply(torch.ops.dnnb.softmax, x, log=True, dtype=dtype, axis=axis, scale=scale, route=route, **masking)
-
-
-def _run(operation: Callable[..., None], inputs: Sequence[Tensor], axis: int, out: Tensor | None) -> Tensor:
-    first, rank = inputs[0], max(inputs[0].ndim, 1)
-    require_floats(*inputs)
-    require_shapes(-rank <= axis < rank and inputs[-1].shape == first.shape)
-    out = output(out, first.shape, first)
-    operation(*inputs, out, axis=axis)
-    return out
-
-
-@kernel("softmax", "_softmax", "_softmax.out")
-def _softmax(x: Tensor, axis: int, half_to_float: bool, *, out: Tensor | None = None) -> Tensor:
-    require(not half_to_float, "mixed types")
-    return _run(_softmax_forward, (x,), axis, out)
-
-
-@kernel("log_softmax", "_log_softmax", "_log_softmax.out")
-def _log_softmax(x: Tensor, axis: int, half_to_float: bool, *, out: Tensor | None = None) -> Tensor:
-    require(not half_to_float, "mixed types")
-    return _run(_logsoftmax_forward, (x,), axis, out)
-
-
-@kernel("softmax", "_softmax_backward_data", "_softmax_backward_data.out")
-def _softmax_data(dy: Tensor, y: Tensor, axis: int, dtype: torch.dtype, *, grad_input: Tensor | None = None) -> Tensor:
-    require(dtype == dy.dtype, "mixed types")
-    return _run(_softmax_backward, (y, dy), axis, grad_input)
-
-
-@kernel("log_softmax", "_log_softmax_backward_data", "_log_softmax_backward_data.out")
-def _log_softmax_data(dy: Tensor, y: Tensor, axis: int, dtype: torch.dtype, *, out: Tensor | None = None) -> Tensor:
-    require(dtype == dy.dtype, "mixed types")
-    return _run(_logsoftmax_backward, (y, dy), axis, out)

@@ -2,20 +2,13 @@
 
    Python runs signal handlers between any two of its own instructions, even the first of an __exit__ method, but never
    within C. So the retrying is here. What is retried must be safe to run again from its start. */
-#ifndef EXTENSION_GUARD_H
-#define EXTENSION_GUARD_H
+#ifndef EXTENSION_ATEN_GUARD_H
+#define EXTENSION_ATEN_GUARD_H
 
 #include <Python.h>
 #include <stdbool.h>
 
 /* Adds run_to_end and Guard, which _core.pyi describes. Returns false after raising an exception. */
 bool add_guard(PyObject *module);
-
-/* Clears the raised exception, and returns it. */
-PyObject *take_exception(void);
-
-/* For a caller that cannot pass an exception on. If KeyboardInterrupt, SystemExit or their like cuts the function
-   short, it is called again, and Python raises that exception where it would next run a signal handler. */
-PyObject *call_deferring_exit(PyObject *function, PyObject *arguments, PyObject *keywords);
 
 #endif

@@ -1,7 +1,4 @@
-#include "guard.h"
-
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "aten/guard.h"
 
 /* A handler may raise any exception, so a failure is known for the function's own only when it keeps coming. */
 enum { MAX_ATTEMPTS = 8 };
@@ -22,36 +19,6 @@ static PyObject *call_to_end(PyObject *target, const char *method)
         Py_RETURN_NONE;
     PyErr_Restore(type, value, traceback);
     return NULL;
-}
-
-static int raise_pending(void *exception)
-{
-    PyErr_SetObject((PyObject *)Py_TYPE(exception), exception);
-    Py_DECREF(exception);
-    return -1;
-}
-
-PyObject *take_exception(void)
-{
-    PyObject *type = NULL, *value = NULL, *traceback = NULL;
-    PyErr_Fetch(&type, &value, &traceback);
-    PyErr_NormalizeException(&type, &value, &traceback);
-    Py_XDECREF(type);
-    Py_XDECREF(traceback);
-    return value;
-}
-
-PyObject *call_deferring_exit(PyObject *function, PyObject *arguments, PyObject *keywords)
-{
-    PyObject *result = PyObject_Call(function, arguments, keywords);
-    /* Python runs signal handlers and pending calls on the main thread alone. */
-    if (result || PyErr_ExceptionMatches(PyExc_Exception) || syscall(SYS_gettid) != getpid())
-        return result;
-    PyObject *exception = take_exception();
-    result = PyObject_Call(function, arguments, keywords);
-    if (Py_AddPendingCall(raise_pending, exception) != 0)
-        Py_DECREF(exception);
-    return result;
 }
 
 static PyObject *run_to_end(PyObject *Py_UNUSED(module), PyObject *function)

@@ -1,0 +1,73 @@
+"""Every private name of PyTorch's that dnnb uses. The extension reads some of them from here too."""
+
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad, profiler
+from torch.library import Library
+
+
+def _find(name: str) -> Any:
+    try:
+        return attrgetter(name)(torch)
+    except AttributeError as error:
+        raise ImportError(f"dnnb.torch needs torch.{name}, which PyTorch {torch.__version__} lacks") from error
+
+
+# Dispatch keys. The plain ones are those of a call on dense CPU tensors, with no mode, subclass or transform in it.
+key_named, keys_of = _find("_C._dispatch_key_parse"), _find("_C.DispatchKeySet")
+PLAIN_KEYS = keys_of(key_named("CPU")).add(key_named("AutogradCPU")).add(key_named("ADInplaceOrView"))
+FUNCTORCH_KEYS = keys_of(key_named("FuncTorchDynamicLayerBackMode"))
+PYTHON_KEYS = keys_of(key_named("Python"))
+
+
+def registrations(library: Library) -> Any:
+    """What Library.impl calls. It takes a fraction of the time, and its reset() leaves the library usable."""
+    return library.m
+
+
+# (sizes, strides, dtype), as Inductor's code allocates: in a fifth of the time of torch.empty_strided.
+empty_strided = _find("_C._dynamo.guards._empty_strided_cpu")
+
+# "bf16" after torch.set_float32_matmul_precision("medium"), or after the newer spellings of that.
+_precision = _find("_C._get_fp32_precision_getter")
+precision_of_products = partial(_precision, "mkldnn", "matmul")
+precision_of_convolutions = partial(_precision, "mkldnn", "conv")
+
+# The code that PyTorch would have run.
+select_convolution_backend = _find("_C._select_conv_backend")
+format_of_convolution_backend = _find("_C._conv_determine_backend_memory_format")
+choose_attention_backend = _find("_fused_sdp_choice")
+
+# What autograd and the transforms are doing.
+current_backward_pass = _find("_C._current_graph_task_id")  # -1 outside one
+hooks_on_saved_tensors = partial(_find("_C._autograd._top_saved_tensors_default_hooks"), False)
+is_under_functorch = _find("_C._are_functorch_transforms_active")
+is_batched_gradient = _find("_C._functorch.is_legacy_batchedtensor")
+is_grad_enabled = torch.is_grad_enabled
+
+# These change, so they are read from their modules each time.
+_find("autograd.forward_ad._current_level")
+_find("autograd.profiler._is_profiler_enabled")
+__all__ = ["forward_ad", "profiler"]
+
+
+def is_in_forward_mode() -> bool:
+    return forward_ad._current_level >= 0
+
+
+# The compiler.
+FakeTensor = _find("_subclasses.FakeTensor")
+TRACED_TYPES = FakeTensor, _find("_subclasses.functional_tensor.FunctionalTensor")
+without_torch_function = _find("_C.DisableTorchFunction")
+_set_strategy = _find("_C._dynamo.eval_frame.set_code_exec_strategy")
+_skip = _find("_C._dynamo.eval_frame._FrameAction.SKIP")
+_skip_with_callees = _find("_C._dynamo.eval_frame._FrameExecStrategy")(_skip, _skip)
+
+
+def hide_from_dynamo(function: Any) -> Any:
+    """A compiled function's eager parts reach kernels too. torch.compiler.disable would slow each call."""
+    _set_strategy(function.__code__, _skip_with_callees)
+    return function

@@ -1,0 +1,159 @@
+/* How a kernel runs the library, or the part of itself that is written in Python. */
+#include "aten/kernel.h"
+
+#include "errors.h"
+#include "pages.h"
+#include "spares.h"
+
+/* A call whose tensors have fewer elements between them takes a few microseconds at most. Other threads would gain
+   nothing from the GIL in that time, and taking it back may cost this one 5 ms. */
+enum { MIN_ELEMENTS_WITHOUT_GIL = 1 << 13 };
+
+/* A desc that could not be made stays NULL beside its data, which the library refuses. */
+static const dnnb_desc *desc_of(const tensor *x)
+{
+    dnnb_desc **desc = (dnnb_desc **)&x->desc;
+    if (!x->object || *desc || borrow_desc(desc) != DNNB_OK)
+        return *desc;
+    if (dnnb_desc_set(*desc, x->type, x->shape.rank, x->shape.dims, x->strides) != DNNB_OK) {
+        return_desc(*desc);
+        *desc = NULL;
+    } else if ((uintptr_t)x->data % sizeof(double) != 0) { /* weights that are mapped from a file may lie anywhere */
+        dnnb_desc_allow_unaligned(*desc);
+    }
+    return *desc;
+}
+
+dnnb_input input(const tensor *x)
+{
+    return dnnb_in(desc_of(x), x->data);
+}
+
+dnnb_output output(const tensor *x)
+{
+    const dnnb_output result = dnnb_out(desc_of(x), x->data);
+    if (x->elements >= MIN_ELEMENTS_WITHOUT_GIL)
+        ask_for_huge_pages(result);
+    return result;
+}
+
+/* NULL if the status is a failure of the library's, and says nothing about the call. */
+static const char *reason_for(dnnb_status status)
+{
+    switch (status) {
+    case DNNB_NO_MEMORY:
+    case DNNB_BACKEND_FAILED: return NULL;
+    case DNNB_BAD_LAYOUT: return "an output that overlaps itself or an input";
+    case DNNB_NO_DEVICE: return "a tensor with no storage of its own";
+    case DNNB_BAD_TYPE: return MIXED_TYPES;
+    default: return WRONG_SHAPES;
+    }
+}
+
+bool accept_status(aten_call *call, dnnb_status status)
+{
+    if (status == DNNB_OK)
+        return true;
+    if (reason_for(status)) {
+        decline(call, reason_for(status));
+    } else {
+        check_status(status, NULL);
+        fail(call);
+    }
+    return false;
+}
+
+PyObject *accept_exception(aten_call *call)
+{
+    PyObject *type = NULL, *error = NULL, *traceback = NULL;
+    PyErr_Fetch(&type, &error, &traceback);
+    PyErr_NormalizeException(&type, &error, &traceback);
+    const char *reason = NULL;
+    if (PyErr_GivenExceptionMatches(type, pytorch.Declined)) {
+        call->reason_holder = PyObject_Str(error);
+        reason = call->reason_holder ? PyUnicode_AsUTF8AndSize(call->reason_holder, NULL) : NULL;
+    } else if (status_of(error) != DNNB_OK) {
+        reason = reason_for(status_of(error));
+    }
+    if (!reason) {
+        PyErr_Restore(type, error, traceback);
+        return fail(call);
+    }
+    Py_XDECREF(type);
+    Py_XDECREF(error);
+    Py_XDECREF(traceback);
+    return decline(call, reason);
+}
+
+static bool is_long(const aten_call *call)
+{
+    int64_t elements = 0;
+    for (int i = 0; i < call->tensor_count && elements < MIN_ELEMENTS_WITHOUT_GIL; i++)
+        elements += Py_MIN(call->tensors[i].elements, MIN_ELEMENTS_WITHOUT_GIL);
+    return elements >= MIN_ELEMENTS_WITHOUT_GIL;
+}
+
+bool begin_run(aten_call *call, const char *function)
+{
+    if (call->has_stopped)
+        return false;
+    stream_settings *settings = &call->outer_settings;
+    *settings = (stream_settings){.threads = pytorch_threads(), .route = call->given.route, .math = KEEP_SETTING};
+    if (call->precision)
+        settings->math = math_in_force(call->given, call->tensors[0].type, call->precision);
+    const dnnb_status status = swap_settings(settings);
+    if (status != DNNB_OK) { /* the environment is at fault, and not the call */
+        check_status(status, NULL);
+        fail(call);
+        return false;
+    }
+    call->record = start_record(function);
+    call->released_gil = is_long(call) ? PyEval_SaveThread() : NULL;
+    return true;
+}
+
+bool end_run(aten_call *call, dnnb_status status)
+{
+    if (call->released_gil)
+        PyEval_RestoreThread(call->released_gil);
+    end_record(call->record);
+    if (call->outer_settings.route != KEEP_SETTING || call->outer_settings.math != KEEP_SETTING)
+        swap_settings(&call->outer_settings);
+    return accept_status(call, status);
+}
+
+bool needs_gradient(aten_call *call, const tensor *first, const tensor *second)
+{
+    if (call->has_stopped)
+        return false;
+    int needs = requires_grad(first->object);
+    if (needs == 0 && second->object)
+        needs = requires_grad(second->object);
+    if (needs > 0) {
+        PyObject *is_recording = PyObject_CallNoArgs(pytorch.is_grad_enabled);
+        needs = is_recording ? is_recording == Py_True : -1;
+        Py_XDECREF(is_recording);
+    }
+    if (needs < 0)
+        fail(call);
+    return needs > 0;
+}
+
+void check_repays_python(aten_call *call, const tensor *x)
+{
+    if (x->elements < call->min_elements)
+        decline(call, "too small to gain");
+}
+
+PyObject *call_python(aten_call *call, const char *format, ...)
+{
+    if (call->has_stopped)
+        return NULL;
+    va_list values;
+    va_start(values, format);
+    PyObject *arguments = Py_VaBuildValue(format, values);
+    va_end(values);
+    PyObject *result = arguments ? PyObject_CallObject(call->in_python, arguments) : NULL;
+    Py_XDECREF(arguments);
+    return result ? result : accept_exception(call);
+}
