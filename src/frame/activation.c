@@ -30,6 +30,7 @@ dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *p
                                                    .in = in,
                                                    .out = &out,
                                                    .takes_halves = true,
+                                                   .has_one_pass = true,
                                                    .apply = apply,
                                                    .context = problem});
 }

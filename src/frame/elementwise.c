@@ -8,7 +8,8 @@ enum {
     ONE_PASS_TILE_BYTES = 1 << 16, /* of each tensor, so that those which are staged fit in L2 */
     TRANSPOSING_WIDTH = 64,        /* so that a tile uses whole cache lines on both sides */
     MIN_TILES_PER_THREAD = 4,
-    TILES_PER_TASK = 64
+    TILES_PER_TASK = 64,
+    MAX_FLAT_TENSORS = 8
 };
 
 /* The job's tensors are numbered: its inputs, and then its outputs. */
@@ -197,16 +198,28 @@ static void cut_tiles(tiling *plan, int64_t tile_elements, int team)
     plan->tiles = plan->tiles_per_row * ceil_div(rows, plan->tile_rows);
 }
 
-dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job)
+static int64_t elements_in_a_tile(const elementwise_job *job, int team)
+{
+    if (job->has_one_pass) {
+        const int64_t elements = leading_desc(job)->elements;
+        const int64_t most = job->kernels->bytes == 4 ? ONE_PASS_TILE_BYTES / 4 : ONE_PASS_TILE_BYTES / 8;
+        if (team == 1 || job->has_fixed_tiles)
+            return most;
+        return align_up(ceil_div(elements, round_up(ceil_div(elements, most), team)), TRANSPOSING_WIDTH);
+    }
+    const int fitting = L1_ELEMENTS / tensor_count(job) / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;
+    return clamp(fitting, TRANSPOSING_WIDTH, ELEMENTWISE_BUFFER);
+}
+
+static int64_t tasks_for(int64_t tiles, int team)
+{
+    return team == 1 ? 1 : team * max(tiles / ((int64_t)team * TILES_PER_TASK), 1);
+}
+
+static dnnb_status run_staged(dnnb_stream *stream, const elementwise_job *job, int most_threads)
 {
     const int64_t elements = leading_desc(job)->elements, tensors = tensor_count(job);
-    if (elements == 0)
-        return DNNB_OK;
-    const int64_t fitting = L1_ELEMENTS / tensors / TRANSPOSING_WIDTH * TRANSPOSING_WIDTH;
-    const int64_t tile_elements = job->has_one_pass ? ONE_PASS_TILE_BYTES / dtype_bytes(job->kernels->type)
-                                                    : clamp(fitting, TRANSPOSING_WIDTH, ELEMENTWISE_BUFFER);
-    const int most_threads = dnnb_stream_team(stream, (double)elements * job->cycles_per_element);
-
+    const int64_t tile_elements = elements_in_a_tile(job, most_threads);
     tiling plan;
     plan.job = job;
     plan.halves = common_half_type(job);
@@ -221,8 +234,75 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
     cut_tiles(&plan, tile_elements, most_threads);
 
     const int team = (int)min(most_threads, plan.tiles);
-    plan.tasks = team * max(plan.tiles / ((int64_t)team * TILES_PER_TASK), 1);
-    stream->own_kernel = job->name;
+    plan.tasks = tasks_for(plan.tiles, team);
     dnnb_parallel_for(stream, team, plan.tasks, run_tiles, &plan);
+    return DNNB_OK;
+}
+
+/* Most jobs are flat: their tensors are dense in one order, so each is a single row that apply can use as it lies. That
+   needs no views and no workspace, which would be most of a tiny call. */
+typedef struct {
+    const elementwise_job *job;
+    dnnb_dtype type; /* of every tensor */
+    int64_t elements, tile_elements, tiles, tasks;
+} flat_tiling;
+
+static bool lies_like(const dnnb_desc *desc, const dnnb_desc *lead)
+{
+    if (desc->type != lead->type || desc->elements != lead->elements || desc->rank != lead->rank)
+        return false;
+    for (int axis = 0; axis < lead->rank; axis++)
+        if (desc->strides[axis] != lead->strides[axis] && lead->dims[axis] > 1)
+            return false;
+    return true;
+}
+
+static bool is_flat(const elementwise_job *job)
+{
+    const dnnb_desc *lead = leading_desc(job);
+    if (job->move || job->needs_indices || tensor_count(job) > MAX_FLAT_TENSORS || lead->packing != PACKING_DENSE ||
+        lead->span_offset != 0 || (lead->type != job->kernels->type && !common_half_type(job)))
+        return false;
+    for (int i = 0; i < job->inputs; i++)
+        if (!lies_like(job->in[i].desc, lead))
+            return false;
+    for (int i = 0; i < job->outputs; i++)
+        if (job->out[i].alpha != 1 || job->out[i].beta != 0 || (i > 0 && !lies_like(job->out[i].tensor.desc, lead)))
+            return false;
+    return true;
+}
+
+static void run_flat_tiles(const void *context, int64_t task, int thread)
+{
+    (void)thread;
+    const flat_tiling *plan = context;
+    const elementwise_job *job = plan->job;
+    const range tiles = share(plan->tiles, plan->tasks, task);
+    plane planes[MAX_FLAT_TENSORS];
+    elementwise_tile tile = {
+        .in = planes, .out = planes + job->inputs, .halves = plan->type == job->kernels->type ? 0 : plan->type};
+    for (int64_t number = tiles.begin; number < tiles.end; number++) {
+        const range columns = piece(plan->elements, plan->tile_elements, number);
+        tile.place = (window){0, columns.begin, 1, length(columns)};
+        for (int i = 0; i < tensor_count(job); i++)
+            planes[i] = (plane){advance(tensor_of(job, i).data, columns.begin, plan->type), length(columns)};
+        job->apply(job, &tile);
+    }
+}
+
+dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job)
+{
+    const dnnb_desc *lead = leading_desc(job);
+    if (lead->elements == 0)
+        return DNNB_OK;
+    const int team = dnnb_stream_team(stream, (double)lead->elements * job->cycles_per_element);
+    stream->own_kernel = job->name;
+    if (!is_flat(job))
+        return run_staged(stream, job, team);
+    flat_tiling plan = {.job = job, .type = lead->type, .elements = lead->elements};
+    plan.tile_elements = even_piece(plan.elements, elements_in_a_tile(job, team), TRANSPOSING_WIDTH);
+    plan.tiles = ceil_div(plan.elements, plan.tile_elements);
+    plan.tasks = min(tasks_for(plan.tiles, team), plan.tiles);
+    dnnb_parallel_for(stream, team, plan.tasks, run_flat_tiles, &plan);
     return DNNB_OK;
 }

@@ -35,8 +35,9 @@ struct elementwise_job {
     const dnnb_input *in;
     const elementwise_output *out;
     bool needs_indices;
-    bool takes_halves; /* where all the tensors are f16, or all bf16, and can be used as they lie */
-    bool has_one_pass; /* apply makes one pass and needs no tile_buffer, so its tiles may be larger than one */
+    bool takes_halves;    /* where all the tensors are f16, or all bf16, and can be used as they lie */
+    bool has_one_pass;    /* apply makes one pass and needs no tile_buffer, so its tiles may be larger than one */
+    bool has_fixed_tiles; /* its results depend on where tiles begin, so those are the same on any team */
 
     /* Fills the tile's outputs. One that is in place shares its plane with its input. */
     void (*apply)(const elementwise_job *job, const elementwise_tile *tile);

@@ -49,7 +49,7 @@ typedef struct {
     int64_t rows, terms;
     bool across;
     int64_t diagonal; /* row r has only its first diagonal + r terms; below terms only if not across */
-    plane in[MAX_TILE_INPUTS], out;
+    plane in[MAX_TILE_INPUTS], out, second_out;
     /* 0, or for the f32 table f16 or bf16. The planes of tensors then have that type, and those of parameters, such as
        a norm's weight, keep the work type. */
     dnnb_dtype halves;
@@ -78,9 +78,11 @@ typedef struct {
 #define NO_ACTIVATION ((activation_rule){.kind = DNNB_ACTIVATION_NONE})
 
 typedef enum {
-    ACTIVATION_PLAIN,   /* act(in[0]) */
-    ACTIVATION_OF_SUM,  /* act(in[0] + in[1]) */
-    ACTIVATION_GRADIENT /* act'(in[0]) * in[1] */
+    ACTIVATION_PLAIN,          /* act(in[0]) */
+    ACTIVATION_OF_SUM,         /* act(in[0] + in[1]) */
+    ACTIVATION_GRADIENT,       /* act'(in[0]) * in[1] */
+    ACTIVATION_GATED,          /* act(in[0]) * in[1] */
+    ACTIVATION_GATED_GRADIENTS /* act'(in[0]) * in[1] * in[2], and in second_out, act(in[0]) * in[2] */
 } activation_form;
 
 /* The first four are dnnb_binary_operation's, on in[0] and in[1]. */

@@ -1,4 +1,4 @@
-/* Gated activations: an activation and a product on each tile of the element-wise frame, while it is in L1. */
+/* Gated activations, in one pass of the element-wise frame. */
 #include <dnnb/gated_activation.h>
 
 #include "frame/activation.h"
@@ -13,47 +13,28 @@ typedef struct {
     dnnb_input in[INPUTS];     /* the gate stands in for an x that is not read */
     elementwise_output out[2]; /* y, or those that are wanted of dgate and dx */
     int outputs;
-    bool gives_dgate, gives_dx;
+    bool gives_dgate;
 } gated_problem;
 
-static void multiply(const elementwise_job *job, const elementwise_tile *tile, plane a, plane b, plane out)
+static void activate(const elementwise_job *job, const row_tile *values, activation_form form)
 {
-    const row_tile values = as_row_tile(tile, a, b, out);
-    job->kernels->combine(&values, COMBINE_MULTIPLY);
+    job->kernels->activate(values, ((const gated_problem *)job->context)->activation, form);
 }
 
-static void activate(const elementwise_job *job, const elementwise_tile *tile, activation_form form, plane in_out)
+/* Without dgate, dx is the forward formula with dy for x. */
+static void apply_product(const elementwise_job *job, const elementwise_tile *tile)
 {
-    const row_tile values = as_row_tile(tile, tile->in[GATE], in_out, in_out);
-    job->kernels->activate(&values, ((const gated_problem *)job->context)->activation, form);
+    const row_tile values = as_row_tile(tile, tile->in[GATE], tile->in[job->inputs - 1], tile->out[0]);
+    activate(job, &values, ACTIVATION_GATED);
 }
 
-static void apply_forward(const elementwise_job *job, const elementwise_tile *tile)
+static void apply_gradients(const elementwise_job *job, const elementwise_tile *tile)
 {
-    tile_buffer buffer;
-    const plane activated = {&buffer, tile->place.columns};
-    activate(job, tile, ACTIVATION_PLAIN, activated);
-    multiply(job, tile, activated, tile->in[X], tile->out[0]);
-}
-
-/* dgate waits in a buffer, since either gradient may take the place of any input. */
-static void apply_backward(const elementwise_job *job, const elementwise_tile *tile)
-{
-    const gated_problem *problem = job->context;
-    tile_buffer buffers[2];
-    const plane dgate = {&buffers[0], tile->place.columns}, activated = {&buffers[1], tile->place.columns};
-    if (problem->gives_dgate) {
-        multiply(job, tile, tile->in[X], tile->in[DY], dgate);
-        activate(job, tile, ACTIVATION_GRADIENT, dgate);
-    }
-    if (problem->gives_dx) {
-        activate(job, tile, ACTIVATION_PLAIN, activated);
-        multiply(job, tile, activated, tile->in[DY], tile->out[job->outputs - 1]);
-    }
-    if (problem->gives_dgate) {
-        const row_tile copy = as_row_tile(tile, dgate, dgate, tile->out[0]);
-        job->kernels->activate(&copy, NO_ACTIVATION, ACTIVATION_PLAIN);
-    }
+    tile_buffer unwanted_dx;
+    row_tile values = as_row_tile(tile, tile->in[GATE], tile->in[X], tile->out[0]);
+    values.in[DY] = tile->in[DY];
+    values.second_out = job->outputs > 1 ? tile->out[1] : (plane){&unwanted_dx, 0};
+    activate(job, &values, ACTIVATION_GATED_GRADIENTS);
 }
 
 static dnnb_status run(dnnb_stream *stream, const gated_problem *problem)
@@ -73,7 +54,9 @@ static dnnb_status run(dnnb_stream *stream, const gated_problem *problem)
                                    .outputs = problem->outputs,
                                    .in = in,
                                    .out = out,
-                                   .apply = is_backward ? apply_backward : apply_forward,
+                                   .takes_halves = true,
+                                   .has_one_pass = !problem->gives_dgate || problem->outputs > 1,
+                                   .apply = problem->gives_dgate ? apply_gradients : apply_product,
                                    .context = problem});
 }
 
@@ -112,10 +95,8 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_gated_activati
     CHECK_SAME_SHAPE(dy, gate);
     CHECK_SAME_SHAPE(dgate, gate);
     CHECK_SAME_SHAPE(dx, gate);
-    *problem = (gated_problem){.activation = ACTIVATION_OF(options),
-                               .in = {gate, dgate.desc ? x : gate, dy},
-                               .gives_dgate = dgate.desc,
-                               .gives_dx = dx.desc};
+    *problem = (gated_problem){
+        .activation = ACTIVATION_OF(options), .in = {gate, dgate.desc ? x : gate, dy}, .gives_dgate = dgate.desc};
     add_output(problem, dgate, options.beta_dgate);
     add_output(problem, dx, options.beta_dx);
     return DNNB_OK;

@@ -81,6 +81,53 @@ INLINE gate normal_gate(vec x)
     return (gate){vselect((vmask)(x < 0), tail, 1 - tail), e * NORMAL_PEAK};
 }
 
+#ifdef vlookup
+/* With a table in a register, GELU needs no division and half the products. Within 1/2 of each whole a, log2 of the
+   normal distribution's tail is a whole exponent plus a polynomial in the distance from a. Each is a least-squares fit
+   at Chebyshev's points, with an error below 1e-7. The tail underflows before the last piece. */
+enum { TAIL_PIECES = 16 };
+/* clang-format off */
+static const real tail_exponents[TAIL_PIECES] = {
+    -1, -3, -5, -10, -15, -22, -30, -40, -51, -63, -77, -92, -109, -127, -147, -168};
+static const real tail_pieces[][TAIL_PIECES] = {
+    {0, 0.3439672F, -0.45798126F, 0.46706617F, 0.053532965F, 0.26580152F, 0.08316627F, 0.49279538F, 0.48628783F,
+     0.057885632F, 0.20348889F, -0.0799159F, 0.20539603F, 0.05766735F, 0.47551394F, 0.457827F},
+    {-1.1511042F, -2.200305F, -3.4238262F, -4.7365103F, -6.0962625F, -7.4825435F, -8.884812F, -10.297301F,
+     -11.716658F, -13.140821F, -14.568469F, -15.998716F, -17.43095F, -18.864737F, -20.299755F, -21.73577F},
+    {-0.45922032F, -0.5777293F, -0.638914F, -0.67045075F, -0.6876805F, -0.697762F, -0.70404416F, -0.70817447F,
+     -0.7110141F, -0.71304137F, -0.71453404F, -0.7156628F, -0.71653557F, -0.7172237F, -0.71777546F, -0.71822417F},
+    {-0.05245957F, -0.028118012F, -0.014272787F, -0.007565373F, -0.0042937244F, -0.0026041113F, -0.0016714272F,
+     -0.0011320615F, -7.8976376e-4F, -5.704557e-4F, -4.2932722e-4F, -3.2688136e-4F, -2.6089718e-4F, -1.9709882e-4F,
+     -1.5816595e-4F, -1.2862202e-4F},
+    {0.007067751F, 0.004764733F, 0.0023850696F, 0.0011465476F, 5.748963e-4F, 3.0687245e-4F, 1.7502937e-4F,
+     1.0575121e-4F, 6.5878e-5F, 4.389984e-5F, 2.976547e-5F, 2.0957565e-5F, 1.5160244e-5F, 1.1369072e-5F, 9.049435e-6F,
+     7.0986807e-6F},
+    {-2.9335628e-4F, -5.76152e-4F, -3.4848903e-4F, -1.6884723e-4F, -7.496649e-5F, -3.335671e-5F, -2.0198218e-5F,
+     3.3164856e-6F, -1.0851951e-5F, -1.6056954e-5F, -2.7922172e-6F, -6.9039816e-6F, 1.0339966e-5F, -2.1544702e-5F,
+     -2.0458536e-5F, -1.9376963e-5F}};
+/* clang-format on */
+
+INLINE vec gelu(vec x)
+{
+    const vec a = vmin(vsplat(TAIL_PIECES - 1), (vec)((vbits)x & ~(vbits)vsplat(-(real)0)));
+    const vec piece = a + ROUNDER, distance = a - (piece - ROUNDER);
+    vec power = vlookup(vload(tail_pieces[COUNT_OF(tail_pieces) - 1]), piece);
+    UNROLL
+    for (int i = COUNT_OF(tail_pieces) - 2; i >= 0; i--)
+        power = vfma(power, distance, vlookup(vload(tail_pieces[i]), piece));
+
+    const vec biased_rounder = vlookup(vload(tail_exponents) + (ROUNDER + EXPONENT_BIAS), piece);
+    const vec rounded = power + biased_rounder, remainder = power - (rounded - biased_rounder);
+    const vec scale = (vec)((vbits)vmax(rounded, vsplat(ROUNDER)) << MANTISSA_BITS);
+    return vfma(vpolynomial(remainder, exp2_series, COUNT_OF(exp2_series)) * a, -scale, vmax(vsplat(-(real)0), x));
+}
+#else
+INLINE vec gelu(vec x)
+{
+    return not_far_below(x) * normal_gate(not_far_out(x)).value;
+}
+#endif
+
 INLINE vec vtanh(vec x)
 {
     const vec minus_a = negative_magnitude(x), e = vexp_negative(minus_a, exponential_of(2));
@@ -94,7 +141,7 @@ INLINE vec activated(dnnb_activation kind, vec x)
 {
     switch (kind) {
     case DNNB_ACTIVATION_RELU: return vmax(vsplat(0), x);
-    case DNNB_ACTIVATION_GELU_ERF: return not_far_below(x) * normal_gate(not_far_out(x)).value;
+    case DNNB_ACTIVATION_GELU_ERF: return gelu(x);
     case DNNB_ACTIVATION_GELU_TANH: return not_far_below(x) * cubic_logistic_gate(x).value;
     case DNNB_ACTIVATION_SILU: return not_far_below(x) * logistic_gate(x).value;
     case DNNB_ACTIVATION_TANH: return vtanh(x);
@@ -184,15 +231,27 @@ INLINE vec straight_gradient(const straight_pieces *rule, vec x, vec dy)
     return piecewise_gradient(straight_slope(rule, x), dy);
 }
 
-INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_function *term, int inputs,
-                             unsigned half_planes, bool is_long)
+INLINE sweep_plan activation_plan(const straight_pieces *rule, term_function *term, int inputs, bool is_long)
 {
-    sweep_rows(tile, (sweep_plan){.term = term,
-                                  .constants = &(straight_pieces){rule.kind, (real)rule.negative_slope},
-                                  .inputs = inputs,
-                                  .half_planes = half_planes,
-                                  .writes = true,
-                                  .is_long = is_long});
+    return (sweep_plan){.term = term,
+                        .constants = rule,
+                        .inputs = inputs,
+                        .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_IN_2 | TILE_OUT,
+                        .writes = true,
+                        .is_long = is_long};
+}
+
+INLINE sweep_plan without_halves(sweep_plan plan)
+{
+    plan.half_planes = 0;
+    return plan;
+}
+
+INLINE sweep_plan with_second_output(sweep_plan plan, more_terms_function *second)
+{
+    plan.more_terms = second;
+    plan.writes_second = true;
+    return plan;
 }
 
 /* Each activation has term functions of its own. With one for all, Clang would copy every activation into every sweep
@@ -204,18 +263,29 @@ INLINE void sweep_activation(const row_tile *tile, activation_rule rule, term_fu
         return formula;                                                   \
     }
 
-#define ACTIVATION(name, value, gradient, which, is_long)                                                \
-    ACTIVATION_TERM(name##_plain, value(which, in[0]))                                                   \
-    ACTIVATION_TERM(name##_of_sum, value(which, in[0] + in[1]))                                          \
-    ACTIVATION_TERM(name##_gradient, gradient(which, in[0], in[1]))                                      \
-    static void name(const row_tile *tile, activation_rule rule, activation_form form)                   \
-    {                                                                                                    \
-        if (form == ACTIVATION_PLAIN)                                                                    \
-            sweep_activation(tile, rule, name##_plain, 1, TILE_IN_0 | TILE_OUT, is_long);                \
-        else if (form == ACTIVATION_OF_SUM)                                                              \
-            sweep_activation(tile, rule, name##_of_sum, 2, 0, is_long);                                  \
-        else                                                                                             \
-            sweep_activation(tile, rule, name##_gradient, 2, TILE_IN_0 | TILE_IN_1 | TILE_OUT, is_long); \
+#define ACTIVATION(name, value, gradient, which, is_long)                                                        \
+    ACTIVATION_TERM(name##_plain, value(which, in[0]))                                                           \
+    ACTIVATION_TERM(name##_of_sum, value(which, in[0] + in[1]))                                                  \
+    ACTIVATION_TERM(name##_gradient, gradient(which, in[0], in[1]))                                              \
+    ACTIVATION_TERM(name##_gated, value(which, in[0]) * in[1])                                                   \
+    ACTIVATION_TERM(name##_dgate, gradient(which, in[0], in[1] * in[2]))                                         \
+    INLINE void name##_dx(const vec *in, const vec *row, const void *constants, vec *dx)                         \
+    {                                                                                                            \
+        *dx = name##_plain(in, row, constants) * in[2];                                                          \
+    }                                                                                                            \
+    static void name(const row_tile *tile, activation_rule given, activation_form form)                          \
+    {                                                                                                            \
+        const straight_pieces rule = {given.kind, (real)given.negative_slope};                                   \
+        if (form == ACTIVATION_PLAIN)                                                                            \
+            sweep_rows(tile, activation_plan(&rule, name##_plain, 1, is_long));                                  \
+        else if (form == ACTIVATION_OF_SUM)                                                                      \
+            sweep_rows(tile, without_halves(activation_plan(&rule, name##_of_sum, 2, is_long)));                 \
+        else if (form == ACTIVATION_GRADIENT)                                                                    \
+            sweep_rows(tile, activation_plan(&rule, name##_gradient, 2, is_long));                               \
+        else if (form == ACTIVATION_GATED)                                                                       \
+            sweep_rows(tile, activation_plan(&rule, name##_gated, 2, LONG_TERM));                                \
+        else                                                                                                     \
+            sweep_rows(tile, with_second_output(activation_plan(&rule, name##_dgate, 3, LONG_TERM), name##_dx)); \
     }
 
 enum { SHORT_TERM, LONG_TERM };

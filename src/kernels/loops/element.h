@@ -52,17 +52,15 @@ INLINE vec widen(dnnb_dtype type, const void *from)
         return (vec)(vload_u16(from) << 16);
     if (dtype_is_byte(type) && REAL_BYTES == 4)
         return __builtin_convertvector(type == DNNB_S8 ? vload_s8(from) : vload_u8(from), vec);
-    if (type == DNNB_BF16 && WORK_TYPE == DNNB_F64) {
-        VECTOR_OF(uint16_t) halves;
-        memcpy(&halves, from, sizeof halves);
-        return __builtin_convertvector((VECTOR_OF(float))(__builtin_convertvector(halves, VECTOR_OF(uint32_t)) << 16),
-                                       vec);
-    }
-    if (type == DNNB_F32 && WORK_TYPE == DNNB_F64) {
-        VECTOR_OF(float) singles;
-        memcpy(&singles, from, sizeof singles);
-        return __builtin_convertvector(singles, vec);
-    }
+#if defined(ARITHMETIC_F64)
+    if (type == DNNB_BF16)
+        return vload_bf16(from);
+    if (type == DNNB_F32)
+        return vload_f32(from);
+#elif defined(ARITHMETIC_S64)
+    if (type == DNNB_S32)
+        return vload_s32(from);
+#endif
     if (type == DNNB_S64 && FLOATING) {
         VECTOR_OF(int64_t) integers;
         memcpy(&integers, from, sizeof integers);
@@ -164,7 +162,7 @@ INLINE void narrow_to_s32(void *to, vec value)
 INLINE void narrow_to_bf16(stored_half *to, vec value)
 {
 #if REAL_BYTES == 4
-    vstore_u16(to, vround_to_bf16(value));
+    vstore_bf16(to, value);
 #else
     /* Adding a number whose last place is the bf16's rounds once, and then the conversion to f32 is exact. */
     const vec power = vmin(vmax((vec)((vbits)value & (vbits)vsplat(INFINITY)), vsplat(FLT_MIN)), vsplat(0x1p128));

@@ -40,7 +40,9 @@ typedef struct {
     int more_sums;
     int inputs, row_values; /* how many of each the term function reads */
     bool writes;
-    bool is_long; /* the term has dozens of instructions, so that groups would save nothing. It is not reduced. */
+    bool writes_second; /* more_terms gives one further term, for the tile's second_out */
+    bool counts_terms;  /* the inputs are followed by one more, which holds each term's number in the tile */
+    bool is_long;       /* the term has dozens of instructions, so that groups would save little. It is not reduced. */
     reduction reduces;
     beyond_rule beyond; /* past the diagonal nothing is read or reduced */
     unsigned prefetches;
@@ -93,11 +95,13 @@ INLINE dnnb_dtype type_of(sweep_plan plan, unsigned which_plane)
     return plan.halves && (plan.half_planes & which_plane) ? plan.halves : WORK_TYPE;
 }
 
-/* A group is four more copies of the term to compile, which gain nothing if the term is long or reads f16 in
-   software. Along a row, groups also set the order of a reduction, so those keep them. */
+/* A group is four more copies of the term to compile, which gain nothing if the term reads f16 in software, or is long
+   and gains little from sweep_long_group. Along a row, groups also set the order of a reduction, so those keep them. */
 INLINE bool takes_groups(sweep_plan plan, bool across)
 {
-    const bool is_slow = plan.is_long || (type_of(plan, TILE_IN_0) == DNNB_F16 && IS_F16_IN_SOFTWARE);
+    const bool hides_rounding = plan.halves == DNNB_BF16 && !plan.writes_second && VEC_BYTES > 16;
+    const bool is_slow =
+        (plan.is_long && !hides_rounding) || (type_of(plan, TILE_IN_0) == DNNB_F16 && IS_F16_IN_SOFTWARE);
     return !is_slow || (plan.reduces != REDUCE_NONE && !across);
 }
 
@@ -105,7 +109,9 @@ INLINE bool takes_groups(sweep_plan plan, bool across)
 typedef struct {
     const void *in[MAX_TILE_INPUTS];
     const void *next[MAX_TILE_INPUTS]; /* of the next row, for next_term */
-    void *out;
+    void *out, *second_out;
+    bool is_term; /* the line is one term of all the rows */
+    int64_t number;
     uintptr_t prefetch_out, prefetch_in[MAX_TILE_INPUTS]; /* what to prefetch at the line's start, or 0 */
 } cursor;
 
@@ -119,6 +125,8 @@ INLINE cursor line_of(sweep_plan plan, const row_tile *tile, int64_t line)
 {
     cursor at = {.out =
                      plan.writes ? element_at(type_of(plan, TILE_OUT), tile->out.data, line * tile->out.stride) : NULL};
+    if (plan.writes_second)
+        at.second_out = element_at(type_of(plan, TILE_OUT), tile->second_out.data, line * tile->second_out.stride);
     UNROLL
     for (int i = 0; i < plan.inputs; i++)
         at.in[i] = element_at(type_of(plan, 1U << i), tile->in[i].data, line * tile->in[i].stride);
@@ -185,22 +193,52 @@ INLINE void store_output(sweep_plan plan, void *line, int64_t at, int64_t lanes,
     store_terms(type_of(plan, TILE_OUT), line, at, lanes, value);
 }
 
-/* The term of so many elements from at. Writes it if the plan says so, and returns what is to be reduced: that term and
-   any others, or with a next_term, that function of the same elements of the next row. */
-INLINE vec_set sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
+/* The term of so many elements from at, and any others. */
+INLINE vec_set evaluate(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
 {
     vec in[MAX_TILE_INPUTS];
     load_inputs(plan, line.in, at, lanes, in);
+    if (plan.counts_terms)
+        in[plan.inputs] = line.is_term ? vsplat((real)line.number) : vcount((real)at);
     vec_set results = {{plan.term(in, row, plan.constants)}};
     if (plan.more_terms)
         plan.more_terms(in, row, plan.constants, &results.of[1]);
+    return results;
+}
+
+INLINE void write_results(sweep_plan plan, cursor line, int64_t at, int64_t lanes, vec_set results)
+{
     if (plan.writes)
         store_output(plan, line.out, at, lanes, results.of[0]);
+    if (plan.writes_second)
+        store_output(plan, line.second_out, at, lanes, results.of[1]);
+}
+
+/* Evaluates and writes. Returns what is to be reduced: the terms, or with a next_term, that function of the same
+   elements of the next row. */
+INLINE vec_set sweep_vector(sweep_plan plan, cursor line, int64_t at, int64_t lanes, const vec *row)
+{
+    vec_set results = evaluate(plan, line, at, lanes, row);
+    write_results(plan, line, at, lanes, results);
     if (plan.next_term) {
+        vec in[MAX_TILE_INPUTS];
         load_inputs(plan, line.next, at, lanes, in);
         results.of[0] = plan.next_term(in, row, plan.constants);
     }
     return results;
+}
+
+/* A group of long terms is rounded after all of it is evaluated, which takes a sixth off on Zen 5. A rounding that
+   follows its term at once waits in the core's scheduler, and keeps the next term out. */
+INLINE void sweep_long_group(sweep_plan plan, cursor line, int64_t at, const vec *row)
+{
+    vec_set results[GROUP];
+    UNROLL
+    for (int64_t v = 0; v < GROUP; v++)
+        results[v] = evaluate(plan, line, at + v * LANES, LANES, row);
+    UNROLL
+    for (int64_t v = 0; v < GROUP; v++)
+        write_results(plan, line, at + v * LANES, LANES, results[v]);
 }
 
 /* A value for each of the plan's reductions. */
@@ -228,6 +266,10 @@ INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int6
     for (; takes_groups(plan, false) && at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
         vec_set group = identity;
         prefetch_group(plan, line, at);
+        if (plan.is_long) {
+            sweep_long_group(plan, line, at, row);
+            continue;
+        }
         UNROLL
         for (int64_t v = 0; v < GROUP; v++) {
             const vec_set results = sweep_vector(plan, line, at + v * LANES, LANES, row);
@@ -373,7 +415,9 @@ INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range term
             row[v][i] = vload(plan.row[i] + r + v * LANES);
     }
     for (int64_t term = terms.begin; term < terms.end; term++) {
-        const cursor line = line_of(plan, tile, term);
+        cursor line = line_of(plan, tile, term);
+        line.is_term = true;
+        line.number = term;
         if (vectors > 1)
             prefetch_group(plan, line, r);
         if ((plan.prefetches & PREFETCH_LATER_TERMS) && tile->is_far)

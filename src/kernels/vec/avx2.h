@@ -24,7 +24,10 @@
 #define vload_f16(from) ((vec)_mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64((const __m128i *)(from)))))
 #define vstore_f16(to, value) \
     _mm_storel_epi64((__m128i *)(to), _mm_cvtps_ph(_mm256_cvtpd_ps(vround_to_odd(value)), _MM_FROUND_TO_NEAREST_INT))
+#define vload_f32(from) ((vec)_mm256_cvtps_pd(_mm_loadu_ps((const float *)(from))))
+#define vload_bf16(from) ((vec)_mm256_cvtps_pd((__m128)_mm_unpacklo_epi16(_mm_setzero_si128(), _mm_loadu_si64(from))))
 #elif defined(ARITHMETIC_S64)
+#define vload_s32(from) ((vec)_mm256_cvtepi32_epi64(_mm_loadu_si128((const __m128i *)(from))))
 #define vmultiply_low_halves(a, b) ((vec)_mm256_mul_epu32((__m256i)(a), (__m256i)(b)))
 #endif
 

@@ -14,6 +14,8 @@
 #define vsqrt(value) ((vec)_mm512_sqrt_ps(value))
 #define vmax(a, b) ((vec)_mm512_max_ps(a, b))
 #define vmin(a, b) ((vec)_mm512_min_ps(a, b))
+/* The lane of a table that the low four bits of each index name. It has no generic form. */
+#define vlookup(table, index) ((vec)_mm512_permutexvar_ps((__m512i)(index), table))
 #define vload_f16(from) ((vec)_mm512_cvtph_ps(_mm256_loadu_si256((const __m256i *)(from))))
 #define vstore_f16(to, value) _mm256_storeu_si256((__m256i *)(to), _mm512_cvtps_ph(value, _MM_FROUND_TO_NEAREST_INT))
 #elif defined(ARITHMETIC_F64)
@@ -79,6 +81,16 @@ INLINE __mmask16 first_words(int64_t lanes)
 #define vstore_n(to, value, count) _mm512_mask_storeu_ps(to, first_words(count), (__m512)(value))
 
 #ifdef __AVX512BW__ /* which SIMDe cannot stand in for here */
+/* GCC converts a vector in two halves, with three more instructions. */
+#if defined(ARITHMETIC_F64)
+#define vload_f32(from) ((vec)_mm512_cvtps_pd(_mm256_loadu_ps((const float *)(from))))
+#define vload_bf16(from)   \
+    ((vec)_mm512_cvtps_pd( \
+        (__m256)_mm256_slli_epi32(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)(from))), 16)))
+#elif defined(ARITHMETIC_S64)
+#define vload_s32(from) ((vec)_mm512_cvtepi32_epi64(_mm256_loadu_si256((const __m256i *)(from))))
+#endif
+
 /* For 1 to 64 of them. */
 INLINE __mmask64 first_bytes(int64_t count)
 {
@@ -87,6 +99,20 @@ INLINE __mmask64 first_bytes(int64_t count)
 
 #define vload_bytes(from, bytes) ((vec)_mm512_maskz_loadu_epi8(first_bytes(bytes), from))
 #define vstore_bytes(to, value, bytes) _mm512_mask_storeu_epi8(to, first_bytes(bytes), (__m512i)(value))
+
+#if defined(ARITHMETIC_F32)
+#define vstore_bf16 vstore_bf16
+INLINE void vstore_bf16(stored_half *to, vec value)
+{
+    const vbits lane = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const __m512i bits = (__m512i)value, upper_words = (__m512i)((4 * lane + 1) | (4 * lane + 3) << 16);
+    const __mmask16 is_number = _mm512_cmp_ps_mask(value, value, _CMP_ORD_Q);
+    const __mmask16 is_odd = _mm512_test_epi32_mask(bits, _mm512_set1_epi32(0x10000));
+    const __m512i half = _mm512_mask_blend_epi32(is_odd, _mm512_set1_epi32(0x7fff), _mm512_set1_epi32(0x8000));
+    const __m512i rounded = _mm512_mask_add_epi32(_mm512_set1_epi32(-1), is_number, bits, half);
+    _mm256_storeu_si256((__m256i *)to, _mm512_castsi512_si256(_mm512_permutexvar_epi16(upper_words, rounded)));
+}
+#endif
 #endif
 
 #if REAL_BYTES == 4

@@ -139,6 +139,31 @@ INLINE vbits vload_u16(const stored_half *from)
 }
 #endif
 
+#if !defined(vload_f32) && defined(ARITHMETIC_F64)
+INLINE vec vload_f32(const stored_f32 *from)
+{
+    VECTOR_OF(float) singles;
+    memcpy(&singles, from, sizeof singles);
+    return __builtin_convertvector(singles, vec);
+}
+
+INLINE vec vload_bf16(const stored_half *from)
+{
+    VECTOR_OF(uint16_t) halves;
+    memcpy(&halves, from, sizeof halves);
+    return __builtin_convertvector((VECTOR_OF(float))(__builtin_convertvector(halves, VECTOR_OF(uint32_t)) << 16), vec);
+}
+#endif
+
+#if !defined(vload_s32) && defined(ARITHMETIC_S64)
+INLINE vec vload_s32(const stored_s32 *from)
+{
+    VECTOR_OF(int32_t) words;
+    memcpy(&words, from, sizeof words);
+    return (vec) __builtin_convertvector(words, vmask);
+}
+#endif
+
 #ifndef vstore_u16
 INLINE void vstore_u16(stored_half *to, vbits value)
 {
@@ -328,6 +353,13 @@ INLINE vbits vround_to_bf16(vec value)
 {
     const vbits bits = (vbits)value, rounded = bits + 0x7fff + (bits >> 16 & 1);
     return (rounded | (vbits)visnan(value)) >> 16; /* all ones is a NaN */
+}
+#endif
+
+#if !defined(vstore_bf16) && defined(ARITHMETIC_F32)
+INLINE void vstore_bf16(stored_half *to, vec value)
+{
+    vstore_u16(to, vround_to_bf16(value));
 }
 #endif
 

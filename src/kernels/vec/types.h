@@ -44,6 +44,13 @@ INLINE vmask vfirst(int64_t count)
     return (vmask)(lanes < (signed_word)count);
 }
 
+/* first, first + 1, ... */
+INLINE vec vcount(real first)
+{
+    static const real lane[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return vload(lane) + first;
+}
+
 INLINE vmask vequal(vec a, vec b)
 {
     return (vmask)(a == b);

@@ -125,6 +125,7 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
     elementwise_job job = {.name = problem->is_adamw ? "adamw" : "sgd",
                            .cycles_per_element = 2,
                            .has_one_pass = true,
+                           .has_fixed_tiles = true,
                            .in = in,
                            .out = out,
                            .apply = apply,

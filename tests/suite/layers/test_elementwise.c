@@ -17,6 +17,34 @@ Test(gated_activation, calls_match_the_reference)
     check_operation("dnnb_gated_activation_backward", LARGE_CALL, 16);
 }
 
+/* Tensors of one type that are dense in one order are used as they lie, which takes no workspace. */
+Test(gated_activation, flat_tensors_need_no_workspace_on_any_team)
+{
+    const int teams[] = {1, 3, 64};
+    const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_F64};
+    dnnb_gated_activation_options options = DNNB_GATED_ACTIVATION_OPTIONS_INIT;
+    options.activation = DNNB_ACTIVATION_RELU;
+    for (int i = 0; i < COUNT(teams) * COUNT(types); i++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, teams[i % COUNT(teams)]);
+        const tensor_shape shape = SHAPE(random_int(200, 300), 1, random_int(200, 300));
+        tensor *gate =
+            tensor_fill_whole(tensor_new("gate", types[i % COUNT(types)], shape, i % 2 ? PACKED : TRANSPOSED), -9, 9);
+        const tensor *x = tensor_fill_whole(tensor_clone(gate), -9, 9),
+                     *dy = tensor_fill_whole(tensor_clone(gate), -9, 9);
+        estimate *dgate = SCRATCH(estimate, x->count), *dx = SCRATCH(estimate, x->count);
+        for (int64_t at = 0; at < x->count; at++) {
+            dgate[at].value = tensor_get(gate, at) > 0 ? tensor_get(x, at) * tensor_get(dy, at) : 0;
+            dx[at].value = fmax(tensor_get(gate, at), 0) * tensor_get(dy, at);
+        }
+        CHECK_OK(dnnb_gated_activation_backward(stream, &options, input_of(gate), input_of(x), input_of(dy),
+                                                output_of(dy), output_of(gate)));
+        check_tensor(dy, dgate);
+        check_tensor(gate, dx);
+        CHECK_EQ(stats_of(stream).workspace_bytes, 0);
+        scratch_release();
+    }
+}
+
 Test(rotary, calls_match_the_reference)
 {
     check_operation("dnnb_rotary_forward", SMALL_CALL, 200);
