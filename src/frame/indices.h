@@ -4,14 +4,25 @@
 #define DNNB_FRAME_INDICES_H
 
 #include "descriptors/view.h"
+#include "kernels/lists.h"
+#include "runtime/stream.h"
 
-static inline int64_t index_at(dnnb_dtype type, const void *data, int64_t offset)
+/* Whether the values lie contiguous, with all the dimensions flattened in this order. If so, they are *out. */
+bool dnnb_borrow_indices(dnnb_input tensor, const axis_list *order, index_list *out);
+/* The same list of any tensor, in a buffer with room for it. */
+index_list dnnb_copy_indices(dnnb_input tensor, const axis_list *order, int64_t *buffer);
+
+/* For a list that the kernels' count_indices has refused, the position of the first value at fault. */
+int64_t dnnb_first_bad_index(index_list list, int64_t limit, const int64_t *skipped);
+
+static inline index_list sublist(index_list list, range positions)
 {
-    return type == DNNB_S32 ? ((const stored_s32 *)data)[offset] : ((const stored_s64 *)data)[offset];
+    return (index_list){advance(list.data, positions.begin, list.type), list.type, length(positions)};
 }
 
-/* Copies all the values, with the dimensions flattened in this order. */
-void dnnb_gather_indices(dnnb_input tensor, const axis_list *order, int64_t *out);
+/* Borrows the tensor's values in row-major order, or else copies them into the stream's WORKSPACE_OPERATION. Fails
+   unless each names one of a table's rows. */
+dnnb_status dnnb_read_indices(dnnb_stream *stream, dnnb_input indices, int64_t rows, index_list *out);
 
 /* "[1, 2]": where the value that comes at this position of that order lies. For messages, like LIST. */
 dnnb_shape_text dnnb_place_text(const dnnb_desc *desc, const axis_list *order, int64_t position);

@@ -12,6 +12,7 @@
 #include <dnnb/tensor.h>
 
 #include "kernels/cpu.h"
+#include "kernels/lists.h"
 #include "kernels/pixels.h"
 #include "kernels/updates.h"
 
@@ -127,6 +128,13 @@ typedef struct {
     row_total centre[MAX_TILE_ROWS], scale[MAX_TILE_ROWS], shift[MAX_TILE_ROWS];
 } row_norms;
 
+/* What cross-entropy's gradient needs of each row. */
+typedef struct {
+    row_total term[MAX_TILE_ROWS]; /* of the label, which may lie outside the tile; NaN if the row is ignored */
+    row_total hard[MAX_TILE_ROWS], smooth[MAX_TILE_ROWS];
+    row_total mass[MAX_TILE_ROWS]; /* hard + smooth * the sum of the weights; this and smooth only with smoothing */
+} row_labels;
+
 typedef struct {
     dnnb_dtype type; /* the work type */
     int64_t bytes;   /* of one element of it */
@@ -146,8 +154,17 @@ typedef struct {
     /* For the s64 table only. The 128 bits of each of so many counters, with room for MAX_LANES more. The key is the
        seed, and a counter's upper half is the offset. */
     void (*philox)(random_key key, uint64_t first, int64_t counters, uint64_t *out);
+    /* For the s64 table only. How many values are not skipped, or -1 unless all those are from 0 to limit - 1.
+       skipped may be NULL. */
+    int64_t (*count_indices)(const index_list *list, int64_t limit, const int64_t *skipped);
+    void (*copy_rows)(const row_copy *job);
     /* For the f64 table only. A value from each 64 bits. */
     void (*random_values)(const uint64_t *bits, int64_t count, const random_rule *rule, double *out);
+    /* For the f64 table only. The logarithms of sums of exponentials, which are not subnormal or negative. */
+    void (*logarithms)(int64_t rows, const row_total *sums, row_total *out);
+    /* For the f64 table only. Row s of to, which has room for whole vectors, is the sum in order of segment s's rows.
+       The block is floating point. */
+    void (*sum_segments)(const strided_block *from, segment_list segments, plane to);
 
     /* The rest is for the floating tables only. */
 
@@ -180,9 +197,10 @@ typedef struct {
     /* scale is a power of two. */
     void (*moments)(const row_tile *tile, moments_kind kind, double scale, const row_total *centres,
                     row_total *const sums[MOMENT_SUMS]);
-    /* out = factor * kept - share * in[1], or 0 in a row that is not counted. shares may be NULL. */
-    void (*cross_entropy_gradient)(const row_tile *tile, const row_total *counted, const row_total *factors,
-                                   const row_total *shares);
+    /* Each row's in[0] at the term that is its label less first. Rows whose term is not in the tile are left alone. */
+    void (*pick_terms)(const row_tile *tile, const index_list *labels, int64_t first, double *out);
+    /* out = kept / sum * mass - smooth * in[1], and hard less at the label; or 0 in a row that is ignored. */
+    void (*cross_entropy_gradient)(const row_tile *tile, const row_labels *labels, const row_total *sums, bool smooths);
     /* out = norm(in[0]), or if affine, norm(in[0]) * in[1] + in[2]. */
     void (*layer_norm)(const row_tile *tile, const row_norms *norms, bool affine);
     /* out = scale * (g - trend(in[0])), where g is in[1], or if weighted, in[1] * in[2]. */

@@ -20,7 +20,12 @@
 #include "kernels/loops/update.h"
 #include "kernels/loops/winograd.h"
 #elif defined(ARITHMETIC_S64)
+#include "kernels/loops/copy_rows.h"
 #include "kernels/loops/philox.h"
+#endif
+
+#if defined(ARITHMETIC_F64)
+#include "kernels/loops/segments.h"
 #endif
 
 const kernel_table KERNEL_TABLE = {
@@ -35,8 +40,12 @@ const kernel_table KERNEL_TABLE = {
     .dot = dot,
 #if defined(ARITHMETIC_S64)
     .philox = philox,
+    .count_indices = count_indices,
+    .copy_rows = copy_rows,
 #elif defined(ARITHMETIC_F64)
     .random_values = random_values,
+    .logarithms = logarithms,
+    .sum_segments = sum_segments,
 #endif
 #if FLOATING
     .strict_peak = strict_peak,
@@ -51,6 +60,7 @@ const kernel_table KERNEL_TABLE = {
     .softmax_gradient_in_one_pass = softmax_gradient_in_one_pass,
     .activate = activate,
     .moments = moments,
+    .pick_terms = pick_terms,
     .cross_entropy_gradient = cross_entropy_gradient,
     .layer_norm = layer_norm,
     .layer_norm_gradient = layer_norm_gradient,

@@ -2,21 +2,23 @@
 #ifndef DNNB_CROSS_ENTROPY_INTERNAL_H
 #define DNNB_CROSS_ENTROPY_INTERNAL_H
 
+#include "frame/indices.h"
 #include "frame/rows.h"
 
 /* The job reads the logits and, only if it smooths, the weights. */
 enum { INPUT_LOGITS, INPUT_WEIGHTS };
-
-enum { IGNORED_LABEL = -1 };
 
 /* The job's context. */
 typedef struct {
     double smoothing;
     int64_t classes, first_class; /* of all the logits, and the first of the job's */
     double weight_sum;            /* over all the classes, if the job smooths a part of them */
-    int64_t *labels;              /* for each row: a class, or IGNORED_LABEL */
-    double *values; /* for each row: forward leaves its loss here, and backward finds the gradient of that loss */
-    void *weights;  /* for each class, in the work type; NULL stands for ones, unless the job smooths */
+    index_list labels;            /* for each row: a class, or ignore_index */
+    int64_t ignore_index;
+    double *losses;  /* for each row, which forward finds */
+    double *dlosses; /* the gradient of each row's loss is this times dloss_scale; NULL stands for ones */
+    double dloss_scale;
+    void *weights; /* for each class, in the work type; NULL stands for ones, unless the job smooths */
 } loss_rows;
 
 static inline double class_weight(const kernel_table *kernels, const loss_rows *of, int64_t label)
@@ -47,7 +49,7 @@ typedef struct {
 /* What is known of all the rows, in the stream's WORKSPACE_OPERATION. */
 typedef struct {
     const kernel_table *kernels;
-    loss_rows forward, backward; /* which differ in their values */
+    loss_rows rows;
     view weights;
     const row_statistic *statistics;
     double divisor; /* of the losses' sum */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "frame/check.h"
-#include "frame/indices.h"
 #include "primitives/cross_entropy/cross_entropy.h"
 
 dnnb_status dnnb_check_loss(const loss_problem *problem, int rank, const int64_t *dims)
@@ -27,20 +26,19 @@ static int64_t row_count(const loss_problem *problem)
     return problem->labels.desc->elements;
 }
 
-static dnnb_status gather_labels(const loss_problem *problem, int64_t *labels)
+/* *counted is the number of labels that are not ignored. */
+static dnnb_status read_labels(const loss_problem *problem, int64_t *buffer, index_list *labels, int64_t *counted)
 {
-    dnnb_gather_indices(problem->labels, &problem->order, labels);
-    for (int64_t row = 0; row < row_count(problem); row++) {
-        if (labels[row] == problem->ignore_index)
-            labels[row] = IGNORED_LABEL;
-        else if (labels[row] < 0 || labels[row] >= problem->classes)
-            return FAIL(DNNB_BAD_ARGUMENT,
-                        "labels%s is %" PRId64 ", but there are %" PRId64
-                        " classes and options.ignore_index is %" PRId64,
-                        PLACE(problem->labels.desc, &problem->order, row), labels[row], problem->classes,
-                        problem->ignore_index);
-    }
-    return DNNB_OK;
+    if (!dnnb_borrow_indices(problem->labels, &problem->order, labels))
+        *labels = dnnb_copy_indices(problem->labels, &problem->order, buffer);
+    *counted = dnnb_kernels(IN_S64)->count_indices(labels, problem->classes, &problem->ignore_index);
+    if (*counted >= 0)
+        return DNNB_OK;
+    const int64_t row = dnnb_first_bad_index(*labels, problem->classes, &problem->ignore_index);
+    return FAIL(DNNB_BAD_ARGUMENT,
+                "labels%s is %" PRId64 ", but there are %" PRId64 " classes and options.ignore_index is %" PRId64,
+                PLACE(problem->labels.desc, &problem->order, row), list_at(*labels, row), problem->classes,
+                problem->ignore_index);
 }
 
 /* On one thread, so in one order. */
@@ -52,27 +50,34 @@ static double sum_of(int64_t count, const double *values)
     return sum[0].real;
 }
 
-/* Overwrites the values. */
-static double total_weight(const kernel_table *kernels, const loss_rows *rows, int64_t count)
+/* Overwrites the losses. */
+static double total_weight(const kernel_table *kernels, const loss_rows rows, int64_t counted)
 {
-    for (int64_t row = 0; row < count; row++)
-        rows->values[row] = rows->labels[row] == IGNORED_LABEL ? 0 : class_weight(kernels, rows, rows->labels[row]);
-    return sum_of(count, rows->values);
+    if (!rows.weights)
+        return (double)counted;
+    for (int64_t row = 0; row < rows.labels.count; row++) {
+        const int64_t label = list_at(rows.labels, row);
+        rows.losses[row] = label == rows.ignore_index ? 0 : class_weight(kernels, &rows, label);
+    }
+    return sum_of(rows.labels.count, rows.losses);
 }
 
 /* With alpha in each row's factor, the gradient can be written where it belongs, unstaged. */
-static void spread_dloss(const loss_problem *problem, const loss_state *state)
+static void read_dloss(const loss_problem *problem, double *buffer, loss_state *state)
 {
-    const dnnb_desc *labels = problem->labels.desc;
-    double *values = state->backward.values;
-    if (problem->dloss.desc) {
-        view line;
-        dnnb_view_init(&line, problem->dloss, labels->rank, labels->dims, &(grouping){.columns = problem->order});
-        stage_in(dnnb_kernels(IN_F64), view_matrix(&line, 0), (window){0, 0, 1, labels->elements}, (plane){values, 0});
-    }
-    const double scale = problem->alpha / state->divisor;
-    for (int64_t row = 0; row < labels->elements; row++)
-        values[row] = problem->dloss.desc ? values[row] * scale : scale;
+    const dnnb_desc *dloss = problem->dloss.desc;
+    state->rows.dloss_scale = problem->alpha / state->divisor;
+    if (!dloss)
+        return;
+    const bool reduces = problem->reduction != DNNB_REDUCTION_NONE;
+    view line;
+    dnnb_view_init(&line, problem->dloss, dloss->rank, dloss->dims,
+                   reduces ? &(grouping){0} : &(grouping){.columns = problem->order});
+    stage_in(dnnb_kernels(IN_F64), view_matrix(&line, 0), (window){0, 0, 1, dloss->elements}, (plane){buffer, 0});
+    if (reduces)
+        state->rows.dloss_scale *= buffer[0];
+    else
+        state->rows.dlosses = buffer;
 }
 
 dnnb_status dnnb_begin_loss(dnnb_stream *stream, const loss_problem *problem, const kernel_table *kernels,
@@ -90,36 +95,36 @@ dnnb_status dnnb_begin_loss(dnnb_stream *stream, const loss_problem *problem, co
     double *values = (double *)workspace + count;
     state->kernels = kernels;
     state->statistics = problem->statistics;
-    state->forward = (loss_rows){.smoothing = problem->smoothing,
-                                 .classes = problem->classes,
-                                 .first_class = problem->first_class,
-                                 .labels = workspace,
-                                 .values = values};
-    TRY(gather_labels(problem, state->forward.labels));
+    state->rows = (loss_rows){.smoothing = problem->smoothing,
+                              .classes = problem->classes,
+                              .first_class = problem->first_class,
+                              .ignore_index = problem->ignore_index,
+                              .losses = values};
+    int64_t counted = 0;
+    TRY(read_labels(problem, workspace, &state->rows.labels, &counted));
     if (staged_weights) {
         view_rows(&state->weights, weights);
         state->weights.columns.size = staged_weights;
         dnnb_stage_parameter(kernels, &state->weights, count, 1, values + 2 * count);
         nest_init_single(&state->weights.batch, 1, 0);
-        state->forward.weights = state->weights.data;
+        state->rows.weights = state->weights.data;
         for (int64_t c = 0; c < staged_weights && problem->statistics; c++)
-            state->forward.weight_sum += class_weight(kernels, &state->forward, c);
+            state->rows.weight_sum += class_weight(kernels, &state->rows, c);
     }
-    state->divisor = problem->reduction == DNNB_REDUCTION_MEAN ? total_weight(kernels, &state->forward, count) : 1;
-    state->backward = state->forward;
-    state->backward.values += count;
-    spread_dloss(problem, state);
+    state->divisor = problem->reduction == DNNB_REDUCTION_MEAN ? total_weight(kernels, state->rows, counted) : 1;
+    read_dloss(problem, values + count, state);
     return DNNB_OK;
 }
 
 dnnb_status dnnb_run_loss_rows(dnnb_stream *stream, const loss_state *state, int64_t first_row, matrix logits,
                                matrix dlogits, double beta)
 {
-    loss_rows rows = dlogits.data ? state->backward : state->forward;
-    rows.labels += first_row;
-    rows.values += first_row;
+    loss_rows rows = state->rows;
+    rows.labels = sublist(rows.labels, (range){first_row, rows.labels.count});
+    rows.losses += first_row;
+    rows.dlosses = advance(rows.dlosses, first_row, DNNB_F64);
     if (logits.columns->size == 0 || logits.rows->size == 0) { /* any row is ignored */
-        memset(rows.values, 0, (size_t)logits.rows->size * sizeof *rows.values);
+        memset(rows.losses, 0, (size_t)logits.rows->size * sizeof *rows.losses);
         return DNNB_OK;
     }
     row_job job = {.kernels = state->kernels,
@@ -147,7 +152,7 @@ dnnb_status dnnb_run_loss_rows(dnnb_stream *stream, const loss_state *state, int
 
 void dnnb_finish_loss(const loss_problem *problem, const loss_state *state)
 {
-    double *values = state->forward.values;
+    double *values = state->rows.losses;
     const bool reduces = problem->reduction != DNNB_REDUCTION_NONE;
     if (reduces)
         values[0] = sum_of(row_count(problem), values) / state->divisor;

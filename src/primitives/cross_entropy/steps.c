@@ -18,34 +18,9 @@ static bool is_a_part(const row_job *job)
     return job->statistic_count > 0;
 }
 
-/* A row's label's element in one of the tile's planes, or NULL data if it is not in the tile. */
-static strided_block find_label(const row_job *job, const placed_tile *at, int64_t r, plane of, dnnb_dtype type)
+static index_list labels_of(const loss_rows *rows, const placed_tile *at)
 {
-    const loss_rows *rows = job->context;
-    const int64_t term = rows->labels[at->place.row + r] - rows->first_class - at->place.column;
-    if (term < 0 || term >= at->tile.terms)
-        return (strided_block){0};
-    const int64_t index = at->tile.across ? term * of.stride + r : r * of.stride + term;
-    return (strided_block){
-        .data = advance(of.data, index, type), .type = type, .rows = 1, .columns = 1, .column_stride = 1};
-}
-
-static double value_of(const kernel_table *kernels, const strided_block *element)
-{
-    if (element->type == kernels->type)
-        return work_value(kernels, element->data, 0);
-    float widened = 0;
-    kernels->load(element, as_panels(kernels, (plane){&widened, 1}));
-    return widened;
-}
-
-static void set_value(const kernel_table *kernels, const strided_block *element, double value)
-{
-    float narrowed = (float)value;
-    if (element->type == kernels->type)
-        set_work_value(kernels, element->data, 0, value);
-    else
-        kernels->store(element, (plane){&narrowed, 1}, 1, 0);
+    return sublist(rows->labels, (range){at->place.row, at->place.row + at->place.rows});
 }
 
 static void measure(const row_job *job, const placed_tile *at, measures *out)
@@ -84,12 +59,8 @@ static void measure_forward(const row_job *job, const placed_tile *at, measures 
                                               unused, [SUM_OF_G_TIMES_D] = out->per_row[WEIGHTED_LOGITS]};
         job->kernels->moments(&at->tile, MOMENTS_WITH_PARAMETER, 1, out->per_row[PEAK], sums);
     }
-    for (int64_t r = 0; r < at->tile.rows; r++) {
-        const strided_block logit =
-            find_label(job, at, r, at->tile.in[INPUT_LOGITS], tensor_type(job->kernels, &at->tile));
-        if (logit.data)
-            rows->values[at->place.row + r] = value_of(job->kernels, &logit);
-    }
+    const index_list labels = labels_of(rows, at);
+    job->kernels->pick_terms(&at->tile, &labels, rows->first_class + at->place.column, rows->losses + at->place.row);
 }
 
 static void merge_forward(const row_job *job, int64_t rows, measures *into, const measures *later)
@@ -103,26 +74,28 @@ static void merge_forward(const row_job *job, int64_t rows, measures *into, cons
     merge(job, rows, into, later);
 }
 
-static double row_loss(const row_job *job, const measures *whole, int64_t r, int64_t label, double logit)
-{
-    const loss_rows *rows = job->context;
-    const double log_sum = log(whole->per_row[EXPONENTIAL_SUM][r].real);
-    const bool has_label = label >= rows->first_class && label - rows->first_class < job->in[0].columns->size;
-    const double hard =
-        has_label ? class_weight(job->kernels, rows, label) * (whole->per_row[PEAK][r].real - logit + log_sum) : 0;
-    if (!smooths(job))
-        return hard;
-    const double smooth = whole->per_row[WEIGHT_SUM][r].real * log_sum - whole->per_row[WEIGHTED_LOGITS][r].real;
-    return (1 - rows->smoothing) * hard + rows->smoothing / (double)rows->classes * smooth;
-}
-
 static void finish_forward(const row_job *job, const placed_tile *at, const measures *whole)
 {
-    const loss_rows *rows = job->context;
-    const int64_t *labels = rows->labels + at->place.row;
-    double *values = rows->values + at->place.row;
-    for (int64_t r = 0; r < at->place.rows; r++)
-        values[r] = labels[r] == IGNORED_LABEL ? 0 : row_loss(job, whole, r, labels[r], values[r]);
+    const loss_rows rows = *(const loss_rows *)job->context;
+    const index_list labels = labels_of(&rows, at);
+    const uint64_t present = (uint64_t)job->in[0].columns->size;
+    double *losses = rows.losses + at->place.row;
+    row_total log_sums[MAX_TILE_ROWS];
+    dnnb_kernels(IN_F64)->logarithms(labels.count, whole->per_row[EXPONENTIAL_SUM], log_sums);
+    for (int64_t r = 0; r < labels.count; r++) {
+        const int64_t label = list_at(labels, r);
+        const bool has_label = label != rows.ignore_index && (uint64_t)(label - rows.first_class) < present;
+        losses[r] = has_label ? class_weight(job->kernels, &rows, label) *
+                                    (whole->per_row[PEAK][r].real - losses[r] + log_sums[r].real)
+                              : 0;
+    }
+    const double class_share = rows.smoothing / (double)rows.classes;
+    for (int64_t r = 0; r < labels.count && smooths(job); r++) {
+        const double smooth =
+            whole->per_row[WEIGHT_SUM][r].real * log_sums[r].real - whole->per_row[WEIGHTED_LOGITS][r].real;
+        if (list_at(labels, r) != rows.ignore_index)
+            losses[r] = (1 - rows.smoothing) * losses[r] + class_share * smooth;
+    }
 }
 
 void dnnb_cross_entropy_forward_steps(row_job *job)
@@ -136,52 +109,44 @@ void dnnb_cross_entropy_forward_steps(row_job *job)
     job->finish = finish_forward;
 }
 
-static double hard_share(const row_job *job, int64_t row)
+static double dloss_of(const loss_rows *rows, int64_t row)
 {
-    const loss_rows *rows = job->context;
-    if (rows->labels[row] == IGNORED_LABEL)
-        return 0;
-    return rows->values[row] * (1 - rows->smoothing) * class_weight(job->kernels, rows, rows->labels[row]);
+    return rows->dlosses ? rows->dlosses[row] * rows->dloss_scale : rows->dloss_scale;
 }
 
 /* With hard = (1 - e) * w[label] and smooth = e / C, both times the loss's gradient, class c gets
        p[c] * (hard + smooth * sum(w)) - smooth * w[c]
    and the label gets hard less. */
+static void share_gradients(const row_job *job, const placed_tile *at, const measures *whole, row_labels *out)
+{
+    const loss_rows rows = *(const loss_rows *)job->context;
+    const index_list labels = labels_of(&rows, at);
+    const int64_t first = rows.first_class + at->place.column, first_row = at->place.row;
+    for (int64_t r = 0; r < labels.count; r++) {
+        const int64_t label = list_at(labels, r);
+        const bool is_ignored = label == rows.ignore_index;
+        out->term[r].real = is_ignored ? NAN : (double)(label - first);
+        out->hard[r].real = is_ignored ? 0
+                                       : dloss_of(&rows, first_row + r) * (1 - rows.smoothing) *
+                                             class_weight(job->kernels, &rows, label);
+    }
+    const double class_share = rows.smoothing / (double)rows.classes;
+    for (int64_t r = 0; r < labels.count && smooths(job); r++) {
+        const double weight_sum = is_a_part(job) ? rows.weight_sum : whole->per_row[WEIGHT_SUM][r].real;
+        out->smooth[r].real = dloss_of(&rows, first_row + r) * class_share;
+        out->mass[r].real = out->hard[r].real + out->smooth[r].real * weight_sum;
+    }
+}
+
 static void finish_backward(const row_job *job, const placed_tile *at, const measures *whole)
 {
-    const loss_rows *rows = job->context;
-    const double class_share = rows->smoothing / (double)rows->classes;
-    const int64_t count = max(at->tile.rows, 1); /* as it is anyway, which the analysers cannot see */
-    row_total counted[MAX_TILE_ROWS], factors[MAX_TILE_ROWS], smooth[MAX_TILE_ROWS];
-    for (int64_t r = 0; r < count; r++) {
-        counted[r].real = rows->labels[at->place.row + r] != IGNORED_LABEL;
-        smooth[r].real = rows->values[at->place.row + r] * class_share;
-        double mass = hard_share(job, at->place.row + r);
-        if (smooths(job))
-            mass += smooth[r].real * (is_a_part(job) ? rows->weight_sum : whole->per_row[WEIGHT_SUM][r].real);
-        factors[r].real = mass / whole->per_row[EXPONENTIAL_SUM][r].real;
-    }
+    row_labels labels;
+    share_gradients(job, at, whole, &labels);
     if (!at->whole || is_a_part(job)) { /* a row in pieces could not keep its exponentials */
         row_total unused[MAX_TILE_ROWS];
         job->kernels->softmax_keep(&at->tile, &PLAIN_SOFTMAX, whole->per_row[PEAK], unused);
     }
-
-    /* The labels' elements are worked out first, since the output may overwrite what is kept. */
-    double at_labels[MAX_TILE_ROWS];
-    for (int64_t r = 0; r < count; r++) {
-        const int64_t row = at->place.row + r;
-        const strided_block kept = find_label(job, at, r, at->tile.kept, job->kernels->type);
-        at_labels[r] = !kept.data ? 0
-                                  : value_of(job->kernels, &kept) * factors[r].real -
-                                        smooth[r].real * class_weight(job->kernels, rows, rows->labels[row]) -
-                                        hard_share(job, row);
-    }
-    job->kernels->cross_entropy_gradient(&at->tile, counted, factors, smooths(job) ? smooth : NULL);
-    for (int64_t r = 0; r < count; r++) {
-        const strided_block gradient = find_label(job, at, r, at->tile.out, tensor_type(job->kernels, &at->tile));
-        if (gradient.data)
-            set_value(job->kernels, &gradient, at_labels[r]);
-    }
+    job->kernels->cross_entropy_gradient(&at->tile, &labels, whole->per_row[EXPONENTIAL_SUM], smooths(job));
 }
 
 void dnnb_cross_entropy_backward_steps(row_job *job)

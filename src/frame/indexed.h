@@ -1,0 +1,43 @@
+/* The frame for operations whose indices name the rows of a table. A token is a position in the list of indices.
+
+       gather         by_token[t] = table[indices[t]] + beta * by_token[t]
+       scatter-add    table[r] = the sum of by_token[t] where indices[t] is r, + beta * table[r] */
+#ifndef DNNB_FRAME_INDEXED_H
+#define DNNB_FRAME_INDEXED_H
+
+#include "frame/indices.h"
+#include "frame/staging.h"
+
+/* The matrices are floating point and equally wide, and the table's rows are one run. The indices have been checked. */
+typedef struct {
+    matrix table, by_token;
+    index_list indices;
+    double beta;
+} indexed_job;
+
+void dnnb_run_gather(dnnb_stream *stream, const indexed_job *job);
+
+/* The sums are f64 and in the order of the tokens. Tokens that name skipped_row, which may be -1, are left out. With a
+   beta of 1, rows without tokens are not touched. Takes the stream's WORKSPACE_KERNEL. */
+dnnb_status dnnb_run_scatter_add(dnnb_stream *stream, const indexed_job *job, int64_t skipped_row);
+
+/* Some columns of the rows that a list names. The table's rows are one run, and the columns lie within one. */
+typedef struct {
+    matrix table;
+    index_list rows;
+    range columns;
+} named_rows;
+
+/* These copy to and from contiguous rows of the table's own type. */
+void dnnb_pick_rows(const named_rows *from, plane to);
+void dnnb_put_rows(const named_rows *to, plane from);
+
+/* The columns from the first of these on, up to most of them, that lie within one run of both matrices. */
+static inline range columns_in_run(const indexed_job *job, range columns, int64_t most)
+{
+    const int64_t rest = min(nest_rest_of_run(job->table.columns, columns.begin),
+                             nest_rest_of_run(job->by_token.columns, columns.begin));
+    return (range){columns.begin, min(columns.end, columns.begin + min(rest, most))};
+}
+
+#endif

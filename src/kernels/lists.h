@@ -1,0 +1,39 @@
+/* What the kernels on lists of indices take. */
+#ifndef DNNB_KERNELS_LISTS_H
+#define DNNB_KERNELS_LISTS_H
+
+#include "support/dtype.h"
+
+static inline int64_t index_at(dnnb_dtype type, const void *data, int64_t offset)
+{
+    return type == DNNB_S32 ? ((const stored_s32 *)data)[offset] : ((const stored_s64 *)data)[offset];
+}
+
+/* Contiguous values of s32 or s64. */
+typedef struct {
+    const void *data;
+    dnnb_dtype type;
+    int64_t count;
+} index_list;
+
+static inline int64_t list_at(index_list list, int64_t position)
+{
+    return index_at(list.type, list.data, position);
+}
+
+/* Contiguous rows of an even number of bytes. A list names those on one side, and those on the other follow each other.
+   Strides count bytes. */
+typedef struct {
+    char *named, *in_order;
+    int64_t named_stride, in_order_stride, bytes;
+    index_list rows;
+    bool writes_named;
+} row_copy;
+
+/* Lists of a block's rows, end to end. Segment s is rows[starts[s]] up to rows[starts[s + 1]], and is not empty. */
+typedef struct {
+    const int64_t *rows, *starts;
+    int64_t count;
+} segment_list;
+
+#endif

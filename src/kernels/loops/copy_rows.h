@@ -1,0 +1,135 @@
+/* Checks a list of indices, and copies rows of plain bytes to or from the places that it names. */
+#ifndef DNNB_KERNELS_LOOPS_COPY_ROWS_H
+#define DNNB_KERNELS_LOOPS_COPY_ROWS_H
+
+#include "kernels/loops/element.h"
+#include "support/memory.h"
+
+/* Both sides of a long row are prefetched about so far ahead, which on Zen 5 beats libc by 10 to 40%. The core looks
+   ahead across short rows by itself. */
+enum { COPY_LEAD_BYTES = 2048 };
+
+typedef struct {
+    char *to;
+    const char *from;
+} row_ends;
+
+INLINE row_ends ends_of_row(const row_copy *job, int64_t i)
+{
+    char *named = job->named + list_at(job->rows, i) * job->named_stride;
+    char *in_order = job->in_order + i * job->in_order_stride;
+    return job->writes_named ? (row_ends){named, in_order} : (row_ends){in_order, named};
+}
+
+/* Rows of size up to 2 * size bytes, as two copies that overlap. size is a constant. */
+INLINE void copy_short_rows(const row_copy *job, size_t size)
+{
+    const size_t rest = (size_t)job->bytes - size;
+    for (int64_t i = 0; i < job->rows.count; i++) {
+        const row_ends row = ends_of_row(job, i);
+        memcpy(row.to, row.from, size);
+        if (size > 2 && rest > 0)
+            memcpy(row.to + rest, row.from + rest, size);
+    }
+}
+
+INLINE void copy_line(row_ends row, row_ends later, int64_t at)
+{
+    __builtin_prefetch(later.from + at);
+    __builtin_prefetch(later.to + at, 1);
+    UNROLL
+    for (int64_t byte = 0; byte < CACHE_LINE; byte += VEC_BYTES)
+        vstore((real *)(row.to + at + byte), vload((const real *)(row.from + at + byte)));
+}
+
+INLINE void copy_long_rows(const row_copy *job)
+{
+    const int64_t lead = ceil_div(COPY_LEAD_BYTES, job->bytes), last_line = job->bytes - CACHE_LINE;
+    const int64_t near_end = max(last_line - COPY_LEAD_BYTES, 0);
+    for (int64_t i = 0; i < job->rows.count; i++) {
+        const row_ends row = ends_of_row(job, i), later = ends_of_row(job, min(i + lead, job->rows.count - 1));
+        int64_t at = 0;
+        for (; at < near_end; at += CACHE_LINE)
+            copy_line(row, (row_ends){row.to + COPY_LEAD_BYTES, row.from + COPY_LEAD_BYTES}, at);
+        const row_ends end = {row.to + at, row.from + at};
+        const int64_t last = last_line - at;
+        for (at = 0; at < last; at += CACHE_LINE)
+            copy_line(end, later, at);
+        copy_line(end, later, last);
+    }
+}
+
+/* The type of the list and the direction are constants. */
+INLINE void copy_rows_as(row_copy job, dnnb_dtype list_type, bool writes_named)
+{
+    job.rows.type = list_type;
+    job.writes_named = writes_named;
+    if (job.bytes >= CACHE_LINE)
+        copy_long_rows(&job);
+    else if (job.bytes >= 32)
+        copy_short_rows(&job, 32);
+    else if (job.bytes >= 16)
+        copy_short_rows(&job, 16);
+    else if (job.bytes >= 8)
+        copy_short_rows(&job, 8);
+    else if (job.bytes >= 4)
+        copy_short_rows(&job, 4);
+    else
+        copy_short_rows(&job, 2);
+}
+
+static void copy_rows(const row_copy *job)
+{
+    if (job->writes_named)
+        copy_rows_as(*job, job->rows.type, true);
+    else if (job->rows.type == DNNB_S32)
+        copy_rows_as(*job, DNNB_S32, false);
+    else
+        copy_rows_as(*job, DNNB_S64, false);
+}
+
+/* Bit 63 of a lane of signs is set by a value that is out of range. */
+typedef struct {
+    vec signs, skipped;
+} index_tally;
+
+INLINE index_tally tally_indices(index_tally so_far, vec values, vmask is_skipped, int64_t limit)
+{
+    const vec signs = values | ((real)limit - 1 - values);
+    return (index_tally){so_far.signs | (signs & ~(vec)is_skipped), so_far.skipped - (vec)is_skipped};
+}
+
+/* The type of the list, and whether anything is skipped, are constants. */
+INLINE int64_t count_indices_as(dnnb_dtype type, index_list list, int64_t limit, bool skips, int64_t skipped)
+{
+    index_tally tally = {{0}, {0}};
+    int64_t i = 0;
+    for (; i + LANES <= list.count; i += LANES) {
+        const vec values = get_lanes(type, element_at(type, list.data, i), 1, LANES);
+        tally = tally_indices(tally, values, skips ? vequal(values, vsplat((real)skipped)) : (vmask){0}, limit);
+    }
+    real signs = 0, count = (real)list.count;
+    for (int lane = 0; lane < LANES && i > 0; lane++) {
+        signs |= tally.signs[lane];
+        count -= tally.skipped[lane];
+    }
+    for (; i < list.count; i++) {
+        const int64_t value = index_at(type, list.data, i);
+        if (skips && value == skipped)
+            count--;
+        else if (value < 0 || value >= limit)
+            return -1;
+    }
+    return signs >> 63 ? -1 : (int64_t)count;
+}
+
+static int64_t count_indices(const index_list *list, int64_t limit, const int64_t *skipped)
+{
+    if (list->type == DNNB_S32)
+        return skipped ? count_indices_as(DNNB_S32, *list, limit, true, *skipped)
+                       : count_indices_as(DNNB_S32, *list, limit, false, 0);
+    return skipped ? count_indices_as(DNNB_S64, *list, limit, true, *skipped)
+                   : count_indices_as(DNNB_S64, *list, limit, false, 0);
+}
+
+#endif
