@@ -37,11 +37,8 @@ def compare(rank, meeting_place):
     assert losses == pytest.approx(expected, abs=1e-4)
     assert losses[-1] < losses[0]
     torch.testing.assert_close(weights, expected_weights, rtol=0, atol=1e-4)
-    assert (
-        report.dnnb["addmm"] + report.dnnb["mm"],
-        report.backward["native_layer_norm_backward"],
-        report.pytorch,
-    ) == (5 * STEPS, 2 * STEPS, {})
+    layers, norms = report.dnnb["addmm"] + report.dnnb["mm"], report.backward["native_layer_norm_backward"]
+    assert (layers, norms, report.pytorch) == (5 * STEPS, 2 * STEPS, {})
 
     everyones = [torch.empty_like(weights) for _ in range(PROCESSES)]
     distributed.all_gather(everyones, weights)

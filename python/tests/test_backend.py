@@ -73,8 +73,8 @@ def test_nothing_is_recorded_without_grad(call, shapes, mode, rng):
     assert_close(result, call(*inputs), terms=MOST**2)
 
 
-def in_bytes(x):
-    return torch.quantize_per_tensor(x, 0.1, 128, torch.quint8)
+def in_bytes(layer, x):
+    return layer(torch.quantize_per_tensor(x, 0.1, 128, torch.quint8)).int_repr()
 
 
 def quantized(kind, w):
@@ -96,11 +96,7 @@ FALLBACKS = [
     ("addmm", "dnnb does not have it", lambda x: x.to_sparse_csr() @ x),
     ("_weight_int8pack_mm", "dnnb does not have it", lambda x: torch._weight_int8pack_mm(x, x.char(), x[0])),
     ("quantized::linear_dynamic", "dnnb does not have it", lambda x: quantized(ao.nn.quantized.dynamic.Linear, x)(x)),
-    (
-        "quantized::linear",
-        "dnnb does not have it",
-        lambda x: quantized(ao.nn.quantized.Linear, x)(in_bytes(x)).int_repr(),
-    ),
+    ("quantized::linear", "dnnb does not have it", lambda x: in_bytes(quantized(ao.nn.quantized.Linear, x), x)),
     ("mkldnn_linear", "dnnb does not have it", lambda x: F.linear(x.to_mkldnn(), x).to_dense()),
 ]
 

@@ -1,12 +1,15 @@
 """Every private name of PyTorch's that dnnb uses. The extension reads some of them from here too."""
 
+from collections.abc import Callable
 from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 from torch.autograd import forward_ad, profiler
 from torch.library import Library
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 def _find(name: str) -> Any:
@@ -67,7 +70,7 @@ _skip = _find("_C._dynamo.eval_frame._FrameAction.SKIP")
 _skip_with_callees = _find("_C._dynamo.eval_frame._FrameExecStrategy")(_skip, _skip)
 
 
-def hide_from_dynamo(function: Any) -> Any:
+def hide_from_dynamo(function: F) -> F:
     """A compiled function's eager parts reach kernels too. torch.compiler.disable would slow each call."""
     _set_strategy(function.__code__, _skip_with_callees)
     return function

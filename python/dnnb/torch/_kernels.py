@@ -5,15 +5,13 @@ refuses, so that the error is PyTorch's own. A call that the library refuses is 
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from .._core import aten
-from ._internals import hide_from_dynamo, hooks_on_saved_tensors, without_torch_function
-
-F = TypeVar("F", bound=Callable[..., Any])
+from ._internals import F, hide_from_dynamo, hooks_on_saved_tensors, without_torch_function
 
 HALVES = frozenset({torch.float16, torch.bfloat16})
 FLOATS = HALVES | {torch.float32, torch.float64}

@@ -141,4 +141,4 @@ def _has_channels_last(x: Tensor, w: Tensor, settings: Sequence[Any]) -> bool:
     backend = select_convolution_backend(x, w, None, *settings, None)
     if x.ndim == 3:  # which PyTorch runs as a contiguous image of one row
         x, w = (x if x.is_contiguous() else empty(x.shape, x.dtype)).unsqueeze(2), w.unsqueeze(2)
-    return format_of_convolution_backend(x, w, backend) != torch.contiguous_format
+    return bool(format_of_convolution_backend(x, w, backend) != torch.contiguous_format)

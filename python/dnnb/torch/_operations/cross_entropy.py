@@ -66,8 +66,8 @@ def cross_entropy(
     return apply(torch.ops.dnnb.cross_entropy, logits, labels, weights, axis=axis, **options)
 
 
-# With fewer, autograd's Python costs more than the steps do. Measured with 10 to 50,000 classes, in both passes.
-_MIN_FUSED_ELEMENTS = 1 << 18
+# With fewer, autograd's Python costs more than the steps do. Measured with 10 to 32,000 classes, in both passes.
+_MIN_FUSED_ELEMENTS = 1 << 19
 
 
 @fuses("cross_entropy_loss", min_elements=_MIN_FUSED_ELEMENTS)

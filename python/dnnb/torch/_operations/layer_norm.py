@@ -59,7 +59,7 @@ def layer_norm(
 
 
 # With fewer, autograd's Python costs more than the steps do. Measured with rows of 64 to 1,024, in both passes.
-_MIN_FUSED_ELEMENTS = 1 << 15
+_MIN_FUSED_ELEMENTS = 1 << 16
 
 
 @fuses("rms_norm", min_elements=_MIN_FUSED_ELEMENTS)

@@ -136,7 +136,7 @@ def pooling(
 
 
 # With fewer, autograd's Python costs more than PyTorch's mean does. Measured on images of 7 to 56 pixels a side.
-_MIN_FUSED_ELEMENTS = 1 << 21
+_MIN_FUSED_ELEMENTS = 1 << 22
 
 
 @fuses("adaptive_avg_pool2d", "adaptive_avg_pool3d", min_elements=_MIN_FUSED_ELEMENTS)
