@@ -131,7 +131,7 @@ static const tensor *make_strided(aten_call *call, dnnb_dtype type, const shape 
 
 const tensor *make_tensor(aten_call *call, dnnb_dtype type, const shape *of, memory_format format)
 {
-    int64_t strides[DNNB_MAX_RANK];
+    int64_t strides[DNNB_MAX_RANK] = {0};
     const order inner_first = order_of_format(of->rank, call->has_stopped ? FORMAT_CONTIGUOUS : format);
     pack_strides(of, &inner_first, strides);
     return make_strided(call, type, of, strides);
@@ -177,7 +177,7 @@ static order order_of_inputs(const tensor *first, const tensor *second)
 
 const tensor *make_like(aten_call *call, const tensor *first, const tensor *second)
 {
-    int64_t strides[DNNB_MAX_RANK];
+    int64_t strides[DNNB_MAX_RANK] = {0};
     const order inner_first = order_of_inputs(first, second);
     pack_strides(&first->shape, &inner_first, strides);
     bool are_dense_alike = has_strides(first, strides);
