@@ -20,12 +20,19 @@ static inline void axes_append(axis_list *axes, int axis)
     axes->at[axes->count++] = (uint8_t)axis;
 }
 
+/* axes_between, in place. Copying a list whose bytes were just written stalls the core, which shows in a tiny call. */
+static inline void axes_set_between(axis_list *axes, int begin, int end)
+{
+    axes->count = 0;
+    for (int axis = begin; axis < end; axis++)
+        axes_append(axes, axis);
+}
+
 /* The dimensions from begin up to end. */
 static inline axis_list axes_between(int begin, int end)
 {
     axis_list axes = {0};
-    for (int axis = begin; axis < end; axis++)
-        axes_append(&axes, axis);
+    axes_set_between(&axes, begin, end);
     return axes;
 }
 

@@ -6,6 +6,8 @@
 enum {
     /* What must be converted, blended or strided goes through L1, so many elements at a time. */
     BLOCK = 2048,
+    /* Few rows of a larger table are in a cache. */
+    FAR_TABLE_BYTES = 8 << 20,
     CYCLES_PER_ROW = 4,
     BYTES_PER_CYCLE = 12
 };
@@ -16,6 +18,7 @@ static void copy_named_rows(const named_rows *named, plane in_order, bool puts)
     const matrix table = named->table;
     const int64_t bytes = dtype_bytes(table.type), columns = length(named->columns);
     const int64_t together = nest_stride(table.columns) == 1 ? columns : 1;
+    const bool is_far = table.rows->size * magnitude(nest_stride(table.rows)) * bytes > FAR_TABLE_BYTES;
     for (int64_t column = 0; column < columns; column += together)
         dnnb_kernels(IN_S64)->copy_rows(&(row_copy){.named = matrix_at(table, 0, named->columns.begin + column),
                                                     .in_order = (char *)in_order.data + column * bytes,
@@ -23,7 +26,8 @@ static void copy_named_rows(const named_rows *named, plane in_order, bool puts)
                                                     .in_order_stride = in_order.stride * bytes,
                                                     .bytes = together * bytes,
                                                     .rows = named->rows,
-                                                    .writes_named = puts});
+                                                    .writes_named = puts,
+                                                    .is_far = is_far});
 }
 
 void dnnb_pick_rows(const named_rows *from, plane to)

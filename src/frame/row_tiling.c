@@ -12,6 +12,11 @@ enum {
     MAX_WHOLE_TILE_BYTES = 1 << 20,
     /* Shorter runs of rows are staged together instead of being borrowed one by one. */
     MIN_RUN = 16,
+    /* Across the rows, a run with this many terms is borrowed however short it is: staging moves it in such small
+       pieces that most of a vector may as well be idle. Runs below this length are staged along the rows by shuffles.
+     */
+    MIN_BORROWED_TERMS = 8,
+    MIN_ACROSS_RUN = 5,
     /* Rows that share cache lines are staged this many at a time, which uses all of a line. */
     MIN_SHARING_ROWS = 32,
     /* Tiles that are larger than L1 still leave each thread this many, to even out the threads' work. */
@@ -30,7 +35,9 @@ enum {
     /* Across the rows, so many terms make that set-up a few percent. */
     MIN_ONE_PASS_TILE_TERMS = 512,
     /* One thread merges the parts of a row, which for each takes as long as measuring a tenth of this many terms. */
-    MIN_PART_TERMS = 256
+    MIN_PART_TERMS = 256,
+    /* A job of so many terms in all is one tile in any L1, and would not repay a search for better ones. */
+    MAX_SMALL_JOB = 1024
 };
 
 static bool is_broadcast(const nest *index)
@@ -54,11 +61,11 @@ static bool is_column_major(matrix operand)
 
 static bool should_run_across(const row_job *job, int64_t rows)
 {
-    const matrix lead = leading_operand(job);
     const int64_t lanes = job->kernels->lanes, half_a_vector = lanes / 2;
     if (job->queries || rows < half_a_vector)
         return false;
-    if (is_column_major(lead) && nest_run(lead.rows) >= half_a_vector)
+    const matrix lead = leading_operand(job);
+    if (is_column_major(lead) && nest_run(lead.rows) >= min(half_a_vector, MIN_ACROSS_RUN))
         return true;
     const int64_t shortest_long_row = job->cycles_per_term > 1 ? SHORT_ROW_VECTORS * lanes : lanes;
     return rows >= lanes && lead.columns->size < shortest_long_row;
@@ -120,13 +127,16 @@ static int64_t most_band_rows(const row_tiling *plan, int64_t rows)
     return clamp(most, max(job->min_band_rows, 1), MAX_TILE_ROWS);
 }
 
-static int64_t rows_in_a_run(const row_job *job, int64_t rows)
+static int64_t rows_in_a_run(const row_tiling *plan, int64_t rows)
 {
+    const row_job *job = plan->job;
     if (job->queries)
         return job->queries;
     const nest *lead_rows = leading_operand(job).rows;
-    return rows > job->min_band_rows && rows == lead_rows->size && nest_run(lead_rows) >= MIN_RUN ? nest_run(lead_rows)
-                                                                                                  : rows;
+    if (rows <= job->min_band_rows || rows != lead_rows->size)
+        return rows;
+    const bool repays_borrowing = plan->across && nest_stride(lead_rows) == 1 && plan->terms >= MIN_BORROWED_TERMS;
+    return nest_run(lead_rows) >= MIN_RUN || repays_borrowing ? nest_run(lead_rows) : rows;
 }
 
 /* The length of the runs of terms, if the job has one pass and can borrow any tile within a run. Otherwise 0. */
@@ -153,13 +163,24 @@ static int64_t most_one_pass_rows(const row_tiling *plan)
     return plan->across ? MAX_TILE_ROWS : clamp(in_l1, 1, MAX_TILE_ROWS);
 }
 
+/* Smaller bands, if those come out at the same number for each thread. */
+static int64_t band_rows_for_team(const row_tiling *plan, int64_t unit)
+{
+    const int64_t bands = ceil_div(plan->run_rows, plan->band_rows);
+    if (2 * bands <= plan->team || plan->run_rows <= plan->job->min_band_rows)
+        return plan->band_rows;
+    return min(plan->band_rows, round_up(ceil_div(plan->run_rows, round_up(bands, plan->team)), unit));
+}
+
 static void cut_bands(row_tiling *plan, int64_t rows)
 {
     const int64_t unit = plan->across ? plan->job->kernels->lanes : 1;
-    plan->run_rows = rows_in_a_run(plan->job, rows);
+    plan->run_rows = rows_in_a_run(plan, rows);
     plan->run_terms = one_pass_run(plan);
     plan->band_rows =
         even_piece(plan->run_rows, plan->run_terms ? most_one_pass_rows(plan) : most_band_rows(plan, rows), unit);
+    if (rows == plan->run_rows && plan->team > 1 && !plan->run_terms)
+        plan->band_rows = band_rows_for_team(plan, unit);
     plan->bands_per_run = ceil_div(plan->run_rows, plan->band_rows);
     const int64_t runs = rows == plan->run_rows ? 1 : rows / plan->run_rows; /* a division shows in a tiny call */
     plan->bands = runs * plan->bands_per_run;
@@ -202,11 +223,22 @@ static void cut_tasks(row_tiling *plan)
     plan->in_phases = plan->slices > 1;
 }
 
+static int64_t padded_rows(const row_tiling *plan)
+{
+    return plan->across ? staggered_stride(plan->job->kernels, plan->band_rows) : plan->band_rows;
+}
+
+static void size_buffers(row_tiling *plan)
+{
+    plan->buffer_stride = plan->across ? padded_rows(plan) : plan->tile_terms;
+    plan->buffer_bytes = buffer_bytes(plan->job->kernels, padded_rows(plan) * plan->tile_terms);
+    plan->thread_bytes = thread_spacing(plan->buffer_bytes * (plan->job->inputs + 1));
+}
+
 static void cut_terms(row_tiling *plan)
 {
     const row_job *job = plan->job;
-    const int64_t padded_rows = plan->across ? staggered_stride(job->kernels, plan->band_rows) : plan->band_rows;
-    const int64_t term_bytes = padded_rows * job->kernels->bytes;
+    const int64_t term_bytes = padded_rows(plan) * job->kernels->bytes;
     /* Without an output, nothing is gained by keeping a row whole. */
     const int64_t piece_bytes = dnnb_cpu()->l2_bytes / PIECES_IN_L2;
     const int64_t most_whole_bytes = job->out.data ? MAX_WHOLE_TILE_BYTES : piece_bytes;
@@ -215,10 +247,7 @@ static void cut_terms(row_tiling *plan)
     /* Buffers that are no wider than a slice shrink as the team grows. */
     if (plan->in_phases)
         plan->tile_terms = min(plan->tile_terms, max(ceil_div(plan->terms, plan->slices), MIN_SLICE_TERMS));
-
-    plan->buffer_stride = plan->across ? padded_rows : plan->tile_terms;
-    plan->buffer_bytes = buffer_bytes(job->kernels, padded_rows * plan->tile_terms);
-    plan->thread_bytes = thread_spacing(plan->buffer_bytes * (job->inputs + 1));
+    size_buffers(plan);
 }
 
 /* There are no buffers. A tile that is measured again from a better centre should still be in L2. */
@@ -227,6 +256,7 @@ static void cut_one_pass_terms(row_tiling *plan)
     const int64_t in_l2 = dnnb_cpu()->l2_bytes / TILES_IN_L2 / plan->job->kernels->bytes / plan->band_rows;
     plan->tile_terms = min(plan->run_terms, max(in_l2, MIN_ONE_PASS_TILE_TERMS));
     plan->whole = !plan->in_phases && plan->tile_terms == plan->terms;
+    plan->buffer_stride = plan->buffer_bytes = 0;
     plan->thread_bytes = CACHE_LINE; /* so that their address is not NULL */
 }
 
@@ -241,15 +271,30 @@ static bool should_prefetch(const row_tiling *plan)
     return plan->bands > dnnb_cpu()->l2_bytes * L2_SIZES_IN_L3 * plan->team / band_bytes;
 }
 
+static void make_one_tile(row_tiling *plan, int64_t rows)
+{
+    plan->whole = true;
+    plan->in_phases = plan->prefetches = false;
+    plan->run_rows = plan->band_rows = rows;
+    plan->tile_terms = plan->terms;
+    plan->run_terms = 0;
+    plan->bands_per_run = plan->bands = plan->parts = plan->sets = plan->slices = plan->tasks = 1;
+    size_buffers(plan);
+}
+
 void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, row_tiling *plan)
 {
     const int64_t count = rows.end - rows.begin, terms = job->in[0].columns->size;
-    *plan = (row_tiling){.job = job,
-                         .across = should_run_across(job, count),
-                         .halves = common_half_type(job),
-                         .first_row = rows.begin,
-                         .terms = terms,
-                         .team = dnnb_stream_team(stream, (double)count * (double)terms * job->cycles_per_term)};
+    plan->job = job;
+    plan->across = should_run_across(job, count);
+    plan->halves = common_half_type(job);
+    plan->first_row = rows.begin;
+    plan->terms = terms;
+    plan->team = dnnb_stream_team(stream, (double)count * (double)terms * job->cycles_per_term);
+    if (plan->team == 1 && count <= MAX_TILE_ROWS && count * terms <= MAX_SMALL_JOB && !job->queries) {
+        make_one_tile(plan, count);
+        return;
+    }
     cut_bands(plan, count);
     cut_tasks(plan);
     if (plan->run_terms)

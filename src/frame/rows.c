@@ -76,6 +76,16 @@ static bool borrow_halves(const band *self, placed_tile *at)
     return !job->out.data || dnnb_find_rows(staged_matrix(self, job->out), place, &at->tile.out);
 }
 
+/* A short line's last vector reaches into the next line. If a step then rewrites the lines in place, each load waits
+   for the masked store before it, which on Zen 5 takes up to three times as long in all. */
+enum { MAX_OVERLAPPING_LINE = 256 };
+
+static bool tails_overlap(const row_job *job, const row_tile *tile)
+{
+    const int64_t line = tile->across ? tile->rows : tile->terms;
+    return line < MAX_OVERLAPPING_LINE && (line & (job->kernels->lanes - 1)) != 0;
+}
+
 /* The tile that starts at the first of the terms: its inputs, and the place for its output. */
 static void open_tile(const band *self, range terms, placed_tile *at)
 {
@@ -99,7 +109,8 @@ static void open_tile(const band *self, range terms, placed_tile *at)
         if (!tile->halves || !(job->half_planes & 1U << i))
             tile->in[i] = read_input(self, at, i);
     if (job->out.data && job->alpha == 1 && job->beta == 0 &&
-        stage_borrow(job->kernels, staged_matrix(self, job->out), staged_window(self, at), &tile->out))
+        stage_borrow(job->kernels, staged_matrix(self, job->out), staged_window(self, at), &tile->out) &&
+        !tails_overlap(job, tile))
         tile->kept = tile->out;
 }
 

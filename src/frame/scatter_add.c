@@ -16,7 +16,9 @@ enum {
     MIN_SLICE = 256,
     /* Shorter rows cost less to zero along with the gaps around them than to step over. */
     MIN_SKIPPED_BYTES = 256,
+    /* A long job is cut finer than its team, in case a core is slower. A short one keeps its rows in the same cache. */
     TASKS_PER_THREAD = 4,
+    MIN_TASK_CYCLES = 1 << 19,
     CYCLES_PER_TOKEN = 16,
     ZEROED_BYTES_PER_CYCLE = 16
 };
@@ -209,12 +211,14 @@ dnnb_status dnnb_run_scatter_add(dnnb_stream *stream, const indexed_job *job, in
     const int64_t segments = plan.segments.count;
     plan.token_cycles = CYCLES_PER_TOKEN + (double)width / 2;
     plan.row_cycles = job->beta == 1 ? 0 : row_bytes / ZEROED_BYTES_PER_CYCLE;
-    plan.cycles = (double)plan.segments.starts[segments] * plan.token_cycles + (double)rows * plan.row_cycles;
+    const double summing = (double)plan.segments.starts[segments] * plan.token_cycles;
+    plan.cycles = summing + (double)rows * plan.row_cycles;
     const int team = dnnb_stream_team(stream, plan.cycles);
     if (team > 1) {
-        const int64_t tasks = (int64_t)team * TASKS_PER_THREAD;
-        plan.slices = segments < tasks ? clamp(width / MIN_SLICE, 1, team) : 1;
-        plan.parts = ceil_div(tasks, plan.slices);
+        const bool sums_are_few = segments < (int64_t)team * TASKS_PER_THREAD && 2 * summing > plan.cycles;
+        plan.slices = sums_are_few ? clamp(width / MIN_SLICE, 1, team) : 1;
+        const int64_t tasks_per_thread = clamp((int64_t)(plan.cycles / team / MIN_TASK_CYCLES), 1, TASKS_PER_THREAD);
+        plan.parts = ceil_div(team * tasks_per_thread, plan.slices);
     }
     dnnb_parallel_for(stream, team, plan.parts * plan.slices, scatter_part, &plan);
     return DNNB_OK;

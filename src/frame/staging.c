@@ -10,14 +10,6 @@
    which the kernel transposes, and not as H * W blocks of N by 3. */
 #include "frame/staging.h"
 
-bool dnnb_find_rows(matrix tensor, window part, plane *out)
-{
-    if (!nest_is_contiguous(tensor.columns) || !is_evenly_spaced(tensor, part))
-        return false;
-    *out = (plane){matrix_at(tensor, part.row, part.column), nest_stride(tensor.rows)};
-    return true;
-}
-
 /* A window on its way in or out. */
 typedef struct {
     const kernel_table *kernels;
@@ -140,20 +132,42 @@ static void move_window(const transfer *job)
         row += move_rows(job, row);
 }
 
+/* Most windows are one block, since each index of most matrices is one loop. */
+static inline bool is_one_block(matrix tensor, window part, strided_block *out)
+{
+    if (tensor.rows->depth > 1 || tensor.columns->depth > 1 || part.rows == 0 || part.columns == 0)
+        return false;
+    *out = (strided_block){.data = matrix_at(tensor, part.row, part.column),
+                           .type = tensor.type,
+                           .rows = part.rows,
+                           .columns = part.columns,
+                           .row_stride = nest_stride(tensor.rows),
+                           .column_stride = nest_stride(tensor.columns)};
+    return true;
+}
+
 void dnnb_stage_panels(const kernel_table *kernels, matrix from, window part, panels to)
 {
-    move_window(&(transfer){.kernels = kernels, .tensor = from, .part = part, .staged = to});
+    strided_block block;
+    if (is_one_block(from, part, &block))
+        kernels->load(&block, to);
+    else
+        move_window(&(transfer){.kernels = kernels, .tensor = from, .part = part, .staged = to});
 }
 
 void dnnb_stage_out(const kernel_table *kernels, matrix to, window part, plane from, double alpha, double beta)
 {
-    move_window(&(transfer){.kernels = kernels,
-                            .tensor = to,
-                            .part = part,
-                            .staged = as_panels(kernels, from),
-                            .is_outward = true,
-                            .alpha = alpha,
-                            .beta = beta});
+    strided_block block;
+    if (is_one_block(to, part, &block))
+        kernels->store(&block, from, alpha, beta);
+    else
+        move_window(&(transfer){.kernels = kernels,
+                                .tensor = to,
+                                .part = part,
+                                .staged = as_panels(kernels, from),
+                                .is_outward = true,
+                                .alpha = alpha,
+                                .beta = beta});
 }
 
 void dnnb_stage_across(const kernel_table *kernels, matrix from, window source, matrix to, window target, double beta)

@@ -10,7 +10,13 @@
 #include "support/memory.h"
 
 /* Whether the window has contiguous, evenly spaced rows, whatever their type. If so, they are *out. */
-bool dnnb_find_rows(matrix tensor, window part, plane *out);
+static inline bool dnnb_find_rows(matrix tensor, window part, plane *out)
+{
+    if (!nest_is_contiguous(tensor.columns) || !is_evenly_spaced(tensor, part))
+        return false;
+    *out = (plane){matrix_at(tensor, part.row, part.column), nest_stride(tensor.rows)};
+    return true;
+}
 
 /* Whether the window is a plane as it lies. If so, that is *out. */
 static inline bool stage_borrow(const kernel_table *kernels, matrix tensor, window part, plane *out)

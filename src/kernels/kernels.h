@@ -162,6 +162,8 @@ typedef struct {
     void (*random_values)(const uint64_t *bits, int64_t count, const random_rule *rule, double *out);
     /* For the f64 table only. The logarithms of sums of exponentials, which are not subnormal or negative. */
     void (*logarithms)(int64_t rows, const row_total *sums, row_total *out);
+    /* For the f64 table only. Each row's 1 / sqrt(squares * share + epsilon). */
+    void (*inverse_deviations)(int64_t rows, const row_total *squares, double share, double epsilon, row_total *out);
     /* For the f64 table only. Row s of to, which has room for whole vectors, is the sum in order of segment s's rows.
        The block is floating point. */
     void (*sum_segments)(const strided_block *from, segment_list segments, plane to);

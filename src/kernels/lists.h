@@ -28,6 +28,7 @@ typedef struct {
     int64_t named_stride, in_order_stride, bytes;
     index_list rows;
     bool writes_named;
+    bool is_far; /* the named rows lie beyond the caches */
 } row_copy;
 
 /* Lists of a block's rows, end to end. Segment s is rows[starts[s]] up to rows[starts[s + 1]], and is not empty. */

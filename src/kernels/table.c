@@ -45,6 +45,7 @@ const kernel_table KERNEL_TABLE = {
 #elif defined(ARITHMETIC_F64)
     .random_values = random_values,
     .logarithms = logarithms,
+    .inverse_deviations = inverse_deviations,
     .sum_segments = sum_segments,
 #endif
 #if FLOATING

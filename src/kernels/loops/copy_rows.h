@@ -5,9 +5,13 @@
 #include "kernels/loops/element.h"
 #include "support/memory.h"
 
-/* Both sides of a long row are prefetched about so far ahead, which on Zen 5 beats libc by 10 to 40%. The core looks
-   ahead across short rows by itself. */
-enum { COPY_LEAD_BYTES = 2048 };
+/* Found on Zen 5. */
+enum {
+    /* From here on libc's string instructions beat vectors, by up to a half. */
+    MIN_LIBC_BYTES = 2048,
+    /* Far rows are prefetched about so far ahead, which gains a fifth. It would cost near ones a tenth. */
+    COPY_LEAD_BYTES = 2048
+};
 
 typedef struct {
     char *to;
@@ -33,29 +37,33 @@ INLINE void copy_short_rows(const row_copy *job, size_t size)
     }
 }
 
-INLINE void copy_line(row_ends row, row_ends later, int64_t at)
+INLINE void copy_line(row_ends row, int64_t at)
 {
-    __builtin_prefetch(later.from + at);
-    __builtin_prefetch(later.to + at, 1);
     UNROLL
     for (int64_t byte = 0; byte < CACHE_LINE; byte += VEC_BYTES)
         vstore((real *)(row.to + at + byte), vload((const real *)(row.from + at + byte)));
 }
 
-INLINE void copy_long_rows(const row_copy *job)
+/* Rows of a cache line or more, whose last line may overlap the one before. */
+INLINE void copy_long_rows(const row_copy *job, bool prefetches)
 {
-    const int64_t lead = ceil_div(COPY_LEAD_BYTES, job->bytes), last_line = job->bytes - CACHE_LINE;
-    const int64_t near_end = max(last_line - COPY_LEAD_BYTES, 0);
+    const int64_t lead = prefetches ? ceil_div(COPY_LEAD_BYTES, job->bytes) : 0, last = job->bytes - CACHE_LINE;
     for (int64_t i = 0; i < job->rows.count; i++) {
         const row_ends row = ends_of_row(job, i), later = ends_of_row(job, min(i + lead, job->rows.count - 1));
-        int64_t at = 0;
-        for (; at < near_end; at += CACHE_LINE)
-            copy_line(row, (row_ends){row.to + COPY_LEAD_BYTES, row.from + COPY_LEAD_BYTES}, at);
-        const row_ends end = {row.to + at, row.from + at};
-        const int64_t last = last_line - at;
-        for (at = 0; at < last; at += CACHE_LINE)
-            copy_line(end, later, at);
-        copy_line(end, later, last);
+        for (int64_t at = 0; at < last; at += CACHE_LINE) {
+            if (prefetches)
+                __builtin_prefetch(later.from + at);
+            copy_line(row, at);
+        }
+        copy_line(row, last);
+    }
+}
+
+INLINE void copy_rows_with_libc(const row_copy *job)
+{
+    for (int64_t i = 0; i < job->rows.count; i++) {
+        const row_ends row = ends_of_row(job, i);
+        memcpy(row.to, row.from, (size_t)job->bytes);
     }
 }
 
@@ -64,8 +72,12 @@ INLINE void copy_rows_as(row_copy job, dnnb_dtype list_type, bool writes_named)
 {
     job.rows.type = list_type;
     job.writes_named = writes_named;
-    if (job.bytes >= CACHE_LINE)
-        copy_long_rows(&job);
+    if (job.is_far && !writes_named && job.bytes > 2 * CACHE_LINE && job.bytes <= 2 * MIN_LIBC_BYTES)
+        copy_long_rows(&job, true);
+    else if (job.bytes >= MIN_LIBC_BYTES)
+        copy_rows_with_libc(&job);
+    else if (job.bytes >= CACHE_LINE)
+        copy_long_rows(&job, false);
     else if (job.bytes >= 32)
         copy_short_rows(&job, 32);
     else if (job.bytes >= 16)

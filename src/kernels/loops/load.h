@@ -22,6 +22,14 @@ INLINE void load_contiguous(dnnb_dtype type, strided_block from, panels to)
     }
 }
 
+/* Rows shorter than a vector, whose loops in load_contiguous would take longer than their data. */
+INLINE void load_short(dnnb_dtype type, strided_block from, panels to)
+{
+    for (int64_t row = 0; row < from.rows; row++)
+        vstore_n((real *)to.data + row * to.stride,
+                 get_lanes(type, element_at(type, from.data, row * from.row_stride), 1, from.columns), from.columns);
+}
+
 INLINE bool is_shuffled(dnnb_dtype type, int64_t stride)
 {
     return type == WORK_TYPE && stride >= 2 && stride <= MAX_SHUFFLED_STRIDE;
@@ -69,7 +77,9 @@ INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
 
 INLINE void load_rows_as(dnnb_dtype type, strided_block from, panels to)
 {
-    if (from.column_stride == 1)
+    if (from.column_stride == 1 && from.columns > 0 && from.columns < LANES && dtype_is_floating(type))
+        load_short(type, from, to);
+    else if (from.column_stride == 1)
         load_contiguous(type, from, to);
     else
         load_gathering(type, from, to);

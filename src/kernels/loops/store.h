@@ -29,9 +29,22 @@ INLINE void put_lanes(dnnb_dtype type, void *to, int64_t stride, int64_t count, 
     }
 }
 
+/* Rows shorter than a vector, whose loops in store_rows_as would take longer than their data. */
+INLINE void store_short(dnnb_dtype type, strided_block to, plane from)
+{
+    for (int64_t row = 0; row < to.rows; row++)
+        put_contiguous(type, element_at(type, to.data, row * to.row_stride), to.columns,
+                       vload_n((const real *)from.data + row * from.stride, to.columns));
+}
+
 INLINE void store_rows_as(dnnb_dtype type, strided_block to, plane from, blend by)
 {
     const bool reads_old = by.beta != 0, unblended = by.alpha == 1 && !reads_old;
+    if (unblended && to.column_stride == 1 && to.columns > 0 && to.columns < LANES && dtype_is_floating(type) &&
+        dtype_bytes(type) <= REAL_BYTES) {
+        store_short(type, to, from);
+        return;
+    }
     const vec alpha = vsplat((real)by.alpha), beta = vsplat((real)by.beta);
     for (int64_t row = 0; row < to.rows; row++) {
         const real *source = (const real *)from.data + row * from.stride;

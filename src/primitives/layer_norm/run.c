@@ -96,7 +96,9 @@ static void prepare(const norm_problem *problem, norm_run *run)
                    problem->dweight.desc, problem->dbias.desc, problem->mean.desc, problem->rstd.desc) ||
         problem->options.epsilon < MIN_F32_EPSILON;
     run->x = x;
-    run->groups = (grouping){.rows = axes_between(0, problem->axis), .columns = axes_between(problem->axis, x->rank)};
+    run->groups.batch.count = 0;
+    axes_set_between(&run->groups.rows, 0, problem->axis);
+    axes_set_between(&run->groups.columns, problem->axis, x->rank);
     dnnb_axes_sort(&run->groups.rows, x->strides);
     dnnb_axes_sort(&run->groups.columns, x->strides);
     run->rule = (norm_rule){.epsilon = problem->options.epsilon, .rms = problem->options.rms};

@@ -19,12 +19,13 @@ static void measure_forward(const row_job *job, const placed_tile *at, measures 
 
 static void conclude(const row_job *job, int64_t rows, measures *whole)
 {
-    const double share_of_term = 1 / (double)job->in[0].columns->size;
-    for (int64_t r = 0; r < rows; r++) {
+    const norm_rule *rule = rule_of(job);
+    for (int64_t r = 0; r < rows; r++)
         whole->per_row[MEAN][r].real = mean_of(whole, r);
-        if (!rule_of(job)->has_rstd)
-            whole->per_row[RSTD][r].real = 1 / sqrt(variance_of(whole, r, share_of_term) + rule_of(job)->epsilon);
-    }
+    if (!rule->has_rstd)
+        dnnb_kernels(IN_F64)->inverse_deviations(rows, whole->per_row[SQUARED_DEVIATIONS],
+                                                 1 / (double)job->in[0].columns->size, rule->epsilon,
+                                                 whole->per_row[RSTD]);
 }
 
 static void find_norms(int64_t rows, const measures *whole, row_norms *norms)

@@ -37,7 +37,11 @@ static dnnb_status group_dimensions(const dnnb_softmax_options *options, const c
                     "options.causal needs the last of at least two axes, but %s is %s and its rows "
                     "start at axis %d",
                     name, SHAPE(desc), first);
-    *groups = (grouping){.rows = axes_outside(first, end, rank), .columns = axes_between(first, end)};
+    groups->batch.count = 0;
+    axes_set_between(&groups->columns, first, end);
+    axes_set_between(&groups->rows, 0, first);
+    for (int axis = end; axis < rank; axis++)
+        axes_append(&groups->rows, axis);
     if (!options->causal)
         dnnb_axes_sort(&groups->rows, desc->strides);
     dnnb_axes_sort(&groups->columns, desc->strides);
@@ -112,7 +116,7 @@ static dnnb_status measure_nothing(dnnb_stream *stream, const softmax_problem *p
 
 static matrix as_rows(const softmax_problem *problem, dnnb_input tensor, view *out)
 {
-    dnnb_view_init(out, tensor, tensor.desc->rank, tensor.desc->dims, &problem->groups);
+    dnnb_view_init_strided(out, tensor, tensor.desc->dims, tensor.desc->strides, &problem->groups);
     return view_matrix(out, 0);
 }
 

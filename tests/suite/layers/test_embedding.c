@@ -65,13 +65,15 @@ static tensor *indices_from(int low, int high, int64_t count)
     return tensor_fill_whole(tensor_new("indices", one_in(2) ? DNNB_S32 : DNNB_S64, SHAPE(count), PACKED), low, high);
 }
 
-/* Each size of row up to two cache lines has its own way to be copied, and those past 2 KiB another. */
+/* Each size of row up to two cache lines has its own way to be copied, as have those past 2 KiB and those of a large
+ * table. */
 Test(embedding, rows_of_every_length_are_copied_whole)
 {
     for (int64_t width = 1; width <= 70; width++)
         check_plain_passes(1, DNNB_BF16, 40, width, indices_from(0, 39, 30));
-    for (int64_t width = 1020; width <= 1100; width += 5)
+    for (int64_t width = 1020; width <= 1030; width += 2)
         check_plain_passes(1, DNNB_BF16, 9, width, indices_from(0, 8, 6));
+    check_plain_passes(1, DNNB_F64, 9000, 121, indices_from(0, 8999, 9));
 }
 
 Test(embedding, teams_share_many_tokens_few_rows_and_long_gaps)

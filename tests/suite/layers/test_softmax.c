@@ -65,6 +65,27 @@ Test(softmax, every_short_row_length_on_both_axes)
     }
 }
 
+/* Few terms are staged, and more are used where they lie, in vectors that are partly empty. */
+Test(softmax, a_middle_axis_before_a_short_one)
+{
+    const int teams[] = {1, 3, 64};
+    dnnb_softmax_options options = defaults;
+    options.axis = 1;
+    for (int inner = 2; inner <= 17; inner++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, teams[inner % COUNT(teams)]);
+        const tensor_shape shape = SHAPE(90, inner % 2 ? 3 : 70, inner);
+        tensor *x = tensor_fill_uniform(tensor_new("x", inner % 4 ? DNNB_F32 : DNNB_BF16, shape, PACKED), -5, 5);
+        tensor *y = tensor_clone(x);
+        const test_call forward = softmax_forward_call(options, x, y);
+        check_call(&forward, stream);
+        CHECK(inner < 5 || ran_kernel(stream, "softmax_columns"));
+        const test_call backward = softmax_backward_call(options, y, x, tensor_clone(x));
+        check_call(&backward, stream);
+        CHECK(inner < 5 || ran_kernel(stream, "softmax_backward_columns"));
+        scratch_release();
+    }
+}
+
 Test(softmax, modes_choose_the_row)
 {
     for (trial t = each_route(); trial_next(&t);) {
