@@ -112,7 +112,7 @@ static void load(const strided_block *from, panels to)
     if (!lies_transposed(*from) || is_shuffled(from->type, from->column_stride)) {
         load_rows(*from, to);
     } else if (from->type == WORK_TYPE) {
-        transpose((plane){from->data, from->column_stride}, to, 0, from->rows, from->columns);
+        transpose((plane){from->data, from->column_stride}, to, 0, from->rows, from->columns, to.panel_stride == NR);
     } else {
         _Alignas(vec) real buffer[TRANSPOSE_BUFFER];
         strided_block piece = {0};
@@ -121,7 +121,7 @@ static void load(const strided_block *from, panels to)
                 piece = flipped_piece(*from, row, column);
                 load_rows(piece, (panels){buffer, piece.columns, NR});
                 const panels below = {(real *)to.data + row * to.stride, to.stride, to.panel_stride};
-                transpose((plane){buffer, piece.columns}, below, column, piece.columns, piece.rows);
+                transpose((plane){buffer, piece.columns}, below, column, piece.columns, piece.rows, false);
             }
     }
 }

@@ -200,7 +200,7 @@ INLINE void pack_square(const packing *job, dnnb_dtype type, bool across_lines, 
                                  : read_partial(job, type, across_lines, its_line, its_word));
     }
     transpose((plane){edge, LANES}, (panels){to, job->to.stride, NR}, 0, across_lines ? lines : words,
-              across_lines ? words : lines);
+              across_lines ? words : lines, false);
 }
 
 /* The target's rows are words of each line, or with across_lines whole lines. */

@@ -130,7 +130,7 @@ static void store(const strided_block *to, plane from, double alpha, double beta
     if (!lies_transposed(*to)) {
         store_rows(*to, from, by);
     } else if (to->type == WORK_TYPE && alpha == 1 && beta == 0) {
-        transpose(from, (panels){to->data, to->column_stride, NR}, 0, to->columns, to->rows);
+        transpose_outward(from, (plane){to->data, to->column_stride}, to->columns, to->rows);
     } else {
         _Alignas(vec) real buffer[TRANSPOSE_BUFFER];
         strided_block piece = {0};
@@ -138,7 +138,7 @@ static void store(const strided_block *to, plane from, double alpha, double beta
             for (int64_t row = 0; row < to->rows; row += piece.columns) {
                 piece = flipped_piece(*to, row, column);
                 transpose((plane){(real *)from.data + row * from.stride + column, from.stride},
-                          (panels){buffer, piece.columns, NR}, 0, piece.rows, piece.columns);
+                          (panels){buffer, piece.columns, NR}, 0, piece.rows, piece.columns, false);
                 store_rows(piece, (plane){buffer, piece.columns}, by);
             }
     }
