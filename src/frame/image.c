@@ -177,8 +177,7 @@ int64_t dnnb_staged_bytes(const kernel_table *kernels, const int64_t *dims)
 
 bool dnnb_can_borrow_image(const kernel_table *kernels, const image *tensor)
 {
-    return tensor->type == kernels->type && (tensor->dims[GROUP] == 1 || tensor->strides[GROUP] == 1) &&
-           (tensor->dims[CHANNEL] == 1 || tensor->strides[CHANNEL] == tensor->dims[GROUP]);
+    return tensor->type == kernels->type && is_pixel_major(tensor);
 }
 
 image dnnb_read_image(const kernel_table *kernels, image tensor, void *buffer)

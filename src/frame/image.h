@@ -155,8 +155,22 @@ void dnnb_clear_image(image staged);
 image dnnb_staged_image(const kernel_table *kernels, void *buffer, const int64_t *dims);
 int64_t dnnb_staged_bytes(const kernel_table *kernels, const int64_t *dims);
 
+/* Whether each pixel's channels are contiguous and in the kernels' order, whatever their type. */
+static inline bool is_pixel_major(const image *of)
+{
+    return (of->dims[GROUP] == 1 || of->strides[GROUP] == 1) &&
+           (of->dims[CHANNEL] == 1 || of->strides[CHANNEL] == of->dims[GROUP]);
+}
+
 /* Whether the kernels can use the tensor as it lies. */
 bool dnnb_can_borrow_image(const kernel_table *kernels, const image *tensor);
+
+/* The same for a kernel that converts halves as it goes, if both of its tensors have one such type. */
+static inline bool can_borrow_halves(const kernel_table *kernels, const image *one, const image *other)
+{
+    return kernels->type == DNNB_F32 && dtype_is_half(one->type) && other->type == one->type && is_pixel_major(one) &&
+           is_pixel_major(other);
+}
 
 /* The tensor to read from: borrowed, or else staged into buffer. */
 image dnnb_read_image(const kernel_table *kernels, image tensor, void *buffer);

@@ -7,6 +7,8 @@
 
 #include <dnnb/tensor.h>
 
+#include "support/arithmetic.h"
+
 typedef struct {
     void *data;
     int64_t row_stride, pixel_stride;
@@ -17,26 +19,42 @@ typedef struct {
     int64_t sample_stride, row_stride, pixel_stride;
 } pixel_cube;
 
-/* One tap of one input channel, as offsets from a pixel of in and from an output's first weight. */
+enum { MAX_RUN_TAPS = 5 };
+
+/* Some taps of one input channel that slide over a row of inputs: tap k of pixel p meets input p + k. */
 typedef struct {
-    int64_t in_pixel, in_weights;
-} depthwise_term;
+    int64_t taps;                 /* up to MAX_RUN_TAPS */
+    range inputs;                 /* the others are padding */
+    int64_t in_pixel, in_weights; /* the offsets of the first of those inputs, and of the first tap */
+} tap_run;
 
-/* A convolution in many groups, which take the place of the channels. For each pixel p, output o, term t and group g:
+/* With turns above 1, which must divide the vector's lanes, each so many neighbouring groups are the channels of a
+   square, and w[t][r][k][g] joins input g to the output t before it, counting round. So many repeats of a square
+   share their inputs, which in has only once. With either above 1, outputs is 1. */
+typedef struct {
+    int64_t turns, repeats;
+} group_form;
 
-       depthwise            out[p][o][g] = sum over t of in[p][t][g] * weights[o][t][g]
-       depthwise_weights    weights[o][t][g] += sum over p of in[p][t][g] * out[p][o][g] */
+/* A convolution in many groups, which take the place of the channels. For each row, pixel p, output o and group g:
+
+       depthwise            out[p][o][g] = bias[o][g] + sum over runs r and taps k of in[r][p + k][g] * w[o][r][k][g]
+       depthwise_weights    w[o][r][k][g] += sum over p of in[r][p + k][g] * out[p][o][g] */
 typedef struct {
     int64_t samples, rows, pixels, groups, outputs;
+    group_form form;
+    int64_t first_group; /* of out, in the whole convolution */
+    /* Of in and out: the work type, or for f32 with no repeats and at least a vector of groups, f16 or bf16. */
+    dnnb_dtype type;
     pixel_cube in, out;
-    const depthwise_term *terms;
-    int64_t term_count;
+    const tap_run *runs;
+    int64_t run_count;
     void *weights;
-    int64_t output_stride, output_stride_in_weights;
+    const void *bias; /* or NULL */
+    int64_t output_stride, output_stride_in_weights, output_stride_in_bias, tap_stride;
 
-    /* If in and out are far from the core and their pixels lie end to end: the offset from a pixel of in to its last
-       term, and how many rows of in, up to that one, no earlier row of out has read. Otherwise no rows. */
-    int64_t last_term, fresh_rows, in_row_step;
+    /* If in and out are far from the core: the offset of the last row of in that a row of out reads, and how many rows
+       up to that one no earlier row of out has read. Otherwise no rows. */
+    int64_t last_row, fresh_rows, in_row_step;
 } depthwise_block;
 
 /* Winograd's F(4 x 4, 3 x 3) takes a tile of pixels to 6 x 6 points, where a convolution is a product of points. */

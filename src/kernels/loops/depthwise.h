@@ -1,192 +1,283 @@
-/* Depthwise convolution. A tile of sums stays in registers, and each factor that is loaded serves several of them.
-   Where a tile runs past the last pixel, term or output, it repeats that one and drops the sum. */
+/* Depthwise convolution. A tile is one vector of groups of some neighbouring pixels of out, and stays in registers. A
+   run of taps slides over its row of inputs, so that each input is loaded once for all those taps. An input in the
+   padding is skipped by a branch, and so is never multiplied. */
 #ifndef DNNB_KERNELS_LOOPS_DEPTHWISE_H
 #define DNNB_KERNELS_LOOPS_DEPTHWISE_H
 
-#include "kernels/vec.h"
+#include "kernels/loops/element.h"
 #include "support/memory.h"
 
-enum {
-    /* The tiles: pixels by vectors of groups, or by outputs; and terms by one vector, or by outputs. */
-    TILE_PIXELS = 6,
-    TILE_VECTORS = 2,
-    TILE_TERMS = 9,
-    TILE_OUTPUTS = 4,
-    BESIDE_OUTPUTS = 3,
-    /* The weights' sums go to memory after this many pixels. More at once would overrun the prefetchers. */
-    SUMMED_PIXELS = 16
-};
+enum { TILE_PIXELS = VEC_REGISTERS / 2 };
 
-/* Where the block's next pixels lie in its two sides. */
 typedef struct {
-    int64_t in[SUMMED_PIXELS], out[SUMMED_PIXELS];
-    int count;
-    int64_t sample, row, pixel; /* the one after them */
-} pixel_list;
+    dnnb_dtype type;
+    int64_t lanes;
+    bool is_picking; /* whether the lanes pick their inputs from the first few, and may be fewer than LANES */
+    int64_t in_lanes;
+    vmask picks;
+    int64_t first, pixels;
+    int64_t repeated; /* lanes that the tile before this one had too */
+    const void *in;   /* where the row starts */
+    void *out;
+    real *weights;
+    const real *bias;
+} pixel_tile;
 
-INLINE bool list_pixels(const depthwise_block *block, int most, pixel_list *list)
-{
-    for (list->count = 0; list->count < most && list->sample < block->samples; list->count++) {
-        const pixel_cube in = block->in, out = block->out;
-        list->in[list->count] =
-            list->sample * in.sample_stride + list->row * in.row_stride + list->pixel * in.pixel_stride;
-        list->out[list->count] =
-            list->sample * out.sample_stride + list->row * out.row_stride + list->pixel * out.pixel_stride;
-        if (++list->pixel < block->pixels)
-            continue;
-        list->pixel = 0;
-        if (++list->row < block->rows)
-            continue;
-        list->row = 0;
-        list->sample++;
-    }
-    return list->count > 0;
-}
-
-/* The second side of a tile: so many vectors of groups, or so many outputs of one vector. */
+/* The inputs of one run that a tile meets, numbered from its first pixel. */
 typedef struct {
-    int count;
-    bool is_outputs;
-    int64_t group, lanes, output;
-} tile_width;
+    uint32_t present; /* a bit for each that is not padding */
+    int64_t end;
+    const char *next;
+    int64_t step; /* in bytes */
+} input_row;
 
-INLINE int64_t offset_along(const depthwise_block *block, tile_width width, int j, int64_t output_stride)
+INLINE input_row inputs_of(const depthwise_block *block, const pixel_tile *tile, const tap_run *run, int64_t most)
 {
-    if (width.is_outputs)
-        return width.group + min(width.output + j, block->outputs - 1) * output_stride;
-    return width.group + (int64_t)j * LANES + width.output * output_stride;
+    const int64_t begin = max(run->inputs.begin - tile->first, 0), end = min(run->inputs.end - tile->first, most);
+    if (begin >= end)
+        return (input_row){0};
+    const int64_t skipped = tile->first + begin - run->inputs.begin;
+    return (input_row){.present = (1U << end) - (1U << begin),
+                       .end = end,
+                       .next = element_at(tile->type, tile->in, run->in_pixel + skipped * block->in.pixel_stride),
+                       .step = block->in.pixel_stride * dtype_bytes(tile->type)};
 }
 
-INLINE bool is_within(const depthwise_block *block, tile_width width, int j)
+INLINE bool has_input(const input_row *row, int64_t number)
 {
-    return !width.is_outputs || width.output + j < block->outputs;
+    return __builtin_expect((row->present & 1U << number) != 0, true);
 }
 
-INLINE void sum_pixels(const depthwise_block *block, const pixel_list *list, int pixels, tile_width width)
+INLINE vec next_input(const pixel_tile *tile, input_row *row)
 {
-    const real *in[TILE_PIXELS], *weights[TILE_OUTPUTS];
-    vec sums[TILE_PIXELS][TILE_OUTPUTS] = {{{0}}};
-    UNROLL
-    for (int p = 0; p < pixels; p++)
-        in[p] = (const real *)block->in.data + list->in[min(p, list->count - 1)] + width.group;
-    UNROLL
-    for (int j = 0; j < width.count; j++)
-        weights[j] = (const real *)block->weights + offset_along(block, width, j, block->output_stride_in_weights);
-    for (const depthwise_term *term = block->terms; term < block->terms + block->term_count; term++) {
-        UNROLL
-        for (int64_t j = 0; j < width.count; j++) {
-            const vec weight = vload_some(weights[j] + term->in_weights, width.lanes);
-            UNROLL
-            for (int p = 0; p < pixels; p++)
-                sums[p][j] = vfma(vload_some(in[p] + term->in_pixel + (width.is_outputs ? 0 : j * LANES), width.lanes),
-                                  weight, sums[p][j]);
-        }
-    }
-    UNROLL
-    for (int p = 0; p < pixels; p++) {
-        UNROLL
-        for (int j = 0; j < width.count; j++)
-            if (p < list->count && is_within(block, width, j))
-                vstore_some((real *)block->out.data + list->out[p] +
-                                offset_along(block, width, j, block->output_stride),
-                            sums[p][j], width.lanes);
-    }
+    const vec value = tile->is_picking ? vpermute(vload_n((const real *)row->next, tile->in_lanes), tile->picks)
+                                       : get_lanes(tile->type, row->next, 1, LANES);
+    row->next += row->step;
+    return value;
 }
 
-INLINE void sum_terms(const depthwise_block *block, const pixel_list *list, int64_t first, int terms, tile_width width)
+INLINE void *out_pixel(const depthwise_block *block, const pixel_tile *tile, int64_t pixel)
 {
-    const real *in[TILE_TERMS], *out[TILE_OUTPUTS];
-    vec sums[TILE_TERMS][TILE_OUTPUTS] = {{{0}}};
+    return element_at(tile->type, tile->out, pixel * block->out.pixel_stride);
+}
+
+INLINE void add_input(int number, vec input, int taps, const vec *weights, vec *sums)
+{
     UNROLL
-    for (int t = 0; t < terms; t++)
-        in[t] =
-            (const real *)block->in.data + block->terms[min(first + t, block->term_count - 1)].in_pixel + width.group;
+    for (int k = 0; k < taps; k++)
+        if (number - k >= 0 && number - k < TILE_PIXELS)
+            sums[number - k] = vfma_in_place(input, weights[k], sums[number - k]);
+}
+
+INLINE void add_run(const depthwise_block *block, const pixel_tile *tile, const tap_run *run, int taps, vec *sums)
+{
+    input_row row = inputs_of(block, tile, run, tile->pixels + taps - 1);
+    vec weights[MAX_RUN_TAPS];
     UNROLL
-    for (int j = 0; j < width.count; j++)
-        out[j] = (const real *)block->out.data + offset_along(block, width, j, block->output_stride);
-    for (int p = 0; p < list->count; p++) {
-        UNROLL
-        for (int j = 0; j < width.count; j++) {
-            const vec gradient = vload_some(out[j] + list->out[p], width.lanes);
-            UNROLL
-            for (int t = 0; t < terms; t++)
-                sums[t][j] = vfma(vload_some(in[t] + list->in[p], width.lanes), gradient, sums[t][j]);
-        }
-    }
+    for (int k = 0; k < taps; k++)
+        weights[k] = vload_some(tile->weights + run->in_weights + k * block->tap_stride, tile->lanes);
     UNROLL
-    for (int t = 0; t < terms; t++) {
-        UNROLL
-        for (int j = 0; j < width.count; j++)
-            if (first + t < block->term_count && is_within(block, width, j)) {
-                real *weights = (real *)block->weights + block->terms[first + t].in_weights +
-                                offset_along(block, width, j, block->output_stride_in_weights);
-                vstore_some(weights, vload_some(weights, width.lanes) + sums[t][j], width.lanes);
+    for (int i = 0; i < TILE_PIXELS; i++)
+        if (has_input(&row, i))
+            add_input(i, next_input(tile, &row), taps, weights, sums);
+        else if (i >= row.end)
+            return;
+    UNROLL
+    for (int i = TILE_PIXELS; i < TILE_PIXELS + taps - 1; i++)
+        if (has_input(&row, i))
+            add_input(i, next_input(tile, &row), taps, weights, sums);
+}
+
+/* Moves each value on by one lane within its group. */
+INLINE void take_turn(const depthwise_block *block, vec *values, int count)
+{
+    const signed_word within = (signed_word)block->form.turns - 1;
+    const vmask from = (vlanes() & ~within) | ((vlanes() - 1) & within);
+    UNROLL
+    for (int i = 0; i < count; i++)
+        values[i] = vpermute(values[i], from);
+}
+
+INLINE void convolve_tile(const depthwise_block *block, pixel_tile *tile)
+{
+    const vec bias = tile->bias ? vload_some(tile->bias, tile->lanes) : vsplat(0);
+    vec sums[TILE_PIXELS];
+    UNROLL
+    for (int p = 0; p < TILE_PIXELS; p++)
+        sums[p] = bias;
+    for (int64_t turn = 0; turn < block->form.turns; turn++, tile->weights += block->output_stride_in_weights) {
+        for (const tap_run *run = block->runs; run < block->runs + block->run_count; run++)
+            switch (run->taps) {
+            case 1: add_run(block, tile, run, 1, sums); break;
+            case 2: add_run(block, tile, run, 2, sums); break;
+            case 3: add_run(block, tile, run, 3, sums); break;
+            case 4: add_run(block, tile, run, 4, sums); break;
+            default: add_run(block, tile, run, MAX_RUN_TAPS, sums); break;
             }
+        if (block->form.turns > 1)
+            take_turn(block, sums, TILE_PIXELS);
+    }
+    UNROLL
+    for (int p = 0; p < TILE_PIXELS; p++) {
+        if (p == tile->pixels)
+            return;
+        put_contiguous(tile->type, out_pixel(block, tile, p), tile->lanes, sums[p]);
     }
 }
 
-/* A tile's share of the pixels that come after the list's. */
-INLINE void prefetch_share(const depthwise_block *block, pixel_cube side, int64_t first, int64_t pixels,
-                           tile_width width)
+/* In a short run each tap has two sums, so that fewer multiply-adds wait for each other. */
+INLINE void add_to_weights(const depthwise_block *block, const pixel_tile *tile, const tap_run *run, int taps,
+                           const vec *gradients, const vec *last_gradients)
 {
-    const int64_t each = side.pixel_stride > block->groups ? 2 * pixels : pixels; /* for each group */
-    const uintptr_t start =
-        (uintptr_t)side.data + (uintptr_t)((first + pixels * side.pixel_stride + width.group * each) * REAL_BYTES);
-    for (int64_t byte = 0; byte < each * width.count * VEC_BYTES; byte += CACHE_LINE)
+    input_row row = inputs_of(block, tile, run, tile->pixels + taps - 1);
+    const uint32_t past_the_pixels = row.present >> tile->pixels;
+    row.end = min(row.end, tile->pixels);
+    row.present &= (1U << tile->pixels) - 1;
+    const int chains = taps <= VEC_REGISTERS / 8 ? 2 : 1;
+    vec sums[MAX_RUN_TAPS][2] = {{{0}}};
+    UNROLL
+    for (int i = 0; i < TILE_PIXELS; i++)
+        if (has_input(&row, i)) {
+            const vec input = next_input(tile, &row);
+            UNROLL
+            for (int k = 0; k < taps; k++)
+                if (k <= i)
+                    sums[k][i % chains] = vfma(input, gradients[i - k], sums[k][i % chains]);
+        } else if (i >= row.end) {
+            break;
+        }
+    row.present = past_the_pixels;
+    UNROLL
+    for (int i = 0; i < taps - 1; i++)
+        if (has_input(&row, i)) {
+            const vec input = next_input(tile, &row);
+            UNROLL
+            for (int k = i + 1; k < taps; k++)
+                if (k - i <= tile->pixels)
+                    sums[k][i % chains] = vfma(input, last_gradients[k - i - 1], sums[k][i % chains]);
+        }
+    UNROLL
+    for (int k = 0; k < taps; k++) {
+        real *total = tile->weights + run->in_weights + k * block->tap_stride;
+        const vec sum = vselect(vfirst(tile->repeated), vsplat(0), chains == 2 ? sums[k][0] + sums[k][1] : sums[k][0]);
+        vstore_some(total, vload_some(total, tile->lanes) + sum, tile->lanes);
+    }
+}
+
+INLINE void correlate_tile(const depthwise_block *block, pixel_tile *tile)
+{
+    vec gradients[TILE_PIXELS], last_gradients[MAX_RUN_TAPS - 1]; /* the second runs backwards */
+    UNROLL
+    for (int p = 0; p < TILE_PIXELS; p++)
+        gradients[p] = p < tile->pixels ? get_lanes(tile->type, out_pixel(block, tile, p), 1, tile->lanes) : vsplat(0);
+    UNROLL
+    for (int p = 0; p < MAX_RUN_TAPS - 1; p++)
+        last_gradients[p] = get_lanes(tile->type, out_pixel(block, tile, max(tile->pixels - 1 - p, 0)), 1, tile->lanes);
+    for (int64_t turn = 0; turn < block->form.turns; turn++, tile->weights += block->output_stride_in_weights) {
+        for (const tap_run *run = block->runs; run < block->runs + block->run_count; run++)
+            switch (run->taps) {
+            case 1: add_to_weights(block, tile, run, 1, gradients, last_gradients); break;
+            case 2: add_to_weights(block, tile, run, 2, gradients, last_gradients); break;
+            case 3: add_to_weights(block, tile, run, 3, gradients, last_gradients); break;
+            case 4: add_to_weights(block, tile, run, 4, gradients, last_gradients); break;
+            default: add_to_weights(block, tile, run, MAX_RUN_TAPS, gradients, last_gradients); break;
+            }
+        if (block->form.turns > 1) {
+            take_turn(block, gradients, TILE_PIXELS);
+            take_turn(block, last_gradients, MAX_RUN_TAPS - 1);
+        }
+    }
+}
+
+/* A tile's share of the same pixels of a later row, in the order of memory. */
+INLINE void prefetch_share(const pixel_tile *tile, const void *row, int64_t offset, int64_t pixel_stride, int64_t group,
+                           int64_t groups)
+{
+    const int64_t bytes = dtype_bytes(tile->type), each = (pixel_stride > groups ? 2 : 1) * tile->pixels * bytes;
+    const uintptr_t start = (uintptr_t)row + (uintptr_t)(offset * bytes + group * each);
+    for (int64_t byte = 0; byte < each * LANES; byte += CACHE_LINE)
         prefetch(start + (uintptr_t)byte);
 }
 
-/* In the order of memory. One load serves all the taps, so the processor cannot tell where it will go next. */
-INLINE void prefetch_next_pixels(const depthwise_block *block, const pixel_list *list, int pixels, tile_width width)
+/* Finds the input of each lane of a tile that starts at this group, and returns the first. */
+INLINE int64_t pick_inputs(const depthwise_block *block, int64_t group, pixel_tile *tile)
 {
-    if (block->fresh_rows > 0)
-        prefetch_share(block, block->out, list->out[0], pixels, width);
-    for (int64_t row = 0; row < block->fresh_rows; row++)
-        prefetch_share(block, block->in, list->in[0] + block->last_term - row * block->in_row_step, pixels, width);
+    const int64_t turns = block->form.turns, sharing = turns * block->form.repeats, period = min(sharing, LANES);
+    const int64_t position = block->first_group % sharing + group, left = min(sharing - position % sharing, LANES);
+    const vec lanes = __builtin_convertvector(vlanes() + (signed_word)(period - left), vec);
+    const vmask squares = __builtin_convertvector(lanes / (real)period, vmask);
+    tile->picks = squares * (signed_word)turns + (vlanes() & (signed_word)(turns - 1));
+    tile->in_lanes = ((tile->lanes - 1 + period - left) / period + 1) * turns;
+    return position / sharing * turns;
 }
 
-INLINE void sum_tiles(const depthwise_block *block, const pixel_list *list, bool of_weights, tile_width width)
+/* Some pixels of one row, in all groups. A last vector that would not be whole starts earlier instead. */
+INLINE void run_tiles(const depthwise_block *block, bool of_weights, pixel_tile tile)
 {
-    const int height = width.is_outputs ? BESIDE_OUTPUTS : of_weights ? TILE_TERMS : TILE_PIXELS;
-    if (!width.is_outputs)
-        prefetch_next_pixels(block, list, of_weights ? SUMMED_PIXELS : TILE_PIXELS, width);
-    if (!of_weights)
-        sum_pixels(block, list, height, width);
-    for (int64_t first = 0; of_weights && first < block->term_count; first += height)
-        sum_terms(block, list, first, height, width);
+    const void *in = tile.in, *out = tile.out;
+    for (int64_t next = 0; next < block->groups; next += LANES) {
+        const int64_t group = min(next, block->groups - tile.lanes);
+        if (block->fresh_rows > 0)
+            prefetch_share(&tile, out, block->out.row_stride, block->groups, next, block->groups);
+        for (int64_t row = 0; row < block->fresh_rows; row++)
+            prefetch_share(&tile, in,
+                           block->last_row + block->in.row_stride - row * block->in_row_step +
+                               tile.first * block->in.pixel_stride,
+                           block->in.pixel_stride, next, block->groups);
+        tile.repeated = next - group;
+        tile.in = element_at(tile.type, in, tile.is_picking ? pick_inputs(block, group, &tile) : group);
+        for (int64_t output = 0; output < block->outputs; output++) {
+            tile.out = element_at(tile.type, out, output * block->output_stride + group);
+            tile.weights = (real *)block->weights + output * block->output_stride_in_weights + group;
+            tile.bias = block->bias ? (const real *)block->bias + output * block->output_stride_in_bias + group : NULL;
+            if (of_weights)
+                correlate_tile(block, &tile);
+            else
+                convolve_tile(block, &tile);
+        }
+    }
 }
 
-INLINE void sum_block(const depthwise_block *given, bool of_weights, bool by_outputs)
+INLINE void run_rows(const depthwise_block *given, bool of_weights, dnnb_dtype type, bool is_picking)
 {
     const depthwise_block block = *given; /* a copy, which no store can be suspected of changing */
-    const int vectors = of_weights || by_outputs ? 1 : TILE_VECTORS, outputs = by_outputs ? TILE_OUTPUTS : 1;
-    pixel_list list;
-    list.sample = list.row = list.pixel = 0;
-    while (list_pixels(&block, of_weights ? SUMMED_PIXELS : by_outputs ? BESIDE_OUTPUTS : TILE_PIXELS, &list))
-        for (int64_t output = 0; output < block.outputs; output += outputs) {
-            int64_t group = 0;
-            for (; group + (int64_t)vectors * LANES <= block.groups; group += (int64_t)vectors * LANES)
-                sum_tiles(&block, &list, of_weights, (tile_width){vectors * outputs, by_outputs, group, LANES, output});
-            for (; group < block.groups; group += LANES)
-                sum_tiles(&block, &list, of_weights,
-                          (tile_width){outputs, by_outputs, group, min(LANES, block.groups - group), output});
-        }
+    const pixel_cube in = block.in, out = block.out;
+    const int64_t each = even_piece(block.pixels, TILE_PIXELS, 1);
+    for (int64_t sample = 0; sample < block.samples; sample++)
+        for (int64_t row = 0; row < block.rows; row++)
+            for (int64_t first = 0; first < block.pixels; first += each) {
+                const int64_t in_out = sample * out.sample_stride + row * out.row_stride + first * out.pixel_stride;
+                run_tiles(&block, of_weights,
+                          (pixel_tile){.type = type,
+                                       .lanes = is_picking ? min(block.groups, LANES) : LANES,
+                                       .is_picking = is_picking,
+                                       .first = first,
+                                       .pixels = min(each, block.pixels - first),
+                                       .in = element_at(type, in.data, sample * in.sample_stride + row * in.row_stride),
+                                       .out = element_at(type, out.data, in_out)});
+            }
+}
+
+INLINE void run_block(const depthwise_block *block, bool of_weights)
+{
+    if (WORK_TYPE == DNNB_F32 && block->type == DNNB_BF16)
+        run_rows(block, of_weights, DNNB_BF16, false);
+    else if (WORK_TYPE == DNNB_F32 && block->type == DNNB_F16)
+        run_rows(block, of_weights, DNNB_F16, false);
+    else if (block->groups >= LANES && block->form.repeats == 1)
+        run_rows(block, of_weights, WORK_TYPE, false);
+    else
+        run_rows(block, of_weights, WORK_TYPE, true);
 }
 
 static void depthwise(const depthwise_block *block)
 {
-    if (block->outputs > TILE_OUTPUTS / 2)
-        sum_block(block, false, true);
-    else
-        sum_block(block, false, false);
+    run_block(block, false);
 }
 
 static void depthwise_weights(const depthwise_block *block)
 {
-    if (block->outputs > TILE_OUTPUTS / 2)
-        sum_block(block, true, true);
-    else
-        sum_block(block, true, false);
+    run_block(block, true);
 }
 
 #endif

@@ -225,6 +225,19 @@ OUT_OF_LINE void vstore_f16(stored_half *to, vec value)
 #define VSHUFFLE(a, b, ...) __builtin_shuffle(a, b, (vmask){__VA_ARGS__})
 #endif
 
+/* Picks lanes by numbers that need not be constants. */
+INLINE vec vpermute(vec value, vmask from)
+{
+#ifdef __clang__
+    vec picked = {0};
+    EACH_LANE (i)
+        picked[i] = value[from[i] & (LANES - 1)];
+    return picked;
+#else
+    return __builtin_shuffle(value, from);
+#endif
+}
+
 /* The list f(0, x), f(1, x), ..., one for each lane. */
 #define FOUR_LANES(f, x, i) f(i, x), f((i) + 1, x), f((i) + 2, x), f((i) + 3, x)
 #if LANES == 2

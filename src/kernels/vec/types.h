@@ -35,13 +35,19 @@ INLINE void prefetch(uintptr_t address)
     __builtin_prefetch((const void *)address, 0, 2);
 }
 
-/* The first count lanes. */
-INLINE vmask vfirst(int64_t count)
+/* Each lane's number. */
+INLINE vmask vlanes(void)
 {
     static const signed_word lane[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     vmask lanes;
     memcpy(&lanes, lane, sizeof lanes);
-    return (vmask)(lanes < (signed_word)count);
+    return lanes;
+}
+
+/* The first count lanes. */
+INLINE vmask vfirst(int64_t count)
+{
+    return (vmask)(vlanes() < (signed_word)count);
 }
 
 /* first, first + 1, ... */

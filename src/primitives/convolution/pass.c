@@ -4,8 +4,6 @@
 #include "onednn/route.h"
 
 enum {
-    /* With no more channels than this in a group, and at least as many groups, vectors run across the groups. */
-    MAX_DEPTHWISE_CHANNELS = 16,
     /* A data pass to fewer channels would leave the product's vectors mostly empty, where folding fills them with taps.
      */
     MIN_GATHERED_CHANNELS = 16
@@ -45,12 +43,6 @@ static void choose_arithmetic(const dnnb_stream *stream, convolution_pass *pass)
     pass->math = may_round ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
 }
 
-static bool is_depthwise(const convolution_pass *pass)
-{
-    const int64_t groups = pass->w.dims[GROUP], in = pass->w.dims[CHANNEL], out = pass->w.dims[SAMPLE];
-    return groups > 1 && max(in, out) <= min(groups, MAX_DEPTHWISE_CHANNELS);
-}
-
 static bool has_unit_strides(const convolution_pass *pass)
 {
     return pass->slide[0].stride == 1 && pass->slide[1].stride == 1 && pass->slide[2].stride == 1;
@@ -75,7 +67,7 @@ static convolution_pass gathering(convolution_pass pass)
     const bool prefers_fold = (has_few_channels && tap_count(&pass) > 1) || is_mostly_margin(&pass);
     const convolution_pass gathered = dnnb_gather_phase(&pass, 0);
     /* Without padding, a flat dy gives a flat dx. Folding would add each pixel's terms in an order of its own. */
-    return prefers_fold && !is_depthwise(&pass) && dnnb_has_padding(&gathered) ? pass : gathered;
+    return prefers_fold && !dnnb_is_depthwise(&pass) && dnnb_has_padding(&gathered) ? pass : gathered;
 }
 
 static dnnb_status run_phases(dnnb_stream *stream, const convolution_pass *pass)
@@ -105,7 +97,7 @@ static dnnb_status run_group(dnnb_stream *stream, const convolution_pass *pass)
 static dnnb_status run_own(dnnb_stream *stream, const convolution_pass *given)
 {
     const convolution_pass pass = gathering(*given);
-    if (is_depthwise(&pass))
+    if (dnnb_is_depthwise(&pass))
         return dnnb_convolve_depthwise(stream, &pass);
     for (int64_t group = 0; group < pass.w.dims[GROUP]; group++) {
         const convolution_pass of_group = dnnb_slice_pass(pass, GROUP, (range){group, group + 1});
@@ -138,7 +130,7 @@ dnnb_status dnnb_run_method(dnnb_stream *stream, const convolution_pass *pass)
    gathers has zeros around dy, and between its pixels. */
 static bool may_multiply_zeros(const convolution_pass *pass)
 {
-    if (is_depthwise(pass))
+    if (dnnb_is_depthwise(pass))
         return false;
     if (pass->kind == PASS_DATA && (tap_count(pass) > 1 || image_pixels(pass->x.dims) != image_pixels(pass->y.dims)))
         return true;

@@ -84,7 +84,8 @@ dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pa
 /* The same pass on some of its samples or groups. */
 convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 
-/* Only the depthwise method takes more than one group. */
+/* Only the depthwise method takes more than one group. This tells whether it is the best for them. */
+bool dnnb_is_depthwise(const convolution_pass *pass);
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
