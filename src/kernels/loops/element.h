@@ -207,7 +207,10 @@ INLINE void put_contiguous(dnnb_dtype type, void *to, int64_t count, vec value)
     } else {
         raw_vec whole = {{0}};
         narrow(type, &whole, value);
-        vstore_bytes(to, whole.bytes, count * dtype_bytes(type));
+        if (2 * dtype_bytes(type) == REAL_BYTES)
+            vstore_half_bytes(to, &whole, count * dtype_bytes(type));
+        else
+            vstore_bytes(to, whole.bytes, count * dtype_bytes(type));
     }
 }
 

@@ -132,6 +132,8 @@ INLINE void vstore_bytes(void *to, vec value, int64_t bytes)
 }
 
 #define vstore_n(to, value, count) vstore_bytes(to, value, (count)*REAL_BYTES)
+#define vstore_half_bytes(to, half, bytes) \
+    vstore_bytes(to, (vec)_mm256_castsi128_si256(_mm_loadu_si128((const __m128i *)(half))), bytes)
 
 #if defined(ARITHMETIC_F64)
 #define vstore_bf16_through_f32 vstore_bf16_through_f32

@@ -99,6 +99,8 @@ INLINE __mmask64 first_bytes(int64_t count)
 
 #define vload_bytes(from, bytes) ((vec)_mm512_maskz_loadu_epi8(first_bytes(bytes), from))
 #define vstore_bytes(to, value, bytes) _mm512_mask_storeu_epi8(to, first_bytes(bytes), (__m512i)(value))
+#define vstore_half_bytes(to, half, bytes) \
+    _mm256_mask_storeu_epi8(to, (__mmask32)first_bytes(bytes), _mm256_loadu_si256((const __m256i *)(half)))
 
 #if defined(ARITHMETIC_F32)
 #define vstore_bf16 vstore_bf16

@@ -112,6 +112,11 @@ INLINE void vstore_bytes(void *to, vec value, int64_t bytes)
 }
 #endif
 
+/* The first bytes of half a vector that was just stored. Loading it as a whole one would wait for that store to end. */
+#ifndef vstore_half_bytes
+#define vstore_half_bytes(to, half, bytes) memcpy(to, half, (size_t)(bytes))
+#endif
+
 /* LANES narrow elements to and from the lanes of a vector. */
 #ifndef vload_s8
 INLINE vmask vload_s8(const int8_t *from)
