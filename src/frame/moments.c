@@ -38,25 +38,20 @@ static inline void set_moments(measures *out, int64_t r, split_mean mean, moment
     out->per_row[G_TIMES_DEVIATIONS][r].real = sums.g_times_deviations;
 }
 
-/* From 0, the second centre is the mean but for the errors of its sum, and the third is the nearest number to it. */
-enum { MAX_PASSES = 4 };
-
-/* At this scale the squares of any f32 values fit in f32, and the sum of any f64 values in f64. */
-static const double SHRINK = 0x1p-70;
-
 /* Takes the sums again at a smaller scale, and replaces those that had overflowed. */
 static void mend_overflows(const kernel_table *kernels, const row_tile *tile, moments_kind kind, measures *out)
 {
     row_total shrunk[MOMENT_SUMS][MAX_TILE_ROWS];
-    kernels->moments(tile, kind, SHRINK, out->per_row[MEAN_CENTRE],
+    kernels->moments(tile, kind, MOMENTS_SHRINK, out->per_row[MEAN_CENTRE],
                      (row_total *[MOMENT_SUMS]){shrunk[0], shrunk[1], shrunk[2], shrunk[3]});
     for (int64_t r = 0; r < tile->rows; r++) {
         if (isinf(out->per_row[SQUARED_DEVIATIONS][r].real)) {
-            out->per_row[MEAN_REST][r].real = shrunk[SUM_OF_D][r].real / (double)tile->terms / SHRINK;
-            out->per_row[SQUARED_DEVIATIONS][r].real = shrunk[SUM_OF_D_SQUARED][r].real / (SHRINK * SHRINK);
+            out->per_row[MEAN_REST][r].real = shrunk[SUM_OF_D][r].real / (double)tile->terms / MOMENTS_SHRINK;
+            out->per_row[SQUARED_DEVIATIONS][r].real =
+                shrunk[SUM_OF_D_SQUARED][r].real / (MOMENTS_SHRINK * MOMENTS_SHRINK);
         }
         if (!isfinite(out->per_row[G_TIMES_DEVIATIONS][r].real))
-            out->per_row[G_TIMES_DEVIATIONS][r].real = shrunk[SUM_OF_G_TIMES_D][r].real / SHRINK;
+            out->per_row[G_TIMES_DEVIATIONS][r].real = shrunk[SUM_OF_G_TIMES_D][r].real / MOMENTS_SHRINK;
     }
 }
 
@@ -106,7 +101,7 @@ void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, mom
         out->per_row[G_TOTAL][r].real = out->per_row[G_TIMES_DEVIATIONS][r].real = 0;
     }
     measure_about_centres(kernels, tile, kind, out);
-    for (int pass = 1; pass < MAX_PASSES && !about_zero && recentre(kernels, tile, out); pass++)
+    for (int pass = 1; pass < MAX_MOMENTS_PASSES && !about_zero && recentre(kernels, tile, out); pass++)
         measure_about_centres(kernels, tile, kind, out);
 
     for (int64_t r = 0; r < tile->rows; r++) {

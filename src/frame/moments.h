@@ -18,6 +18,12 @@ enum { TERM_COUNT, MEAN_CENTRE, MEAN_REST, SQUARED_DEVIATIONS, G_TOTAL, G_TIMES_
 /* A smaller epsilon would not cover the squares that underflow in f32. */
 #define MIN_F32_EPSILON 1e-30
 
+/* From 0, the second centre is the mean but for the errors of its sum, and the third is the nearest number to it. */
+enum { MAX_MOMENTS_PASSES = 4 };
+
+/* At this scale the squares of any f32 values fit in f32, and the sum of any f64 values in f64. */
+#define MOMENTS_SHRINK 0x1p-70
+
 dnnb_status dnnb_check_epsilon(double epsilon);
 
 /* Writes the optional statistics of rows with no terms, whose mean and variance count as 0. */

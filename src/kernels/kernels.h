@@ -11,6 +11,7 @@
 #include <dnnb/activation.h>
 #include <dnnb/tensor.h>
 
+#include "kernels/channels.h"
 #include "kernels/cpu.h"
 #include "kernels/lists.h"
 #include "kernels/pixels.h"
@@ -168,6 +169,17 @@ typedef struct {
        The block is floating point. */
     void (*sum_segments)(const strided_block *from, segment_list segments, plane to);
 
+    /* Also for the f64 table only, and on the groups of channels.h. The sum of each group's rows, over a divisor. */
+    void (*average_groups)(const double *rows, int64_t groups, int64_t group_rows, double divisor, double *out);
+    /* Each group's value for each of its rows, in f32 or f64. */
+    void (*spread_groups)(const double *values, int64_t groups, int64_t group_rows, dnnb_dtype type, void *rows);
+    /* Moves each centre to the number nearest its mean, if that is finite. */
+    void (*move_centres)(const group_statistics *of);
+    /* The variances come in as mean squares about the centres. If it may, it then moves the centres that were too far
+       from their means for an accurate variance, and returns whether there were any. */
+    bool (*settle_centres)(const group_statistics *of, bool may_move);
+    void (*solve_norm)(const norm_solution *job);
+
     /* The rest is for the floating tables only. */
 
     /* Each row's largest in[0], counting NaN as +inf. */
@@ -211,11 +223,10 @@ typedef struct {
        across may have trends, and then gets its weighted layer_norm_gradient in the same pass. */
     void (*layer_norm_parameter_sums)(const row_tile *tile, const row_norms *norms, const row_norms *trends,
                                       double *dweight, double *dbias);
-    /* out = act(norm(in[0])), or with a residual, act(norm(in[0]) + in[1]). These two take none, ReLU or ReLU6. */
-    void (*channel_norm)(const row_tile *tile, const row_norms *norms, dnnb_activation act, bool has_residual);
-    /* out = scale * (g * weight - trend(in[0])), where g is in[1], or with an activation, in[1] * act'(in[2]). */
-    void (*channel_norm_gradient)(const row_tile *tile, const row_norms *trends, const row_total *weights,
-                                  const row_total *scales, dnnb_activation act);
+
+    /* channels.h describes these. The first adds to the sums. Its scale is a power of two. */
+    void (*sum_channels)(const channel_block *block, const void *centres, double scale, const channel_sums *sums);
+    void (*map_channels)(const channel_block *block, const channel_maps *maps);
 
     /* Fills out. The tile is not across. */
     void (*combine)(const row_tile *tile, combination kind);

@@ -7,7 +7,8 @@
 #if FLOATING
 #include "kernels/loops/activation.h"
 #include "kernels/loops/attention.h"
-#include "kernels/loops/channel_norm.h"
+#include "kernels/loops/channel_maps.h"
+#include "kernels/loops/channel_sums.h"
 #include "kernels/loops/combine.h"
 #include "kernels/loops/cross_entropy.h"
 #include "kernels/loops/depthwise.h"
@@ -25,6 +26,7 @@
 #endif
 
 #if defined(ARITHMETIC_F64)
+#include "kernels/loops/channel_groups.h"
 #include "kernels/loops/segments.h"
 #endif
 
@@ -47,6 +49,11 @@ const kernel_table KERNEL_TABLE = {
     .logarithms = logarithms,
     .inverse_deviations = inverse_deviations,
     .sum_segments = sum_segments,
+    .average_groups = average_groups,
+    .spread_groups = spread_groups,
+    .move_centres = move_centres,
+    .settle_centres = settle_centres,
+    .solve_norm = solve_norm,
 #endif
 #if FLOATING
     .strict_peak = strict_peak,
@@ -66,8 +73,8 @@ const kernel_table KERNEL_TABLE = {
     .layer_norm = layer_norm,
     .layer_norm_gradient = layer_norm_gradient,
     .layer_norm_parameter_sums = layer_norm_parameter_sums,
-    .channel_norm = channel_norm,
-    .channel_norm_gradient = channel_norm_gradient,
+    .sum_channels = sum_channels,
+    .map_channels = map_channels,
     .combine = combine,
     .rotate = rotate,
     .dropout_factors = dropout_factors,

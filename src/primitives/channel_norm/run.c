@@ -1,200 +1,152 @@
-/* Cuts a batch or group norm into slabs, and takes each through its three steps. */
-#include <string.h>
-
+/* Gives a batch or group norm its workspace and its threads. */
 #include "frame/activation.h"
-#include "frame/boxes.h"
 #include "frame/elementwise.h"
-#include "primitives/channel_norm/channel_norm.h"
+#include "primitives/channel_norm/slab.h"
 
-enum {
-    /* A slab's x is this many times the team's L2, and so is still in L3 when it is applied. */
-    L2_SIZES_IN_A_SLAB = 4,
-    BYTES_PER_ROW = sizeof(row_moments) + sizeof(row_map) + sizeof(double[GROUP_STATISTICS])
-};
+typedef struct {
+    norm_plan plan;
+    char *slabs;       /* one for each set */
+    double *gradients; /* [sample sets, dweight and dbias, gradient_stride] */
+    int64_t slab_bytes, gradient_stride;
+    int64_t round; /* with several parts, each set is at its slab of this number */
+} norm_run;
 
-/* A slab's part of a tensor with the shape of x. If that is absent, the part is zeros. */
-static matrix as_rows(const norm_slab *slab, dnnb_input tensor, view *out)
+static norm_slab *slab_of(const norm_run *run, int64_t set)
 {
-    const dnnb_desc *x = slab->problem->x.desc, *dy = slab->problem->dy.desc;
-    const bool is_batch_norm = slab->problem->is_batch_norm;
-    int64_t dims[DNNB_MAX_RANK];
-    memcpy(dims, x->dims, sizeof dims);
-    dims[0] = is_batch_norm ? x->dims[0] : length(slab->samples);
-    dims[1] = length(slab->groups) * slab->group_rows;
-    if (!tensor.desc) {
-        dnnb_view_of_zeros(out, dy->type, 1, length(slab->samples) * dims[1], slab->terms);
-        return view_matrix(out, 0);
-    }
-    const int first_of_rows = is_batch_norm ? 1 : 0;
-    grouping groups = {.rows = axes_between(first_of_rows, 2), .columns = axes_outside(first_of_rows, 2, x->rank)};
-    dnnb_axes_sort(&groups.columns, (dy ? dy : x)->strides);
-    const int64_t offset = slab->samples.begin * desc_step(tensor.desc, 0) +
-                           slab->groups.begin * slab->group_rows * desc_step(tensor.desc, 1);
-    tensor.data = advance(tensor.data, offset, tensor.desc->type);
-    dnnb_view_init_strided(out, tensor, dims, tensor.desc->strides, &groups);
-    return view_matrix(out, 0);
+    return (norm_slab *)(run->slabs + set * run->slab_bytes);
 }
 
-static dnnb_status run_job(dnnb_stream *stream, const norm_slab *slab, bool is_applying)
+static double *gradient_of(const norm_run *run, int64_t sample_set, bool is_of_bias)
 {
-    const channel_norm_problem *problem = slab->problem;
-    const bool reads_x = channel_norm_reads_x(problem) && !(is_applying && problem->is_backward && problem->is_frozen);
-    const dnnb_input others[] = {problem->dy, problem->saved_y, is_applying ? problem->residual : DNNB_NO_INPUT};
-    view in[MAX_TILE_INPUTS], out;
-    row_job job = {.kernels = slab->kernels, .inputs = 1, .alpha = 1, .context = slab};
-    job.in[0] = as_rows(slab, reads_x ? problem->x : DNNB_NO_INPUT, &in[0]);
-    for (int i = 0; i < COUNT_OF(others); i++)
-        if (others[i].desc) {
-            job.in[job.inputs] = as_rows(slab, others[i], &in[job.inputs]);
-            job.inputs++;
+    return run->gradients + (2 * sample_set + is_of_bias) * run->gradient_stride;
+}
+
+/* Also clears the set's own gradients. */
+static norm_slab *start_set(const norm_run *run, int64_t set)
+{
+    const norm_plan *plan = &run->plan;
+    norm_slab *slab = slab_of(run, set);
+    dnnb_lay_out_norm_slab(plan, slab);
+    slab->set = dnnb_norm_set(plan, set);
+    slab->dweight = gradient_of(run, set / plan->group_sets, false);
+    slab->dbias = gradient_of(run, set / plan->group_sets, true);
+    if (plan->problem->is_backward) {
+        const range channels = slab->set.channels;
+        clear_doubles(slab->dweight + channels.begin, length(channels));
+        clear_doubles(slab->dbias + channels.begin, length(channels));
+    }
+    return slab;
+}
+
+/* With one part, a thread takes its set from start to finish. */
+static void run_set(const void *context, int64_t set, int thread)
+{
+    (void)thread;
+    norm_slab *slab = start_set(context, set);
+    for (int64_t number = 0; dnnb_open_norm_slab(slab, number); number++) {
+        while (slab->step == TO_MEASURE) {
+            dnnb_measure_norm_part(slab, 0);
+            dnnb_settle_norm_slab(slab);
         }
-    if (is_applying) {
-        job.out = as_rows(slab, as_input(problem->out), &out);
-        job.beta = problem->beta;
-        dnnb_channel_norm_applying_steps(&job);
-    } else {
-        dnnb_channel_norm_measuring_steps(&job);
+        if (slab->step == TO_APPLY)
+            dnnb_apply_norm_part(slab, 0);
     }
-    return dnnb_run_rows(stream, &job, all_rows(&job));
 }
 
-/* A tensor of rank 1 or 2. */
-static matrix as_matrix(dnnb_input tensor, view *out)
+/* With several, the sets keep in step, and each of these four is a parallel region. */
+static void open_task(const void *context, int64_t set, int thread)
 {
-    const int rank = tensor.desc->rank;
-    dnnb_view_init_strided(out, tensor, tensor.desc->dims, tensor.desc->strides,
-                           &(grouping){.rows = axes_between(0, rank - 1), .columns = axes_between(rank - 1, rank)});
-    return view_matrix(out, 0);
+    (void)thread;
+    const norm_run *run = context;
+    dnnb_open_norm_slab(run->round == 0 ? start_set(run, set) : slab_of(run, set), run->round);
 }
 
-/* These two move a window of such a tensor, if it is there, to or from a dense array. */
-static void load(dnnb_input tensor, window part, double *values)
+static void measure_task(const void *context, int64_t task, int thread)
 {
-    view of;
-    if (tensor.desc)
-        stage_in(dnnb_kernels(IN_F64), as_matrix(tensor, &of), part, (plane){values, part.columns});
+    (void)thread;
+    const norm_run *run = context;
+    const norm_slab *slab = slab_of(run, task / run->plan.parts);
+    if (slab->step == TO_MEASURE)
+        dnnb_measure_norm_part(slab, task % run->plan.parts);
 }
 
-static void store(dnnb_input tensor, window part, double *values, double alpha, double beta)
+static void settle_task(const void *context, int64_t set, int thread)
 {
-    view of;
-    if (tensor.desc)
-        dnnb_stage_out(dnnb_kernels(IN_F64), as_matrix(tensor, &of), part, (plane){values, part.columns}, alpha, beta);
+    (void)thread;
+    norm_slab *slab = slab_of(context, set);
+    if (slab->step == TO_MEASURE)
+        dnnb_settle_norm_slab(slab);
 }
 
-static void store_statistics(const norm_slab *slab, window groups)
+static void apply_task(const void *context, int64_t task, int thread)
 {
-    const channel_norm_problem *problem = slab->problem;
-    double *const *statistics = slab->statistics;
-    const double count = (double)slab->count, momentum = problem->momentum;
-    store(problem->mean, groups, statistics[GROUP_MEAN], 1, 0);
-    store(problem->rstd, groups, statistics[GROUP_RSTD], 1, 0);
-    store(problem->running_mean, groups, statistics[GROUP_MEAN], momentum, 1 - momentum);
-    if (problem->running_variance.desc)
-        store(problem->running_variance, groups, statistics[GROUP_VARIANCE],
-              problem->is_biased ? momentum : momentum * count / (count - 1), 1 - momentum);
+    (void)thread;
+    const norm_run *run = context;
+    const norm_slab *slab = slab_of(run, task / run->plan.parts);
+    if (slab->step == TO_APPLY)
+        dnnb_apply_norm_part(slab, task % run->plan.parts);
 }
 
-static dnnb_status run_slab(dnnb_stream *stream, const norm_slab *slab)
+static bool any_slab_is(const norm_run *run, slab_step step)
 {
-    const channel_norm_problem *problem = slab->problem;
-    const window groups = {slab->samples.begin, slab->groups.begin, length(slab->samples), length(slab->groups)};
-    if (problem->is_frozen) {
-        load(problem->running_mean, groups, slab->statistics[GROUP_MEAN]);
-        load(problem->running_variance, groups, slab->statistics[GROUP_VARIANCE]);
-    } else if (problem->is_backward) {
-        load(problem->mean, groups, slab->statistics[GROUP_MEAN]);
-        load(problem->rstd, groups, slab->statistics[GROUP_RSTD]);
-    }
-    const window of_moments = {slab->groups.begin, 0, length(slab->groups), DNNB_MOMENTS};
-    if (problem->stage == FINISH_PART)
-        load(problem->moments, of_moments, (double *)slab->moments);
-    else if (!problem->is_frozen || problem->dweight.desc || problem->dbias.desc)
-        TRY(run_job(stream, slab, false));
-    else
-        memset(slab->moments, 0, (size_t)(groups.rows * groups.columns) * sizeof *slab->moments);
-    if (problem->stage == MEASURE_PART) {
-        store(problem->moments, of_moments, (double *)slab->moments, 1, 0);
-        return DNNB_OK;
-    }
-    dnnb_solve_norm_slab(stream, slab);
-    if (!problem->is_frozen && !problem->is_backward)
-        store_statistics(slab, groups);
-    return problem->out.desc && slab->terms > 0 ? run_job(stream, slab, true) : DNNB_OK;
+    for (int set = 0; set < run->plan.sets; set++)
+        if (slab_of(run, set)->step == step)
+            return true;
+    return false;
 }
 
-static int64_t slab_footprint(const void *context, const int64_t *dims)
+static void run_in_parts(const dnnb_stream *stream, norm_run *run)
 {
-    const norm_slab *slab = context;
-    const double row_bytes = BYTES_PER_ROW + (double)slab->terms * (double)dtype_bytes(slab->problem->x.desc->type);
-    return (int64_t)fmin((double)(image_elements(dims) * slab->group_rows) * row_bytes, 0x1p62);
-}
-
-/* Boxes of samples and groups. Channels that share their cache lines stay together. */
-static box_tiling cut_slabs(const dnnb_stream *stream, const norm_slab *slab)
-{
-    const channel_norm_problem *problem = slab->problem;
-    const dnnb_desc *x = problem->x.desc;
-    const int64_t dims[IMAGE_AXES] = {problem->is_batch_norm ? 1 : x->dims[0], problem->groups, 1, 1, 1, 1};
-    box_limits limits = {
-        .footprint = slab_footprint, .context = slab, .bytes = L2_SIZES_IN_A_SLAB * dnnb_slab_bytes(stream)};
-    const bool shares_lines = magnitude(desc_step(x, 1)) * dtype_bytes(x->type) < CACHE_LINE;
-    limits.least[GROUP] = shares_lines ? ceil_div(MAX_TILE_ROWS, slab->group_rows) : dnnb_whole_team(stream);
-    return dnnb_cut_boxes(dims, limits);
-}
-
-static dnnb_status take_workspace(dnnb_stream *stream, norm_slab *slab, int64_t groups)
-{
-    const int64_t channels = slab->problem->x.desc->dims[1], rows = groups * slab->group_rows;
-    void *workspace = NULL;
-    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, max(rows, channels),
-                             BYTES_PER_ROW + 2 * sizeof(double[PARAMETERS]), &workspace));
-    slab->moments = workspace;
-    slab->maps = (row_map *)(slab->moments + rows);
-    double *next = (double *)(slab->maps + rows);
-    for (int i = 0; i < GROUP_STATISTICS; i++, next += groups)
-        slab->statistics[i] = next;
-    for (int i = 0; i < PARAMETERS; i++, next += 2 * channels) {
-        slab->parameters[i] = next;
-        slab->gradients[i] = next + channels;
-        for (int64_t channel = 0; channel < channels; channel++) {
-            slab->parameters[i][channel] = i == OF_WEIGHT ? 1 : 0;
-            slab->gradients[i][channel] = 0;
+    const int sets = run->plan.sets, tasks = sets * run->plan.parts;
+    const int64_t rounds = dnnb_most_norm_slabs(&run->plan);
+    for (run->round = 0; run->round < rounds; run->round++) {
+        dnnb_parallel_for(stream, sets, sets, open_task, run);
+        while (any_slab_is(run, TO_MEASURE)) {
+            dnnb_parallel_for(stream, tasks, tasks, measure_task, run);
+            dnnb_parallel_for(stream, sets, sets, settle_task, run);
         }
+        if (any_slab_is(run, TO_APPLY))
+            dnnb_parallel_for(stream, tasks, tasks, apply_task, run);
     }
-    return DNNB_OK;
 }
 
-static bool needs_f64(const channel_norm_problem *problem)
+static void store_gradient(const norm_run *run, dnnb_output tensor, bool is_of_bias, double beta)
 {
-    return ANY_IS_F64(problem->x.desc, problem->weight.desc, problem->bias.desc, problem->residual.desc,
-                      problem->saved_y.desc, problem->dy.desc, problem->mean.desc, problem->rstd.desc,
-                      problem->running_mean.desc, problem->running_variance.desc, problem->out.desc,
-                      problem->dweight.desc, problem->dbias.desc) ||
-           problem->work_type == DNNB_F64 || problem->epsilon < MIN_F32_EPSILON || !fits_f32(problem->beta);
+    if (!tensor.desc)
+        return;
+    const int64_t channels = tensor.desc->elements;
+    double *total = gradient_of(run, 0, is_of_bias);
+    for (int64_t set = 1; set < run->plan.sample_sets; set++) {
+        const double *more = gradient_of(run, set, is_of_bias);
+        for (int64_t channel = 0; channel < channels; channel++)
+            total[channel] += more[channel];
+    }
+    store_doubles(as_input(tensor), (window){0, 0, 1, channels}, total, 1, beta);
 }
 
 static dnnb_status run_slabs(dnnb_stream *stream, const channel_norm_problem *problem)
 {
-    const dnnb_desc *x = problem->x.desc;
-    const window channels = {0, 0, 1, x->dims[1]};
-    norm_slab slab = {.problem = problem,
-                      .kernels = dnnb_kernels(needs_f64(problem) ? IN_F64 : IN_F32),
-                      .group_rows = x->dims[1] / problem->groups,
-                      .terms = x->elements / x->dims[1] / (problem->is_batch_norm ? 1 : x->dims[0])};
-    slab.count = problem->stage == FINISH_PART ? problem->count : slab.terms;
-    const box_tiling slabs = cut_slabs(stream, &slab);
-    TRY(take_workspace(stream, &slab, image_elements(slabs.each)));
-    load(problem->weight, channels, slab.parameters[OF_WEIGHT]);
-    load(problem->bias, channels, slab.parameters[OF_BIAS]);
-    for (int64_t number = 0; number < dnnb_box_count(&slabs); number++) {
-        const box place = dnnb_box_at(&slabs, number);
-        slab.samples = place.along[SAMPLE];
-        slab.groups = place.along[GROUP];
-        TRY(run_slab(stream, &slab));
-    }
-    store(as_input(problem->dweight), channels, slab.gradients[OF_WEIGHT], 1, problem->beta_dweight);
-    store(as_input(problem->dbias), channels, slab.gradients[OF_BIAS], 1, problem->beta_dbias);
+    static const char *const names[2][2] = {{"channel_norm_rows", "channel_norm_columns"},
+                                            {"channel_norm_backward_rows", "channel_norm_backward_columns"}};
+    norm_run run;
+    const norm_plan *plan = &run.plan;
+    dnnb_plan_channel_norm(stream, problem, &run.plan);
+    run.slab_bytes = dnnb_norm_slab_bytes(plan);
+    run.gradient_stride = problem->is_backward ? staggered_stride(dnnb_kernels(IN_F64), plan->channels) : 0;
+    void *slabs = NULL, *gradients = NULL;
+    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, plan->sets, run.slab_bytes, &slabs));
+    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, max(run.gradient_stride, 1),
+                             plan->sample_sets * (int64_t)sizeof(double[2]), &gradients));
+    run.slabs = slabs;
+    run.gradients = gradients;
+    stream->own_kernel = names[problem->is_backward][plan->across];
+
+    if (plan->parts == 1)
+        dnnb_parallel_for(stream, plan->sets, plan->sets, run_set, &run);
+    else
+        run_in_parts(stream, &run);
+    store_gradient(&run, problem->dweight, false, problem->beta_dweight);
+    store_gradient(&run, problem->dbias, true, problem->beta_dbias);
     return DNNB_OK;
 }
 

@@ -108,6 +108,79 @@ Test(batch_norm, streamed_tensors_are_right_on_teams_of_any_size)
     }
 }
 
+/* With so many threads, these are cut into sets of samples or of groups, into parts of each, or both. Their lines are
+   shorter than a vector, a few vectors, or long. */
+Test(batch_norm, every_way_of_sharing_either_norm_between_threads_is_right)
+{
+    static const struct {
+        int64_t batch, channels, size, groups;
+        int threads;
+    } cases[] = {{700, 96, 1, 12, 3},   {61, 130, 7, 13, 64}, {2, 1100, 49, 2, 12}, {1, 1290, 70, 3, 4},
+                 {3, 9000, 2, 9000, 5}, {7, 3, 2500, 1, 32},  {3000, 5, 3, 5, 16}};
+    for (trial t = trials(6 * COUNT(cases)); trial_next(&t);) {
+        const int i = (int)(t.seed / 6 % COUNT(cases)), layout = t.seed % 2 ? CHANNELS_INNERMOST : PACKED;
+        const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_F64);
+        const tensor_shape shape = SHAPE(cases[i].batch, cases[i].channels, cases[i].size);
+        const tensor_shape channels = SHAPE(cases[i].channels);
+        const double centre = ONE_OF(double, 0, 5);
+        norm_case c = {.kind = (norm_kind)(t.seed / 2 % 3), .options = defaults, .groups = cases[i].groups};
+        c.x = uniform("x", type, shape, layout, centre);
+        c.weight = uniform("weight", DNNB_F32, channels, PACKED, 0);
+        c.bias = uniform("bias", DNNB_F32, channels, PACKED, 0);
+        if (c.kind != GROUP_NORM) {
+            c.running_mean = uniform("running_mean", DNNB_F32, channels, PACKED, centre);
+            c.running_variance = uniform("running_variance", DNNB_F32, channels, PACKED, 2);
+        }
+        c.y = tensor_clone(c.x);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, cases[i].threads);
+        const test_call forward = norm_forward_call(c);
+        check_call(&forward, stream);
+        const bool is_across = layout == CHANNELS_INNERMOST || cases[i].size == 1;
+        CHECK_HAS(dnnb_stream_last_kernel(stream), is_across ? "channel_norm_columns" : "channel_norm_rows");
+
+        c.dy = uniform("dy", type, shape, one_in(3) ? PERMUTED : layout, 0.5);
+        c.dx = tensor_clone(c.x);
+        c.dweight = tensor_clone(c.weight);
+        c.dbias = tensor_clone(c.weight);
+        const test_call backward = norm_backward_call(c);
+        check_call(&backward, stream);
+    }
+}
+
+/* The second channel makes them both be measured again: its mean is far from 0, or its squares overflow. */
+Test(batch_norm, a_channel_does_not_change_the_bits_of_its_neighbour)
+{
+    for (trial t = trials(8); trial_next(&t);) {
+        const int64_t size = t.seed / 2 % 2 ? 100 : 3000;
+        tensor *x = uniform("x", DNNB_F32, SHAPE(1, 2, size), t.seed % 2 ? CHANNELS_INNERMOST : PACKED, 0.2);
+        const tensor *before = tensor_clone(x);
+        CHECK_OK(update(NULL, before, NULL, NULL));
+        for (int64_t i = size; i < 2 * size; i++)
+            tensor_set(x, i, t.seed / 4 % 2 ? tensor_get(x, i) * 1e30 : tensor_get(x, i) + 1e4);
+        CHECK_OK(update(NULL, x, NULL, NULL));
+        for (int64_t i = 0; i < size; i++)
+            CHECK(tensor_get(x, i) == tensor_get(before, i));
+    }
+}
+
+/* A large channels-last image has its centres guessed from a few pixels. */
+Test(batch_norm, the_mean_of_small_integers_is_exact)
+{
+    for (trial t = trials(8); trial_next(&t);) {
+        const int64_t pairs = random_int(300, 3000);
+        tensor *x = tensor_new("x", DNNB_F32, SHAPE(1, 2, 2 * pairs), CHANNELS_INNERMOST);
+        for (int64_t i = 0; i < x->count; i += 2) {
+            const double step = (double)random_int(0, 9);
+            tensor_set(x, i, 1 + step);
+            tensor_set(x, i + 1, 1 - step);
+        }
+        const tensor *mean = tensor_new("mean", DNNB_F32, SHAPE(2), PACKED);
+        CHECK_OK(dnnb_batch_norm_forward(t.stream, NULL, input_of(x), none, none, none, output_of(x), skip, skip,
+                                         output_of(mean), skip));
+        check_values(mean, 0, VALUES(1, 1));
+    }
+}
+
 Test(group_norm, the_workspace_does_not_grow_with_the_batch)
 {
     int64_t bytes[2];

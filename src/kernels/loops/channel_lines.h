@@ -1,0 +1,84 @@
+/* What the two passes of batch and group norm share: where their lines start, and a copy of the loops for each form. */
+#ifndef DNNB_KERNELS_LOOPS_CHANNEL_LINES_H
+#define DNNB_KERNELS_LOOPS_CHANNEL_LINES_H
+
+#include "kernels/loops/activation.h"
+#include "kernels/loops/sweep.h"
+
+typedef struct {
+    /* These must be constants. */
+    dnnb_dtype type;
+    int inputs;
+    bool is_backward;
+
+    real scale;           /* of the sums */
+    real low, high;       /* forward's activation */
+    real slope_above_six; /* backward's */
+    vmask has_trend;
+} norm_form;
+
+/* The start of one line in each tensor. */
+typedef struct {
+    const void *in[MAX_NORM_INPUTS];
+    void *out;
+} norm_line;
+
+INLINE void *start_of_line(norm_form form, channel_lines of, int64_t sample, int64_t line)
+{
+    return element_at(form.type, of.data, sample * of.sample_stride + line * of.line_stride);
+}
+
+INLINE norm_line line_to_read(norm_form form, const channel_block *block, int64_t sample, int64_t line)
+{
+    norm_line start = {0};
+    UNROLL
+    for (int i = 0; i < form.inputs; i++)
+        start.in[i] = start_of_line(form, block->in[i], sample, line);
+    return start;
+}
+
+INLINE int64_t first_row_of(const channel_block *block, int64_t sample)
+{
+    return block->first_row + sample * block->rows_per_sample;
+}
+
+INLINE vec load_g(norm_form form, norm_line line, int64_t at, int64_t lanes)
+{
+    const vec dy = load_terms(form.type, line.in[1], at, lanes);
+    if (form.inputs == 2)
+        return dy;
+    return piecewise_gradient(rectifier_slope(load_terms(form.type, line.in[2], at, lanes), form.slope_above_six), dy);
+}
+
+INLINE norm_form with_inputs(norm_form form, int inputs, bool is_backward)
+{
+    form.inputs = inputs;
+    form.is_backward = is_backward;
+    return form;
+}
+
+INLINE norm_form with_type(norm_form form, dnnb_dtype type)
+{
+    form.type = type;
+    return form;
+}
+
+/* Gives each type of the block's lines a copy of the loops. */
+#define FOR_TYPE_OF_LINES(loops, form, block, ...)                   \
+    do {                                                             \
+        if (WORK_TYPE == DNNB_F32 && (block)->type == DNNB_BF16)     \
+            loops(with_type(form, DNNB_BF16), block, __VA_ARGS__);   \
+        else if (WORK_TYPE == DNNB_F32 && (block)->type == DNNB_F16) \
+            loops(with_type(form, DNNB_F16), block, __VA_ARGS__);    \
+        else                                                         \
+            loops(with_type(form, WORK_TYPE), block, __VA_ARGS__);   \
+    } while (0)
+
+INLINE norm_form form_of_activation(dnnb_activation kind)
+{
+    return (norm_form){.low = kind == DNNB_ACTIVATION_NONE ? -INFINITY : 0,
+                       .high = kind == DNNB_ACTIVATION_RELU6 ? 6 : INFINITY,
+                       .slope_above_six = kind == DNNB_ACTIVATION_RELU ? 1 : 0};
+}
+
+#endif

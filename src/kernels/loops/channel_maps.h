@@ -1,0 +1,129 @@
+/* The pass of batch and group norm that takes each row through its map. */
+#ifndef DNNB_KERNELS_LOOPS_CHANNEL_MAPS_H
+#define DNNB_KERNELS_LOOPS_CHANNEL_MAPS_H
+
+#include "kernels/loops/channel_lines.h"
+
+/* These were tuned on Zen 5, for blocks that are across. */
+enum {
+    /* A map stays in registers for so many lines. More would stray from the order of memory. */
+    MAPPED_LINES = 4,
+    /* Halves leave time to prefetch the line that is so far ahead. In f32 that costs as much as it gains. */
+    LINES_AHEAD = 8
+};
+
+INLINE norm_line line_to_map(norm_form form, const channel_block *block, int64_t sample, int64_t line)
+{
+    norm_line start = line_to_read(form, block, sample, line);
+    start.out = start_of_line(form, block->out, sample, line);
+    return start;
+}
+
+typedef struct {
+    vec centre, scale, shift, weight, rstd;
+} vector_map;
+
+INLINE vec row_values(const real *values, int64_t row, bool across)
+{
+    return across ? vload(values + row) : vsplat(values[row]);
+}
+
+INLINE vector_map map_of_row(norm_form form, const channel_maps *maps, int64_t row, bool across)
+{
+    vector_map map = {.centre = row_values(maps->centre, row, across),
+                      .scale = row_values(maps->scale, row, across),
+                      .shift = row_values(maps->shift, row, across)};
+    if (form.is_backward) {
+        map.weight = row_values(maps->weight, row, across);
+        map.rstd = row_values(maps->rstd, row, across);
+    }
+    return map;
+}
+
+INLINE void map_vector(norm_form form, vector_map map, norm_line line, int64_t at, int64_t lanes)
+{
+    vec value = vfma(load_terms(form.type, line.in[0], at, lanes) - map.centre, map.scale, map.shift);
+    if (form.is_backward) {
+        const vec trend = vselect(form.has_trend, value, (vec){0});
+        value = vfma(load_g(form, line, at, lanes), map.weight, -trend) * map.rstd;
+    } else {
+        if (form.inputs == 2)
+            value += load_terms(form.type, line.in[1], at, lanes);
+        value = clamped(value, form.low, form.high);
+    }
+    store_terms(form.type, line.out, at, lanes, value);
+}
+
+INLINE void map_channels_along(norm_form form, const channel_block *block, const channel_maps *maps)
+{
+    for (int64_t sample = 0; sample < block->samples; sample++)
+        for (int64_t channel = 0; channel < block->channels; channel++) {
+            const norm_line line = line_to_map(form, block, sample, channel);
+            const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, false);
+            int64_t at = 0;
+            for (; at + LANES <= block->pixels; at += LANES)
+                map_vector(form, map, line, at, LANES);
+            if (at < block->pixels)
+                map_vector(form, map, line, at, block->pixels - at);
+        }
+}
+
+INLINE void prefetch_later_line(norm_form form, const channel_block *block, norm_line line, int64_t channel)
+{
+    const uintptr_t bytes = (uintptr_t)dtype_bytes(form.type);
+    UNROLL
+    for (int i = 0; i < form.inputs; i++)
+        prefetch((uintptr_t)line.in[i] +
+                 (LINES_AHEAD * (uintptr_t)block->in[i].line_stride + (uintptr_t)channel) * bytes);
+    prefetch((uintptr_t)line.out + (LINES_AHEAD * (uintptr_t)block->out.line_stride + (uintptr_t)channel) * bytes);
+}
+
+INLINE void map_channel_vector(norm_form form, const channel_block *block, const channel_maps *maps, int64_t sample,
+                               range pixels, int64_t channel, int64_t lanes)
+{
+    const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, true);
+    for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
+        const norm_line line = line_to_map(form, block, sample, pixel);
+        if (form.type != WORK_TYPE)
+            prefetch_later_line(form, block, line, channel);
+        map_vector(form, map, line, channel, lanes);
+    }
+}
+
+INLINE void map_channels_across(norm_form form, const channel_block *block, const channel_maps *maps)
+{
+    for (int64_t sample = 0; sample < block->samples; sample++)
+        for (int64_t first = 0; first < block->pixels; first += MAPPED_LINES) {
+            const range pixels = {first, min(first + MAPPED_LINES, block->pixels)};
+            int64_t channel = 0;
+            for (; channel + LANES <= block->channels; channel += LANES)
+                map_channel_vector(form, block, maps, sample, pixels, channel, LANES);
+            if (channel < block->channels)
+                map_channel_vector(form, block, maps, sample, pixels, channel, block->channels - channel);
+        }
+}
+
+INLINE void map_channels_as(norm_form form, const channel_block *block, channel_maps maps)
+{
+    const channel_block copy = *block;
+    if (copy.across)
+        map_channels_across(form, &copy, &maps);
+    else
+        map_channels_along(form, &copy, &maps);
+}
+
+static void map_channels(const channel_block *block, const channel_maps *maps)
+{
+    norm_form form = form_of_activation(block->activation);
+    form.has_trend = vfirst(maps->is_frozen ? 0 : LANES);
+    if (block->inputs == 1)
+        FOR_TYPE_OF_LINES(map_channels_as, with_inputs(form, 1, false), block, *maps);
+    else if (!maps->is_backward)
+        FOR_TYPE_OF_LINES(map_channels_as, with_inputs(form, 2, false), block, *maps);
+    else if (block->inputs == 2)
+        FOR_TYPE_OF_LINES(map_channels_as, with_inputs(form, 2, true), block, *maps);
+    else
+        FOR_TYPE_OF_LINES(map_channels_as, with_inputs(form, 3, true), block, *maps);
+}
+
+#endif
