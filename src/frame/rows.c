@@ -101,7 +101,6 @@ static void open_tile(const band *self, range terms, placed_tile *at)
     tile->terms = at->place.columns;
     tile->across = plan->across;
     tile->prefetches = plan->prefetches;
-    tile->is_far = plan->run_terms != 0;
     tile->diagonal = job->queries ? self->first_row % job->queries + job->causal_offset + 1 - terms.begin : plan->terms;
     tile->out = tile->kept = buffer_for(self, job->inputs);
     tile->halves = plan->halves && borrow_halves(self, at) ? plan->halves : 0;

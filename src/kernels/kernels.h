@@ -57,7 +57,6 @@ typedef struct {
     dnnb_dtype halves;
     plane kept;      /* of the work type, for what one step leaves for the next; it may be out */
     bool prefetches; /* all of them are far from the core, and the next tile lies right after this one */
-    bool is_far;     /* across, it is long and far from the core, so that later terms are worth prefetching */
 } row_tile;
 
 /* A sum over a row: floating point for the floating tables, and wrapping for the others. Kernels take arrays of
@@ -119,9 +118,7 @@ typedef enum {
     MOMENTS_PLAIN,
     MOMENTS_WITH_PARAMETER, /* g = in[1], which is a parameter */
     MOMENTS_WITH_GRADIENT,  /* g = in[1] */
-    MOMENTS_WITH_BOTH,      /* g = in[1] * in[2], of which the second is a parameter */
-    MOMENTS_THROUGH_RELU,   /* g = in[1] * relu'(in[2]) */
-    MOMENTS_THROUGH_RELU6
+    MOMENTS_WITH_BOTH       /* g = in[1] * in[2], of which the second is a parameter */
 } moments_kind;
 
 /* For each row, the map from x to (x - centre) * scale + shift. */

@@ -2,13 +2,12 @@
 #ifndef DNNB_KERNELS_LOOPS_MOMENTS_H
 #define DNNB_KERNELS_LOOPS_MOMENTS_H
 
-#include "kernels/loops/activation.h"
 #include "kernels/loops/softmax.h"
 
-/* The constants of the terms. Both rectifiers are MOMENTS_THROUGH_RELU here, so that they share their loops. */
+/* The constants of the terms. */
 typedef struct {
     moments_kind kind;
-    real scale, slope_above_six;
+    real scale;
 } moments_rule;
 
 INLINE vec distance_term(const vec *in, const vec *row, const void *constants)
@@ -25,19 +24,14 @@ INLINE void other_moment_terms(const vec *in, const vec *row, const void *consta
     terms[SUM_OF_D_SQUARED - 1] = d * d;
     if (rule->kind == MOMENTS_PLAIN)
         return;
-    vec g = in[1];
-    if (rule->kind == MOMENTS_WITH_BOTH)
-        g *= in[2];
-    else if (rule->kind == MOMENTS_THROUGH_RELU)
-        g = piecewise_gradient(rectifier_slope(in[2], rule->slope_above_six), g);
+    const vec g = rule->kind == MOMENTS_WITH_BOTH ? in[1] * in[2] : in[1];
     terms[SUM_OF_G - 1] = g;
     terms[SUM_OF_G_TIMES_D - 1] = g * d;
 }
 
 INLINE unsigned tensors_of(moments_kind kind)
 {
-    return TILE_IN_0 | (kind == MOMENTS_WITH_PARAMETER ? 0 : TILE_IN_1) |
-           (kind == MOMENTS_THROUGH_RELU ? TILE_IN_2 : 0);
+    return TILE_IN_0 | (kind == MOMENTS_WITH_PARAMETER ? 0 : TILE_IN_1);
 }
 
 INLINE void sweep_moments(const row_tile *tile, moments_rule rule, int inputs, const real *shift,
@@ -50,7 +44,7 @@ INLINE void sweep_moments(const row_tile *tile, moments_rule rule, int inputs, c
                              .half_planes = tensors_of(rule.kind),
                              .row_values = 1,
                              .reduces = REDUCE_SUM,
-                             .prefetches = PREFETCH_OUT | PREFETCH_LATER_TERMS,
+                             .prefetches = PREFETCH_OUT,
                              .row = {shift},
                              .constants = &rule,
                              .totals = sums[SUM_OF_D],
@@ -65,19 +59,10 @@ static void moments(const row_tile *tile, moments_kind kind, double scale, const
     for (int64_t r = 0; r < tile->rows; r += LANES)
         vstore(shift + r, vload_totals(centres + r) * -by);
     switch (kind) {
-    case MOMENTS_PLAIN: sweep_moments(tile, (moments_rule){MOMENTS_PLAIN, by, 0}, 1, shift, sums); break;
-    case MOMENTS_WITH_PARAMETER:
-        sweep_moments(tile, (moments_rule){MOMENTS_WITH_PARAMETER, by, 0}, 2, shift, sums);
-        break;
-    case MOMENTS_WITH_GRADIENT:
-        sweep_moments(tile, (moments_rule){MOMENTS_WITH_GRADIENT, by, 0}, 2, shift, sums);
-        break;
-    case MOMENTS_WITH_BOTH: sweep_moments(tile, (moments_rule){MOMENTS_WITH_BOTH, by, 0}, 3, shift, sums); break;
-    case MOMENTS_THROUGH_RELU:
-    case MOMENTS_THROUGH_RELU6:
-        sweep_moments(tile, (moments_rule){MOMENTS_THROUGH_RELU, by, kind == MOMENTS_THROUGH_RELU ? 1 : 0}, 3, shift,
-                      sums);
-        break;
+    case MOMENTS_PLAIN: sweep_moments(tile, (moments_rule){MOMENTS_PLAIN, by}, 1, shift, sums); break;
+    case MOMENTS_WITH_PARAMETER: sweep_moments(tile, (moments_rule){MOMENTS_WITH_PARAMETER, by}, 2, shift, sums); break;
+    case MOMENTS_WITH_GRADIENT: sweep_moments(tile, (moments_rule){MOMENTS_WITH_GRADIENT, by}, 2, shift, sums); break;
+    case MOMENTS_WITH_BOTH: sweep_moments(tile, (moments_rule){MOMENTS_WITH_BOTH, by}, 3, shift, sums); break;
     }
 }
 

@@ -30,7 +30,7 @@ typedef enum { REDUCE_NONE, REDUCE_SUM, REDUCE_MAX } reduction;
 typedef enum { BEYOND_NOTHING, BEYOND_ZEROS, BEYOND_TERM } beyond_rule;
 
 /* What a sweep with time to spare prefetches, for a tile that asks for it. */
-enum { PREFETCH_OUT = 1, PREFETCH_NEXT_INPUTS = 2, PREFETCH_LATER_TERMS = 4 };
+enum { PREFETCH_OUT = 1, PREFETCH_NEXT_INPUTS = 2 };
 
 typedef struct {
     /* These must be constants. */
@@ -130,7 +130,7 @@ INLINE cursor line_of(sweep_plan plan, const row_tile *tile, int64_t line)
     UNROLL
     for (int i = 0; i < plan.inputs; i++)
         at.in[i] = element_at(type_of(plan, 1U << i), tile->in[i].data, line * tile->in[i].stride);
-    if ((plan.prefetches & ~PREFETCH_LATER_TERMS) && tile->prefetches) {
+    if (plan.prefetches && tile->prefetches) {
         const int64_t bytes = dtype_bytes(prefetched_type(plan));
         at.prefetch_out = (uintptr_t)tile->out.data + (uintptr_t)(line * tile->out.stride * bytes);
         UNROLL
@@ -378,29 +378,6 @@ INLINE void reduce_into_totals(sweep_plan plan, bool is_first, vec reduced, row_
     put_wide(totals, reduced, plan.reduces == REDUCE_SUM && !is_first);
 }
 
-/* A far tile's sums go to their totals less often, and one that only writes keeps near the order of memory. */
-enum { MIN_TERMS_AHEAD = 8 };
-
-INLINE int64_t far_block(sweep_plan plan)
-{
-    return plan.reduces == REDUCE_NONE ? ACROSS_BLOCK / 4 : 2 * ACROSS_BLOCK;
-}
-
-/* The same rows of the term that is a block further on. */
-INLINE void prefetch_later_term(sweep_plan plan, const row_tile *tile, int64_t term, int64_t r, int vectors)
-{
-    const cursor later = line_of(plan, tile, term + max(far_block(plan), MIN_TERMS_AHEAD));
-    const int64_t bytes = dtype_bytes(prefetched_type(plan));
-    UNROLL
-    for (int byte = 0; byte < bytes * vectors * LANES; byte += CACHE_LINE) {
-        UNROLL
-        for (int i = 0; i < plan.inputs; i++)
-            prefetch((uintptr_t)later.in[i] + (uintptr_t)(r * bytes + byte));
-        if (plan.writes)
-            prefetch((uintptr_t)later.out + (uintptr_t)(r * bytes + byte));
-    }
-}
-
 /* Some terms of the rows from r, one row in each lane of a constant number of vectors. */
 INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range terms, int64_t r, int vectors,
                                int64_t lanes)
@@ -420,8 +397,6 @@ INLINE void sweep_block_across(sweep_plan plan, const row_tile *tile, range term
         line.number = term;
         if (vectors > 1)
             prefetch_group(plan, line, r);
-        if ((plan.prefetches & PREFETCH_LATER_TERMS) && tile->is_far)
-            prefetch_later_term(plan, tile, term, r, vectors);
         UNROLL
         for (int64_t v = 0; v < vectors; v++)
             reduced[v] = reduce_vectors(plan, sweep_vector(plan, line, r + v * LANES, lanes, row[v]), reduced[v]);
@@ -449,7 +424,7 @@ INLINE int64_t terms_at_a_time(sweep_plan plan, int64_t rows)
 INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
-    const int64_t block = tile.is_far ? far_block(plan) : terms_at_a_time(plan, tile.rows);
+    const int64_t block = terms_at_a_time(plan, tile.rows);
     const int vectors = reduction_count(plan) * GROUP < VEC_REGISTERS ? GROUP : GROUP / 2;
     for (int64_t first = 0; first < tile.terms; first += block) {
         const range terms = {first, min(first + block, tile.terms)};
