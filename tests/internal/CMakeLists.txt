@@ -9,7 +9,7 @@ foreach(function primitive_desc_query primitive_create primitive_execute primiti
                  __wrap_dnnl_${function}=__wrap_${name} __real_dnnl_${function}=__real_${name})
 endforeach()
 target_link_options(dnnb_tests_internal PRIVATE
-    LINKER:--wrap=dnnb_microkernel,--wrap=dnnb_plan_product,--wrap=dnnb_cpu)
+    LINKER:--wrap=dnnb_microkernel,--wrap=dnnb_plan_product,--wrap=dnnb_plan_channel_norm,--wrap=dnnb_cpu)
 dnnb_add_test(internal COMMAND dnnb_tests_internal)
 dnnb_add_test(internal_avx2 COMMAND dnnb_tests_internal --filter "microkernels/bytes_on*" ENVIRONMENT DNNB_MAX_ISA=avx2)
 dnnb_add_test(internal_portable COMMAND dnnb_tests_internal --filter "microkernels/f32*" ENVIRONMENT DNNB_MAX_ISA=portable)

@@ -37,6 +37,23 @@ INLINE norm_line line_to_read(norm_form form, const channel_block *block, int64_
     return start;
 }
 
+/* Vectors that run across the channels cut through several lines, which the hardware's prefetchers do not follow. So
+   the kernels prefetch the same channels of the line that is this far ahead. */
+enum { LINES_AHEAD = 16 };
+
+INLINE void prefetch_later_line(norm_form form, const void *line, int64_t line_stride, int64_t channel)
+{
+    prefetch((uintptr_t)line +
+             (LINES_AHEAD * (uintptr_t)line_stride + (uintptr_t)channel) * (uintptr_t)dtype_bytes(form.type));
+}
+
+INLINE void prefetch_later_inputs(norm_form form, const channel_block *block, norm_line line, int64_t channel)
+{
+    UNROLL
+    for (int i = 0; i < form.inputs; i++)
+        prefetch_later_line(form, line.in[i], block->in[i].line_stride, channel);
+}
+
 INLINE int64_t first_row_of(const channel_block *block, int64_t sample)
 {
     return block->first_row + sample * block->rows_per_sample;

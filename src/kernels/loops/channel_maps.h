@@ -4,13 +4,8 @@
 
 #include "kernels/loops/channel_lines.h"
 
-/* These were tuned on Zen 5, for blocks that are across. */
-enum {
-    /* A map stays in registers for so many lines. More would stray from the order of memory. */
-    MAPPED_LINES = 4,
-    /* Halves leave time to prefetch the line that is so far ahead. In f32 that costs as much as it gains. */
-    LINES_AHEAD = 8
-};
+/* Across, a map stays in registers for so many lines. On Zen 5, more lose by straying from the order of memory. */
+enum { MAPPED_LINES = 4, MAPPED_FAR_LINES = VEC_BYTES < CACHE_LINE ? 2 : 1 };
 
 INLINE norm_line line_to_map(norm_form form, const channel_block *block, int64_t sample, int64_t line)
 {
@@ -68,46 +63,44 @@ INLINE void map_channels_along(norm_form form, const channel_block *block, const
         }
 }
 
-INLINE void prefetch_later_line(norm_form form, const channel_block *block, norm_line line, int64_t channel)
-{
-    const uintptr_t bytes = (uintptr_t)dtype_bytes(form.type);
-    UNROLL
-    for (int i = 0; i < form.inputs; i++)
-        prefetch((uintptr_t)line.in[i] +
-                 (LINES_AHEAD * (uintptr_t)block->in[i].line_stride + (uintptr_t)channel) * bytes);
-    prefetch((uintptr_t)line.out + (LINES_AHEAD * (uintptr_t)block->out.line_stride + (uintptr_t)channel) * bytes);
-}
-
 INLINE void map_channel_vector(norm_form form, const channel_block *block, const channel_maps *maps, int64_t sample,
-                               range pixels, int64_t channel, int64_t lanes)
+                               range pixels, int64_t channel, int64_t lanes, bool is_far)
 {
     const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, true);
     for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
         const norm_line line = line_to_map(form, block, sample, pixel);
-        if (form.type != WORK_TYPE)
-            prefetch_later_line(form, block, line, channel);
+        if (is_far || form.type != WORK_TYPE) { /* halves leave time for it */
+            prefetch_later_inputs(form, block, line, channel);
+            prefetch_later_line(form, line.out, block->out.line_stride, channel);
+        }
         map_vector(form, map, line, channel, lanes);
     }
 }
 
-INLINE void map_channels_across(norm_form form, const channel_block *block, const channel_maps *maps)
+/* is_far is a constant. */
+INLINE void map_channels_across(norm_form form, const channel_block *block, const channel_maps *maps, bool is_far)
 {
+    const int64_t lines = is_far ? MAPPED_FAR_LINES : MAPPED_LINES;
     for (int64_t sample = 0; sample < block->samples; sample++)
-        for (int64_t first = 0; first < block->pixels; first += MAPPED_LINES) {
-            const range pixels = {first, min(first + MAPPED_LINES, block->pixels)};
+        for (int64_t first = 0; first < block->pixels; first += lines) {
+            const range pixels = {first, min(first + lines, block->pixels)};
             int64_t channel = 0;
             for (; channel + LANES <= block->channels; channel += LANES)
-                map_channel_vector(form, block, maps, sample, pixels, channel, LANES);
+                map_channel_vector(form, block, maps, sample, pixels, channel, LANES, is_far);
             if (channel < block->channels)
-                map_channel_vector(form, block, maps, sample, pixels, channel, block->channels - channel);
+                map_channel_vector(form, block, maps, sample, pixels, channel, block->channels - channel, is_far);
         }
 }
 
 INLINE void map_channels_as(norm_form form, const channel_block *block, channel_maps maps)
 {
-    const channel_block copy = *block;
-    if (copy.across)
-        map_channels_across(form, &copy, &maps);
+    channel_block copy = *block;
+    if (form.is_backward && maps.is_frozen) /* x is ignored, and need not be fetched */
+        copy.in[0] = copy.in[1];
+    if (copy.across && copy.is_far && form.type == WORK_TYPE)
+        map_channels_across(form, &copy, &maps, true);
+    else if (copy.across)
+        map_channels_across(form, &copy, &maps, false);
     else
         map_channels_along(form, &copy, &maps);
 }

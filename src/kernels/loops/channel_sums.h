@@ -6,7 +6,7 @@
 
 /* These were tuned on Zen 5. */
 enum {
-    /* Across, a sum stays in registers for so many lines. */
+    /* Across, a sum stays in registers for so many lines, or in a far block for LINES_AHEAD. */
     SUMMED_LINES = 32,
     /* Along, lines of fewer vectors are summed four at a time. */
     LONG_LINE_VECTORS = 8,
@@ -164,6 +164,11 @@ INLINE void sum_channel_vectors(norm_form form, const channel_block *block, cons
     }
     for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
         const norm_line line = line_to_read(form, block, sample, pixel);
+        if (block->is_far) {
+            UNROLL
+            for (int64_t at = 0; at < (int64_t)vectors * LANES; at += CACHE_LINE / dtype_bytes(form.type))
+                prefetch_later_inputs(form, block, line, channel + at);
+        }
         UNROLL
         for (int64_t v = 0; v < vectors; v++)
             sums[v] = add_terms(form, sums[v], line, channel + v * LANES, lanes, shifts[v]);
@@ -179,9 +184,10 @@ INLINE void sum_channel_vectors(norm_form form, const channel_block *block, cons
 INLINE void sum_channels_across(norm_form form, const channel_block *block, const real *centres, double *const *totals)
 {
     const int vectors = norm_sum_count(form) * GROUP < VEC_REGISTERS ? GROUP : GROUP / 2;
+    const int64_t lines = block->is_far ? LINES_AHEAD : SUMMED_LINES;
     for (int64_t sample = 0; sample < block->samples; sample++)
-        for (int64_t first = 0; first < block->pixels; first += SUMMED_LINES) {
-            const range pixels = {first, min(first + SUMMED_LINES, block->pixels)};
+        for (int64_t first = 0; first < block->pixels; first += lines) {
+            const range pixels = {first, min(first + lines, block->pixels)};
             int64_t channel = 0;
             for (; channel + (int64_t)vectors * LANES <= block->channels; channel += (int64_t)vectors * LANES)
                 sum_channel_vectors(form, block, centres, totals, sample, pixels, channel, vectors, LANES);

@@ -124,6 +124,7 @@ static void visit_block(const block_walk *walk, const norm_box *box)
     block.first_row = (box->samples.begin - walk->slab->samples.begin) * block.rows_per_sample +
                       (box->channels.begin - walk->slab->channels.begin);
     block.across = plan->across;
+    block.is_far = plan->is_far && walk->pass.type;
     block.type = walk->pass.type ? walk->pass.type : plan->kernels->type;
     block.inputs = walk->pass.inputs;
     block.activation = plan->problem->activation;

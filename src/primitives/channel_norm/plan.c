@@ -9,6 +9,10 @@ enum {
     /* The channels of a slab or a set span so much of each sample or pixel. Prefetchers get nowhere on less, and take
        the lines that another thread is writing. */
     MIN_STRETCH_BYTES = 2048,
+    MIN_FAR_STRETCH_BYTES = 8192,
+    /* Up to so many times a thread's L2, its share of the tensors comes from L3, and prefetching costs a third.
+     */
+    L2_SIZES_NEARBY = 24,
     /* One thread adds up the parts of a row, which for each takes as long as measuring several terms. */
     MIN_PART_TERMS = 32,
 
@@ -49,16 +53,23 @@ static double estimate_cycles(const norm_plan *plan)
     return (lines * vectors * per_vector + rows * CYCLES_PER_ROW) * plan->applying.inputs;
 }
 
+static bool is_far(const norm_plan *plan, int team)
+{
+    const int64_t bytes = (plan->applying.inputs + plan->applying.writes) * dtype_bytes(plan->tensors[0].type);
+    return plan->problem->x.desc->elements > L2_SIZES_NEARBY * dnnb_cpu()->l2_bytes * team / bytes;
+}
+
 /* The fewest groups that make a stretch in each tensor. */
 static int64_t groups_in_a_stretch(const norm_plan *plan)
 {
+    const int64_t bytes = plan->is_far && plan->across ? MIN_FAR_STRETCH_BYTES : MIN_STRETCH_BYTES;
     int64_t channels = 1;
     for (int i = 0; i < NORM_TENSORS; i++) {
         if (!pass_has_tensor(plan->applying, i))
             continue;
         const int64_t step = magnitude(nest_stride(&plan->tensors[i].rows)) * dtype_bytes(plan->tensors[i].type);
         if (step > 0)
-            channels = max(channels, ceil_div(MIN_STRETCH_BYTES, step));
+            channels = max(channels, ceil_div(bytes, step));
     }
     return ceil_div(channels, plan->group_rows);
 }
@@ -114,7 +125,9 @@ void dnnb_plan_channel_norm(const dnnb_stream *stream, const channel_norm_proble
     plan->group_rows = plan->channels / problem->groups;
     plan->row_terms = problem->is_batch_norm ? plan->samples * plan->pixels : plan->pixels;
     plan->group_terms = (double)(problem->stage == FINISH_PART ? problem->count : plan->row_terms * plan->group_rows);
-    cut_sets(plan, dnnb_stream_team(stream, estimate_cycles(plan)));
+    const int team = dnnb_stream_team(stream, estimate_cycles(plan));
+    plan->is_far = is_far(plan, team);
+    cut_sets(plan, team);
     cut_slabs(plan);
 }
 

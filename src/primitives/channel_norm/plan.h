@@ -39,6 +39,7 @@ typedef struct {
     view tensors[NORM_TENSORS];
     int64_t samples, channels, pixels;
     bool across;
+    bool is_far; /* the tensors do not fit the team's caches */
     norm_pass measuring, applying;
 
     int64_t group_rows;
