@@ -30,12 +30,6 @@ enum {
     PIECES_IN_L2 = 8,
     /* What comes from L3 needs no prefetching, which then costs up to a third. A core's share of it is about this. */
     L2_SIZES_IN_L3 = 4,
-    /* A row's set-up in a tile takes about as long as staging this many terms. */
-    MIN_ONE_PASS_TERMS = 32,
-    /* Across the rows, so many terms make that set-up a few percent. */
-    MIN_ONE_PASS_TILE_TERMS = 512,
-    /* One thread merges the parts of a row, which for each takes as long as measuring a tenth of this many terms. */
-    MIN_PART_TERMS = 256,
     /* A job of so many terms in all is one tile in any L1, and would not repay a search for better ones. */
     MAX_SMALL_JOB = 1024
 };
@@ -139,30 +133,6 @@ static int64_t rows_in_a_run(const row_tiling *plan, int64_t rows)
     return nest_run(lead_rows) >= MIN_RUN || repays_borrowing ? nest_run(lead_rows) : rows;
 }
 
-/* The length of the runs of terms, if the job has one pass and can borrow any tile within a run. Otherwise 0. */
-static int64_t one_pass_run(const row_tiling *plan)
-{
-    const row_job *job = plan->job;
-    if (!job->has_one_pass || job->alpha != 1 || job->beta != 0)
-        return 0;
-    const int64_t run = nest_run(leading_operand(job).columns);
-    for (int i = 0; i < operand_count(job); i++) {
-        const matrix operand = operand_of(job, i);
-        if ((!plan->halves && operand.type != job->kernels->type) ||
-            !nest_is_contiguous(plan->across ? operand.rows : operand.columns) ||
-            nest_run(operand.columns) % run != 0 || nest_run(operand.rows) % plan->run_rows != 0)
-            return 0;
-    }
-    return run >= min(MIN_ONE_PASS_TERMS, plan->terms) ? run : 0;
-}
-
-/* Across the rows, the widest tile reads the longest stretches of memory. */
-static int64_t most_one_pass_rows(const row_tiling *plan)
-{
-    const int64_t in_l1 = dnnb_cpu()->l1_bytes / TILES_IN_L1 / plan->job->kernels->bytes / plan->run_terms;
-    return plan->across ? MAX_TILE_ROWS : clamp(in_l1, 1, MAX_TILE_ROWS);
-}
-
 /* Smaller bands, if those come out at the same number for each thread. */
 static int64_t band_rows_for_team(const row_tiling *plan, int64_t unit)
 {
@@ -176,20 +146,12 @@ static void cut_bands(row_tiling *plan, int64_t rows)
 {
     const int64_t unit = plan->across ? plan->job->kernels->lanes : 1;
     plan->run_rows = rows_in_a_run(plan, rows);
-    plan->run_terms = one_pass_run(plan);
-    plan->band_rows =
-        even_piece(plan->run_rows, plan->run_terms ? most_one_pass_rows(plan) : most_band_rows(plan, rows), unit);
-    if (rows == plan->run_rows && plan->team > 1 && !plan->run_terms)
+    plan->band_rows = even_piece(plan->run_rows, most_band_rows(plan, rows), unit);
+    if (rows == plan->run_rows && plan->team > 1)
         plan->band_rows = band_rows_for_team(plan, unit);
     plan->bands_per_run = ceil_div(plan->run_rows, plan->band_rows);
     const int64_t runs = rows == plan->run_rows ? 1 : rows / plan->run_rows; /* a division shows in a tiny call */
     plan->bands = runs * plan->bands_per_run;
-}
-
-/* If threads took such bands, each one's prefetcher would run on into lines that another is writing. */
-static bool bands_share_pages(const row_tiling *plan)
-{
-    return plan->across && plan->run_terms && plan->bands == plan->bands_per_run;
 }
 
 static void cut_tasks(row_tiling *plan)
@@ -205,14 +167,6 @@ static void cut_tasks(row_tiling *plan)
         plan->slices = min(team / groups, plan->terms);
     } else if (groups_are_few) {
         plan->tasks = groups;
-    } else if (bands_share_pages(plan) && plan->terms >= team * MIN_PART_TERMS) {
-        plan->parts = plan->slices = plan->tasks = team;
-        plan->sets = 1;
-    } else if (plan->run_terms && plan->bands < team * MIN_TILES_PER_THREAD) {
-        while (plan->bands * plan->parts % team != 0 && plan->bands * plan->parts < team * MIN_TILES_PER_THREAD)
-            plan->parts++;
-        plan->parts = plan->slices = min(plan->parts, plan->terms);
-        plan->tasks = plan->bands * plan->parts;
     } else if (team >= 2 * plan->bands) {
         plan->parts = plan->slices = min(team / plan->bands, plan->terms);
         plan->tasks = plan->bands * plan->parts;
@@ -250,22 +204,12 @@ static void cut_terms(row_tiling *plan)
     size_buffers(plan);
 }
 
-/* There are no buffers. A tile that is measured again from a better centre should still be in L2. */
-static void cut_one_pass_terms(row_tiling *plan)
-{
-    const int64_t in_l2 = dnnb_cpu()->l2_bytes / TILES_IN_L2 / plan->job->kernels->bytes / plan->band_rows;
-    plan->tile_terms = min(plan->run_terms, max(in_l2, MIN_ONE_PASS_TILE_TERMS));
-    plan->whole = !plan->in_phases && plan->tile_terms == plan->terms;
-    plan->buffer_stride = plan->buffer_bytes = 0;
-    plan->thread_bytes = CACHE_LINE; /* so that their address is not NULL */
-}
-
 static bool should_prefetch(const row_tiling *plan)
 {
     const row_job *job = plan->job;
     const bool is_borrowed = (plan->halves || job->in[0].type == job->kernels->type) &&
                              nest_is_contiguous(plan->across ? job->in[0].rows : job->in[0].columns);
-    if (!plan->whole || !is_borrowed || plan->run_terms)
+    if (!plan->whole || !is_borrowed)
         return false;
     const int64_t band_bytes = plan->buffer_bytes * operand_count(job);
     return plan->bands > dnnb_cpu()->l2_bytes * L2_SIZES_IN_L3 * plan->team / band_bytes;
@@ -277,7 +221,6 @@ static void make_one_tile(row_tiling *plan, int64_t rows)
     plan->in_phases = plan->prefetches = false;
     plan->run_rows = plan->band_rows = rows;
     plan->tile_terms = plan->terms;
-    plan->run_terms = 0;
     plan->bands_per_run = plan->bands = plan->parts = plan->sets = plan->slices = plan->tasks = 1;
     size_buffers(plan);
 }
@@ -297,10 +240,7 @@ void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, r
     }
     cut_bands(plan, count);
     cut_tasks(plan);
-    if (plan->run_terms)
-        cut_one_pass_terms(plan);
-    else
-        cut_terms(plan);
+    cut_terms(plan);
     plan->prefetches = should_prefetch(plan);
     plan->team = (int)min(plan->team, plan->tasks);
 }

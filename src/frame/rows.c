@@ -91,8 +91,6 @@ static void open_tile(const band *self, range terms, placed_tile *at)
 {
     const row_tiling *plan = self->plan;
     const row_job *job = plan->job;
-    if (plan->run_terms)
-        terms.end = min(terms.end, round_up(terms.begin + 1, plan->run_terms));
     at->place = (window){self->first_row, terms.begin, self->rows, min(plan->tile_terms, length(terms))};
     at->whole = plan->whole;
 
@@ -165,9 +163,7 @@ static void measure_terms(const band *self, range terms, measures *out)
     placed_tile at;
     measures later;
     open_tile(self, terms, &at);
-    at.so_far = NULL;
     measure_tile(self, &at, out);
-    at.so_far = out;
     for (int64_t first = terms.begin + at.tile.terms; first < terms.end; first += at.tile.terms) {
         open_tile(self, (range){first, terms.end}, &at);
         measure_tile(self, &at, &later);
@@ -202,7 +198,6 @@ static void run_bands(const void *context, int64_t task, int thread)
     measures whole;
     placed_tile at;
     at.group = task;
-    at.so_far = NULL;
     for (int64_t number = numbers.begin; number < numbers.end; number++) {
         const band self = band_at(run, number, thread);
         if (!run->plan.job->measure) {

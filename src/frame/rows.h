@@ -29,10 +29,9 @@ typedef struct {
 
 typedef struct {
     row_tile tile;
-    window place;           /* in the operation's matrices */
-    bool whole;             /* the tile holds whole rows, and finish will see it as measure left it, its out included */
-    int64_t group;          /* in finish, if the job has groups */
-    const measures *so_far; /* in measure, those of the pieces that this one will be merged into, or NULL */
+    window place;  /* in the operation's matrices */
+    bool whole;    /* the tile holds whole rows, and finish will see it as measure left it, its out included */
+    int64_t group; /* in finish, if the job has groups */
 } placed_tile;
 
 typedef struct row_job row_job;
@@ -43,7 +42,6 @@ struct row_job {
     double cycles_per_term; /* roughly, to size the team */
     int64_t tile_bytes;     /* of an input, if tiles that need no staging are to be larger than L1 allows */
     int64_t min_band_rows;  /* if tiles are to be so tall however long the rows are; no more rows are one band */
-    bool has_one_pass;      /* it reads each term once, so tiles that need no staging need not fit a cache either */
 
     /* Matrices of one shape, with at least one term in a row. */
     int inputs;
