@@ -2,6 +2,9 @@
 #include "kernels/loops/dots.h"
 #include "kernels/loops/multiply.h"
 
+#if FLOATING
+#include "kernels/loops/indirect.h"
+#endif
 #if TERMS_PER_WORD > 1
 #include "kernels/loops/pack.h"
 #endif
@@ -39,7 +42,12 @@ const microkernel MICROKERNEL = {
 #else
     .multiply_dots = multiply_dots,
 #endif
+#if FLOATING
+    .multiply_indirect = multiply_indirect,
+    .multiply_indirect_dots = multiply_indirect_dots,
+#endif
 #if defined(WORDS_OF_BF16)
+    .pair_up = pair_up,
     .multiply_to_bf16 = multiply_to_bf16,
 #endif
 #if TERMS_PER_WORD > 1

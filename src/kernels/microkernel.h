@@ -48,6 +48,31 @@ typedef struct {
     dnnb_dtype a_type; /* the microkernel's, or one that it converts */
 } block_dots;
 
+/* Where a row lies in a and in c, or a term in a and in b. Both count words. */
+typedef struct {
+    int64_t in_a, in_other;
+} offset_pair;
+
+/* A product whose rows and terms are listed, so that a's rows may overlap, as a convolution's windows do:
+
+       c[rows[i].in_other + j] = addend + sum over t of a[rows[i].in_a + terms[t].in_a] * b[terms[t].in_other + j]
+
+   b and the addend are read in whole vectors. k may be 0. */
+typedef struct {
+    int64_t m, n, k;
+    const offset_pair *rows, *terms;
+    const void *a, *b;
+    void *c;
+    dnnb_dtype c_type; /* that of the sums; or with a bias, the bf16 microkernel's own */
+
+    /* The addend is c if bias is NULL. Otherwise it is a row of n values, or a vector of equal values for each row. */
+    const void *bias;
+    bool is_bias_by_rows;
+} indirect_product;
+
+/* The rows of its tile where b has a single vector. Each row's address takes a register, and 12 were no faster. */
+enum { INDIRECT_TALL = 8 };
+
 /* So many products of one size, each these strides after the one before. */
 typedef struct {
     int64_t count, a_stride, b_stride, c_stride;
@@ -84,6 +109,12 @@ typedef struct {
     void (*multiply_toggled)(const block_product *block);
     /* The result goes to rows of bf16, rounded, and c is only read. */
     void (*multiply_to_bf16)(const block_product *block, plane to);
+
+    void (*multiply_indirect)(const indirect_product *block);
+    /* Each term is a whole vector of words in a, and in each of n columns of b. It adds to c, and takes no bias. */
+    void (*multiply_indirect_dots)(const indirect_product *block, int64_t b_column_stride);
+    /* Turns whole vectors of f32 into words, in place. Each takes its second term from the same place in second. */
+    void (*pair_up)(void *first, const void *second, int64_t count);
 
     /* Staging packs words of one term. from has a row for each line, and a column for each term. It holds bytes or s32
        for integer sums, and bf16 or f32 for floating-point ones. The last word is filled up with zeros. toggle inverts

@@ -99,27 +99,27 @@ bool dnnb_route_softmax(dnnb_route route, const plain_softmax *problem)
     return route == DNNB_ROUTE_ONEDNN && !dnnb_softmax_fault(problem);
 }
 
-/* Measured on Zen 3 and Zen 4, and assumed elsewhere. docs/onednn.md has these rules as a table. */
+/* dnnb's direct method is level with oneDNN or ahead of it on other passes. Measured on Zen 5, with AVX-512 and with
+   AVX2, and assumed for other x86 CPUs. docs/onednn.md has these rules as a table. */
 static bool convolution_keeps_up(platform on, const plain_convolution *problem)
 {
-    enum { MAX_FIRST_LAYER_CHANNELS = 7, MAX_THIN_WINDOW = 9 };
-    const bool is_first_layer = problem->x.channels <= MAX_FIRST_LAYER_CHANNELS;
-    bool windows_overlap = false, has_stride = false;
+    enum { MAX_FIRST_LAYER_CHANNELS = 7, MAX_SMALL_WINDOW = 16, ONE_VECTOR = 16 };
+    const plain_image *result = problem->kind == PASS_FORWARD ? &problem->y : &problem->x;
+    bool windows_overlap = false;
     int64_t taps = 1;
     for (int i = 0; i < DNNB_MAX_SPATIAL_RANK; i++) {
         windows_overlap |= problem->w.space[i] > problem->stride[i];
-        has_stride |= problem->stride[i] > 1;
         taps *= problem->w.space[i];
     }
-    if (!windows_overlap && !has_stride) /* a plain product */
+    if (problem->kind == PASS_WEIGHTS || taps == 1 || result->channels < ONE_VECTOR)
         return false;
-    const bool is_wide = platform_has(on, HAS_AVX512), must_transpose = !problem->x.is_channels_last;
-    switch (problem->kind) {
-    case PASS_FORWARD: return windows_overlap || (is_wide && must_transpose);
-    case PASS_WEIGHTS: return must_transpose && (is_wide || (windows_overlap && is_first_layer));
-    case PASS_DATA: break;
-    }
-    return is_first_layer ? is_wide && windows_overlap && taps <= MAX_THIN_WINDOW : is_wide || windows_overlap;
+    if (!platform_has(on, HAS_AVX2)) /* not timed */
+        return windows_overlap;
+    /* Its generated code spends less between two short sums, and on a tile that is one vector wide. */
+    if (problem->kind == PASS_FORWARD && problem->x.channels <= MAX_FIRST_LAYER_CHANNELS)
+        return taps <= MAX_SMALL_WINDOW;
+    return platform_has(on, HAS_AVX512) && result->is_channels_last && result->channels == ONE_VECTOR &&
+           windows_overlap;
 }
 
 bool dnnb_route_convolution(router by, const plain_convolution *problem, bool own_is_winograd)

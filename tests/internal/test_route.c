@@ -451,32 +451,31 @@ Test(route, dense_convolutions_go_where_they_are_faster)
 {
     for (int c = 0; c < COUNT(cpus); c++) {
         const cpu *on = cpus[c];
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), false, BY_DEFAULT);
-        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 64, 3, 2), false, BY_DEFAULT);
+        const verdict if_not_timed = on == &ARM ? BY_DEFAULT : ON_REQUEST;
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), false, if_not_timed);
+        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 64, 3, 2), false, if_not_timed);
         check_convolution(on, convolution_of(PASS_WEIGHTS, DNNB_F32, 64, 3, 2), false, ON_REQUEST);
         check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 1), true, ON_REQUEST);
         check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 1, 1), false, ON_REQUEST);
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 3, 7, 2), false, BY_DEFAULT);
-        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 3, 7, 2), false, ON_REQUEST);
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 3, 3, 2), false, BY_DEFAULT);
+        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 3, 7, 2), false, if_not_timed);
+        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 3, 3, 2), false, ON_REQUEST);
         check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F16, 64, 3, 2), false, NEVER);
     }
     check_convolution(&AVX512, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 3, 1), false, NEVER);
-    check_convolution(&AVX512_BF16, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 3, 1), false, BY_DEFAULT);
+    check_convolution(&AVX512_BF16, convolution_of(PASS_FORWARD, DNNB_BF16, 4, 3, 1), false, BY_DEFAULT);
     check_convolution(&AMX, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 1, 1), true, BY_DEFAULT);
     CHECK(!dnnb_route_considers(DNNB_ROUTE_AUTO, 0x1p25) && dnnb_route_considers(DNNB_ROUTE_AUTO, 0x1p26));
 }
 
-Test(route, wide_vectors_give_onednn_the_convolutions_that_dnnb_would_have_to_transpose)
+Test(route, onednn_gets_channels_last_results_of_one_wide_vector)
 {
-    for (int kind = PASS_FORWARD; kind <= PASS_WEIGHTS; kind++) {
-        plain_convolution shortcut = convolution_of((convolution_pass_kind)kind, DNNB_F32, 64, 1, 2);
-        check_convolution(&AVX512, shortcut, false, kind == PASS_DATA ? BY_DEFAULT : ON_REQUEST);
-        shortcut.x.is_channels_last = shortcut.y.is_channels_last = false;
-        check_convolution(&AVX512, shortcut, false, BY_DEFAULT);
-        check_convolution(&AVX2, shortcut, false, ON_REQUEST);
-    }
-    check_convolution(&AVX512, convolution_of(PASS_DATA, DNNB_F32, 3, 3, 2), false, BY_DEFAULT);
-    check_convolution(&AVX2, convolution_of(PASS_DATA, DNNB_F32, 3, 3, 2), false, ON_REQUEST);
+    plain_convolution narrow = convolution_of(PASS_DATA, DNNB_F32, 16, 3, 1);
+    check_convolution(&AVX512, narrow, false, BY_DEFAULT);
+    check_convolution(&AVX2, narrow, false, ON_REQUEST);
+    check_convolution(&AVX512, convolution_of(PASS_DATA, DNNB_F32, 32, 3, 1), false, ON_REQUEST);
+    narrow.x.is_channels_last = narrow.y.is_channels_last = false;
+    check_convolution(&AVX512, narrow, false, ON_REQUEST);
 }
 
 Test(route, unusual_convolutions_go_only_where_the_campaign_has_run_and_reference_code_nowhere)
@@ -486,7 +485,7 @@ Test(route, unusual_convolutions_go_only_where_the_campaign_has_run_and_referenc
     overpadded.padding_before[1] = 3;
     for (int c = 0; c < COUNT(cpus); c++) {
         const bool is_untried = cpus[c] == &ARM || cpus[c] == &AMX || cpus[c] == &AMX_FP16;
-        const verdict if_covered = is_untried ? NEVER : BY_DEFAULT;
+        const verdict if_covered = is_untried ? NEVER : ON_REQUEST;
         check_convolution(cpus[c], dilated, false, if_covered);
         check_convolution(cpus[c], convolution_of(PASS_FORWARD, DNNB_F32, 17, 3, 2), false, if_covered);
         check_convolution(cpus[c], convolution_of(PASS_WEIGHTS, DNNB_BF16, 64, 3, 2), false,

@@ -29,11 +29,16 @@ static int64_t steps_to_remainder(int64_t step, int64_t remainder, int64_t modul
     return wraps >= 0 && steps <= most ? steps : -1;
 }
 
+int64_t dnnb_phase_period(sliding slide)
+{
+    return slide.stride / greatest_common_divisor(slide.stride, slide.dilation);
+}
+
 progression dnnb_taps_in_phase(sliding slide, int64_t position)
 {
     const int64_t remainder = modulo(position + slide.padding, slide.stride);
     const int64_t first = steps_to_remainder(slide.dilation, remainder, slide.stride, slide.taps - 1);
-    const int64_t step = slide.stride / greatest_common_divisor(slide.stride, slide.dilation);
+    const int64_t step = dnnb_phase_period(slide);
     return (progression){first, step, first < 0 ? 0 : ceil_div(slide.taps - first, step)};
 }
 

@@ -40,7 +40,14 @@ static dnnb_status are_finite(dnnb_stream *stream, suspects suspected, bool *is_
     return *is_finite && suspected.second ? has_finite_sum(stream, suspected.second, is_finite) : DNNB_OK;
 }
 
-static dnnb_status run_then_search(dnnb_stream *stream, convolution_pass pass, suspects suspected)
+static dnnb_status run_skipping_padding(dnnb_stream *stream, convolution_pass pass)
+{
+    pass.skips_padding = true;
+    return dnnb_run_method(stream, &pass);
+}
+
+static dnnb_status run_then_search(dnnb_stream *stream, convolution_pass pass, suspects suspected, pass_runner *run,
+                                   const void *context)
 {
     const image *result = result_of(&pass);
     const axis_order order = dnnb_is_channels_last(result) ? CHANNELS_LAST : CHANNELS_FIRST;
@@ -50,7 +57,7 @@ static dnnb_status run_then_search(dnnb_stream *stream, convolution_pass pass, s
                                  &saved.data));
         TRY(dnnb_copy_image(stream, *result, saved, 0));
     }
-    TRY(dnnb_run_method(stream, &pass));
+    TRY(run(stream, context));
 
     bool is_finite = false;
     TRY(has_finite_sum(stream, result, &is_finite));
@@ -60,11 +67,11 @@ static dnnb_status run_then_search(dnnb_stream *stream, convolution_pass pass, s
         return DNNB_OK;
     if (saved.data)
         TRY(dnnb_copy_image(stream, saved, *result, 0));
-    pass.skips_padding = true;
-    return dnnb_run_method(stream, &pass);
+    return run_skipping_padding(stream, pass);
 }
 
-dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pass, bool suspects_both)
+dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pass, bool suspects_both,
+                                        pass_runner *run, const void *context)
 {
     const suspects suspected = {.first = pass.kind == PASS_WEIGHTS ? &pass.y : &pass.w,
                                 .second = !suspects_both           ? NULL
@@ -74,9 +81,8 @@ dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pa
         image_elements(suspected.first->dims) + (suspected.second ? image_elements(suspected.second->dims) : 0);
     const int64_t touches = pass.beta != 0 ? TOUCHES_OF_A_BLENDED_RESULT : 1;
     if (image_elements(result_of(&pass)->dims) < elements / touches)
-        return run_then_search(stream, pass, suspected);
+        return run_then_search(stream, pass, suspected, run, context);
     bool is_finite = false;
     TRY(are_finite(stream, suspected, &is_finite));
-    pass.skips_padding = !is_finite;
-    return dnnb_run_method(stream, &pass);
+    return is_finite ? run(stream, context) : run_skipping_padding(stream, pass);
 }

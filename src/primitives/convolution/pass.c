@@ -43,11 +43,6 @@ static void choose_arithmetic(const dnnb_stream *stream, convolution_pass *pass)
     pass->math = may_round ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
 }
 
-static bool has_unit_strides(const convolution_pass *pass)
-{
-    return pass->slide[0].stride == 1 && pass->slide[1].stride == 1 && pass->slide[2].stride == 1;
-}
-
 /* Whether dx has far more pixels than the strides account for, as under a window that is nearly as large. Gathering
    would then mostly read the zeros around dy. */
 static bool is_mostly_margin(const convolution_pass *pass)
@@ -126,15 +121,27 @@ dnnb_status dnnb_run_method(dnnb_stream *stream, const convolution_pass *pass)
     return run_own(stream, &rest);
 }
 
-/* Whether a method may multiply by zeros that are not in the formula. The depthwise method never does. A data pass that
-   gathers has zeros around dy, and between its pixels. */
-static bool may_multiply_zeros(const convolution_pass *pass)
+/* A data pass that gathers has zeros around dy, and between its pixels. */
+bool dnnb_meets_zeros(const convolution_pass *pass)
 {
-    if (dnnb_is_depthwise(pass))
-        return false;
     if (pass->kind == PASS_DATA && (tap_count(pass) > 1 || image_pixels(pass->x.dims) != image_pixels(pass->y.dims)))
         return true;
     return dnnb_has_padding(pass);
+}
+
+static dnnb_status run_method(dnnb_stream *stream, const void *pass)
+{
+    return dnnb_run_method(stream, pass);
+}
+
+static dnnb_status try_direct(dnnb_stream *stream, const convolution_pass *pass, bool *ran)
+{
+    const convolution_pass rival = gathering(*pass);
+    if (!dnnb_suits_direct(pass) || dnnb_winograd_pays(&rival))
+        return DNNB_OK;
+    const double cycles = dnnb_rival_cycles(stream, &rival);
+    return pass->kind == PASS_WEIGHTS ? dnnb_convolve_direct_weights(stream, pass, cycles, ran)
+                                      : dnnb_convolve_direct(stream, pass, cycles, ran);
 }
 
 dnnb_status dnnb_run_pass(dnnb_stream *stream, convolution_pass pass)
@@ -145,8 +152,15 @@ dnnb_status dnnb_run_pass(dnnb_stream *stream, convolution_pass pass)
     if (!pass.x.data || !pass.w.data || !pass.y.data)
         return dnnb_run_empty_sums(stream, &pass);
     plain_convolution plain;
-    const bool suspects_both = goes_to_onednn(stream, &pass, &plain) && dnnb_convolution_spreads_non_finite(&plain);
-    if (suspects_both || may_multiply_zeros(&pass))
-        return dnnb_run_minding_non_finite(stream, pass, suspects_both);
+    const bool is_for_onednn = goes_to_onednn(stream, &pass, &plain);
+    bool ran = false;
+    if (!is_for_onednn)
+        TRY(try_direct(stream, &pass, &ran));
+    if (ran)
+        return DNNB_OK;
+    /* The depthwise method never multiplies by zeros. */
+    const bool suspects_both = is_for_onednn && dnnb_convolution_spreads_non_finite(&plain);
+    if (suspects_both || (!dnnb_is_depthwise(&pass) && dnnb_meets_zeros(&pass)))
+        return dnnb_run_minding_non_finite(stream, pass, suspects_both, run_method, &pass);
     return dnnb_run_method(stream, &pass);
 }

@@ -8,11 +8,12 @@
    with the taps reversed, and usually runs as one.
 
        method       file           passes              for
-       oneDNN       onednn.c       all                 large dense convolutions
+       oneDNN       onednn.c       all                 large dense convolutions, where it is faster
        Winograd     winograd.c     forward, weights    3 x 3 at stride 1, if permitted
        depthwise    depthwise.c    all                 many groups of few channels
-       patches      patches.c      forward, weights    all the rest
-       fold         fold.c         data                all the rest
+       direct       direct/        all                 most others
+       patches      patches.c      forward, weights    plain products, few pixels, and all the rest
+       fold         fold.c         data                few pixels with few channels, and all the rest
 
    A pass that would mostly multiply padding goes to the patches in pieces (pieces.c). So does one in which an infinity
    or a NaN could meet the padding (non_finite.c). */
@@ -71,31 +72,63 @@ static inline double multiply_adds(const convolution_pass *pass)
     return (double)image_pixels(pass->y.dims) * (double)image_elements(pass->w.dims);
 }
 
+static inline bool has_unit_strides(const convolution_pass *pass)
+{
+    return pass->slide[0].stride == 1 && pass->slide[1].stride == 1 && pass->slide[2].stride == 1;
+}
+
+static inline int64_t stride_product(const sliding *slide)
+{
+    return slide[0].stride * slide[1].stride * slide[2].stride;
+}
+
 /* A method may do up to so many times the useful multiply-adds. 3 x 3 taps on 2 x 2 pixels do 2.25 times, and would
    lose by being cut, since each piece copies its weights. */
 static const double MAX_WORK_OVER_USEFUL = 3;
 
-/* Runs the pass on oneDNN or on the best of dnnb's methods, whatever its values. */
+/* Runs the pass on oneDNN or on the best of dnnb's methods other than the direct one, whatever its values. */
 dnnb_status dnnb_run_method(dnnb_stream *stream, const convolution_pass *pass);
-/* non_finite.c: the same, with skips_padding set if the factor that meets the padding holds an infinity or a NaN.
-   With suspects_both, the other factor is searched too. */
-dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pass, bool suspects_both);
+
+/* Whether a method that pads its factors multiplies by zeros that are not in the formula. */
+bool dnnb_meets_zeros(const convolution_pass *pass);
+
+/* non_finite.c: calls run, which computes the pass by such a method. If the factor that meets the zeros holds an
+   infinity or a NaN, the pass is computed with skips_padding set instead. With suspects_both, the other factor is
+   searched too. */
+typedef dnnb_status pass_runner(dnnb_stream *stream, const void *context);
+dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pass, bool suspects_both,
+                                        pass_runner *run, const void *context);
 
 /* The same pass on some of its samples or groups. */
 convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 
-/* Only the depthwise method takes more than one group. This tells whether it is the best for them. */
+/* Of these four, only the depthwise method takes more than one group. This tells whether it is the best for them. */
 bool dnnb_is_depthwise(const convolution_pass *pass);
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass);
 
+/* direct_choice.c: whether the direct method can take the pass, and may be faster than the others. */
+bool dnnb_suits_direct(const convolution_pass *pass);
+/* An estimate for the patches, or for folding a data pass. It is infinite where dnnb_suits_direct has decided. */
+double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass);
+
+/* direct/: a forward or a data pass, and a weights pass, of any number of groups. Each runs only if it expects to take
+   one core fewer cycles than its rival. They mind infinities and NaN themselves. */
+dnnb_status dnnb_convolve_direct(dnnb_stream *stream, const convolution_pass *pass, double rival_cycles, bool *ran);
+dnnb_status dnnb_convolve_direct_weights(dnnb_stream *stream, const convolution_pass *pass, double rival_cycles,
+                                         bool *ran);
+
 /* pieces.c: a forward or a weights pass of one group. It multiplies little padding, and none if skips_padding is
    set. */
 dnnb_status dnnb_convolve_in_pieces(dnnb_stream *stream, const convolution_pass *pass);
 /* Whether some tap of some pixel of y falls outside x. */
 bool dnnb_has_padding(const convolution_pass *pass);
+/* The share of the terms along an axis that fall inside x, from 0 to 1. */
+double dnnb_share_inside(const convolution_pass *pass, int axis);
+/* A forward or a data pass, less the first and last taps that never meet x. */
+convolution_pass dnnb_without_idle_taps(convolution_pass pass);
 /* Whether most terms are padding, and the pass is long enough to repay setting up so many pieces. */
 bool dnnb_padding_outweighs(const dnnb_stream *stream, const convolution_pass *pass, int64_t pieces);
 
@@ -105,6 +138,8 @@ bool dnnb_fold_fits(const dnnb_stream *stream, const convolution_pass *pass);
 /* gather.c: the forward passes that make up a data pass. */
 /* The taps that land a whole number of strides from a position of dx. There may be none. */
 progression dnnb_taps_in_phase(sliding slide, int64_t position);
+/* From one of those taps to the next. */
+int64_t dnnb_phase_period(sliding slide);
 int64_t dnnb_phase_count(const convolution_pass *pass);
 convolution_pass dnnb_gather_phase(const convolution_pass *pass, int64_t number);
 

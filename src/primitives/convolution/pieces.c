@@ -58,6 +58,12 @@ static double share_inside(band of)
     return inside / ((double)of.outputs * (double)of.slide.taps);
 }
 
+double dnnb_share_inside(const convolution_pass *pass, int axis)
+{
+    const band of = band_along(pass, axis);
+    return length(outputs_without_padding(of)) == of.outputs ? 1 : share_inside(of);
+}
+
 bool dnnb_has_padding(const convolution_pass *pass)
 {
     for (int axis = SPACE; axis < IMAGE_AXES; axis++) {
@@ -95,6 +101,16 @@ static convolution_pass slice_along(convolution_pass pass, int axis, bool of_tap
         slide->padding -= part.begin * slide->stride;
     }
     *slide = sliding_simplified(*slide, pass.y.dims[axis]);
+    return pass;
+}
+
+convolution_pass dnnb_without_idle_taps(convolution_pass pass)
+{
+    for (int axis = SPACE; axis < IMAGE_AXES; axis++) {
+        const range taps = outputs_that_reach(exchanged(band_along(&pass, axis)));
+        if (length(taps) > 0 && length(taps) < pass.w.dims[axis])
+            pass = slice_along(pass, axis, true, taps);
+    }
     return pass;
 }
 

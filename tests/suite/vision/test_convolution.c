@@ -96,13 +96,14 @@ static backward_tensors tensors_of(square_layer l, dnnb_dtype type, int layout)
 static const struct {
     square_layer layer;
     const char *methods[PASSES];
-} METHODS[] = {{{2, 32, 40, 15, 3, 1, 1}, {"winograd", "winograd", "winograd"}},
-               {{2, 32, 120, 16, 3, 1, 1}, {"winograd", "winograd", "winograd"}}, /* a last panel that is nearly full */
-               {{2, 40, 40, 21, 5, 1, 40}, {"depthwise", "depthwise", "depthwise"}},
-               {{2, 48, 48, 17, 3, 2, 12}, {"depthwise", "depthwise", "depthwise"}},
-               {{2, 3, 20, 37, 7, 2, 1}, {"patches", "fold", "patches"}},
-               {{2, 20, 30, 17, 3, 2, 1}, {"patches", "fold", "patches"}},
-               {{3, 50, 70, 13, 1, 1, 1}, {"patches", "patches", "patches"}}};
+} METHODS[] = {
+    {{2, 32, 40, 15, 3, 1, 1}, {"winograd", "winograd", "winograd"}},
+    {{2, 32, 120, 16, 3, 1, 1}, {"winograd", "winograd", "winograd"}}, /* a last panel that is nearly full */
+    {{2, 40, 40, 21, 5, 1, 40}, {"depthwise", "depthwise", "depthwise"}},
+    {{2, 48, 48, 17, 3, 2, 12}, {"depthwise", "depthwise", "depthwise"}},
+    {{2, 3, 20, 141, 3, 70, 1}, {"patches", "fold", "patches"}}, /* too long a stride for the direct method */
+    {{2, 20, 30, 67, 2, 65, 1}, {"patches", "fold", "patches"}},
+    {{3, 50, 70, 13, 1, 1, 1}, {"patches", "patches", "patches"}}};
 
 Test(convolution, each_method_is_right_on_teams_of_any_size)
 {
@@ -163,7 +164,7 @@ Test(convolution, winograd_needs_permission_and_leaves_special_values_to_the_dir
             test_call call = pass_call(pass, direct, tensors); /* for its tighter bound */
             call.options = &options;
             check_call(&call, stream);
-            CHECK(ran_kernel(stream, "convolution_patches") || ran_kernel(stream, "convolution_pieces"));
+            CHECK(!ran_kernel(stream, "convolution_winograd"));
         }
     }
 }

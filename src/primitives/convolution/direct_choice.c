@@ -1,0 +1,103 @@
+/* Whether the direct method should take a pass. The figures come from timing every method on 300 random layers, in both
+   layouts and in f32 and bf16, on Zen 5. */
+#include "primitives/convolution/depthwise.h"
+
+enum {
+    /* A task lists all the taps and phases, and stages whole windows. These also keep its offsets from overflowing. */
+    MAX_TAPS = 4096,
+    MAX_STRIDE = 64,
+    MAX_REACH = 1 << 16,
+    /* The product is faster on a window of one tap, unless its sum is this short. With fewer channels still, it
+       streams the image through once, as a product with a vector does. */
+    MAX_SHORT_SUM = 32,
+    MAX_VECTOR_CHANNELS = 3,
+    MAX_ROUNDED_SUM = 256,
+    /* A few groups of fewer pixels take about 10 us either way. */
+    MIN_PIXELS_OF_FEW_GROUPS = 4096
+};
+
+/* How much longer than its multiplications such a product takes. */
+static const double PRODUCT_OVER_PEAK = 1.5;
+
+static bool is_within_limits(const convolution_pass *pass)
+{
+    bool is = tap_count(pass) <= MAX_TAPS;
+    for (int i = 0; i < SPACE_AXES; i++) {
+        const sliding slide = pass->slide[i];
+        is &= slide.stride <= MAX_STRIDE && sliding_span(slide) <= MAX_REACH && slide.padding <= MAX_REACH;
+    }
+    return is;
+}
+
+static bool is_plain_product(const convolution_pass *pass)
+{
+    return tap_count(pass) == 1 && has_unit_strides(pass) && !dnnb_has_padding(pass);
+}
+
+static bool has_short_sums(const convolution_pass *pass)
+{
+    const image *result = result_of(pass), *source = pass->kind == PASS_DATA ? &pass->y : &pass->x;
+    const int64_t terms = source->dims[CHANNEL], channels = result->dims[CHANNEL];
+    return pass->kind != PASS_WEIGHTS && terms <= MAX_SHORT_SUM && min(terms, channels) > MAX_VECTOR_CHANNELS &&
+           (channels <= MAX_SHORT_SUM || !dnnb_is_channels_last(result));
+}
+
+/* The product keeps sums that get a bias in a buffer, and rounds them in a further pass. */
+static bool rounds_with_bias(const convolution_pass *pass)
+{
+    const image *result = result_of(pass);
+    const int64_t terms = pass->kind == PASS_DATA ? pass->y.dims[CHANNEL] : pass->x.dims[CHANNEL];
+    return pass->bias.data && result->type == DNNB_BF16 && result->strides[CHANNEL] == 1 &&
+           result->dims[CHANNEL] >= pass->kernels->lanes && terms <= MAX_ROUNDED_SUM;
+}
+
+/* A few groups leave the depthwise method's vectors mostly empty, unless their channels lie side by side. */
+static bool beats_depthwise(const convolution_pass *pass)
+{
+    const group_form form = dnnb_group_form(pass);
+    const int64_t side_by_side = dnnb_is_channels_last(&pass->y) ? form.turns * form.repeats : 1;
+    return 2 * pass->w.dims[GROUP] * side_by_side < pass->kernels->lanes &&
+           image_pixels(pass->y.dims) >= MIN_PIXELS_OF_FEW_GROUPS;
+}
+
+bool dnnb_suits_direct(const convolution_pass *pass)
+{
+    if (!is_within_limits(pass))
+        return false;
+    if (dnnb_is_depthwise(pass))
+        return beats_depthwise(pass);
+    return !is_plain_product(pass) || has_short_sums(pass) || rounds_with_bias(pass);
+}
+
+/* Passes that are mostly padding are cut into pieces that skip it. */
+static double share_multiplied(const convolution_pass *pass)
+{
+    double inside = 1;
+    for (int axis = SPACE; axis < IMAGE_AXES; axis++)
+        inside *= dnnb_share_inside(pass, axis);
+    return inside * MAX_WORK_OVER_USEFUL < 1 ? inside : 1;
+}
+
+double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass)
+{
+    /* Cycles for each group; for each row of a window that is packed or folded; and for a weight that is transposed. */
+    enum { PATCHES_SETUP = 10000, FOLD_SETUP = 50000, PACKED_ROW = 12, FOLDED_ROW = 48, TRANSPOSED_WEIGHT = 2 };
+    if (is_plain_product(pass) || dnnb_is_depthwise(pass) || (pass->kind == PASS_DATA && !dnnb_fold_fits(stream, pass)))
+        return INFINITY;
+    const image *w = &pass->w;
+    const microkernel *narrow = pass->math == DNNB_MATH_BF16 ? dnnb_microkernel(OPERANDS_BF16) : NULL;
+    const double rate = narrow ? narrow->peak_rate : 2 * (double)pass->kernels->lanes, groups = (double)w->dims[GROUP];
+    const double taps = groups * (double)image_pixels(pass->y.dims) * (double)tap_count(pass) * share_multiplied(pass);
+    const double multiplying = taps * (double)(w->dims[SAMPLE] * w->dims[CHANNEL]) / rate;
+    const bool is_transposed = tap_count(pass) > 1 && w->dims[CHANNEL] > 1 && !dnnb_is_channels_last(w);
+    const double weights = (double)image_elements(w->dims), x = (double)image_elements(pass->x.dims);
+    if (pass->kind == PASS_DATA) {
+        const double rows = taps / (double)(pass->slide[WIDTH - SPACE].dilation == 1 ? w->dims[WIDTH] : 1);
+        return groups * FOLD_SETUP + PRODUCT_OVER_PEAK * multiplying + FOLDED_ROW * rows + x +
+               (is_transposed ? weights : 0);
+    }
+    const double patches =
+        taps * (double)w->dims[CHANNEL] * (narrow ? 2 : 1) + PACKED_ROW * taps / (double)w->dims[WIDTH];
+    return groups * PATCHES_SETUP + PRODUCT_OVER_PEAK * multiplying + patches +
+           (double)image_elements(pass->y.dims) / 4 + weights * (is_transposed ? TRANSPOSED_WEIGHT : 0.25);
+}
