@@ -96,9 +96,16 @@ def einsum(draw: Draw) -> Problem:
     draw.limit(max(map(math.prod, shapes)), math.prod(sizes.values()))
     draw.notes.append(equation)
     a, b = draw.tensor(shapes[0]), draw.tensor(shapes[1])
+    pytorch = partial(torch.einsum, equation)
+
+    # PyTorch returns its products' results as permuted views, so dnnb is asked for the same layouts.
+    with torch.enable_grad():
+        leaves = a.detach().requires_grad_(), b.detach().requires_grad_()
+        c = pytorch(*leaves)
+    gradients = torch.autograd.grad(c, leaves, torch.zeros_like(c)) if draw.is_backward else ()
     return Problem(
         (a, b),
-        partial(torch.einsum, equation),
-        partial(dnnb.einsum, equation),
-        lambda _, dc: dnnb.einsum_backward(equation, a, b, dc),
+        pytorch,
+        lambda a, b: dnnb.einsum(equation, a, b, out=torch.empty_like(c)),
+        lambda _, dc: dnnb.einsum_backward(equation, a, b, dc, out=[torch.empty_like(x) for x in gradients]),
     )
