@@ -111,7 +111,7 @@ static void load(const strided_block *from, panels to)
     /* A few interleaved rows, such as an image's channels, would leave most of each transposed square empty. */
     if (!lies_transposed(*from) || is_shuffled(from->type, from->column_stride)) {
         load_rows(*from, to);
-    } else if (from->type == WORK_TYPE) {
+    } else if (from->type == WORK_TYPE && from->row_stride == 1) {
         transpose((plane){from->data, from->column_stride}, to, 0, from->rows, from->columns, to.panel_stride == NR);
     } else {
         _Alignas(vec) real buffer[TRANSPOSE_BUFFER];

@@ -129,7 +129,7 @@ static void store(const strided_block *to, plane from, double alpha, double beta
     const blend by = {alpha, beta};
     if (!lies_transposed(*to)) {
         store_rows(*to, from, by);
-    } else if (to->type == WORK_TYPE && alpha == 1 && beta == 0) {
+    } else if (to->type == WORK_TYPE && to->row_stride == 1 && alpha == 1 && beta == 0) {
         transpose_outward(from, (plane){to->data, to->column_stride}, to->columns, to->rows);
     } else {
         _Alignas(vec) real buffer[TRANSPOSE_BUFFER];

@@ -81,22 +81,24 @@ OUT_OF_LINE void transpose_outward(plane from, plane to, int64_t rows, int64_t c
                   false);
 }
 
+/* Whether the elements of a column lie closer together than those of a row. */
 INLINE bool lies_transposed(strided_block of)
 {
-    return of.row_stride == 1 && of.rows > 1 && of.columns > 1 && of.column_stride != 0 && of.column_stride != 1;
+    return of.rows > 1 && of.columns > 1 && of.row_stride != 0 &&
+           magnitude(of.row_stride) < magnitude(of.column_stride);
 }
 
-/* The piece of a block with contiguous columns that starts at (row, column) and fits the buffer, flipped. */
+/* The piece of such a block that starts at (row, column) and fits the buffer, flipped. */
 INLINE strided_block flipped_piece(strided_block of, int64_t row, int64_t column)
 {
     const int64_t rows = min(of.rows - row, TRANSPOSE_RUN);
     const int64_t most_columns = TRANSPOSE_BUFFER / min(of.rows, TRANSPOSE_RUN) / LANES * LANES;
-    return (strided_block){.data = element_at(of.type, of.data, row + column * of.column_stride),
+    return (strided_block){.data = element_at(of.type, of.data, row * of.row_stride + column * of.column_stride),
                            .type = of.type,
                            .rows = min(of.columns - column, most_columns),
                            .columns = rows,
                            .row_stride = of.column_stride,
-                           .column_stride = 1};
+                           .column_stride = of.row_stride};
 }
 
 #endif
