@@ -34,6 +34,7 @@ typedef struct {
     panels b;
     plane c;
     double alpha, beta;
+    const void *bias; /* NULL, or for floating-point sums and a b of words, a row that takes the place of beta * c */
     prefetch_hints prefetch;
 } block_product;
 
@@ -107,8 +108,8 @@ typedef struct {
     void (*multiply_unpacked)(const block_product *block, dnnb_dtype b_type, int64_t terms);
     /* b holds bytes of the other sign than b_type, which were packed with toggle. */
     void (*multiply_toggled)(const block_product *block);
-    /* The result goes to rows of bf16, rounded, and c is only read. */
-    void (*multiply_to_bf16)(const block_product *block, plane to);
+    /* Rows of bf16 get the result plus beta_of_to times their old values, rounded once. c is only read. */
+    void (*multiply_to_bf16)(const block_product *block, plane to, double beta_of_to);
 
     void (*multiply_indirect)(const indirect_product *block);
     /* Each term is a whole vector of words in a, and in each of n columns of b. It adds to c, and takes no bias. */

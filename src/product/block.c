@@ -26,7 +26,8 @@ static block_product as_outer_products(const microkernel *kernel, block_shape sh
                            .b = b.words,
                            .c = {c.data, c.row_stride},
                            .alpha = c.alpha,
-                           .beta = c.beta};
+                           .beta = c.beta,
+                           .bias = c.bias};
 }
 
 static void multiply_outer(const microkernel *kernel, const block_product *block, const b_block *b, int64_t terms)
@@ -50,7 +51,7 @@ void dnnb_multiply_blocks(const microkernel *kernel, block_shape shape, a_block 
     if (prefetch)
         block.prefetch = *prefetch;
     if (c.rounded.data)
-        kernel->multiply_to_bf16(&block, c.rounded);
+        kernel->multiply_to_bf16(&block, c.rounded, c.beta_of_rounded);
     else
         multiply_outer(kernel, &block, &b, shape.k);
 }

@@ -37,7 +37,9 @@ typedef struct {
     void *data;
     int64_t row_stride, column_stride;
     double alpha, beta;
-    plane rounded; /* NULL, or if can_round_to_bf16, rows that get the result in the place of data */
+    const void *bias;       /* NULL, or if can_add_bias and beta is 0, a row to add to each */
+    plane rounded;          /* NULL, or if can_round_to_bf16, rows that get the result in the place of data */
+    double beta_of_rounded; /* the factor of those rows' old values, which are added before the rounding */
 } c_block;
 
 /* prefetch may be NULL. */
@@ -48,6 +50,11 @@ void dnnb_multiply_blocks(const microkernel *kernel, block_shape shape, a_block 
    the next ones. c.rounded must be NULL. */
 void dnnb_multiply_in_passes(const microkernel *kernel, block_shape shape, a_block a, b_block b, c_block c,
                              int64_t pass_terms);
+
+static inline bool can_add_bias(const microkernel *kernel, b_block b)
+{
+    return dtype_is_floating(kernel->sums->type) && b.layout == B_IN_PANELS;
+}
 
 static inline bool can_round_to_bf16(const microkernel *kernel, b_block b)
 {

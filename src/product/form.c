@@ -25,19 +25,20 @@ static bool second_loop_is_contiguous(const nest *index)
     return index->depth > 1 && index->loops[1].stride == 1;
 }
 
-/* Copying and transposing move whole words, which hold several terms unless the operand is wider than they are. */
-static double packing_cycles(const product_plan *plan, matrix of)
+/* Copying and transposing move whole words, which hold several terms unless the operand is wider than they are. A row
+   of the packed side takes at least a vector, unless it is joined to the next, and a transposition a square of them. */
+static double packing_cycles(const product_plan *plan, matrix of, bool joins_rows)
 {
-    const int64_t word_bytes = plan->kernels->bytes;
+    const int64_t word_bytes = plan->kernels->bytes, lanes = plan->kernels->lanes;
     const int64_t term_bytes = clamp(dtype_bytes(of.type), word_bytes / plan->microkernel->terms_per_word, word_bytes);
     const double words_per_term = (double)term_bytes / (double)word_bytes;
+    const double rows = (double)of.rows->size, columns = (double)max(of.columns->size, joins_rows ? 1 : lanes);
     const cycle_costs *costs = &plan->tuning->cycles;
-    double each = costs->gather;
     if (nest_stride(of.columns) == 1)
-        each = costs->copy * words_per_term;
-    else if (nest_stride(of.rows) == 1 || second_loop_is_contiguous(of.rows) || second_loop_is_contiguous(of.columns))
-        each = costs->transpose * words_per_term;
-    return each * (double)of.rows->size * (double)of.columns->size;
+        return costs->copy * words_per_term * rows * columns;
+    if (nest_stride(of.rows) == 1 || second_loop_is_contiguous(of.rows) || second_loop_is_contiguous(of.columns))
+        return costs->transpose * words_per_term * (double)max(of.rows->size, lanes) * columns;
+    return (costs->gather + (nest_is_tighter(of.rows, of.columns) ? costs->transpose : 0)) * rows * columns;
 }
 
 /* The kernel cannot sum in c if beta * c must wait for an epilogue, or if integer sums are still to be scaled. */
@@ -59,7 +60,7 @@ static double try_dots(product_plan *plan, factors operands)
     const double loads_of_a = 1 / n; /* which only several columns can share */
     const double each_dot = padded_k / plan->microkernel->peak_rate * (1 + loads_of_a) + plan->tuning->cycles.dot_end;
     const double cycles = ((double)plan->m + DOT_SPARE_ROWS) * n * each_dot;
-    return cycles + (plan->pack_b ? packing_cycles(plan, transposed(operands.b)) : 0);
+    return cycles + (plan->pack_b ? packing_cycles(plan, transposed(operands.b), false) : 0);
 }
 
 /* Lines that are a large power of two apart fall into few of a cache's sets, and so take as much room as if they were
@@ -99,8 +100,10 @@ static double try_outer_products(product_plan *plan, factors operands, int64_t l
     plan->buffer_c |= !nest_is_contiguous(operands.c.columns);
     const int64_t lanes = plan->kernels->lanes;
     const double padded_n = plan->n <= lanes ? LONE_VECTOR_COST * (double)lanes : (double)align_up(plan->n, lanes);
-    const double cycles = (double)plan->m * padded_n * (double)plan->k / plan->microkernel->peak_rate;
-    return cycles + (plan->pack_b ? packing_cycles(plan, operands.b) : 0);
+    const double padded_k = (double)align_up(plan->k, plan->microkernel->terms_per_word);
+    const double each_sum = padded_k / plan->microkernel->peak_rate + plan->tuning->cycles.update / (double)lanes;
+    const double cycles = (double)plan->m * padded_n * each_sum;
+    return cycles + (plan->pack_b ? packing_cycles(plan, operands.b, false) : 0);
 }
 
 static bool must_pack(const product_plan *plan, const operand *of, const view *whole)
@@ -130,8 +133,8 @@ static double try_form(product_plan *plan, int64_t l1_bytes)
     double cycles = plan->dots ? try_dots(plan, operands) : try_outer_products(plan, operands, l1_bytes);
     if (plan->swapped && product_edits_sums(plan->problem)) /* which must then transpose them there and back */
         cycles += 2 * plan->tuning->cycles.transpose * (double)plan->m * (double)plan->n;
-    cycles += plan->pack_a ? packing_cycles(plan, operands.a) : 0;
-    return cycles + (plan->buffer_c ? packing_cycles(plan, operands.c) : 0);
+    cycles += plan->pack_a ? packing_cycles(plan, operands.a, false) : 0;
+    return cycles + (plan->buffer_c ? packing_cycles(plan, operands.c, plan->dots) : 0);
 }
 
 static bool dots_are_worth_trying(const product_plan *plan, const microkernel *kernel, bool swapped)
@@ -183,6 +186,8 @@ bool dnnb_reads_b_in_passes(const product_plan *plan)
 {
     const pass_sizes *passes = &plan->tuning->passes;
     if (plan->dots || plan->m > passes->most_rows || plan->n < passes->least_columns || plan->k > MAX_TERMS_IN_PASSES)
+        return false;
+    if (plan->k <= passes->terms_per_tile) /* one pass would take them all */
         return false;
     const matrix b = factors_of(plan->problem, 0, plan->swapped).b;
     return nest_stride(b.columns) == 1 && plan->k * plan->n * dtype_bytes(b.type) > dnnb_cpu()->l2_bytes / 2;

@@ -16,20 +16,36 @@ enum {
     MAX_SHARING_ROUNDS = 2,
     /* A tile with so many rows of the microkernel's tiles loses less to a short last one than to an uneven share. */
     MIN_RAGGED_TILES = 4,
-    /* A slow core holds the team up for one task at most. */
-    TASKS_PER_THREAD = 16,
+    MAX_TASKS_PER_THREAD = 16,
     /* MC is a multiple of the rows of both kernels' usual tiles: 6 for outer products and 4 for dots. */
     MC_UNIT = 12,
     /* Dots with no more columns than this read each row of a once. */
-    MAX_NARROW_DOTS = 3
+    MAX_NARROW_DOTS = 3,
+    /* Setting up a block takes about 100 ns. So one with short rows has more than the usual MC, up to this size. */
+    MIN_BLOCK_WORDS = 1 << 14,
+    /* With few terms, writing c is most of the work, and threads had better not share its rows. So a tile may be wider
+       than usual, up to this many columns, and this many terms of b in all. */
+    MAX_TILE_COLUMNS = 1 << 13,
+    MAX_WIDE_TILE_TERMS = 1 << 17
 };
 
 double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, int64_t n, int64_t k)
 {
     const double rows = (double)m, columns = (double)n, terms = (double)k;
-    const double words = (rows + columns) * terms / (double)kernel->terms_per_word + rows * columns;
+    const double words = (rows + columns) * terms / (double)kernel->terms_per_word;
     const cycle_costs *costs = &dnnb_product_tuning(kernel)->cycles;
-    return (double)batch * (rows * columns * terms / kernel->peak_rate + words * costs->copy + costs->call);
+    const double each_sum = terms / kernel->peak_rate + costs->update / (double)kernel->sums->lanes;
+    return (double)batch * (rows * columns * each_sum + words * costs->copy + costs->call);
+}
+
+/* With several tasks for each thread, a slow core holds the team up for one at most. But tasks then go to other cores
+   from call to call, away from their data. On Zen 5 that made products of under 100 us slower on two cores than on one.
+ */
+int64_t dnnb_product_tasks(int team, int64_t units, double cycles)
+{
+    const double min_task_cycles = 500000;
+    const double for_each_thread = fmin(cycles / team / min_task_cycles, MAX_TASKS_PER_THREAD);
+    return team == 1 ? 1 : min(units, team * max((int64_t)for_each_thread, 1));
 }
 
 static void choose_span(product_plan *plan)
@@ -104,10 +120,11 @@ static int64_t widest_tile(const product_plan *plan)
     const largest_blocks *largest = &plan->tuning->largest;
     if (dnnb_reads_b_in_passes(plan))
         return largest->tile_n_in_passes;
+    const int64_t widest = clamp(MAX_WIDE_TILE_TERMS / plan->k, largest->tile_n, MAX_TILE_COLUMNS);
     if (!plan->buffer_c)
-        return largest->tile_n;
+        return widest;
     const int64_t element_bytes = plan->kernels->bytes + (plan->widens ? (int64_t)sizeof(double) : 0);
-    return min(largest->buffered_tile_bytes / element_bytes / min(plan->m, largest->tile_m), largest->tile_n);
+    return min(largest->buffered_tile_bytes / element_bytes / min(plan->m, largest->tile_m), widest);
 }
 
 /* There are so many products to tile alike: the batch times the parts. */
@@ -196,7 +213,8 @@ static void choose_blocks(product_plan *plan)
     if (plan->pack_a)
         most_rows = clamp(words_in(caches.l2, tuning->shares.a_in_l2) / kc_words / MC_UNIT * MC_UNIT, MC_UNIT,
                           tuning->largest.mc);
-    plan->mc = min(plan->tile_m, most_rows);
+    const int64_t words_in_row = staggered_stride(kernels, kc_words) + staggered_stride(kernels, plan->nc);
+    plan->mc = min(plan->tile_m, max(most_rows, MIN_BLOCK_WORDS / words_in_row / MC_UNIT * MC_UNIT));
 }
 
 static void choose_slabs(product_plan *plan, int64_t products)
@@ -219,7 +237,8 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
     *plan = (product_plan){.problem = problem, .k = length(problem->terms)};
     dnnb_choose_form(plan, stream->math);
     choose_span(plan);
-    plan->team = dnnb_stream_team(stream, dnnb_product_cycles(plan->microkernel, batch, plan->m, plan->n, plan->k));
+    const double cycles = dnnb_product_cycles(plan->microkernel, batch, plan->m, plan->n, plan->k);
+    plan->team = dnnb_stream_team(stream, cycles);
     choose_parts(plan, batch);
     choose_tiles(plan, batch * plan->parts);
     /* Each pass over b updates c, and threads that work side by side would trade its cache lines. */
@@ -228,5 +247,5 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
     choose_slabs(plan, batch * plan->parts);
     plan->units = batch * plan->parts * plan->tiles_m * plan->tiles_n;
     plan->team = (int)min(plan->team, plan->units);
-    plan->tasks = plan->team == 1 ? 1 : min(plan->units, (int64_t)TASKS_PER_THREAD * plan->team);
+    plan->tasks = dnnb_product_tasks(plan->team, plan->units, cycles);
 }

@@ -105,6 +105,9 @@ static inline factor_types types_of(const product *problem, dnnb_math math, bool
 /* Roughly what one core needs, to size a team. */
 double dnnb_product_cycles(const microkernel *kernel, int64_t batch, int64_t m, int64_t n, int64_t k);
 
+/* Into how many tasks to deal so many units of work, which take that long in all. */
+int64_t dnnb_product_tasks(int team, int64_t units, double cycles);
+
 dnnb_status dnnb_product_blocked(dnnb_stream *stream, const product *problem);
 
 /* The microkernel for matrices that are too small to repay a plan, or else NULL. */

@@ -11,8 +11,7 @@ enum {
     /* With more multiply-adds, the bf16 and int8 microkernels gain more than their plan and their packing cost. */
     MAX_NARROW_WORK = 24 * 24 * 24,
     /* Of the matrices that are staged together. */
-    CHUNK_ELEMENTS = 4096,
-    TASKS_PER_THREAD = 4
+    CHUNK_ELEMENTS = 4096
 };
 
 /* Cycles on Zen 5, for data in L1. They need only rank the forms. */
@@ -311,7 +310,8 @@ dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem, cons
     set_stack(&run, &run.c, first.c, &problem->c.batch, form.stages_c);
     run.thread_bytes = thread_spacing(run.thread_bytes);
 
-    const int team = batch == 1 ? 1 : (int)min(dnnb_stream_team(stream, (double)batch * (double)form.cycles), batch);
+    const double cycles = (double)batch * (double)form.cycles;
+    const int team = batch == 1 ? 1 : (int)min(dnnb_stream_team(stream, cycles), batch);
     void *scratch = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_KERNEL, max(team * run.thread_bytes, 1), &scratch));
     stream->own_kernel = "gemm_small";
@@ -320,7 +320,7 @@ dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem, cons
         return DNNB_OK;
     }
     run.scratch = scratch;
-    run.tasks = team == 1 ? 1 : min(batch, (int64_t)TASKS_PER_THREAD * team);
+    run.tasks = dnnb_product_tasks(team, batch, cycles);
     dnnb_parallel_for(stream, team, run.tasks, run_task, &run);
     return DNNB_OK;
 }

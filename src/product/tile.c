@@ -75,14 +75,23 @@ static double beta_for(const tile_task *task)
     return task->plan->buffer_c ? 0 : task->plan->problem->beta;
 }
 
+/* The epilogue's bias from one column on, if that is its only step and the microkernel can add it to the whole sums. */
+static const void *fused_bias(const tile_task *task, b_block b, int64_t column)
+{
+    const product_plan *plan = task->plan;
+    const epilogue *steps = plan->problem->epilogue;
+    if (!steps || steps->z.data || steps->activation.kind != DNNB_ACTIVATION_NONE || plan->swapped)
+        return NULL;
+    const bool can = can_add_bias(plan->microkernel, b) && beta_for(task) == 0 && !plan->pass_terms;
+    return can ? advance(steps->bias.data, column, steps->bias.type) : NULL;
+}
+
 /* The rows of a bf16 c, if the microkernel can round finished sums into them. Otherwise this has NULL data. */
 static plane rounded_c(const tile_task *task, window place, b_block b)
 {
-    const product *problem = task->plan->problem;
     const matrix c = task->operands.c;
     plane rows;
-    const bool can = c.type == DNNB_BF16 && can_round_to_bf16(task->plan->microkernel, b) && problem->beta == 0 &&
-                     !product_edits_sums(problem) && !task->plan->pass_terms;
+    const bool can = c.type == DNNB_BF16 && can_round_to_bf16(task->plan->microkernel, b) && !task->plan->pass_terms;
     return can && dnnb_find_rows(c, place, &rows) ? rows : (plane){0};
 }
 
@@ -92,17 +101,26 @@ static void multiply_block(const tile_task *task, window place, a_block a, b_blo
     const strided_block sums = block_of_sums(task, place);
     const bool is_complete = task->kc_terms.end == task->terms.end && plan->parts == 1 && !plan->widens;
     const block_shape shape = {place.rows, place.columns, length(task->kc_terms)};
+    const void *bias = is_complete ? fused_bias(task, b, place.column) : NULL;
+    const bool needs_editing = product_edits_sums(plan->problem) && !bias;
     const c_block c = {.data = sums.data,
                        .row_stride = sums.row_stride,
                        .column_stride = sums.column_stride,
                        .alpha = plan->problem->alpha,
                        .beta = beta_for(task),
-                       .rounded = is_complete ? rounded_c(task, place, b) : (plane){0}};
+                       .bias = bias,
+                       .rounded = is_complete && !needs_editing ? rounded_c(task, place, b) : (plane){0},
+                       .beta_of_rounded = plan->problem->beta};
     if (plan->pass_terms)
         dnnb_multiply_in_passes(plan->microkernel, shape, a, b, c, plan->pass_terms);
     else
         dnnb_multiply_blocks(plan->microkernel, shape, a, b, c, prefetch);
-    if (is_complete && !c.rounded.data && (plan->buffer_c || product_edits_sums(plan->problem)))
+    if (!is_complete || c.rounded.data)
+        return;
+    if (bias && plan->buffer_c)
+        dnnb_stage_out(plan->kernels, task->operands.c, place, (plane){sums.data, sums.row_stride}, 1,
+                       plan->problem->beta);
+    else if (needs_editing || plan->buffer_c)
         dnnb_write_back(plan, task->batch, task->operands.c, place, sums);
 }
 

@@ -35,6 +35,7 @@ typedef struct {
 /* They need only be right enough to rank a product's forms and tilings. */
 typedef struct {
     double copy, transpose, gather; /* to pack a word that comes from L2 or L3 */
+    double update;                  /* to start a vector of sums, and store it in c */
     double dot_end;                 /* to add up a vector's lanes and update one element of c */
     /* Lost on each row of c that two threads write side by side, as each one's prefetcher takes the other's lines. */
     double shared_row;

@@ -75,6 +75,11 @@ static void check_entry(const microkernel *kernel, entry which)
     const tensor *c = whole_numbers("c", sums, m, n), *old_c = tensor_clone(c);
     const tensor *result = which == TO_BF16 ? whole_numbers("rounded", DNNB_BF16, m, n) : c;
 
+    const tensor *old_result = tensor_clone(result);
+    const bool takes_bias = !is_integer(sums) && which != UNPACKED && n > 0;
+    const tensor *bias = takes_bias && one_in(3) ? whole_numbers("bias", sums, 1, n) : NULL;
+    const double beta_of_to = which == TO_BF16 ? ONE_OF(double, 0, 1, -2) : 0;
+
     const bool a_is_transposed = one_in(3);
     const plane of_a = as_words(kernel, a, true, a_is_transposed ? TERMS_DOWN : TERMS_ALONG, false);
     const plane of_b =
@@ -87,6 +92,7 @@ static void check_entry(const microkernel *kernel, entry which)
                                  .c = {c->data ? c->data : of_a.data, n},
                                  .alpha = ONE_OF(double, 1, -2),
                                  .beta = ONE_OF(double, 0, 1, -2),
+                                 .bias = bias ? bias->data : NULL,
                                  .prefetch = {.next_b = {0, random_int(0, 3), 1000, 64}, .own_a = one_in(2)}};
     note("%s, entry %d, %" PRId64 " x %" PRId64 " x %" PRId64, kernel->name, which, m, n, k);
     const int64_t times = which == IN_A_BATCH ? random_int(0, 3) : 1;
@@ -94,7 +100,7 @@ static void check_entry(const microkernel *kernel, entry which)
     case IN_A_BATCH: kernel->multiply_batch(&block, &(block_batch){.count = times}); break;
     case UNPACKED: kernel->multiply_unpacked(&block, b->type, k); break;
     case TOGGLED: kernel->multiply_toggled(&block); break;
-    case TO_BF16: kernel->multiply_to_bf16(&block, (plane){result->data, n}); break;
+    case TO_BF16: kernel->multiply_to_bf16(&block, (plane){result->data, n}, beta_of_to); break;
     default: kernel->multiply(&block);
     }
 
@@ -104,7 +110,8 @@ static void check_entry(const microkernel *kernel, entry which)
         for (int64_t term = 0; term < k; term++)
             sum += tensor_get(a, at / n * k + term) * tensor_get(b, term * n + at % n);
         for (int64_t i = 0; i < times; i++)
-            expected = alpha * sum + beta * expected;
+            expected = alpha * sum + (bias ? tensor_get(bias, at % n) : beta * expected);
+        expected += beta_of_to * tensor_get(old_result, at);
         CHECK_THAT(tensor_get(result, at) == number_round(result->type, expected), "element %" PRId64 " is %g, not %g",
                    at, tensor_get(result, at), expected);
     }

@@ -104,7 +104,7 @@ INLINE void multiply_strip(const unpacked_product *of, dnnb_dtype type, int64_t 
     real *c = (real *)block->c.data + row * block->c.stride + column;
     UNROLL
     for (int64_t v = 0; v < vectors; v++)
-        update_vector(kind, c + v * LANES, lanes, sums[v], alpha, beta);
+        update_vector(kind, c + v * LANES, c + v * LANES, lanes, sums[v], alpha, beta);
 }
 
 /* With so few rows, memory sets the pace, and b is converted again for each of them. */

@@ -87,19 +87,7 @@ INLINE void run_microkernel(const block_product *block, const update *how, const
             prefetch_burst(&queue->a);
         add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
     }
-#if defined(WORDS_OF_BF16)
-    if (how->rounded.data) {
-        round_tile(how, c, (stored_half *)how->rounded.data + row * how->rounded.stride + column, sums, height, vectors,
-                   last_lanes);
-        return;
-    }
-#endif
-    if (how->kind == BLEND)
-        update_tile(how, BLEND, c, sums, height, vectors, last_lanes);
-    else if (how->kind == SCALE || form == ROLLED || !FLOATING)
-        update_tile(how, SCALE, c, sums, height, vectors, last_lanes);
-    else
-        update_tile(how, OVERWRITE, c, sums, height, vectors, last_lanes);
+    finish_tile(how, c, row, column, sums, height, vectors, last_lanes, form != ROLLED);
 }
 
 static const block_batch ONE_PRODUCT = {.count = 1};
@@ -125,12 +113,6 @@ INLINE void multiply_rows(const block_product *block, const block_batch *batch, 
     }
 }
 
-/* The two tiles below take only one product at a time, and write only to c. */
-INLINE bool is_plain(const block_batch *batch, const update *how)
-{
-    return batch->count == 1 && !how->rounded.data;
-}
-
 /* A single row has too few sums in one panel to keep the loads going, so its tile takes a panel for each of its rows.
  */
 static void multiply_one_row(const block_product *block, const block_batch *batch, const update *how, int64_t row)
@@ -139,7 +121,8 @@ static void multiply_one_row(const block_product *block, const block_batch *batc
     const update side_by_side = {.kind = how->kind, .alpha = how->alpha, .beta = how->beta, .stride = NR};
     const int64_t a_step = block->a.column_stride, b_step = block->b.stride, panel_stride = block->b.panel_stride;
     block_product rest = *block;
-    for (; rest.n >= WIDTH && is_plain(batch, how); rest.n -= WIDTH) {
+    update how_for_rest = *how;
+    for (; rest.n >= WIDTH && batch->count == 1 && !how->rounded.data; rest.n -= WIDTH) {
         const real *a = (const real *)rest.a.data + row * rest.a.row_stride, *b = rest.b.data;
         real *c = (real *)rest.c.data + row * rest.c.stride;
         vec sums[MR][NR_VECTORS];
@@ -151,14 +134,16 @@ static void multiply_one_row(const block_product *block, const block_batch *batc
             for (int panel = 0; panel < PANELS; panel++)
                 add_outer_product(sums + panel, &a, 0, b + panel * panel_stride, 1, NR_VECTORS, LANES);
         }
+        const plane old = {old_values(&how_for_rest, c, 0).data, NR};
         if (how->kind == BLEND)
-            update_tile(&side_by_side, BLEND, c, sums, PANELS, NR_VECTORS, LANES);
+            update_tile(&side_by_side, BLEND, c, old, sums, PANELS, NR_VECTORS, LANES);
         else
-            update_tile(&side_by_side, SCALE, c, sums, PANELS, NR_VECTORS, LANES);
+            update_tile(&side_by_side, SCALE, c, old, sums, PANELS, NR_VECTORS, LANES);
         rest.b.data = (real *)rest.b.data + PANELS * panel_stride;
         rest.c.data = (real *)rest.c.data + WIDTH;
+        how_for_rest.bias = how->bias ? how_for_rest.bias + WIDTH : NULL;
     }
-    multiply_rows(&rest, batch, how, row, ROLLED, 1, NULL);
+    multiply_rows(&rest, batch, &how_for_rest, row, ROLLED, 1, NULL);
 }
 
 /* With a single vector of columns, MR sums wait for each other's results, so the tile takes twice the rows. */
@@ -204,9 +189,8 @@ INLINE void multiply_tall(const block_product *block, const update *how, int64_t
         add_outer_product(lower, rows, at + to_lower, b, MR, 1, lanes);
     }
     real *c = (real *)block->c.data + row * how->stride;
-    const update_kind kind = how->kind == BLEND ? BLEND : SCALE;
-    update_tile(how, kind, c, upper, MR, 1, lanes);
-    update_tile(how, kind, c + MR * how->stride, lower, MR, 1, lanes);
+    finish_tile(how, c, row, 0, upper, MR, 1, lanes, false);
+    finish_tile(how, c + MR * how->stride, row + MR, 0, lower, MR, 1, lanes, false);
 }
 
 /* Enough to be done by the end of the block. */
@@ -242,7 +226,7 @@ static prefetch_rows rows_of_a_from(const block_product *block, int64_t row, int
 static void macrokernel(const block_product *block, const block_batch *batch, const update *how)
 {
     const bool is_packed = !IS_MULTIPLY_SLOW && block->a.column_stride == 1 && block->b.stride == NR;
-    const bool may_be_tall = block->n > 0 && block->n <= LANES && is_plain(batch, how);
+    const bool may_be_tall = block->n > 0 && block->n <= LANES && batch->count == 1;
     prefetch_queue queue = {
         .a = {block->prefetch.next_a, 0}, .b = {block->prefetch.next_b, 0}, .bursts_of_b = bursts_at_a_time(block)};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
@@ -283,10 +267,11 @@ static void multiply_batch(const block_product *first, const block_batch *batch)
 }
 
 #if defined(WORDS_OF_BF16)
-static void multiply_to_bf16(const block_product *block, plane to)
+static void multiply_to_bf16(const block_product *block, plane to, double beta_of_to)
 {
     update how = update_for(block);
     how.rounded = to;
+    how.beta_of_rounded = (real)beta_of_to;
     macrokernel(block, &ONE_PRODUCT, &how);
 }
 #endif

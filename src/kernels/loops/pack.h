@@ -138,6 +138,9 @@ INLINE vec read_partial(const packing *job, dnnb_dtype type, bool across_lines, 
         return words_of_few_lines(type, first, from->column_stride, terms_left, min(LANES, from->rows - line));
     if (from->column_stride == 1)
         return words_of_short_line(type, first, min(VECTOR_TERMS, terms_left));
+#else
+    if (!across_lines && from->column_stride == 1 && dtype_bytes(type) == sizeof(packed_term))
+        return (vec)((vbits)vload_bytes(first, min(VECTOR_TERMS, terms_left)) ^ job->toggle);
 #endif
     spare_terms spare;
     memset(&spare, 0, (size_t)(VECTOR_TERMS * dtype_bytes(type)));
@@ -156,6 +159,13 @@ INLINE void pack_directly(const packing *job, dnnb_dtype type, bool across_lines
     const int64_t rows = across_lines ? job->words : job->from.rows,
                   columns = across_lines ? job->from.rows : job->words;
     const int64_t whole_rows = across_lines ? job->whole_words : job->whole_lines;
+    if (columns < LANES) { /* the loop below would spend most of its time on finding that out */
+        for (int64_t row = 0; row < rows; row++)
+            vstore_n((real *)job->to.data + row * job->to.stride,
+                     across_lines ? read_partial(job, type, true, 0, row) : read_partial(job, type, false, row, 0),
+                     columns);
+        return;
+    }
     for (int64_t row = 0; row < rows; row++) {
         const int64_t whole = row >= whole_rows ? 0 : across_lines ? job->whole_lines : job->whole_words;
         real *to = (real *)job->to.data + row * job->to.stride;

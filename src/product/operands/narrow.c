@@ -24,20 +24,26 @@ bool dnnb_rows_hold_words(const operand *a, const operand_use *use)
            (uintptr_t)rows.data % (uintptr_t)kernel->sums->bytes == 0;
 }
 
-/* A panel's lines at a time. */
+/* A panel's lines at a time. Lines that lie side by side stay so, if their words are to. */
 void dnnb_stage_and_pack_words(const operand *of, window part, bool toggle, panels to)
 {
-    enum { MAX_NR = 64, PIECE_TERMS = 64 };
+    enum { SIDE = 64 }; /* no panel is wider */
     const microkernel *kernel = of->kernel;
     const packing_order order = order_of(of->role);
-    _Alignas(CACHE_LINE) uint32_t buffer[MAX_NR * PIECE_TERMS];
-    const plane staged = {buffer, PIECE_TERMS};
+    _Alignas(CACHE_LINE) uint32_t buffer[SIDE * SIDE];
+    const plane staged = {buffer, SIDE};
     for (int64_t line = 0; line < part.rows; line += kernel->nr)
-        for (int64_t term = 0; term < part.columns; term += PIECE_TERMS) {
+        for (int64_t term = 0; term < part.columns; term += SIDE) {
             const window piece = {part.row + line, part.column + term, min(kernel->nr, part.rows - line),
-                                  min(PIECE_TERMS, part.columns - term)};
-            stage_in(kernel->sums, of->lines, piece, staged);
-            const strided_block terms = as_strided_block(kernel->sums, staged, piece.rows, piece.columns);
+                                  min(SIDE, part.columns - term)};
+            strided_block terms = as_strided_block(kernel->sums, staged, piece.rows, piece.columns);
+            if (order == TERMS_DOWN && !nest_is_tighter(of->lines.columns, of->lines.rows)) {
+                stage_in(kernel->sums, transposed(of->lines), flipped(piece), staged);
+                terms.row_stride = 1;
+                terms.column_stride = SIDE;
+            } else {
+                stage_in(kernel->sums, of->lines, piece, staged);
+            }
             kernel->pack(&terms, order, toggle, packed_from(kernel, to, order, line, words_for(kernel, term)));
         }
 }
@@ -45,7 +51,8 @@ void dnnb_stage_and_pack_words(const operand *of, window part, bool toggle, pane
 void dnnb_pack_words(const operand *of, window part, bool toggle, panels to)
 {
     const matrix from = of->lines;
-    if (!is_evenly_spaced(from, part)) {
+    const bool has_unit_stride = nest_stride(from.rows) == 1 || nest_stride(from.columns) == 1;
+    if (!has_unit_stride || !is_evenly_spaced(from, part)) {
         dnnb_stage_and_pack_words(of, part, toggle, to);
         return;
     }

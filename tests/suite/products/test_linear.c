@@ -1,4 +1,5 @@
 #include "operations/activation.h"
+#include "operations/linear.h"
 #include "suite.h"
 
 static dnnb_linear_options options_for(int activation)
@@ -178,4 +179,28 @@ Test(linear, bad_input_is_refused)
     CHECK_REFUSED(dnnb_linear_backward(NULL, NULL, x, dnnb_in(w.desc, NULL), none, dy, dx, skip, skip),
                   DNNB_BAD_ARGUMENT, "w.data is NULL");
     scratch_release();
+}
+
+/* The microkernel adds a lone bias itself, and rounds and blends a bf16 result. Long rows have wide tiles, and short
+   ones tall blocks. */
+Test(linear, few_inputs_with_a_bias_match_the_reference_on_any_team)
+{
+    for (trial t = trials(24); trial_next(&t);) {
+        const dnnb_dtype type = t.seed % 2 ? DNNB_BF16 : DNNB_F32;
+        const bool is_wide = t.seed % 4 < 2;
+        const int64_t rows = is_wide ? ONE_OF(int64_t, 1, 7, 20) : random_int(1500, 3000), inputs = random_int(1, 12);
+        const int64_t outputs = is_wide ? random_int(7000, 9000) : random_int(9, 20);
+        dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+        options.beta = random_beta();
+        tensor *x = tensor_fill_random(tensor_new("x", type, SHAPE(rows, inputs), PACKED));
+        tensor *w = tensor_fill_random(tensor_new("w", type, SHAPE(outputs, inputs), ONE_OF(int, PACKED, TRANSPOSED)));
+        tensor *bias = tensor_fill_random(tensor_new("bias", type, SHAPE(outputs), PACKED));
+        tensor *y = tensor_new("y", type, SHAPE(rows, outputs), ONE_OF(int, PACKED, PADDED));
+        const test_call call = linear_forward_call(
+            options, x, w, bias, options.beta == 0 ? tensor_fill(y, NAN) : tensor_fill_random(y), NULL);
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_OWN));
+        CHECK_OK(dnnb_stream_set_threads(t.stream, (int)random_log_int(3, 64)));
+        check_call(&call, t.stream);
+        CHECK(ran_kernel(t.stream, "gemm") || ran_kernel(t.stream, "gemm_bf16"));
+    }
 }
