@@ -17,7 +17,7 @@ void __wrap_dnnb_plan_channel_norm(const dnnb_stream *stream, const channel_norm
 }
 
 typedef struct {
-    int sample_sets, group_sets, sets_in_parts, slabs_in_parts, far_across, staged_in_parts;
+    int sample_sets, group_sets, sets_in_parts, slabs_in_parts, far_across, staged_in_parts, joined_pixels;
 } tally;
 
 static void count_latest(tally *seen)
@@ -28,6 +28,7 @@ static void count_latest(tally *seen)
     seen->sets_in_parts += in_parts && latest.sets > 1;
     seen->slabs_in_parts += in_parts && latest.slab_channels * latest.group_sets < latest.channels;
     seen->far_across += latest.is_far && latest.across && latest.applying.type == DNNB_F32;
+    seen->joined_pixels += latest.pixels_per_line > 1;
     seen->staged_in_parts += in_parts && !latest.applying.type;
 }
 
@@ -42,7 +43,8 @@ Test(norm_plans, every_way_of_cutting_is_reached_and_right)
     static const struct {
         int64_t batch, channels, size, groups;
         int threads;
-    } cases[] = {{1, 70, 1501, 7, 3}, {2, 11, 7001, 11, 6}, {3, 42, 1300, 2, 64}, {1, 7, 30011, 7, 4}};
+    } cases[] = {
+        {1, 70, 1501, 7, 3}, {2, 11, 7001, 11, 6}, {3, 42, 1300, 2, 64}, {1, 7, 30011, 7, 4}, {3, 3, 20011, 1, 5}};
     tally seen = {0};
     for (trial t = counted_trials(6 * COUNT(cases), DNNB_MATH_DEFAULT); trial_next(&t);) {
         pretend_caches(4 << 10, 4 << 10);
@@ -72,5 +74,5 @@ Test(norm_plans, every_way_of_cutting_is_reached_and_right)
     }
     CHECK(seen.sample_sets > 0 && seen.group_sets > 0);
     CHECK(seen.sets_in_parts > 0 && seen.slabs_in_parts > 0 && seen.staged_in_parts > 0);
-    CHECK(seen.far_across > 0);
+    CHECK(seen.far_across > 0 && seen.joined_pixels > 0);
 }

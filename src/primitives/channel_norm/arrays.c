@@ -19,7 +19,7 @@ static int64_t array_bytes(int64_t count)
 
 static int64_t row_array_bytes(const norm_plan *plan)
 {
-    return array_bytes(plan->slab_samples * plan->slab_channels);
+    return array_bytes(plan->slab_samples * plan->slab_channels * plan->pixels_per_line);
 }
 
 static int64_t group_array_bytes(const norm_plan *plan)

@@ -113,7 +113,16 @@ static bool is_staged(const block_walk *walk, int tensor)
     return !walk->pass.type && (plan->tensors[tensor].type != plan->kernels->type || !lies_in_lines(plan, tensor));
 }
 
-static void visit_block(const block_walk *walk, const norm_box *box)
+static void join_pixels(channel_block *block, int64_t count)
+{
+    block->pixels /= count;
+    block->channels *= count;
+    for (int i = 0; i < MAX_NORM_INPUTS; i++)
+        block->in[i].line_stride *= count;
+    block->out.line_stride *= count;
+}
+
+static void visit_block(const block_walk *walk, const norm_box *box, int64_t pixels_per_line)
 {
     const norm_plan *plan = walk->plan;
     channel_block block;
@@ -142,6 +151,8 @@ static void visit_block(const block_walk *walk, const norm_box *box)
                 stage_lines(plan, i, box, *lines);
         }
     }
+    if (pixels_per_line > 1)
+        join_pixels(&block, pixels_per_line);
     walk->visit(walk->context, &block);
     if (walk->pass.writes && is_staged(walk, NORM_OUT))
         stage_lines(plan, NORM_OUT, box, block.out);
@@ -152,28 +163,47 @@ static range up_to(int64_t first, int64_t count, range within)
     return (range){first, min(first + count, within.end)};
 }
 
+static bool transposes(const block_walk *walk)
+{
+    for (int i = 0; i < NORM_TENSORS; i++) {
+        const view *of = &walk->plan->tensors[i];
+        if (pass_has_tensor(walk->pass, i) && nest_is_tighter(&of->rows, &of->columns) != walk->plan->across)
+            return true;
+    }
+    return false;
+}
+
 static void walk_in_pieces(const block_walk *walk, const norm_box *box)
 {
     const bool across = walk->plan->across;
     const int64_t all_lines = length(across ? box->pixels : box->channels);
     const int64_t whole_line = length(across ? box->channels : box->pixels);
-    const int64_t line = min(whole_line, STAGED_ELEMENTS / min(all_lines, MIN_STAGED_LINES));
+    const int64_t least_lines = transposes(walk) ? min(all_lines, MIN_STAGED_LINES) : 1;
+    const int64_t line = min(whole_line, STAGED_ELEMENTS / least_lines);
     const int64_t lines = min(all_lines, STAGED_ELEMENTS / line), samples = STAGED_ELEMENTS / (lines * line);
     const int64_t channels = across ? line : lines, pixels = across ? lines : line;
     for (int64_t sample = box->samples.begin; sample < box->samples.end; sample += samples)
         for (int64_t pixel = box->pixels.begin; pixel < box->pixels.end; pixel += pixels)
             for (int64_t channel = box->channels.begin; channel < box->channels.end; channel += channels)
-                visit_block(walk, &(norm_box){.samples = up_to(sample, samples, box->samples),
-                                              .channels = up_to(channel, channels, box->channels),
-                                              .pixels = up_to(pixel, pixels, box->pixels)});
+                visit_block(walk,
+                            &(norm_box){.samples = up_to(sample, samples, box->samples),
+                                        .channels = up_to(channel, channels, box->channels),
+                                        .pixels = up_to(pixel, pixels, box->pixels)},
+                            1);
 }
 
 void dnnb_walk_norm_blocks(const block_walk *walk, const norm_box *box)
 {
     if (length(box->samples) == 0 || length(box->pixels) == 0)
         return;
-    if (walk->pass.type)
-        visit_block(walk, box);
-    else
+    if (!walk->pass.type) {
         walk_in_pieces(walk, box);
+        return;
+    }
+    const int64_t pixels_per_line = walk->plan->pixels_per_line;
+    norm_box joined = *box, rest = *box;
+    joined.pixels.end = rest.pixels.begin = box->pixels.end - length(box->pixels) % pixels_per_line;
+    visit_block(walk, &joined, pixels_per_line);
+    if (length(rest.pixels) > 0)
+        visit_block(walk, &rest, 1);
 }

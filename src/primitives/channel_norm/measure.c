@@ -27,7 +27,8 @@ typedef struct {
 static void start_sums(const summing *job)
 {
     const norm_plan *plan = job->slab->plan;
-    const int64_t rows = job->slab->solution.groups.count * summed_rows_per_group(plan) + MAX_LANES;
+    const int64_t rows =
+        job->slab->solution.groups.count * summed_rows_per_group(plan) * plan->pixels_per_line + MAX_LANES;
     clear_doubles(job->into->rows.d, rows);
     clear_doubles(job->into->rows.d_squared, rows);
     if (plan->problem->is_backward) {
@@ -49,11 +50,30 @@ static void sum_block(const void *context, const channel_block *given)
     plan->kernels->sum_channels(&block, job->slab->solution.maps.centre, job->scale, &job->into->rows);
 }
 
+static void add(double *restrict into, const double *restrict more, int64_t count)
+{
+    for (int64_t i = 0; i < count; i++)
+        into[i] += more[i];
+}
+
+/* Adds the sums of a line's later pixels to those of its first. */
+static void add_up_pixels(const norm_slab *slab, double *sums)
+{
+    for (int64_t pixel = 1; pixel < slab->plan->pixels_per_line; pixel++)
+        add(sums, sums + pixel * slab_rows(slab), slab_rows(slab));
+}
+
 static void finish_sums(const summing *job, double terms)
 {
     const kernel_table *in_f64 = dnnb_kernels(IN_F64);
     const int64_t groups = job->slab->solution.groups.count, rows = summed_rows_per_group(job->slab->plan);
     const double scale = job->scale;
+    add_up_pixels(job->slab, job->into->rows.d);
+    add_up_pixels(job->slab, job->into->rows.d_squared);
+    if (job->slab->plan->problem->is_backward) {
+        add_up_pixels(job->slab, job->into->rows.g);
+        add_up_pixels(job->slab, job->into->rows.g_times_d);
+    }
     in_f64->average_groups(job->into->rows.d, groups, rows, terms * scale, job->into->offset);
     in_f64->average_groups(job->into->rows.d_squared, groups, rows, terms * scale * scale, job->into->mean_square);
 }
@@ -64,17 +84,22 @@ void dnnb_start_norm_measuring(norm_slab *slab)
     dnnb_kernels(IN_F64)->spread_groups(solution->groups.centre, solution->groups.count,
                                         summed_rows_per_group(slab->plan), solution->groups.work_type,
                                         solution->maps.centre);
+    repeat_for_pixels(slab, solution->maps.centre);
     slab->step = TO_MEASURE;
 }
 
+/* The given block only tells where the slab starts. */
 static void sum_sampled_pixels(const void *context, const channel_block *given)
 {
     const summing *job = context;
+    const norm_plan *plan = job->slab->plan;
+    const int64_t spacing = plan->pixels / (SAMPLED_PIXELS + 1) | 1; /* odd, unlike most images' widths */
     channel_block block = *given;
     block.samples = job->slab->solution.samples;
+    block.channels = job->slab->solution.channels;
     block.pixels = SAMPLED_PIXELS;
     block.inputs = 1;
-    block.in[0].line_stride *= given->pixels / (SAMPLED_PIXELS + 1) | 1; /* odd, unlike most images' widths */
+    block.in[0].line_stride = nest_stride(&plan->tensors[0].columns) * spacing;
     sum_block(job, &block);
 }
 
@@ -88,8 +113,10 @@ bool dnnb_sample_norm_slab(norm_slab *slab)
     const summing job = {slab, 1, &sums};
     dnnb_start_norm_measuring(slab);
     start_sums(&job);
+    norm_box first_line = slab->place;
+    first_line.pixels.end = plan->pixels_per_line;
     dnnb_walk_norm_blocks(&(block_walk){plan, plan->measuring, &slab->place, NULL, sum_sampled_pixels, &job},
-                          &slab->place);
+                          &first_line);
     finish_sums(&job, (double)(SAMPLED_PIXELS * plan->group_rows));
     return true;
 }
@@ -124,12 +151,6 @@ void dnnb_measure_norm_part(const norm_slab *slab, int64_t number)
     for (int64_t row = 0; row < rows_with_g; row++)
         if (!isfinite(part.sums.rows.g_times_d[row]))
             part.sums.rows.g_times_d[row] = part.shrunk.rows.g_times_d[row] / MOMENTS_SHRINK;
-}
-
-static void add(double *restrict into, const double *restrict more, int64_t count)
-{
-    for (int64_t i = 0; i < count; i++)
-        into[i] += more[i];
 }
 
 part_sums dnnb_add_up_norm_parts(const norm_slab *slab)

@@ -15,6 +15,8 @@ enum {
     L2_SIZES_NEARBY = 24,
     /* One thread adds up the parts of a row, which for each takes as long as measuring several terms. */
     MIN_PART_TERMS = 32,
+    /* So many pixels repay the copies of their rows' maps, if several are to make a line. */
+    MIN_PIXELS_TO_JOIN = 512,
 
     /* For each input, in all three steps. */
     CYCLES_PER_ROW = 3,
@@ -23,7 +25,7 @@ enum {
     CYCLES_PER_STAGED_VECTOR = 8
 };
 
-/* Sets are used if no more of the team's time is lost to their uneven sizes. */
+/* Of a team's time or of a vector's lanes. Losing less is cheaper than cutting rows into parts, or joining pixels. */
 static const double MAX_IDLE_SHARE = 0.2;
 
 static bool needs_f64(const channel_norm_problem *problem)
@@ -93,13 +95,22 @@ static void cut_sets(norm_plan *plan, int team)
 {
     plan->sample_sets = plan->group_sets = plan->parts = 1;
     if (team > 1) {
-        const int64_t samples = separate_samples(plan), groups = plan->problem->groups;
+        /* Frozen statistics tie no samples together, and the operation before will have dealt them out too. */
+        const int64_t samples = plan->problem->is_frozen ? plan->samples : separate_samples(plan);
+        const int64_t groups = plan->problem->groups;
         const int64_t most_parts = max(plan->row_terms / MIN_PART_TERMS, 1);
-        plan->sample_sets = count_sets(samples, samples, team);
+        const int64_t most_sample_sets = plan->problem->is_frozen ? min(samples, most_parts) : samples;
+        plan->sample_sets = count_sets(samples, most_sample_sets, team);
         plan->group_sets = count_sets(groups, groups / groups_in_a_stretch(plan), team / plan->sample_sets);
         plan->parts = (int)min(team / plan->sample_sets / plan->group_sets, most_parts);
     }
     plan->sets = plan->sample_sets * plan->group_sets;
+}
+
+static bool has_few_channels(const norm_plan *plan)
+{
+    const double used = (double)plan->channels / (double)align_up(plan->channels, plan->kernels->lanes);
+    return plan->across && used < 1 - MAX_IDLE_SHARE && plan->pixels / plan->parts >= MIN_PIXELS_TO_JOIN;
 }
 
 static void cut_slabs(norm_plan *plan)
@@ -114,7 +125,19 @@ static void cut_slabs(norm_plan *plan)
     /* Across, whole vectors of groups leave no slab but the last with a tail. */
     const int64_t unit = plan->across && most_groups >= MAX_LANES ? MAX_LANES : 1;
     plan->slab_channels = even_piece(set_groups, most_groups, unit) * plan->group_rows;
-    plan->slab_samples = most_groups >= 2 * set_groups ? min(most_groups / set_groups, set_samples) : 1;
+    const bool takes_several = most_groups >= 2 * set_groups && !has_few_channels(plan);
+    plan->slab_samples = takes_several ? min(most_groups / set_groups, set_samples) : 1;
+}
+
+/* A few channels leave lanes idle. If the pixels follow each other, several make one line. */
+static bool joins_pixels(const norm_plan *plan)
+{
+    if (!has_few_channels(plan) || !plan->applying.type || plan->slab_channels < plan->channels)
+        return false;
+    for (int i = 0; i < NORM_TENSORS; i++)
+        if (pass_has_tensor(plan->applying, i) && nest_stride(&plan->tensors[i].columns) != plan->channels)
+            return false;
+    return true;
 }
 
 void dnnb_plan_channel_norm(const dnnb_stream *stream, const channel_norm_problem *problem, norm_plan *plan)
@@ -129,6 +152,7 @@ void dnnb_plan_channel_norm(const dnnb_stream *stream, const channel_norm_proble
     plan->is_far = is_far(plan, team);
     cut_sets(plan, team);
     cut_slabs(plan);
+    plan->pixels_per_line = joins_pixels(plan) ? MAX_LANES : 1;
 }
 
 norm_box dnnb_norm_set(const norm_plan *plan, int64_t set)
@@ -177,7 +201,7 @@ norm_box dnnb_norm_part(const norm_plan *plan, const norm_box *slab, int64_t par
     if (plan->parts == 1)
         return box;
     range *cut = &box.pixels;
-    if (plan->problem->is_batch_norm && is_even(plan->samples, plan->parts, plan->parts))
+    if (plan->problem->is_batch_norm && is_even(length(box.samples), plan->parts, plan->parts))
         cut = &box.samples;
     else if (!plan->across && is_even(length(box.channels), plan->parts, plan->parts))
         cut = &box.channels;

@@ -48,6 +48,8 @@ typedef struct {
 
     int sample_sets, group_sets, sets, parts;
     int64_t slab_samples, slab_channels; /* at most; the first is 1 for batch norm, whose slabs have every sample */
+    /* Across, a line may have several pixels. Each has its own copy of the slab's rows, and those are of one sample. */
+    int64_t pixels_per_line;
 } norm_plan;
 
 /* plan.c */

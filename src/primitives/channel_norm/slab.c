@@ -88,6 +88,13 @@ static void solve(norm_slab *slab)
     if (solution->has_rstd)
         load_doubles(problem->rstd, group_window(slab), solution->groups.rstd, 0);
     dnnb_kernels(IN_F64)->solve_norm(solution);
+    repeat_for_pixels(slab, solution->maps.centre);
+    repeat_for_pixels(slab, solution->maps.scale);
+    repeat_for_pixels(slab, solution->maps.shift);
+    if (problem->is_backward) {
+        repeat_for_pixels(slab, solution->maps.weight);
+        repeat_for_pixels(slab, solution->maps.rstd);
+    }
     if (!problem->is_frozen && !problem->is_backward)
         store_statistics(slab);
     slab->step = problem->out.desc ? TO_APPLY : FINISHED;

@@ -62,6 +62,14 @@ static inline int64_t slab_rows(const norm_slab *slab)
     return slab->solution.samples * slab->solution.channels;
 }
 
+/* Gives each further pixel of a line its copy of one of the maps. */
+static inline void repeat_for_pixels(const norm_slab *slab, void *map)
+{
+    const size_t bytes = (size_t)(slab_rows(slab) * slab->plan->kernels->bytes);
+    for (size_t pixel = 1; pixel < (size_t)slab->plan->pixels_per_line; pixel++)
+        memcpy((char *)map + pixel * bytes, map, bytes);
+}
+
 static inline void clear_doubles(double *values, int64_t count)
 {
     memset(values, 0, (size_t)count * sizeof *values);

@@ -116,7 +116,7 @@ Test(batch_norm, every_way_of_sharing_either_norm_between_threads_is_right)
         int64_t batch, channels, size, groups;
         int threads;
     } cases[] = {{700, 96, 1, 12, 3},   {61, 130, 7, 13, 64}, {2, 1100, 49, 2, 12}, {1, 1290, 70, 3, 4},
-                 {3, 9000, 2, 9000, 5}, {7, 3, 2500, 1, 32},  {3000, 5, 3, 5, 16}};
+                 {3, 9000, 2, 9000, 5}, {7, 3, 2500, 1, 32},  {3000, 5, 3, 5, 16},  {4, 6, 1100, 2, 3}};
     for (trial t = trials(6 * COUNT(cases)); trial_next(&t);) {
         const int i = (int)(t.seed / 6 % COUNT(cases)), layout = t.seed % 2 ? CHANNELS_INNERMOST : PACKED;
         const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_F64);
