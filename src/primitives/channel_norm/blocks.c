@@ -194,7 +194,7 @@ static void walk_in_pieces(const block_walk *walk, const norm_box *box)
 
 void dnnb_walk_norm_blocks(const block_walk *walk, const norm_box *box)
 {
-    if (length(box->samples) == 0 || length(box->pixels) == 0)
+    if (length(box->samples) == 0 || length(box->channels) == 0 || length(box->pixels) == 0)
         return;
     if (!walk->pass.type) {
         walk_in_pieces(walk, box);

@@ -10,8 +10,7 @@ enum {
        the lines that another thread is writing. */
     MIN_STRETCH_BYTES = 2048,
     MIN_FAR_STRETCH_BYTES = 8192,
-    /* Up to so many times a thread's L2, its share of the tensors comes from L3, and prefetching costs a third.
-     */
+    /* Up to so many times a thread's L2, its share of the tensors is in L3, and prefetching costs a third. */
     L2_SIZES_NEARBY = 24,
     /* One thread adds up the parts of a row, which for each takes as long as measuring several terms. */
     MIN_PART_TERMS = 32,

@@ -147,6 +147,22 @@ Test(batch_norm, every_way_of_sharing_either_norm_between_threads_is_right)
     }
 }
 
+/* Four channels or samples are dealt out to five threads, and the two types have them staged. */
+Test(batch_norm, a_thread_may_get_an_empty_part)
+{
+    for (trial t = trials(2); trial_next(&t);) {
+        const bool has_groups = t.seed % 2;
+        const tensor_shape shape = has_groups ? SHAPE(1, 4, 30000) : SHAPE(4, 2, 15000);
+        const norm_case c = {.kind = has_groups ? GROUP_NORM : BATCH_NORM,
+                             .options = defaults,
+                             .groups = 1,
+                             .x = uniform("x", DNNB_BF16, shape, PACKED, 0),
+                             .y = uniform("y", DNNB_F32, shape, PACKED, 0)};
+        const test_call forward = norm_forward_call(c);
+        check_call(&forward, stream_new(DNNB_ROUTE_AUTO, 5));
+    }
+}
+
 /* The second channel makes them both be measured again: its mean is far from 0, or its squares overflow. */
 Test(batch_norm, a_channel_does_not_change_the_bits_of_its_neighbour)
 {
