@@ -40,9 +40,9 @@ typedef struct {
 /* s   = scale * q * k' + mask
    out = dropout(softmax(s)) * v
    lse = log(sum(exp(s)))
-   mask is optional, and one of u8 is boolean: it hides a key where it is 0. lse is optional too, is f32 or f64, and is
-   all that backward needs of s. Without a dropout_mask, the weights that are dropped are those that
-   dnnb_dropout_forward would drop. */
+   mask is optional, and hides a key where it is -inf. One of u8 is boolean, and hides a key where it is 0. lse is
+   optional too, is f32 or f64, and is all that backward needs of s. Without a dropout_mask, the weights that are
+   dropped are those that dnnb_dropout_forward would drop. */
 DNNB_API dnnb_status dnnb_attention_forward(dnnb_stream *stream, const dnnb_attention_options *options, dnnb_input q,
                                             dnnb_input k, dnnb_input v, dnnb_input mask, dnnb_output out,
                                             dnnb_output lse);

@@ -191,12 +191,13 @@ typedef struct {
     void (*softmax_normalise)(const row_tile *tile, const softmax_rule *rule, bool kept, const row_total *peaks,
                               const row_total *sums);
     /* Takes the peaks and sums, which start from -inf and 0, on through one more tile along the same rows. Writes
-       out = exp(in[0] - peak), and rescales earlier, if given, which was made with the peaks as they were. */
+       out = exp(in[0] - peak), and rescales earlier, if given, which was made with the peaks as they were.
+       This and the next two read and write the last vector of each row whole. */
     void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
-    /* Sets a row of scores to -inf where a mask, whose elements are step apart, is 0. */
-    void (*hide)(const uint8_t *mask, int64_t step, int64_t count, void *scores);
-    /* A row of factors from such a mask: 0 where it is 0, and scale elsewhere. */
-    void (*mask_factors)(const uint8_t *mask, int64_t step, int64_t count, double scale, void *factors);
+    /* Adds a floating-point mask to scores, and sets them to -inf where it is -inf or where a u8 mask is 0. */
+    void (*apply_mask)(const strided_block *mask, plane scores);
+    /* 0 where a u8 mask is 0, and scale elsewhere. */
+    void (*mask_factors)(const strided_block *mask, double scale, plane factors);
     bool (*is_finite)(plane values, int64_t rows, int64_t columns);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);

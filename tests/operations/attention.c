@@ -82,12 +82,12 @@ static bool has_boolean_mask(const model *m)
     return m->mask && m->of->mask->type == DNNB_U8;
 }
 
-/* By the window or a boolean mask. Such a pair is in no formula. */
+/* By the window or the mask. Such a pair is in no formula. */
 static bool is_hidden(const model *m, int64_t row, int64_t key, int64_t mask_start)
 {
     const dnnb_attention_options *o = &m->of->options;
     return (o->window && (double)(key - row % m->queries) <= (double)o->causal_offset - (double)o->window) ||
-           (has_boolean_mask(m) && mask_at(m, key, mask_start) == 0);
+           mask_at(m, key, mask_start) == (has_boolean_mask(m) ? 0 : -(double)INFINITY);
 }
 
 /* Where a query's row starts in a tensor that broadcasts to the scores. */

@@ -121,7 +121,7 @@ worker dnnb_attention_worker(const attention_plan *plan, int thread, int64_t hea
 /* The keys up to the last that the causal rule and the sequence's length let any of the rows see. */
 range dnnb_attention_keys_in_reach(const worker *self, range rows, range keys);
 
-/* The same less those at the end that a boolean mask hides, or none if the rows see none. */
+/* The same less those at the end that the mask hides, or none if the rows see none. */
 range dnnb_attention_keys_seen(const worker *self, range rows, range keys);
 
 /* No row sees a key before this one. */
@@ -151,8 +151,19 @@ static inline range rows_in_sequence(const worker *self, range rows)
     return (range){rows.begin, rows.begin + clamp(left, 0, length(rows))};
 }
 
-/* Sets the scores that the window or a boolean mask hides to -inf. */
-void dnnb_attention_hide(const worker *self, range rows, range keys, plane scores);
+/* Adds a floating-point mask to the scores, and sets those that the window or the mask hides to -inf. */
+void dnnb_attention_mask(const worker *self, range rows, range keys, plane scores);
+
+/* Some columns of one of the worker's matrices, in as many of the rows as are evenly spaced from the first. */
+static inline strided_block even_rows(const worker *self, const view *of, range rows, range columns)
+{
+    return (strided_block){.data = matrix_at(view_matrix(of, self->head), rows.begin, columns.begin),
+                           .type = of->type,
+                           .rows = min(length(rows), nest_rest_of_run(&of->rows, rows.begin)),
+                           .columns = length(columns),
+                           .row_stride = nest_stride(&of->rows),
+                           .column_stride = nest_stride(&of->columns)};
+}
 
 static inline plane buffer_of(const worker *self, int which, int64_t stride)
 {
@@ -199,9 +210,9 @@ static inline const microkernel *kernel_for_weights(const worker *self)
     return self->is_strict ? self->problem->plain : self->problem->for_weights;
 }
 
-/* c = alpha * a * b' + beta * c */
+/* c = alpha * a * b' */
 void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
-                         plane c, double alpha, double beta);
+                         plane c, double alpha);
 
 /* to = scale * q * k' + mask. A score is the same to the bit in whatever strip it falls. */
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to);

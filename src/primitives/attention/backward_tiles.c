@@ -49,16 +49,29 @@ static void keep_strip(const tile_state *tile, tile_weights weights, int64_t int
     kernel->pack(&by_key, TERMS_DOWN, false, as_panels(kernel->sums, to));
 }
 
-static void add_to_mask(const key_block *block, range strip, range keys, plane ds)
+static void add_row_to_mask(const key_block *block, int64_t row, range keys, plane ds)
 {
     const kernel_table *kernels = block->self.problem->kernels;
-    for (int64_t r = 0; r < length(strip); r++) {
-        /* The mask is not boolean, so a row sees one stretch of keys. */
-        const range seen = dnnb_attention_next_seen(&block->self, strip.begin + r, keys);
-        const int64_t skipped = seen.begin - keys.begin;
-        const plane sums = plane_at(kernels, block->dmask, strip.begin - block->rows.begin + r, skipped);
-        const strided_block row = as_strided_block(kernels, sums, 1, length(seen));
-        kernels->store(&row, plane_at(kernels, ds, r, skipped), 1, 1);
+    const int64_t skipped = keys.begin - block->keys.begin;
+    const plane sums = plane_at(kernels, block->dmask, row - block->rows.begin, skipped);
+    const strided_block to = as_strided_block(kernels, sums, 1, length(keys));
+    kernels->store(&to, plane_at(kernels, ds, 0, skipped), 1, 1);
+}
+
+/* A hidden key's ds is 0, unless something has leaked into it. */
+static void add_to_mask(const key_block *block, range strip, range keys, plane ds)
+{
+    const worker *self = &block->self;
+    const bool may_have_leaked = dnnb_attention_may_have_leaked(self->problem, ds, length(strip), length(keys));
+    for (int64_t row = strip.begin; row < strip.end; row++) {
+        const plane of_row = plane_at(self->problem->kernels, ds, row - strip.begin, 0);
+        if (!may_have_leaked) {
+            add_row_to_mask(block, row, keys, of_row);
+            continue;
+        }
+        for (range seen = dnnb_attention_next_seen(self, row, keys); length(seen) > 0;
+             seen = dnnb_attention_next_seen(self, row, (range){seen.end, keys.end}))
+            add_row_to_mask(block, row, seen, of_row);
     }
 }
 
@@ -70,7 +83,7 @@ static void find_ds(const tile_state *tile, range strip, range seen, const row_t
     const kernel_table *kernels = problem->kernels;
     const int64_t into_tile = strip.begin - tile->rows.begin, rows = length(strip);
     const plane dout = plane_at(kernels, tile->dout, into_tile, 0), ds = strip_of(tile, tile->ds, into_tile);
-    dnnb_attention_dots(problem, rows, length(seen), problem->value_depth, dout, tile->packed->v_transposed, ds, 1, 0);
+    dnnb_attention_dots(problem, rows, length(seen), problem->value_depth, dout, tile->packed->v_transposed, ds, 1);
     row_tile dp_to_ds = tile_in_place(ds, rows, p->terms, p->diagonal);
     if (factors.data)
         drop_weights(problem, dp_to_ds, factors);

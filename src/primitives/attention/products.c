@@ -53,29 +53,25 @@ packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, ran
 }
 
 void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
-                         plane c, double alpha, double beta)
+                         plane c, double alpha)
 {
     const microkernel *kernel = b.kernel;
     if (problem->rows > FEW_ROWS) {
         dnnb_multiply_blocks(kernel, (block_shape){rows, keys, depth}, a_in_rows(kernel, a), b.block,
-                             c_in_rows(c, alpha, beta), NULL);
+                             c_in_rows(c, alpha, 0), NULL);
         return;
     }
     /* c' = b * a', as dots of the keys where they lie. */
     const a_block of_keys = {b.block.words.data, b.block.type, b.block.words.stride, 1};
-    const c_block by_key = {.data = c.data, .row_stride = 1, .column_stride = c.stride, .alpha = alpha, .beta = beta};
+    const c_block by_key = {.data = c.data, .row_stride = 1, .column_stride = c.stride, .alpha = alpha};
     dnnb_multiply_blocks(kernel, (block_shape){keys, rows, depth}, of_keys, b_in_columns(kernel, a), by_key, NULL);
 }
 
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to)
 {
     const attention *problem = self->problem;
-    const bool masked = problem->mask.data && problem->mask.type != DNNB_U8;
-    if (masked)
-        stage_in(problem->kernels, view_matrix(&problem->mask, self->head),
-                 (window){rows.begin, keys.begin, length(rows), length(keys)}, to);
-    dnnb_attention_dots(problem, length(rows), length(keys), problem->depth, q, k, to, problem->scale, masked);
-    dnnb_attention_hide(self, rows, keys, to);
+    dnnb_attention_dots(problem, length(rows), length(keys), problem->depth, q, k, to, problem->scale);
+    dnnb_attention_mask(self, rows, keys, to);
 }
 
 /* A weight's index is its place in [..., heads, queries, keys]. Whole rows follow each other, and are drawn together.
@@ -94,11 +90,12 @@ static void draw_factors(const worker *self, range rows, range keys, plane facto
 static void read_factors(const worker *self, range rows, range keys, plane factors)
 {
     const attention *problem = self->problem;
-    const matrix mask = view_matrix(&problem->dropout_mask, self->head);
-    const double scale = dropout_scale(problem->dropout);
-    for (int64_t r = 0; r < length(rows); r++)
-        problem->kernels->mask_factors(matrix_at(mask, rows.begin + r, keys.begin), nest_stride(mask.columns),
-                                       length(keys), scale, plane_at(problem->kernels, factors, r, 0).data);
+    for (range rest = rows; length(rest) > 0;) {
+        const strided_block mask = even_rows(self, &problem->dropout_mask, rest, keys);
+        problem->kernels->mask_factors(&mask, dropout_scale(problem->dropout),
+                                       plane_at(problem->kernels, factors, rest.begin - rows.begin, 0));
+        rest.begin += mask.rows;
+    }
 }
 
 plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys)

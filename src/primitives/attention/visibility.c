@@ -1,4 +1,4 @@
-/* Which keys a query sees. The causal rule and the lengths cut a range of keys short exactly. The window and a boolean
+/* Which keys a query sees. The causal rule and the lengths cut a range of keys short exactly. The window and the
    mask only trim it to the tiles that are not wholly hidden, and within those they set scores to -inf. A strict worker
    goes through such a tile row by row, and takes each stretch of keys that the row sees. */
 #include <string.h>
@@ -56,19 +56,63 @@ range dnnb_attention_rows_in_reach(const worker *self, range rows, range keys)
     return (range){clamp(first_row + first, rows.begin, rows.end), clamp(first_row + end, rows.begin, rows.end)};
 }
 
-static bool has_boolean_mask(const attention *problem)
+/* Eight bytes of a mask that hides everything: zeros if it is boolean, and otherwise -inf. */
+static uint64_t hiding_bits(dnnb_dtype type)
 {
-    return problem->mask.data && problem->mask.type == DNNB_U8;
+    switch (type) {
+    case DNNB_F16: return UINT64_C(0xfc00fc00fc00fc00);
+    case DNNB_BF16: return UINT64_C(0xff80ff80ff80ff80);
+    case DNNB_F32: return UINT64_C(0xff800000ff800000);
+    case DNNB_F64: return UINT64_C(0xfff0000000000000);
+    default: return 0;
+    }
+}
+
+typedef struct {
+    const char *first;
+    int64_t bytes, step; /* of an element, and from one to the next */
+    uint64_t hiding;
+} mask_row;
+
+static mask_row row_of_mask(const worker *self, int64_t row)
+{
+    const view *mask = &self->problem->mask;
+    const int64_t bytes = dtype_bytes(mask->type);
+    return (mask_row){.first = matrix_at(view_matrix(mask, self->head), row, 0),
+                      .bytes = bytes,
+                      .step = nest_stride(&mask->columns) * bytes,
+                      .hiding = hiding_bits(mask->type)};
+}
+
+/* Each size is spelt out, so that the comparison is no call. */
+static bool hides(const mask_row *row, int64_t key)
+{
+    const char *element = row->first + key * row->step;
+    switch (row->bytes) {
+    case 1: return *element == 0;
+    case 2: return memcmp(element, &row->hiding, 2) == 0;
+    case 4: return memcmp(element, &row->hiding, 4) == 0;
+    default: return memcmp(element, &row->hiding, 8) == 0;
+    }
+}
+
+/* Whether the row's cache line's worth of keys before this one are all hidden. */
+static bool hides_line_before(const mask_row *row, int64_t key)
+{
+    uint64_t words[CACHE_LINE / sizeof(uint64_t)], differences = 0;
+    memcpy(words, row->first + key * row->step - CACHE_LINE, sizeof words);
+    for (int i = 0; i < COUNT_OF(words); i++)
+        differences |= words[i] ^ row->hiding;
+    return differences == 0;
 }
 
 /* One past the last of these keys that a row of the mask shows, or else their beginning. */
-static int64_t end_of_shown(const uint8_t *row, int64_t step, range keys)
+static int64_t end_of_shown(const mask_row *row, range keys)
 {
-    static const uint8_t hidden[16];
-    const int64_t many = sizeof hidden;
-    while (step == 1 && length(keys) >= many && memcmp(row + keys.end - many, hidden, sizeof hidden) == 0)
-        keys.end -= many;
-    while (length(keys) > 0 && row[(keys.end - 1) * step] == 0)
+    const int64_t in_line = CACHE_LINE / row->bytes;
+    while (row->step == row->bytes && length(keys) >= in_line && hides_line_before(row, keys.end))
+        keys.end -= in_line;
+    while (length(keys) > 0 && hides(row, keys.end - 1))
         keys.end--;
     return keys.end;
 }
@@ -80,15 +124,14 @@ range dnnb_attention_keys_seen(const worker *self, range rows, range keys)
     range seen = {keys.begin, keys.begin};
     if (in_reach.end <= dnnb_attention_first_key(self, rows))
         return seen;
-    if (!has_boolean_mask(problem))
+    if (!problem->mask.data)
         return in_reach;
-    const matrix mask = view_matrix(&problem->mask, self->head);
-    const uint8_t *scanned = NULL; /* a padding mask has the same row for every query */
+    const char *scanned = NULL; /* a padding mask has the same row for every query */
     for (int64_t r = rows.end - 1; r >= rows.begin && seen.end < in_reach.end; r--) {
-        const uint8_t *row = matrix_at(mask, r, 0);
-        if (row != scanned)
-            seen.end = end_of_shown(row, nest_stride(mask.columns), (range){seen.end, in_reach.end});
-        scanned = row;
+        const mask_row row = row_of_mask(self, r);
+        if (row.first != scanned)
+            seen.end = end_of_shown(&row, (range){seen.end, in_reach.end});
+        scanned = row.first;
     }
     return seen;
 }
@@ -98,15 +141,13 @@ range dnnb_attention_next_seen(const worker *self, int64_t row, range keys)
     const range rows = {row, row + 1};
     const int64_t end = dnnb_attention_keys_in_reach(self, rows, keys).end;
     range seen = {clamp(dnnb_attention_first_key(self, rows), keys.begin, end), end};
-    if (!has_boolean_mask(self->problem))
+    if (!self->problem->mask.data)
         return seen;
-    const matrix mask = view_matrix(&self->problem->mask, self->head);
-    const uint8_t *shown = matrix_at(mask, row, 0);
-    const int64_t step = nest_stride(mask.columns);
-    while (seen.begin < end && shown[seen.begin * step] == 0)
+    const mask_row mask = row_of_mask(self, row);
+    while (seen.begin < end && hides(&mask, seen.begin))
         seen.begin++;
     seen.end = seen.begin;
-    while (seen.end < end && shown[seen.end * step] != 0)
+    while (seen.end < end && !hides(&mask, seen.end))
         seen.end++;
     return seen;
 }
@@ -121,22 +162,26 @@ bool dnnb_attention_goes_by_row(const worker *self, range rows, range keys)
 
 bool dnnb_attention_may_have_leaked(const attention *problem, plane sums, int64_t rows, int64_t columns)
 {
-    const bool hides_keys = has_boolean_mask(problem) || problem->diagonal < problem->keys || has_window(problem);
+    const bool hides_keys = problem->mask.data || problem->diagonal < problem->keys || has_window(problem);
     return hides_keys && sums.data && !problem->kernels->is_finite(sums, rows, columns);
 }
 
-void dnnb_attention_hide(const worker *self, range rows, range keys, plane scores)
+void dnnb_attention_mask(const worker *self, range rows, range keys, plane scores)
 {
     const attention *problem = self->problem;
     const kernel_table *kernels = problem->kernels;
-    if (has_boolean_mask(problem)) {
-        const matrix mask = view_matrix(&problem->mask, self->head);
-        for (int64_t r = 0; r < length(rows); r++)
-            kernels->hide(matrix_at(mask, rows.begin + r, keys.begin), nest_stride(mask.columns), length(keys),
-                          plane_at(kernels, scores, r, 0).data);
+    for (range rest = rows; problem->mask.data && length(rest) > 0;) {
+        const strided_block mask = even_rows(self, &problem->mask, rest, keys);
+        kernels->apply_mask(&mask, plane_at(kernels, scores, rest.begin - rows.begin, 0));
+        rest.begin += mask.rows;
     }
-    const int64_t behind_first_row = rows.begin % problem->queries + problem->first_key - keys.begin;
+    if (!has_window(problem))
+        return;
     static const uint8_t hidden = 0;
-    for (int64_t r = max(1 - behind_first_row, 0); r < length(rows); r++)
-        kernels->hide(&hidden, 0, min(behind_first_row + r, length(keys)), plane_at(kernels, scores, r, 0).data);
+    const int64_t behind_first_row = rows.begin % problem->queries + problem->first_key - keys.begin;
+    for (int64_t r = max(1 - behind_first_row, 0); r < length(rows); r++) {
+        const strided_block behind = {
+            .data = (void *)&hidden, .type = DNNB_U8, .rows = 1, .columns = min(behind_first_row + r, length(keys))};
+        kernels->apply_mask(&behind, plane_at(kernels, scores, r, 0));
+    }
 }

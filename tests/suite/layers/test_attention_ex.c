@@ -1,4 +1,7 @@
 /* Attention with dropout, windows, boolean masks, lengths and the mask's gradient. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "operations/attention.h"
 #include "suite.h"
 
@@ -120,6 +123,59 @@ Test(attention_ex, nan_passes_neither_a_window_nor_a_boolean_mask)
             tensor_set(victim, random_int(0, victim->count - 1), NAN);
         check_both_passes(one_in(2) ? t.stream : stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 16, 64)), &c);
     }
+}
+
+/* With holes, or with a long end of each row hidden, so that tiles are skipped. */
+static tensor *hiding_bias(dnnb_dtype type, int64_t queries, int64_t keys)
+{
+    tensor *mask =
+        tensor_fill_uniform(tensor_new("mask", type, SHAPE(queries, keys), random_layout(INPUT_LAYOUTS)), -1, 1);
+    const bool has_holes = one_in(2);
+    for (int64_t i = 0; i < mask->count; i++)
+        if (has_holes ? one_in(3) : i % keys > i / keys + keys / 8)
+            tensor_set(mask, i, -INFINITY);
+    return mask;
+}
+
+Test(attention_ex, nan_does_not_pass_minus_infinity_in_a_mask)
+{
+    for (trial t = trials_with_math(48, DNNB_MATH_BF16); trial_next(&t);) {
+        const int64_t queries = ONE_OF(int64_t, 1, 3, 40, 130), keys = ONE_OF(int64_t, 20, 140, 300);
+        attention_case c = case_of(ONE_OF(dnnb_dtype, DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_F64), queries, keys);
+        c.mask = hiding_bias(c.q->type, one_in(2) ? queries : 1, keys);
+        c.dmask = noise("dmask", c.q->type, c.mask->shape);
+        tensor *victim = (tensor *[]){c.q, c.k, c.v, c.dout}[t.seed % 4];
+        for (int i = 0; i < 4; i++)
+            tensor_set(victim, random_int(0, victim->count - 1), NAN);
+        check_both_passes(one_in(2) ? t.stream : stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 16, 64)), &c);
+    }
+}
+
+/* The keys past the first are not there at all, so reading one of them would fault. */
+Test(attention_ex, the_keys_that_a_mask_hides_at_the_end_are_not_read)
+{
+    enum { QUERIES = 30, KEYS = 600 };
+    const dnnb_dtype types[] = {DNNB_U8, DNNB_F16, DNNB_BF16, DNNB_F32, DNNB_F64};
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    float *pages = mmap(NULL, KEYS * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(pages != MAP_FAILED && mprotect(pages, page, PROT_READ | PROT_WRITE) == 0);
+    pages[0] = 3;
+    const dnnb_input k = dnnb_in(desc_new(DNNB_F32, SHAPE(KEYS, 1), INTS((int64_t)(page / sizeof(float)), 1)), pages);
+    const tensor *q = noise("q", DNNB_F32, SHAPE(QUERIES, 1)), *out = tensor_clone(q), *dq = tensor_clone(q);
+    const tensor *lse = noise("lse", DNNB_F32, SHAPE(QUERIES));
+    for (int i = 0; i < COUNT(types); i++) {
+        tensor *mask = tensor_new("mask", types[i], SHAPE(QUERIES, KEYS), PACKED);
+        tensor_fill(mask, types[i] == DNNB_U8 ? 0 : -(double)INFINITY);
+        for (int64_t row = 0; row < QUERIES; row++)
+            tensor_set(mask, row * KEYS, 1);
+        CHECK_OK(dnnb_attention_forward(NULL, NULL, input_of(q), k, k, input_of(mask), output_of(out), output_of(lse)));
+        CHECK_OK(dnnb_attention_backward(NULL, NULL, input_of(q), k, k, input_of(mask), input_of(out), input_of(lse),
+                                         input_of(q), output_of(dq), DNNB_NO_OUTPUT, DNNB_NO_OUTPUT));
+        for (int64_t row = 0; row < QUERIES; row++)
+            CHECK(tensor_get(out, row) == 3 && tensor_get(dq, row) == 0);
+    }
+    CHECK_EQ(munmap(pages, KEYS * page), 0);
+    scratch_release();
 }
 
 /* With k and v of ones, each result is the sum of its row's factors over the number of keys. */
