@@ -70,6 +70,17 @@ class aten:
     def math_for(tensor: object, /) -> str:
         """The math mode that a kernel would take for it."""
 
+class generator:
+    """Draws from PyTorch's CPU generators, which are given by address. extension/generator.h has the outline."""
+
+    @staticmethod
+    def learn_layout(address: int, seed: int, /) -> bool:
+        """From a generator that has just been given this seed. False if it is not laid out as expected."""
+
+    @staticmethod
+    def bernoulli(address: int, probability: float, out: object, /) -> bool:
+        """Fills a contiguous tensor of bytes or floats. False, with nothing drawn, for a generator of another kind."""
+
 def describe(array: object, /) -> tuple[str, tuple[int, ...]]: ...
 def isa() -> str: ...
 def last_kernel() -> str: ...

@@ -4,6 +4,7 @@
 #include "aten/pytorch.h"
 #include "aten/switches.h"
 #include "errors.h"
+#include "generator.h"
 #include "keywords.h"
 #include "lists.h"
 #include "operations.h"
@@ -207,7 +208,7 @@ PyMODINIT_FUNC PyInit__core(void)
 
     PyObject *module = PyModule_Create(&definition);
     const bool ok = module && errors_init(module) && tensors_init() && add_table(module) && add_aten(module) &&
-                    PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
+                    add_generator(module) && PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
     if (!ok)
         Py_CLEAR(module);
     return module;

@@ -44,6 +44,9 @@ select_convolution_backend = _find("_C._select_conv_backend")
 format_of_convolution_backend = _find("_C._conv_determine_backend_memory_format")
 choose_attention_backend = _find("_fused_sdp_choice")
 
+# The address of a generator's c10::GeneratorImpl.
+address_of_generator = _find("Generator._cdata").__get__
+
 # What autograd and the transforms are doing.
 current_backward_pass = _find("_C._current_graph_task_id")  # -1 outside one
 hooks_on_saved_tensors = partial(_find("_C._autograd._top_saved_tensors_default_hooks"), False)

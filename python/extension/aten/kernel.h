@@ -43,7 +43,7 @@ typedef struct {
 
 extern const aten_operator activation_operators[], channel_norm_operators[], convolution_operators[],
     cross_entropy_operators[], embedding_operators[], layer_norm_operators[], pooling_operators[], product_operators[],
-    softmax_operators[];
+    random_operators[], softmax_operators[];
 
 enum { MAX_TENSORS = 16 };
 

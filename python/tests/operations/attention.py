@@ -8,6 +8,8 @@ from torch.nn import functional as F
 
 import dnnb
 import dnnb.torch as dt
+from dnnb.torch._operations import attention as attention_module
+from dnnb.torch._operations import dropout as dropout_module
 
 MASK = torch.tensor([[True, False, True, True], [False] * 4, [True] * 4])
 
@@ -52,6 +54,7 @@ AUTOGRAD_CASES = {
         partial(dt.attention, dropout=0.3, seed=1, window=2, key_lengths=torch.tensor([3, 2])),
         [(2, 2, 3, 2), (2, 1, 3, 2), (2, 1, 3, 2), (2, 3, 3)],
     ),
+    "attention with a dropout mask": (partial(dt.attention, dropout=0.3, dropout_mask=MASK), [(3, 2), (4, 2), (4, 3)]),
     "attention of short queries": (partial(dt.attention, query_lengths=torch.tensor(2)), [(3, 2), (4, 2), (4, 3)]),
 }
 
@@ -88,6 +91,71 @@ def test_dnnbs_attention_drops_what_its_dropout_would(dtype, rng):
         outcomes.append([result, *torch.autograd.grad(result.sum(), inputs)])
     for wanted, got in zip(*outcomes, strict=True):
         assert_close(got, wanted, terms=80, dtype=dtype)
+
+
+# The shapes of q, of k and v, and of a bias, and the other arguments.
+WITH_DROPOUT = {
+    "plain": ([(2, 3, 50, 8), (2, 3, 60, 8)], {}),
+    "causal": ([(2, 3, 50, 8), (2, 3, 60, 8)], {"is_causal": True, "scale": 0.3}),
+    "grouped": ([(2, 4, 50, 8), (2, 2, 60, 8)], {"enable_gqa": True}),
+    "one key head": ([(6, 50, 8), (1, 60, 8)], {}),
+    "no heads": ([(130, 8), (300, 8)], {}),
+    "one query": ([(3, 2, 4, 1, 8), (3, 2, 4, 700, 8)], {}),
+    "padded": ([(2, 3, 50, 8), (2, 3, 60, 8)], {"attn_mask": torch.arange(60) < torch.tensor([[[[60]]], [[[9]]]])}),
+    "with a bias": ([(2, 3, 50, 8), (2, 3, 60, 8), (3, 50, 60)], {}),
+}
+
+
+def seeded_attention(inputs, options):
+    """The result without autograd, then the result with it and its gradients, and the generator's state."""
+    torch.manual_seed(11)
+    with torch.no_grad():
+        first = sdpa(*inputs, dropout_p=0.2, **options)
+    second = sdpa(*inputs, dropout_p=0.2, **options)
+    incoming = torch.randn(second.shape).bfloat16().to(second.dtype)
+    return [first, second, *torch.autograd.grad(second, inputs, incoming)], torch.get_rng_state()
+
+
+@pytest.mark.parametrize("knows_stream", [True, False], ids=["dnnb draws", "PyTorch draws"])
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize(("shapes", "options"), WITH_DROPOUT.values(), ids=WITH_DROPOUT)
+def test_fused_attention_drops_what_pytorch_drops(shapes, options, dtype, knows_stream, rng, monkeypatch):
+    if not knows_stream:
+        monkeypatch.setattr(dropout_module, "_KNOWS_PYTORCHS_STREAM", False)
+    inputs = [scattered(rng, *shape, dtype=dtype) for shape in (*shapes[:2], *shapes[1:])]
+    with dt.backend() as report:
+        outcome, state = seeded_attention(inputs, options)
+    assert state.equal(seeded_attention(inputs, options)[1])
+    exact, _ = seeded_attention([x.double() for x in inputs], options)
+    for got, wanted in zip(outcome, exact, strict=True):
+        assert_close(got, wanted, terms=700 * 8)
+    assert (report.dnnb["scaled_dot_product_attention"], report.unfused) == (2, {})
+    assert report.dnnb["bernoulli_"] == 2 * knows_stream
+
+
+@pytest.mark.parametrize(("keys", "is_fused"), [(59, False), (60, True)])
+def test_a_recorded_call_is_fused_from_a_size_and_draws_once_either_way(keys, is_fused, rng, monkeypatch):
+    monkeypatch.setattr(attention_module, "_MIN_RECORDED_SCORES", 3 * 50 * 60)
+    inputs = [scattered(rng, 3, tokens, 4) for tokens in (50, keys, keys)]
+    with dt.backend() as report:
+        _, state = seeded_attention(inputs, {})
+    assert state.equal(seeded_attention(inputs, {})[1])
+    assert report.dnnb["scaled_dot_product_attention"] == 1 + is_fused
+    assert report.unfused == ({} if is_fused else {("scaled_dot_product_attention", "too small to gain"): 1})
+
+
+def test_fused_attention_with_dropout_has_pytorchs_second_derivatives(rng):
+    x = scattered(rng, 2, 100, 4)
+
+    def second_derivative():
+        torch.manual_seed(2)
+        (dx,) = torch.autograd.grad(sdpa(x, x, x, dropout_p=0.4).square().sum(), x, create_graph=True)
+        return torch.autograd.grad(dx.square().sum(), x)[0]
+
+    with dt.backend() as report:
+        got = second_derivative()
+    assert not report.unfused
+    assert_close(got, second_derivative(), terms=400)
 
 
 def test_pytorchs_own_kernel_skips_padded_keys():

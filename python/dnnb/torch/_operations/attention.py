@@ -1,7 +1,7 @@
 """Scaled dot-product attention, under PyTorch."""
 
 from collections.abc import Collection
-from math import inf, isfinite, nan, sqrt
+from math import inf, isfinite, nan, prod, sqrt
 from typing import Any
 
 import torch
@@ -40,7 +40,8 @@ _attention_forward = kernels["dnnb_attention_forward"]
 _attention_backward = kernels["dnnb_attention_backward"]
 
 _BY_STEPS = SDPBackend.MATH.value
-_MIN_SKIPPING_QUERIES = 64
+# A fused call that autograd records costs about 190 us. On Zen 5 it overtakes the steps at about so many scores.
+_MIN_RECORDED_SCORES = 131072
 
 
 def _lengths_hide(lengths: Tensor | None, count: int, scores: Tensor) -> Tensor:
@@ -54,7 +55,7 @@ class Attention(Operator):
     """A mask is one of two tensors, since only the bias, which is added, has a gradient."""
 
     name, inputs, results = "attention", "q k v bias?", "result lse"
-    constants = "shown? query_lengths? key_lengths? seed?"
+    constants = "shown? query_lengths? key_lengths? seed? dropout_mask?"
     options = "float scale, bool causal, SymInt causal_offset, SymInt window, float dropout, ScalarType? dtype"
 
     @staticmethod
@@ -68,8 +69,9 @@ class Attention(Operator):
 
     @staticmethod
     def forward(*tensors: Any, dtype: Any, **options: Any) -> None:
-        q, k, v, bias, shown, query_lengths, key_lengths, seed, result, lse = tensors
-        options |= {"query_lengths": query_lengths, "key_lengths": key_lengths, "seed": as_integer(seed)}
+        q, k, v, bias, shown, query_lengths, key_lengths, seed, dropout_mask, result, lse = tensors
+        options |= {"query_lengths": query_lengths, "key_lengths": key_lengths}
+        options |= {"seed": as_integer(seed), "dropout_mask": dropout_mask}
         dnnb.attention(q, k, v, shown if bias is None else bias, out=result, lse=lse, **options)
 
     @classmethod
@@ -78,13 +80,14 @@ class Attention(Operator):
 
     @staticmethod
     def backward(*tensors: Any, dtype: Any, **options: Any) -> None:
-        q, k, v, bias, shown, query_lengths, key_lengths, seed, result, lse, dresult, out = tensors
-        options |= {"query_lengths": query_lengths, "key_lengths": key_lengths, "seed": as_integer(seed)}
+        q, k, v, bias, shown, query_lengths, key_lengths, seed, dropout_mask, result, lse, dresult, out = tensors
+        options |= {"query_lengths": query_lengths, "key_lengths": key_lengths}
+        options |= {"seed": as_integer(seed), "dropout_mask": dropout_mask}
         dnnb.attention_backward(q, k, v, shown if bias is None else bias, result, lse, dresult, out=out, **options)
 
     @staticmethod
     def formula(*tensors: Any, **options: Any) -> Tensor:
-        q, k, v, bias, shown, query_lengths, key_lengths, seed = tensors
+        q, k, v, bias, shown, query_lengths, key_lengths, seed, dropout_mask = tensors
         if q.ndim > 2 and k.shape[-3]:
             k, v = (x.repeat_interleave(q.shape[-3] // k.shape[-3], -3) for x in (k, v))
         scores = q @ k.mT * (options["scale"] or 1 / sqrt(max(q.shape[-1], 1)))
@@ -98,7 +101,12 @@ class Attention(Operator):
         scores = scores.masked_fill(hidden if shown is None else hidden | (shown == 0), -inf)
         sees_nothing = scores.isneginf().all(-1, keepdim=True)
         weights = scores.masked_fill(sees_nothing, 0).softmax(-1).masked_fill(sees_nothing, 0)
-        result: Tensor = (dropped(weights, options["dropout"], seed) if options["dropout"] else weights) @ v
+        dropout = options["dropout"]
+        if dropout_mask is not None:
+            weights = weights * (dropout_mask != 0) * (1 / (1 - dropout) if dropout < 1 else 0)
+        elif dropout:
+            weights = dropped(weights, dropout, seed)
+        result: Tensor = weights @ v
         return result
 
 
@@ -109,17 +117,6 @@ def _distinct(mask: Tensor) -> Tensor:
 
 def _bias_and_shown(mask: Tensor | None) -> tuple[Tensor | None, Tensor | None]:
     return (mask, None) if mask is None or mask.is_floating_point() else (None, mask)
-
-
-def _as_boolean(mask: Tensor | None, q: Tensor) -> Tensor | None:
-    """PyTorch turns a boolean mask into zeros and -inf for its kernel. Turned back, it lets dnnb skip tiles."""
-    if mask is None or q.shape[2] < _MIN_SKIPPING_QUERIES:
-        return mask
-    values = _distinct(mask)
-    if values.ndim == 4 and values.shape[1] > 1:  # then the scan would cost about what it saves
-        return mask
-    shown = values == 0
-    return shown if (shown | values.isneginf()).all() else mask
 
 
 def attention(
@@ -136,13 +133,15 @@ def attention(
     window: int = 0,
     dropout: float = 0,
     seed: int | None = None,
+    dropout_mask: Tensor | None = None,
     math: Math | None = None,
 ) -> Tensor:
     """dropout(softmax(scale * q @ k.mT + mask)) @ v. A boolean mask keeps the True.
 
-    A scale of 0 stands for 1 / sqrt(depth). Without a seed, dropout takes one from PyTorch's generator.
+    A scale of 0 stands for 1 / sqrt(depth). Dropout keeps the weights where a boolean dropout_mask is True. Without
+    that or a seed, it takes a seed from PyTorch's generator.
     """
-    constants = query_lengths, key_lengths, as_tensor(seed) if dropout else None
+    constants = query_lengths, key_lengths, as_tensor(seed) if dropout and dropout_mask is None else None, dropout_mask
     options: Options = {"scale": scale, "causal": causal, "causal_offset": causal_offset, "window": window}
     options |= {"dropout": dropout, "dtype": None, "math": math}
     return apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), *constants, **options)
@@ -187,7 +186,7 @@ def _flash(
 ) -> tuple[Tensor, Tensor]:
     _check_flash(q, k, v, attn_mask, dropout_p, scale)
     result, lse = torch.empty_like(q), _heads_within_tokens(q, work_dtype(q), rank=3)
-    _attention_forward(q, k, v, _as_boolean(attn_mask, q), None, result, lse, scale=scale or 0, causal=is_causal)
+    _attention_forward(q, k, v, attn_mask, None, result, lse, scale=scale or 0, causal=is_causal)
     if attn_mask is not None:  # PyTorch's backward, which may be the one to run, needs 0 for a query that sees no key
         lse.nan_to_num_(nan, inf, 0)
     return result, lse
@@ -214,7 +213,7 @@ def _flash_backward(
     require_shapes(q.shape == result.shape == dresult.shape and lse.shape == q.shape[:3] and lse.dtype == work_dtype(q))
     gradients = tuple(_heads_within_tokens(x, x.dtype) for x in (q, k, v))
     options = {"scale": scale or 0, "causal": is_causal}
-    _attention_backward(q, k, v, _as_boolean(attn_mask, q), result, lse, dresult, None, *gradients, **options)
+    _attention_backward(q, k, v, attn_mask, result, lse, dresult, None, *gradients, **options)
     return gradients
 
 
@@ -231,22 +230,28 @@ def _scaled_dot_product_attention(
     enable_gqa: bool = False,
 ) -> Tensor | None:
     """For the calls that PyTorch would break into steps. The others reach the kernels above."""
-    require(dropout_p == 0, "dropout, whose masks are PyTorch's")
+    require(0 <= dropout_p < 1, "dropout of everything, or outside 0 to 1")
     choice = choose_attention_backend(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
     if choice != _BY_STEPS:
         return None
     _check(q, k, v, mask, scale)
     require(mask is None or not is_causal, "both a mask and is_causal")
     require_shapes(q.ndim > 2 if enable_gqa else k.shape[-3:-2] in (q.shape[-3:-2], (1,)))
-    options: Options = {"scale": scale or 0, "causal": is_causal}
-    if not records(q, k, v, mask):
+    scores, is_recorded = (*q.shape[:-1], k.shape[-2]), records(q, k, v, mask)
+    require(not is_recorded or prod(scores) >= _MIN_RECORDED_SCORES, "too small to gain")
+
+    # This is the draw that PyTorch's steps would make, so nothing may decline from here on.
+    dropout_mask = empty(scores, torch.bool).bernoulli_(1 - dropout_p) if dropout_p else None
+    options: Options = {"scale": scale or 0, "causal": is_causal, "dropout": dropout_p}
+    if not is_recorded:
         result = empty(q.shape[:-1] + v.shape[-1:], q.dtype)
-        _attention_forward(q, k, v, mask, None, result, None, **options)
+        _attention_forward(q, k, v, mask, dropout_mask, result, None, **options)
         return result
 
     # PyTorch's steps save none of the inputs, so the caller may change those, and they keep the result unrounded.
     q, k, v = q.clone(), k.clone(), v.clone()
     mask = mask if mask is None else (mask if needs_gradient(mask) else _distinct(mask)).clone()
-    options |= {"causal_offset": 0, "window": 0, "dropout": 0, "dtype": work_dtype(q), "math": aten.math_for(q)}
-    result = apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), None, None, None, **options)
+    options |= {"causal_offset": 0, "window": 0, "dtype": work_dtype(q), "math": aten.math_for(q)}
+    constants = None, None, None, dropout_mask
+    result = apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), *constants, **options)
     return result.to(q.dtype, memory_format=torch.contiguous_format, copy=True)
