@@ -93,6 +93,7 @@ enum {
 typedef struct {
     const attention *problem;
     int team;
+    double cycles; /* of the whole pass on one core */
     int64_t block_keys, task_rows;
     int64_t depth_stride, value_stride, score_stride;
     int64_t offsets[MAX_BUFFERS + 1]; /* of a thread's buffers */
@@ -114,6 +115,10 @@ void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, in
 
 /* Gives each thread buffers of so many elements, from the stream's WORKSPACE_KERNEL. */
 dnnb_status dnnb_attention_allocate(dnnb_stream *stream, attention_plan *plan, const int64_t elements[MAX_BUFFERS]);
+
+/* dnnb_parallel_for on the plan's team. Short tasks go to a thread in runs of neighbours. */
+void dnnb_attention_run_tasks(const dnnb_stream *stream, const attention_plan *plan, int64_t count, parallel_task *run,
+                              const void *context);
 
 /* visibility.c: which keys a query sees. */
 worker dnnb_attention_worker(const attention_plan *plan, int thread, int64_t head);
@@ -184,10 +189,24 @@ static inline window whole_rows(const view *of, range rows)
     return (window){rows.begin, 0, length(rows), of->columns.size};
 }
 
+/* Whether whole rows of one of the worker's matrices are contiguous and evenly spaced. If so, they are *out. */
+static inline bool find_rows(const worker *self, const view *of, range rows, plane *out)
+{
+    const strided_block block = even_rows(self, of, rows, (range){0, of->columns.size});
+    *out = (plane){block.data, block.row_stride};
+    return block.data && block.rows == length(rows) && nest_is_contiguous(&of->columns);
+}
+
+/* The same, if they are of the work type too. */
+static inline bool borrow_rows(const worker *self, const view *of, range rows, plane *out)
+{
+    return of->type == self->problem->kernels->type && find_rows(self, of, rows, out);
+}
+
 /* Whole rows of one of the worker's matrices in the work type, borrowed if possible. */
 plane dnnb_attention_read(const worker *self, const view *from, range rows, int buffer);
 
-/* Rows of q or dout, packed as the first factor of dnnb_attention_dots. */
+/* Rows of q or dout as the first factor of dnnb_attention_dots: borrowed, or else packed into to. */
 plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows, plane to);
 
 /* The second factor of a product. */

@@ -1,13 +1,12 @@
 /* The tasks of the backward pass. backward.h has the formulas and the loops.
 
-   Each sum belongs to one task, which adds its terms in a fixed order. So a task is either a whole head, or, when there
-   are too few heads for the team, some keys' dk and dv or some rows' dq. The second way makes each tile twice.
+   Each sum gets its terms in a fixed order, so every form gives the same bits. A task is a whole head if the heads keep
+   the team busy. Otherwise it is a block of keys, and the team goes in rounds (backward_rounds.c).
 
-   A whole head needs sums for all of its dq. Where a set for each thread would be large, they are kept in dq itself, or
-   failing that the heads are split. Every way gives the same bits. */
+   Both forms need sums for all of a head's dq. Where a set for each thread would be large, they are kept in dq itself.
+   Failing that, or for a team that outnumbers the blocks, a task is some keys' dk and dv or some rows' dq. That makes
+   each tile twice. */
 #include "primitives/attention/backward.h"
-
-#include <string.h>
 
 /* The products that each tile costs: s, dp, dq, dk and dv, and in a split pass the first two again. */
 enum { PRODUCTS = 5, PRODUCTS_IF_SPLIT = 7 };
@@ -18,17 +17,27 @@ enum { L2_SHARE = 8 };
    team this small, which hardly multiplies them. */
 enum { SMALL_DQ_BYTES = 1 << 20, SMALL_TEAM = 2 };
 
-typedef enum { WHOLE_HEADS, WHOLE_HEADS_IN_DQ, SPLIT_HEADS } backward_form;
+/* On Zen 5, clearing and gathering the spare sums adds up to a tenth to a round, and its two barriers about 2 us. */
+static const double COST_OF_ROUNDS = 1.1, CYCLES_PER_ROUND = 10000;
+
+typedef enum { WHOLE_HEADS, WHOLE_HEADS_IN_DQ, ROUNDS_OF_KEYS, SPLIT_HEADS } backward_form;
 
 static const char *const form_names[] = {[WHOLE_HEADS] = "attention_backward",
                                          [WHOLE_HEADS_IN_DQ] = "attention_backward_in_dq",
+                                         [ROUNDS_OF_KEYS] = "attention_backward_rounds",
                                          [SPLIT_HEADS] = "attention_backward_split"};
 
 typedef struct {
     attention_plan plan;
     backward_form form;
     row_measures measures; /* of every row of every head */
+    plane round_sums;
 } backward_plan;
+
+static int64_t row_tasks_per_head(const attention_plan *plan)
+{
+    return ceil_div(plan->problem->rows, plan->task_rows);
+}
 
 static void measure_rows(const void *context, int64_t task, int thread)
 {
@@ -39,29 +48,6 @@ static void measure_rows(const void *context, int64_t task, int thread)
     dnnb_attention_measure_rows(&self, rows, measures_from(pass->measures, self.head * problem->rows + rows.begin));
 }
 
-/* Some of a head, and which of its gradients to sum. The range along which a gradient is summed must be whole. */
-typedef struct {
-    range rows, keys;
-    bool sums_dq, sums_dk_and_dv;
-} head_part;
-
-/* Zeroed sums for some rows of a gradient, or NULL data if it is absent. */
-static plane start_sums(const worker *self, const view *gradient, range rows, int buffer)
-{
-    if (!gradient->data)
-        return (plane){0};
-    const plane sums = buffer_of(self, buffer, gradient->columns.size);
-    memset(sums.data, 0, (size_t)(length(rows) * sums.stride * self->problem->kernels->bytes));
-    return sums;
-}
-
-static void write_back_sums(const worker *self, plane sums, const view *gradient, range rows, double beta)
-{
-    if (sums.data)
-        dnnb_stage_out(self->problem->kernels, view_matrix(gradient, self->head),
-                       (window){rows.begin, 0, length(rows), gradient->columns.size}, sums, 1, beta);
-}
-
 /* The heads are laid out alike, so the first stands for them all. */
 static bool dq_can_hold_its_sums(const attention *problem)
 {
@@ -70,85 +56,34 @@ static bool dq_can_hold_its_sums(const attention *problem)
     return problem->beta_dq == 0 && stage_borrow(problem->kernels, view_matrix(&problem->dq, 0), whole, &sums);
 }
 
-static plane start_sums_in_dq(const worker *self)
+static key_block start_block(const backward_plan *pass, int thread, int64_t head, range rows)
 {
-    const attention *problem = self->problem;
-    const matrix dq = view_matrix(&problem->dq, self->head);
-    const plane sums = {matrix_at(dq, 0, 0), nest_stride(dq.rows)};
-    for (int64_t row = 0; row < problem->rows; row++)
-        memset(plane_at(problem->kernels, sums, row, 0).data, 0, (size_t)(problem->depth * problem->kernels->bytes));
-    return sums;
+    return (key_block){.self = dnnb_attention_worker(&pass->plan, thread, head),
+                       .measures = measures_from(pass->measures, head * pass->plan.problem->rows),
+                       .rows = rows};
 }
 
-static plane start_dq(const backward_plan *pass, const worker *self, range rows)
+/* Takes the block's rows through all the keys, for their dq. */
+static void run_rows(const backward_plan *pass, key_block *block, bool with_dk_and_dv)
 {
-    const view *dq = &self->problem->dq;
-    return dq->data && pass->form == WHOLE_HEADS_IN_DQ ? start_sums_in_dq(self) : start_sums(self, dq, rows, DQ);
-}
-
-static void start_dk_and_dv(key_block *block)
-{
-    block->dk = start_sums(&block->self, &block->self.problem->dk, block->keys, DK);
-    block->dv = start_sums(&block->self, &block->self.problem->dv, block->keys, DV);
-}
-
-/* Writes a block's dk and dv, and adds to its dq. */
-static void finish_keys(key_block block)
-{
-    const attention *problem = block.self.problem;
-    start_dk_and_dv(&block);
-    dnnb_attention_add_block(&block);
-    /* Whatever leaks into dv, from p or dout, is in ds too. */
-    const plane witness = block.dk.data ? block.dk : block.dv;
-    if (dnnb_attention_may_have_leaked(problem, witness, length(block.keys), witness.stride)) {
-        block.self.is_strict = true;
-        block.dq = (plane){0};
-        start_dk_and_dv(&block);
-        dnnb_attention_add_block(&block);
-    }
-    write_back_sums(&block.self, block.dk, &problem->dk, block.keys, problem->beta_dk);
-    write_back_sums(&block.self, block.dv, &problem->dv, block.keys, problem->beta_dv);
-}
-
-/* Keys that no row sees matter only to dk and dv, which get zeros there. */
-static void run_blocks(key_block block, range keys, bool sums_dk_and_dv)
-{
-    const int64_t block_keys = block.self.plan->block_keys;
-    if (!sums_dk_and_dv)
-        keys = dnnb_attention_blocks_in_reach(&block.self, block.rows, keys);
-    for (int64_t key = keys.begin; key < keys.end; key += block_keys) {
-        block.keys = (range){key, min(key + block_keys, keys.end)};
-        if (sums_dk_and_dv)
-            finish_keys(block);
-        else
-            dnnb_attention_add_block(&block);
-    }
-}
-
-static void run_part(const backward_plan *pass, worker self, head_part part)
-{
-    const attention *problem = self.problem;
-    key_block block = {.self = self,
-                       .measures = measures_from(pass->measures, self.head * problem->rows),
-                       .rows = part.rows,
-                       .dq = part.sums_dq ? start_dq(pass, &self, part.rows) : (plane){0}};
-    run_blocks(block, part.keys, part.sums_dk_and_dv);
-    if (dnnb_attention_may_have_leaked(problem, block.dq, length(part.rows), problem->depth)) {
-        block.self.is_strict = true;
-        block.dq = start_dq(pass, &self, part.rows);
-        run_blocks(block, part.keys, false);
-    }
-    if (pass->form != WHOLE_HEADS_IN_DQ)
-        write_back_sums(&self, block.dq, &problem->dq, part.rows, problem->beta_dq);
+    const attention *problem = pass->plan.problem;
+    const bool is_in_dq =
+        pass->form == WHOLE_HEADS_IN_DQ && borrow_rows(&block->self, &problem->dq, block->rows, &block->dq);
+    if (!is_in_dq)
+        block->dq = buffer_of(&block->self, DQ, stride_of_sums(problem, problem->depth));
+    dnnb_attention_clear(&block->self, block->dq, length(block->rows), is_in_dq ? problem->depth : block->dq.stride);
+    dnnb_attention_add_keys(block, (range){0, problem->keys}, with_dk_and_dv);
+    dnnb_attention_finish_dq(block);
 }
 
 static void run_head(const void *context, int64_t head, int thread)
 {
     const backward_plan *pass = context;
     const attention *problem = pass->plan.problem;
-    const head_part whole = {
-        .rows = {0, problem->rows}, .keys = {0, problem->keys}, .sums_dq = true, .sums_dk_and_dv = true};
-    run_part(pass, dnnb_attention_worker(&pass->plan, thread, head), whole);
+    for (int64_t task = 0; task < row_tasks_per_head(&pass->plan); task++)
+        measure_rows(pass, task * problem->heads + head, thread);
+    key_block block = start_block(pass, thread, head, (range){0, problem->rows});
+    run_rows(pass, &block, true);
 }
 
 static int64_t key_pieces(const attention_plan *plan)
@@ -158,7 +93,7 @@ static int64_t key_pieces(const attention_plan *plan)
 
 static int64_t row_pieces(const attention_plan *plan)
 {
-    return plan->problem->dq.data ? ceil_div(plan->problem->rows, plan->task_rows) : 0;
+    return plan->problem->dq.data ? row_tasks_per_head(plan) : 0;
 }
 
 /* Each head has its pieces of keys, and then its pieces of rows. Under the causal rule the first keys and the last rows
@@ -169,35 +104,42 @@ static void run_piece(const void *context, int64_t task, int thread)
     const attention_plan *plan = &pass->plan;
     const attention *problem = plan->problem;
     const int64_t number = task / problem->heads;
-    head_part part = {.rows = {0, problem->rows}, .keys = {0, problem->keys}};
+    key_block block = start_block(pass, thread, task % problem->heads, (range){0, problem->rows});
     if (number < key_pieces(plan)) {
-        part.keys = piece(problem->keys, plan->block_keys, number);
-        part.sums_dk_and_dv = true;
+        dnnb_attention_add_keys(&block, piece(problem->keys, plan->block_keys, number), true);
     } else {
         const int64_t from_the_end = number - key_pieces(plan);
-        part.rows = piece(problem->rows, plan->task_rows, row_pieces(plan) - 1 - from_the_end);
-        part.sums_dq = true;
+        block.rows = piece(problem->rows, plan->task_rows, row_pieces(plan) - 1 - from_the_end);
+        run_rows(pass, &block, false);
     }
-    run_part(pass, dnnb_attention_worker(plan, thread, task % problem->heads), part);
 }
 
-/* Splitting is free if only one side has gradients. Otherwise it pays when it costs less than the threads that whole
-   heads would leave idle. */
-static bool should_split(const attention_plan *plan)
+/* A round waits for its slowest block, and clears sums for all the rows, however few of them a window leaves it. */
+static double cycles_in_rounds(const attention_plan *plan)
 {
-    const int64_t heads = plan->problem->heads;
-    if (key_pieces(plan) == 0 || row_pieces(plan) == 0)
-        return true;
-    return (double)heads * PRODUCTS_IF_SPLIT < (double)round_up(heads, plan->team) * PRODUCTS;
+    const attention *problem = plan->problem;
+    if (has_window(problem))
+        return INFINITY;
+    const double blocks = (double)problem->heads * (double)problem->keys / (double)plan->block_keys;
+    const double rounds = ceil((double)problem->heads * (double)key_pieces(plan) / plan->team);
+    return rounds * (plan->cycles / blocks * COST_OF_ROUNDS + CYCLES_PER_ROUND);
 }
 
 static backward_form choose_form(const attention_plan *plan)
 {
     const attention *problem = plan->problem;
-    if (should_split(plan))
+    if (key_pieces(plan) == 0 || row_pieces(plan) == 0) /* then splitting makes no tile twice */
         return SPLIT_HEADS;
     const int64_t sum_bytes = problem->kernels->bytes;
-    if (plan->team <= SMALL_TEAM || problem->rows * problem->depth <= SMALL_DQ_BYTES / sum_bytes)
+    const bool may_keep_sums = plan->team <= SMALL_TEAM ||
+                               problem->rows <= SMALL_DQ_BYTES / sum_bytes / stride_of_sums(problem, problem->depth);
+    const double whole = plan->cycles / (double)problem->heads * (double)ceil_div(problem->heads, plan->team);
+    const double split = plan->cycles / plan->team * PRODUCTS_IF_SPLIT / PRODUCTS;
+    if (may_keep_sums && cycles_in_rounds(plan) < fmin(whole, split))
+        return ROUNDS_OF_KEYS;
+    if (split < whole)
+        return SPLIT_HEADS;
+    if (may_keep_sums)
         return WHOLE_HEADS;
     if (dq_can_hold_its_sums(problem))
         return WHOLE_HEADS_IN_DQ;
@@ -205,15 +147,20 @@ static backward_form choose_form(const attention_plan *plan)
     return sums_are_smaller_than_dq ? WHOLE_HEADS : SPLIT_HEADS;
 }
 
-static dnnb_status allocate_measures(dnnb_stream *stream, backward_plan *pass)
+/* What the threads share: the sums of the rounds, if any, and then the measures. */
+static dnnb_status allocate_shared(dnnb_stream *stream, backward_plan *pass)
 {
     const attention *problem = pass->plan.problem;
+    const int64_t sets = pass->form == ROUNDS_OF_KEYS ? max(problem->heads, pass->plan.team) : problem->heads;
+    const int64_t stride = pass->form == ROUNDS_OF_KEYS ? stride_of_sums(problem, problem->depth) : 0;
     int64_t rows = 0; /* with room for the kernels to read a vector past the last */
-    if (!checked_multiply(problem->heads, problem->rows, &rows) || !checked_add(rows, MAX_TILE_ROWS, &rows))
+    if (!checked_multiply(sets, problem->rows, &rows) || !checked_add(rows, MAX_TILE_ROWS, &rows))
         return FAIL(DNNB_TOO_LARGE, "the workspace would overflow");
+    const int64_t row_bytes = stride * problem->kernels->bytes + 3 * (int64_t)sizeof(row_total);
     void *workspace = NULL;
-    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, rows, 3 * sizeof(row_total), &workspace));
-    row_total *totals = workspace;
+    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, rows, row_bytes, &workspace));
+    pass->round_sums = (plane){workspace, stride};
+    row_total *totals = plane_at(problem->kernels, pass->round_sums, rows, 0).data;
     pass->measures = (row_measures){.peaks = totals, .sums = totals + rows, .deltas = totals + 2 * rows};
     return DNNB_OK;
 }
@@ -237,11 +184,12 @@ static dnnb_status allocate_buffers(dnnb_stream *stream, attention_plan *plan, b
                                            [SECOND_FACTOR] = problem->for_inputs->pack ? second_factor : 0,
                                            [DOUT] = tile_rows * plan->value_stride,
                                            [OUT] = tile_rows * plan->value_stride,
-                                           [DQ] = problem->dq.data ? dq_rows * problem->depth : 0,
+                                           [DQ] =
+                                               problem->dq.data ? dq_rows * stride_of_sums(problem, problem->depth) : 0,
                                            [DROPOUT_FACTORS] = dropout_size(plan),
                                            [DMASK] = problem->dmask.data ? plan->task_rows * plan->block_keys : 0,
-                                           [DK] = plan->block_keys * problem->depth,
-                                           [DV] = plan->block_keys * problem->value_depth};
+                                           [DK] = plan->block_keys * stride_of_sums(problem, problem->depth),
+                                           [DV] = plan->block_keys * stride_of_sums(problem, problem->value_depth)};
     return dnnb_attention_allocate(stream, plan, elements);
 }
 
@@ -251,16 +199,20 @@ dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *pr
     const attention_plan *plan = &pass.plan;
     dnnb_attention_plan(stream, problem, PRODUCTS, L2_SHARE, &pass.plan);
     pass.form = choose_form(plan);
-    TRY(allocate_measures(stream, &pass));
+    TRY(allocate_shared(stream, &pass));
     TRY(allocate_buffers(stream, &pass.plan, pass.form));
     stream->own_kernel = form_names[pass.form];
 
-    dnnb_parallel_for(stream, plan->team, problem->heads * ceil_div(problem->rows, plan->task_rows), measure_rows,
-                      &pass);
-    if (pass.form == SPLIT_HEADS)
-        dnnb_parallel_for(stream, plan->team, problem->heads * (key_pieces(plan) + row_pieces(plan)), run_piece, &pass);
-    else
-        dnnb_parallel_for(stream, plan->team, problem->heads, run_head, &pass);
+    if (pass.form == WHOLE_HEADS || pass.form == WHOLE_HEADS_IN_DQ) {
+        dnnb_attention_run_tasks(stream, plan, problem->heads, run_head, &pass);
+    } else {
+        dnnb_attention_run_tasks(stream, plan, problem->heads * row_tasks_per_head(plan), measure_rows, &pass);
+        if (pass.form == ROUNDS_OF_KEYS)
+            dnnb_attention_run_rounds(stream, plan, pass.measures, pass.round_sums);
+        else
+            dnnb_attention_run_tasks(stream, plan, problem->heads * (key_pieces(plan) + row_pieces(plan)), run_piece,
+                                     &pass);
+    }
     if (problem->dmask.data)
         dnnb_attention_run_mask(stream, plan, pass.measures);
     return DNNB_OK;

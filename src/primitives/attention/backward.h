@@ -10,7 +10,7 @@
    First each row gets its delta, and a peak and a sum in place of its lse (backward_rows.c). Then:
 
        for each task                         a head, or some of its keys, or some of its rows     backward.c
-           for each block of keys            k and v are packed; dk and dv are summed in buffers
+           for each block of keys            k and v are packed; dk and dv are summed             backward_sums.c
                for each tile that sees it    q and dout are staged                                backward_tiles.c
                    for each strip of rows    its p and ds, and its share of dq
                    for each strip of keys    its share of dk and dv, from the whole tile */
@@ -63,6 +63,23 @@ typedef struct {
 
 /* Adds the block's terms to its sums. */
 void dnnb_attention_add_block(const key_block *block);
+
+/* A short row of sums gets a whole vector, or a load of it would wait for the stores to the rows that it overlaps. */
+static inline int64_t stride_of_sums(const attention *problem, int64_t columns)
+{
+    return round_up(columns, problem->kernels->lanes);
+}
+
+void dnnb_attention_clear(const worker *self, plane sums, int64_t rows, int64_t columns);
+
+/* Takes a block's rows through these keys. It adds to the block's dq, and if asked writes the keys' dk and dv. */
+void dnnb_attention_add_keys(key_block *block, range keys, bool with_dk_and_dv);
+
+/* Writes the block's dq, which has been through all the keys, unless it is the gradient itself. */
+void dnnb_attention_finish_dq(key_block *block);
+
+/* Runs the pass with a task for each block of keys. sums has rows for each head, or each thread if they are more. */
+void dnnb_attention_run_rounds(dnnb_stream *stream, const attention_plan *plan, row_measures measures, plane sums);
 
 /* Takes the plan's DMASK, of task_rows by block_keys. measures are those of all the heads. */
 void dnnb_attention_run_mask(dnnb_stream *stream, const attention_plan *plan, row_measures measures);

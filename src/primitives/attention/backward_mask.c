@@ -47,5 +47,5 @@ void dnnb_attention_run_mask(dnnb_stream *stream, const attention_plan *plan, ro
                             .measures = measures,
                             .query_pieces = sharing->sums_queries ? 1 : ceil_div(sharing->queries, plan->task_rows),
                             .key_pieces = ceil_div(plan->problem->keys, plan->block_keys)};
-    dnnb_parallel_for(stream, plan->team, sharing->own.size * pass.query_pieces * pass.key_pieces, run_window, &pass);
+    dnnb_attention_run_tasks(stream, plan, sharing->own.size * pass.query_pieces * pass.key_pieces, run_window, &pass);
 }

@@ -150,7 +150,8 @@ static void add_to_some_keys(const tile_state *tile, tile_weights weights, range
                          c_in_rows(plane_at(kernel->sums, sums, skipped, 0), 1, 1), NULL);
 }
 
-/* The same for all its keys, each strip of them from the word with the first row that sees it. */
+/* The same for all its keys, each strip of them from the word with the first row that sees it. The strips that the
+   tile's first row sees go together. */
 static void add_to_keys(const tile_state *tile, tile_weights weights, b_block factor, int64_t columns, plane sums)
 {
     const worker *self = &tile->block->self;
@@ -161,9 +162,12 @@ static void add_to_keys(const tile_state *tile, tile_weights weights, b_block fa
             add_to_some_keys(tile, weights, seen, 0, factor, columns, sums);
         return;
     }
-    for (int64_t key = tile->keys.begin; key < end; key += STRIP) {
-        const int64_t first_word = max(1 - visible_keys(self->problem, row, key), 0) / tile->for_keys->terms_per_word;
-        add_to_some_keys(tile, weights, (range){key, min(key + STRIP, end)}, first_word, factor, columns, sums);
+    const int64_t seen_by_first_row = max(visible_keys(self->problem, row, tile->keys.begin), 1);
+    range keys = {tile->keys.begin, min(tile->keys.begin + round_up(seen_by_first_row, STRIP), end)};
+    for (; length(keys) > 0; keys = (range){keys.end, min(keys.end + STRIP, end)}) {
+        const int64_t first_word =
+            max(1 - visible_keys(self->problem, row, keys.begin), 0) / tile->for_keys->terms_per_word;
+        add_to_some_keys(tile, weights, keys, first_word, factor, columns, sums);
     }
 }
 

@@ -86,18 +86,31 @@ void dnnb_attend(const worker *self, range rows, range keys, bool with_values, r
     attend_blocks(&strict, rows, keys, true, peaks, sums);
 }
 
-void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, const row_total *sums)
+/* Divides RESULTS by the rows' sums, straight into out where the kernel can write it. */
+static void write_results(const worker *self, range rows, const row_total *sums)
 {
     const attention *problem = self->problem;
     const kernel_table *kernels = problem->kernels;
-    const int64_t count = length(rows), columns = problem->value_depth;
-    if (columns > 0) {
-        const row_tile results =
-            tile_in_place(buffer_of(self, RESULTS, self->plan->value_stride), count, columns, columns);
-        kernels->softmax_normalise(&results, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, true, peaks, sums);
-        dnnb_stage_out(kernels, view_matrix(&problem->out, self->head), (window){rows.begin, 0, count, columns},
-                       results.out, 1, 0);
-    }
+    const view *out = &problem->out;
+    const plane results = buffer_of(self, RESULTS, self->plan->value_stride);
+    row_tile tile = tile_in_place(results, length(rows), problem->value_depth, problem->value_depth);
+    const bool is_half = kernels->type == DNNB_F32 && dtype_is_half(out->type);
+    const bool is_direct = (is_half || out->type == kernels->type) && find_rows(self, out, rows, &tile.out);
+    if (!is_direct)
+        tile.out = results;
+    else if (is_half)
+        tile.halves = out->type;
+    kernels->softmax_normalise(&tile, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, true, NULL, sums);
+    if (!is_direct)
+        dnnb_stage_out(kernels, view_matrix(out, self->head), whole_rows(out, rows), results, 1, 0);
+}
+
+void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, const row_total *sums)
+{
+    const attention *problem = self->problem;
+    const int64_t count = length(rows);
+    if (problem->value_depth > 0)
+        write_results(self, rows, sums);
     if (problem->lse.data) {
         for (int64_t r = 0; r < count; r++)
             peaks[r].real += sums[r].real == 0 ? -(double)INFINITY : log(sums[r].real);
@@ -144,6 +157,6 @@ dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *pro
     if (parts > 1)
         return dnnb_attention_run_split(stream, &plan, parts);
     stream->own_kernel = "attention";
-    dnnb_parallel_for(stream, plan.team, tasks, run_task, &plan);
+    dnnb_attention_run_tasks(stream, &plan, tasks, run_task, &plan);
     return DNNB_OK;
 }

@@ -1,9 +1,24 @@
 /* The products of both passes, and the packing of their factors. */
 #include "primitives/attention/attention.h"
 
+/* Whether rows are as good where they lie as packing would make them. Rows with gaps may all fall into a few sets of a
+   cache, and vectors that cross cache lines take two loads. */
+static bool are_as_good_as_packed(const worker *self, const view *from, range rows, plane *out)
+{
+    const kernel_table *kernels = self->problem->kernels;
+    if (!borrow_rows(self, from, rows, out))
+        return false;
+    const uintptr_t offsets = (uintptr_t)out->data | (uintptr_t)(out->stride * kernels->bytes);
+    const bool is_aligned = offsets % (uintptr_t)(kernels->lanes * kernels->bytes) == 0;
+    return length(rows) <= FEW_ROWS || (out->stride == from->columns.size && is_aligned);
+}
+
 plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows, plane to)
 {
     const attention *problem = self->problem;
+    plane in_place;
+    if (problem->for_inputs == problem->plain && are_as_good_as_packed(self, from, rows, &in_place))
+        return in_place;
     const operand a = operand_for(problem->for_inputs, A_OF_OUTER_PRODUCTS, view_matrix(from, self->head));
     dnnb_pack(&a, rows, (range){0, from->columns.size}, as_panels(problem->kernels, to));
     return to;
@@ -22,8 +37,7 @@ static packed_factor unpacked(const worker *self, const view *from, range rows, 
 {
     const microkernel *kernel = self->problem->plain;
     plane halves;
-    if (converts_halves && from->data && converts_terms(kernel, from->type) &&
-        dnnb_find_rows(view_matrix(from, self->head), whole_rows(from, rows), &halves))
+    if (converts_halves && converts_terms(kernel, from->type) && find_rows(self, from, rows, &halves))
         return (packed_factor){kernel, {as_panels(kernel->sums, halves), from->type, B_UNPACKED}};
     return (packed_factor){kernel, b_in_rows(kernel, dnnb_attention_read(self, from, rows, buffer))};
 }
@@ -33,6 +47,10 @@ packed_factor dnnb_attention_pack(const worker *self, const microkernel *kernel,
 {
     if (self->problem->rows <= FEW_ROWS)
         return unpacked(self, from, rows, false, buffer);
+    plane in_place;
+    const bool is_one_panel = kernel == self->problem->plain && from->columns.size <= kernel->nr;
+    if (is_one_panel && are_as_good_as_packed(self, from, rows, &in_place))
+        return (packed_factor){kernel, b_in_rows(kernel, in_place)};
     const operand b = operand_for(kernel, B_OF_OUTER_PRODUCTS, transposed(view_matrix(from, self->head)));
     return pack_panels(self, b, (range){0, from->columns.size}, rows, buffer);
 }

@@ -161,6 +161,48 @@ Test(attention, one_head_is_shared_between_threads_without_changing_a_bit)
         check_same_bits(alone.outputs[i], shared.outputs[i]);
 }
 
+/* Teams that outnumber the heads, that the heads outnumber, and whose last round is short. */
+Test(attention, rounds_of_keys_give_one_threads_bits)
+{
+    static const struct {
+        int threads;
+        int64_t heads, keys;
+    } cases[] = {{2, 1, 1000}, {3, 1, 1500}, {3, 2, 1000}, {4, 5, 1000}, {16, 3, 1280}, {64, 7, 2300}};
+    for (trial t = trials_with_math(2 * COUNT(cases), DNNB_MATH_BF16); trial_next(&t);) {
+        const int i = (int)(t.seed % COUNT(cases));
+        const int64_t heads = cases[i].heads, keys = cases[i].keys;
+        attention_case c =
+            case_of(one_in(2) ? DNNB_F32 : DNNB_BF16, 2 * heads, heads, 70, keys, ONE_OF(int64_t, 5, 16));
+        c.options.causal = one_in(2);
+        c.options.causal_offset = keys - 300;
+        c.options.beta_dq = ONE_OF(double, 0, 0.5);
+        attention_case shared = c;
+        shared.dq = tensor_clone(c.dq), shared.dk = tensor_clone(c.dk), shared.dv = tensor_clone(c.dv);
+        dnnb_stream *alone = stream_new(DNNB_ROUTE_AUTO, 1), *team = stream_new(DNNB_ROUTE_AUTO, cases[i].threads);
+        CHECK_OK(forward(alone, &c));
+        CHECK_OK(backward(alone, &c));
+        CHECK_OK(backward(team, &shared));
+        CHECK_HAS(dnnb_stream_last_kernel(team), "attention_backward_rounds");
+        check_same_bits(shared.dq, c.dq);
+        check_same_bits(shared.dk, c.dk);
+        check_same_bits(shared.dv, c.dv);
+    }
+}
+
+Test(attention, rounds_of_keys_keep_nan_from_the_queries_that_do_not_see_it)
+{
+    for (trial t = trials(4); trial_next(&t);) {
+        attention_case c = case_of(DNNB_F32, 2, 1, 70, 768, 5);
+        c.options.causal = 1;
+        c.options.causal_offset = 500;
+        const int64_t key = 540, query = 30;
+        tensor_set((tensor *[]){c.k, c.v, c.q, c.dout}[t.seed % 4], (t.seed % 4 < 2 ? key : query) * 5, NAN);
+        dnnb_stream *team = stream_new(DNNB_ROUTE_AUTO, 3);
+        check_both_passes(team, &c);
+        CHECK_HAS(dnnb_stream_last_kernel(team), "attention_backward_rounds");
+    }
+}
+
 static const int teams[] = {3, 4, 7, 16, 64, 128};
 
 static void run_backwards(void *context, int count, dnnb_pool_task task, void *data)
@@ -197,6 +239,17 @@ Test(attention, decoding_shares_one_key_head_with_the_whole_team_and_repeats)
         CHECK_EQ(widest_job, teams[i]);
         for (int output = 0; output < 2; output++)
             check_same_bits(call.outputs[output], again.outputs[output]);
+    }
+    scratch_release();
+}
+
+Test(attention, many_tiny_heads_are_shared_with_the_whole_team)
+{
+    for (int i = 0; i < COUNT(teams); i++) {
+        int widest_job = 0;
+        const attention_case c = case_of(DNNB_F32, 1500, 1500, 2, 3, 4);
+        check_both_passes(serial_team(teams[i], &widest_job), &c);
+        CHECK_EQ(widest_job, teams[i]);
     }
     scratch_release();
 }
