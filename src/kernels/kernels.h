@@ -66,6 +66,12 @@ typedef union {
     uint64_t integer;
 } row_total;
 
+/* Some rows of attention's scores. Row r has only its first diagonal + r terms. */
+typedef struct {
+    plane scores;
+    int64_t rows, terms, diagonal;
+} score_strip;
+
 typedef struct {
     double scale;
     bool log, zero_masked_rows;
@@ -190,10 +196,10 @@ typedef struct {
     /* out from in[0] and the whole rows' measures, or from the exponentials that were kept. */
     void (*softmax_normalise)(const row_tile *tile, const softmax_rule *rule, bool kept, const row_total *peaks,
                               const row_total *sums);
-    /* Takes the peaks and sums, which start from -inf and 0, on through one more tile along the same rows. Writes
-       out = exp(in[0] - peak), and rescales earlier, if given, which was made with the peaks as they were.
-       This and the next two read and write the last vector of each row whole. */
-    void (*softmax_continue)(const row_tile *tile, const row_tile *earlier, row_total *peaks, row_total *sums);
+    /* Takes the peaks and sums, which start from -inf and 0, on through more scores of the same rows. Each score
+       becomes exp(score - peak). Rescales earlier, if given, which was made with the peaks as they were. This and the
+       next two read and write the last vector of each row whole. */
+    void (*softmax_continue)(const score_strip *strip, const row_tile *earlier, row_total *peaks, row_total *sums);
     /* Adds a floating-point mask to scores, and sets them to -inf where it is -inf or where a u8 mask is 0. */
     void (*apply_mask)(const strided_block *mask, plane scores);
     /* 0 where a u8 mask is 0, and scale elsewhere. */

@@ -9,56 +9,56 @@
 enum { ROWS_ABREAST = 4 };
 
 /* The terms that every row from r on has, in whole vectors. */
-INLINE int64_t whole_terms(const row_tile *tile, int64_t r)
+INLINE int64_t whole_terms(const score_strip *strip, int64_t r)
 {
-    return clamp(tile->diagonal + r, 0, tile->terms) & -(int64_t)LANES;
+    return clamp(strip->diagonal + r, 0, strip->terms) & -(int64_t)LANES;
 }
 
 /* -inf past the row's end. is_whole is a constant. */
-INLINE vec load_scores(const row_tile *tile, int64_t r, int64_t at, bool is_whole)
+INLINE vec load_scores(const score_strip *strip, int64_t r, int64_t at, bool is_whole)
 {
-    const vec scores = vload((const real *)tile->in[0].data + r * tile->in[0].stride + at);
+    const vec scores = vload((const real *)strip->scores.data + r * strip->scores.stride + at);
     return is_whole ? scores
-                    : vselect(vfirst(clamp(tile->diagonal + r, 0, tile->terms) - at), scores, vsplat(-INFINITY));
+                    : vselect(vfirst(clamp(strip->diagonal + r, 0, strip->terms) - at), scores, vsplat(-INFINITY));
 }
 
-INLINE void raise_peaks(const row_tile *tile, int64_t r, int height, real *peaks)
+INLINE void raise_peaks(const score_strip *strip, int64_t r, int height, real *peaks)
 {
     vec highest[ROWS_ABREAST];
     UNROLL
     for (int i = 0; i < height; i++)
         highest[i] = vsplat(peaks[r + i]);
     int64_t at = 0;
-    for (; at < whole_terms(tile, r); at += LANES) {
+    for (; at < whole_terms(strip, r); at += LANES) {
         UNROLL
         for (int i = 0; i < height; i++)
-            highest[i] = vmax(load_scores(tile, r + i, at, true), highest[i]);
+            highest[i] = vmax(load_scores(strip, r + i, at, true), highest[i]);
     }
-    for (; at < tile->terms; at += LANES) {
+    for (; at < strip->terms; at += LANES) {
         UNROLL
         for (int i = 0; i < height; i++)
-            highest[i] = vmax(load_scores(tile, r + i, at, false), highest[i]);
+            highest[i] = vmax(load_scores(strip, r + i, at, false), highest[i]);
     }
     UNROLL
     for (int i = 0; i < height; i++)
         peaks[r + i] = vreduce(highest[i], vlarger);
 }
 
-INLINE void exponentiate_vectors(const row_tile *tile, int64_t r, int height, int64_t at, bool is_whole,
+INLINE void exponentiate_vectors(const score_strip *strip, int64_t r, int height, int64_t at, bool is_whole,
                                  const vec *peaks, vec *sums)
 {
     vec weights[ROWS_ABREAST];
     UNROLL
     for (int i = 0; i < height; i++)
-        weights[i] = vexp_negative(load_scores(tile, r + i, at, is_whole) - peaks[i], exponential_of(1));
+        weights[i] = vexp_negative(load_scores(strip, r + i, at, is_whole) - peaks[i], exponential_of(1));
     UNROLL
     for (int i = 0; i < height; i++) {
-        vstore((real *)tile->out.data + (r + i) * tile->out.stride + at, weights[i]);
+        vstore((real *)strip->scores.data + (r + i) * strip->scores.stride + at, weights[i]);
         sums[i] += weights[i];
     }
 }
 
-INLINE void exponentiate(const row_tile *tile, int64_t r, int height, const real *peaks, real *totals)
+INLINE void exponentiate(const score_strip *strip, int64_t r, int height, const real *peaks, real *totals)
 {
     vec peak[ROWS_ABREAST], sums[ROWS_ABREAST];
     UNROLL
@@ -67,32 +67,31 @@ INLINE void exponentiate(const row_tile *tile, int64_t r, int height, const real
         sums[i] = (vec){0};
     }
     int64_t at = 0;
-    for (; at < whole_terms(tile, r); at += LANES)
-        exponentiate_vectors(tile, r, height, at, true, peak, sums);
-    for (; at < tile->terms; at += LANES)
-        exponentiate_vectors(tile, r, height, at, false, peak, sums);
+    for (; at < whole_terms(strip, r); at += LANES)
+        exponentiate_vectors(strip, r, height, at, true, peak, sums);
+    for (; at < strip->terms; at += LANES)
+        exponentiate_vectors(strip, r, height, at, false, peak, sums);
     if (height == ROWS_ABREAST)
         vsum_four(sums, totals + r);
     else
         totals[r] = vreduce(sums[0], vadd);
 }
 
-static void softmax_continue(const row_tile *given, const row_tile *earlier, row_total *peaks, row_total *sums)
+static void softmax_continue(const score_strip *given, const row_tile *earlier, row_total *peaks, row_total *sums)
 {
-    const row_tile copy = {.terms = given->terms, .diagonal = given->diagonal, .in = {given->in[0]}, .out = given->out};
-    const row_tile *tile = &copy; /* which no store can be suspected of changing */
-    const int64_t rows = given->rows, abreast = rows & -(int64_t)ROWS_ABREAST;
+    const score_strip copy = *given, *strip = &copy; /* which no store can be suspected of changing */
+    const int64_t rows = strip->rows, abreast = rows & -(int64_t)ROWS_ABREAST;
     real peak[MAX_TILE_ROWS], decay[MAX_TILE_ROWS], totals[MAX_TILE_ROWS];
     for (int64_t r = 0; r < rows; r++)
         peak[r] = peaks[r].real < -REAL_MAX ? -REAL_MAX : (real)peaks[r].real;
     for (int64_t r = 0; r < abreast; r += ROWS_ABREAST)
-        raise_peaks(tile, r, ROWS_ABREAST, peak);
+        raise_peaks(strip, r, ROWS_ABREAST, peak);
     for (int64_t r = abreast; r < rows; r++)
-        raise_peaks(tile, r, 1, peak);
+        raise_peaks(strip, r, 1, peak);
     for (int64_t r = 0; r < abreast; r += ROWS_ABREAST)
-        exponentiate(tile, r, ROWS_ABREAST, peak, totals);
+        exponentiate(strip, r, ROWS_ABREAST, peak, totals);
     for (int64_t r = abreast; r < rows; r++)
-        exponentiate(tile, r, 1, peak, totals);
+        exponentiate(strip, r, 1, peak, totals);
 
     for (int64_t r = 0; r < rows; r += LANES)
         vstore(decay + r, vexp_negative(vload_totals(peaks + r) - vload(peak + r), exponential_of(1)));

@@ -30,11 +30,26 @@ static plane start_sums(const key_block *block, const view *gradient, double bet
     return sums;
 }
 
+/* Closes the gaps between rows that are no longer than the shortest vector. A masked store for each would take longer
+   than all the rest of their work. */
+static plane without_gaps(const kernel_table *kernels, plane sums, int64_t rows, int64_t columns)
+{
+    enum { SHORTEST_VECTOR_BYTES = 16 };
+    const int64_t row_bytes = columns * kernels->bytes, stride_bytes = sums.stride * kernels->bytes;
+    if (row_bytes > SHORTEST_VECTOR_BYTES)
+        return sums;
+    for (int64_t row = 1; row < rows; row++)
+        memmove((char *)sums.data + row * row_bytes, (char *)sums.data + row * stride_bytes, SHORTEST_VECTOR_BYTES);
+    return (plane){sums.data, columns};
+}
+
 static void write_back(const worker *self, plane sums, const view *gradient, range rows, double beta)
 {
+    const kernel_table *kernels = self->problem->kernels;
     const matrix to = view_matrix(gradient, self->head);
     if (sums.data != matrix_at(to, rows.begin, 0))
-        dnnb_stage_out(self->problem->kernels, to, whole_rows(gradient, rows), sums, 1, beta);
+        dnnb_stage_out(kernels, to, whole_rows(gradient, rows),
+                       without_gaps(kernels, sums, length(rows), gradient->columns.size), 1, beta);
 }
 
 static void sum_dk_and_dv(key_block *block)

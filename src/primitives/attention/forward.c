@@ -23,16 +23,20 @@ static void attend_strip(const worker *self, const progress *task, range strip, 
     const int64_t at = strip.begin - task->rows.begin, rows = length(strip), columns = problem->value_depth;
     const plane scores = buffer_of(self, SCORES, self->plan->score_stride);
     dnnb_attention_scores(self, strip, seen, plane_at(kernels, task->q, at, 0), k, scores);
-    const row_tile weights = tile_in_place(scores, rows, length(seen), visible_keys(problem, strip.begin, keys.begin));
-    if (!task->results.data) {
+    const score_strip weights = {scores, rows, length(seen), visible_keys(problem, strip.begin, keys.begin)};
+    const plane results = task->results.data ? plane_at(kernels, task->results, at, 0) : task->results;
+    if (results.data && keys.begin > 0) {
+        const row_tile earlier = tile_in_place(results, rows, columns, columns);
+        kernels->softmax_continue(&weights, &earlier, task->peaks + at, task->sums + at);
+    } else {
         kernels->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
-        return;
     }
-    const row_tile results = tile_in_place(plane_at(kernels, task->results, at, 0), rows, columns, columns);
-    kernels->softmax_continue(&weights, keys.begin > 0 ? &results : NULL, task->peaks + at, task->sums + at);
+    if (!results.data)
+        return;
     if (has_dropout(problem))
-        drop_weights(problem, weights, dnnb_attention_dropout_factors(self, strip, seen));
-    dnnb_attention_weigh(self, strip, seen, columns, scores, v, results.out);
+        drop_weights(problem, tile_in_place(scores, rows, weights.terms, weights.diagonal),
+                     dnnb_attention_dropout_factors(self, strip, seen));
+    dnnb_attention_weigh(self, strip, seen, columns, scores, v, results);
 }
 
 static void attend_block(const worker *self, const progress *task, range keys)
@@ -105,18 +109,25 @@ static void write_results(const worker *self, range rows, const row_total *sums)
         dnnb_stage_out(kernels, view_matrix(out, self->head), whole_rows(out, rows), results, 1, 0);
 }
 
-void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, const row_total *sums)
+static void write_lse(const worker *self, range rows, const row_total *peaks, const row_total *sums)
 {
-    const attention *problem = self->problem;
-    const int64_t count = length(rows);
-    if (problem->value_depth > 0)
-        write_results(self, rows, sums);
-    if (problem->lse.data) {
-        for (int64_t r = 0; r < count; r++)
-            peaks[r].real += sums[r].real == 0 ? -(double)INFINITY : log(sums[r].real);
-        dnnb_stage_out(dnnb_kernels(IN_F64), transposed(view_matrix(&problem->lse, self->head)),
-                       (window){0, rows.begin, 1, count}, (plane){peaks, count}, 1, 0);
+    const view *lse = &self->problem->lse;
+    const kernel_table *of_lse = dnnb_kernels(lse->type == DNNB_F32 ? IN_F32 : IN_F64);
+    for (int64_t r = 0; r < length(rows);) {
+        const strided_block to = even_rows(self, lse, (range){rows.begin + r, rows.end}, (range){0, 1});
+        for (int64_t i = 0; i < to.rows; i++, r++) {
+            const double log_sum = sums[r].real == 0 ? -(double)INFINITY : log(sums[r].real);
+            set_work_value(of_lse, to.data, i * to.row_stride, peaks[r].real + log_sum);
+        }
     }
+}
+
+void dnnb_attention_finish_rows(const worker *self, range rows, const row_total *peaks, const row_total *sums)
+{
+    if (self->problem->value_depth > 0)
+        write_results(self, rows, sums);
+    if (self->problem->lse.data)
+        write_lse(self, rows, peaks, sums);
 }
 
 static void run_task(const void *context, int64_t task, int thread)

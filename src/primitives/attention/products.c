@@ -9,8 +9,9 @@ static bool are_as_good_as_packed(const worker *self, const view *from, range ro
     if (!borrow_rows(self, from, rows, out))
         return false;
     const uintptr_t offsets = (uintptr_t)out->data | (uintptr_t)(out->stride * kernels->bytes);
-    const bool is_aligned = offsets % (uintptr_t)(kernels->lanes * kernels->bytes) == 0;
-    return length(rows) <= FEW_ROWS || (out->stride == from->columns.size && is_aligned);
+    const bool is_aligned = (offsets & (uintptr_t)(kernels->lanes * kernels->bytes - 1)) == 0;
+    return length(rows) <= FEW_ROWS ||
+           (out->stride == from->columns.size && (is_aligned || out->stride < kernels->lanes));
 }
 
 plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows, plane to)

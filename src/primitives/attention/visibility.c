@@ -96,22 +96,30 @@ static bool hides(const mask_row *row, int64_t key)
     }
 }
 
-/* Whether the row's cache line's worth of keys before this one are all hidden. */
-static bool hides_line_before(const mask_row *row, int64_t key)
+/* Takes so many words at a time off the end of a contiguous row's bytes, while they hide all their keys. */
+static inline int64_t without_hidden_words(const mask_row *row, range bytes, int count)
 {
-    uint64_t words[CACHE_LINE / sizeof(uint64_t)], differences = 0;
-    memcpy(words, row->first + key * row->step - CACHE_LINE, sizeof words);
-    for (int i = 0; i < COUNT_OF(words); i++)
-        differences |= words[i] ^ row->hiding;
-    return differences == 0;
+    for (const int64_t step = count * (int64_t)sizeof(uint64_t); length(bytes) >= step; bytes.end -= step) {
+        uint64_t differences = 0;
+        for (int i = 0; i < count; i++) {
+            uint64_t word = 0;
+            memcpy(&word, row->first + bytes.end - step + i * (int64_t)sizeof word, sizeof word);
+            differences |= word ^ row->hiding;
+        }
+        if (differences != 0)
+            break;
+    }
+    return bytes.end;
 }
 
 /* One past the last of these keys that a row of the mask shows, or else their beginning. */
 static int64_t end_of_shown(const mask_row *row, range keys)
 {
-    const int64_t in_line = CACHE_LINE / row->bytes;
-    while (row->step == row->bytes && length(keys) >= in_line && hides_line_before(row, keys.end))
-        keys.end -= in_line;
+    if (row->step == row->bytes) {
+        range bytes = {keys.begin * row->bytes, keys.end * row->bytes};
+        bytes.end = without_hidden_words(row, bytes, CACHE_LINE / sizeof(uint64_t));
+        keys.end = without_hidden_words(row, bytes, 1) >> __builtin_ctzll((unsigned long long)row->bytes);
+    }
     while (length(keys) > 0 && hides(row, keys.end - 1))
         keys.end--;
     return keys.end;
@@ -126,12 +134,16 @@ range dnnb_attention_keys_seen(const worker *self, range rows, range keys)
         return seen;
     if (!problem->mask.data)
         return in_reach;
-    const char *scanned = NULL; /* a padding mask has the same row for every query */
-    for (int64_t r = rows.end - 1; r >= rows.begin && seen.end < in_reach.end; r--) {
-        const mask_row row = row_of_mask(self, r);
-        if (row.first != scanned)
+    const nest *mask_rows = &problem->mask.rows;
+    for (int64_t first = rows.begin, count = 0; first < rows.end && seen.end < in_reach.end; first += count) {
+        count = min(rows.end - first, nest_rest_of_run(mask_rows, first));
+        mask_row row = row_of_mask(self, first + count - 1); /* under a causal mask, the last shows the most */
+        seen.end = end_of_shown(&row, (range){seen.end, in_reach.end});
+        /* A padding mask has the same row for every query. */
+        for (int64_t i = 1; i < count && nest_stride(mask_rows) != 0 && seen.end < in_reach.end; i++) {
+            row.first -= nest_stride(mask_rows) * row.bytes;
             seen.end = end_of_shown(&row, (range){seen.end, in_reach.end});
-        scanned = row.first;
+        }
     }
     return seen;
 }
