@@ -12,8 +12,8 @@ enum {
     MAX_SHORT_SUM = 32,
     MAX_VECTOR_CHANNELS = 3,
     MAX_ROUNDED_SUM = 256,
-    /* A few groups of fewer pixels take about 10 us either way. */
-    MIN_PIXELS_OF_FEW_GROUPS = 4096
+    /* A few groups with fewer pixels times channels take about 10 us either way. */
+    MIN_INPUTS_OF_FEW_GROUPS = 4096
 };
 
 /* How much longer than its multiplications such a product takes. */
@@ -57,7 +57,7 @@ static bool beats_depthwise(const convolution_pass *pass)
     const group_form form = dnnb_group_form(pass);
     const int64_t side_by_side = dnnb_is_channels_last(&pass->y) ? form.turns * form.repeats : 1;
     return 2 * pass->w.dims[GROUP] * side_by_side < pass->kernels->lanes &&
-           image_pixels(pass->y.dims) >= MIN_PIXELS_OF_FEW_GROUPS;
+           image_pixels(pass->y.dims) * pass->w.dims[CHANNEL] >= MIN_INPUTS_OF_FEW_GROUPS;
 }
 
 bool dnnb_suits_direct(const convolution_pass *pass)
@@ -78,26 +78,36 @@ static double share_multiplied(const convolution_pass *pass)
     return inside * MAX_WORK_OVER_USEFUL < 1 ? inside : 1;
 }
 
+/* Each group and each piece is set up by one thread, while the rest of the team waits. */
+static double setup_cycles(const dnnb_stream *stream, const convolution_pass *pass, bool is_in_pieces, double work)
+{
+    enum { PATCHES_SETUP = 10000, FOLD_SETUP = 50000 };
+    const int64_t outputs = image_pixels(pass->y.dims) / pass->y.dims[SAMPLE];
+    const int64_t pieces = is_in_pieces ? min(tap_count(pass), outputs) : 1;
+    const double each = pass->kind == PASS_DATA ? FOLD_SETUP : PATCHES_SETUP;
+    return each * (double)(pass->w.dims[GROUP] * pieces) * dnnb_stream_team(stream, work);
+}
+
 double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass)
 {
-    /* Cycles for each group; for each row of a window that is packed or folded; and for a weight that is transposed. */
-    enum { PATCHES_SETUP = 10000, FOLD_SETUP = 50000, PACKED_ROW = 12, FOLDED_ROW = 48, TRANSPOSED_WEIGHT = 2 };
+    /* Cycles for each row of a window that is packed or folded, and for a weight that is transposed. */
+    enum { PACKED_ROW = 12, FOLDED_ROW = 48, TRANSPOSED_WEIGHT = 2 };
     if (is_plain_product(pass) || dnnb_is_depthwise(pass) || (pass->kind == PASS_DATA && !dnnb_fold_fits(stream, pass)))
         return INFINITY;
     const image *w = &pass->w;
     const microkernel *narrow = pass->math == DNNB_MATH_BF16 ? dnnb_microkernel(OPERANDS_BF16) : NULL;
-    const double rate = narrow ? narrow->peak_rate : 2 * (double)pass->kernels->lanes, groups = (double)w->dims[GROUP];
-    const double taps = groups * (double)image_pixels(pass->y.dims) * (double)tap_count(pass) * share_multiplied(pass);
-    const double multiplying = taps * (double)(w->dims[SAMPLE] * w->dims[CHANNEL]) / rate;
+    const double rate = narrow ? narrow->peak_rate : 2 * (double)pass->kernels->lanes, share = share_multiplied(pass);
+    const double taps = (double)(w->dims[GROUP] * image_pixels(pass->y.dims)) * (double)tap_count(pass) * share;
+    const double weights = (double)image_elements(w->dims);
     const bool is_transposed = tap_count(pass) > 1 && w->dims[CHANNEL] > 1 && !dnnb_is_channels_last(w);
-    const double weights = (double)image_elements(w->dims), x = (double)image_elements(pass->x.dims);
+    double work = PRODUCT_OVER_PEAK * multiply_adds(pass) * share / rate;
     if (pass->kind == PASS_DATA) {
         const double rows = taps / (double)(pass->slide[WIDTH - SPACE].dilation == 1 ? w->dims[WIDTH] : 1);
-        return groups * FOLD_SETUP + PRODUCT_OVER_PEAK * multiplying + FOLDED_ROW * rows + x +
-               (is_transposed ? weights : 0);
+        work += FOLDED_ROW * rows + (double)image_elements(pass->x.dims) +
+                (is_transposed ? TRANSPOSED_WEIGHT * weights : 0);
+    } else {
+        work += taps * (double)w->dims[CHANNEL] * (narrow ? 2 : 1) + PACKED_ROW * taps / (double)w->dims[WIDTH];
+        work += (double)image_elements(pass->y.dims) / 4 + (is_transposed ? TRANSPOSED_WEIGHT * weights : weights / 4);
     }
-    const double patches =
-        taps * (double)w->dims[CHANNEL] * (narrow ? 2 : 1) + PACKED_ROW * taps / (double)w->dims[WIDTH];
-    return groups * PATCHES_SETUP + PRODUCT_OVER_PEAK * multiplying + patches +
-           (double)image_elements(pass->y.dims) / 4 + weights * (is_transposed ? TRANSPOSED_WEIGHT : 0.25);
+    return work + setup_cycles(stream, pass, share < 1, work);
 }

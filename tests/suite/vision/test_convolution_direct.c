@@ -51,6 +51,7 @@ static const struct {
              {{2, 1, 1, 32, 8, 20, 7, 1, 1, 0}, DATA, "direct_channels"},     /* scattered sums */
              {{2, 2, 1, 32, 48, 11, 3, 2, 1, 1}, DATA, "direct_channels"},    /* phases */
              {{2, 2, 1, 32, 16, 21, 1, 2, 1, 0}, DATA, "direct_channels"},    /* phases without taps */
+             {{2, 1, 2, 12, 20, 47, 3, 1, 1, 1}, FORWARD, "direct"},          /* groups that share cache lines */
              {{2, 2, 1, 1, 6, 70, 5, 1, 1, 2}, FORWARD, "direct_pixels"},
              {{1, 1, 1, 150, 1, 700, 3, 1, 200, 200}, FORWARD, "direct_pixels"}, /* several chunks */
              {{2, 1, 1, 3, 1, 97, 7, 2, 1, 3}, FORWARD, "direct_pixels"}, /* a copy for each phase of the stride */

@@ -14,6 +14,8 @@ enum {
     MAX_CHUNK = 256,
     /* With fewer terms, loading and storing the sums shows. */
     MIN_TERMS = 128,
+    /* With fewer, staging the weights once more for each thread shows. */
+    MIN_PIXELS_FOR_A_THREAD = 256,
     /* A task leaves the rest of L2 to the lines that it stages from and to. */
     TASKS_IN_L2 = 2
 };
@@ -118,6 +120,24 @@ static bool halve_chunk(direct_plan *plan)
     return true;
 }
 
+/* The groups of a channels-last result may share cache lines. Then one task takes them all, if the pixels suffice. */
+box_tiling dnnb_direct_tasks(const direct_plan *plan)
+{
+    const image *result = &plan->result;
+    const bool groups_share_lines =
+        dnnb_is_channels_last(result) && result->dims[CHANNEL] * dtype_bytes(result->type) % CACHE_LINE != 0;
+    box_tiling tasks = plan->tiles;
+    if (groups_share_lines && image_pixels(tasks.total) >= (int64_t)MIN_PIXELS_FOR_A_THREAD * plan->team)
+        tasks.each[GROUP] = tasks.total[GROUP];
+    return tasks;
+}
+
+static bool suffices_for_team(const direct_plan *plan)
+{
+    const box_tiling tasks = dnnb_direct_tasks(plan);
+    return dnnb_shares_evenly(&tasks, plan->team);
+}
+
 static bool cut_tiles(direct_plan *plan)
 {
     memcpy(plan->tiles.each, plan->tiles.total, sizeof plan->tiles.each);
@@ -126,7 +146,7 @@ static bool cut_tiles(direct_plan *plan)
     const int64_t bytes = dnnb_cpu()->l2_bytes / TASKS_IN_L2;
     while (image_elements(plan->tiles.each) > bytes / plan->kernel->sums->bytes && halve_tiles(plan))
         continue;
-    while (!dnnb_shares_evenly(&plan->tiles, plan->team) && halve_tiles(plan))
+    while (!suffices_for_team(plan) && halve_tiles(plan))
         continue;
     for (;;) {
         lay_out_factors(plan);

@@ -59,6 +59,9 @@ static inline int64_t panel_width(const direct_plan *plan)
     return plan->is_across_pixels ? plan->tiles.each[CHANNEL] : min(plan->tiles.each[CHANNEL], plan->kernel->nr);
 }
 
+/* The tiles, by the tasks that take them. */
+box_tiling dnnb_direct_tasks(const direct_plan *plan);
+
 /* False if no tile would fit the caches. */
 bool dnnb_plan_direct(const dnnb_stream *stream, const convolution_pass *pass, direct_plan *plan);
 

@@ -300,9 +300,8 @@ static void finish(const direct_task *task)
     for_each_phase(task, store_result);
 }
 
-static void run_tile(const void *context, const box *cells, char *scratch)
+static void run_tile(const direct_run *run, const box *cells, char *scratch)
 {
-    const direct_run *run = context;
     const direct_plan *plan = &run->plan;
     direct_task task = {.plan = plan, .map = &run->scratch, .scratch = scratch, .cells = *cells, .pixels = *cells};
     for (int i = 0; i < SPACE_AXES; i++) {
@@ -331,11 +330,21 @@ static void run_tile(const void *context, const box *cells, char *scratch)
         finish(&task);
 }
 
+static void run_task(const void *context, const box *task, char *scratch)
+{
+    box cells = *task;
+    for (int64_t group = task->along[GROUP].begin; group < task->along[GROUP].end; group++) {
+        cells.along[GROUP] = (range){group, group + 1};
+        run_tile(context, &cells, scratch);
+    }
+}
+
 static dnnb_status run_tiles(dnnb_stream *stream, const void *context)
 {
     const direct_run *run = context;
     stream->own_kernel = direct_kernel_name(run->plan.is_across_pixels);
-    return dnnb_run_boxes(stream, run->plan.team, &run->plan.tiles, run->scratch.end, run_tile, run);
+    const box_tiling tasks = dnnb_direct_tasks(&run->plan);
+    return dnnb_run_boxes(stream, run->plan.team, &tasks, run->scratch.end, run_task, run);
 }
 
 dnnb_status dnnb_convolve_direct(dnnb_stream *stream, const convolution_pass *given, double rival_cycles, bool *ran)

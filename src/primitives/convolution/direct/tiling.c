@@ -38,7 +38,7 @@ bool dnnb_halve_pixels(int64_t *dims)
 bool dnnb_shares_evenly(const box_tiling *boxes, int64_t threads)
 {
     enum { ENOUGH_FOR_A_THREAD = 8 };
-    const double least_share_of_work = 0.9;
+    const double least_share_of_work = 0.85;
     const int64_t count = dnnb_box_count(boxes);
     return threads == 1 || count >= ENOUGH_FOR_A_THREAD * threads ||
            whole_boxes(boxes) >= least_share_of_work * (double)round_up(count, threads);

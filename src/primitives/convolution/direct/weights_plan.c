@@ -32,12 +32,12 @@ static void choose_words(weights_plan *plan)
 }
 
 /* Halving dw's outputs stages x once more, and halving its channels dy. */
-static bool halve_tiles(weights_plan *plan)
+static bool halve_tiles(weights_plan *plan, bool may_halve_outputs)
 {
     int64_t *each = plan->tasks.each;
     const int64_t spread = min(tap_count(&plan->pass), stride_product(plan->pass.slide)), nr = plan->kernel->nr;
     const int64_t run = each[CHANNEL] * (is_interleaved(&plan->pass.w) ? 1 : tap_count(&plan->pass));
-    if (each[SAMPLE] > nr && (each[SAMPLE] > each[CHANNEL] * spread || run <= MIN_COLUMN_RUN || each[CHANNEL] == 1))
+    if (may_halve_outputs && (each[SAMPLE] > each[CHANNEL] * spread || run <= MIN_COLUMN_RUN || each[CHANNEL] == 1))
         each[SAMPLE] = align_up(ceil_div(each[SAMPLE], 2), nr);
     else if (each[CHANNEL] > 1)
         each[CHANNEL] = align_up(ceil_div(each[CHANNEL], 2), each[CHANNEL] > MAX_LANES ? MAX_LANES : 1);
@@ -55,12 +55,15 @@ static void cut_tasks(weights_plan *plan)
         (box_tiling){.total = {w[SAMPLE], w[GROUP], w[CHANNEL], 1, 1, 1}, .each = {w[SAMPLE], 1, w[CHANNEL], 1, 1, 1}};
     const int64_t *each = plan->tasks.each;
     int64_t *shares = &plan->tasks.total[SHARE];
-    while (align_up(each[SAMPLE], kernels->lanes) * each[CHANNEL] * taps > most_sums && halve_tiles(plan))
+    while (align_up(each[SAMPLE], kernels->lanes) * each[CHANNEL] * taps > most_sums &&
+           halve_tiles(plan, each[SAMPLE] > kernels->nr))
         continue;
     while (!dnnb_shares_evenly(&plan->tasks, plan->team)) {
         /* Another share stores the tile once more, reads it back and adds it. Half a tile stages a factor again. */
-        const bool share_costs_less = 3 * max(each[SAMPLE], each[CHANNEL]) * taps < pixels / *shares;
-        if (!share_costs_less && halve_tiles(plan))
+        const bool outputs_halve_evenly = 2 * each[SAMPLE] > 3 * kernels->nr;
+        const int64_t longer = outputs_halve_evenly ? max(each[SAMPLE], each[CHANNEL]) : each[CHANNEL];
+        const bool share_costs_less = 3 * longer * taps < image_pixels(plan->pass.y.dims) / *shares;
+        if (!share_costs_less && halve_tiles(plan, outputs_halve_evenly))
             continue;
         if (*shares == pixels)
             return;

@@ -27,6 +27,16 @@ static direct_factor in_pairs(image of, bool pairs_neighbours)
                            .making = WORDS_PAIRED};
 }
 
+/* Packing takes about 12 cycles for each pixel. It saves multiplications, and a pass to round the sums. */
+static bool repays_packing(const direct_plan *plan, const image *weights)
+{
+    enum { PIXEL_CYCLES = 12 };
+    const double outputs = (double)weights->dims[SAMPLE];
+    const int64_t words_saved = weights->dims[CHANNEL] / 2 * tap_count(plan->pass);
+    return outputs * ((double)words_saved / dnnb_plain_microkernel(plan->pass)->peak_rate + 0.25) >=
+           (double)(PIXEL_CYCLES * stride_product(plan->cover));
+}
+
 /* Words of bf16 halve the multiplications, and must repay the staging. Pairing a few interleaved channels does not. */
 static bool gains_from_pairs(const direct_plan *plan, const image *source, const image *weights)
 {
@@ -37,7 +47,9 @@ static bool gains_from_pairs(const direct_plan *plan, const image *source, const
         return false;
     if (source->dims[CHANNEL] == 1) /* where only the rounding of the result gains */
         return plan->result.type == DNNB_BF16 && weights->dims[SAMPLE] >= MIN_USES;
-    return !(plan->is_across_pixels && is_interleaved(source)) || source->dims[CHANNEL] >= MIN_INTERLEAVED_CHANNELS;
+    if (!is_interleaved(source) || source->dims[CHANNEL] >= MIN_INTERLEAVED_CHANNELS)
+        return true;
+    return !plan->is_across_pixels && repays_packing(plan, weights);
 }
 
 void dnnb_choose_words(direct_plan *plan)
