@@ -347,15 +347,15 @@ static dnnb_status run_tiles(dnnb_stream *stream, const void *context)
     return dnnb_run_boxes(stream, run->plan.team, &tasks, run->scratch.end, run_task, run);
 }
 
-dnnb_status dnnb_convolve_direct(dnnb_stream *stream, const convolution_pass *given, double rival_cycles, bool *ran)
+dnnb_status dnnb_convolve_direct(dnnb_stream *stream, const convolution_pass *pass, double rival_cycles, bool *ran)
 {
-    const convolution_pass pass = dnnb_without_idle_taps(*given);
+    const convolution_pass trimmed = dnnb_without_idle_taps(*pass);
     direct_run run;
-    *ran = dnnb_plan_direct(stream, &pass, &run.plan) && run.plan.cycles < rival_cycles;
+    *ran = dnnb_plan_direct(stream, &trimmed, &run.plan) && run.plan.cycles < rival_cycles;
     if (!*ran)
         return DNNB_OK;
     run.scratch = map_scratch(&run.plan);
-    if (run.plan.is_across_pixels && dnnb_meets_zeros(&pass))
-        return dnnb_run_minding_non_finite(stream, pass, false, run_tiles, &run);
+    if (run.plan.is_across_pixels && dnnb_meets_zeros(&trimmed))
+        return dnnb_run_minding_non_finite(stream, trimmed, false, run_tiles, &run);
     return run_tiles(stream, &run);
 }

@@ -161,7 +161,7 @@ static double box_cycles(const weights_plan *plan)
     int64_t rows = tile[CHANNEL] * tap_count(pass), calls = 1;
     if (plan->use.reads_vectors) {
         const int64_t vectors = each[SAMPLE] * plan->dy.first_copy.strides[SAMPLE] / lanes;
-        return staging + (double)((plan->x.words + plan->dy.words) / lanes) +
+        return staging + (double)(plan->x.words + plan->dy.words) / (double)lanes +
                dnnb_indirect_cycles(plan->kernel, UNALIGNED_A, rows, tile[SAMPLE], vectors + STEPS_TO_ADD_LANES);
     }
     double terms = (double)image_pixels(each);
