@@ -99,6 +99,15 @@ bool dnnb_route_softmax(dnnb_route route, const plain_softmax *problem)
     return route == DNNB_ROUTE_ONEDNN && !dnnb_softmax_fault(problem);
 }
 
+/* dnnb widens channels-first bf16 to f32 on the way to pairing it, which costs such layers 5 to 15%. */
+static bool is_large_planar_bf16(const plain_convolution *problem)
+{
+    enum { BLOCK = 64, MIN_SIDE = 16 };
+    const plain_image *x = &problem->x, *y = &problem->y;
+    return x->type == DNNB_BF16 && !x->is_channels_last && x->channels % BLOCK == 0 && y->channels % BLOCK == 0 &&
+           x->space[0] == 1 && min(x->space[1], x->space[2]) >= MIN_SIDE;
+}
+
 /* dnnb's direct method is level with oneDNN or ahead of it on other passes. Measured on Zen 5, with AVX-512 and with
    AVX2, and assumed for other x86 CPUs. docs/onednn.md has these rules as a table. */
 static bool convolution_keeps_up(platform on, const plain_convolution *problem)
@@ -115,6 +124,8 @@ static bool convolution_keeps_up(platform on, const plain_convolution *problem)
         return false;
     if (!platform_has(on, HAS_AVX2)) /* not timed */
         return windows_overlap;
+    if (is_large_planar_bf16(problem))
+        return true;
     /* Its generated code spends less between two short sums, and on a tile that is one vector wide. */
     if (problem->kind == PASS_FORWARD && problem->x.channels <= MAX_FIRST_LAYER_CHANNELS)
         return taps <= MAX_SMALL_WINDOW;

@@ -478,6 +478,16 @@ Test(route, onednn_gets_channels_last_results_of_one_wide_vector)
     check_convolution(&AVX512, narrow, false, ON_REQUEST);
 }
 
+Test(route, onednn_gets_large_channels_first_layers_of_bf16)
+{
+    for (int kind = PASS_FORWARD; kind <= PASS_WEIGHTS; kind++) {
+        plain_convolution layer = convolution_of((convolution_pass_kind)kind, DNNB_BF16, 64, 3, 1);
+        check_convolution(&AVX512_BF16, layer, false, ON_REQUEST);
+        layer.x.is_channels_last = layer.y.is_channels_last = false;
+        check_convolution(&AVX512_BF16, layer, false, kind == PASS_WEIGHTS ? ON_REQUEST : BY_DEFAULT);
+    }
+}
+
 Test(route, unusual_convolutions_go_only_where_the_campaign_has_run_and_reference_code_nowhere)
 {
     plain_convolution dilated = convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), overpadded = dilated;

@@ -107,6 +107,7 @@ double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass
                 (is_transposed ? TRANSPOSED_WEIGHT * weights : 0);
     } else {
         work += taps * (double)w->dims[CHANNEL] * (narrow ? 2 : 1) + PACKED_ROW * taps / (double)w->dims[WIDTH];
+        work += dnnb_is_channels_last(&pass->x) ? 0 : (double)image_elements(pass->x.dims) / 2; /* transposing it */
         work += (double)image_elements(pass->y.dims) / 4 + (is_transposed ? TRANSPOSED_WEIGHT * weights : weights / 4);
     }
     return work + setup_cycles(stream, pass, share < 1, work);
