@@ -1,5 +1,7 @@
 #include "frame/moments.h"
 
+#include <string.h>
+
 #include "frame/elementwise.h"
 
 dnnb_status dnnb_check_epsilon(double epsilon)
@@ -55,60 +57,36 @@ static void mend_overflows(const kernel_table *kernels, const row_tile *tile, mo
     }
 }
 
-/* One pass about the centres. MEAN_REST gets the mean of the distances, and the other measures their sums. */
-static void measure_about_centres(const kernel_table *kernels, const row_tile *tile, moments_kind kind, measures *out)
-{
-    row_total *const sums[MOMENT_SUMS] = {[SUM_OF_D] = out->per_row[MEAN_REST],
-                                          [SUM_OF_D_SQUARED] = out->per_row[SQUARED_DEVIATIONS],
-                                          [SUM_OF_G] = out->per_row[G_TOTAL],
-                                          [SUM_OF_G_TIMES_D] = out->per_row[G_TIMES_DEVIATIONS]};
-    kernels->moments(tile, kind, 1, out->per_row[MEAN_CENTRE], sums);
-    const double share_of_term = 1 / (double)tile->terms;
-    bool has_overflowed = false;
-    for (int64_t r = 0; r < tile->rows; r++) {
-        sums[SUM_OF_D][r].real *= share_of_term;
-        has_overflowed |= !isfinite(sums[SUM_OF_D_SQUARED][r].real + sums[SUM_OF_G_TIMES_D][r].real);
-    }
-    if (has_overflowed)
-        mend_overflows(kernels, tile, kind, out);
-}
-
-/* Moves the centres that are too far from their means, and returns whether there were any. */
-static bool recentre(const kernel_table *kernels, const row_tile *tile, measures *out)
-{
-    bool has_moved = false;
-    for (int64_t r = 0; r < tile->rows; r++) {
-        double *centre = &out->per_row[MEAN_CENTRE][r].real;
-        const double offset = out->per_row[MEAN_REST][r].real, squares = out->per_row[SQUARED_DEVIATIONS][r].real;
-        if (!(2 * (double)tile->terms * offset * offset >= squares || isinf(squares)))
-            continue;
-        const double nearest = to_work_type(kernels, *centre + offset);
-        if (nearest != *centre && isfinite(nearest)) {
-            *centre = nearest;
-            has_moved = true;
-        }
-    }
-    return has_moved;
-}
-
 void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, moments_kind kind, bool about_zero,
                           const row_total *guesses, measures *out)
 {
-    row_total *centres = out->per_row[MEAN_CENTRE];
-    for (int64_t r = 0; r < tile->rows; r++) {
+    const kernel_table *f64 = dnnb_kernels(IN_F64);
+    const moment_rows of = {.rows = tile->rows,
+                            .terms = (double)tile->terms,
+                            .centre_type = kernels->type,
+                            .centres = out->per_row[MEAN_CENTRE],
+                            .sums = {[SUM_OF_D] = out->per_row[MEAN_REST],
+                                     [SUM_OF_D_SQUARED] = out->per_row[SQUARED_DEVIATIONS],
+                                     [SUM_OF_G] = out->per_row[G_TOTAL],
+                                     [SUM_OF_G_TIMES_D] = out->per_row[G_TIMES_DEVIATIONS]}};
+    const int64_t rows = tile->rows;
+    for (int64_t r = 0; r < rows; r++) {
         const double guess = guesses && !about_zero ? to_work_type(kernels, guesses[r].real) : 0;
-        centres[r].real = isfinite(guess) ? guess : 0;
+        out->per_row[MEAN_CENTRE][r].real = isfinite(guess) ? guess : 0;
+        out->per_row[TERM_COUNT][r].real = of.terms;
         out->per_row[G_TOTAL][r].real = out->per_row[G_TIMES_DEVIATIONS][r].real = 0;
     }
-    measure_about_centres(kernels, tile, kind, out);
-    for (int pass = 1; pass < MAX_MOMENTS_PASSES && !about_zero && recentre(kernels, tile, out); pass++)
-        measure_about_centres(kernels, tile, kind, out);
-
-    for (int64_t r = 0; r < tile->rows; r++) {
-        const double offset = about_zero ? 0 : out->per_row[MEAN_REST][r].real;
-        out->per_row[TERM_COUNT][r].real = (double)tile->terms;
-        set_moments(out, r, nearest_mean(kernels, centres[r].real, offset), sums_about_mean(sums_in(out, r), offset));
+    for (int pass = 1;; pass++) {
+        kernels->moments(tile, kind, 1, of.centres, of.sums);
+        if (f64->average_distances(&of))
+            mend_overflows(kernels, tile, kind, out);
+        if (about_zero || pass == MAX_MOMENTS_PASSES || !f64->recentre(&of))
+            break;
     }
+    if (about_zero)
+        memset(out->per_row[MEAN_REST], 0, (size_t)rows * sizeof(row_total));
+    else
+        f64->settle_moments(&of);
 }
 
 void dnnb_merge_moments(const row_job *job, int64_t rows, measures *into, const measures *later)

@@ -49,10 +49,4 @@ static inline double mean_of(const measures *whole, int64_t r)
     return whole->per_row[MEAN_CENTRE][r].real + whole->per_row[MEAN_REST][r].real;
 }
 
-/* share_of_term is 1 over the number of terms, or over one less for the unbiased estimate. */
-static inline double variance_of(const measures *whole, int64_t r, double share_of_term)
-{
-    return whole->per_row[SQUARED_DEVIATIONS][r].real * share_of_term;
-}
-
 #endif

@@ -1,10 +1,11 @@
-/* The sizes here were tuned on Zen 3, with the softmax and layer norm benchmarks. */
+/* The sizes here were tuned on Zen 3 and Zen 5, with the softmax and layer norm benchmarks. */
 #include "frame/row_tiling.h"
 
 enum {
     /* Short rows are transposed, so that lanes hold different rows and none is idle. That pays below one vector, and
-       below this many for a job with more than a cycle of work in each term. */
+       below both of these for a job with more than a cycle of work in each term (on Zen 3 and Zen 5). */
     SHORT_ROW_VECTORS = 4,
+    SHORT_ROW_TERMS = 32,
     /* Across the rows, each term's piece of memory is long enough for the prefetchers, or shorter to stay in L2. */
     FULL_STRETCH_BYTES = 2048,
     MIN_STRETCH_BYTES = 256,
@@ -12,10 +13,12 @@ enum {
     MAX_WHOLE_TILE_BYTES = 1 << 20,
     /* Shorter runs of rows are staged together instead of being borrowed one by one. */
     MIN_RUN = 16,
-    /* Across the rows, a run with this many terms is borrowed however short it is: staging moves it in such small
-       pieces that most of a vector may as well be idle. Runs below this length are staged along the rows by shuffles.
+    /* Across the rows, a run with this many terms and elements is borrowed however short it is: staging moves it in
+       such small pieces that most of a vector may as well be idle. Runs below this length are staged along the rows by
+       shuffles.
      */
     MIN_BORROWED_TERMS = 8,
+    MIN_BORROWED_ELEMENTS = 48,
     MIN_ACROSS_RUN = 5,
     /* Rows that share cache lines are staged this many at a time, which uses all of a line. */
     MIN_SHARING_ROWS = 32,
@@ -61,7 +64,8 @@ static bool should_run_across(const row_job *job, int64_t rows)
     const matrix lead = leading_operand(job);
     if (is_column_major(lead) && nest_run(lead.rows) >= min(half_a_vector, MIN_ACROSS_RUN))
         return true;
-    const int64_t shortest_long_row = job->cycles_per_term > 1 ? SHORT_ROW_VECTORS * lanes : lanes;
+    const int64_t shortest_long_row =
+        job->cycles_per_term > 1 ? min(SHORT_ROW_VECTORS * lanes, SHORT_ROW_TERMS) : lanes;
     return rows >= lanes && lead.columns->size < shortest_long_row;
 }
 
@@ -129,7 +133,8 @@ static int64_t rows_in_a_run(const row_tiling *plan, int64_t rows)
     const nest *lead_rows = leading_operand(job).rows;
     if (rows <= job->min_band_rows || rows != lead_rows->size)
         return rows;
-    const bool repays_borrowing = plan->across && nest_stride(lead_rows) == 1 && plan->terms >= MIN_BORROWED_TERMS;
+    const bool repays_borrowing = plan->across && nest_stride(lead_rows) == 1 && plan->terms >= MIN_BORROWED_TERMS &&
+                                  plan->terms * nest_run(lead_rows) >= MIN_BORROWED_ELEMENTS;
     return nest_run(lead_rows) >= MIN_RUN || repays_borrowing ? nest_run(lead_rows) : rows;
 }
 

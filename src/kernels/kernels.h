@@ -127,6 +127,14 @@ typedef enum {
     MOMENTS_WITH_BOTH       /* g = in[1] * in[2], of which the second is a parameter */
 } moments_kind;
 
+/* Those sums for some rows, about finite centres that are numbers of centre_type. */
+typedef struct {
+    int64_t rows;
+    double terms;
+    dnnb_dtype centre_type;
+    row_total *centres, *sums[MOMENT_SUMS];
+} moment_rows;
+
 /* For each row, the map from x to (x - centre) * scale + shift. */
 typedef struct {
     row_total centre[MAX_TILE_ROWS], scale[MAX_TILE_ROWS], shift[MAX_TILE_ROWS];
@@ -166,6 +174,12 @@ typedef struct {
     void (*random_values)(const uint64_t *bits, int64_t count, const random_rule *rule, double *out);
     /* For the f64 table only. The logarithms of sums of exponentials, which are not subnormal or negative. */
     void (*logarithms)(int64_t rows, const row_total *sums, row_total *out);
+    /* For the f64 table only, these three in turn. The first turns the sums of d into means, and returns whether
+       another sum is not finite. The second moves the centres that are too far from their means, and returns whether
+       there were any. The third moves the sums to the means, and leaves each mean as its nearest centre and a rest. */
+    bool (*average_distances)(const moment_rows *of);
+    bool (*recentre)(const moment_rows *of);
+    void (*settle_moments)(const moment_rows *of);
     /* For the f64 table only. Each row's 1 / sqrt(squares * share + epsilon). */
     void (*inverse_deviations)(int64_t rows, const row_total *squares, double share, double epsilon, row_total *out);
     /* For the f64 table only. Row s of to, which has room for whole vectors, is the sum in order of segment s's rows.
@@ -207,7 +221,7 @@ typedef struct {
     bool (*is_finite)(plane values, int64_t rows, int64_t columns);
     /* out = dx, from in[0] = dy, in[1] = y and the sums of dy * y, or for the log of dy. */
     void (*softmax_gradient)(const row_tile *tile, const softmax_rule *rule, const row_total *sums);
-    /* The same, sums included, for whole rows that are not across and have no diagonal. */
+    /* The same, sums included, for whole rows that have no diagonal. Across, they have only a few terms. */
     void (*softmax_gradient_in_one_pass)(const row_tile *tile, const softmax_rule *rule);
 
     /* Fills out. The tile is not across, and for ACTIVATION_OF_SUM has no halves. */

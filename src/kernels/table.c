@@ -27,6 +27,7 @@
 
 #if defined(ARITHMETIC_F64)
 #include "kernels/loops/channel_groups.h"
+#include "kernels/loops/row_moments.h"
 #include "kernels/loops/segments.h"
 #endif
 
@@ -47,6 +48,9 @@ const kernel_table KERNEL_TABLE = {
 #elif defined(ARITHMETIC_F64)
     .random_values = random_values,
     .logarithms = logarithms,
+    .average_distances = average_distances,
+    .recentre = recentre,
+    .settle_moments = settle_moments,
     .inverse_deviations = inverse_deviations,
     .sum_segments = sum_segments,
     .average_groups = average_groups,

@@ -88,7 +88,8 @@ static void conclude_moments(const row_job *job, int64_t rows, measures *whole)
 {
     for (int64_t r = 0; r < rows; r++) {
         whole->per_row[MEAN][r].real = mean_of(whole, r);
-        whole->per_row[VARIANCE][r].real = variance_of(whole, r, 1 / (double)job->in[0].columns->size);
+        whole->per_row[VARIANCE][r].real =
+            whole->per_row[SQUARED_DEVIATIONS][r].real / (double)job->in[0].columns->size;
     }
 }
 

@@ -65,14 +65,25 @@ static void spread_groups(const double *values, int64_t groups, int64_t group_ro
         spread_as(DNNB_F64, values, groups, group_rows, rows);
 }
 
+INLINE vec nearest_centre(dnnb_dtype work_type, vec mean)
+{
+    if (work_type != DNNB_F32)
+        return mean;
+    return __builtin_convertvector(__builtin_convertvector(mean, VECTOR_OF(float)), vec);
+}
+
+/* A centre must be finite. */
+INLINE vmask is_new_centre(vec nearest, vec centre)
+{
+    return vequal(nearest * 0, vsplat(0)) & ~vequal(nearest, centre);
+}
+
 /* Moves the wanted centres of a vector of groups to the numbers nearest their means. Returns which have changed. */
 INLINE vmask move_some_centres(const group_statistics *of, int64_t at, vmask wanted)
 {
     const vec centre = get_some(of->centre, at, of->count), offset = get_some(of->offset, at, of->count);
-    vec nearest = centre + offset;
-    if (of->work_type == DNNB_F32)
-        nearest = __builtin_convertvector(__builtin_convertvector(nearest, VECTOR_OF(float)), vec);
-    const vmask moves = wanted & vequal(nearest * 0, vsplat(0)) & ~vequal(nearest, centre);
+    const vec nearest = nearest_centre(of->work_type, centre + offset);
+    const vmask moves = wanted & is_new_centre(nearest, centre);
     vstore(of->centre + at, vselect(moves, nearest, centre));
     vstore(of->offset + at, vselect(moves, centre - nearest + offset, offset));
     return moves;

@@ -16,16 +16,6 @@ static void narrow_norms_from(int64_t rows, const row_norms *norms, narrow_norms
     narrow_totals(rows, norms->shift, out->shift);
 }
 
-#if defined(ARITHMETIC_F64)
-static void inverse_deviations(int64_t rows, const row_total *squares, double share, double epsilon, row_total *out)
-{
-    for (int64_t r = 0; r < rows; r += LANES) {
-        const vec variances = vselect(vfirst(rows - r), vload_totals(squares + r), vsplat(0)) * share;
-        put_wide(out + r, 1 / vsqrt(variances + epsilon), false);
-    }
-}
-#endif
-
 static inline vec normalised_term(const vec *in, const vec *row, const void *constants)
 {
     (void)constants;

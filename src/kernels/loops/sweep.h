@@ -362,6 +362,31 @@ INLINE void sweep_in_one_pass(sweep_plan plan, const row_tile *given)
     }
 }
 
+/* The same across, for a tile with few terms. Each vector of rows is summed and then written, with no totals. */
+INLINE void sweep_vector_of_rows(sweep_plan plan, const row_tile *tile, int64_t r, int64_t lanes)
+{
+    vec sum = {0};
+    for (int64_t term = 0; term < tile->terms; term++) {
+        vec in[MAX_TILE_INPUTS];
+        load_inputs(plan, line_of(plan, tile, term).in, r, lanes, in);
+        sum += plan.next_term(in, NULL, plan.constants);
+    }
+    for (int64_t term = 0; term < tile->terms; term++) {
+        const cursor line = line_of(plan, tile, term);
+        write_results(plan, line, r, lanes, evaluate(plan, line, r, lanes, &sum));
+    }
+}
+
+INLINE void sweep_across_in_one_pass(sweep_plan plan, const row_tile *given)
+{
+    const row_tile tile = *given;
+    int64_t r = 0;
+    for (; r + LANES <= tile.rows; r += LANES)
+        sweep_vector_of_rows(plan, &tile, r, LANES);
+    if (r < tile.rows)
+        sweep_vector_of_rows(plan, &tile, r, tile.rows - r);
+}
+
 /* Arrays with an entry per row have room for a whole vector after any multiple of LANES, so they need no tails. */
 INLINE vec vload_totals(const row_total *totals)
 {
@@ -480,7 +505,10 @@ INLINE void sweep_rows(const row_tile *tile, sweep_plan plan)
 /* For a plan with a next_term. */
 INLINE void sweep_rows_in_one_pass(const row_tile *tile, sweep_plan plan)
 {
-    FOR_TYPE_OF(tile, sweep_in_one_pass, plan);
+    if (tile->across)
+        FOR_TYPE_OF(tile, sweep_across_in_one_pass, plan);
+    else
+        FOR_TYPE_OF(tile, sweep_in_one_pass, plan);
 }
 
 static inline vec first_input(const vec *in, const vec *row, const void *constants)

@@ -28,11 +28,11 @@ static void conclude(const row_job *job, int64_t rows, measures *whole)
                                                  whole->per_row[RSTD]);
 }
 
-static void find_norms(int64_t rows, const measures *whole, row_norms *norms)
+static void find_norms(int64_t rows, const measures *restrict whole, row_norms *restrict norms)
 {
     for (int64_t r = 0; r < rows; r++) {
-        norms->centre[r] = whole->per_row[MEAN_CENTRE][r];
-        norms->scale[r] = whole->per_row[RSTD][r];
+        norms->centre[r].real = whole->per_row[MEAN_CENTRE][r].real;
+        norms->scale[r].real = whole->per_row[RSTD][r].real;
         norms->shift[r].real = -whole->per_row[MEAN_REST][r].real * norms->scale[r].real;
     }
 }
@@ -90,15 +90,16 @@ static void write_parameter_gradients(const row_job *job, const placed_tile *at,
 }
 
 /* With n the normalised x, dx = scale * (g - trend), where the trend is mean(g) + n * mean(g * n). */
-static void find_trends(const row_job *job, int64_t rows, const measures *whole, const row_norms *norms,
-                        row_norms *trends)
+static void find_trends(const row_job *job, int64_t rows, const measures *restrict whole,
+                        const row_norms *restrict norms, row_norms *restrict trends)
 {
     const double terms = (double)job->in[0].columns->size, share_of_term = 1 / terms;
+    const bool rms = rule_of(job)->rms;
     for (int64_t r = 0; r < rows; r++) {
         /* Divided, so that the mean of equal values is exactly their value. */
-        const double mean_of_g = rule_of(job)->rms ? 0 : whole->per_row[G_TOTAL][r].real / terms;
+        const double mean_of_g = rms ? 0 : whole->per_row[G_TOTAL][r].real / terms;
         const double slope = whole->per_row[G_TIMES_DEVIATIONS][r].real * norms->scale[r].real * share_of_term;
-        trends->centre[r] = norms->centre[r];
+        trends->centre[r].real = norms->centre[r].real;
         trends->scale[r].real = slope * norms->scale[r].real;
         trends->shift[r].real = slope * norms->shift[r].real + mean_of_g;
     }

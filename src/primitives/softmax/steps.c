@@ -65,9 +65,15 @@ void dnnb_softmax_forward_steps(row_job *job)
     keep_steps_of_part(job);
 }
 
+/* Across the rows, one pass follows a stream for each term of each tensor. With more, two passes are faster on Zen 5.
+ */
+enum { MAX_ONE_PASS_TERMS = 4 };
+
 static bool takes_one_pass(const row_job *job, const placed_tile *at)
 {
-    return !job->queries && has_whole_rows(job, at) && !at->tile.across && at->tile.rows > 1;
+    if (job->queries || !has_whole_rows(job, at))
+        return false;
+    return at->tile.across ? at->tile.terms <= MAX_ONE_PASS_TERMS : at->tile.rows > 1;
 }
 
 static void measure_backward(const row_job *job, const placed_tile *at, measures *out)
