@@ -169,3 +169,43 @@ Test(cross_entropy, bad_input_is_refused)
                   DNNB_TOO_LARGE, "workspace");
     scratch_release();
 }
+
+/* Equal logits, so each counted row has the loss log(2) and the gradient 1/2 less its label. */
+Test(cross_entropy, two_classes_of_many_pixels_with_a_class_ignored)
+{
+    enum { SAMPLES = 3, PIXELS = 9001 };
+    const int teams[] = {1, 3, 64};
+    dnnb_cross_entropy_options options = DNNB_CROSS_ENTROPY_OPTIONS_INIT;
+    options.axis = 1;
+    options.reduction = DNNB_REDUCTION_SUM;
+    for (int i = 0; i < 2 * COUNT(teams); i++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, teams[i % COUNT(teams)]);
+        options.ignore_index = i % 2 ? 1 : -1;
+        const tensor *logits = tensor_new("logits", i < 3 ? DNNB_F32 : DNNB_BF16, SHAPE(SAMPLES, 2, PIXELS), PACKED);
+        tensor *labels = tensor_new("labels", i % 2 ? DNNB_S32 : DNNB_S64, SHAPE(SAMPLES, PIXELS), PACKED);
+        tensor_fill_whole(labels, i % 2 ? 0 : -1, 1);
+        const tensor *dlogits = tensor_fill(tensor_clone(logits), NAN);
+        const tensor *loss = tensor_new("loss", DNNB_F32, (tensor_shape){0}, PACKED);
+        estimate *expected = SCRATCH(estimate, logits->count);
+        double total = 0;
+        for (int64_t at = 0; at < logits->count; at++) {
+            const double label = tensor_get(labels, at / (2L * PIXELS) * PIXELS + at % PIXELS);
+            const bool is_counted = label != (double)options.ignore_index,
+                       is_label = label == (double)(at / PIXELS % 2);
+            expected[at].value = is_counted ? 0.5 - is_label : 0;
+            total += is_counted && is_label ? M_LN2 : 0;
+        }
+        CHECK_OK(dnnb_cross_entropy_forward(stream, &options, input_of(logits), input_of(labels), DNNB_NO_INPUT,
+                                            output_of(loss)));
+        check_filled(loss, total * 0x1p-23, total);
+        CHECK_OK(dnnb_cross_entropy_backward(stream, &options, input_of(logits), input_of(labels), DNNB_NO_INPUT,
+                                             DNNB_NO_INPUT, output_of(dlogits)));
+        CHECK(ran_kernel(stream, "cross_entropy_backward_columns"));
+        check_tensor(dlogits, expected);
+        tensor_set(labels, random_int(0, labels->count - 1), 2);
+        CHECK_REFUSED(dnnb_cross_entropy_forward(stream, &options, input_of(logits), input_of(labels), DNNB_NO_INPUT,
+                                                 output_of(loss)),
+                      DNNB_BAD_ARGUMENT, "is 2", "2 classes");
+        scratch_release();
+    }
+}
