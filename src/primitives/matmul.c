@@ -63,7 +63,7 @@ static dnnb_status refuse_inner_sizes(const dnnb_desc *a, const dnnb_desc *b, in
 static dnnb_status map_indices(const dnnb_matmul_options *options, const dnnb_desc *a, const dnnb_desc *b,
                                matmul_shape *shape)
 {
-    if (a->rank == 0 || b->rank == 0)
+    if (a->rank < 1 || b->rank < 1)
         return FAIL(DNNB_BAD_SHAPE, "a is %s and b is %s: a scalar is no matrix", SHAPE(a), SHAPE(b));
     const matrix_axes of_a = axes_of_matrix(a, !options->transpose_a), of_b = axes_of_matrix(b, options->transpose_b);
     if (a->dims[of_a.summed] != b->dims[of_b.summed])

@@ -79,10 +79,11 @@ def binary(draw: Draw) -> Problem:
         b.abs_().add_(1)
     # The gradient of a term of a sum is the sum's own, which PyTorch passes on without a copy.
     draw.require(not draw.is_backward or name in ("multiply", "divide"))
+    c = ARITHMETIC[name](a, b)  # in the inputs' layout, so dnnb is asked for that too
     return Problem(
         (a, b),
         ARITHMETIC[name],
-        partial(dnnb.binary, operation=name),
+        lambda a, b: dnnb.binary(a, b, name, out=torch.empty_like(c)),
         lambda _, dc: dnnb.binary_backward(a, b, name, dc),
     )
 
