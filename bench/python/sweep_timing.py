@@ -121,11 +121,12 @@ def make_sides(case: Case, problem: Problem, ways: Sequence[str]) -> dict[str, S
     if "array" in ways:
         sides["array"] = Side(ours)
     if "enable" in ways:
+        with enabled():  # for a backward pass, dnnb may record another graph
+            work = make_theirs()
         with dnnb.torch.backend() as report:
-            first_result(problem, make_theirs())
+            first_result(problem, work)
         if report.dnnb or report.backward:
-            with enabled():  # for a backward pass, dnnb may record another graph
-                sides["enable"] = Side(make_theirs(), enabled)
+            sides["enable"] = Side(work, enabled)
     return sides
 
 
