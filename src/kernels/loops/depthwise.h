@@ -7,7 +7,12 @@
 #include "kernels/loops/element.h"
 #include "support/memory.h"
 
-enum { TILE_PIXELS = VEC_REGISTERS / 2 };
+enum {
+    TILE_PIXELS = VEC_REGISTERS / 2,
+    /* The weights' sums go to memory after each tile, so that pass has long tiles even if they do not fit the
+       registers. */
+    GRADIENT_PIXELS = 16
+};
 
 typedef struct {
     dnnb_dtype type;
@@ -133,10 +138,10 @@ INLINE void add_to_weights(const depthwise_block *block, const pixel_tile *tile,
     const uint32_t past_the_pixels = row.present >> tile->pixels;
     row.end = min(row.end, tile->pixels);
     row.present &= (1U << tile->pixels) - 1;
-    const int chains = taps <= VEC_REGISTERS / 8 ? 2 : 1;
+    const int chains = taps < MAX_RUN_TAPS ? 2 : 1;
     vec sums[MAX_RUN_TAPS][2] = {{{0}}};
     UNROLL
-    for (int i = 0; i < TILE_PIXELS; i++)
+    for (int i = 0; i < GRADIENT_PIXELS; i++)
         if (has_input(&row, i)) {
             const vec input = next_input(tile, &row);
             UNROLL
@@ -166,9 +171,9 @@ INLINE void add_to_weights(const depthwise_block *block, const pixel_tile *tile,
 
 INLINE void correlate_tile(const depthwise_block *block, pixel_tile *tile)
 {
-    vec gradients[TILE_PIXELS], last_gradients[MAX_RUN_TAPS - 1]; /* the second runs backwards */
+    vec gradients[GRADIENT_PIXELS], last_gradients[MAX_RUN_TAPS - 1]; /* the second runs backwards */
     UNROLL
-    for (int p = 0; p < TILE_PIXELS; p++)
+    for (int p = 0; p < GRADIENT_PIXELS; p++)
         gradients[p] = p < tile->pixels ? get_lanes(tile->type, out_pixel(block, tile, p), 1, tile->lanes) : vsplat(0);
     UNROLL
     for (int p = 0; p < MAX_RUN_TAPS - 1; p++)
@@ -183,7 +188,7 @@ INLINE void correlate_tile(const depthwise_block *block, pixel_tile *tile)
             default: add_to_weights(block, tile, run, MAX_RUN_TAPS, gradients, last_gradients); break;
             }
         if (block->form.turns > 1) {
-            take_turn(block, gradients, TILE_PIXELS);
+            take_turn(block, gradients, GRADIENT_PIXELS);
             take_turn(block, last_gradients, MAX_RUN_TAPS - 1);
         }
     }
@@ -242,7 +247,7 @@ INLINE void run_rows(const depthwise_block *given, bool of_weights, dnnb_dtype t
 {
     const depthwise_block block = *given; /* a copy, which no store can be suspected of changing */
     const pixel_cube in = block.in, out = block.out;
-    const int64_t each = even_piece(block.pixels, TILE_PIXELS, 1);
+    const int64_t each = even_piece(block.pixels, of_weights ? GRADIENT_PIXELS : TILE_PIXELS, 1);
     for (int64_t sample = 0; sample < block.samples; sample++)
         for (int64_t row = 0; row < block.rows; row++)
             for (int64_t first = 0; first < block.pixels; first += each) {

@@ -101,12 +101,21 @@ static scratch_layout lay_out(const depthwise_run *run)
     return at;
 }
 
+/* Channels-last pixels that do not fill a vector stay end to end, so that they are converted as one row. */
+static image staged_like(const depthwise_run *run, const image *part, void *buffer)
+{
+    const kernel_table *kernels = run->pass->kernels;
+    if (is_pixel_major(part) && image_channels(part->dims) < kernels->lanes)
+        return dnnb_packed_image(buffer, kernels->type, part->dims, PIXEL_MAJOR, 0);
+    return dnnb_staged_image(kernels, buffer, part->dims);
+}
+
 static image read_box(const depthwise_run *run, image whole, bool is_borrowed, const box *place, void *buffer)
 {
     const image part = image_crop(whole, place);
     if (is_borrowed)
         return part;
-    const image staged = dnnb_staged_image(run->pass->kernels, buffer, part.dims);
+    const image staged = staged_like(run, &part, buffer);
     dnnb_load_image(run->pass->kernels, part, staged);
     return staged;
 }
@@ -141,8 +150,7 @@ static void convolve_box(const void *context, const box *place, char *scratch)
     const depthwise_run *run = context;
     const scratch_layout at = lay_out(run);
     const image tiled = image_crop(run->tiled, place);
-    const image sums =
-        run->borrows_tiled ? tiled : dnnb_staged_image(run->pass->kernels, scratch + at.tiled, tiled.dims);
+    const image sums = run->borrows_tiled ? tiled : staged_like(run, &tiled, scratch + at.tiled);
     region_job job = job_for(run, place, scratch + at.source);
     job.out = sums;
     job.w = image_slice(run->w, GROUP, place->along[GROUP]);
