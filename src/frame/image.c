@@ -65,6 +65,29 @@ image dnnb_image_of_zeros(const int64_t *dims)
     return out;
 }
 
+axis_order dnnb_memory_order(const image *of)
+{
+    int64_t steps[IMAGE_AXES];
+    for (int axis = 0; axis < IMAGE_AXES; axis++)
+        steps[axis] = of->dims[axis] > 1 ? of->strides[axis] : 0;
+    axis_list axes = axes_between(0, IMAGE_AXES);
+    dnnb_axes_sort(&axes, steps);
+    axis_order order;
+    for (int i = 0; i < IMAGE_AXES; i++)
+        order.at[i] = axes.at[i];
+    return order;
+}
+
+image dnnb_as_pixel_major(image of, axis_order order)
+{
+    image renamed = of;
+    for (int i = 0; i < IMAGE_AXES; i++) {
+        renamed.dims[PIXEL_MAJOR.at[i]] = of.dims[order.at[i]];
+        renamed.strides[PIXEL_MAJOR.at[i]] = of.strides[order.at[i]];
+    }
+    return renamed;
+}
+
 /* The shortest step along some axes. */
 static int64_t shortest_step(const image *of, int begin, int end)
 {
@@ -122,10 +145,23 @@ static plane plane_of(const image *staged, const plane_set *set, int64_t number)
     return (plane){advance(staged->data, nest_offset(&set->planes, number), staged->type), set->pixel_stride};
 }
 
+/* Each pixel of such a tensor would be a transposition of its own, which takes longer than gathering a few channels. */
+static bool has_short_groups(const image *of)
+{
+    enum { MAX_GATHERED_CHANNELS = 4 };
+    return of->dims[GROUP] > 1 && of->dims[CHANNEL] > 1 && of->dims[CHANNEL] <= MAX_GATHERED_CHANNELS &&
+           of->strides[CHANNEL] == 1;
+}
+
 static void transfer(const kernel_table *kernels, image tensor, image staged, bool is_outward, double beta)
 {
     if (image_elements(staged.dims) == 0)
         return;
+    if (has_short_groups(&tensor)) {
+        for (int64_t channel = 0; channel < tensor.dims[CHANNEL]; channel++)
+            transfer(kernels, image_at(tensor, CHANNEL, channel), image_at(staged, CHANNEL, channel), is_outward, beta);
+        return;
+    }
     unflip(&tensor, &staged);
     plane_set set;
     find_planes(&staged, &set);
@@ -163,6 +199,17 @@ void dnnb_clear_image(image staged)
         for (int64_t d = 0; d < staged.dims[DEPTH]; d++)
             for (int64_t h = 0; h < staged.dims[HEIGHT]; h++)
                 memset(image_row(&staged, n, d, h).data, 0, row_bytes);
+}
+
+void dnnb_clear_elements(image of)
+{
+    axis_list axes = axes_between(0, IMAGE_AXES);
+    dnnb_axes_sort(&axes, of.strides);
+    nest elements;
+    dnnb_nest_init(&elements, &axes, of.dims, of.strides);
+    const int64_t run = nest_is_contiguous(&elements) ? nest_run(&elements) : 1;
+    for (int64_t at = 0; at < elements.size; at += run)
+        memset(advance(of.data, nest_offset(&elements, at), of.type), 0, (size_t)(run * dtype_bytes(of.type)));
 }
 
 image dnnb_staged_image(const kernel_table *kernels, void *buffer, const int64_t *dims)

@@ -55,6 +55,21 @@ static inline int64_t image_elements(const int64_t *dims)
     return image_pixels(dims) * image_channels(dims);
 }
 
+/* The elements from the first to the last in memory. */
+static inline int64_t image_span(const image *of)
+{
+    int64_t last = 0;
+    for (int axis = 0; axis < IMAGE_AXES; axis++)
+        last += (of->dims[axis] - 1) * magnitude(of->strides[axis]);
+    return last + 1;
+}
+
+/* The axes as they lie in memory, with those of size 1 first. */
+axis_order dnnb_memory_order(const image *of);
+
+/* The same elements with the axes renamed, such that an image packed in this order becomes PIXEL_MAJOR. */
+image dnnb_as_pixel_major(image of, axis_order order);
+
 /* Whether channels lie closer together than pixels do. */
 bool dnnb_is_channels_last(const image *of);
 
@@ -150,6 +165,9 @@ image dnnb_image_of_zeros(const int64_t *dims);
 void dnnb_load_image(const kernel_table *kernels, image tensor, image staged);
 void dnnb_store_image(const kernel_table *kernels, image tensor, image staged, double beta);
 void dnnb_clear_image(image staged);
+
+/* Clears only its elements. The image may have any type and strides. */
+void dnnb_clear_elements(image of);
 
 /* A buffer's image for so many pixels and channels. Its pixels start at cache lines, and fall into different sets. */
 image dnnb_staged_image(const kernel_table *kernels, void *buffer, const int64_t *dims);

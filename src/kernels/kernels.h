@@ -266,7 +266,10 @@ typedef struct {
     void (*depthwise)(const depthwise_block *block);
     void (*depthwise_weights)(const depthwise_block *block);
     void (*winograd)(const winograd_row *row, winograd_step step);
-    void (*pool)(const pooling_row *row, pooling_step step);
+    void (*pool)(const pooling_block *block, pooling_step step);
+    void (*pool_wide)(const pooling_block *block, pooling_step step);
+    /* order has the axes as they lie in y, outermost first, and starts with those of size 1. */
+    void (*scatter)(const pooling_block *block, const int *order);
 } kernel_table;
 
 /* For the best instruction set that the CPU has and DNNB_MAX_ISA allows. */

@@ -1,5 +1,5 @@
-/* What the kernels on images take. Their vectors run across the channels of a pixel, which are contiguous and of the
-   work type. Strides count elements. */
+/* What the kernels on images take. Their vectors run across the channels of a pixel, which are contiguous and, unless
+   a type is given, of the work type. Strides count elements. */
 #ifndef DNNB_KERNELS_PIXELS_H
 #define DNNB_KERNELS_PIXELS_H
 
@@ -76,21 +76,44 @@ typedef struct {
     int64_t counted; /* what an average divides by */
 } pooling_span;
 
-typedef enum { POOL_MAX, POOL_AVERAGE, POOL_MAX_GRADIENT, POOL_AVERAGE_GRADIENT } pooling_step;
+typedef enum {
+    POOL_MAX,
+    POOL_MAX_OF_MAXIMA, /* x's elements have indices of their own, from an earlier step */
+    POOL_AVERAGE,
+    POOL_MAX_GRADIENT,
+    POOL_AVERAGE_GRADIENT
+} pooling_step;
 
-/* A row of y, whose windows differ only in their last dimension. A gradient is read from y and added to x. */
+enum { POOLED_SAMPLE, POOLED_CHANNEL, POOLED_SPACE, POOLED_AXES = POOLED_SPACE + DNNB_MAX_SPATIAL_RANK };
+
 typedef struct {
-    int64_t pixels, channels;
-    pooling_span depth, height;
-    const pooling_span *width; /* for each pixel */
-    int64_t widest;            /* the most taps that one of those has */
-    int64_t dilation[DNNB_MAX_SPATIAL_RANK];
-    int64_t divisor; /* in place of the spans' count, unless it is 0 */
+    void *data;
+    dnnb_dtype type;
+    int64_t strides[POOLED_AXES];
+} pooled_array;
 
-    void *x;
-    int64_t x_strides[DNNB_MAX_SPATIAL_RANK];
-    int64_t first_index, index_strides[DNNB_MAX_SPATIAL_RANK]; /* give each of x's pixels its index */
-    pixel_grid y, indices;                                     /* indices are of the work type, and may be NULL */
-} pooling_row;
+/* Some outputs and their windows. A gradient is read from y, and goes to x.
+
+   pool        Channels are contiguous. x and y have the work type or, if that is f32, f16 or bf16. Indices may be NULL,
+               and are s32, s64 or of the work type. Gradients are added only to the work type.
+   pool_wide   x's rows are contiguous, and have no dilation. Neighbouring windows share at most one column.
+               Forward's x has pool's types, and its results have the work type.
+               The gradient of an average is added to the work type, from any type.
+   scatter     The gradient of a maximum, straight to its index, with any strides and types in y and the indices. x's
+               offsets are from 0 to below 2^31. It has the work type or, if that is f32, may have y's. */
+typedef struct {
+    int64_t dims[POOLED_AXES];                        /* of y */
+    const pooling_span *spans[DNNB_MAX_SPATIAL_RANK]; /* for each of its positions */
+    int64_t dilation[DNNB_MAX_SPATIAL_RANK];
+    int64_t origin[DNNB_MAX_SPATIAL_RANK], sizes[DNNB_MAX_SPATIAL_RANK]; /* where x lies in the image that is indexed */
+    int64_t divisor;                                                     /* in place of the spans' count, unless 0 */
+    int64_t x_width;
+    bool overwrites; /* x with gradients, since no two windows share a tap. Otherwise they are added. */
+    pooled_array x, y, indices;
+
+    /* Of the work type, and with x's strides. For POOL_MAX_OF_MAXIMA, x's indices. For scatter, room for the unrounded
+       sums if it adds to halves, which must start as zeros. For pool_wide's gradient, room for a row and a vector. */
+    void *beside_x;
+} pooling_block;
 
 #endif

@@ -13,12 +13,14 @@
 #include "kernels/loops/cross_entropy.h"
 #include "kernels/loops/depthwise.h"
 #include "kernels/loops/layer_norm.h"
+#include "kernels/loops/max_gradient.h"
 #include "kernels/loops/moments.h"
 #include "kernels/loops/pooling.h"
 #include "kernels/loops/random.h"
 #include "kernels/loops/rounding.h"
 #include "kernels/loops/softmax.h"
 #include "kernels/loops/update.h"
+#include "kernels/loops/wide_windows.h"
 #include "kernels/loops/winograd.h"
 #elif defined(ARITHMETIC_S64)
 #include "kernels/loops/copy_rows.h"
@@ -90,5 +92,7 @@ const kernel_table KERNEL_TABLE = {
     .depthwise_weights = depthwise_weights,
     .winograd = winograd,
     .pool = pool,
+    .pool_wide = pool_wide,
+    .scatter = scatter,
 #endif
 };

@@ -1,9 +1,8 @@
-/* Pooling and its gradients. All four steps walk a window in the same way, for a few vectors of channels at a time. The
-   gradient of a maximum goes straight to its tap instead, where that is quicker. */
+/* Pooling and its gradients. Every step walks a window in the same way, for a few vectors of channels at a time. */
 #ifndef DNNB_KERNELS_LOOPS_POOLING_H
 #define DNNB_KERNELS_LOOPS_POOLING_H
 
-#include "kernels/vec.h"
+#include "kernels/loops/element.h"
 
 enum { POOLED_VECTORS = 4 };
 
@@ -12,175 +11,224 @@ typedef struct {
     vec value, index;
 } pooled;
 
-INLINE void take_tap(pooling_step step, pooled *state, real *x, int64_t lanes, vec index)
-{
-    const vec value = vload_some(x, lanes);
-    switch (step) {
-    case POOL_MAX: {
-        const vmask wins = (vmask)(value > state->value) | visnan(value);
-        *state = (pooled){vselect(wins, value, state->value), vselect(wins, index, state->index)};
-        break;
-    }
-    case POOL_AVERAGE: state->value += value; break;
-    case POOL_MAX_GRADIENT:
-        vstore_some(x, value + vselect(vequal(state->index, index), state->value, vsplat(0)), lanes);
-        break;
-    case POOL_AVERAGE_GRADIENT: vstore_some(x, value + state->value, lanes); break;
-    }
-}
-
-/* A window as offsets of its first tap. */
+/* A window, or while it is being found, what the axes so far have settled. */
 typedef struct {
-    int64_t pixel, width;
-    int64_t in_x, index;
-    real divisor;
+    int64_t taps[DNNB_MAX_SPATIAL_RANK];
+    int64_t in_x, index; /* of its first tap */
+    int64_t in_y, in_indices;
+    real counted;
+    bool is_empty;
 } pooling_window;
 
-INLINE void walk_window(const pooling_row *row, pooling_step step, pooling_window window, pooled *states,
-                        int64_t channel, int vectors, int64_t lanes)
+/* The vectors of channels that walk together. */
+typedef struct {
+    pooling_step step;
+    dnnb_dtype type; /* of x */
+    int64_t channel, lanes;
+    int vectors;
+} pooled_lanes;
+
+INLINE bool is_maximum(pooling_step step)
 {
-    for (int64_t d = 0; d < row->depth.taps; d++)
-        for (int64_t h = 0; h < row->height.taps; h++) {
-            const int64_t down = d * row->dilation[0], below = h * row->dilation[1];
-            int64_t in_x = window.in_x + down * row->x_strides[0] + below * row->x_strides[1] + channel;
-            int64_t index = window.index + down * row->index_strides[0] + below * row->index_strides[1];
-            for (int64_t w = 0; w < window.width; w++) {
+    return step == POOL_MAX || step == POOL_MAX_OF_MAXIMA;
+}
+
+INLINE vec read_values(const pooled_array *of, int64_t at, int64_t lanes)
+{
+    if (WORK_TYPE == DNNB_F32 && of->type == DNNB_BF16)
+        return get_lanes(DNNB_BF16, element_at(DNNB_BF16, of->data, at), 1, lanes);
+    if (WORK_TYPE == DNNB_F32 && of->type == DNNB_F16)
+        return get_lanes(DNNB_F16, element_at(DNNB_F16, of->data, at), 1, lanes);
+    return vload_some((const real *)of->data + at, lanes);
+}
+
+INLINE void write_values(const pooled_array *of, int64_t at, int64_t lanes, vec values)
+{
+    if (WORK_TYPE == DNNB_F32 && of->type == DNNB_BF16)
+        put_contiguous(DNNB_BF16, element_at(DNNB_BF16, of->data, at), lanes, values);
+    else if (WORK_TYPE == DNNB_F32 && of->type == DNNB_F16)
+        put_contiguous(DNNB_F16, element_at(DNNB_F16, of->data, at), lanes, values);
+    else
+        vstore_some((real *)of->data + at, values, lanes);
+}
+
+INLINE vec read_indices(const pooled_array *of, int64_t at, int64_t lanes)
+{
+    if (of->type == DNNB_S64)
+        return get_lanes(DNNB_S64, element_at(DNNB_S64, of->data, at), 1, lanes);
+    if (of->type == DNNB_S32)
+        return get_lanes(DNNB_S32, element_at(DNNB_S32, of->data, at), 1, lanes);
+    return vload_some((const real *)of->data + at, lanes);
+}
+
+INLINE void write_indices(const pooled_array *of, int64_t at, int64_t lanes, vec indices)
+{
+    if (of->type == WORK_TYPE) {
+        vstore_some((real *)of->data + at, indices, lanes);
+    } else if (of->type == DNNB_S32) {
+        put_contiguous(DNNB_S32, element_at(DNNB_S32, of->data, at), lanes, indices);
+    } else if (lanes == LANES) {
+        narrow_indices(element_at(DNNB_S64, of->data, at), indices);
+    } else {
+        for (int64_t i = 0; i < lanes; i++)
+            ((stored_s64 *)of->data)[at + i] = (int64_t)indices[i];
+    }
+}
+
+INLINE void take_tap(const pooling_block *block, pooled_lanes of, pooled *state, int64_t in_x, vec index)
+{
+    void *x = element_at(of.type, block->x.data, in_x);
+    if (is_maximum(of.step)) {
+        const vec value = get_lanes(of.type, x, 1, of.lanes);
+        if (of.step == POOL_MAX_OF_MAXIMA)
+            index = vload_some((const real *)block->beside_x + in_x, of.lanes);
+        vkeep_maximum(&state->value, &state->index, value, index);
+    } else if (of.step == POOL_AVERAGE) {
+        state->value += get_lanes(of.type, x, 1, of.lanes);
+    } else {
+        vec gradient = state->value;
+        if (of.step == POOL_MAX_GRADIENT)
+            gradient = vselect(vequal(state->index, index), gradient, vsplat(0));
+        if (of.type == WORK_TYPE && !block->overwrites)
+            gradient += vload_some(x, of.lanes);
+        put_contiguous(of.type, x, of.lanes, gradient);
+    }
+}
+
+INLINE int64_t index_stride(const pooling_block *block, int i)
+{
+    return i == 0 ? block->sizes[1] * block->sizes[2] : i == 1 ? block->sizes[2] : 1;
+}
+
+INLINE void walk_window(const pooling_block *block, const pooling_window *window, pooled_lanes of, pooled *states)
+{
+    const int64_t *dilation = block->dilation, *strides = block->x.strides + POOLED_SPACE;
+    vec plane_index = vsplat((real)window->index);
+    for (int64_t d = 0; d < window->taps[0]; d++, plane_index += (real)(dilation[0] * index_stride(block, 0))) {
+        vec row_index = plane_index;
+        for (int64_t h = 0; h < window->taps[1]; h++, row_index += (real)(dilation[1] * index_stride(block, 1))) {
+            int64_t in_x = window->in_x + d * dilation[0] * strides[0] + h * dilation[1] * strides[1] + of.channel;
+            vec index = row_index;
+            for (int64_t w = 0; w < window->taps[2]; w++, index += (real)dilation[2]) {
                 UNROLL
-                for (int64_t v = 0; v < vectors; v++)
-                    take_tap(step, &states[v], (real *)row->x + in_x + v * LANES, lanes, vsplat((real)index));
-                in_x += row->dilation[2] * row->x_strides[2];
-                index += row->dilation[2];
+                for (int64_t v = 0; v < of.vectors; v++)
+                    take_tap(block, of, &states[v], in_x + v * LANES, index);
+                in_x += dilation[2] * strides[2];
             }
         }
+    }
 }
 
-INLINE void pool_vectors(const pooling_row *row, pooling_step step, pooling_window window, int64_t channel, int vectors,
-                         int64_t lanes)
+INLINE real divisor_of(const pooling_block *block, const pooling_window *window)
 {
-    real *y = (real *)row->y.data + window.pixel * row->y.pixel_stride + channel, *indices = row->indices.data;
-    const int64_t in_indices = window.pixel * row->indices.pixel_stride + channel;
+    return block->divisor ? (real)block->divisor : window->is_empty ? 1 : window->counted;
+}
+
+INLINE void pool_vectors(const pooling_block *block, const pooling_window *window, pooled_lanes of)
+{
+    const int64_t in_y = window->in_y + of.channel, in_indices = window->in_indices + of.channel;
+    const real divisor = divisor_of(block, window);
     pooled states[POOLED_VECTORS];
     UNROLL
-    for (int64_t v = 0; v < vectors; v++) {
-        states[v] = (pooled){vsplat(step == POOL_MAX ? -INFINITY : 0), vsplat((real)window.index)};
-        if (step == POOL_AVERAGE_GRADIENT)
-            states[v].value = vload_some(y + v * LANES, lanes) / window.divisor;
-        if (step == POOL_MAX_GRADIENT)
-            states[v] = (pooled){vload_some(y + v * LANES, lanes), vload_some(indices + in_indices + v * LANES, lanes)};
+    for (int64_t v = 0; v < of.vectors; v++) {
+        states[v] =
+            (pooled){vsplat(is_maximum(of.step) ? -INFINITY : 0), vsplat(window->is_empty ? -1 : (real)window->index)};
+        if (of.step == POOL_MAX_OF_MAXIMA && !window->is_empty)
+            states[v].index =
+                vload_some((const real *)block->beside_x + window->in_x + of.channel + v * LANES, of.lanes);
+        if (of.step == POOL_AVERAGE_GRADIENT)
+            states[v].value = read_values(&block->y, in_y + v * LANES, of.lanes) / divisor;
+        if (of.step == POOL_MAX_GRADIENT)
+            states[v] = (pooled){read_values(&block->y, in_y + v * LANES, of.lanes),
+                                 read_indices(&block->indices, in_indices + v * LANES, of.lanes)};
     }
-    walk_window(row, step, window, states, channel, vectors, lanes);
+    if (!window->is_empty)
+        walk_window(block, window, of, states);
     UNROLL
-    for (int64_t v = 0; v < vectors; v++) {
-        if (step == POOL_AVERAGE)
-            vstore_some(y + v * LANES, states[v].value / window.divisor, lanes);
-        if (step == POOL_MAX)
-            vstore_some(y + v * LANES, states[v].value, lanes);
-        if (step == POOL_MAX && indices)
-            vstore_some(indices + in_indices + v * LANES, states[v].index, lanes);
+    for (int64_t v = 0; v < of.vectors; v++) {
+        if (of.step == POOL_AVERAGE)
+            write_values(&block->y, in_y + v * LANES, of.lanes, states[v].value / divisor);
+        if (is_maximum(of.step))
+            write_values(&block->y, in_y + v * LANES, of.lanes, states[v].value);
+        if (is_maximum(of.step) && block->indices.data)
+            write_indices(&block->indices, in_indices + v * LANES, of.lanes, states[v].index);
     }
 }
 
-INLINE pooling_window window_of(const pooling_row *row, int64_t pixel)
+INLINE int64_t plane_offset(const pooled_array *of, int64_t sample, int64_t channel)
 {
-    const pooling_span depth = row->depth, height = row->height, width = row->width[pixel];
-    pooling_window window = {.pixel = pixel, .index = -1, .divisor = 1};
-    if (depth.taps == 0 || height.taps == 0 || width.taps == 0)
-        return window;
-    window.width = width.taps;
-    window.in_x = depth.first * row->x_strides[0] + height.first * row->x_strides[1] + width.first * row->x_strides[2];
-    window.index =
-        row->first_index + depth.first * row->index_strides[0] + height.first * row->index_strides[1] + width.first;
-    window.divisor =
-        row->divisor ? (real)row->divisor : (real)depth.counted * (real)height.counted * (real)width.counted;
+    return sample * of->strides[POOLED_SAMPLE] + channel * of->strides[POOLED_CHANNEL];
+}
+
+INLINE pooling_window window_of_plane(const pooling_block *block, int64_t sample, int64_t channel)
+{
+    return (pooling_window){.in_x = plane_offset(&block->x, sample, channel),
+                            .in_y = plane_offset(&block->y, sample, channel),
+                            .in_indices = plane_offset(&block->indices, sample, channel),
+                            .counted = 1};
+}
+
+/* Settles the window along dimension i of space. */
+INLINE pooling_window window_at(const pooling_block *block, pooling_window window, int i, int64_t position)
+{
+    const pooling_span span = block->spans[i][position];
+    const int64_t first = span.taps > 0 ? span.first : 0;
+    window.taps[i] = span.taps;
+    window.in_x += first * block->x.strides[POOLED_SPACE + i];
+    window.index += (block->origin[i] + first) * index_stride(block, i);
+    window.in_y += position * block->y.strides[POOLED_SPACE + i];
+    window.in_indices += position * block->indices.strides[POOLED_SPACE + i];
+    window.counted *= (real)span.counted;
+    window.is_empty |= span.taps == 0;
     return window;
 }
 
-INLINE void pool_as(pooling_step step, const pooling_row *given)
+INLINE void pool_row(const pooling_block *block, pooling_window row, pooling_step step, dnnb_dtype type)
 {
-    const pooling_row row = *given; /* a copy, which no store can be suspected of changing */
-    const int64_t widest = (int64_t)POOLED_VECTORS * LANES;
-    for (int64_t pixel = 0; pixel < row.pixels; pixel++) {
-        const pooling_window window = window_of(&row, pixel);
+    const int64_t channels = block->dims[POOLED_CHANNEL], widest = (int64_t)POOLED_VECTORS * LANES;
+    for (int64_t pixel = 0; pixel < block->dims[POOLED_SPACE + 2]; pixel++) {
+        const pooling_window window = window_at(block, row, 2, pixel);
         int64_t channel = 0;
-        for (; channel + widest <= row.channels; channel += widest)
-            pool_vectors(&row, step, window, channel, POOLED_VECTORS, LANES);
-        for (; channel + 2L * LANES <= row.channels; channel += 2L * LANES)
-            pool_vectors(&row, step, window, channel, 2, LANES);
-        for (; channel < row.channels; channel += LANES)
-            pool_vectors(&row, step, window, channel, 1, min(LANES, row.channels - channel));
+        for (; channel + widest <= channels; channel += widest)
+            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, POOLED_VECTORS});
+        for (; channel + 2L * LANES <= channels && (step == POOL_MAX || step == POOL_AVERAGE); channel += 2L * LANES)
+            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 2});
+        for (; channel + LANES <= channels; channel += LANES)
+            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 1});
+        if (channel < channels)
+            pool_vectors(block, &window, (pooled_lanes){step, type, channel, channels - channel, 1});
     }
 }
 
-/* Takes whole steps out of a distance between indices, and returns how many. f32 holds no index that needs more than
-   32 bits, and many CPUs divide those much faster. */
-INLINE uint64_t take_steps(uint64_t *distance, uint64_t step)
+INLINE void pool_as(const pooling_block *given, pooling_step step, dnnb_dtype type)
 {
-    const uint64_t steps = REAL_BYTES == 4 ? (uint32_t)*distance / (uint32_t)step : *distance / step;
-    *distance -= steps * step;
-    return steps;
-}
-
-/* The gradient of a maximum without the walk: each index names its tap, unless it lies outside the window. Each
-   element of x gets the same terms in the same order either way. A distance below 0 wraps, and is never used up. */
-INLINE void scatter_as(bool is_general, const pooling_row *given, int64_t first_channel)
-{
-    const pooling_row row = *given;
-    uint64_t in_index[3], in_x[3];
-    for (int i = 0; i < 3; i++) {
-        in_index[i] = (uint64_t)(row.dilation[i] * row.index_strides[i]);
-        in_x[i] = (uint64_t)(row.dilation[i] * row.x_strides[i]);
-    }
-    const int64_t first_index =
-        row.first_index + row.depth.first * row.index_strides[0] + row.height.first * row.index_strides[1];
-    real *x = (real *)row.x + row.depth.first * row.x_strides[0] + row.height.first * row.x_strides[1];
-    for (int64_t pixel = 0; pixel < row.pixels; pixel++) {
-        const pooling_span width = row.width[pixel];
-        const real *y = (const real *)row.y.data + pixel * row.y.pixel_stride;
-        const real *indices = (const real *)row.indices.data + pixel * row.indices.pixel_stride;
-        for (int64_t channel = first_channel; channel < row.channels; channel++) {
-            uint64_t distance = (uint64_t)((int64_t)indices[channel] - first_index - width.first);
-            const uint64_t d = is_general ? take_steps(&distance, in_index[0]) : 0;
-            const uint64_t h = take_steps(&distance, in_index[1]);
-            const uint64_t w = is_general ? take_steps(&distance, in_index[2]) : distance;
-            if (d < (uint64_t)row.depth.taps && h < (uint64_t)row.height.taps && w < (uint64_t)width.taps &&
-                (!is_general || distance == 0))
-                x[width.first * row.x_strides[2] + channel + (int64_t)(d * in_x[0] + h * in_x[1] + w * in_x[2])] +=
-                    y[channel];
-        }
+    const pooling_block block = *given; /* a copy, which no store can be suspected of changing */
+    for (int64_t sample = 0; sample < block.dims[POOLED_SAMPLE]; sample++) {
+        const pooling_window whole = window_of_plane(&block, sample, 0);
+        for (int64_t d = 0; d < block.dims[POOLED_SPACE]; d++)
+            for (int64_t h = 0; h < block.dims[POOLED_SPACE + 1]; h++)
+                pool_row(&block, window_at(&block, window_at(&block, whole, 0, d), 1, h), step, type);
     }
 }
 
-/* On Zen 5, scattering one channel takes as long as so many taps of a whole vector, or of a partial one. */
-enum { TAPS_PER_SCATTER = 7, PARTIAL_TAPS_PER_SCATTER = 2 };
-
-/* Walks the channels for which that is quicker, and scatters the others. */
-static void max_gradient(const pooling_row *row)
+INLINE void pool_any_type(const pooling_block *block, pooling_step step)
 {
-    if (row->pixels == 0 || row->depth.taps == 0 || row->height.taps == 0)
-        return;
-    const int64_t taps = row->depth.taps * row->height.taps * row->widest, rest = row->channels % LANES;
-    pooling_row walked = *row;
-    if (taps > (int64_t)TAPS_PER_SCATTER * LANES)
-        walked.channels = 0;
-    else if (taps > PARTIAL_TAPS_PER_SCATTER * rest)
-        walked.channels -= rest;
-    if (walked.channels > 0)
-        pool_as(POOL_MAX_GRADIENT, &walked);
-    if (walked.channels == row->channels)
-        return;
-    if (row->depth.taps > 1 || row->dilation[2] > 1)
-        scatter_as(true, row, walked.channels);
+    if (WORK_TYPE == DNNB_F32 && block->x.type == DNNB_BF16)
+        pool_as(block, step, DNNB_BF16);
+    else if (WORK_TYPE == DNNB_F32 && block->x.type == DNNB_F16)
+        pool_as(block, step, DNNB_F16);
     else
-        scatter_as(false, row, walked.channels);
+        pool_as(block, step, WORK_TYPE);
 }
 
-static void pool(const pooling_row *row, pooling_step step)
+static void pool(const pooling_block *block, pooling_step step)
 {
     switch (step) {
-    case POOL_MAX: pool_as(POOL_MAX, row); break;
-    case POOL_AVERAGE: pool_as(POOL_AVERAGE, row); break;
-    case POOL_MAX_GRADIENT: max_gradient(row); break;
-    case POOL_AVERAGE_GRADIENT: pool_as(POOL_AVERAGE_GRADIENT, row); break;
+    case POOL_MAX: pool_any_type(block, POOL_MAX); break;
+    case POOL_MAX_OF_MAXIMA: pool_as(block, POOL_MAX_OF_MAXIMA, WORK_TYPE); break;
+    case POOL_AVERAGE: pool_any_type(block, POOL_AVERAGE); break;
+    case POOL_MAX_GRADIENT: pool_any_type(block, POOL_MAX_GRADIENT); break;
+    case POOL_AVERAGE_GRADIENT: pool_any_type(block, POOL_AVERAGE_GRADIENT); break;
     }
 }
 

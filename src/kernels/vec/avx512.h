@@ -103,6 +103,15 @@ INLINE __mmask64 first_bytes(int64_t count)
     _mm256_mask_storeu_epi8(to, (__mmask32)first_bytes(bytes), _mm256_loadu_si256((const __m256i *)(half)))
 
 #if defined(ARITHMETIC_F32)
+#define vkeep_maximum vkeep_maximum
+INLINE void vkeep_maximum(vec *maximum, vec *its_index, vec value, vec index)
+{
+    const __mmask16 is_number = _mm512_cmp_ps_mask(value, value, _CMP_ORD_Q);
+    const __mmask16 loses = _mm512_mask_cmp_ps_mask(is_number, value, *maximum, _CMP_NGT_UQ);
+    *maximum = (vec)_mm512_mask_blend_ps(loses, value, *maximum);
+    *its_index = (vec)_mm512_mask_blend_ps(loses, index, *its_index);
+}
+
 #define vstore_bf16 vstore_bf16
 INLINE void vstore_bf16(stored_half *to, vec value)
 {

@@ -79,6 +79,16 @@ INLINE vec vmin(vec a, vec b)
 }
 #endif
 
+/* Replaces a running maximum and its index where the value is larger, or NaN. */
+#ifndef vkeep_maximum
+INLINE void vkeep_maximum(vec *maximum, vec *its_index, vec value, vec index)
+{
+    const vmask wins = (vmask)(value > *maximum) | visnan(value);
+    *maximum = vselect(wins, value, *maximum);
+    *its_index = vselect(wins, index, *its_index);
+}
+#endif
+
 /* These touch only the first count elements, from 1 to LANES. The other lanes load as 0. To need no branches, those
    lanes use the last element again, and are stored first. */
 #ifndef vload_n

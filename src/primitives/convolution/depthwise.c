@@ -339,35 +339,37 @@ static void stage_weights(dnnb_stream *stream, const depthwise_run *run, image w
     dnnb_parallel_for(stream, team, ceil_div(groups, each), staging_task, &(weights_to_stage){run, w, each});
 }
 
-dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *given)
+static dnnb_status run_pass(dnnb_stream *stream, const convolution_pass *pass, group_form form, image bias)
 {
-    const group_form form = dnnb_group_form(given);
-    convolution_pass pass = form.turns * form.repeats > 1 ? dnnb_with_channels_as_groups(*given, form) : *given;
-    const image bias = pass.bias;
-    pass.bias.data = NULL; /* the kernel adds it */
-    const kernel_table *kernels = pass.kernels;
-    const bool is_data = pass.kind == PASS_DATA, is_weights = pass.kind == PASS_WEIGHTS;
-    const double moved = (double)image_elements(pass.x.dims) + (double)image_elements(pass.y.dims);
-    const int team = dnnb_stream_team(stream, multiply_adds(&pass) / (double)kernels->lanes + moved / 2);
-    depthwise_run run = {.pass = &pass, .tiled = is_data ? pass.x : pass.y, .source = is_data ? pass.y : pass.x};
-    const image w = is_data ? image_swap(pass.w, SAMPLE, CHANNEL) : pass.w;
-    run.form = form;
-    run.w =
-        staged_weights(kernels, NULL, form.turns > 1 ? image_at(w, CHANNEL, 0).dims : w.dims, run.tiled.dims[GROUP]);
+    const kernel_table *kernels = pass->kernels;
+    const bool is_data = pass->kind == PASS_DATA, is_weights = pass->kind == PASS_WEIGHTS;
+    const double moved = (double)image_elements(pass->x.dims) + (double)image_elements(pass->y.dims);
+    const int team = dnnb_stream_team(stream, multiply_adds(pass) / (double)kernels->lanes + moved / 2);
+    const image w = is_data ? image_swap(pass->w, SAMPLE, CHANNEL) : pass->w;
+    const image of_a_lane = form.turns > 1 ? image_at(w, CHANNEL, 0) : w;
+    depthwise_run run = {
+        .pass = pass, .tiled = is_data ? pass->x : pass->y, .source = is_data ? pass->y : pass->x, .form = form};
+    run.w = staged_weights(kernels, NULL, of_a_lane.dims, run.tiled.dims[GROUP]);
     choose_borrowing(&run);
     run.boxes = cut_boxes(&run, team);
     run.parts = is_weights ? count_parts(&run.boxes, team) : 1;
 
     const int64_t elements = elements_spanned(&run.w), biases = bias.data ? image_channels(run.tiled.dims) : 0;
     TRY(dnnb_workspace_array(stream, WORKSPACE_METHOD, run.parts * kernels->bytes, elements + biases, &run.w.data));
-    if (is_weights) {
-        TRY(run_weights(stream, team, &run));
-    } else {
-        stage_weights(stream, &run, w);
-        if (biases > 0)
-            run.bias = dnnb_read_image(kernels, bias, advance(run.w.data, elements, kernels->type));
-        TRY(dnnb_run_boxes(stream, team, &run.boxes, lay_out(&run).end, convolve_box, &run));
-    }
+    if (is_weights)
+        return run_weights(stream, team, &run);
+    stage_weights(stream, &run, w);
+    if (biases > 0)
+        run.bias = dnnb_read_image(kernels, bias, advance(run.w.data, elements, kernels->type));
+    return dnnb_run_boxes(stream, team, &run.boxes, lay_out(&run).end, convolve_box, &run);
+}
+
+dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass)
+{
+    const group_form form = dnnb_group_form(pass);
+    convolution_pass regrouped = form.turns * form.repeats > 1 ? dnnb_with_channels_as_groups(*pass, form) : *pass;
+    const image bias = regrouped.bias;
+    regrouped.bias.data = NULL; /* the kernel adds it, and not the epilogue */
     stream->own_kernel = "convolution_depthwise";
-    return DNNB_OK;
+    return run_pass(stream, &regrouped, form, bias);
 }

@@ -4,6 +4,7 @@
 
 #include <dnnb/parts.h>
 
+#include "frame/boxes.h"
 #include "frame/sliding.h"
 
 typedef struct {
@@ -32,6 +33,11 @@ dnnb_status dnnb_run_pooling(dnnb_stream *stream, const pooling_problem *problem
 
 /* Refuses an index that is neither -1 nor below positions. */
 dnnb_status dnnb_check_pooling_indices(dnnb_stream *stream, dnnb_input indices, int64_t positions);
+
+static inline const pooling_axis *axis_of(const pooling_shape *shape, int axis)
+{
+    return &shape->axes[axis - SPACE];
+}
 
 static inline int64_t position_count(const pooling_shape *shape)
 {
@@ -74,6 +80,38 @@ static inline int64_t most_pooling_outputs(const pooling_axis *axis, int64_t inp
 {
     return is_adaptive(axis) ? min(ceil_div(inputs * axis->outputs, axis->size) + 1, axis->outputs)
                              : most_outputs_over(axis->slide, axis->outputs, inputs);
+}
+
+/* The most inputs that two neighbouring windows both span. */
+static inline int64_t shared_inputs(const pooling_axis *axis)
+{
+    if (axis->outputs <= 1)
+        return 0;
+    if (is_adaptive(axis))
+        return axis->size % axis->outputs != 0;
+    return clamp(sliding_span(axis->slide) - axis->slide.stride, 0, axis->size);
+}
+
+static inline bool windows_overlap(const pooling_shape *shape)
+{
+    return shared_inputs(&shape->axes[0]) + shared_inputs(&shape->axes[1]) + shared_inputs(&shape->axes[2]) > 0;
+}
+
+/* The most taps of a window. */
+static inline int64_t most_taps(const pooling_axis *axis)
+{
+    return is_adaptive(axis) ? most_pooled_inputs(axis, 1) : min(axis->slide.taps, axis->size);
+}
+
+/* For estimates of time. */
+static inline double usual_taps(const pooling_axis *axis)
+{
+    return (double)(is_adaptive(axis) ? axis->size / max(axis->outputs, 1) + shared_inputs(axis) : most_taps(axis));
+}
+
+static inline double usual_window_taps(const pooling_shape *shape)
+{
+    return usual_taps(&shape->axes[0]) * usual_taps(&shape->axes[1]) * usual_taps(&shape->axes[2]);
 }
 
 /* The taps of one output that fall within some inputs, from whose start they count. */

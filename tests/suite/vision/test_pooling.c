@@ -143,23 +143,99 @@ Test(pooling, a_maximums_gradient_costs_the_same_for_any_window)
     }
 }
 
-/* One channel is scattered, and 64 are walked. Index 1 is between two taps, 4 past the row's last, and 15 below all. */
+/* One channel is scattered, and 64 are walked. With a dilation, index 1 is between two taps. Index 4 is past the row's
+   last, and 15 below all. */
 Test(pooling, an_index_outside_its_window_gets_no_gradient)
 {
     dnnb_pooling_options options = options_for(DNNB_POOLING_MAX, 2, 9, 0);
-    options.dilation[1] = 2;
-    for (int64_t channels = 1; channels <= 64; channels *= 64)
+    for (int i = 0; i < 4; i++)
         for (int64_t index = -1; index < 20; index++) {
-            const tensor *dx = tensor_new("dx", DNNB_F32, SHAPE(1, channels, 4, 5), PACKED);
+            const int64_t channels = i % 2 ? 64 : 1, apart = options.dilation[1] = 1 + i / 2;
+            const tensor *dx = tensor_new("dx", DNNB_F32, SHAPE(1, channels, 4, 5), CHANNELS_INNERMOST);
             const tensor *dy = tensor_fill(tensor_new("dy", DNNB_F32, SHAPE(1, channels, 1, 1), PACKED), 3);
             const tensor *indices = tensor_fill(tensor_new("indices", DNNB_S32, dy->shape, PACKED), (double)index);
-            CHECK_OK(dnnb_pooling_backward(NULL, &options, dnnb_in(dx->desc, NULL), input_of(indices), input_of(dy),
+            dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 1);
+            CHECK_OK(dnnb_pooling_backward(stream, &options, dnnb_in(dx->desc, NULL), input_of(indices), input_of(dy),
                                            output_of(dx)));
-            const bool is_tap = index == 0 || index == 2 || index == 5 || index == 7;
-            for (int64_t i = 0; i < dx->count; i++)
-                CHECK(tensor_get(dx, i) == (is_tap && i % 20 == index ? 3 : 0));
+            CHECK(ran_kernel(stream, channels == 1 ? "pooling_scatter" : "pooling_backward"));
+            const bool is_tap = index == 0 || index == apart || index == 5 || index == 5 + apart;
+            for (int64_t at = 0; at < dx->count; at++)
+                CHECK(tensor_get(dx, at) == (is_tap && at % 20 == index ? 3 : 0));
             scratch_release();
         }
+}
+
+/* The first image is nearly the largest whose rows are found by a product with the reciprocal of its width. */
+Test(pooling, an_index_at_either_end_of_a_row_stays_in_that_row)
+{
+    static const float one = 1;
+    for (int64_t side = 1447; side < 3000; side += 1500) {
+        dnnb_pooling_options options = options_for(DNNB_POOLING_MAX, 1, 0, 0);
+        options.window[1] = side;
+        int32_t *indices = SCRATCH(int32_t, side);
+        for (int64_t row = 0; row < side; row++)
+            indices[row] = (int32_t)(row * side + row % 2 * (side - 1));
+        float *dx = SCRATCH(float, side *side);
+        const dnnb_desc *of_x = desc_new(DNNB_F32, SHAPE(1, 1, side, side), NULL);
+        const tensor_shape y = SHAPE(1, 1, side, 1);
+        CHECK_OK(dnnb_pooling_backward(NULL, &options, dnnb_in(of_x, NULL),
+                                       dnnb_in(desc_new(DNNB_S32, y, NULL), indices),
+                                       dnnb_in(desc_new(DNNB_F32, y, INTS(0, 0, 0, 0)), &one), dnnb_out(of_x, dx)));
+        for (int64_t row = 0; row < side; row++)
+            CHECK(dx[indices[row]] == 1);
+        scratch_release();
+    }
+}
+
+/* A square image. Without a window, it is pooled down to so many outputs. */
+typedef struct {
+    int layout;
+    int64_t batch, channels, size, window, stride, outputs;
+    const char *forward, *of_maximum, *of_average;
+} method_case;
+
+#define WALKS "pooling_backward"
+#define SCATTERS "pooling_scatter"
+
+static const method_case METHOD_CASES[] = {
+    {CHANNELS_INNERMOST, 1, 117, 17, 2, 2, 1, "pooling", WALKS, WALKS},    /* overwrites dx */
+    {CHANNELS_INNERMOST, 1, 112, 16, 2, 3, 1, "pooling", WALKS, WALKS},    /* with gaps */
+    {CHANNELS_INNERMOST, 1, 80, 19, 2, 1, 1, "pooling", WALKS, WALKS},     /* adds to dx */
+    {CHANNELS_INNERMOST, 1, 21, 25, 7, 1, 1, "pooling", SCATTERS, WALKS},  /* in two steps */
+    {CHANNELS_INNERMOST, 1, 120, 19, 0, 0, 3, "pooling", SCATTERS, WALKS}, /* few gradients, which may meet */
+    {CHANNELS_INNERMOST, 1, 9, 70, 0, 0, 2, "pooling", SCATTERS, WALKS},   /* long sums */
+    {CHANNELS_INNERMOST, 7, 3, 30, 3, 2, 1, "pooling", SCATTERS, WALKS},   /* samples fill the vectors */
+    {PACKED, 2, 90, 9, 3, 2, 1, "pooling", SCATTERS, WALKS},               /* several planes in a line */
+    {PACKED, 1, 1, 150, 2, 2, 1, "pooling", SCATTERS, WALKS},              /* several lines in a plane */
+    {PACKED, 2, 3, 71, 0, 0, 3, "pooling_wide", SCATTERS, SCATTERS},
+    {PACKED, 2, 3, 71, 13, 15, 1, "pooling_wide", SCATTERS, SCATTERS}};
+
+/* Tensors of one type and layout are used where they lie. Whole numbers give ties. */
+Test(pooling, each_method_keeps_nan_and_ties_on_teams_of_any_size)
+{
+    for (trial t = trials(6 * COUNT(METHOD_CASES)); trial_next(&t);) {
+        const method_case c = METHOD_CASES[t.seed / 6 % COUNT(METHOD_CASES)];
+        const bool is_max = t.seed % 2;
+        const dnnb_dtype type = t.seed % 6 < 2 ? DNNB_F32 : t.seed % 6 < 4 ? DNNB_BF16 : DNNB_F16;
+        dnnb_pooling_options options =
+            options_for(is_max ? DNNB_POOLING_MAX : DNNB_POOLING_AVERAGE, c.window, c.stride, c.window / 3);
+        options.output_size[0] = options.output_size[1] = c.outputs;
+        options.count_padding = one_in(2);
+        tensor *x =
+            tensor_fill_whole(tensor_new("x", type, SHAPE(c.batch, c.channels, c.size, c.size), c.layout), -99, 99);
+        for (int i = 0; i < 12; i++)
+            tensor_set(x, random_int(0, x->count - 1), ONE_OF(double, NAN, NAN, INFINITY, -INFINITY));
+        tensor *y = tensor_fill_uniform(tensor_new("y", type, pooled_shape(&options, x->shape), c.layout), -1, 1);
+        tensor *indices = is_max ? tensor_new("indices", one_in(2) ? DNNB_S32 : DNNB_S64, y->shape, c.layout) : NULL;
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        const test_call backward = pooling_backward_call(options, x, indices, tensor_clone(y), tensor_clone(x));
+        check_call(&backward, stream);
+        CHECK(ran_kernel(stream, is_max ? c.of_maximum : c.of_average));
+        const test_call forward =
+            pooling_forward_call(options, x, y, indices ? tensor_fill(tensor_clone(indices), -7) : NULL);
+        check_call(&forward, stream);
+        CHECK(ran_kernel(stream, c.forward));
+    }
 }
 
 typedef struct {
