@@ -1,6 +1,6 @@
 /* Depthwise convolution, and groups of few channels. Vectors run across the groups, so a group's input channels are
-   only further terms beside its taps. A task takes a box of some groups, stages what is not channels-last in the work
-   type, and leaves the rest to regions.c. */
+   only further terms beside its taps, unless small_groups.c makes the channels groups of their own. A task takes a box
+   of some groups, stages what the kernel cannot use where it lies, and leaves the rest to regions.c. */
 #include "primitives/convolution/depthwise.h"
 
 #include <string.h>
