@@ -135,7 +135,7 @@ def test_fused_attention_drops_what_pytorch_drops(shapes, options, dtype, knows_
 
 @pytest.mark.parametrize(("keys", "is_fused"), [(59, False), (60, True)])
 def test_a_recorded_call_is_fused_from_a_size_and_draws_once_either_way(keys, is_fused, rng, monkeypatch):
-    monkeypatch.setattr(attention_module, "_MIN_RECORDED_SCORES", 3 * 50 * 60)
+    monkeypatch.setattr(attention_module, "_MIN_RECORDED_SCORES", 3 * (50 * 60 + 50 + 60))
     inputs = [scattered(rng, 3, tokens, 4) for tokens in (50, keys, keys)]
     with dt.backend() as report:
         _, state = seeded_attention(inputs, {})

@@ -40,8 +40,9 @@ _attention_forward = kernels["dnnb_attention_forward"]
 _attention_backward = kernels["dnnb_attention_backward"]
 
 _BY_STEPS = SDPBackend.MATH.value
-# A fused call that autograd records costs about 190 us. On Zen 5 it overtakes the steps at about so many scores.
-_MIN_RECORDED_SCORES = 131072
+# A fused call that autograd records costs about 190 us. On Zen 5 it overtakes the steps at about so many scores. The
+# steps also copy each head's queries and keys, and so many of those elements count as one score.
+_MIN_RECORDED_SCORES, _ELEMENTS_PER_SCORE = 131072, 4
 
 
 def _lengths_hide(lengths: Tensor | None, count: int, scores: Tensor) -> Tensor:
@@ -217,6 +218,12 @@ def _flash_backward(
     return gradients
 
 
+def _size_in_scores(q: Tensor, k: Tensor) -> int:
+    *heads, queries, depth = q.shape
+    keys = k.shape[-2]
+    return prod(heads) * (queries * keys + (queries + keys) * depth // _ELEMENTS_PER_SCORE)
+
+
 @fuses("scaled_dot_product_attention")
 def _scaled_dot_product_attention(
     q: Tensor,
@@ -238,7 +245,7 @@ def _scaled_dot_product_attention(
     require(mask is None or not is_causal, "both a mask and is_causal")
     require_shapes(q.ndim > 2 if enable_gqa else k.shape[-3:-2] in (q.shape[-3:-2], (1,)))
     scores, is_recorded = (*q.shape[:-1], k.shape[-2]), records(q, k, v, mask)
-    require(not is_recorded or prod(scores) >= _MIN_RECORDED_SCORES, "too small to gain")
+    require(not is_recorded or _size_in_scores(q, k) >= _MIN_RECORDED_SCORES, "too small to gain")
 
     # This is the draw that PyTorch's steps would make, so nothing may decline from here on.
     dropout_mask = empty(scores, torch.bool).bernoulli_(1 - dropout_p) if dropout_p else None
