@@ -188,6 +188,9 @@ const char *dnnb_convolution_fault(platform on, const plain_convolution *problem
         return "its 32-bit offsets would overflow";
     if ((!platform_has(on, HAS_SSE41) || platform_has(on, HAS_AMX)) && !is_everyday(problem))
         return "the campaign has not tried its convolutions on this instruction set";
+    /* Seen in channels-last bf16, with 8 channels of x. */
+    if (problem->kind == PASS_WEIGHTS && pixels_in(w) == 1 && pixels_in(x) > pixels_in(y))
+        return "its dw writes out of bounds if a single tap has a stride";
     const char *fault = convolution_type_fault(on, problem);
     for (int i = 0; i < DNNB_MAX_SPATIAL_RANK && !fault; i++)
         fault = window_fault(on, problem, i);

@@ -288,6 +288,21 @@ Test(convolution, a_strided_first_layers_dw_is_right_with_much_padding)
     check_strided_dw(DNNB_BF16, SHAPE(1, 2, 19), SHAPE(16, 2, 18), 1, 17);
 }
 
+/* oneDNN's dw writes out of bounds on this. */
+Test(convolution, a_strided_single_taps_dw_stays_with_dnnb)
+{
+    dnnb_convolution_options options = padded_by(0, false);
+    options.stride[0] = options.stride[1] = 2;
+    const backward_tensors tensors = {
+        .x = tensor_fill_whole(tensor_new("x", DNNB_BF16, SHAPE(1, 8, 84, 84), CHANNELS_INNERMOST), -1, 1),
+        .w = tensor_new("w", DNNB_BF16, SHAPE(33, 8, 1, 1), CHANNELS_INNERMOST),
+        .dy = tensor_fill_whole(tensor_new("dy", DNNB_BF16, SHAPE(1, 33, 42, 42), CHANNELS_INNERMOST), -1, 1)};
+    const test_call call = pass_call(WEIGHTS, options, tensors);
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_ONEDNN, 2);
+    check_call(&call, stream);
+    CHECK(!ran_on_onednn(stream));
+}
+
 /* oneDNN 3.1 crashes on this. */
 Test(convolution, dx_is_right_under_a_window_as_long_as_x)
 {
