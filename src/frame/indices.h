@@ -15,9 +15,11 @@ index_list dnnb_copy_indices(dnnb_input tensor, const axis_list *order, int64_t 
 /* For a list that the kernels' count_indices has refused, the position of the first value at fault. */
 int64_t dnnb_first_bad_index(index_list list, int64_t limit, const int64_t *skipped);
 
+/* Of a list that is not empty. */
 static inline index_list sublist(index_list list, range positions)
 {
-    return (index_list){advance(list.data, positions.begin, list.type), list.type, length(positions)};
+    return (index_list){(const char *)list.data + positions.begin * dtype_bytes(list.type), list.type,
+                        length(positions)};
 }
 
 /* Borrows the tensor's values in row-major order, or else copies them into the stream's WORKSPACE_OPERATION. Fails

@@ -120,13 +120,13 @@ dnnb_status dnnb_run_loss_rows(dnnb_stream *stream, const loss_state *state, int
                                matrix dlogits, double beta)
 {
     loss_rows rows = state->rows;
-    rows.labels = sublist(rows.labels, (range){first_row, rows.labels.count});
     rows.losses += first_row;
     rows.dlosses = advance(rows.dlosses, first_row, DNNB_F64);
     if (logits.columns->size == 0 || logits.rows->size == 0) { /* any row is ignored */
         memset(rows.losses, 0, (size_t)logits.rows->size * sizeof *rows.losses);
         return DNNB_OK;
     }
+    rows.labels = sublist(rows.labels, (range){first_row, rows.labels.count});
     row_job job = {.kernels = state->kernels,
                    .inputs = 1,
                    .in = {logits},
