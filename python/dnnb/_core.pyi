@@ -34,7 +34,6 @@ class aten:
     def make_kernel(
         operator: str,
         name: str,
-        original: Callable[..., Any],
         in_python: Callable[..., Any] | None,
         min_elements: int,
         is_composite: bool,
@@ -42,8 +41,12 @@ class aten:
     ) -> Callable[..., Any]:
         """name is for reports. With neither a kernel in C nor one in Python, every call goes to the original."""
 
+    @staticmethod
+    def set_original(kernel: Callable[..., Any], original: Callable[..., Any], /) -> None:
+        """Gives a kernel the one that it replaces, which it must have before it is called."""
+
     class Guard:
-        """A context manager that a signal handler cannot leave open. A subclass has the methods open and close."""
+        """A context manager that a signal handler cannot leave open. A subclass has check, open and close."""
 
         def __enter__(self) -> Any: ...
         def __exit__(self, *exception: object) -> None: ...

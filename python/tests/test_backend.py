@@ -97,6 +97,12 @@ FALLBACKS = [
     ("_weight_int8pack_mm", "dnnb does not have it", lambda x: torch._weight_int8pack_mm(x, x.char(), x[0])),
     ("quantized::linear_dynamic", "dnnb does not have it", lambda x: quantized(ao.nn.quantized.dynamic.Linear, x)(x)),
     ("quantized::linear", "dnnb does not have it", lambda x: in_bytes(quantized(ao.nn.quantized.Linear, x), x)),
+    ("addmv", "dnnb does not have it", lambda x: x.to_sparse_csr() @ x[0]),
+    (
+        "mkldnn_convolution",
+        "dnnb does not have it",
+        lambda x: F.conv2d(x[None, None].to_mkldnn(), P[None, None]).to_dense(),
+    ),
     ("mkldnn_linear", "dnnb does not have it", lambda x: F.linear(x.to_mkldnn(), x).to_dense()),
 ]
 
@@ -160,6 +166,9 @@ def test_what_dnnb_cannot_fuse_runs_step_by_step(reason, call, rng):
         lambda x: x[0].clone().addmm_(x, x),
         lambda x: F.silu(x[0].expand(3, 3), inplace=True),
         lambda x: F.rms_norm(x, (2,)),
+        lambda x: F.max_pool2d(x[None], 2, padding=[]),
+        lambda x: F.max_pool2d(x[None], 2, dilation=[]),
+        lambda x: F.avg_pool2d(x[None], 2, stride=2**31),
     ],
 )
 def test_errors_are_pytorchs(call):

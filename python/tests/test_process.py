@@ -135,3 +135,23 @@ for call, expected in [(lambda: x.softmax(0), 0.5), (lambda: x @ x, 0), (lambda:
         assert result.result().eq(expected).all()
 """
     run(code, tmp_path)
+
+
+def test_a_child_may_open_a_block_though_another_thread_was_switching_at_the_fork(tmp_path):
+    code = """
+import os, signal, threading, torch, dnnb.torch
+from dnnb.torch._backend import _lock
+is_held = threading.Event()
+def switch_slowly():
+    with _lock:
+        is_held.set()
+        threading.Event().wait(0.2)
+threading.Thread(target=switch_slowly).start()
+is_held.wait()
+if os.fork() == 0:
+    signal.alarm(20)
+    with dnnb.torch.backend():
+        os._exit(0)
+assert os.wait()[1] == 0
+"""
+    run(code, tmp_path)

@@ -101,9 +101,22 @@ def test_the_dispatcher_is_left_as_it_was_even_by_an_exception():
 def test_a_block_is_a_decorator_too_and_opens_once_at_a_time():
     block = backend()
     assert block(block(runs_on_dnnb))()
-    with pytest.raises(RuntimeError, match="open already"), block, block:
-        pass
+    with block:
+        with pytest.raises(RuntimeError, match="open already"), block:
+            pass
+        assert runs_on_dnnb()
     assert not runs_on_dnnb()
+
+
+def test_a_programs_own_kernel_is_the_original_while_it_lasts():
+    open_and_close()
+    integers = X.long()
+    with torch.library._scoped_library("aten", "IMPL") as library:
+        library.impl("mm", lambda a, b: -a, "CPU", allow_override=True)
+        with backend():
+            assert integers.mm(integers).eq(-1).all()
+    with backend():
+        assert integers.mm(integers).eq(2).all()
 
 
 def was_interrupted(action, at, kind=KeyboardInterrupt):

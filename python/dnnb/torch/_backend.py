@@ -1,5 +1,6 @@
 """Turns dnnb on under PyTorch, for a process or for a block, and reports where a block's calls ran."""
 
+import os
 import threading
 from collections import Counter
 from contextlib import AbstractContextManager, ContextDecorator
@@ -14,6 +15,7 @@ from ._dispatcher import update_dispatcher
 from ._state import NO_SETTINGS, Block, Settings, process, thread
 
 _lock = threading.RLock()
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 @dataclass
@@ -80,9 +82,11 @@ class _BlockGuard(aten.Guard, ContextDecorator):
     def _recreate_cm(self) -> "_BlockGuard":
         return _BlockGuard(self.settings)
 
-    def open(self) -> Report:
+    def check(self) -> None:
         if self.block:
             raise RuntimeError("this block is open already: call backend() for each block")
+
+    def open(self) -> Report:
         report, outer = Report(), thread.block
         settings = self.settings.within(outer.settings) if outer else self.settings
         self.block = Block((report.dnnb, report.backward, report.pytorch, report.unfused), settings, thread.identity)

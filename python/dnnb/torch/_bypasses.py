@@ -17,6 +17,8 @@ BYPASSES = {
         "quantized::linear_dynamic",
         "quantized::linear_dynamic_fp16",
         "quantized::linear_relu_dynamic",
+        "quantized::quantized_gru_cell_dynamic",
+        "quantized::quantized_lstm_cell_dynamic",
     ],
     "QuantizedCPU": [
         "quantized::conv1d",
@@ -25,12 +27,14 @@ BYPASSES = {
         "quantized::conv2d_relu.new",
         "quantized::conv3d.new",
         "quantized::conv3d_relu.new",
+        "quantized::conv_transpose2d",
         "quantized::linear",
         "quantized::linear_relu",
         "quantized::matmul",
     ],
     # Weights that Inductor has frozen, or torch.utils.mkldnn has converted.
     "MkldnnCPU": [
+        "aten::mkldnn_convolution",
         "aten::mkldnn_linear",
         "mkl::_mkl_linear",
         "mkldnn::_convolution_pointwise",
@@ -44,5 +48,10 @@ BYPASSES = {
         "onednn::qlinear_pointwise.tensor",
     ],
     "SparseCPU": ["aten::addmm", "aten::bmm", "aten::_sparse_sparse_matmul"],
-    "SparseCsrCPU": ["aten::addmm.out"],
+    "SparseCsrCPU": [
+        "aten::addmm.out",
+        "aten::addmv.out",
+        "aten::sparse_sampled_addmm",
+        "aten::_sparse_mm_reduce_impl",
+    ],
 }

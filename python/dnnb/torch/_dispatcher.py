@@ -28,16 +28,18 @@ class _Override(NamedTuple):
     kernel: Callable[..., Any]
     is_composite: bool
 
+    def in_dispatcher(self) -> Any:
+        """The kernel that is there now."""
+        return get_kernel(f"{self.namespace}::{self.operator}", self.key)
 
-def _override(qualified: str, key_name: str, entry: Entry | None) -> _Override:
+
+def _override(qualified: str, key: str, entry: Entry | None) -> _Override:
     """Without an entry, the kernel only tells a report that the call ran past dnnb."""
     namespace, operator = qualified.split("::")
     name = qualified.removeprefix("aten::").partition(".")[0]
-    key = _internals.key_named(key_name)
-    original = partial(get_kernel(qualified, key).call_boxed, _internals.keys_of(key))
     function, min_elements, is_composite = entry or Entry()
-    kernel = aten.make_kernel(operator if entry else "", name, original, function, min_elements, is_composite)
-    return _Override(namespace, operator, key, kernel, is_composite)
+    kernel = aten.make_kernel(operator if entry else "", name, function, min_elements, is_composite)
+    return _Override(namespace, operator, _internals.key_named(key), kernel, is_composite)
 
 
 def _exists(qualified: str) -> bool:
@@ -57,6 +59,9 @@ class _Overrides:
         self.retired: list[list[object]] = []
 
     def install(self) -> None:
+        if not self.has_any:  # the program may have registered kernels of its own since the last time
+            for each in self.overrides:
+                aten.set_original(each.kernel, partial(each.in_dispatcher().call_boxed, _internals.keys_of(each.key)))
         self.has_any = True
         for namespace, operator, key, kernel, is_composite in self.overrides:
             # Overriding a composite's own key leaves autograd, the compiler and the rest to treat it as before.
@@ -72,7 +77,7 @@ class _Overrides:
         if len(self.retired) >= _MAX_RETIRED:
             return
         self.is_whole = False
-        self.retired.append([get_kernel(f"{each.namespace}::{each.operator}", each.key) for each in self.overrides])
+        self.retired.append([each.in_dispatcher() for each in self.overrides])
         for library in self.libraries.values():
             _internals.registrations(library).reset()
         self.has_any = False

@@ -137,16 +137,23 @@ shape next_list(aten_call *call)
     return values;
 }
 
-bool next_sizes(aten_call *call, int space, int64_t *sizes)
+void next_sizes(aten_call *call, int space, int64_t *sizes)
 {
+    if (call->next_argument >= PyTuple_Size(call->arguments))
+        return;
     const shape given = next_list(call);
-    if (given.rank > 1 && given.rank != space)
+    if (given.rank != 1 && given.rank != space)
         decline(call, WRONG_SHAPES);
-    if (call->has_stopped || given.rank == 0)
-        return false;
-    for (int i = 0; i < space; i++)
+    for (int i = 0; !call->has_stopped && i < space; i++)
         sizes[i] = given.dims[given.rank == 1 ? 0 : i];
-    return true;
+}
+
+bool skip_empty_list(aten_call *call)
+{
+    const bool is_empty = call->next_argument < PyTuple_Size(call->arguments) &&
+                          PyList_Size(PyTuple_GetItem(call->arguments, call->next_argument)) == 0;
+    call->next_argument += is_empty;
+    return is_empty;
 }
 
 PyObject *keyword_object(aten_call *call, const char *name)

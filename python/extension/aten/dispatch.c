@@ -60,7 +60,9 @@ static void check_plain(aten_call *call)
 static PyObject *call_original(const binding *op, PyObject *arguments, PyObject *keywords)
 {
     PyObject *own = op->is_composite ? PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX) : Py_NewRef(arguments);
-    PyObject *result = own ? PyObject_Call(op->original, own, keywords) : NULL;
+    PyObject *original = Py_NewRef(op->original); /* which another thread may replace meanwhile */
+    PyObject *result = own ? PyObject_Call(original, own, keywords) : NULL;
+    Py_DECREF(original);
     Py_XDECREF(own);
     return result;
 }
@@ -139,17 +141,17 @@ static PyObject *make_kernel(PyObject *Py_UNUSED(module), PyObject *arguments)
     static PyMethodDef method = {"dnnb_kernel", (PyCFunction)(void (*)(void))dispatch, METH_VARARGS | METH_KEYWORDS,
                                  NULL};
     const char *row = NULL, *name = NULL;
-    PyObject *original = NULL, *in_python = NULL;
+    PyObject *in_python = NULL;
     long long min_elements = 0;
     int is_composite = false;
-    if (!PyArg_ParseTuple(arguments, "ssOOLp", &row, &name, &original, &in_python, &min_elements, &is_composite))
+    if (!PyArg_ParseTuple(arguments, "ssOLp", &row, &name, &in_python, &min_elements, &is_composite))
         return NULL;
     binding *op = PyMem_Malloc(sizeof *op);
     if (!op)
         return PyErr_NoMemory();
     *op = (binding){.row = find_row(row),
                     .name = PyUnicode_InternFromString(name),
-                    .original = Py_NewRef(original),
+                    .original = Py_NewRef(Py_None),
                     .in_python = in_python == Py_None ? NULL : Py_NewRef(in_python),
                     .min_elements = min_elements,
                     .is_composite = is_composite,
@@ -158,6 +160,19 @@ static PyObject *make_kernel(PyObject *Py_UNUSED(module), PyObject *arguments)
     PyObject *kernel = capsule ? PyCFunction_NewEx(&method, capsule, NULL) : NULL;
     Py_XDECREF(capsule);
     return kernel;
+}
+
+static PyObject *set_original(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    PyObject *kernel = NULL, *original = NULL;
+    PyObject *capsule = PyArg_ParseTuple(arguments, "OO", &kernel, &original) ? PyCFunction_GetSelf(kernel) : NULL;
+    binding *op = capsule ? PyCapsule_GetPointer(capsule, NULL) : NULL;
+    if (!op)
+        return NULL;
+    PyObject *previous = op->original;
+    op->original = Py_NewRef(original);
+    Py_DECREF(previous);
+    Py_RETURN_NONE;
 }
 
 static bool add_operator_names(PyObject *module)
@@ -176,8 +191,10 @@ static bool add_operator_names(PyObject *module)
 
 bool add_aten(PyObject *module)
 {
-    static PyMethodDef methods[] = {
-        {"connect", connect_to_pytorch, METH_O, NULL}, {"make_kernel", make_kernel, METH_VARARGS, NULL}, {0}};
+    static PyMethodDef methods[] = {{"connect", connect_to_pytorch, METH_O, NULL},
+                                    {"make_kernel", make_kernel, METH_VARARGS, NULL},
+                                    {"set_original", set_original, METH_VARARGS, NULL},
+                                    {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dnnb._core.aten", .m_size = -1,
                                      .m_methods = methods};
     PyObject *aten = PyModule_Create(&definition);

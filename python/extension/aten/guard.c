@@ -28,7 +28,11 @@ static PyObject *run_to_end(PyObject *Py_UNUSED(module), PyObject *function)
 
 static PyObject *enter_guard(PyObject *self, PyObject *Py_UNUSED(nothing))
 {
-    PyObject *result = PyObject_CallMethod(self, "open", NULL);
+    PyObject *result = PyObject_CallMethod(self, "check", NULL);
+    if (!result)
+        return NULL;
+    Py_DECREF(result);
+    result = PyObject_CallMethod(self, "open", NULL);
     return result ? result : call_to_end(self, "close");
 }
 

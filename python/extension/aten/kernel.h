@@ -56,7 +56,7 @@ struct aten_call {
     PyObject *arguments, *keywords;
     Py_ssize_t next_argument;
     given_settings given;
-    tensor tensors[MAX_TENSORS];
+    tensor tensors[MAX_TENSORS]; /* in the order of their import, so the first argument comes first */
     int tensor_count;
 
     bool has_stopped, has_raised;
@@ -96,8 +96,10 @@ int64_t next_integer(aten_call *call, int64_t by_default); /* a bool too */
 double next_real(aten_call *call, double by_default);
 shape next_list(aten_call *call); /* of integers or bools. Its rank is 0 if it was left out */
 
-/* One size for each of the dimensions of space, from a list of that many or of one. False if it is empty. */
-bool next_sizes(aten_call *call, int space, int64_t *sizes);
+/* One size for each dimension of space, from a list of that many or of one. If it was left out, sizes is unchanged. */
+void next_sizes(aten_call *call, int space, int64_t *sizes);
+/* Whether the next argument, which is a list, is empty and has been passed over. */
+bool skip_empty_list(aten_call *call);
 
 PyObject *keyword_object(aten_call *call, const char *name); /* borrowed; NULL if it was left out */
 double keyword_real(aten_call *call, const char *name, double by_default);
@@ -133,9 +135,9 @@ memory_format suggested_format(const tensor *x);
 
 const tensor *make_tensor(aten_call *call, dnnb_dtype type, const shape *of, memory_format format);
 const tensor *make_if(aten_call *call, bool is_wanted, dnnb_dtype type, const shape *of, memory_format format);
-/* From two inputs of one shape, which may be the same: what empty_like makes, and what an element-wise operator does.
- */
+/* With the order of dimensions that torch.empty_like keeps. The two tensors have one shape, and may be the same. */
 const tensor *make_like(aten_call *call, const tensor *first, const tensor *second);
+/* The same, but as an element-wise operator does it, which gives a contiguous tensor's sizes of 1 the usual strides. */
 const tensor *make_elementwise(aten_call *call, const tensor *first, const tensor *second);
 /* The destination if the call has one, and otherwise a new tensor. */
 const tensor *make_output(aten_call *call, dnnb_dtype type, const shape *of, memory_format format);

@@ -31,14 +31,12 @@ static memory_format ask_for_format(aten_call *call, const tensor *x, const tens
 
 static void read_settings(aten_call *call, int space, dnnb_convolution_options *options)
 {
-    bool has_all = next_sizes(call, space, options->stride);
-    has_all &= next_sizes(call, space, options->padding_before);
-    has_all &= next_sizes(call, space, options->dilation);
+    next_sizes(call, space, options->stride);
+    next_sizes(call, space, options->padding_before);
+    next_sizes(call, space, options->dilation);
     options->transposed = (int32_t)next_integer(call, false);
-    has_all &= next_sizes(call, space, options->output_padding);
+    next_sizes(call, space, options->output_padding);
     options->groups = next_integer(call, 1);
-    if (!has_all)
-        decline(call, WRONG_SHAPES);
     memcpy(options->padding_after, options->padding_before, sizeof options->padding_after);
     for (int i = 0; i < space; i++)
         if (!options->transposed && options->output_padding[i] != 0)

@@ -36,12 +36,13 @@ static dnnb_pooling_options next_window(aten_call *call, dnnb_pooling_mode mode)
     dnnb_pooling_options options = DNNB_POOLING_OPTIONS_INIT;
     options.mode = mode;
     next_sizes(call, call->variant, options.window);
-    if (!next_sizes(call, call->variant, options.stride))
-        memcpy(options.stride, options.window, sizeof options.stride);
+    memcpy(options.stride, options.window, sizeof options.stride);
+    if (!skip_empty_list(call))
+        next_sizes(call, call->variant, options.stride);
     next_sizes(call, call->variant, options.padding_before);
     memcpy(options.padding_after, options.padding_before, sizeof options.padding_after);
     for (int i = 0; i < call->variant; i++) {
-        if (options.window[i] < 1 || options.stride[i] < 1)
+        if (options.window[i] < 1 || options.stride[i] < 1 || Py_MAX(options.window[i], options.stride[i]) > INT32_MAX)
             decline(call, WRONG_SHAPES);
         if (options.padding_before[i] > options.window[i] / 2)
             decline(call, "padding of over half the window");
