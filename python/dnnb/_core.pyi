@@ -39,7 +39,7 @@ class aten:
         is_composite: bool,
         /,
     ) -> Callable[..., Any]:
-        """name is for reports. With neither a kernel in C nor one in Python, every call goes to the original."""
+        """name is for reports. If the operator is not one of those above, every call goes to the original."""
 
     @staticmethod
     def set_original(kernel: Callable[..., Any], original: Callable[..., Any], /) -> None:
@@ -68,10 +68,6 @@ class aten:
     @staticmethod
     def serves_other_threads() -> bool:
         """Whether another thread, which is still alive, has come through a kernel."""
-
-    @staticmethod
-    def math_for(tensor: object, /) -> str:
-        """The math mode that a kernel would take for it."""
 
 class generator:
     """Draws from PyTorch's CPU generators, which are given by address. extension/generator.h has the outline."""

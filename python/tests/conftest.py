@@ -4,11 +4,9 @@ import pytest
 import torch
 
 from dnnb.torch._kernels import KERNELS
-from dnnb.torch._operations import attention
 
-# Small tensors must reach what dnnb does only for large ones. test_thresholds.py has the usual thresholds.
+# Small tensors must reach what dnnb does only for large ones. test_binding.py has the usual thresholds.
 KERNELS.update({operator: entry._replace(min_elements=0) for operator, entry in KERNELS.items()})
-attention._MIN_RECORDED_SCORES = 0
 
 
 @pytest.fixture

@@ -50,10 +50,13 @@ from torch.nn import functional as F
 calls = {
     "rms_norm": lambda x: F.rms_norm(x, [64]),
     "cross_entropy_loss": lambda x: F.cross_entropy(x, torch.zeros(len(x), dtype=torch.int64)),
+    "scaled_dot_product_attention": lambda x: F.scaled_dot_product_attention(x, x.new_ones(64, 64), x.new_ones(64, 1)),
     "adaptive_avg_pool2d": lambda x: F.adaptive_avg_pool2d(x.view(-1, 8, 8), 1),
 }
 for name, call in calls.items():
     enough = KERNELS[name].min_elements // 64
+    if "attention" in name:  # a query has 64 scores and 16 for its elements, and the keys' elements count as 1,024
+        enough = -((1024 - KERNELS[name].min_elements) // 80)
     for rows, requires_grad, is_fused in (enough, True, True), (enough - 1, True, False), (1, False, True):
         with dnnb.torch.backend() as report:
             call(torch.ones(rows, 64, requires_grad=requires_grad))

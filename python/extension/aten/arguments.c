@@ -46,6 +46,8 @@ static dnnb_dtype type_from(DLDataType type)
     dnnb_dtype found = 0;
     if (type.code == kDLFloat && type.bits == 32) /* the usual one, which this spares a search */
         return DNNB_F32;
+    if (type.code == kDLBool)
+        return DNNB_U8;
     return dnnb_dtype_from_dlpack(type, &found) == DNNB_OK ? found : 0;
 }
 
@@ -68,6 +70,7 @@ const tensor *import_tensor(aten_call *call, PyObject *object)
     tensor *x = add_tensor(call);
     x->object = object;
     x->type = type;
+    x->is_boolean = view.dtype.code == kDLBool;
     x->data = view.data ? (char *)view.data + view.byte_offset : NULL;
     x->shape.rank = view.ndim;
     x->elements = 1;
@@ -251,6 +254,15 @@ dnnb_dtype check_parameters(aten_call *call, const tensor *x, int count, const t
 bool is_same_shape(const shape *a, const shape *b)
 {
     return a->rank == b->rank && memcmp(a->dims, b->dims, (size_t)a->rank * sizeof *a->dims) == 0;
+}
+
+bool broadcasts_to(const shape *from, const shape *to)
+{
+    const int missing = to->rank - from->rank;
+    for (int i = 0; missing >= 0 && i < from->rank; i++)
+        if (from->dims[i] != 1 && from->dims[i] != to->dims[missing + i])
+            return false;
+    return missing >= 0;
 }
 
 shape part_of(const shape *whole, int first, int end)

@@ -7,9 +7,10 @@
 #include "aten/kernel.h"
 #include "spares.h"
 
-static const aten_operator *const table[] = {
-    activation_operators, channel_norm_operators, convolution_operators, cross_entropy_operators, embedding_operators,
-    layer_norm_operators, pooling_operators,      product_operators,     random_operators,        softmax_operators};
+static const aten_operator *const table[] = {activation_operators,  attention_operators,     channel_norm_operators,
+                                             convolution_operators, cross_entropy_operators, embedding_operators,
+                                             layer_norm_operators,  pooling_operators,       product_operators,
+                                             random_operators,      softmax_operators};
 
 /* An operator as the dispatcher has it. It lives as long as the process, so that a call never outlives it. */
 typedef struct {
@@ -22,22 +23,10 @@ typedef struct {
     bool is_in_place;
 } binding;
 
-/* The kernel of an operator that has no row. */
-static PyObject *run_in_python(aten_call *call)
+/* The kernel of an operator that has no row, and is here only for a report to name it. */
+static PyObject *pass_by(aten_call *call)
 {
-    REQUIRE(call, call->in_python, "dnnb does not have it");
-    const Py_ssize_t first = call->next_argument;
-    if (call->min_elements > 0)
-        check_repays_python(call, next_tensor(call));
-    if (call->has_stopped)
-        return NULL;
-    PyObject *arguments = PyTuple_GetSlice(call->arguments, first, PY_SSIZE_T_MAX);
-    PyObject *result = arguments ? PyObject_Call(call->in_python, arguments, call->keywords) : NULL;
-    Py_XDECREF(arguments);
-    if (result != Py_None)
-        return result ? result : accept_exception(call);
-    Py_DECREF(result);
-    return decline(call, NULL);
+    return decline(call, "dnnb does not have it");
 }
 
 /* Fusing must not hide PyTorch's own steps from whatever is watching them. */
@@ -133,7 +122,7 @@ static aten_operator find_row(const char *name)
         for (const aten_operator *row = table[i]; row->name; row++)
             if (strcmp(row->name, name) == 0)
                 return *row;
-    return (aten_operator){.kernel = run_in_python};
+    return (aten_operator){.kernel = pass_by};
 }
 
 static PyObject *make_kernel(PyObject *Py_UNUSED(module), PyObject *arguments)

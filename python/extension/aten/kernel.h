@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     PyObject *object; /* NULL if the tensor is absent */
     bool is_result;   /* made by this call, which holds a reference to it */
+    bool is_boolean;  /* the library lacks that type, and takes a mask as u8 */
     dnnb_dtype type;
     shape shape;
     int64_t strides[DNNB_MAX_RANK], elements;
@@ -41,9 +42,9 @@ typedef struct {
     int variant; /* for a function that serves several operators */
 } aten_operator;
 
-extern const aten_operator activation_operators[], channel_norm_operators[], convolution_operators[],
-    cross_entropy_operators[], embedding_operators[], layer_norm_operators[], pooling_operators[], product_operators[],
-    random_operators[], softmax_operators[];
+extern const aten_operator activation_operators[], attention_operators[], channel_norm_operators[],
+    convolution_operators[], cross_entropy_operators[], embedding_operators[], layer_norm_operators[],
+    pooling_operators[], product_operators[], random_operators[], softmax_operators[];
 
 enum { MAX_TENSORS = 16 };
 
@@ -121,6 +122,7 @@ void check_type(aten_call *call, const tensor *x, dnnb_dtype type);
 dnnb_dtype check_parameters(aten_call *call, const tensor *x, int count, const tensor *const *parameters);
 
 bool is_same_shape(const shape *a, const shape *b);
+bool broadcasts_to(const shape *from, const shape *to);
 /* The dimensions from first, up to but not including end. */
 shape part_of(const shape *whole, int first, int end);
 
@@ -133,6 +135,7 @@ bool is_contiguous(const tensor *x, memory_format format);
 /* As ATen's suggest_memory_format does, which allows gaps. */
 memory_format suggested_format(const tensor *x);
 
+const tensor *make_strided(aten_call *call, dnnb_dtype type, const shape *of, const int64_t *strides);
 const tensor *make_tensor(aten_call *call, dnnb_dtype type, const shape *of, memory_format format);
 const tensor *make_if(aten_call *call, bool is_wanted, dnnb_dtype type, const shape *of, memory_format format);
 /* With the order of dimensions that torch.empty_like keeps. The two tensors have one shape, and may be the same. */
@@ -166,8 +169,8 @@ bool end_run(aten_call *call, dnnb_status status);
 /* For a composite operator, which runs above autograd: whether autograd must record the call. */
 bool needs_gradient(aten_call *call, const tensor *first, const tensor *second);
 
-/* Declines a call on x that is too small to repay the kernel's Python. */
-void check_repays_python(aten_call *call, const tensor *x);
+/* Declines a call on so many elements if that is too few to repay the kernel's Python. */
+void check_repays_python(aten_call *call, int64_t elements);
 
 /* Calls the part of the kernel that is written in Python, which may decline too. The format is Py_BuildValue's. */
 PyObject *call_python(aten_call *call, const char *format, ...);

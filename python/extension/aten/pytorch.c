@@ -48,6 +48,7 @@ static bool find_objects(PyObject *internals)
                    {"is_grad_enabled", &pytorch.is_grad_enabled},
                    {"forward_ad", &pytorch.forward_ad},
                    {"profiler", &pytorch.profiler},
+                   {"choose_attention_backend", &pytorch.choose_attention_backend},
                    {"TRACED_TYPES", &pytorch.traced_types}};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(objects); i++)
         if (!(*objects[i].object = PyObject_GetAttrString(internals, objects[i].name)))

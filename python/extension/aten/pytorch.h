@@ -15,7 +15,7 @@ typedef struct {
     PyObject *dtypes[DNNB_S64 + 1]; /* by dnnb_dtype */
     /* From dnnb/torch/_internals.py, which describes them. */
     PyObject *empty_strided, *current_backward_pass, *precision_of_products, *precision_of_convolutions;
-    PyObject *is_grad_enabled, *forward_ad, *profiler, *traced_types, *Declined;
+    PyObject *is_grad_enabled, *forward_ad, *profiler, *choose_attention_backend, *traced_types, *Declined;
     uint64_t plain_keys, functorch_keys, python_keys;
 } pytorch_names;
 

@@ -112,7 +112,7 @@ static PyObject *request_for(dnnb_dtype type, const shape *of, const int64_t *st
     return arguments;
 }
 
-static const tensor *make_strided(aten_call *call, dnnb_dtype type, const shape *of, const int64_t *strides)
+const tensor *make_strided(aten_call *call, dnnb_dtype type, const shape *of, const int64_t *strides)
 {
     if (call->has_stopped)
         return import_tensor(call, NULL);

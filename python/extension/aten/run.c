@@ -139,9 +139,9 @@ bool needs_gradient(aten_call *call, const tensor *first, const tensor *second)
     return needs > 0;
 }
 
-void check_repays_python(aten_call *call, const tensor *x)
+void check_repays_python(aten_call *call, int64_t elements)
 {
-    if (x->elements < call->min_elements)
+    if (elements < call->min_elements)
         decline(call, "too small to gain");
 }
 

@@ -2,7 +2,6 @@
 
 #include "aten/pytorch.h"
 #include "keywords.h"
-#include "tensors.h"
 
 static bool is_enabled;
 static given_settings of_enable = {KEEP_SETTING, KEEP_SETTING, KEEP_SETTING};
@@ -154,23 +153,12 @@ static PyObject *serves_other_threads(PyObject *Py_UNUSED(module), PyObject *Py_
     return PyBool_FromLong(threads_met > this_thread.is_met);
 }
 
-static PyObject *math_for(PyObject *Py_UNUSED(module), PyObject *tensor)
-{
-    tensor_ref ref = {0};
-    dnnb_input input;
-    const bool ok = import_input(&ref, tensor, "a tensor", &input);
-    const bool rounds = ok && kernel_settings(dnnb_desc_type(input.desc)).math == DNNB_MATH_BF16;
-    release_tensor(&ref);
-    return ok ? PyUnicode_FromString(rounds ? "bf16" : "default") : NULL;
-}
-
 bool add_switches(PyObject *module)
 {
     static PyMethodDef functions[] = {{"set_enabled", set_enabled, METH_VARARGS, NULL},
                                       {"set_block", set_block, METH_VARARGS, NULL},
                                       {"count", count, METH_O, NULL},
                                       {"serves_other_threads", serves_other_threads, METH_NOARGS, NULL},
-                                      {"math_for", math_for, METH_O, NULL},
                                       {0}};
     return PyModule_AddFunctions(module, functions) == 0;
 }

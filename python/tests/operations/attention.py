@@ -8,7 +8,6 @@ from torch.nn import functional as F
 
 import dnnb
 import dnnb.torch as dt
-from dnnb.torch._operations import attention as attention_module
 from dnnb.torch._operations import dropout as dropout_module
 
 MASK = torch.tensor([[True, False, True, True], [False] * 4, [True] * 4])
@@ -133,15 +132,12 @@ def test_fused_attention_drops_what_pytorch_drops(shapes, options, dtype, knows_
     assert report.dnnb["bernoulli_"] == 2 * knows_stream
 
 
-@pytest.mark.parametrize(("keys", "is_fused"), [(59, False), (60, True)])
-def test_a_recorded_call_is_fused_from_a_size_and_draws_once_either_way(keys, is_fused, rng, monkeypatch):
-    monkeypatch.setattr(attention_module, "_MIN_RECORDED_SCORES", 3 * (50 * 60 + 50 + 60))
-    inputs = [scattered(rng, 3, tokens, 4) for tokens in (50, keys, keys)]
-    with dt.backend() as report:
+def test_a_call_that_is_not_fused_after_all_draws_once(rng):
+    inputs = [scattered(rng, 3, tokens, 4) for tokens in (50, 60, 60)]
+    with dt.backend() as report, torch.autograd.graph.saved_tensors_hooks(lambda x: x, lambda x: x):
         _, state = seeded_attention(inputs, {})
     assert state.equal(seeded_attention(inputs, {})[1])
-    assert report.dnnb["scaled_dot_product_attention"] == 1 + is_fused
-    assert report.unfused == ({} if is_fused else {("scaled_dot_product_attention", "too small to gain"): 1})
+    assert (report.dnnb["scaled_dot_product_attention"], report.unfused.total()) == (1, 1)
 
 
 def test_fused_attention_with_dropout_has_pytorchs_second_derivatives(rng):

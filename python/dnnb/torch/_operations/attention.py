@@ -1,32 +1,19 @@
 """Scaled dot-product attention, under PyTorch."""
 
 from collections.abc import Collection
-from math import inf, isfinite, nan, prod, sqrt
+from math import inf, sqrt
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend
 
 import dnnb
 
-from ..._core import aten, kernels
+from ..._core import kernels
 from ..._options import Math
-from .._internals import choose_attention_backend
-from .._kernels import (
-    Declined,
-    broadcasts_to,
-    fuses,
-    kernel,
-    needs_gradient,
-    records,
-    require,
-    require_floats,
-    require_shapes,
-)
+from .._kernels import fuses, needs_gradient, require_free_saving
 from .._layouts import empty
 from .._operator import (
-    Gradients,
     Operator,
     Options,
     apply,
@@ -37,12 +24,9 @@ from .._seeds import as_integer, as_tensor
 from .dropout import dropped
 
 _attention_forward = kernels["dnnb_attention_forward"]
-_attention_backward = kernels["dnnb_attention_backward"]
 
-_BY_STEPS = SDPBackend.MATH.value
-# A fused call that autograd records costs about 190 us. On Zen 5 it overtakes the steps at about so many scores. The
-# steps also copy each head's queries and keys, and so many of those elements count as one score.
-_MIN_RECORDED_SCORES, _ELEMENTS_PER_SCORE = 131072, 4
+# A fused call that autograd records costs about 190 us. On Zen 5 it overtakes the steps at about so many scores.
+_MIN_FUSED_SCORES = 131072
 
 
 def _lengths_hide(lengths: Tensor | None, count: int, scores: Tensor) -> Tensor:
@@ -148,108 +132,17 @@ def attention(
     return apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), *constants, **options)
 
 
-def _check(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, scale: float | None) -> None:
-    require(scale is None or (scale != 0 and isfinite(scale)), "a scale of 0, or none that is finite")
-    require_floats(q, k, v)
-    queries, keys = q.shape, k.shape
-    require(len(queries) == len(keys) >= 2 and queries[:-3] == keys[:-3], "batch dimensions that broadcast")
-    require(keys[:-1] == v.shape[:-1], "batch dimensions that broadcast")
-    require_shapes(queries[-1] == keys[-1])
-    require(0 not in queries and 0 not in keys, "no elements")
-    require(len(queries) == 2 or queries[-3] % keys[-3] == 0, "batch dimensions that broadcast")
-    if mask is not None:
-        require(mask.dtype in (torch.bool, torch.float32, q.dtype), "mixed types")
-        require_shapes(mask.ndim >= 2 and broadcasts_to(mask.shape, (*queries[:-1], keys[-2])))
-
-
-def _check_flash(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float, scale: float | None) -> None:
-    require(dropout == 0, "dropout")  # which PyTorch refuses here
-    _check(q, k, v, mask, scale)
-    require_shapes(q.ndim == 4 and q.shape[3] == v.shape[3])
-    require_shapes(mask is None or (mask.ndim in (2, 4) and mask.dtype != torch.bool))
-
-
-def _heads_within_tokens(like: Tensor, dtype: torch.dtype, rank: int = 4) -> Tensor:
-    batch, heads, tokens, *depth = like.shape[:rank]
-    return empty((batch, tokens, heads, *depth), dtype).transpose(1, 2)
-
-
-@kernel("_scaled_dot_product_flash_attention_for_cpu")
-def _flash(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    dropout_p: float = 0,
-    is_causal: bool = False,
-    *,
-    attn_mask: Tensor | None = None,
-    scale: float | None = None,
-) -> tuple[Tensor, Tensor]:
-    _check_flash(q, k, v, attn_mask, dropout_p, scale)
-    result, lse = torch.empty_like(q), _heads_within_tokens(q, work_dtype(q), rank=3)
-    _attention_forward(q, k, v, attn_mask, None, result, lse, scale=scale or 0, causal=is_causal)
-    if attn_mask is not None:  # PyTorch's backward, which may be the one to run, needs 0 for a query that sees no key
-        lse.nan_to_num_(nan, inf, 0)
-    return result, lse
-
-
-@kernel("_scaled_dot_product_flash_attention_for_cpu_backward")
-def _flash_backward(
-    dresult: Tensor | None,
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    result: Tensor,
-    lse: Tensor,
-    dropout_p: float,
-    is_causal: bool,
-    *,
-    attn_mask: Tensor | None = None,
-    scale: float | None = None,
-) -> Gradients:
-    if dresult is None:
-        raise Declined("an undefined gradient")
-    _check_flash(q, k, v, attn_mask, dropout_p, scale)
-    require_floats(q, result, dresult)
-    require_shapes(q.shape == result.shape == dresult.shape and lse.shape == q.shape[:3] and lse.dtype == work_dtype(q))
-    gradients = tuple(_heads_within_tokens(x, x.dtype) for x in (q, k, v))
-    options = {"scale": scale or 0, "causal": is_causal}
-    _attention_backward(q, k, v, attn_mask, result, lse, dresult, None, *gradients, **options)
-    return gradients
-
-
-def _size_in_scores(q: Tensor, k: Tensor) -> int:
-    *heads, queries, depth = q.shape
-    keys = k.shape[-2]
-    return prod(heads) * (queries * keys + (queries + keys) * depth // _ELEMENTS_PER_SCORE)
-
-
-@fuses("scaled_dot_product_attention")
-def _scaled_dot_product_attention(
-    q: Tensor,
-    k: Tensor,
-    v: Tensor,
-    mask: Tensor | None = None,
-    dropout_p: float = 0,
-    is_causal: bool = False,
-    *,
-    scale: float | None = None,
-    enable_gqa: bool = False,
-) -> Tensor | None:
-    """For the calls that PyTorch would break into steps. The others reach the kernels above."""
-    require(0 <= dropout_p < 1, "dropout of everything, or outside 0 to 1")
-    choice = choose_attention_backend(q, k, v, mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa)
-    if choice != _BY_STEPS:
-        return None
-    _check(q, k, v, mask, scale)
-    require(mask is None or not is_causal, "both a mask and is_causal")
-    require_shapes(q.ndim > 2 if enable_gqa else k.shape[-3:-2] in (q.shape[-3:-2], (1,)))
-    scores, is_recorded = (*q.shape[:-1], k.shape[-2]), records(q, k, v, mask)
-    require(not is_recorded or _size_in_scores(q, k) >= _MIN_RECORDED_SCORES, "too small to gain")
-
+@fuses("scaled_dot_product_attention", min_elements=_MIN_FUSED_SCORES)
+def _drop_or_record(
+    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, dropout: float, causal: int, scale: float, math: Math
+) -> Tensor:
+    """For the calls that PyTorch would break into steps, if they have dropout or need a gradient."""
+    is_recorded = needs_gradient(q, k, v, mask)
+    if is_recorded:
+        require_free_saving()
     # This is the draw that PyTorch's steps would make, so nothing may decline from here on.
-    dropout_mask = empty(scores, torch.bool).bernoulli_(1 - dropout_p) if dropout_p else None
-    options: Options = {"scale": scale or 0, "causal": is_causal, "dropout": dropout_p}
+    dropout_mask = empty((*q.shape[:-1], k.shape[-2]), torch.bool).bernoulli_(1 - dropout) if dropout else None
+    options: Options = {"scale": scale, "causal": bool(causal), "dropout": dropout, "math": math}
     if not is_recorded:
         result = empty(q.shape[:-1] + v.shape[-1:], q.dtype)
         _attention_forward(q, k, v, mask, dropout_mask, result, None, **options)
@@ -258,7 +151,7 @@ def _scaled_dot_product_attention(
     # PyTorch's steps save none of the inputs, so the caller may change those, and they keep the result unrounded.
     q, k, v = q.clone(), k.clone(), v.clone()
     mask = mask if mask is None else (mask if needs_gradient(mask) else _distinct(mask)).clone()
-    options |= {"causal_offset": 0, "window": 0, "dtype": work_dtype(q), "math": aten.math_for(q)}
+    options |= {"causal_offset": 0, "window": 0, "dtype": work_dtype(q)}
     constants = None, None, None, dropout_mask
     result = apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), *constants, **options)
     return result.to(q.dtype, memory_format=torch.contiguous_format, copy=True)

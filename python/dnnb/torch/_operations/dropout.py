@@ -9,7 +9,7 @@ from torch import Tensor
 from ... import _core
 from ..._core import kernels
 from .._internals import address_of_generator
-from .._kernels import FLOATS, MAX_RANK, kernel, require
+from .._kernels import FLOATS, kernel, require
 from .._operator import Gradients, Operator, Options, apply
 from .._seeds import as_integer, as_tensor
 
@@ -87,7 +87,6 @@ def _bernoulli(x: Tensor, p: float, generator: torch.Generator | None) -> Tensor
     """Every kind of dropout comes down to this, below autograd."""
     require(_KNOWS_PYTORCHS_STREAM, "this PyTorch draws in a way that dnnb does not know")
     require(x.dtype in _MASK_DTYPES, "not a floating-point type, bool or uint8")
-    require(x.ndim <= MAX_RANK, f"more than {MAX_RANK} dimensions")
     require(0 <= p <= 1, "a probability outside 0 to 1")
     # PyTorch fills a tensor in the order of its memory.
     in_order = x if x.is_contiguous() else x.permute(sorted(range(x.ndim), key=x.stride, reverse=True))

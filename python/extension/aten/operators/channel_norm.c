@@ -1,7 +1,7 @@
 /* Batch norm and group norm. Instance norm comes down to batch norm. */
-#include <math.h>
-
 #include "aten/kernel.h"
+
+#include <math.h>
 
 enum { WITH_RUNNING_STATISTICS, WITHOUT_RUNNING_STATISTICS };
 

@@ -1,7 +1,7 @@
 /* Convolution. aten::convolution comes down to _convolution, which is also what torch.jit.trace records. */
-#include <string.h>
-
 #include "aten/kernel.h"
+
+#include <string.h>
 
 enum { SETTINGS = 6 }; /* the arguments from the stride to the groups */
 

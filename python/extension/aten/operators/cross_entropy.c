@@ -21,7 +21,7 @@ static PyObject *cross_entropy(aten_call *call)
     options.reduction = reductions[reduction];
 
     if (needs_gradient(call, logits, weights)) {
-        check_repays_python(call, logits);
+        check_repays_python(call, logits->elements);
         return call_python(call, "(OOOisLd)", logits->object, labels->object, object_or_none(weights), options.axis,
                            reduction_names[reduction], (long long)options.ignore_index, options.label_smoothing);
     }

@@ -1,8 +1,8 @@
 /* Layer norm, and RMS norm, which is a composite operator. */
+#include "aten/kernel.h"
+
 #include <float.h>
 #include <math.h>
-
-#include "aten/kernel.h"
 
 /* The first axis of a row, which must have the shape of x's last dimensions. The library checks the parameters'. */
 static int check_row(aten_call *call, const tensor *x, const shape *row, double epsilon)
@@ -83,7 +83,7 @@ static PyObject *rms_norm(aten_call *call)
 
     const bool keeps_layout = suggested_format(x) == FORMAT_CHANNELS_LAST; /* PyTorch's result is contiguous if not */
     if (needs_gradient(call, x, weight)) {
-        check_repays_python(call, x);
+        check_repays_python(call, x->elements);
         return call_python(call, "(OOidi)", x->object, object_or_none(weight), options.axis, options.epsilon,
                            keeps_layout);
     }

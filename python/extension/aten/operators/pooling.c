@@ -1,7 +1,7 @@
 /* Pooling. The variant is the number of dimensions of space. A tensor may lack the dimension of the batch. */
-#include <string.h>
-
 #include "aten/kernel.h"
+
+#include <string.h>
 
 static const tensor *batched(aten_call *call, const tensor *x)
 {
@@ -183,7 +183,7 @@ static PyObject *global_average(aten_call *call)
     const memory_format format = format_of_input(call, x);
     if (!needs_gradient(call, x, x))
         return forward(call, x, &options, format);
-    check_repays_python(call, x);
+    check_repays_python(call, x->elements);
     return call_python(call, "(Oii)", x->object, call->variant, format == FORMAT_CHANNELS_LAST);
 }
 

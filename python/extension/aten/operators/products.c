@@ -1,8 +1,8 @@
 /* Matrix products, with and without an addend. */
+#include "aten/kernel.h"
+
 #include <float.h>
 #include <math.h>
-
-#include "aten/kernel.h"
 
 /* A product with fewer multiply-adds takes about a microsecond and would gain nothing from bf16, so it does not ask
    for PyTorch's precision setting. */
@@ -54,15 +54,6 @@ static PyObject *multiply_bytes(aten_call *call)
     REQUIRE(call, is_contiguous(c, FORMAT_CONTIGUOUS), WRONG_SHAPES);
     RUN(call, dnnb_matmul_forward, NULL, input(a), input(b), output(c));
     return answer(call, c);
-}
-
-static bool broadcasts_to(const shape *from, const shape *to)
-{
-    const int missing = to->rank - from->rank;
-    for (int i = 0; missing >= 0 && i < from->rank; i++)
-        if (from->dims[i] != 1 && from->dims[i] != to->dims[missing + i])
-            return false;
-    return missing >= 0;
 }
 
 /* c = activation(alpha * a * b + beta * addend) */
