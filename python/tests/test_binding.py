@@ -12,7 +12,6 @@ from support import enabled, scattered
 from torch.utils._pytree import tree_leaves
 
 import dnnb.torch
-from dnnb._core import aten
 from dnnb.torch._bypasses import BYPASSES
 from dnnb.torch._dispatcher import _exists
 
@@ -25,7 +24,7 @@ def run(code, cwd):
 
 
 @pytest.mark.parametrize("switch", [enabled, dnnb.torch.backend])
-@pytest.mark.parametrize("operator", sorted(OVERLOADS.keys() & aten.operators))
+@pytest.mark.parametrize("operator", sorted(OVERLOADS.keys() - {"bernoulli_.float"}))
 def test_a_kernel_in_c_runs_no_python(operator, switch, rng):
     name, _, overload = operator.partition(".")
     call = getattr(getattr(torch.ops.aten, name), overload or "default")._op

@@ -162,7 +162,7 @@ def test_the_cases_reach_every_differentiable_operator(rng):
             call(*variables(draw(rng, shapes))).sum().backward()
     reached = {event.name.removeprefix("aten::") for event in profile.events()}
     taken = {operator.partition(".")[0].rstrip("_") for operator in KERNELS}
-    assert taken - reached == {"_int_mm", "_addmm_activation"}  # which PyTorch does not differentiate
+    assert taken - reached == {"_int_mm", "_addmm_activation", "bernoulli"}  # which PyTorch does not differentiate
 
 
 def test_a_second_derivative_of_cross_entropy_fuses_one_call():

@@ -153,7 +153,7 @@ void next_sizes(aten_call *call, int space, int64_t *sizes)
 
 bool skip_empty_list(aten_call *call)
 {
-    const bool is_empty = call->next_argument < PyTuple_Size(call->arguments) &&
+    const bool is_empty = !call->has_stopped && call->next_argument < PyTuple_Size(call->arguments) &&
                           PyList_Size(PyTuple_GetItem(call->arguments, call->next_argument)) == 0;
     call->next_argument += is_empty;
     return is_empty;

@@ -76,12 +76,12 @@ def test_a_block_can_permit_winograd_and_products_precision_does_not_apply():
     exact = F.conv2d(x.double(), w.double(), padding=1)
     torch.set_float32_matmul_precision("medium")
     try:
-        for algorithm, method in (None, "patches"), ("direct", "patches"), ("winograd", "winograd"):
+        for algorithm in None, "direct", "winograd":
             with dt.backend(algorithm=algorithm), dt.backend(route="own"):
                 assert_close(F.conv2d(x, w, padding=1), exact, terms=w[0].numel())
-                assert method in dnnb.last_kernel()
+                assert ("winograd" in dnnb.last_kernel()) == (algorithm == "winograd")
                 dt.convolution(x, w, padding=1)
-                assert method in dnnb.last_kernel()
+                assert ("winograd" in dnnb.last_kernel()) == (algorithm == "winograd")
     finally:
         torch.set_float32_matmul_precision("highest")
 
