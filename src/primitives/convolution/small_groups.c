@@ -20,7 +20,9 @@ enum {
     /* Channels that lie side by side fill it however few the groups are: */
     MAX_TURNS = 8,
     /* And a product with so few inputs or outputs is slower than even a mostly empty vector: */
-    MAX_THIN_CHANNELS = 4
+    MAX_THIN_CHANNELS = 4,
+    /* Unless its other side has enough channels to fill the vectors that the groups do not: */
+    MIN_WIDE_CHANNELS = 48
 };
 
 group_form dnnb_group_form(const convolution_pass *pass)
@@ -38,7 +40,9 @@ bool dnnb_is_depthwise(const convolution_pass *pass)
     const int64_t groups = pass->w.dims[GROUP], in = pass->w.dims[CHANNEL], out = pass->w.dims[SAMPLE];
     if (groups == 1)
         return false;
-    return max(in, out) <= min(groups, MAX_CHANNELS) || min(in, out) <= min(groups / 2, MAX_THIN_CHANNELS) ||
+    const bool is_thin = min(in, out) <= min(groups / 2, MAX_THIN_CHANNELS);
+    const bool is_wide = max(in, out) >= MIN_WIDE_CHANNELS && groups < pass->kernels->lanes;
+    return max(in, out) <= min(groups, MAX_CHANNELS) || (is_thin && !is_wide) ||
            (in == out && in <= MAX_TURNS && pass->kernels->lanes % in == 0);
 }
 
