@@ -19,7 +19,7 @@ from statistics import geometric_mean
 import torch
 from sweep_cases import OPERATIONS, Case
 from sweep_cases.draw import PASSES, TYPES
-from sweep_timing import WAYS, Disagreement, Timing, time_case
+from sweep_timing import WAYS, Disagreement, PyTorchIsWrong, Timing, time_case
 from turns import cpu_has_bf16, keep_freed_memory, positive, versions
 
 LONG_SECONDS = 50e-6  # of PyTorch's call. Below it, the fixed cost of a call matters as much as its kernel.
@@ -133,6 +133,8 @@ def main() -> None:
     for case in itertools.islice(arguments.case or draw_cases(arguments.kinds, arguments.seed), arguments.cases):
         try:
             timings += time_case(case, arguments.ways, arguments.case_seconds)
+        except PyTorchIsWrong as error:
+            print(f"Not timed, since PyTorch's result differs from its own in f64: {error}", file=sys.stderr)
         except Disagreement as error:
             disagreements.append(f"Not timed, since the results differ: {error}")
         except Exception:

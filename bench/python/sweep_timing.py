@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -30,6 +31,10 @@ RANDOM_TOLERANCE, MIN_RANDOM_ELEMENTS = 0.3, 4096
 
 class Disagreement(Exception):
     """The sides did not compute the same thing."""
+
+
+class PyTorchIsWrong(Disagreement):
+    """And dnnb agrees with what PyTorch gives for contiguous f64 tensors."""
 
 
 class Timing(NamedTuple):
@@ -65,8 +70,10 @@ def pytorch_backward(problem: Problem, dy: Tensor) -> Work:
     """Calls the graph's node directly if that does all the work, since autograd's engine adds microseconds."""
     inputs = [None if x is None else x.detach().requires_grad_() for x in problem.inputs]
     leaves = [x for x in inputs if x is not None]
-    with torch.enable_grad():
-        y = problem.pytorch(*inputs)
+    forward = torch.enable_grad()(partial(problem.pytorch, *inputs))
+    if problem.repeats_forward:
+        return lambda: torch.autograd.grad(forward(), leaves, dy)
+    y = forward()
     node = y.grad_fn
     followers = [getattr(follower, "variable", None) for follower, _ in node.next_functions if follower]
     is_whole = list(map(id, followers)) == list(map(id, leaves)) and callable(node) and len(node._input_metadata) == 1
@@ -102,6 +109,19 @@ def check_agreement(ours: Sequence[Tensor], theirs: Sequence[Tensor], case: Case
         error = abs(rms(our) - rms(their)) if is_random else rms(our - their)
         if not error <= (RANDOM_TOLERANCE if is_random else TOLERANCES[case.type]) * scale:
             raise Disagreement(f"result {place} differs by {error:.3g}, where PyTorch's are about {scale:.3g}")
+
+
+def agrees_with_f64(result: Sequence[Tensor], case: Case, problem: Problem) -> bool:
+    """PyTorch has faults of its own, in some layouts and types."""
+    exact = replace(problem, inputs=[x if x is None else x.double().contiguous() for x in problem.inputs])
+    try:
+        work: Work = partial(exact.pytorch, *exact.inputs)
+        if problem.backward and case.direction == "backward":
+            work = pytorch_backward(exact, gradient_like(problem.forward(*problem.inputs)).double().contiguous())
+        check_agreement(result, first_result(exact, work), case, is_random=problem.is_random)
+    except (Disagreement, RuntimeError):  # PyTorch may refuse f64 beside the problem's other tensors
+        return False
+    return True
 
 
 def make_sides(case: Case, problem: Problem, ways: Sequence[str]) -> dict[str, Side]:
@@ -156,7 +176,8 @@ def time_case(case: Case, ways: Sequence[str], most_seconds: float) -> list[Timi
         try:
             check_agreement(result, expected, case, is_random=problem.is_random)
         except Disagreement as error:
-            raise Disagreement(f"{case} ({shapes}), through {way}: {error}") from None
+            kind = PyTorchIsWrong if agrees_with_f64(result, case, problem) else Disagreement
+            raise kind(f"{case} ({shapes}), through {way}: {error}") from None
 
     best = best_times(sides, most_seconds)
     return [Timing(case, shapes, way, kernels[way], best[way], best["pytorch"]) for way in ways]

@@ -33,7 +33,17 @@ def test_different_work_is_not_timed(sweep_module, monkeypatch):
     cases, timing = sweep_module("sweep_cases"), sweep_module("sweep_timing")
     problem = cases.Problem([torch.arange(6.0).view(2, 3)], lambda x: x.softmax(0), dnnb.softmax)
     monkeypatch.setitem(cases.OPERATIONS, "softmax", cases.OPERATIONS["softmax"]._replace(draw=lambda _: problem))
-    with pytest.raises(timing.Disagreement, match="softmax/forward/f32/1"):
+    with pytest.raises(timing.Disagreement, match="softmax/forward/f32/1") as raised:
+        timing.time_case(cases.Case("softmax", "forward", "f32", "1"), ["c"], 0)
+    assert raised.type is timing.Disagreement
+
+
+def test_a_fault_of_pytorchs_is_told_apart(sweep_module, monkeypatch):
+    cases, timing = sweep_module("sweep_cases"), sweep_module("sweep_timing")
+    x = torch.arange(6.0).view(2, 3)
+    problem = cases.Problem([x], lambda x: x.softmax(int(x.dtype is torch.float64)), dnnb.softmax)
+    monkeypatch.setitem(cases.OPERATIONS, "softmax", cases.OPERATIONS["softmax"]._replace(draw=lambda _: problem))
+    with pytest.raises(timing.PyTorchIsWrong):
         timing.time_case(cases.Case("softmax", "forward", "f32", "1"), ["c"], 0)
 
 

@@ -40,6 +40,7 @@ class Problem:
     forward: Callable[..., Any]  # of the inputs, by the array functions
     backward: Callable[[Tensor, Tensor], Any] | None = None  # of forward's result and its gradient
     updated: Sequence[Tensor] = ()  # what a call both reads and writes
+    repeats_forward: bool = False  # dnnb's backward includes the forward pass, so PyTorch's side must too
     is_random: bool = False  # the sides draw different numbers, so only the sizes of their results agree
 
 

@@ -45,7 +45,6 @@ def cross_entropy(draw: Draw) -> Problem:
 
 @operation()
 def linear_cross_entropy(draw: Draw) -> Problem:
-    """dnnb keeps no logits, so its backward pass has three products to PyTorch's two."""
     tokens, classes, width = draw.size(4096), draw.size(MAX_CLASSES), draw.size(2048)
     draw.limit(max(tokens * classes, tokens * width, classes * width), tokens * classes * width)
     x, w = draw.tensor((tokens, width)), draw.tensor((classes, width), PACKED, scale=width**-0.5)
@@ -55,4 +54,5 @@ def linear_cross_entropy(draw: Draw) -> Problem:
         lambda x, w: functional.cross_entropy(functional.linear(x, w), labels),
         partial(dnnb.linear_cross_entropy, labels=labels),
         lambda _, dloss: dnnb.linear_cross_entropy_backward(x, w, labels, dloss),
+        repeats_forward=True,
     )
