@@ -108,7 +108,7 @@ static double dropout_factor(const model *m, int64_t row, int64_t key)
 {
     const dnnb_attention_options *o = &m->of->options;
     const tensor *mask = m->of->dropout_mask;
-    if (!mask)
+    if (!m->dropout_mask)
         return reference_dropout_factor(o->dropout, o->seed, o->offset, row * m->keys + key);
     const bool is_kept = m->dropout_mask[row_start(m, mask, row) + key * shape_step(mask->shape, 0)] != 0;
     return is_kept && o->dropout < 1 ? 1 / (1 - o->dropout) : 0;

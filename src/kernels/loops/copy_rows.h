@@ -72,7 +72,7 @@ INLINE void copy_rows_as(row_copy job, dnnb_dtype list_type, bool writes_named)
 {
     job.rows.type = list_type;
     job.writes_named = writes_named;
-    if (job.is_far && !writes_named && job.bytes > 2 * CACHE_LINE && job.bytes <= 2 * MIN_LIBC_BYTES)
+    if (job.is_far && !writes_named && job.bytes > 2L * CACHE_LINE && job.bytes <= 2L * MIN_LIBC_BYTES)
         copy_long_rows(&job, true);
     else if (job.bytes >= MIN_LIBC_BYTES)
         copy_rows_with_libc(&job);

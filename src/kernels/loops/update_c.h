@@ -50,7 +50,8 @@ INLINE void update_vector(update_kind kind, real *c, const real *old, int64_t la
         vstore_some(c, FLOATING ? vfma(beta, vload_some(old, lanes), scaled) : vload_some(old, lanes) + scaled, lanes);
 }
 
-#define EACH_SUM(i, v, height, vectors)    \
+/* Over each row i, and each vector v of it. */
+#define EACH_SUM(height, vectors)          \
     UNROLL                                 \
     for (int64_t i = 0; i < (height); i++) \
         UNROLL                             \
@@ -61,7 +62,7 @@ INLINE void update_tile(const update *how, update_kind kind, real *c, plane old,
 {
     const vec alpha = vsplat(how->alpha), beta = vsplat(how->beta);
     const int64_t stride = how->stride;
-    EACH_SUM (i, v, height, vectors)
+    EACH_SUM (height, vectors)
         update_vector(kind, c + i * stride + v * LANES, (real *)old.data + i * old.stride + v * LANES,
                       v == vectors - 1 ? last_lanes : LANES, sums[i][v], alpha, beta);
 }
@@ -74,23 +75,23 @@ INLINE void round_tile(const update *how, plane old, stored_half *to, vec sums[M
     const int64_t to_stride = how->rounded.stride;
     const vec alpha = vsplat(how->alpha), beta = vsplat(how->beta), beta_of_to = vsplat(how->beta_of_rounded);
     if (how->alpha != 1) {
-        EACH_SUM (i, v, height, vectors)
+        EACH_SUM (height, vectors)
             sums[i][v] *= alpha;
     }
     if (how->kind == BLEND) {
-        EACH_SUM (i, v, height, vectors)
+        EACH_SUM (height, vectors)
             sums[i][v] = vfma(
                 beta, vload_some((real *)old.data + i * old.stride + v * LANES, v == vectors - 1 ? last_lanes : LANES),
                 sums[i][v]);
     }
     if (how->beta_of_rounded != 0) {
-        EACH_SUM (i, v, height, vectors) {
+        EACH_SUM (height, vectors) {
             const stored_half *at = to + i * to_stride + v * LANES;
             sums[i][v] =
                 vfma(beta_of_to, get_lanes(DNNB_BF16, at, 1, v == vectors - 1 ? last_lanes : LANES), sums[i][v]);
         }
     }
-    EACH_SUM (i, v, height, vectors) {
+    EACH_SUM (height, vectors) {
         if (v % 2)
             continue;
         const vec pairs = vbf16_in_order(sums[i][v], v + 1 < vectors ? sums[i][v + 1] : (vec){0});
