@@ -69,8 +69,8 @@ def enabled() -> Iterator[None]:
         dnnb.torch.disable()
 
 
-def tiny(operator: Callable[..., object]) -> Work:
-    return partial(operator, torch.randn(4, 4), torch.randn(4, 4))
+def tiny(operator: Callable[[torch.Tensor], object]) -> Work:
+    return partial(operator, torch.randn(4, 4))
 
 
 def int8_product(m: int, k: int, n: int, is_transposed: bool) -> Work:
@@ -178,6 +178,16 @@ def cases_of(workload: Workload) -> Iterator[Case]:
         yield Case(f"workload/{workload.name}/{type_name}{remark}", prepare, enabled, not workload.lacking)
 
 
+ROW, INDICES = torch.ones(4), torch.arange(4)
+TINY_CALLS: dict[str, Callable[[torch.Tensor], object]] = {
+    "mm": lambda x: x.mm(x),
+    "linear": lambda x: functional.linear(x, x, ROW),
+    "softmax": lambda x: x.softmax(1),
+    "layer_norm": lambda x: functional.layer_norm(x, (4,), ROW, ROW),
+    "gelu": functional.gelu,
+    "silu": functional.silu,
+    "embedding": lambda x: functional.embedding(INDICES, x),
+}
 INT8_SHAPES = [
     (256, 256, 256, False),
     (1024, 1024, 1024, False),
@@ -191,13 +201,8 @@ INT8_SHAPES = [
     (1, 768, 3072, False),
 ]
 CASES = [
-    Case("4x4/mm", partial(tiny, torch.mm)),
-    Case("4x4/matmul", partial(tiny, torch.matmul)),
-    Case("4x4/linear", partial(tiny, functional.linear)),
-    Case("4x4/mm/enabled", partial(tiny, torch.mm), enabled),
-    Case("4x4/matmul/enabled", partial(tiny, torch.matmul), enabled),
-    Case("4x4/softmax", partial(tiny, lambda x, _: x.softmax(1))),
-    Case("4x4/add, which is PyTorch's", partial(tiny, torch.add)),
+    *[Case(f"4x4/{name}", partial(tiny, operator), enabled) for name, operator in TINY_CALLS.items()],
+    Case("4x4/mm/in a block", partial(tiny, TINY_CALLS["mm"])),
     *[Case(f"int8/{m}x{k}x{n}{'-nt' * nt}", partial(int8_product, m, k, n, nt)) for m, k, n, nt in INT8_SHAPES],
     *[Case(f"smollm2/generate/{name}", partial(generating, dtype)) for name, dtype in TYPES.items()],
     *[Case(f"minilm/sentence/{name}", partial(embedding, dtype)) for name, dtype in TYPES.items()],
