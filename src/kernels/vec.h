@@ -29,6 +29,8 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* A real gets no padding before it in a struct. So put those first in a struct of up to 16 bytes: Clang 14 passes one
+   wrongly if a double straddles its two halves. */
 #if defined(ARITHMETIC_F32)
 typedef float real UNALIGNED;
 #define WORK_TYPE DNNB_F32

@@ -179,8 +179,8 @@ INLINE vec activation_gradient(dnnb_activation kind, vec x, vec dy)
 /* The activations that are made of straight pieces cost so little that they share their loops, and choose within them.
  */
 typedef struct {
-    dnnb_activation kind;
     real negative_slope;
+    dnnb_activation kind;
 } straight_pieces;
 
 INLINE vec clamped(vec x, real low, real high)
@@ -275,7 +275,7 @@ INLINE sweep_plan with_second_output(sweep_plan plan, more_terms_function *secon
     }                                                                                                            \
     static void name(const row_tile *tile, activation_rule given, activation_form form)                          \
     {                                                                                                            \
-        const straight_pieces rule = {given.kind, (real)given.negative_slope};                                   \
+        const straight_pieces rule = {(real)given.negative_slope, given.kind};                                   \
         if (form == ACTIVATION_PLAIN)                                                                            \
             sweep_rows(tile, activation_plan(&rule, name##_plain, 1, is_long));                                  \
         else if (form == ACTIVATION_OF_SUM)                                                                      \

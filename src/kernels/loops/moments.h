@@ -6,8 +6,8 @@
 
 /* The constants of the terms. */
 typedef struct {
-    moments_kind kind;
     real scale;
+    moments_kind kind;
 } moments_rule;
 
 INLINE vec distance_term(const vec *in, const vec *row, const void *constants)
@@ -59,10 +59,10 @@ static void moments(const row_tile *tile, moments_kind kind, double scale, const
     for (int64_t r = 0; r < tile->rows; r += LANES)
         vstore(shift + r, vload_totals(centres + r) * -by);
     switch (kind) {
-    case MOMENTS_PLAIN: sweep_moments(tile, (moments_rule){MOMENTS_PLAIN, by}, 1, shift, sums); break;
-    case MOMENTS_WITH_PARAMETER: sweep_moments(tile, (moments_rule){MOMENTS_WITH_PARAMETER, by}, 2, shift, sums); break;
-    case MOMENTS_WITH_GRADIENT: sweep_moments(tile, (moments_rule){MOMENTS_WITH_GRADIENT, by}, 2, shift, sums); break;
-    case MOMENTS_WITH_BOTH: sweep_moments(tile, (moments_rule){MOMENTS_WITH_BOTH, by}, 3, shift, sums); break;
+    case MOMENTS_PLAIN: sweep_moments(tile, (moments_rule){by, MOMENTS_PLAIN}, 1, shift, sums); break;
+    case MOMENTS_WITH_PARAMETER: sweep_moments(tile, (moments_rule){by, MOMENTS_WITH_PARAMETER}, 2, shift, sums); break;
+    case MOMENTS_WITH_GRADIENT: sweep_moments(tile, (moments_rule){by, MOMENTS_WITH_GRADIENT}, 2, shift, sums); break;
+    case MOMENTS_WITH_BOTH: sweep_moments(tile, (moments_rule){by, MOMENTS_WITH_BOTH}, 3, shift, sums); break;
     }
 }
 
