@@ -153,7 +153,7 @@ static inline void view_rows(view *out, dnnb_input tensor)
     out->type = desc->type;
     nest_init_single(&out->batch, 1, 0);
     int64_t strides[DNNB_MAX_RANK];
-    for (int axis = 0; axis < last; axis++)
+    for (int axis = 0; axis < min(last, DNNB_MAX_RANK); axis++) /* GCC cannot see that ranks are checked */
         strides[axis] = desc_step(desc, axis);
     dnnb_nest_init(&out->rows, &leading, desc->dims, strides);
     nest_init_single(&out->columns, desc->dims[last], desc_step(desc, last));

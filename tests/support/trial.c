@@ -29,6 +29,13 @@ const char *__lsan_default_suppressions(void)
     return "leak:libomp.so";
 }
 
+/* That function loads whole vectors, and discards what lies between the elements that it wants. Another thread may be
+   writing there. */
+const char *__tsan_default_suppressions(void)
+{
+    return "race:vload_strided";
+}
+
 static trial start_trials(int64_t count)
 {
     const char *seed = getenv("DNNB_TEST_SEED");
