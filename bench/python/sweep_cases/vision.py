@@ -39,6 +39,8 @@ def any_convolution(draw: Draw, groups: int, inputs: int, outputs: int, *, trans
     draw.limit(max(weights, images), batch * weights * math.prod(space if transposed else result))
 
     layout = draw.choice(*IMAGES)
+    # PyTorch's oneDNN writes out of bounds in this weight gradient, which would end the run.
+    draw.require(not (draw.is_backward and layout == "channels-last" and stride > 1 and math.prod(taps) == 1))
     x = draw.tensor((batch, groups * inputs, *space), [layout])
     channels = (groups * inputs, outputs) if transposed else (groups * outputs, inputs)
     w = draw.tensor((*channels, *taps), [layout] if layout == "channels-last" else PACKED)
