@@ -1,7 +1,7 @@
 """The types and shapes of arrays, and new ones from the inputs' library. It never imports PyTorch itself."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Protocol, TypeVar
 
@@ -29,6 +29,12 @@ def is_tensor(kind: type) -> bool:
 
 
 @cache
+def _torch_options(dtype: str) -> dict[str, Any]:
+    torch = sys.modules["torch"]
+    return {"dtype": getattr(torch, _DTYPES[dtype]), "device": torch.device("cpu")}
+
+
+@cache
 def promote(*types: str, integers: str = "f32") -> str:
     """The narrowest floating type that holds each floating one given, or `integers` if none is."""
     floats = _FLOATS.keys() & types
@@ -48,17 +54,19 @@ def shape_of(array: object) -> Shape:
 def empty(model: Any, shape: Shape, dtype: str) -> Any:
     """A packed array: PyTorch's if the model is, and otherwise NumPy's."""
     if is_tensor(model.__class__):
-        torch = sys.modules["torch"]
-        return torch.empty(shape, dtype=getattr(torch, _DTYPES[dtype]), device="cpu")
+        return sys.modules["torch"].empty(size=shape, **_torch_options(dtype))
     return np.empty(shape, _NUMPY_DTYPES[dtype])
+
+
+def outermost_first(strides: Sequence[int]) -> list[int]:
+    """The order of the dimensions, whose strides may be symbolic. Those that were expanded go outermost."""
+    return sorted(range(len(strides)), key=lambda i: (bool(strides[i] != 0), -strides[i]))
 
 
 def empty_in_order(model: Any, shape: Shape, dtype: str) -> Any:
     """The same with the model's order of dimensions, which has the same rank."""
     if is_tensor(model.__class__):
-        torch = sys.modules["torch"]
-        order = sorted(range(model.ndim), key=lambda i: (model.stride(i) != 0, -model.stride(i)))
-        return torch.empty_permuted(shape, order, dtype=getattr(torch, _DTYPES[dtype]), device="cpu")
+        return sys.modules["torch"].empty_permuted(shape, outermost_first(model.stride()), **_torch_options(dtype))
     if isinstance(model, np.ndarray):
         return np.empty_like(model, _NUMPY_DTYPES[dtype], subok=False, shape=shape)
     return empty(model, shape, dtype)

@@ -1,14 +1,13 @@
-"""What the functions on arrays share: making the outputs that the caller left out, and PyTorch's rules for a call.
+"""What the functions on arrays share: making the outputs that the caller left out.
 
 Where an operation has several gradients, `out` is a tuple with None for each that is not wanted, and an input that no
 wanted gradient reads may be given as its shape. Without `out`, every gradient is made, in the layout of its input.
 """
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ._arrays import A, Array, empty, empty_like, is_tensor, result_type, shape_of
+from ._arrays import A, Array, empty, empty_like, result_type, shape_of
 from ._core import Error
 
 Outputs = Sequence[Array | None] | None
@@ -22,44 +21,11 @@ def refuse_blending(options: Mapping[str, object]) -> None:
             raise ValueError(f"{name} blends with what out holds, so it needs out=")
 
 
-def refuse_tangents(tensors: Sequence[Any]) -> None:
-    forward_ad = sys.modules["torch"].autograd.forward_ad
-    if any(x is not None and forward_ad.unpack_dual(x).tangent is not None for x in tensors):
-        raise RuntimeError("a tensor has a forward-mode tangent, which this call would drop: use backend() or detach()")
-
-
 def refuse_unsaved(name: str, saved: object, forward: str) -> None:
     if saved is None:
         error = Error(f"{name} is None, but backward needs it: save it in forward, with {forward}(..., {name}=array)")
         error.status = "DNNB_BAD_ARGUMENT"
         raise error
-
-
-def _tensors_in(arguments: Sequence[Any]) -> list[Any]:
-    """An argument may be a list of arrays."""
-    return [x for each in arguments for x in (each if type(each) is list else (each,)) if is_tensor(x.__class__)]
-
-
-def run(
-    operation: Callable[..., None], inputs: Sequence[Any], outputs: Sequence[Any], options: Mapping[str, object]
-) -> None:
-    arrays = (*inputs, *outputs)
-    tensors = _tensors_in(arrays)
-    if not tensors:
-        operation(*arrays, **options)
-        return
-
-    torch = sys.modules["torch"]
-    refuse_tangents(tensors)
-    recording = torch.is_grad_enabled()
-    for tensor in tensors:
-        if recording and tensor.requires_grad:
-            raise RuntimeError("a tensor requires grad, which this call does not record: use dnnb.torch or detach()")
-        if tensor.is_neg():  # DLPack would show its values with the wrong sign
-            raise ValueError("a tensor is a lazily negated view: use resolve_neg()")
-    operation(*arrays, **{"threads": torch.get_num_threads(), **options})
-    # Autograd must learn that a tensor it saved has changed.
-    torch.autograd.graph.increment_version(_tensors_in(outputs))
 
 
 def run_same_shape(
@@ -74,7 +40,7 @@ def run_same_shape(
     if out is None:
         refuse_blending(options)
         out = empty(x, shape_of(x), result_type(x))
-    run(operation, (x, *others), (out, *also_out), options)
+    operation(x, *others, out, *also_out, **options)
     return out
 
 
@@ -92,7 +58,7 @@ def run_gradients(
         out = [None if model is None else empty_like(model) for model in models]
     elif not isinstance(out, tuple | list):  # an array would be taken apart into its rows
         raise TypeError(f"out must be a tuple of {len(models)}, with an array or None for each gradient")
-    run(operation, inputs, (*out, *also_out), options)
+    operation(*inputs, *out, *also_out, **options)
     return tuple(out)
 
 

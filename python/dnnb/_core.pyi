@@ -1,6 +1,6 @@
 """The library's calls as they are in C: inputs, then outputs, with None for an absent one, and options by keyword."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 class Error(ValueError):
@@ -8,7 +8,8 @@ class Error(ValueError):
 
 version: str
 
-# By the name of the C function.
+# By the name of the C function. An operation refuses PyTorch's tensors if it would lose their derivatives or signs,
+# takes PyTorch's number of threads if it is given any, and tells autograd of those that it writes.
 operations: dict[str, Callable[..., None]]
 shape_queries: dict[str, Callable[..., tuple[int, ...]]]
 # The operations again, for ATen's kernels once aten is connected. They take their settings from the block or PyTorch,
@@ -83,5 +84,6 @@ class generator:
 def describe(array: object, /) -> tuple[str, tuple[int, ...]]: ...
 def isa() -> str: ...
 def last_kernel() -> str: ...
+def refuse_tangents(arrays: Sequence[object], /) -> None: ...
 def time_in_c(work: Callable[[], object], repeats: int, /) -> float: ...
 def trim() -> None: ...

@@ -61,7 +61,7 @@ static PyObject *learn_layout(PyObject *Py_UNUSED(module), PyObject *arguments)
 static bool draw_under_lock(generator *from, double probability, dnnb_output out)
 {
     PyThreadState *state = PyEval_SaveThread();
-    ask_for_huge_pages(out);
+    prepare_result(out);
     pthread_mutex_lock(&from->mutex);
     const bool has_drawn = draw_bernoulli(twister_at(from, twister_offset), probability, dnnb_desc_type(out.desc),
                                           dnnb_desc_elements(out.desc), out.data);

@@ -1,7 +1,6 @@
 /* dnnb._core: a function for each row of the table. It takes the inputs and then the outputs by position, and by
    keyword the options, the number of threads, the route and the math mode. */
 #include "aten/aten.h"
-#include "aten/pytorch.h"
 #include "aten/switches.h"
 #include "errors.h"
 #include "generator.h"
@@ -9,8 +8,10 @@
 #include "lists.h"
 #include "operations.h"
 #include "pages.h"
+#include "running.h"
 #include "tensors.h"
 #include "timing.h"
+#include "torch_tensors.h"
 
 #include <string.h>
 
@@ -25,32 +26,22 @@ static PyObject *shape_tuple(int rank, const int64_t *dims)
     return shape;
 }
 
-static bool run_without_gil(const operation *op, call *c, stream_settings settings)
+static bool run(const operation *op, call *c, stream_settings settings, const char *profiled_as)
 {
-    PyThreadState *state = PyEval_SaveThread();
-    dnnb_status status = swap_settings(&settings);
-    if (status == DNNB_OK) {
-        status = run_operation(op, c);
-        swap_settings(&settings);
-    }
-    PyEval_RestoreThread(state);
+    library_visit visit;
+    if (!enter_library(&visit, settings, profiled_as, true))
+        return false;
+    const dnnb_status status = run_operation(op, c);
+    leave_library(&visit);
     return check_status(status, NULL);
 }
 
 static bool run_as_kernel(const operation *op, call *c, stream_settings given)
 {
-    stream_settings settings = kernel_settings(dnnb_desc_type(c->in[0].desc));
-    if (given.route != KEEP_SETTING)
-        settings.route = given.route;
-    if (given.math != KEEP_SETTING)
-        settings.math = given.math;
-    torch_record *record = start_record(op->name);
     for (int i = 0; i < op->output_count; i++)
         if (c->out[i].data != c->in[0].data)
-            ask_for_huge_pages(c->out[i]);
-    const bool ok = run_without_gil(op, c, settings);
-    end_record(record);
-    return ok;
+            prepare_result(c->out[i]);
+    return run(op, c, kernel_settings(given, dnnb_desc_type(c->in[0].desc)), op->name);
 }
 
 /* What keeps one of a call's arguments alive. */
@@ -75,19 +66,25 @@ static bool import_argument(const operation *op, int place, PyObject *value, arg
     return true;
 }
 
-static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names, bool as_kernel)
+static bool check_count(const operation *op, Py_ssize_t count)
 {
-    const operation *op = &operations[PyLong_AsLong(row)];
-    const int inputs = op->input_count, outputs = op->output_count;
-    if (count != inputs + outputs)
-        return PyErr_Format(PyExc_TypeError, "%s takes %d inputs and %d outputs, not %zd arrays", op->name, inputs,
-                            outputs, count);
+    if (count == op->input_count + op->output_count)
+        return true;
+    PyErr_Format(PyExc_TypeError, "%s takes %d inputs and %d outputs, not %zd arrays", op->name, op->input_count,
+                 op->output_count, count);
+    return false;
+}
 
+/* The keywords' values follow the arrays. threads is for a call that gives none. */
+static PyObject *invoke(const operation *op, PyObject *const *arguments, PyObject *names, int32_t threads,
+                        bool as_kernel)
+{
+    const int inputs = op->input_count, outputs = op->output_count, count = inputs + outputs;
     call c = {.count = op->is_list[0] ? -1 : 0};
     if (op->default_options)
         memcpy(c.options, op->default_options, op->options_bytes);
     argument_ref refs[MAX_INPUTS + MAX_OUTPUTS] = {0};
-    stream_settings settings = {.route = KEEP_SETTING, .math = KEEP_SETTING};
+    stream_settings settings = {.threads = threads, .route = KEEP_SETTING, .math = KEEP_SETTING};
     bool ok = true;
     for (int i = 0; ok && i < inputs; i++)
         ok = import_argument(op, i, arguments[i], &refs[i], &c);
@@ -98,7 +95,7 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
     if (ok && !outputs)
         ok = check_status(op->run(&c), NULL);
     else if (ok)
-        ok = as_kernel ? run_as_kernel(op, &c, settings) : run_without_gil(op, &c, settings);
+        ok = as_kernel ? run_as_kernel(op, &c, settings) : run(op, &c, settings, NULL);
     for (int i = 0; i < count; i++) {
         release_tensor(&refs[i].tensor);
         release_list(&refs[i].list);
@@ -110,14 +107,32 @@ static PyObject *invoke(PyObject *row, PyObject *const *arguments, Py_ssize_t co
 
 typedef PyObject *table_function(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names);
 
-static PyObject *invoke_plainly(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
+static PyObject *invoke_query(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
 {
-    return invoke(row, arguments, count, names, false);
+    const operation *op = &operations[PyLong_AsLong(row)];
+    return check_count(op, count) ? invoke(op, arguments, names, 0, false) : NULL;
 }
 
 static PyObject *invoke_as_kernel(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
 {
-    return invoke(row, arguments, count, names, true);
+    const operation *op = &operations[PyLong_AsLong(row)];
+    return check_count(op, count) ? invoke(op, arguments, names, 0, true) : NULL;
+}
+
+/* Autograd does not see such a call, so PyTorch's tensors need some care. */
+static PyObject *invoke_on_arrays(PyObject *row, PyObject *const *arguments, Py_ssize_t count, PyObject *names)
+{
+    const operation *op = &operations[PyLong_AsLong(row)];
+    PyObject *tensors = check_count(op, count) ? find_tensors(arguments, count) : NULL;
+    PyObject *written = tensors ? find_tensors(arguments + op->input_count, op->output_count) : NULL;
+    int32_t threads = 0;
+    PyObject *result =
+        written && admit_tensors(tensors, &threads) ? invoke(op, arguments, names, threads, false) : NULL;
+    if (result && !mark_as_written(written))
+        Py_CLEAR(result);
+    Py_XDECREF(tensors);
+    Py_XDECREF(written);
+    return result;
 }
 
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *array)
@@ -187,9 +202,12 @@ static bool add_table(PyObject *module)
     bool ok = kernels != NULL;
     for (long i = 0; ok && operations[i].name; i++) {
         const operation *op = &operations[i];
-        ok = set_item(op->output_count ? computations : shape_queries, op->name, make_function(i, invoke_plainly)) &&
-             (!op->output_count || set_item(kernels, op->name, make_function(i, invoke_as_kernel))) &&
-             set_item(options, op->name, describe_options(op));
+        if (op->output_count)
+            ok = set_item(computations, op->name, make_function(i, invoke_on_arrays)) &&
+                 set_item(kernels, op->name, make_function(i, invoke_as_kernel));
+        else
+            ok = set_item(shape_queries, op->name, make_function(i, invoke_query));
+        ok = ok && set_item(options, op->name, describe_options(op));
     }
     return ok;
 }
@@ -200,6 +218,7 @@ PyMODINIT_FUNC PyInit__core(void)
         {"describe", describe, METH_O, "An array's type, as dnnb names it, and its shape."},
         {"isa", isa, METH_NOARGS, "The instruction set of dnnb's own kernels."},
         {"last_kernel", last_kernel, METH_NOARGS, "The last kernel that this thread's latest call ran."},
+        {"refuse_tangents", refuse_tangents, METH_O, "Raises if one of these arrays has a forward-mode tangent."},
         {"time_in_c", time_in_c, METH_VARARGS, "For benchmarks: repeats and times the calls that a function makes."},
         {"trim", trim, METH_NOARGS, "Frees this thread's workspace and cached primitives."},
         {0},
@@ -207,8 +226,9 @@ PyMODINIT_FUNC PyInit__core(void)
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "dnnb._core", .m_size = -1, .m_methods = methods};
 
     PyObject *module = PyModule_Create(&definition);
-    const bool ok = module && errors_init(module) && tensors_init() && add_table(module) && add_aten(module) &&
-                    add_generator(module) && PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
+    const bool ok = module && errors_init(module) && tensors_init() && torch_tensors_init() && add_table(module) &&
+                    add_aten(module) && add_generator(module) &&
+                    PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
     if (!ok)
         Py_CLEAR(module);
     return module;

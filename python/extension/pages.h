@@ -4,8 +4,8 @@
 
 #include <dnnb/dnnb.h>
 
-/* PyTorch's large tensors are fresh from the system, and the faults on their pages take longer than most kernels do.
-   This asks for huge pages where they lie wholly within a dense result. It changes no value. */
-void ask_for_huge_pages(dnnb_output result);
+/* For a result that has just been allocated. Fresh memory costs more than most kernels do, so if the result is large
+   and dense, this makes its page faults fewer, and lets the next result have the same memory. It changes no value. */
+void prepare_result(dnnb_output result);
 
 #endif

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { MAX_SPARES = 16 };
+enum { MAX_SPARES = 512 }; /* an optimizer takes four for each parameter */
 
 typedef struct {
     dnnb_desc *descs[MAX_SPARES];

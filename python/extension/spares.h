@@ -1,4 +1,4 @@
-/* Descriptors that a thread keeps between calls, since making them takes a tenth of a tiny call. */
+/* Descriptors that a thread keeps between calls, so that a tiny call allocates none. */
 #ifndef EXTENSION_SPARES_H
 #define EXTENSION_SPARES_H
 

@@ -2,50 +2,24 @@
 
 #include "errors.h"
 #include "spares.h"
+#include "torch_tensors.h"
 
 #include <string.h>
 
-static PyObject *no_arguments, *max_version_keyword, *dlpack_name, *exchange_name, *offset_name;
+typedef struct {
+    DLTensor tensor;
+    const DLManagedTensorVersioned *versioned; /* which has flags, or NULL */
+} exported;
+
+static PyObject *no_arguments, *max_version_keyword, *dlpack_name, *offset_name;
 
 bool tensors_init(void)
 {
     no_arguments = PyTuple_New(0);
     max_version_keyword = Py_BuildValue("{s(ii)}", "max_version", DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION);
     dlpack_name = PyUnicode_InternFromString("__dlpack__");
-    exchange_name = PyUnicode_InternFromString("__dlpack_c_exchange_api__");
     offset_name = PyUnicode_InternFromString("storage_offset");
     return !PyErr_Occurred();
-}
-
-const DLPackExchangeAPI *look_up_exchange_api(PyObject *type)
-{
-    PyObject *capsule = PyObject_GetAttr(type, exchange_name);
-    const DLPackExchangeAPI *api = capsule ? PyCapsule_GetPointer(capsule, "dlpack_exchange_api") : NULL;
-    Py_XDECREF(capsule);
-    PyErr_Clear();
-    return api && api->header.version.major == DLPACK_MAJOR_VERSION ? api : NULL;
-}
-
-/* A call's arrays are mostly of a type or two, such as Tensor and Parameter, whose answers are remembered. */
-static const DLPackExchangeAPI *exchange_api(PyObject *array)
-{
-    enum { REMEMBERED = 4 };
-    static struct {
-        PyObject *type;
-        const DLPackExchangeAPI *api;
-    } answers[REMEMBERED];
-    static int oldest;
-    PyObject *type = (PyObject *)Py_TYPE(array);
-    for (int i = 0; i < REMEMBERED; i++)
-        if (answers[i].type == type)
-            return answers[i].api;
-    const DLPackExchangeAPI *api = look_up_exchange_api(type);
-    PyObject *forgotten = answers[oldest].type;
-    answers[oldest].type = Py_NewRef(type);
-    answers[oldest].api = api;
-    oldest = (oldest + 1) % REMEMBERED;
-    Py_XDECREF(forgotten);
-    return api;
 }
 
 static PyObject *export_capsule(PyObject *array, const char *name)
@@ -62,23 +36,32 @@ static PyObject *export_capsule(PyObject *array, const char *name)
     return capsule;
 }
 
-/* Sets one of *versioned and *unversioned. A capsule is left unconsumed, so dropping it frees its tensor. */
-static bool import_dlpack(tensor_ref *ref, PyObject *array, const char *name,
-                          const DLManagedTensorVersioned **versioned, const DLManagedTensor **unversioned)
+/* A capsule is left unconsumed, so dropping it frees its tensor. */
+static bool export_tensor(tensor_ref *ref, PyObject *array, const char *name, exported *out)
 {
-    const DLPackExchangeAPI *api = exchange_api(array);
-    if (api) {
-        if (api->managed_tensor_from_py_object_no_sync(array, &ref->managed) != 0)
-            return false;
-        *versioned = ref->managed;
-    } else if (!(ref->capsule = export_capsule(array, name))) {
+    out->versioned = NULL;
+    const DLPackExchangeAPI *api = is_torch_tensor(array) ? torch_exchange_api() : NULL;
+    ref->owner = api ? Py_NewRef(array) : export_capsule(array, name);
+    if (!ref->owner)
         return false;
-    } else if (PyCapsule_IsValid(ref->capsule, "dltensor_versioned")) {
-        *versioned = PyCapsule_GetPointer(ref->capsule, "dltensor_versioned");
-    } else {
-        *unversioned = PyCapsule_GetPointer(ref->capsule, "dltensor");
+    if (api)
+        return api->dltensor_from_py_object_no_sync(array, &out->tensor) == 0;
+    if (PyCapsule_IsValid(ref->owner, "dltensor_versioned")) {
+        out->versioned = PyCapsule_GetPointer(ref->owner, "dltensor_versioned");
+        if (!check_status(dnnb_check_dlpack_version(out->versioned), name))
+            return false;
+        out->tensor = out->versioned->dl_tensor;
+        return true;
     }
-    return (*versioned || *unversioned) && check_status(borrow_desc(&ref->desc), name);
+    const DLManagedTensor *unversioned = PyCapsule_GetPointer(ref->owner, "dltensor");
+    if (unversioned)
+        out->tensor = unversioned->dl_tensor;
+    return unversioned != NULL;
+}
+
+static bool import_dlpack(tensor_ref *ref, PyObject *array, const char *name, exported *out)
+{
+    return export_tensor(ref, array, name, out) && check_status(borrow_desc(&ref->desc), name);
 }
 
 static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnnb_input *input)
@@ -93,7 +76,7 @@ static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnn
     return check_status(status, name);
 }
 
-/* Asking for the offset would add a tenth to a small call, so only an address that could be one is looked into. Linux
+/* Asking for the offset is a call of a method, so only an address that could be one is looked into. Linux
    puts most memory above this on x86-64 and on Arm's servers, and no tensor is this large. */
 static const uintptr_t MAX_OFFSET_BYTES = UINT64_C(1) << 46;
 
@@ -128,43 +111,36 @@ static dnnb_status input_from(dnnb_desc *desc, DLTensor tensor, const char *name
 
 bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input)
 {
-    const DLManagedTensorVersioned *versioned = NULL;
-    const DLManagedTensor *unversioned = NULL;
+    exported from;
     *input = DNNB_NO_INPUT;
     if (array == Py_None)
         return true;
     if (PyTuple_Check(array))
         return import_shape(ref, array, name, input);
-    if (!import_dlpack(ref, array, name, &versioned, &unversioned) ||
-        (versioned && !check_status(dnnb_check_dlpack_version(versioned), name)))
-        return false;
-    const DLTensor tensor = versioned ? versioned->dl_tensor : unversioned->dl_tensor;
-    return check_status(input_from(ref->desc, tensor, name, input), name) &&
+    return import_dlpack(ref, array, name, &from) &&
+           check_status(input_from(ref->desc, from.tensor, name, input), name) &&
            finish_import(ref, array, input->data, name);
 }
 
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output)
 {
-    const DLManagedTensorVersioned *versioned = NULL;
-    const DLManagedTensor *unversioned = NULL;
+    exported from;
     *output = DNNB_NO_OUTPUT;
     if (array == Py_None)
         return true;
-    if (!import_dlpack(ref, array, name, &versioned, &unversioned))
+    if (!import_dlpack(ref, array, name, &from))
         return false;
-    const dnnb_status status = versioned ? dnnb_output_from_dlpack_versioned(ref->desc, versioned, output)
-                                         : dnnb_output_from_dlpack(ref->desc, &unversioned->dl_tensor, output);
+    const dnnb_status status = from.versioned ? dnnb_output_from_dlpack_versioned(ref->desc, from.versioned, output)
+                                              : dnnb_output_from_dlpack(ref->desc, &from.tensor, output);
     if (!check_status(status, name) || !finish_import(ref, array, output->data, name))
         return false;
-    if (versioned && versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
+    if (from.versioned && from.versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
         return check_status(dnnb_set_last_error(DNNB_BAD_ARGUMENT, name, "the array exported a copy of itself"), NULL);
     return true;
 }
 
 void release_tensor(tensor_ref *ref)
 {
-    if (ref->managed && ref->managed->deleter)
-        ref->managed->deleter(ref->managed);
-    Py_XDECREF(ref->capsule);
+    Py_XDECREF(ref->owner);
     return_desc(ref->desc);
 }

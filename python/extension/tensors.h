@@ -11,8 +11,7 @@
    the import fails. */
 typedef struct {
     dnnb_desc *desc;
-    PyObject *capsule;                 /* from __dlpack__ */
-    DLManagedTensorVersioned *managed; /* or from the C exchange API */
+    PyObject *owner; /* a tensor of PyTorch's, or the capsule from another array's __dlpack__ */
 } tensor_ref;
 
 bool tensors_init(void);
@@ -21,10 +20,6 @@ bool tensors_init(void);
 bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input);
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output);
 void release_tensor(tensor_ref *ref);
-
-/* The C functions that PyTorch offers beside __dlpack__, which is written in Python and costs more than a small
-   product. NULL if the type has none. */
-const DLPackExchangeAPI *look_up_exchange_api(PyObject *type);
 
 /* Refuses an array that has elements and no storage: a wrapper subclass, a lazy zero, or one whose memory was freed. */
 bool check_storage(PyObject *array, dnnb_dtype type, const void *data, const char *name);

@@ -98,3 +98,17 @@ idle.join()
 print(beside, any(is_left_in() for _ in range(5)))
 """
     assert run(code, tmp_path).stdout == "[False, False, False, True, True] False\n"
+
+
+def test_a_loop_gets_the_same_memory_for_its_large_results(tmp_path):
+    """Left alone, glibc 2.36 walks through seven or eight buffers after each switch."""
+    code = """
+import torch, dnnb.torch
+buffers = []
+for rows in range(300, 400, 10):
+    x = torch.zeros(rows, 1001)
+    with dnnb.torch.backend():
+        buffers.append(len({x.softmax(1).data_ptr() for _ in range(10)}))
+print(sorted(buffers)[5])
+"""
+    assert int(run(code, tmp_path).stdout) <= 3

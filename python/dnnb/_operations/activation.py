@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from .. import _core
 from .._arrays import A, Array, empty_like
-from .._calls import refuse_blending, refuse_unsaved, run, run_gradient
+from .._calls import refuse_blending, refuse_unsaved, run_gradient
 from .._options import BlendOptions, lists_options
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def activation(
     if out is None:
         refuse_blending(options)
         out = empty_like(x)
-    run(_activation_forward, (x,), (out,), {"activation": name, "negative_slope": negative_slope, **options})
+    _activation_forward(x, out, activation=name, negative_slope=negative_slope, **options)
     return out
 
 

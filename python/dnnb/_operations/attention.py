@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
-from .._calls import Gradients, Outputs, refuse_unsaved, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_unsaved, run_gradients
 from .._options import RandomOptions, lists_options, require_seed
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def attention(
     require_seed(options, dropout_mask is None and options.get("dropout"))
     if out is None:
         out = empty(q, shape_of(q)[:-1] + shape_of(v)[-1:], result_type(q, k, v))
-    run(_attention_forward, (q, k, v, mask, query_lengths, key_lengths, dropout_mask), (out, lse), options)
+    _attention_forward(q, k, v, mask, query_lengths, key_lengths, dropout_mask, out, lse, **options)
     return out
 
 

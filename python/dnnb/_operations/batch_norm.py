@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import _core
 from .._arrays import A, Array, empty_like
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import CommonOptions, lists_options
 
 if TYPE_CHECKING:
@@ -57,9 +57,9 @@ def batch_norm(
         out = empty_like(x)
     inputs, running = (x, weight, bias, residual), (running_mean, running_variance)
     if training:
-        run(_batch_norm_forward, inputs, (out, *running, mean, rstd), options)
+        _batch_norm_forward(*inputs, out, *running, mean, rstd, **options)
     elif mean is None and rstd is None:
-        run(_batch_norm_inference_forward, (*inputs, *running), (out,), options)
+        _batch_norm_inference_forward(*inputs, *running, out, **options)
     else:
         raise ValueError("mean and rstd are the batch's, so they need training=True")
     return out

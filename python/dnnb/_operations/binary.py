@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, result_type
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import ProductOptions, lists_options
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def binary(a: A, b: Array, operation: Operation, *, out: A | None = None, **opti
     if out is None:
         refuse_blending(options)
         out = empty(a, _binary_output_shape(a, b), result_type(a, b))
-    run(_binary_forward, (a, b), (out,), {"operation": operation, **options})
+    _binary_forward(a, b, out, operation=operation, **options)
     return out
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, result_type
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import ProductOptions, lists_options
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def contract(
     if out is None:
         refuse_blending(options)
         out = empty(a, _contract_output_shape(a, b, pairs=pairs), result_type(a, b, integers="s32"))
-    run(_contract_forward, (a, b), (out,), {"pairs": pairs, **options})
+    _contract_forward(a, b, out, pairs=pairs, **options)
     return out
 
 
@@ -61,7 +61,7 @@ def einsum(
     if out is None:
         refuse_blending(options)
         out = empty(a, _einsum_output_shape(a, b, equation=equation), result_type(a, b, integers="s32"))
-    run(_einsum_forward, (a, b), (out,), {"equation": equation, **options})
+    _einsum_forward(a, b, out, equation=equation, **options)
     return out
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, empty_in_order, empty_like, result_type, shape_of
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import CommonOptions, Sizes, lists_options, on_both_sides
 from .activation import NEGATIVE_SLOPE, ActivationName, refuse_unsaved_z
 
@@ -58,7 +58,7 @@ def convolution(
     if out is None:
         refuse_blending(options)
         out = empty_in_order(x, _convolution_output_shape(x, w, **settings), result_type(x, w, bias))
-    run(_convolution_forward, (x, w, bias), (out, z), settings)
+    _convolution_forward(x, w, bias, out, z, **settings)
     return out
 
 

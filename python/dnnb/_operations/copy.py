@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from .._arrays import A, Array, Shape, empty, is_tensor, result_type, shape_of
 from .._axes import refuse_axis_as_shape, shapes_without
-from .._calls import refuse_blending, run
+from .._calls import refuse_blending
 from .._options import BlendOptions, lists_options
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def copy(x: A, shape: Shape | None = None, *, out: A | None = None, **options: U
         out = empty(x, own_shape if shape is None else shape, dtype)
     else:
         _check_shape(shape, out)
-    run(_copy, (x,), (out,), options)
+    _copy(x, out, **options)
     return out
 
 
@@ -53,7 +53,7 @@ def sum(
         out = empty(x, shape or (), result_type(x, integers="s32"))
     else:
         _check_shape(shape, out)
-    run(_sum, (x,), (out if kept is None else _with_ones(out, kept),), options)
+    _sum(x, out if kept is None else _with_ones(out, kept), **options)
     return out
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
-from .._calls import refuse_blending, run, run_gradient
+from .._calls import refuse_blending, run_gradient
 from .._options import BlendOptions, lists_options
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def cross_entropy(
     if out is None:
         refuse_blending(options)
         out = empty(logits, shape_of(labels) if options.get("reduction") == "none" else (), result_type(logits))
-    run(_cross_entropy_forward, (logits, labels, weights), (out,), options)
+    _cross_entropy_forward(logits, labels, weights, out, **options)
     return out
 
 

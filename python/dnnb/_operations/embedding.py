@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
-from .._calls import refuse_blending, run
+from .._calls import refuse_blending
 from .._options import CommonOptions, lists_options
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def embedding(table: A, indices: Array, *, out: A | None = None, **options: Unpa
     if out is None:
         refuse_blending(options)
         out = empty(table, shape_of(indices) + shape_of(table)[-1:], result_type(table))
-    run(_embedding_forward, (table, indices), (out,), options)
+    _embedding_forward(table, indices, out, **options)
     return out
 
 
@@ -42,5 +42,5 @@ def embedding_backward(
         out = empty(dy, (rows, *shape_of(dy)[-1:]), result_type(dy))
     elif shape_of(out)[:1] != (rows,):
         raise ValueError(f"out is {list(shape_of(out))}, but must have {rows} rows")
-    run(_embedding_backward, (indices, dy), (out,), options)
+    _embedding_backward(indices, dy, out, **options)
     return out

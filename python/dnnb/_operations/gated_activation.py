@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, result_type, shape_of
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import CommonOptions, lists_options
 from .activation import NEGATIVE_SLOPE, ActivationName
 
@@ -37,7 +37,7 @@ def gated_activation(
     if out is None:
         refuse_blending(options)
         out = empty(gate, shape_of(gate), result_type(gate, x))
-    run(_gated_activation_forward, (gate, x), (out,), {"negative_slope": negative_slope, **options})
+    _gated_activation_forward(gate, x, out, negative_slope=negative_slope, **options)
     return out
 
 

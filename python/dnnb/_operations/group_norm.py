@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, empty_like
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import CommonOptions, lists_options
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def group_norm(
     if out is None:
         refuse_blending(options)
         out = empty_like(x)
-    run(_group_norm_forward, (x, weight, bias), (out, mean, rstd), options)
+    _group_norm_forward(x, weight, bias, out, mean, rstd, **options)
     return out
 
 

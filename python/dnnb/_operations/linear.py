@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, empty_like, result_type, shape_of
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import CommonOptions, lists_options
 from .activation import NEGATIVE_SLOPE, ActivationName, refuse_unsaved_z
 
@@ -40,7 +40,7 @@ def linear(
     if out is None:
         refuse_blending(options)
         out = empty(x, shape_of(x)[:-1] + shape_of(w)[:1], result_type(x, w, bias))
-    run(_linear_forward, (x, w, bias), (out, z), {"negative_slope": negative_slope, **options})
+    _linear_forward(x, w, bias, out, z, negative_slope=negative_slope, **options)
     return out
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import BlendOptions, lists_options
 from .cross_entropy import Reduction
 
@@ -42,7 +42,7 @@ def linear_cross_entropy(
     if out is None:
         refuse_blending(options)
         out = empty(x, shape_of(labels) if options.get("reduction") == "none" else (), result_type(x, w, bias))
-    run(_linear_cross_entropy_forward, (x, w, bias, labels, weights), (out,), options)
+    _linear_cross_entropy_forward(x, w, bias, labels, weights, out, **options)
     return out
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty, result_type
-from .._calls import Gradients, Outputs, refuse_blending, run, run_gradients
+from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import ProductOptions, lists_options
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def matmul(a: A, b: Array, *, out: A | None = None, **options: Unpack[MatmulOpti
     if out is None:
         refuse_blending(options)
         out = empty(a, _matmul_output_shape(a, b, **options), result_type(a, b, integers="s32"))
-    run(_matmul_forward, (a, b), (out,), options)
+    _matmul_forward(a, b, out, **options)
     return out
 
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import _core
 from .._arrays import Array
-from .._calls import run
 from .._options import CommonOptions, lists_options
 
 if TYPE_CHECKING:
@@ -42,10 +41,6 @@ class SGDOptions(StepOptions, total=False):
     step: int
 
 
-def _as_lists(*sequences: Any) -> list[Any]:
-    return [list(each) if isinstance(each, tuple) else each for each in sequences]
-
-
 @lists_options(AdamWOptions, _adamw_step)
 def adamw_step(
     values: Sequence[Array],
@@ -63,8 +58,7 @@ def adamw_step(
     max_squares makes it AMSGrad. copies receive the new values in their own types. Values of float16 and
     bfloat16 are rounded stochastically, by bits that follow from seed, step and the arrays' contents.
     """
-    lists = _as_lists(values, means, squares, max_squares, copies)
-    run(_adamw_step, _as_lists(gradients), lists, {"step": step, **options})
+    _adamw_step(gradients, values, means, squares, max_squares, copies, step=step, **options)
 
 
 @lists_options(SGDOptions, _sgd_step)
@@ -81,12 +75,12 @@ def sgd_step(
     Values of float16 and bfloat16 are rounded as in adamw_step. Give step, or a new seed, to have new bits even when
     a value and its gradient are exactly as they were.
     """
-    run(_sgd_step, _as_lists(gradients), _as_lists(values, velocities, copies), options)
+    _sgd_step(gradients, values, velocities, copies, **options)
 
 
 @lists_options(CommonOptions, _global_norm)
 def global_norm(arrays: Sequence[Array], **options: Unpack[CommonOptions]) -> float:
     """The root of the sum of all their squares."""
     norm = np.empty(())
-    run(_global_norm, _as_lists(arrays), (norm,), options)
+    _global_norm(arrays, norm, **options)
     return float(norm)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import _core
 from .._arrays import A, Array, Shape, empty_in_order, result_type
-from .._calls import refuse_blending, run, run_gradient
+from .._calls import refuse_blending, run_gradient
 from .._options import CommonOptions, Sizes, lists_options, on_both_sides
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def pooling(
     if out is None:
         refuse_blending(options)
         out = empty_in_order(x, _pooling_output_shape(x, **settings), result_type(x))
-    run(_pooling_forward, (x,), (out, indices), settings)
+    _pooling_forward(x, out, indices, **settings)
     return out
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arrays import A
-from .._calls import run
 from .._options import RandomOptions, lists_options, with_seed
 
 if TYPE_CHECKING:
@@ -29,12 +28,12 @@ class NormalOptions(RandomOptions, total=False):
 @lists_options(UniformOptions, _uniform)
 def uniform(out: A, **options: Unpack[UniformOptions]) -> A:
     """Fills out with values from low up to high. They are fresh, unless a seed or an offset chooses them."""
-    run(_uniform, (), (out,), with_seed(options))
+    _uniform(out, **with_seed(options))
     return out
 
 
 @lists_options(NormalOptions, _normal)
 def normal(out: A, **options: Unpack[NormalOptions]) -> A:
     """Fills out with normal values. They are fresh, unless a seed or an offset chooses them."""
-    run(_normal, (), (out,), with_seed(options))
+    _normal(out, **with_seed(options))
     return out

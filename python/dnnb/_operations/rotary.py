@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 from .. import _core
 from .._arrays import A, Array, empty, shape_of
-from .._calls import run, run_gradient, run_same_shape
+from .._calls import run_gradient, run_same_shape
 from .._options import CommonOptions, lists_options
 
 if TYPE_CHECKING:
@@ -52,5 +52,5 @@ def rotary_tables(
     cos, sin = out or (empty(positions, shape, "f32"), empty(positions, shape, "f32"))
     if shape_of(cos) != shape:
         raise ValueError(f"out holds tables of {list(shape_of(cos))}, but they must be {list(shape)}")
-    run(_rotary_tables, (positions,), (cos, sin), options)
+    _rotary_tables(positions, cos, sin, **options)
     return cos, sin

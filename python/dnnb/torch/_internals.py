@@ -52,7 +52,6 @@ current_backward_pass = _find("_C._current_graph_task_id")  # -1 outside one
 hooks_on_saved_tensors = partial(_find("_C._autograd._top_saved_tensors_default_hooks"), False)
 is_under_functorch = _find("_C._are_functorch_transforms_active")
 is_batched_gradient = _find("_C._functorch.is_legacy_batchedtensor")
-is_grad_enabled = torch.is_grad_enabled
 
 # These change, so they are read from their modules each time.
 _find("autograd.forward_ad._current_level")

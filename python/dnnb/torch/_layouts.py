@@ -6,6 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from .._arrays import outermost_first
+
 
 def empty(shape: Sequence[int], dtype: torch.dtype) -> Tensor:
     return torch.empty(shape, dtype=dtype, device="cpu")
@@ -24,9 +26,7 @@ class Layout(NamedTuple):
     dtype: torch.dtype
 
     def empty(self) -> Tensor:
-        # Dimensions that were expanded go outermost.
-        order = sorted(range(len(self.shape)), key=lambda i: (bool(self.strides[i] != 0), -self.strides[i]))
-        return torch.empty_permuted(self.shape, order, dtype=self.dtype, device="cpu")
+        return torch.empty_permuted(self.shape, outermost_first(self.strides), dtype=self.dtype, device="cpu")
 
     def zeros(self) -> Tensor:
         """They take no memory."""

@@ -8,8 +8,7 @@ import torch
 from torch import Tensor
 from torch.library import Library
 
-from .._calls import refuse_tangents
-from .._core import aten
+from .._core import aten, refuse_tangents
 from .._options import Sizes, check_settings
 from ._internals import (
     TRACED_TYPES,

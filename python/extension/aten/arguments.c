@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "pages.h"
 #include "tensors.h"
 
 static const tensor absent;
@@ -185,6 +186,8 @@ const tensor *destination(aten_call *call, dnnb_dtype type, const shape *of)
     check_type(call, given, type);
     if (given->object && !is_same_shape(&given->shape, of))
         decline(call, "an out= that PyTorch must resize");
+    if (!call->is_in_place) /* Inductor's out= is as fresh as a result */
+        prepare_result(output(given));
     return given;
 }
 

@@ -56,7 +56,7 @@ static PyObject *call_original(const binding *op, PyObject *arguments, PyObject 
     return result;
 }
 
-/* The tensors are left as they are, since clearing them would cost a tiny call a twentieth of its time. */
+/* The tensors, which are kilobytes, are set only as they are added. */
 static void begin_call(aten_call *call, const binding *op, PyObject *arguments, PyObject *keywords)
 {
     call->variant = op->row.variant;

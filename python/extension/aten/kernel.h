@@ -16,6 +16,7 @@
 
 #include "aten/pytorch.h"
 #include "aten/switches.h"
+#include "running.h"
 
 typedef struct {
     int rank;
@@ -65,9 +66,7 @@ struct aten_call {
     PyObject *reason_holder; /* keeps a reason that came from Python */
 
     PyObject *precision; /* the setting of PyTorch's that the library's products follow, or NULL for none */
-    stream_settings outer_settings;
-    torch_record *record;
-    PyThreadState *released_gil;
+    library_visit visit;
 };
 
 /* Stopping. Both return NULL, and only the first stop counts. */

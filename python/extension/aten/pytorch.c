@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "tensors.h"
+#include "torch_tensors.h"
 
 pytorch_names pytorch;
 
@@ -13,7 +13,7 @@ static int32_t (*record_function_start)(const char *name, void *keywords, const 
                                         torch_record **made);
 static int32_t (*record_function_end)(torch_record *record);
 
-static PyObject *current_level_name, *is_profiling_name, *requires_grad_name, *raw_repr_name;
+static PyObject *current_level_name, *is_profiling_name, *raw_repr_name;
 
 static bool find_c_functions(void)
 {
@@ -45,7 +45,6 @@ static bool find_objects(PyObject *internals)
                    {"current_backward_pass", &pytorch.current_backward_pass},
                    {"precision_of_products", &pytorch.precision_of_products},
                    {"precision_of_convolutions", &pytorch.precision_of_convolutions},
-                   {"is_grad_enabled", &pytorch.is_grad_enabled},
                    {"forward_ad", &pytorch.forward_ad},
                    {"profiler", &pytorch.profiler},
                    {"choose_attention_backend", &pytorch.choose_attention_backend},
@@ -70,15 +69,13 @@ static bool find_types(void)
         [DNNB_F32] = "float32", [DNNB_F16] = "float16", [DNNB_BF16] = "bfloat16", [DNNB_F64] = "float64",
         [DNNB_S32] = "int32",   [DNNB_S8] = "int8",     [DNNB_U8] = "uint8",      [DNNB_S64] = "int64"};
     PyObject *torch = PyImport_ImportModule("torch");
-    PyObject *tensor_type = torch ? PyObject_GetAttrString(torch, "Tensor") : NULL;
-    bool ok = tensor_type != NULL;
+    bool ok = torch != NULL;
     for (int type = DNNB_F32; ok && type <= DNNB_S64; type++)
         ok = (pytorch.dtypes[type] = PyObject_GetAttrString(torch, names[type])) != NULL;
-    if (ok && !(pytorch.dlpack = look_up_exchange_api(tensor_type))) {
+    if (ok && !(pytorch.dlpack = torch_exchange_api())) {
         PyErr_SetString(PyExc_ImportError, "dnnb cannot find version 1 of DLPack's exchange API on torch.Tensor");
         ok = false;
     }
-    Py_XDECREF(tensor_type);
     Py_XDECREF(torch);
     return ok;
 }
@@ -87,7 +84,6 @@ PyObject *connect_to_pytorch(PyObject *Py_UNUSED(module), PyObject *internals)
 {
     const bool ok = (current_level_name = PyUnicode_InternFromString("_current_level")) &&
                     (is_profiling_name = PyUnicode_InternFromString("_is_profiler_enabled")) &&
-                    (requires_grad_name = PyUnicode_InternFromString("requires_grad")) &&
                     (raw_repr_name = PyUnicode_InternFromString("raw_repr")) && find_c_functions() && find_types() &&
                     find_objects(internals) && find_keys(internals, "PLAIN_KEYS", &pytorch.plain_keys) &&
                     find_keys(internals, "FUNCTORCH_KEYS", &pytorch.functorch_keys) &&
@@ -102,7 +98,7 @@ int32_t pytorch_threads(void)
     return (int32_t)Py_MIN(threads, DNNB_MAX_THREADS);
 }
 
-/* A record that nobody sees would still cost a tiny call a tenth of its time. */
+/* PyTorch allocates a record even if nothing is profiling. */
 torch_record *start_record(const char *function)
 {
     torch_record *record = NULL;
@@ -122,14 +118,6 @@ int is_in_forward_mode(void)
     PyObject *level = PyObject_GetAttr(pytorch.forward_ad, current_level_name);
     const int answer = level ? PyLong_AsLong(level) >= 0 : -1;
     Py_XDECREF(level);
-    return answer;
-}
-
-int requires_grad(PyObject *tensor)
-{
-    PyObject *flag = PyObject_GetAttr(tensor, requires_grad_name);
-    const int answer = flag ? flag == Py_True : -1;
-    Py_XDECREF(flag);
     return answer;
 }
 

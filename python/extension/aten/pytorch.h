@@ -15,7 +15,7 @@ typedef struct {
     PyObject *dtypes[DNNB_S64 + 1]; /* by dnnb_dtype */
     /* From dnnb/torch/_internals.py, which describes them. */
     PyObject *empty_strided, *current_backward_pass, *precision_of_products, *precision_of_convolutions;
-    PyObject *is_grad_enabled, *forward_ad, *profiler, *choose_attention_backend, *traced_types, *Declined;
+    PyObject *forward_ad, *profiler, *choose_attention_backend, *traced_types, *Declined;
     uint64_t plain_keys, functorch_keys, python_keys;
 } pytorch_names;
 
@@ -32,7 +32,6 @@ void end_record(torch_record *record);
 
 /* These return -1 after raising an exception. */
 int is_in_forward_mode(void);
-int requires_grad(PyObject *tensor);
 int read_dispatch_keys(PyObject *keys, uint64_t *bits);
 
 #endif

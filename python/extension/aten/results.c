@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "pages.h"
+
 /* The dimensions of a tensor, from the innermost outwards. */
 typedef struct {
     int axes[DNNB_MAX_RANK];
@@ -80,8 +82,8 @@ static PyObject *tuple_of(int count, const int64_t *values)
     return tuple;
 }
 
-/* The arguments of empty_strided, as a new reference. Making them would cost a tiny call a tenth of its time, and a
-   model asks for the same few layouts again and again, so the latest are remembered. */
+/* The arguments of empty_strided, as a new reference. A model asks for the same few layouts again and again, so the
+   latest are remembered. */
 static PyObject *request_for(dnnb_dtype type, const shape *of, const int64_t *strides)
 {
     enum { REMEMBERED = 61 };
@@ -122,10 +124,12 @@ const tensor *make_strided(aten_call *call, dnnb_dtype type, const shape *of, co
     if (!made)
         fail(call);
     const tensor *result = import_tensor(call, made);
-    if (result->object)
-        call->tensors[call->tensor_count - 1].is_result = true;
-    else
+    if (!result->object) {
         Py_XDECREF(made);
+        return result;
+    }
+    call->tensors[call->tensor_count - 1].is_result = true;
+    prepare_result(output(result));
     return result;
 }
 

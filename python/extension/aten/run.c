@@ -2,8 +2,8 @@
 #include "aten/kernel.h"
 
 #include "errors.h"
-#include "pages.h"
 #include "spares.h"
+#include "torch_tensors.h"
 
 /* A call whose tensors have fewer elements between them takes a few microseconds at most. Other threads would gain
    nothing from the GIL in that time, and taking it back may cost this one 5 ms. */
@@ -31,16 +31,14 @@ dnnb_input input(const tensor *x)
 
 dnnb_output output(const tensor *x)
 {
-    const dnnb_output result = dnnb_out(desc_of(x), x->data);
-    if (x->elements >= MIN_ELEMENTS_WITHOUT_GIL)
-        ask_for_huge_pages(result);
-    return result;
+    return dnnb_out(desc_of(x), x->data);
 }
 
-/* NULL if the status is a failure of the library's, and says nothing about the call. */
+/* NULL unless the library refused the call. A failure of its own says nothing about the call. */
 static const char *reason_for(dnnb_status status)
 {
     switch (status) {
+    case DNNB_OK:
     case DNNB_NO_MEMORY:
     case DNNB_BACKEND_FAILED: return NULL;
     case DNNB_BAD_LAYOUT: return "an output that overlaps itself or an input";
@@ -72,7 +70,7 @@ PyObject *accept_exception(aten_call *call)
     if (PyErr_GivenExceptionMatches(type, pytorch.Declined)) {
         call->reason_holder = PyObject_Str(error);
         reason = call->reason_holder ? PyUnicode_AsUTF8AndSize(call->reason_holder, NULL) : NULL;
-    } else if (status_of(error) != DNNB_OK) {
+    } else {
         reason = reason_for(status_of(error));
     }
     if (!reason) {
@@ -97,28 +95,17 @@ bool begin_run(aten_call *call, const char *function)
 {
     if (call->has_stopped)
         return false;
-    stream_settings *settings = &call->outer_settings;
-    *settings = (stream_settings){.threads = pytorch_threads(), .route = call->given.route, .math = KEEP_SETTING};
+    stream_settings settings = {.threads = pytorch_threads(), .route = call->given.route, .math = KEEP_SETTING};
     if (call->precision)
-        settings->math = math_in_force(call->given, call->tensors[0].type, call->precision);
-    const dnnb_status status = swap_settings(settings);
-    if (status != DNNB_OK) { /* the environment is at fault, and not the call */
-        check_status(status, NULL);
-        fail(call);
-        return false;
-    }
-    call->record = start_record(function);
-    call->released_gil = is_long(call) ? PyEval_SaveThread() : NULL;
-    return true;
+        settings.math = math_in_force(call->given, call->tensors[0].type, call->precision);
+    if (!enter_library(&call->visit, settings, function, is_long(call)))
+        fail(call); /* the environment is at fault, and not the call */
+    return !call->has_stopped;
 }
 
 bool end_run(aten_call *call, dnnb_status status)
 {
-    if (call->released_gil)
-        PyEval_RestoreThread(call->released_gil);
-    end_record(call->record);
-    if (call->outer_settings.route != KEEP_SETTING || call->outer_settings.math != KEEP_SETTING)
-        swap_settings(&call->outer_settings);
+    leave_library(&call->visit);
     return accept_status(call, status);
 }
 
@@ -129,11 +116,8 @@ bool needs_gradient(aten_call *call, const tensor *first, const tensor *second)
     int needs = requires_grad(first->object);
     if (needs == 0 && second->object)
         needs = requires_grad(second->object);
-    if (needs > 0) {
-        PyObject *is_recording = PyObject_CallNoArgs(pytorch.is_grad_enabled);
-        needs = is_recording ? is_recording == Py_True : -1;
-        Py_XDECREF(is_recording);
-    }
+    if (needs > 0)
+        needs = is_grad_enabled();
     if (needs < 0)
         fail(call);
     return needs > 0;

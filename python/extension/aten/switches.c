@@ -68,9 +68,11 @@ int32_t math_in_force(given_settings given, dnnb_dtype type, PyObject *precision
     return type == DNNB_BF16 || (type == DNNB_F32 && says_bf16(precision)) ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
 }
 
-stream_settings kernel_settings(dnnb_dtype type)
+stream_settings kernel_settings(stream_settings of_call, dnnb_dtype type)
 {
-    const given_settings given = read_switches().settings;
+    given_settings given = read_switches().settings;
+    given.route = inherit(of_call.route, given.route);
+    given.math = inherit(of_call.math, given.math);
     return (stream_settings){.threads = pytorch_threads(),
                              .route = given.route,
                              .math = math_in_force(given, type, pytorch.precision_of_products)};

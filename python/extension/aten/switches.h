@@ -26,8 +26,8 @@ switches read_switches(void);
    setting is a function of pytorch_names. */
 int32_t math_in_force(given_settings given, dnnb_dtype type, PyObject *precision);
 
-/* For a stream that runs a kernel whose first tensor has this type. */
-stream_settings kernel_settings(dnnb_dtype type);
+/* For a stream that runs a kernel whose first tensor has this type. The route and math that a call gives come first. */
+stream_settings kernel_settings(stream_settings of_call, dnnb_dtype type);
 
 /* Count in this thread's block, if it has one. They return false after raising an exception. */
 bool count_call(PyObject *name);
