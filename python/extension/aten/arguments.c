@@ -186,7 +186,7 @@ const tensor *destination(aten_call *call, dnnb_dtype type, const shape *of)
     check_type(call, given, type);
     if (given->object && !is_same_shape(&given->shape, of))
         decline(call, "an out= that PyTorch must resize");
-    if (!call->is_in_place) /* Inductor's out= is as fresh as a result */
+    if (!call->has_stopped && !call->is_in_place) /* Inductor's out= is as fresh as a result */
         prepare_result(output(given));
     return given;
 }

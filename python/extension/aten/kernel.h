@@ -82,6 +82,7 @@ PyObject *fail(aten_call *call);
             return decline(call, reason);        \
     } while (false)
 
+#define ABSENT_PARAMETER "the gradient of a parameter that is absent"
 #define MIXED_TYPES "mixed types"
 #define NO_ELEMENTS "no elements"
 #define NOT_FLOATING "not a real floating-point type"

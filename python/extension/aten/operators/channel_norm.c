@@ -55,19 +55,29 @@ static PyObject *batch_norm_forward(aten_call *call)
     return answer_three(call, y, mean, rstd);
 }
 
+/* PyTorch checks even those that the pass does not read. */
+static const tensor *next_statistic(aten_call *call)
+{
+    const tensor *statistic = next_optional_tensor(call);
+    if (statistic->object && statistic->shape.rank != 1)
+        decline(call, WRONG_SHAPES);
+    return statistic;
+}
+
 static PyObject *batch_norm_backward(aten_call *call)
 {
     dnnb_batch_norm_options options = DNNB_BATCH_NORM_OPTIONS_INIT;
     const tensor *dy = next_tensor(call), *x = next_tensor(call), *weight = next_optional_tensor(call);
-    PyObject *running_mean = next_object(call), *running_variance = next_object(call);
-    PyObject *saved_mean = next_object(call), *saved_rstd = next_object(call);
+    const tensor *running_mean = next_statistic(call), *running_variance = next_statistic(call);
+    const tensor *saved_mean = next_statistic(call), *saved_rstd = next_statistic(call);
     const bool is_training = next_integer(call, false);
     options.epsilon = next_real(call, 0);
     const shape wanted = next_list(call);
-    const tensor *mean = import_tensor(call, is_training ? saved_mean : running_mean);
-    const tensor *spread = import_tensor(call, is_training ? saved_rstd : running_variance);
+    const tensor *mean = is_training ? saved_mean : running_mean;
+    const tensor *spread = is_training ? saved_rstd : running_variance;
     check_batch(call, x, options.epsilon);
-    const dnnb_dtype type = check_parameters(call, x, 3, (const tensor *[]){weight, mean, spread});
+    const dnnb_dtype type = check_parameters(
+        call, x, 5, (const tensor *[]){weight, running_mean, running_variance, saved_mean, saved_rstd});
     REQUIRE(call, dy->type == x->type, MIXED_TYPES);
 
     const shape channels = shape_of_channels(x);
@@ -125,6 +135,7 @@ static PyObject *group_norm_backward(aten_call *call)
     options.groups = next_groups(call, x);
     const shape wanted = next_list(call);
     const dnnb_dtype type = check_parameters(call, x, 3, (const tensor *[]){mean, rstd, weight});
+    REQUIRE(call, weight->object || !wanted.dims[1], ABSENT_PARAMETER);
     REQUIRE(call, dy->type == x->type, MIXED_TYPES);
 
     const shape channels = shape_of_channels(x);

@@ -57,8 +57,7 @@ static PyObject *backward(aten_call *call)
     options.axis = check_row(call, x, &row, 0);
     REQUIRE(call, dy->type == x->type && mean->type == type && rstd->type == type, MIXED_TYPES);
     REQUIRE(call, !bias->object || is_same_shape(&bias->shape, &row), WRONG_SHAPES);
-    REQUIRE(call, (weight->object || !wanted.dims[1]) && (bias->object || !wanted.dims[2]),
-            "the gradient of a parameter that is absent");
+    REQUIRE(call, (weight->object || !wanted.dims[1]) && (bias->object || !wanted.dims[2]), ABSENT_PARAMETER);
 
     const tensor *dx = make_if(call, wanted.dims[0], x->type, &x->shape, FORMAT_CONTIGUOUS);
     const tensor *dweight = make_if(call, wanted.dims[1], type, &row, FORMAT_CONTIGUOUS);
