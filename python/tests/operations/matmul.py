@@ -38,6 +38,7 @@ ATEN_CASES = {
     "mm": lambda new: [new(2, 3), new(3, 4)],
     "bmm": lambda new: [new(5, 2, 3), new(5, 3, 4)],
     "dot": lambda new: [new(3), new(3)],
+    "mv": lambda new: [new(2, 3), new(3)],
     "addmm": lambda new: [new(2, 4), new(2, 3), new(3, 4)],
     "baddbmm": lambda new: [new(5, 2, 4), new(5, 2, 3), new(5, 3, 4)],
     "addmv": lambda new: [new(2), new(2, 3), new(3)],

@@ -101,6 +101,7 @@ static PyObject *add_product_and_activate(aten_call *call)
 
 const aten_operator product_operators[] = {
     {"dot", multiply, DOT},
+    {"mv", multiply, MATRIX_BY_VECTOR},
     {"mm", multiply, MATRICES},
     {"mm.out", multiply, MATRICES},
     {"bmm", multiply, BATCHES},
