@@ -2,25 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 import dnnb
+from dnnb._operations.activation import ActivationName
+from dnnb.torch._operations.activation import formula_of
 
 from .draw import FLOAT_TYPES, MATRICES, PACKED, ROWS, Draw, Problem, operation
 
 ACTIVATIONS: dict[Any, Callable[[Tensor], Tensor]] = {
-    "relu": torch.relu,
-    "gelu_erf": functional.gelu,
-    "gelu_tanh": partial(functional.gelu, approximate="tanh"),
-    "silu": functional.silu,
-    "tanh": torch.tanh,
-    "sigmoid": torch.sigmoid,
-    "leaky_relu": functional.leaky_relu,
-    "relu6": functional.relu6,
+    **{name: formula_of(name) for name in get_args(ActivationName) if name != "none"},
+    # dnnb writes these two in steps, which would be no fair peer.
     "hard_swish": functional.hardswish,
     "hard_sigmoid": functional.hardsigmoid,
 }
