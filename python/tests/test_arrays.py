@@ -10,6 +10,7 @@ import pytest
 import torch
 from operations import cases
 from support import assert_close, scattered
+from torch.autograd import forward_ad
 
 import dnnb
 import dnnb.torch
@@ -159,6 +160,17 @@ def test_writing_to_a_saved_tensor_is_noticed():
     dnnb.softmax(torch.ones(2), out=y.detach())
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         y.sum().backward()
+
+
+@pytest.mark.parametrize("sequence", [list, tuple])
+def test_tensors_in_lists_get_the_same_care(sequence):
+    values, gradient = sequence([np.ones(2), torch.ones(2)]), torch.ones(2)
+    dnnb.sgd_step(values, sequence([gradient, gradient]))
+    assert (values[1]._version, gradient._version) == (1, 0)
+    with pytest.raises(RuntimeError, match="requires grad"):
+        dnnb.sgd_step(values, sequence([gradient, torch.ones(2, requires_grad=True)]))
+    with forward_ad.dual_level(), pytest.raises(RuntimeError, match="tangent"):
+        dnnb.sgd_step(values, sequence([gradient, forward_ad.make_dual(torch.ones(2), gradient)]))
 
 
 @pytest.mark.parametrize("make", [np.array, torch.tensor])

@@ -34,7 +34,7 @@ def test_values_and_gradients_are_pytorchs(call, shapes, dtype, rng):
         with backend() as report:
             result = call(*inputs)
         assert (report.dnnb.total(), report.pytorch) == (1, {})
-        is_forward_only = report.dnnb.keys() <= {"dot"}
+        is_forward_only = report.dnnb.keys() <= {"dot", "adaptive_avg_pool2d"}
         expected = call(*inputs)
         assert (result.dtype, result.stride()) == (expected.dtype, expected.stride())
 
@@ -138,6 +138,13 @@ def test_what_dnnb_cannot_fuse_runs_step_by_step(reason, call, rng):
     assert reason in str(report)
 
 
+def batch_norm_backward(x, running, saved, is_training):
+    x = x.repeat(2, 1, 1)
+    return torch.ops.aten.native_batch_norm_backward(
+        x, x, None, running, running, saved, saved, is_training, 1, [True] * 3
+    )
+
+
 @pytest.mark.parametrize(
     "call",
     [
@@ -166,6 +173,11 @@ def test_what_dnnb_cannot_fuse_runs_step_by_step(reason, call, rng):
         lambda x: x[0].clone().addmm_(x, x),
         lambda x: F.silu(x[0].expand(3, 3), inplace=True),
         lambda x: F.rms_norm(x, (2,)),
+        lambda x: torch.mv(x, x),
+        lambda x: batch_norm_backward(x, x[0].double(), x[0], is_training=True),
+        lambda x: batch_norm_backward(x, x[:1], x[0], is_training=True),
+        lambda x: batch_norm_backward(x, x[0], x[0].int(), is_training=False),
+        lambda x: torch.ops.aten.native_group_norm_backward(x, x, x, x, None, 3, 3, 1, 3, [True, True, False]),
         lambda x: F.max_pool2d(x[None], 2, padding=[]),
         lambda x: F.max_pool2d(x[None], 2, dilation=[]),
         lambda x: F.avg_pool2d(x[None], 2, stride=2**31),

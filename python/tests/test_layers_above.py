@@ -158,12 +158,12 @@ def test_the_profiler_shows_what_dnnb_ran(inputs):
     with backend(), torch.profiler.profile() as profile:
         with_flash(*inputs).backward()
         inputs[0].int() @ inputs[1].int()
-    ran = {(event.cpu_parent.name, event.name) for event in profile.events() if event.name.startswith("dnnb")}
+    ran = {(event.cpu_parent.name, event.name) for event in profile.events() if event.name.lower().startswith("dnnb")}
     assert ran >= {
         ("aten::mm", "dnnb_matmul_forward"),
         ("aten::gelu_backward", "dnnb_activation_backward"),
         ("aten::_scaled_dot_product_flash_attention_for_cpu", "dnnb_attention_forward"),
-        ("aten::cross_entropy_loss", "dnnb::cross_entropy"),
+        ("aten::cross_entropy_loss", "DnnbCrossEntropy"),
     }
     last_product = [event for event in profile.events() if event.name == "aten::mm"][-1]
     assert not any(child.name.startswith("dnnb") for child in last_product.cpu_children)

@@ -31,7 +31,7 @@ def registrations(library: Library) -> Any:
     return library.m
 
 
-# (sizes, strides, dtype), as Inductor's code allocates: in a fifth of the time of torch.empty_strided.
+# (sizes, strides, dtype), as Inductor's code allocates: past PyTorch's argument parser and dispatcher.
 empty_strided = _find("_C._dynamo.guards._empty_strided_cpu")
 
 # "bf16" after torch.set_float32_matmul_precision("medium"), or after the newer spellings of that.

@@ -50,6 +50,14 @@ class Operator:
     # The first result in PyTorch's own operators, from the inputs and the constants.
     formula: ClassVar[Callable[..., Tensor]]
 
+    # Made from those. It takes the options, the inputs and the constants, and gives the results.
+    _recorded: ClassVar[Callable[..., tuple[Tensor, ...]]]
+
+    @classmethod
+    def record(cls, *tensors: Tensor | None, math: str | None = None, **options: Any) -> Tensor:
+        """As apply, but past the dispatcher. That is quicker, and only for plain tensors that nothing is tracing."""
+        return cls._recorded(options | _settings_in_force(None, math), *tensors)[0]
+
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
         """The tensors that the gradients of these inputs need. Backward gets zeros in the place of the others."""
@@ -119,12 +127,11 @@ def _define_backward(operator: type[Operator]) -> None:
 
 def _define_autograd(operator: type[Operator]) -> None:
     inputs, constants, results = _names(operator.inputs), _names(operator.constants), _names(operator.results)
-    names = inputs + constants + results
+    names, differentiable = inputs + constants + results, inputs  # PyTorch passes setup_context's inputs by name
     fill_gradients = getattr(torch.ops.dnnb, f"{operator.name}_backward").default
 
     def setup_context(ctx: Any, inputs: Any, keyword_only_inputs: Options, output: Any) -> None:
         tensors = dict(zip(names, (*inputs, *_as_tuple(output)), strict=True))
-        differentiable = _names(operator.inputs)
         ctx.wanted = [name for name in differentiable if tensors[name] is not None and tensors[name].requires_grad]
         ctx.options = keyword_only_inputs
         ctx.layouts = {name: Layout(x.shape, x.stride(), x.dtype) for name, x in tensors.items() if x is not None}
@@ -153,6 +160,23 @@ def _define_autograd(operator: type[Operator]) -> None:
         return *gradients, *[None] * len(constants)
 
     torch.library.register_autograd(f"dnnb::{operator.name}", backward, setup_context=setup_context, lib=_library)
+    operator._recorded = _as_function(operator, setup_context, backward).apply
+
+
+def _as_function(
+    operator: type[Operator], setup_context: Callable[..., None], backward: Callable[..., Gradients]
+) -> type[torch.autograd.Function]:
+    def forward(ctx: Any, options: Options, *tensors: Any) -> tuple[Tensor, ...]:
+        results = tuple(operator.allocate(*tensors, **options))
+        operator.forward(*tensors, *results, **options)
+        setup_context(ctx, tensors, options, results)
+        return results
+
+    def backward_after_options(ctx: Any, *incoming: Any) -> Gradients:
+        return None, *backward(ctx, *incoming)
+
+    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward_after_options)}
+    return type(f"Dnnb{operator.__name__}", (torch.autograd.Function,), methods)
 
 
 def _as_tuple(results: Any) -> tuple[Tensor, ...]:
@@ -251,13 +275,17 @@ def apply(operator: Any, *tensors: Tensor | None, **options: Any) -> Tensor:
 def apply_whole(
     operator: Any, *tensors: Tensor | None, route: str | None = None, math: str | None = None, **options: Any
 ) -> tuple[Tensor, ...]:
-    """The settings in force become options, since backward may run later or on another thread."""
     check_settings(route, math)
-    if not torch.compiler.is_compiling():
-        refuse_tangents(tensors)
-        settings = current_settings()
-        route, math = route or settings.route, math or settings.math
-    return _as_tuple(operator.default(*tensors, route=route, math=math, **options))
+    if torch.compiler.is_compiling():
+        return _as_tuple(operator.default(*tensors, route=route, math=math, **options))
+    refuse_tangents(tensors)
+    return _as_tuple(operator.default(*tensors, **_settings_in_force(route, math), **options))
+
+
+def _settings_in_force(route: str | None, math: str | None) -> Options:
+    """They become options, since backward may run later or on another thread."""
+    settings = current_settings()
+    return {"route": route or settings.route, "math": math or settings.math}
 
 
 def refuse_gradient(name: str, tensor: Tensor | None) -> None:

@@ -77,8 +77,8 @@ def test_indices_go_from_forward_to_backward():
 
 @pytest.mark.parametrize("is_batched", [False, True])
 @pytest.mark.parametrize("space", [2, 3])
-@pytest.mark.parametrize("kind", KINDS)
-def test_results_and_gradients_have_pytorchs_strides(kind, space, is_batched, rng):
+@pytest.mark.parametrize(("kind", "size"), [*[(kind, 2) for kind in KINDS], ("adaptive_avg", 1)])
+def test_results_and_gradients_have_pytorchs_strides(kind, size, space, is_batched, rng):
     pool = getattr(F, f"{kind}_pool{space}d")
     for turn in range(8):
         x = scattered(rng, *[2] * is_batched, 3, *[4] * space)
@@ -88,7 +88,7 @@ def test_results_and_gradients_have_pytorchs_strides(kind, space, is_batched, rn
         strides = []
         for context in torch.enable_grad, dt.backend:
             with context():
-                y = pool(x, 2)
+                y = pool(x, size)
                 strides.append((y.stride(), torch.autograd.grad(y, x, torch.ones_like(y))[0].stride()))
         assert strides[0] == strides[1]
 

@@ -25,8 +25,8 @@ from .dropout import dropped
 
 _attention_forward = kernels["dnnb_attention_forward"]
 
-# A fused call that autograd records costs about 190 us. On Zen 5 it overtakes the steps at about so many scores.
-_MIN_FUSED_SCORES = 131072
+# A fused call that autograd records costs about 80 us. On Zen 5 it overtakes the steps at about so many scores.
+_MIN_FUSED_SCORES = 1 << 15
 
 
 def _lengths_hide(lengths: Tensor | None, count: int, scores: Tensor) -> Tensor:
@@ -153,5 +153,5 @@ def _drop_or_record(
     mask = mask if mask is None else (mask if needs_gradient(mask) else _distinct(mask)).clone()
     options |= {"causal_offset": 0, "window": 0, "dtype": work_dtype(q)}
     constants = None, None, None, dropout_mask
-    result = apply(torch.ops.dnnb.attention, q, k, v, *_bias_and_shown(mask), *constants, **options)
+    result = Attention.record(q, k, v, *_bias_and_shown(mask), *constants, **options)
     return result.to(q.dtype, memory_format=torch.contiguous_format, copy=True)

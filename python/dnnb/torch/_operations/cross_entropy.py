@@ -66,8 +66,9 @@ def cross_entropy(
     return apply(torch.ops.dnnb.cross_entropy, logits, labels, weights, axis=axis, **options)
 
 
-# With fewer, autograd's Python costs more than the steps do. Measured with 10 to 32,000 classes, in both passes.
-_MIN_FUSED_ELEMENTS = 1 << 19
+# With fewer, autograd's Python and the copy of the logits cost more than fusing saves.
+# Measured with 10 to 32,000 classes, in both passes.
+_MIN_FUSED_ELEMENTS = 1 << 21
 
 
 @fuses("cross_entropy_loss", min_elements=_MIN_FUSED_ELEMENTS)
@@ -83,6 +84,6 @@ def _record_cross_entropy(
     require(not needs_gradient(weights), "weights that require grad")
     require_free_saving()
     logits = logits.clone()  # PyTorch saves their log-softmax, so the caller may change them
-    return cross_entropy(
+    return CrossEntropy.record(
         logits, labels, weights, axis=axis, reduction=reduction, ignore_index=ignored, label_smoothing=smoothing
     )

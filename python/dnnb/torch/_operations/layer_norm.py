@@ -59,7 +59,7 @@ def layer_norm(
 
 
 # With fewer, autograd's Python costs more than the steps do. Measured with rows of 64 to 1,024, in both passes.
-_MIN_FUSED_ELEMENTS = 1 << 16
+_MIN_FUSED_ELEMENTS = 1 << 15
 
 
 @fuses("rms_norm", min_elements=_MIN_FUSED_ELEMENTS)
@@ -68,5 +68,5 @@ def _record_rms_norm(x: Tensor, weight: Tensor | None, axis: int, epsilon: float
     # PyTorch saves a float32 copy of a half, and only the normalised rows of a constant, so the caller may change x.
     if x.dtype in HALVES or not x.requires_grad:
         x = x.clone()
-    y = layer_norm(x, weight, axis=axis, epsilon=epsilon, rms=True)
+    y = LayerNorm.record(x, weight, None, axis=axis, epsilon=epsilon, rms=True)
     return torch.empty_like(x).copy_(y) if keeps_layout else y

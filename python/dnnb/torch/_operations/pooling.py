@@ -8,10 +8,10 @@ from torch import Tensor
 
 import dnnb
 
-from ..._core import shape_queries
+from ..._core import kernels, shape_queries
 from ..._operations.pooling import PoolingMode
 from ..._options import Sizes
-from .._kernels import fuses, require_free_saving
+from .._kernels import fuses
 from .._layouts import empty_in_order
 from .._operator import (
     Gradients,
@@ -25,6 +25,7 @@ from .._operator import (
     is_abstract,
 )
 
+_pooling_forward = kernels["dnnb_pooling_forward"]
 _pooling_output_shape = shape_queries["dnnb_pooling_output_shape"]
 
 
@@ -136,12 +137,27 @@ def pooling(
 
 
 # With fewer, autograd's Python costs more than PyTorch's mean does. Measured on images of 7 to 56 pixels a side.
-_MIN_FUSED_ELEMENTS = 1 << 22
+_MIN_FUSED_ELEMENTS = 1 << 17
+
+
+class _GlobalAverage(torch.autograd.Function):
+    """The gradient is in PyTorch's own operators, so it has PyTorch's strides, and can be differentiated again."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, space: int, has_channels_last: bool) -> Tensor:
+        ctx.shape, ctx.pixels = x.shape, x.shape[-space:].numel()
+        last = torch.channels_last if space == 2 else torch.channels_last_3d
+        memory_format = last if has_channels_last else torch.contiguous_format
+        y = torch.empty(x.shape[:-space] + (1,) * space, dtype=x.dtype, device="cpu", memory_format=memory_format)
+        _pooling_forward(*((x, y) if x.ndim == space + 2 else (x[None], y[None])), None, mode="average")
+        return y
+
+    @staticmethod
+    def backward(ctx: Any, dy: Tensor) -> Gradients:
+        return (dy / ctx.pixels).expand(ctx.shape).clone(), None, None
 
 
 @fuses("adaptive_avg_pool2d", "adaptive_avg_pool3d", min_elements=_MIN_FUSED_ELEMENTS)
 def _record_global_average(x: Tensor, space: int, has_channels_last: bool) -> Tensor:
-    require_free_saving()
-    y = pooling(x, mode="average") if x.ndim == space + 2 else pooling(x[None], mode="average")[0]
-    last = torch.channels_last if space == 2 else torch.channels_last_3d
-    return y.clone(memory_format=last if has_channels_last else torch.contiguous_format)
+    y: Tensor = _GlobalAverage.apply(x, space, has_channels_last)  # type: ignore[no-untyped-call]
+    return y
