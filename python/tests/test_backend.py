@@ -177,7 +177,6 @@ def batch_norm_backward(x, running, saved, is_training):
         lambda x: batch_norm_backward(x, x[0].double(), x[0], is_training=True),
         lambda x: batch_norm_backward(x, x[:1], x[0], is_training=True),
         lambda x: batch_norm_backward(x, x[0], x[0].int(), is_training=False),
-        lambda x: torch.ops.aten.native_group_norm_backward(x, x, x, x, None, 3, 3, 1, 3, [True, True, False]),
         lambda x: F.max_pool2d(x[None], 2, padding=[]),
         lambda x: F.max_pool2d(x[None], 2, dilation=[]),
         lambda x: F.avg_pool2d(x[None], 2, stride=2**31),

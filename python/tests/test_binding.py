@@ -45,6 +45,7 @@ def test_a_composite_is_recorded_by_dnnb_only_from_its_threshold(tmp_path):
     code = """
 import torch, dnnb.torch
 from dnnb.torch._kernels import KERNELS
+from dnnb.torch._operations.pooling import mean_divides_each_pixel
 from torch.nn import functional as F
 calls = {
     "rms_norm": lambda x: F.rms_norm(x, [64]),
@@ -52,6 +53,8 @@ calls = {
     "scaled_dot_product_attention": lambda x: F.scaled_dot_product_attention(x, x.new_ones(64, 64), x.new_ones(64, 1)),
     "adaptive_avg_pool2d": lambda x: F.adaptive_avg_pool2d(x.view(-1, 8, 8), 1),
 }
+if not mean_divides_each_pixel():
+    del calls["adaptive_avg_pool2d"]
 for name, call in calls.items():
     enough = KERNELS[name].min_elements // 64
     if "attention" in name:  # a query has 64 scores and 16 for its elements, and the keys' elements count as 1,024

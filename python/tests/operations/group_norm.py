@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import partial
 
 import torch
@@ -32,3 +33,10 @@ ATEN_CASES = {
     "native_group_norm": lambda new: [new(2, 4, 3).contiguous(), None, new(4).contiguous(), 2, 4, 3, 2, 0.5],
     "native_group_norm_backward": backward_arguments,
 }
+
+
+def test_the_gradient_of_an_absent_weight_is_pytorchs_to_answer():
+    x = torch.ones(3, 3)
+    with dt.backend() as report, suppress(RuntimeError):  # which some versions raise
+        torch.ops.aten.native_group_norm_backward(x, x, x, x, None, 3, 3, 1, 3, [True, True, False])
+    assert not report.dnnb

@@ -8,6 +8,7 @@ from torch.nn import functional as F
 
 import dnnb
 import dnnb.torch as dt
+from dnnb.torch._operations.pooling import mean_divides_each_pixel
 
 ARRAY_CASES = {
     "pooling": (
@@ -31,9 +32,10 @@ AUTOGRAD_CASES = {
 BACKEND_CASES = {
     "avg_pool1d": (partial(F.avg_pool1d, kernel_size=3, padding=1, count_include_pad=False), "bc7"),
     "avg_pool2d": (partial(F.avg_pool2d, kernel_size=2, ceil_mode=True), "bchw"),
-    "global average": (partial(F.adaptive_avg_pool2d, output_size=1), "bchw"),
     "adaptive_avg_pool2d": (partial(F.adaptive_avg_pool2d, output_size=(3, 2)), "chw"),
 }
+if mean_divides_each_pixel():
+    BACKEND_CASES["global average"] = partial(F.adaptive_avg_pool2d, output_size=1), "bchw"
 
 KINDS = "max", "avg", "adaptive_max", "adaptive_avg"
 OPINFO_NAMES = {f"nn.functional.{kind}_pool{space}d": 0.3 for kind in KINDS for space in (1, 2, 3)}

@@ -1,6 +1,7 @@
 """Max and average pooling, under PyTorch."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ import dnnb
 from ..._core import kernels, shape_queries
 from ..._operations.pooling import PoolingMode
 from ..._options import Sizes
-from .._kernels import fuses
+from .._kernels import fuses, require
 from .._layouts import empty_in_order
 from .._operator import (
     Gradients,
@@ -140,6 +141,14 @@ def pooling(
 _MIN_FUSED_ELEMENTS = 1 << 17
 
 
+@cache
+def mean_divides_each_pixel() -> bool:
+    """Its backward does in PyTorch 2.13, and that is the work that fusing saves. In 2.16 it gives an expanded view."""
+    with torch.enable_grad():
+        x = torch.ones(2, device="cpu", requires_grad=True)
+        return torch.autograd.grad(x.mean(0), x)[0].is_contiguous()
+
+
 class _GlobalAverage(torch.autograd.Function):
     """The gradient is in PyTorch's own operators, so it has PyTorch's strides, and can be differentiated again."""
 
@@ -159,5 +168,6 @@ class _GlobalAverage(torch.autograd.Function):
 
 @fuses("adaptive_avg_pool2d", "adaptive_avg_pool3d", min_elements=_MIN_FUSED_ELEMENTS)
 def _record_global_average(x: Tensor, space: int, has_channels_last: bool) -> Tensor:
+    require(mean_divides_each_pixel(), "this PyTorch's mean is as fast")
     y: Tensor = _GlobalAverage.apply(x, space, has_channels_last)  # type: ignore[no-untyped-call]
     return y
