@@ -59,7 +59,7 @@ static void compete_rounded(const char *label, product_shape s)
     const product p = product_new(s);
     product_declare(p);
     case_tag(ROUNDED);
-    with_bf16_math(add_dnnb_matmul("dnnb", DNNB_ROUTE_AUTO, p));
+    with_math(DNNB_MATH_BF16, add_dnnb_matmul("dnnb", DNNB_ROUTE_AUTO, p));
     add_dnnb_matmul("dnnb-f32", DNNB_ROUTE_AUTO, p);
     case_run();
 }

@@ -33,7 +33,7 @@ static void add_dnnb(dnnb_dtype type, unsigned tag, contender_call *run, void *s
     case_tag(tag | (type == DNNB_BF16 ? BF16 : F32));
     contender *added = case_add_dnnb("dnnb", DNNB_ROUTE_AUTO, run, state);
     if (type == DNNB_BF16)
-        with_bf16_math(added);
+        with_math(DNNB_MATH_BF16, added);
 }
 
 static void step_attention(dnnb_stream *stream, const attention *t)

@@ -15,6 +15,7 @@ static const double PEER_LOG_ERROR = 4e-6;
 
 /* Two roundings to bf16 in each of two contenders. */
 static const double BF16_STEPS_ERROR = 0x1p-6;
+static const double FAST_MATH_ERROR = 0x1p-11;
 
 typedef struct {
     tensor actual, expected;
@@ -25,13 +26,13 @@ typedef struct {
 static bench_case current;
 static checked_result results[MAX_RESULTS];
 static int result_count, disagreement_count;
-static bool rounds_to_bf16;
+static double rounding_error; /* that a contender may add by rounding its factors */
 
 bool case_begin(const char *name_format, ...)
 {
     current = (bench_case){0};
     result_count = 0;
-    rounds_to_bf16 = false;
+    rounding_error = 0;
     va_list arguments;
     va_start(arguments, name_format);
     vsnprintf(current.name, sizeof current.name, name_format, arguments);
@@ -86,13 +87,13 @@ contender *case_add_dnnb(const char *name, dnnb_route route, contender_call *run
 
 void case_rounds_to_bf16(void)
 {
-    rounds_to_bf16 = true;
+    rounding_error = BF16_STEPS_ERROR;
 }
 
-contender *with_bf16_math(contender *who)
+contender *with_math(dnnb_math math, contender *who)
 {
-    case_rounds_to_bf16();
-    must(dnnb_stream_set_math(who->stream, DNNB_MATH_BF16));
+    rounding_error = fmax(rounding_error, math == DNNB_MATH_BF16 ? BF16_STEPS_ERROR : FAST_MATH_ERROR);
+    must(dnnb_stream_set_math(who->stream, math));
     return who;
 }
 
@@ -108,8 +109,7 @@ static double tolerance(const checked_result *result)
 {
     const dnnb_dtype type = dnnb_desc_type(result->actual.desc);
     const double last_place = type == DNNB_BF16 ? 0x1p-7 : type == DNNB_F16 ? 0x1p-10 : FLT_EPSILON;
-    return last_place + (rounds_to_bf16 ? BF16_STEPS_ERROR : 0) + PEER_LOG_ERROR +
-           EPSILONS_PER_STEP * FLT_EPSILON * sqrt((double)result->terms);
+    return last_place + rounding_error + PEER_LOG_ERROR + EPSILONS_PER_STEP * FLT_EPSILON * sqrt((double)result->terms);
 }
 
 /* The largest difference over the largest expected value, unless that is 0. NaN if there is a NaN. */

@@ -33,8 +33,8 @@ void case_result(tensor result, int64_t terms);
 void case_accumulator(tensor result);
 contender *case_add(const char *name, contender_call *run, void *state);
 contender *case_add_dnnb(const char *name, dnnb_route route, contender_call *run, void *state);
-/* Lets one of dnnb's contenders round factors to bf16, which widens what counts as agreement. */
-contender *with_bf16_math(contender *who);
+/* Lets one of dnnb's contenders round factors, which widens what counts as agreement. */
+contender *with_math(dnnb_math math, contender *who);
 /* Widens it likewise for a peer that rounds what lies between its steps. */
 void case_rounds_to_bf16(void);
 /* "peak": the time of these flops at the FMA peak. "copy": that of a copy which reads plus writes these bytes. */

@@ -27,7 +27,7 @@ DNNB_BEGIN_DECLS
    Do not use it where an exact zero or count matters (masks, causal kernels, partial convolutions, flat images that are
    normalized), or beside a huge fill value. */
 typedef enum {
-    DNNB_CONVOLUTION_AUTO = 0,   /* what the math mode permits: direct sums in the default and bf16 modes */
+    DNNB_CONVOLUTION_AUTO = 0,   /* what the math mode permits: Winograd's method only under DNNB_MATH_FAST */
     DNNB_CONVOLUTION_DIRECT = 1, /* sums of the products as they are written above, in every mode */
     DNNB_CONVOLUTION_WINOGRAD =
         2 /* permits Winograd's method where it applies and is faster; other passes are direct */

@@ -25,7 +25,16 @@ typedef enum {
     /* Where the CPU gains from it, the f32 factors of a matrix product are first rounded to bf16. They include
        attention's probabilities and linear's dz. Sums stay f32. With factors in bf16's normal range, a sum of products
        is off by at most 2^-7 * sum(|a * b|) more. */
-    DNNB_MATH_BF16 = 1
+    DNNB_MATH_BF16 = 1,
+    /* Where the CPU gains from it, the f32, f16 and bf16 factors of a large product are multiplied as 16-bit integers,
+       with a scale for each block of 128 terms of one row of a or one column of b. Sums are exact within a block and
+       f32 between blocks. A sum of products is off by at most 2^-11 * norm(row of a) * norm(column of b) more, in
+       2-norms, and for terms of like size by about 1e-4 of a typical sum. So a term that is under 2^-16 of its block's
+       norm may count as 0. NaN and infinity appear where they do by default.
+
+       Convolutions may use Winograd's method too. On a CPU that gains from bf16, a call whose factors are all bf16
+       tensors runs as under DNNB_MATH_BF16. */
+    DNNB_MATH_FAST = 2
 } dnnb_math;
 
 typedef struct dnnb_stream dnnb_stream;

@@ -14,13 +14,13 @@ typedef struct {
     const microkernel *kernel;
 } extension;
 
-enum { MAX_EXTENSIONS = 3 };
+enum { MAX_EXTENSIONS = 4 };
 
 typedef struct {
     const char *name;
     unsigned features;
     const kernel_table *tables[ARITHMETICS];
-    const microkernel *microkernels[ARITHMETICS], *for_bytes;
+    const microkernel *microkernels[ARITHMETICS], *for_bytes, *scaled;
     extension extensions[MAX_EXTENSIONS];
 } isa;
 
@@ -39,7 +39,8 @@ static const isa portable = {.name = "portable",
 #if defined(__x86_64__)
 extern const kernel_table dnnb_kernels_avx2_f32, dnnb_kernels_avx2_f64, dnnb_kernels_avx2_s32, dnnb_kernels_avx2_s64;
 extern const microkernel dnnb_microkernel_avx2_f32, dnnb_microkernel_avx2_f64, dnnb_microkernel_avx2_s32,
-    dnnb_microkernel_avx2_s64, dnnb_microkernel_avx2_s16, dnnb_microkernel_avx2_u8_s8, dnnb_microkernel_avx2_s8_u8;
+    dnnb_microkernel_avx2_s64, dnnb_microkernel_avx2_s16, dnnb_microkernel_avx2_u8_s8, dnnb_microkernel_avx2_s8_u8,
+    dnnb_microkernel_avx2_scaled, dnnb_microkernel_avx2_scaled_vnni;
 
 static const isa avx2 = {
     .name = "avx2",
@@ -48,15 +49,18 @@ static const isa avx2 = {
     .microkernels = {&dnnb_microkernel_avx2_f32, &dnnb_microkernel_avx2_f64, &dnnb_microkernel_avx2_s32,
                      &dnnb_microkernel_avx2_s64},
     .for_bytes = &dnnb_microkernel_avx2_s16,
+    .scaled = &dnnb_microkernel_avx2_scaled,
     .extensions = {{CPU_AVX2_VNNI, OPERANDS_BYTES_BY_S8, &dnnb_microkernel_avx2_u8_s8},
-                   {CPU_AVX2_VNNI, OPERANDS_BYTES_BY_U8, &dnnb_microkernel_avx2_s8_u8}}};
+                   {CPU_AVX2_VNNI, OPERANDS_BYTES_BY_U8, &dnnb_microkernel_avx2_s8_u8},
+                   {CPU_AVX2_VNNI, OPERANDS_SCALED, &dnnb_microkernel_avx2_scaled_vnni}}};
 
 #if WITH_AVX512
 extern const kernel_table dnnb_kernels_avx512_f32, dnnb_kernels_avx512_f64, dnnb_kernels_avx512_s32,
     dnnb_kernels_avx512_s64;
 extern const microkernel dnnb_microkernel_avx512_f32, dnnb_microkernel_avx512_f64, dnnb_microkernel_avx512_s32,
     dnnb_microkernel_avx512_s64, dnnb_microkernel_avx512_s16, dnnb_microkernel_avx512_u8_s8,
-    dnnb_microkernel_avx512_s8_u8, dnnb_microkernel_avx512_bf16;
+    dnnb_microkernel_avx512_s8_u8, dnnb_microkernel_avx512_bf16, dnnb_microkernel_avx512_scaled,
+    dnnb_microkernel_avx512_scaled_vnni;
 
 static const isa avx512 = {
     .name = "avx512",
@@ -65,8 +69,10 @@ static const isa avx512 = {
     .microkernels = {&dnnb_microkernel_avx512_f32, &dnnb_microkernel_avx512_f64, &dnnb_microkernel_avx512_s32,
                      &dnnb_microkernel_avx512_s64},
     .for_bytes = &dnnb_microkernel_avx512_s16,
+    .scaled = &dnnb_microkernel_avx512_scaled,
     .extensions = {{CPU_AVX512_VNNI, OPERANDS_BYTES_BY_S8, &dnnb_microkernel_avx512_u8_s8},
                    {CPU_AVX512_VNNI, OPERANDS_BYTES_BY_U8, &dnnb_microkernel_avx512_s8_u8},
+                   {CPU_AVX512_VNNI, OPERANDS_SCALED, &dnnb_microkernel_avx512_scaled_vnni},
                    {CPU_FAST_AVX512_BF16, OPERANDS_BF16, &dnnb_microkernel_avx512_bf16}}};
 
 static const isa *const isas[] = {&portable, &avx2, &avx512};
@@ -118,6 +124,7 @@ static void choose(void)
     for (int kind = 0; kind < ARITHMETICS; kind++)
         chosen.microkernels[kind] = chosen.isa->microkernels[kind];
     chosen.microkernels[OPERANDS_BYTES_BY_S8] = chosen.microkernels[OPERANDS_BYTES_BY_U8] = chosen.isa->for_bytes;
+    chosen.microkernels[OPERANDS_SCALED] = chosen.isa->scaled;
     for (int i = 0; i < MAX_EXTENSIONS; i++) {
         const extension *each = &chosen.isa->extensions[i];
         if (each->kernel && cpu_has(each->features)) {

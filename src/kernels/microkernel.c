@@ -1,11 +1,15 @@
 /* One microkernel. The build names it, and chooses its instruction set, its sums and its operands. */
-#include "kernels/loops/dots.h"
 #include "kernels/loops/multiply.h"
 
-#if FLOATING
+#if !HAS_SCALES
+#include "kernels/loops/dots.h"
+#endif
+#if FLOATING && !HAS_SCALES
 #include "kernels/loops/indirect.h"
 #endif
-#if TERMS_PER_WORD > 1
+#if HAS_SCALES
+#include "kernels/loops/scaled_pack.h"
+#elif TERMS_PER_WORD > 1
 #include "kernels/loops/pack.h"
 #endif
 #if TERMS_PER_WORD == 4
@@ -14,8 +18,7 @@
 #include "kernels/loops/few_rows.h"
 #endif
 
-/* A core has two vector multipliers. */
-enum { MULTIPLY_ADDS_PER_CYCLE = 2 * LANES * TERMS_PER_INSTRUCTION };
+enum { MULTIPLIERS = 2 /* of vectors, in a core */ };
 
 extern const kernel_table KERNEL_TABLE;
 
@@ -29,9 +32,11 @@ const microkernel MICROKERNEL = {
     .terms_per_word = TERMS_PER_WORD,
     .mr = MR,
     .nr = NR,
-    .peak_rate = MULTIPLY_ADDS_PER_CYCLE,
+    .peak_rate = MULTIPLIERS * LANES * TERMS_PER_INSTRUCTION,
     .multiply = multiply,
+#if !HAS_SCALES
     .multiply_batch = multiply_batch,
+#endif
 #if TERMS_PER_WORD == 4
     .multiply_dots = multiply_dots_any_sign,
     .multiply_unpacked = multiply_unpacked_any_sign,
@@ -39,10 +44,10 @@ const microkernel MICROKERNEL = {
 #elif defined(WORDS_OF_F32) || defined(WORDS_OF_S16)
     .multiply_dots = multiply_dots,
     .multiply_unpacked = multiply_unpacked,
-#else
+#elif !HAS_SCALES
     .multiply_dots = multiply_dots,
 #endif
-#if FLOATING
+#if FLOATING && !HAS_SCALES
     .multiply_indirect = multiply_indirect,
     .multiply_indirect_dots = multiply_indirect_dots,
 #endif

@@ -7,6 +7,7 @@
 #define DNNB_KERNELS_MICROKERNEL_H
 
 #include "kernels/kernels.h"
+#include "support/arithmetic.h"
 #include "support/dtype.h"
 
 /* Rows of memory that a later call will read, stride bytes apart. */
@@ -85,8 +86,17 @@ typedef enum { TERMS_ALONG, TERMS_DOWN } packing_order;
 /* The type of a packed term that no tensor has. */
 #define TERM_S16 ((dnnb_dtype)-1)
 
-/* What a word holds: four bytes or two that were widened, one term of the sums' type, or two of bf16. */
-typedef enum { BYTE_WORDS, PLAIN_WORDS, BF16_WORDS, WORD_KINDS } word_kind;
+/* What a word holds: four bytes or two that were widened, one term of the sums' type, two of bf16, or two scaled ones.
+ */
+typedef enum { BYTE_WORDS, PLAIN_WORDS, BF16_WORDS, SCALED_WORDS, WORD_KINDS } word_kind;
+
+/* A line of scaled words is cut into blocks, of which the last may be short. Each is an f32 scale, and then terms that
+   were divided by it and rounded to s16. The microkernel's k does not count the scales, and it takes only packed
+   operands. With blocks of 256 terms, a language model's gradient was 1.6 times as far off. */
+enum { TERMS_PER_SCALE = 128, WORDS_PER_SCALE = TERMS_PER_SCALE / 2 };
+
+/* Marks a block that holds NaN or an infinity, or is too large or too small to scale. It adds nothing to the sums. */
+#define SCALE_OF_LEFT_OUT (-0.0F)
 
 typedef struct {
     const char *name, *name_of_dots; /* for dnnb_stream_last_kernel */
@@ -98,10 +108,11 @@ typedef struct {
     double peak_rate; /* multiply-adds in a cycle */
 
     void (*multiply)(const block_product *block);
-    void (*multiply_batch)(const block_product *first, const block_batch *batch);
-    void (*multiply_dots)(const block_dots *block);
 
     /* The rest are NULL in a microkernel that has no use for them. */
+
+    void (*multiply_batch)(const block_product *first, const block_batch *batch);
+    void (*multiply_dots)(const block_dots *block);
 
     /* b is a plane of so many rows of terms, of a type that the microkernel converts, and its stride counts those. It
        is converted again for each row of a. The last word may be short. */
@@ -118,8 +129,8 @@ typedef struct {
     void (*pair_up)(void *first, const void *second, int64_t count);
 
     /* Staging packs words of one term. from has a row for each line, and a column for each term. It holds bytes or s32
-       for integer sums, and bf16 or f32 for floating-point ones. The last word is filled up with zeros. toggle inverts
-       the top bit of each byte, which takes s8 to u8 and back. */
+       for integer sums, and bf16 or f32 for floating-point ones. Scaled words are made from f32 with a stride of 1. The
+       last word is filled up with zeros. toggle inverts the top bit of each byte, which takes s8 to u8 and back. */
     void (*pack)(const strided_block *from, packing_order order, bool toggle, panels to);
 } microkernel;
 
@@ -127,6 +138,18 @@ typedef struct {
 static inline int64_t words_for(const microkernel *kernel, int64_t terms)
 {
     return (terms + kernel->terms_per_word - 1) >> __builtin_ctzll((unsigned long long)kernel->terms_per_word);
+}
+
+/* The room that they take in a packed line. */
+static inline int64_t packed_words(const microkernel *kernel, int64_t terms)
+{
+    return words_for(kernel, terms) + (kernel->words == SCALED_WORDS ? ceil_div(terms, TERMS_PER_SCALE) : 0);
+}
+
+/* A packed line can be cut at multiples of so many terms, a power of two. */
+static inline int64_t term_unit(const microkernel *kernel)
+{
+    return kernel->words == SCALED_WORDS ? TERMS_PER_SCALE : kernel->terms_per_word;
 }
 
 /* Whether the microkernel converts terms of this type as it reads them, in multiply_dots and multiply_unpacked: halves
@@ -145,12 +168,21 @@ typedef enum {
     OPERANDS_S32 = IN_S32,
     OPERANDS_S64 = IN_S64,
     OPERANDS_BF16,
+    OPERANDS_SCALED,
     OPERANDS_BYTES_BY_S8, /* with VNNI, a is then u8; either operand may be toggled to fit */
     OPERANDS_BYTES_BY_U8,
     OPERAND_KINDS
 } operand_kind;
 
-/* The best that the CPU has and DNNB_MAX_ISA allows. For bf16 it is NULL unless that is faster than f32. */
+/* The best that the CPU has and DNNB_MAX_ISA allows. For bf16 it is NULL unless that is faster than f32, and for scaled
+ * words it is NULL away from x86. */
 const microkernel *dnnb_microkernel(operand_kind kind);
+
+/* AVX-512 without VNNI does not. */
+static inline bool dnnb_gains_from_scaling(void)
+{
+    const microkernel *scaled = dnnb_microkernel(OPERANDS_SCALED);
+    return scaled && scaled->peak_rate > dnnb_microkernel(OPERANDS_F32)->peak_rate;
+}
 
 #endif

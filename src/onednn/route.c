@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu.h"
+#include "kernels/microkernel.h"
 #include "support/arithmetic.h"
 #include "support/dtype.h"
 #include "support/memory.h"
@@ -72,10 +72,12 @@ static bool own_kernel_leads(router by, dnnb_dtype type)
     const bool has_bf16 = by.own_features & CPU_FAST_AVX512_BF16;
     const bool is_amd_avx2 = (by.own_features & CPU_AMD_AVX2) && !platform_has(by.platform, HAS_AVX512);
     if (type == DNNB_F32)
-        return is_amd_avx2 || (has_bf16 && by.math == DNNB_MATH_BF16);
+        return is_amd_avx2 || by.scales_factors || (has_bf16 && by.math == DNNB_MATH_BF16);
     if (platform_has(by.platform, HAS_AMX))
         return false;
-    return type == DNNB_BF16 ? has_bf16 : type == DNNB_S8 && (by.own_features & CPU_AVX512_VNNI);
+    if (type == DNNB_S8)
+        return by.own_features & CPU_AVX512_VNNI;
+    return by.scales_factors || (type == DNNB_BF16 && has_bf16);
 }
 
 /* No rule asks for less than MIN_NARROW_WORK. */
@@ -172,5 +174,6 @@ router dnnb_router(const dnnb_stream *stream)
     return (router){.route = dnnb_route_of(stream),
                     .platform = dnnb_platform(),
                     .own_features = dnnb_cpu()->features,
-                    .math = stream->math};
+                    .math = stream->math,
+                    .scales_factors = stream->math == DNNB_MATH_FAST && dnnb_gains_from_scaling()};
 }

@@ -15,6 +15,7 @@ typedef struct {
     platform platform;
     unsigned own_features; /* the CPU's, as far as dnnb's kernels may use them */
     dnnb_math math;
+    bool scales_factors; /* dnnb's product may multiply 16-bit integers, and gains from that */
 } router;
 
 /* The route of the call in progress: its stream's, or DNNB_ROUTE_OWN whenever oneDNN cannot be called at all. */

@@ -157,7 +157,7 @@ static void lay_out_scratch(const product_plan *plan, scratch_layout *layout)
     layout->keeps_a = nc < plan->tile_n || operands.b.columns->depth > 1 || operands.c.columns->depth > 1;
     layout->keeps_sums = plan->kc < plan->k || operands.a.columns->depth > 1 || operands.b.rows->depth > 1 ||
                          plan->parts > 1 || plan->widens;
-    const int64_t kc_words = words_for(plan->microkernel, plan->kc);
+    const int64_t kc_words = packed_words(plan->microkernel, plan->kc);
     layout->a_stride = staggered_stride(kernels, kc_words);
     const int64_t sums_width = layout->keeps_sums ? plan->tile_n : nc;
     layout->sums_stride = plan->dots ? sums_width : staggered_stride(kernels, sums_width);

@@ -134,6 +134,8 @@ static double try_form(product_plan *plan, int64_t l1_bytes)
     if (plan->swapped && product_edits_sums(plan->problem)) /* which must then transpose them there and back */
         cycles += 2 * plan->tuning->cycles.transpose * (double)plan->m * (double)plan->n;
     cycles += plan->pack_a ? packing_cycles(plan, operands.a, false) : 0;
+    const int64_t packed_lines = (plan->pack_a ? plan->m : 0) + (plan->pack_b ? plan->n : 0);
+    cycles += first.a.traits->cycles_to_convert * (double)packed_lines * (double)plan->k;
     return cycles + (plan->buffer_c ? packing_cycles(plan, operands.c, plan->dots) : 0);
 }
 

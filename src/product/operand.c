@@ -1,12 +1,13 @@
 #include "product/operand.h"
 
-extern const operand_traits dnnb_byte_operands, dnnb_plain_operands, dnnb_bf16_operands;
+extern const operand_traits dnnb_byte_operands, dnnb_plain_operands, dnnb_bf16_operands, dnnb_scaled_operands;
 
 /* By the words that they are packed into. A product tries them in this order, and a tie goes to the earlier one. */
 static const operand_traits *const kinds[WORD_KINDS] = {
     [BYTE_WORDS] = &dnnb_byte_operands,
     [PLAIN_WORDS] = &dnnb_plain_operands,
     [BF16_WORDS] = &dnnb_bf16_operands,
+    [SCALED_WORDS] = &dnnb_scaled_operands,
 };
 
 const operand_traits *dnnb_operand_traits(const microkernel *kernel)

@@ -30,6 +30,7 @@ typedef struct {
     arithmetic sums;
     dnnb_math math;
     bool dots;
+    int64_t shortest_side; /* of m, n and k */
 } factor_types;
 
 /* What the rest of a product asks of an operand. */
@@ -38,6 +39,14 @@ typedef struct {
     range terms;
     const nest *batch; /* from one of the operand's matrices to the next */
 } operand_use;
+
+/* Some rows of a and columns of b, after some of their terms were packed. */
+typedef struct {
+    const operand *a, *b;
+    panels a_words, b_words;
+    window place; /* in c */
+    range terms;
+} packed_block;
 
 struct operand_traits {
     /* The microkernel for such factors, or NULL if they are not of this kind or the CPU has none. */
@@ -49,9 +58,12 @@ struct operand_traits {
     bool (*can_be_read_in_place)(const operand *of, const operand_use *use);
     void (*pack)(const operand *of, window part, panels to);
     dnnb_dtype (*packed_type)(const operand *of);
+    double cycles_to_convert; /* a term as it is packed, beyond moving it */
 
     /* NULL, or how many terms the microkernel's sums can take before they may overflow. */
     int64_t (*most_terms)(dnnb_dtype a, dnnb_dtype b);
+    /* NULL, or adds to a block's sums the terms that its words could not hold. Such operands are always packed. */
+    void (*add_left_out)(const packed_block *block, c_block c);
 };
 
 /* The microkernels that a product may choose from, of which there is at least one. Returns how many. */
@@ -82,10 +94,12 @@ static inline packing_order order_of(operand_role role)
 /* Packs some terms of some lines. */
 void dnnb_pack(const operand *of, range lines, range terms, panels to);
 
-/* The rest of a packed operand, from one of its lines and words on. Down panels, that line must start a panel. */
+/* The rest of a packed operand, from one of its lines and terms on. Down panels, that line must start a panel. The term
+   is a multiple of term_unit. */
 static inline panels packed_from(const microkernel *kernel, panels whole, packing_order order, int64_t line,
-                                 int64_t word)
+                                 int64_t term)
 {
+    const int64_t word = packed_words(kernel, term);
     const int64_t offset =
         order == TERMS_DOWN ? line / kernel->nr * whole.panel_stride + word * whole.stride : line * whole.stride + word;
     whole.data = advance(whole.data, offset, kernel->sums->type);

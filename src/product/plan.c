@@ -201,13 +201,14 @@ static void choose_blocks(product_plan *plan)
     const cache_sizes caches = {(double)cpu->l1_bytes / (double)kernels->bytes,
                                 (double)cpu->l2_bytes / (double)kernels->bytes};
     const int64_t most_terms = most_words_in_kc(plan, caches) * plan->microkernel->terms_per_word;
-    plan->kc = even_piece(longest_part(plan), most_terms, kernels->lanes * plan->microkernel->terms_per_word);
+    const int64_t unit = max(kernels->lanes * plan->microkernel->terms_per_word, term_unit(plan->microkernel));
+    plan->kc = even_piece(longest_part(plan), most_terms, unit);
     if (dnnb_reads_b_in_passes(plan) && !plan->pack_b) {
         plan->pass_terms = min(plan->kc, tuning->passes.most_terms);
         plan->kc = min(longest_part(plan), tuning->passes.passes_in_kc * plan->pass_terms);
     }
 
-    const int64_t kc_words = words_for(plan->microkernel, plan->kc);
+    const int64_t kc_words = packed_words(plan->microkernel, plan->kc);
     plan->nc = columns_in_nc(plan, caches, kc_words);
     int64_t most_rows = plan->dots ? tuning->largest.tile_m : tuning->largest.mc;
     if (plan->pack_a)

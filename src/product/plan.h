@@ -109,12 +109,14 @@ static inline bool sums_outlive_task(const product_plan *plan)
     return plan->parts > 1 || (plan->slabs > 1 && plan->buffer_c);
 }
 
-/* A part starts at a whole word. */
 static inline range terms_of_part(const product_plan *plan, int64_t part)
 {
-    const range all = plan->problem->terms, words = share(words_for(plan->microkernel, plan->k), plan->parts, part);
-    const int64_t terms_per_word = plan->microkernel->terms_per_word;
-    return (range){all.begin + words.begin * terms_per_word, min(all.begin + words.end * terms_per_word, all.end)};
+    const range all = plan->problem->terms;
+    if (plan->parts == 1)
+        return all;
+    const int64_t unit = term_unit(plan->microkernel);
+    const range units = share(ceil_div(plan->k, unit), plan->parts, part);
+    return (range){all.begin + units.begin * unit, min(all.begin + units.end * unit, all.end)};
 }
 
 /* The most terms in a part. */
@@ -122,8 +124,7 @@ static inline int64_t longest_part(const product_plan *plan)
 {
     if (plan->parts == 1)
         return plan->k;
-    return min(ceil_div(words_for(plan->microkernel, plan->k), plan->parts) * plan->microkernel->terms_per_word,
-               plan->k);
+    return min(align_up(ceil_div(plan->k, plan->parts), term_unit(plan->microkernel)), plan->k);
 }
 
 /* Finishes a window of c from its whole sums, which are c itself unless the plan buffers it. The sums of a

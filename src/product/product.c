@@ -95,7 +95,7 @@ dnnb_status dnnb_run_own_product(dnnb_stream *stream, product *problem, dnnb_mat
 
 bool dnnb_product_gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other)
 {
-    if (stream->math != DNNB_MATH_BF16 || !may_pack_as_bf16(stream->math, other))
+    if (stream->math == DNNB_MATH_DEFAULT || !may_pack_as_bf16(stream->math, other))
         return false;
     if (dnnb_microkernel(OPERANDS_BF16))
         return true;

@@ -57,6 +57,9 @@ bool dnnb_own_products_sum_alike(dnnb_stream *stream, const product *one, const 
 /* Whether a factor that dnnb makes itself may be bf16, and its products with one of the other type then run faster. */
 bool dnnb_product_gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other);
 
+/* What one core gains, in cycles, if DNNB_MATH_FAST scales the f32 factors of such a product. Otherwise 0. */
+double dnnb_gain_from_scaling(double m, double n, double k);
+
 /* The rest is for this folder. */
 
 static inline double product_multiply_adds(const product *problem)
@@ -99,7 +102,9 @@ static inline factor_types types_of(const product *problem, dnnb_math math, bool
                           .b = swapped ? problem->a.type : problem->b.type,
                           .sums = dnnb_product_arithmetic(problem),
                           .math = math,
-                          .dots = dots};
+                          .dots = dots,
+                          .shortest_side =
+                              min(min(problem->c.rows.size, problem->c.columns.size), length(problem->terms))};
 }
 
 /* Roughly what one core needs, to size a team. */

@@ -6,7 +6,7 @@ enum { CELL_WORDS = 128 };
 
 static int64_t slab_words(const product_plan *plan)
 {
-    return words_for(plan->microkernel, plan->slab);
+    return packed_words(plan->microkernel, plan->slab);
 }
 
 static int64_t line_stride(const product_plan *plan)
@@ -54,24 +54,24 @@ typedef struct {
 static void pack_cell(const cell_grid *grid, int64_t cell)
 {
     const product_plan *plan = grid->shared->plan;
-    const int64_t word = cell % grid->depth * CELL_WORDS, strip = cell / grid->depth % grid->strips;
+    const int64_t cell_terms = CELL_WORDS * plan->microkernel->terms_per_word;
+    const int64_t term = cell % grid->depth * cell_terms, strip = cell / grid->depth % grid->strips;
     const int64_t batch_and_part = cell / grid->depth / grid->strips;
     tile_task at = {.batch = batch_and_part / plan->parts};
     dnnb_find_shared(grid->shared, batch_and_part % plan->parts, &at);
 
-    const int64_t terms_per_word = plan->microkernel->terms_per_word, nr = plan->kernels->nr;
-    const int64_t first = at.slab.begin + word * terms_per_word;
-    const range terms = {first, min(first + CELL_WORDS * terms_per_word, at.slab.end)};
+    const int64_t nr = plan->kernels->nr, first = at.slab.begin + term;
+    const range terms = {first, min(first + cell_terms, at.slab.end)};
     if (length(terms) <= 0)
         return;
     const planned_factors operands = operands_of(plan, at.batch);
     if (strip < grid->strips_of_a) {
         const range rows = piece(plan->m, nr, strip);
-        dnnb_pack(&operands.a, rows, terms, packed_from(plan->microkernel, at.shared_a, TERMS_ALONG, rows.begin, word));
+        dnnb_pack(&operands.a, rows, terms, packed_from(plan->microkernel, at.shared_a, TERMS_ALONG, rows.begin, term));
     } else {
         const range columns = piece(plan->n, nr, strip - grid->strips_of_a);
         dnnb_pack(&operands.b, columns, terms,
-                  packed_from(plan->microkernel, at.shared_b, order_of(role_of_b(plan)), columns.begin, word));
+                  packed_from(plan->microkernel, at.shared_b, order_of(role_of_b(plan)), columns.begin, term));
     }
 }
 
@@ -89,7 +89,7 @@ void dnnb_pack_shared(const dnnb_stream *stream, const shared_slabs *shared)
     const product_plan *plan = shared->plan;
     cell_grid grid = {.shared = shared,
                       .strips_of_a = plan->shares_a ? ceil_div(plan->m, plan->kernels->nr) : 0,
-                      .depth = ceil_div(slab_words(plan), CELL_WORDS)};
+                      .depth = ceil_div(words_for(plan->microkernel, plan->slab), CELL_WORDS)};
     grid.strips = grid.strips_of_a + (plan->shares_b ? ceil_div(plan->n, plan->kernels->nr) : 0);
     grid.cells = plan->problem->c.batch.size * plan->parts * grid.strips * grid.depth;
     grid.tasks = min(grid.cells, plan->team);

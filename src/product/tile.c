@@ -3,14 +3,13 @@
 
 static int64_t kc_words(const tile_task *task)
 {
-    return words_for(task->plan->microkernel, length(task->kc_terms));
+    return packed_words(task->plan->microkernel, length(task->kc_terms));
 }
 
 /* The current terms of a shared operand, from one of its lines on. */
 static panels within_slab(const tile_task *task, panels shared, packing_order order, int64_t line)
 {
-    const microkernel *kernel = task->plan->microkernel;
-    return packed_from(kernel, shared, order, line, words_for(kernel, task->kc_terms.begin - task->slab.begin));
+    return packed_from(task->plan->microkernel, shared, order, line, task->kc_terms.begin - task->slab.begin);
 }
 
 /* The MC x KC block. It is packed for the tile's first block of columns, and kept for the others. */
@@ -95,6 +94,16 @@ static plane rounded_c(const tile_task *task, window place, b_block b)
     return can && dnnb_find_rows(c, place, &rows) ? rows : (plane){0};
 }
 
+static void add_left_out(const tile_task *task, window place, a_block a, b_block b, c_block c)
+{
+    const planned_factors *of = &task->operands;
+    if (!of->a.traits->add_left_out)
+        return;
+    const plane rows = {(void *)a.data, words_for(task->plan->microkernel, a.row_stride)};
+    const packed_block block = {&of->a, &of->b, as_panels(task->plan->kernels, rows), b.words, place, task->kc_terms};
+    of->a.traits->add_left_out(&block, c);
+}
+
 static void multiply_block(const tile_task *task, window place, a_block a, b_block b, const prefetch_hints *prefetch)
 {
     const product_plan *plan = task->plan;
@@ -115,6 +124,7 @@ static void multiply_block(const tile_task *task, window place, a_block a, b_blo
         dnnb_multiply_in_passes(plan->microkernel, shape, a, b, c, plan->pass_terms);
     else
         dnnb_multiply_blocks(plan->microkernel, shape, a, b, c, prefetch);
+    add_left_out(task, place, a, b, c);
     if (!is_complete || c.rounded.data)
         return;
     if (bias && plan->buffer_c)

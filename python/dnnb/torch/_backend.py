@@ -111,7 +111,8 @@ def backend(
     """Runs on dnnb what this thread asks of PyTorch inside the block, and counts where each call ran.
 
     route chooses between oneDNN and dnnb's own kernels. math="bf16" lets products round their float32 factors to
-    bfloat16, and "default" forbids any rounding. algorithm="winograd" lets convolutions use Winograd's method. None
-    keeps what an enclosing block or enable() has set, or else follows PyTorch.
+    bfloat16, "fast" lets large products multiply 16-bit integers, and "default" forbids any rounding. Convolutions may
+    use Winograd's method under algorithm="winograd", and under math="fast" unless algorithm="direct". None keeps what
+    an enclosing block or enable() has set, or else follows PyTorch.
     """
     return _BlockGuard(_checked(route, math, algorithm))

@@ -31,7 +31,8 @@ typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
 
 /* Where a multiplication takes several instructions, counting does not show. Unrolled, such steps take longer to
    compile, and measured 10% to 60% slower. */
-#if defined(WORDS_OF_S32) || defined(WORDS_OF_S64) || (defined(WORDS_OF_S16) && !defined(vdot_s16))
+#if defined(WORDS_OF_S32) || defined(WORDS_OF_S64) || \
+    (TERMS_PER_WORD == 2 && !defined(WORDS_OF_BF16) && !defined(vdot_s16))
 #define IS_MULTIPLY_SLOW true
 #define UNROLL_STEPS
 #else
@@ -42,40 +43,35 @@ typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
 /* Stops the compiler from deriving more addresses from these than it has registers for. */
 #define KEEP_IN_REGISTERS(x, y) __asm__("" : "+r"(x), "+r"(y))
 
-/* form, height and vectors are constants, and so is last_lanes in a whole panel. */
-INLINE void run_microkernel(const block_product *block, const update *how, const real *a, const real *b, int64_t in_c,
-                            int64_t row, int64_t column, tile_form form, int height, int vectors, int64_t last_lanes,
-                            prefetch_queue *queue)
+/* A tile's size, and how its steps are taken. All are constants, except last_lanes in a part of a panel. */
+typedef struct {
+    tile_form form;
+    int height, vectors;
+    int64_t last_lanes;
+} tile_shape;
+
+/* Adds the outer products of so many words. */
+INLINE void take_steps(const block_product *block, vec (*sums)[NR_VECTORS], const real *a, const real *b, int64_t left,
+                       tile_shape tile, prefetch_queue *queue)
 {
-    real *c = (real *)block->c.data + in_c + row * how->stride + column;
-    const int64_t a_row = block->a.row_stride, a_step = form == UNROLLED_PACKED ? 1 : block->a.column_stride;
-    const int64_t b_step = form == UNROLLED_PACKED ? NR : block->b.stride;
+    const int64_t a_step = tile.form == UNROLLED_PACKED ? 1 : block->a.column_stride;
+    const int64_t b_step = tile.form == UNROLLED_PACKED ? NR : block->b.stride;
     const real *rows[MR];
-    vec sums[MR][NR_VECTORS];
     UNROLL
-    for (int i = 0; i < height; i++) {
-        rows[i] = a + i * a_row;
-        UNROLL
-        for (int v = 0; v < vectors; v++)
-            sums[i][v] = first_sums(how, row + i);
-    }
-    if (block->k >= MIN_STEPS_TO_PREFETCH_C) {
-        UNROLL
-        for (int i = 0; i < height; i++)
-            __builtin_prefetch(c + i * how->stride + (int64_t)vectors * LANES - 1, 1);
-    }
-    int64_t left = block->k, at = 0;
-    for (; form != ROLLED && left >= STEPS; left -= STEPS) {
+    for (int i = 0; i < tile.height; i++)
+        rows[i] = a + i * block->a.row_stride;
+    int64_t at = 0;
+    for (; tile.form != ROLLED && left >= STEPS; left -= STEPS) {
         prefetch_some(queue);
         UNROLL_STEPS
         for (int step = 0; step < STEPS; step++, at += a_step, b += b_step) {
-            if (form == UNROLLED)
+            if (tile.form == UNROLLED)
                 KEEP_IN_REGISTERS(at, b);
-            add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
+            add_outer_product(sums, rows, at, b, tile.height, tile.vectors, tile.last_lanes);
         }
         UNROLL
-        for (int i = 0; i < height; i++)
-            if (form == UNROLLED_PACKED) {
+        for (int i = 0; i < tile.height; i++)
+            if (tile.form == UNROLLED_PACKED) {
                 rows[i] += STEPS;
                 KEEP_IN_REGISTERS(rows[i], b);
                 at = 0;
@@ -83,11 +79,57 @@ INLINE void run_microkernel(const block_product *block, const update *how, const
     }
     for (; left > 0; left--, at += a_step, b += b_step) {
         /* Where b is narrower than a panel, these tiles are all that there is to fetch the next rows of a. */
-        if (form == ROLLED && height == MR && left % STEPS == 0)
+        if (tile.form == ROLLED && tile.height == MR && left % STEPS == 0)
             prefetch_burst(&queue->a);
-        add_outer_product(sums, rows, at, b, height, vectors, last_lanes);
+        add_outer_product(sums, rows, at, b, tile.height, tile.vectors, tile.last_lanes);
     }
-    finish_tile(how, c, row, column, sums, height, vectors, last_lanes, form != ROLLED);
+}
+
+#if HAS_SCALES
+/* Each block of terms is summed exactly, and then scaled and added to the totals. The registers have no room for
+   those. */
+INLINE void sum_scaled_blocks(const block_product *block, vec (*sums)[NR_VECTORS], const real *a, const real *b,
+                              tile_shape tile, prefetch_queue *queue)
+{
+    volatile vec totals[MR][NR_VECTORS];
+    EACH_SUM (tile.height, tile.vectors)
+        totals[i][v] = (vec){0};
+    for (int64_t left = block->k; left > 0; left -= WORDS_PER_SCALE) {
+        EACH_SUM (tile.height, tile.vectors)
+            sums[i][v] = (vec){0};
+        take_steps(block, sums, a + 1, b + NR, min(left, WORDS_PER_SCALE), tile, queue);
+        EACH_SUM (tile.height, tile.vectors) {
+            const vec scaled_by_a = __builtin_convertvector((vmask)sums[i][v], vec) * a[i * block->a.row_stride];
+            totals[i][v] = vfma(scaled_by_a, vload(b + v * LANES), totals[i][v]);
+        }
+        if (left > WORDS_PER_SCALE) {
+            a += 1 + WORDS_PER_SCALE;
+            b += (1L + WORDS_PER_SCALE) * NR;
+        }
+    }
+    EACH_SUM (tile.height, tile.vectors)
+        sums[i][v] = totals[i][v];
+}
+#endif
+
+INLINE void run_microkernel(const block_product *block, const update *how, const real *a, const real *b, int64_t in_c,
+                            int64_t row, int64_t column, tile_shape tile, prefetch_queue *queue)
+{
+    real *c = (real *)block->c.data + in_c + row * how->stride + column;
+    if (block->k >= MIN_STEPS_TO_PREFETCH_C) {
+        UNROLL
+        for (int i = 0; i < tile.height; i++)
+            __builtin_prefetch(c + i * how->stride + (int64_t)tile.vectors * LANES - 1, 1);
+    }
+    vec sums[MR][NR_VECTORS];
+#if HAS_SCALES
+    sum_scaled_blocks(block, sums, a, b, tile, queue);
+#else
+    EACH_SUM (tile.height, tile.vectors)
+        sums[i][v] = first_sums(how, row + i);
+    take_steps(block, sums, a, b, block->k, tile, queue);
+#endif
+    finish_tile(how, c, row, column, sums, tile.height, tile.vectors, tile.last_lanes, tile.form != ROLLED);
 }
 
 static const block_batch ONE_PRODUCT = {.count = 1};
@@ -102,14 +144,14 @@ INLINE void multiply_rows(const block_product *block, const block_batch *batch, 
         const int64_t c = i * batch->c_stride;
         int64_t at = 0;
         for (; at + NR <= block->n; at += NR, b += block->b.panel_stride)
-            run_microkernel(block, how, a, b, c, row, at, form, height, NR_VECTORS, LANES, queue);
+            run_microkernel(block, how, a, b, c, row, at, (tile_shape){form, height, NR_VECTORS, LANES}, queue);
         for (; NR_VECTORS > 2 && at + 2L * LANES <= block->n; at += 2L * LANES, b += 2L * LANES)
-            run_microkernel(block, how, a, b, c, row, at, ROLLED, height, 2, LANES, queue);
+            run_microkernel(block, how, a, b, c, row, at, (tile_shape){ROLLED, height, 2, LANES}, queue);
         const int64_t left = block->n - at;
         if (left > LANES)
-            run_microkernel(block, how, a, b, c, row, at, ROLLED, height, 2, left - LANES, queue);
+            run_microkernel(block, how, a, b, c, row, at, (tile_shape){ROLLED, height, 2, left - LANES}, queue);
         else if (left > 0)
-            run_microkernel(block, how, a, b, c, row, at, ROLLED, height, 1, left, queue);
+            run_microkernel(block, how, a, b, c, row, at, (tile_shape){ROLLED, height, 1, left}, queue);
     }
 }
 
@@ -122,7 +164,7 @@ static void multiply_one_row(const block_product *block, const block_batch *batc
     const int64_t a_step = block->a.column_stride, b_step = block->b.stride, panel_stride = block->b.panel_stride;
     block_product rest = *block;
     update how_for_rest = *how;
-    for (; rest.n >= WIDTH && batch->count == 1 && !how->rounded.data; rest.n -= WIDTH) {
+    for (; !HAS_SCALES && rest.n >= WIDTH && batch->count == 1 && !how->rounded.data; rest.n -= WIDTH) {
         const real *a = (const real *)rest.a.data + row * rest.a.row_stride, *b = rest.b.data;
         real *c = (real *)rest.c.data + row * rest.c.stride;
         vec sums[MR][NR_VECTORS];
@@ -225,8 +267,8 @@ static prefetch_rows rows_of_a_from(const block_product *block, int64_t row, int
 
 static void macrokernel(const block_product *block, const block_batch *batch, const update *how)
 {
-    const bool is_packed = !IS_MULTIPLY_SLOW && block->a.column_stride == 1 && block->b.stride == NR;
-    const bool may_be_tall = block->n > 0 && block->n <= LANES && batch->count == 1;
+    const bool is_packed = HAS_SCALES || (!IS_MULTIPLY_SLOW && block->a.column_stride == 1 && block->b.stride == NR);
+    const bool may_be_tall = !HAS_SCALES && block->n > 0 && block->n <= LANES && batch->count == 1;
     prefetch_queue queue = {
         .a = {block->prefetch.next_a, 0}, .b = {block->prefetch.next_b, 0}, .bursts_of_b = bursts_at_a_time(block)};
     for (int64_t row = 0, height = 0; row < block->m; row += height) {
@@ -260,11 +302,13 @@ static void multiply(const block_product *block)
     macrokernel(block, &ONE_PRODUCT, &how);
 }
 
+#if !HAS_SCALES
 static void multiply_batch(const block_product *first, const block_batch *batch)
 {
     const update how = update_for(first);
     macrokernel(first, batch, &how);
 }
+#endif
 
 #if defined(WORDS_OF_BF16)
 static void multiply_to_bf16(const block_product *block, plane to, double beta_of_to)

@@ -23,6 +23,23 @@
 #define TERMS_PER_INSTRUCTION 1 /* as the addition is a second one */
 #define vaccumulate(a, b, sum) vdot_s16(a, b, sum)
 
+#elif defined(WORDS_OF_SCALED) || defined(WORDS_OF_SCALED_VNNI) /* a block's sums are integers in the lanes of a vec \
+                                                                 */
+#define OPERANDS_SUFFIX "_scaled"
+#define WORD_KIND SCALED_WORDS
+#define A_TYPE TERM_S16
+#define B_TYPE TERM_S16
+#define TERMS_PER_WORD 2
+#define HAS_SCALES 1
+#if defined(WORDS_OF_SCALED_VNNI)
+#define TERMS_PER_INSTRUCTION 2
+#elif VEC_BYTES < 64
+#define TERMS_PER_INSTRUCTION 1.45 /* the addition is a second one, which has a third port or two more */
+#else
+#define TERMS_PER_INSTRUCTION 1
+#endif
+#define vaccumulate(a, b, sum) vdot_s16(a, b, sum)
+
 #elif defined(WORDS_OF_U8_S8)
 #define OPERANDS_SUFFIX "_vnni"
 #define WORD_KIND BYTE_WORDS
@@ -49,6 +66,10 @@
 #define TERMS_PER_WORD 1
 #define TERMS_PER_INSTRUCTION 1
 #define vaccumulate(a, b, sum) vfma_in_place(a, b, sum)
+#endif
+
+#ifndef HAS_SCALES
+#define HAS_SCALES 0
 #endif
 
 /* Integer sums are not scaled, and are added to c or replace it. */

@@ -43,15 +43,29 @@ INLINE vec vfma_in_place(vec a, vec b, vec sum)
 #endif
     return sum;
 }
-#elif defined(ARITHMETIC_S32)
+#endif
+
+#if REAL_BYTES == 4
 #define vdot_s16 vdot_s16
 INLINE vec vdot_s16(vec a, vec b, vec sum)
 {
+#ifdef __AVXVNNI__
+    __asm__ volatile("%{vex%} vpdpwssd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+#else
     vec products;
     __asm__ volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0" : "+x"(sum), "=&x"(products) : "x"(a), "x"(b));
+#endif
     return sum;
 }
+#endif
 
+#if defined(ARITHMETIC_F32)
+#define vlow_halves_in_order vlow_halves_in_order
+INLINE vec vlow_halves_in_order(vbits a, vbits b)
+{
+    return (vec)_mm256_permute4x64_epi64(_mm256_packus_epi32((__m256i)(a & 0xffff), (__m256i)(b & 0xffff)), 0xd8);
+}
+#elif defined(ARITHMETIC_S32)
 INLINE __m128i pairs_of_bytes(const uint8_t *from, int64_t row_stride)
 {
     return _mm_unpacklo_epi8(_mm_loadu_si64(from), _mm_loadu_si64(from + row_stride));

@@ -27,13 +27,22 @@
 #define vstore_f16(to, value)                                                                                \
     _mm_storeu_si128((__m128i *)(to), _mm256_cvtps_ph(__builtin_convertvector(vround_to_odd(value), __m256), \
                                                       _MM_FROUND_TO_NEAREST_INT))
-#elif defined(ARITHMETIC_S32)
-#define vdot_s16(a, b, c) ((c) + (vec)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
 #elif defined(ARITHMETIC_S64)
 #define vmultiply_low_halves(a, b) ((vec)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
 #endif
 
 /* Given these as intrinsics, GCC copies every sum to another register and back at each step. */
+#if REAL_BYTES == 4 && defined(__AVX512VNNI__)
+#define vdot_s16 vdot_s16
+INLINE vec vdot_s16(vec a, vec b, vec sum)
+{
+    __asm__("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+#elif REAL_BYTES == 4
+#define vdot_s16(a, b, sum) ((vec)((vbits)(sum) + (vbits)_mm512_madd_epi16((__m512i)(a), (__m512i)(b))))
+#endif
+
 #if defined(ARITHMETIC_S32) && defined(__AVX512VNNI__)
 #define vdot_u8_s8 vdot_u8_s8
 INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
@@ -110,6 +119,13 @@ INLINE void vkeep_maximum(vec *maximum, vec *its_index, vec value, vec index)
     const __mmask16 loses = _mm512_mask_cmp_ps_mask(is_number, value, *maximum, _CMP_NGT_UQ);
     *maximum = (vec)_mm512_mask_blend_ps(loses, value, *maximum);
     *its_index = (vec)_mm512_mask_blend_ps(loses, index, *its_index);
+}
+
+#define vlow_halves_in_order vlow_halves_in_order
+INLINE vec vlow_halves_in_order(vbits a, vbits b)
+{
+    const vbits lane = (vbits)vlanes();
+    return (vec)_mm512_permutex2var_epi16((__m512i)a, (__m512i)(4 * lane | (4 * lane + 2) << 16), (__m512i)b);
 }
 
 #define vstore_bf16 vstore_bf16

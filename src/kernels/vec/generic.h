@@ -23,11 +23,12 @@ INLINE vec vfma(vec a, vec b, vec c)
 #define vfma_in_place(a, b, c) vfma(a, b, c)
 #endif
 
-#if !defined(vdot_s16) && defined(ARITHMETIC_S32)
+/* The lanes of c are 32-bit integers, whatever the work type. */
+#if !defined(vdot_s16) && REAL_BYTES == 4
 INLINE vec vdot_s16(vec a, vec b, vec c)
 {
-    const vmask a_low = (vmask)(a << 16) >> 16, b_low = (vmask)(b << 16) >> 16;
-    return c + (vec)a_low * (vec)b_low + (vec)((vmask)a >> 16) * (vec)((vmask)b >> 16);
+    const vmask a_low = (vmask)((vbits)a << 16) >> 16, b_low = (vmask)((vbits)b << 16) >> 16;
+    return (vec)((vbits)c + (vbits)(a_low * b_low) + (vbits)(((vmask)a >> 16) * ((vmask)b >> 16)));
 }
 #endif
 
@@ -343,6 +344,28 @@ INLINE real vreduce(vec value, vec_combiner *combine)
 #define VFOLD(a, b, distance) \
     (VSHUFFLE(a, b, ALL_LANES(KEPT_LANE, distance)) + VSHUFFLE(a, b, ALL_LANES(MOVED_LANE, distance)))
 
+#define FOLD_ROWS(rows, distance, combine)                                                           \
+    UNROLL                                                                                           \
+    for (int i = 0; i < (distance); i++)                                                             \
+    (rows)[i] = combine(VSHUFFLE((rows)[i], (rows)[i + (distance)], ALL_LANES(KEPT_LANE, distance)), \
+                        VSHUFFLE((rows)[i], (rows)[i + (distance)], ALL_LANES(MOVED_LANE, distance)))
+
+/* vreduce for LANES vectors at once, which are overwritten. Lane i of the result is that of vector i. */
+INLINE vec vreduce_each(vec rows[LANES], vec_combiner *combine)
+{
+#if LANES > 8
+    FOLD_ROWS(rows, 8, combine);
+#endif
+#if LANES > 4
+    FOLD_ROWS(rows, 4, combine);
+#endif
+#if LANES > 2
+    FOLD_ROWS(rows, 2, combine);
+#endif
+    FOLD_ROWS(rows, 1, combine);
+    return rows[0];
+}
+
 /* vreduce with vadd for four vectors at once, to the same bits in less than half the steps. */
 INLINE void vsum_four(const vec values[4], real sums[4])
 {
@@ -391,20 +414,28 @@ INLINE void vstore_bf16(stored_half *to, vec value)
 }
 #endif
 
-/* Two vectors rounded to bf16, in one: a's and b's lane i in word i, or all of a's and then all of b's. An instruction
-   may flush subnormals. */
-#if !defined(vbf16_in_pairs) && defined(ARITHMETIC_F32)
+/* The low halves of the lanes of two vectors, in one: a's and b's lane i in word i, or all of a's and then all of b's.
+ */
+#if defined(ARITHMETIC_F32)
+INLINE vec vlow_halves_in_pairs(vbits a, vbits b)
+{
+    return (vec)((a & 0xffff) | b << 16);
+}
+#endif
+
+#if !defined(vlow_halves_in_order) && defined(ARITHMETIC_F32)
 #define EVERY_OTHER(lane, first) (2 * (lane) + (first))
 
-INLINE vec vbf16_in_pairs(vec a, vec b)
+INLINE vec vlow_halves_in_order(vbits a, vbits b)
 {
-    return (vec)(vround_to_bf16(a) | vround_to_bf16(b) << 16);
+    return vlow_halves_in_pairs(VSHUFFLE(a, b, ALL_LANES(EVERY_OTHER, 0)), VSHUFFLE(a, b, ALL_LANES(EVERY_OTHER, 1)));
 }
+#endif
 
-INLINE vec vbf16_in_order(vec a, vec b)
-{
-    return vbf16_in_pairs(VSHUFFLE(a, b, ALL_LANES(EVERY_OTHER, 0)), VSHUFFLE(a, b, ALL_LANES(EVERY_OTHER, 1)));
-}
+/* The same for two vectors that are rounded to bf16. An instruction may flush subnormals. */
+#if !defined(vbf16_in_pairs) && defined(ARITHMETIC_F32)
+#define vbf16_in_pairs(a, b) vlow_halves_in_pairs(vround_to_bf16(a), vround_to_bf16(b))
+#define vbf16_in_order(a, b) vlow_halves_in_order(vround_to_bf16(a), vround_to_bf16(b))
 #endif
 
 /* Bytes widened to s16, two in each word: consecutive ones, or byte i of each of two rows in word i. */

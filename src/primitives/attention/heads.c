@@ -95,7 +95,7 @@ static bool all_may_pack_as_bf16(const attention_problem *problem, dnnb_math mat
     const dnnb_desc *dout = problem->dout.desc;
     return may_pack_as_bf16(math, problem->q.desc->type) && may_pack_as_bf16(math, problem->k.desc->type) &&
            may_pack_as_bf16(math, problem->v.desc->type) &&
-           (!dout || dout->type == DNNB_BF16 || math == DNNB_MATH_BF16);
+           (!dout || dout->type == DNNB_BF16 || math != DNNB_MATH_DEFAULT);
 }
 
 /* out has its sizes and its scale. */
@@ -113,7 +113,7 @@ static void choose_microkernels(const attention_problem *problem, dnnb_math math
     if (!for_bf16 || needs_f64 || out->rows <= FEW_ROWS || !all_may_pack_as_bf16(problem, math))
         return;
     out->for_inputs = for_bf16;
-    if (math == DNNB_MATH_BF16)
+    if (math != DNNB_MATH_DEFAULT)
         out->for_weights = for_bf16;
 }
 

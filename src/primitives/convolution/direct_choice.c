@@ -88,6 +88,17 @@ static double setup_cycles(const dnnb_stream *stream, const convolution_pass *pa
     return each * (double)(pass->w.dims[GROUP] * pieces) * dnnb_stream_team(stream, work);
 }
 
+static double gain_from_scaling(const convolution_pass *pass)
+{
+    const double pixels = (double)image_pixels(pass->y.dims), outputs = (double)pass->w.dims[SAMPLE];
+    const double terms = (double)(tap_count(pass) * pass->w.dims[CHANNEL]), groups = (double)pass->w.dims[GROUP];
+    if (pass->kind == PASS_FORWARD)
+        return groups * dnnb_gain_from_scaling(pixels, outputs, terms);
+    if (pass->kind == PASS_DATA)
+        return groups * dnnb_gain_from_scaling(pixels, terms, outputs);
+    return groups * dnnb_gain_from_scaling(outputs, terms, pixels);
+}
+
 double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass)
 {
     /* Cycles for each row of a window that is packed or folded, and for a weight that is transposed. */
@@ -101,6 +112,8 @@ double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass
     const double weights = (double)image_elements(w->dims);
     const bool is_transposed = tap_count(pass) > 1 && w->dims[CHANNEL] > 1 && !dnnb_is_channels_last(w);
     double work = PRODUCT_OVER_PEAK * multiply_adds(pass) * share / rate;
+    if (pass->math == DNNB_MATH_FAST)
+        work -= PRODUCT_OVER_PEAK * share * gain_from_scaling(pass);
     if (pass->kind == PASS_DATA) {
         const double rows = taps / (double)(pass->slide[WIDTH - SPACE].dilation == 1 ? w->dims[WIDTH] : 1);
         work += FOLDED_ROW * rows + (double)image_elements(pass->x.dims) +

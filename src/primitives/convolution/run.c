@@ -7,14 +7,20 @@
 /* The pass that joins the caller's x and y, or their gradients, and gives the one named. */
 typedef enum { GIVES_Y, GIVES_DX, GIVES_DW } result_kind;
 
-static convolution_pass pass_for(const convolution_problem *problem, result_kind gives, image x, image w, image y)
+static bool permits_winograd(const dnnb_stream *stream, dnnb_convolution_algorithm algorithm)
+{
+    return algorithm == DNNB_CONVOLUTION_AUTO ? stream->math == DNNB_MATH_FAST : algorithm == DNNB_CONVOLUTION_WINOGRAD;
+}
+
+static convolution_pass pass_for(const dnnb_stream *stream, const convolution_problem *problem, result_kind gives,
+                                 image x, image w, image y)
 {
     const bool is_transposed = problem->options.transposed;
     convolution_pass pass = {.kind = (gives == GIVES_Y) != is_transposed ? PASS_FORWARD : PASS_DATA,
                              .x = is_transposed ? y : x,
                              .w = w,
                              .y = is_transposed ? x : y,
-                             .permits_winograd = problem->options.algorithm == DNNB_CONVOLUTION_WINOGRAD};
+                             .permits_winograd = permits_winograd(stream, problem->options.algorithm)};
     if (gives == GIVES_DW)
         pass.kind = PASS_WEIGHTS;
     for (int i = 0; i < SPACE_AXES; i++)
@@ -26,7 +32,7 @@ dnnb_status dnnb_convolution_run_forward(dnnb_stream *stream, const convolution_
 {
     const int64_t groups = problem->options.groups;
     convolution_pass pass =
-        pass_for(problem, GIVES_Y, dnnb_image_of(problem->x, groups), dnnb_image_of_weights(problem->w, groups),
+        pass_for(stream, problem, GIVES_Y, dnnb_image_of(problem->x, groups), dnnb_image_of_weights(problem->w, groups),
                  dnnb_image_of(as_input(problem->y), groups));
     pass.bias = dnnb_image_of(problem->bias, groups);
     pass.z = dnnb_image_of(as_input(problem->z), groups);
@@ -58,8 +64,8 @@ static dnnb_status run_gradients(dnnb_stream *stream, const convolution_problem 
         TRY(sum_pixels(stream, dz, into->dbias, into->beta_dbias));
     const image x = image_slice(dnnb_image_of(problem->x, groups), SAMPLE, samples);
     const image dx = image_slice(dnnb_image_of(as_input(problem->dx), groups), SAMPLE, samples);
-    convolution_pass for_dx = pass_for(problem, GIVES_DX, dx, dnnb_image_of_weights(problem->w, groups), dz);
-    convolution_pass for_dw = pass_for(problem, GIVES_DW, x, into->dw, dz);
+    convolution_pass for_dx = pass_for(stream, problem, GIVES_DX, dx, dnnb_image_of_weights(problem->w, groups), dz);
+    convolution_pass for_dw = pass_for(stream, problem, GIVES_DW, x, into->dw, dz);
     for_dx.beta = problem->options.beta_dx;
     for_dw.beta = into->beta_dw;
     TRY(dnnb_run_pass(stream, for_dx));

@@ -27,24 +27,24 @@ bool dnnb_rows_hold_words(const operand *a, const operand_use *use)
 /* A panel's lines at a time. Lines that lie side by side stay so, if their words are to. */
 void dnnb_stage_and_pack_words(const operand *of, window part, bool toggle, panels to)
 {
-    enum { SIDE = 64 }; /* no panel is wider */
+    enum { LINES = 64 /* no panel is wider */, TERMS = TERMS_PER_SCALE };
     const microkernel *kernel = of->kernel;
     const packing_order order = order_of(of->role);
-    _Alignas(CACHE_LINE) uint32_t buffer[SIDE * SIDE];
-    const plane staged = {buffer, SIDE};
+    _Alignas(CACHE_LINE) uint32_t buffer[LINES * TERMS];
+    const plane staged = {buffer, TERMS};
     for (int64_t line = 0; line < part.rows; line += kernel->nr)
-        for (int64_t term = 0; term < part.columns; term += SIDE) {
+        for (int64_t term = 0; term < part.columns; term += TERMS) {
             const window piece = {part.row + line, part.column + term, min(kernel->nr, part.rows - line),
-                                  min(SIDE, part.columns - term)};
+                                  min(TERMS, part.columns - term)};
             strided_block terms = as_strided_block(kernel->sums, staged, piece.rows, piece.columns);
             if (order == TERMS_DOWN && !nest_is_tighter(of->lines.columns, of->lines.rows)) {
-                stage_in(kernel->sums, transposed(of->lines), flipped(piece), staged);
+                stage_in(kernel->sums, transposed(of->lines), flipped(piece), (plane){buffer, LINES});
                 terms.row_stride = 1;
-                terms.column_stride = SIDE;
+                terms.column_stride = LINES;
             } else {
                 stage_in(kernel->sums, of->lines, piece, staged);
             }
-            kernel->pack(&terms, order, toggle, packed_from(kernel, to, order, line, words_for(kernel, term)));
+            kernel->pack(&terms, order, toggle, packed_from(kernel, to, order, line, term));
         }
 }
 

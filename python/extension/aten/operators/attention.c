@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "keywords.h"
+
 enum { BY_STEPS = 0 }; /* SDPBackend.MATH */
 
 typedef struct {
@@ -169,9 +171,9 @@ static PyObject *composite(aten_call *call)
     REQUIRE(call, broadcasts_to(&mask->shape, &of_scores), WRONG_SHAPES);
     if (job.options.dropout > 0 || needs_gradient(call, q, k) || needs_gradient(call, v, mask)) {
         check_repays_python(call, size_in_scores(q, k));
-        const bool rounds = math_in_force(call->given, q->type, call->precision) == DNNB_MATH_BF16;
+        const char *math = name_of_math(math_in_force(call->given, q->type, call->precision));
         return call_python(call, "(OOOOdids)", q->object, k->object, v->object, object_or_none(mask),
-                           job.options.dropout, job.options.causal, job.options.scale, rounds ? "bf16" : "default");
+                           job.options.dropout, job.options.causal, job.options.scale, math);
     }
     const tensor *result = make_tensor(call, q->type, &of_result, FORMAT_CONTIGUOUS);
     RUN(call, dnnb_attention_forward, &job.options, input(q), input(k), input(v), input(mask), output(result),
