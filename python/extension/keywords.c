@@ -164,18 +164,11 @@ bool read_route(PyObject *value, stream_settings *settings)
     return value == Py_None || read_choice(value, "route", routes, &settings->route);
 }
 
-/* In the order of their values. */
-static const choice math_modes[] = {
-    {"default", DNNB_MATH_DEFAULT}, {"bf16", DNNB_MATH_BF16}, {"fast", DNNB_MATH_FAST}, {0}};
-
 bool read_math(PyObject *value, stream_settings *settings)
 {
-    return value == Py_None || read_choice(value, "math", math_modes, &settings->math);
-}
-
-const char *name_of_math(int32_t math)
-{
-    return math_modes[math].name;
+    static const choice modes[] = {
+        {"default", DNNB_MATH_DEFAULT}, {"bf16", DNNB_MATH_BF16}, {"fast", DNNB_MATH_FAST}, {0}};
+    return value == Py_None || read_choice(value, "math", modes, &settings->math);
 }
 
 bool read_keyword(const operation *op, PyObject *name, PyObject *value, call *c, stream_settings *settings)

@@ -17,8 +17,6 @@ bool read_choice(PyObject *value, const char *name, const choice *choices, int32
 bool read_route(PyObject *value, stream_settings *settings);
 bool read_math(PyObject *value, stream_settings *settings);
 
-const char *name_of_math(int32_t math);
-
 /* A dict from the name of each field of the options to (its default, its choices or None). */
 PyObject *describe_options(const operation *op);
 

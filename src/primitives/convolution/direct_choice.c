@@ -88,8 +88,10 @@ static double setup_cycles(const dnnb_stream *stream, const convolution_pass *pa
     return each * (double)(pass->w.dims[GROUP] * pieces) * dnnb_stream_team(stream, work);
 }
 
-static double gain_from_scaling(const convolution_pass *pass)
+double dnnb_pass_gain_from_scaling(const convolution_pass *pass)
 {
+    if (pass->math != DNNB_MATH_FAST || pass->kernels->type != DNNB_F32)
+        return 0;
     const double pixels = (double)image_pixels(pass->y.dims), outputs = (double)pass->w.dims[SAMPLE];
     const double terms = (double)(tap_count(pass) * pass->w.dims[CHANNEL]), groups = (double)pass->w.dims[GROUP];
     if (pass->kind == PASS_FORWARD)
@@ -112,8 +114,7 @@ double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass
     const double weights = (double)image_elements(w->dims);
     const bool is_transposed = tap_count(pass) > 1 && w->dims[CHANNEL] > 1 && !dnnb_is_channels_last(w);
     double work = PRODUCT_OVER_PEAK * multiply_adds(pass) * share / rate;
-    if (pass->math == DNNB_MATH_FAST)
-        work -= PRODUCT_OVER_PEAK * share * gain_from_scaling(pass);
+    work -= PRODUCT_OVER_PEAK * share * dnnb_pass_gain_from_scaling(pass);
     if (pass->kind == PASS_DATA) {
         const double rows = taps / (double)(pass->slide[WIDTH - SPACE].dilation == 1 ? w->dims[WIDTH] : 1);
         work += FOLDED_ROW * rows + (double)image_elements(pass->x.dims) +

@@ -37,9 +37,10 @@ static void count_tiles(const convolution_pass *pass, int64_t *tiles)
     tiles[WIDTH] = ceil_div(tiles[WIDTH], WINOGRAD_OUTPUTS);
 }
 
-static double part_cycles(double tiles, double in, double out)
+static double part_cycles(const convolution_pass *pass, double tiles, double out)
 {
-    const double products = tiles * in * out / dnnb_microkernel(OPERANDS_F32)->peak_rate;
+    const double in = (double)stacked_channels(pass);
+    const double products = tiles * in * out / dnnb_winograd_microkernel(pass)->peak_rate;
     return WINOGRAD_POINTS * (products + (tiles * (in + out) + in * out) * POINT_CYCLES);
 }
 
@@ -47,7 +48,7 @@ double dnnb_winograd_cycles(const convolution_pass *pass)
 {
     int64_t tiles[IMAGE_AXES];
     count_tiles(pass, tiles);
-    return part_cycles((double)image_pixels(tiles), (double)pass->w.dims[CHANNEL], (double)pass->w.dims[SAMPLE]);
+    return part_cycles(pass, (double)image_pixels(tiles), (double)pass->w.dims[SAMPLE]);
 }
 
 typedef struct {
@@ -59,34 +60,19 @@ typedef struct {
     /* Where the weights pass has several parts of slabs, each gives a dw of its own, and these are added up. */
     image first_dw;
 
-    /* A thread's scratch has the points of x, of w and of y, and then what a transform takes. */
+    /* A thread's scratch has the points of x, of w and of y, their packed forms, and what a transform takes. */
     char *scratch;
-    int64_t x_bytes, w_bytes, y_bytes, thread_bytes;
+    int64_t x_bytes, w_bytes, y_bytes, packed_bytes, thread_bytes;
 } winograd_run;
 
-static void *point_at(const points *of, int64_t point)
+static bool has_several_slabs_in_a_part(const winograd_run *run)
 {
-    return advance(of->data, point * of->point_stride, DNNB_F32);
+    return dnnb_box_count(&run->slabs) > run->slab_parts;
 }
 
-static prefetch_rows rows_at(const points *of, int64_t point)
+static bool keeps_packed_w(const winograd_run *run)
 {
-    const int64_t bytes = dtype_bytes(DNNB_F32);
-    return (prefetch_rows){(uintptr_t)point_at(of, point), of->rows, of->channels * bytes, of->tile_stride * bytes};
-}
-
-/* The transforms would magnify a rounding to bf16, so the products have none. */
-static void multiply(bool is_forward, points a, points b, points c, bool adds)
-{
-    const microkernel *kernel = dnnb_microkernel(OPERANDS_F32);
-    for (int64_t point = 0; point < WINOGRAD_POINTS; point++) {
-        const int64_t next = min(point + 1, WINOGRAD_POINTS - 1);
-        const plane of_a = {point_at(&a, point), a.tile_stride}, of_b = {point_at(&b, point), b.tile_stride};
-        const prefetch_hints prefetch = {.next_a = rows_at(&a, next), .next_b = rows_at(is_forward ? &b : &c, next)};
-        dnnb_multiply_blocks(kernel, (block_shape){c.rows, c.channels, b.rows},
-                             is_forward ? a_in_rows(kernel, of_a) : a_in_columns(kernel, of_a), b_in_rows(kernel, of_b),
-                             c_in_rows((plane){point_at(&c, point), c.tile_stride}, 1, adds), &prefetch);
-    }
+    return run->pass->kind == PASS_FORWARD && has_several_slabs_in_a_part(run);
 }
 
 static void run_chunk(const winograd_run *run, const convolution_pass *pass, range slabs, range channels,
@@ -103,7 +89,11 @@ static void run_chunk(const winograd_run *run, const convolution_pass *pass, ran
     transform y = {.pass = pass,
                    .step = is_forward ? WINOGRAD_TO_Y : WINOGRAD_FROM_DY,
                    .data = scratch + run->x_bytes + run->w_bytes};
-    char *boxes = (char *)y.data + run->y_bytes;
+    point_products products = {.kernel = dnnb_winograd_microkernel(pass),
+                               .is_forward = is_forward,
+                               .room = (char *)y.data + run->y_bytes,
+                               .keeps_b = keeps_packed_w(run)};
+    char *boxes = products.room + run->packed_bytes;
 
     w.tiles.along[CHANNEL] = channels;
     if (is_forward)
@@ -114,11 +104,16 @@ static void run_chunk(const winograd_run *run, const convolution_pass *pass, ran
         y.tiles.along[CHANNEL] = channels;
         if (!has_x_already)
             dnnb_run_transform(&x, boxes);
-        if (is_forward)
-            multiply(true, points_of(&x), points_of(&w), points_of(&y), false);
-        dnnb_run_transform(&y, boxes);
         if (!is_forward)
-            multiply(false, points_of(&x), points_of(&y), points_of(&w), number > slabs.begin);
+            dnnb_run_transform(&y, boxes);
+        products.a = points_of(&x);
+        products.b = points_of(is_forward ? &w : &y);
+        products.c = points_of(is_forward ? &y : &w);
+        products.adds = !is_forward && number > slabs.begin;
+        products.has_b_already = products.keeps_b && number > slabs.begin;
+        dnnb_multiply_points(&products);
+        if (is_forward)
+            dnnb_run_transform(&y, boxes);
     }
     if (!is_forward)
         dnnb_run_transform(&w, boxes);
@@ -151,7 +146,7 @@ static int64_t tile_count(const void *context, const int64_t *tiles)
 static void cut_parts(winograd_run *run, int team)
 {
     const kernel_table *kernels = run->pass->kernels;
-    const int64_t in = run->pass->x.dims[CHANNEL], out = run->pass->y.dims[CHANNEL];
+    const int64_t in = stacked_channels(run->pass), out = run->pass->y.dims[CHANNEL];
     const int64_t room = dnnb_cpu()->l2_bytes / (WINOGRAD_POINTS * kernels->bytes);
     const int64_t most_lines =
         max(MAX_THREAD_BYTES, MAX_SMALL_TEAM_BYTES / team) / (WINOGRAD_POINTS * kernels->bytes * in);
@@ -166,7 +161,7 @@ static void cut_parts(winograd_run *run, int team)
         const box_tiling slabs = dnnb_cut_boxes(tiles, (box_limits){.footprint = tile_count, .bytes = most_tiles});
         const int64_t count = dnnb_box_count(&slabs), slab_parts = min(team / parts, count);
         const double part_tiles = (double)image_pixels(tiles) * (double)ceil_div(count, slab_parts) / (double)count;
-        const double cycles = part_cycles(part_tiles, (double)in, (double)channels);
+        const double cycles = part_cycles(run->pass, part_tiles, (double)channels);
         if (cycles >= shortest)
             continue;
         shortest = cycles;
@@ -175,7 +170,7 @@ static void cut_parts(winograd_run *run, int team)
         run->part_channels = channels;
     }
     run->channel_parts = ceil_div(out, run->part_channels);
-    const bool repeats_x = dnnb_box_count(&run->slabs) > run->slab_parts;
+    const bool repeats_x = has_several_slabs_in_a_part(run);
     const int64_t least_chunk = repeats_x && most_lines >= 2L * MIN_REPEATED_CHUNK ? MIN_REPEATED_CHUNK : kernels->nr;
     run->chunk = even_piece(run->part_channels, max(L2_SIZES_IN_A_CHUNK * room / in, least_chunk), kernels->nr);
 }
@@ -205,12 +200,17 @@ dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *
     winograd_run run = {.pass = pass};
     cut_parts(&run, dnnb_stream_team(stream, dnnb_winograd_cycles(pass)));
 
-    const int64_t in = pass->x.dims[CHANNEL], tiles = image_pixels(run.slabs.each);
+    const int64_t in = stacked_channels(pass), tiles = image_pixels(run.slabs.each);
     const int tasks = (int)(run.slab_parts * run.channel_parts);
     run.x_bytes = points_bytes(kernels, tiles, in);
     run.w_bytes = points_bytes(kernels, in, run.chunk);
     run.y_bytes = points_bytes(kernels, tiles, run.chunk);
-    run.thread_bytes = thread_spacing(run.x_bytes + run.w_bytes + run.y_bytes + dnnb_transform_bytes(kernels));
+    const microkernel *kernel = dnnb_winograd_microkernel(pass);
+    const block_shape largest =
+        pass->kind == PASS_FORWARD ? (block_shape){tiles, run.chunk, in} : (block_shape){in, run.chunk, tiles};
+    run.packed_bytes = dnnb_packed_points_bytes(kernel, largest, keeps_packed_w(&run));
+    run.thread_bytes =
+        thread_spacing(run.x_bytes + run.w_bytes + run.y_bytes + run.packed_bytes + dnnb_transform_bytes(kernels));
     TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, tasks, run.thread_bytes, (void **)&run.scratch));
     if (pass->kind == PASS_WEIGHTS && run.slab_parts > 1) {
         const axis_order outputs_last = {{GROUP, CHANNEL, DEPTH, HEIGHT, WIDTH, SAMPLE}};
@@ -221,6 +221,6 @@ dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *
     dnnb_parallel_for(stream, tasks, tasks, run_part, &run);
     if (run.first_dw.data)
         TRY(add_parts(stream, &run));
-    stream->own_kernel = "convolution_winograd";
+    stream->own_kernel = kernel->words == SCALED_WORDS ? "convolution_winograd_scaled" : "convolution_winograd";
     return DNNB_OK;
 }

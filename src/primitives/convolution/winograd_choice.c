@@ -5,17 +5,23 @@
 /* With fewer channels the transforms outweigh the products. */
 enum { MIN_CHANNELS = 16 };
 
+/* Those of 5 x 5 x 5. Each takes its own points of x, which must fit a cache. */
+enum { MAX_SUBWINDOWS = 20 };
+
 /* The method is chosen only if it seems to save this much. */
 static const double MAX_SHARE_OF_DIRECT = 0.85;
 /* Below this sum of squares, no transform, product or sum of them can overflow f32. */
 static const double MAX_SUM_OF_SQUARES = 0x1p80;
 
+/* The transforms write whole vectors of channels, so one subwindow's would run into the next one's. */
 static bool has_winograd_window(const convolution_pass *pass)
 {
     for (int i = 1; i < SPACE_AXES; i++)
-        if (pass->slide[i].taps != WINOGRAD_TAPS || pass->slide[i].stride != 1 || pass->slide[i].dilation != 1)
+        if (pass->slide[i].taps < WINOGRAD_TAPS || pass->slide[i].dilation != 1)
             return false;
-    return pass->slide[0].taps == 1 && pass->slide[0].stride == 1 && pass->slide[0].padding == 0;
+    const int64_t subwindows = subwindow_count(pass);
+    return has_unit_strides(pass) &&
+           (subwindows == 1 || (subwindows <= MAX_SUBWINDOWS && pass->w.dims[CHANNEL] % pass->kernels->lanes == 0));
 }
 
 bool dnnb_winograd_pays(const convolution_pass *pass)
@@ -26,8 +32,8 @@ bool dnnb_winograd_pays(const convolution_pass *pass)
         return false;
     const microkernel *exact = dnnb_microkernel(OPERANDS_F32), *narrow = dnnb_microkernel(OPERANDS_BF16);
     const double direct_rate = pass->math == DNNB_MATH_BF16 && narrow ? narrow->peak_rate : exact->peak_rate;
-    return dnnb_winograd_cycles(pass) <
-           MAX_SHARE_OF_DIRECT * multiply_adds(pass) / (double)pass->w.dims[GROUP] / direct_rate;
+    const double direct_cycles = multiply_adds(pass) / direct_rate - dnnb_pass_gain_from_scaling(pass);
+    return dnnb_winograd_cycles(pass) < MAX_SHARE_OF_DIRECT * direct_cycles / (double)pass->w.dims[GROUP];
 }
 
 static dnnb_status sum_squares(dnnb_stream *stream, const image *of, float *sum)

@@ -6,9 +6,32 @@
 /* A box leaves the rest of L2 to the points. */
 enum { BOXES_IN_L2 = 8 };
 
-static bool is_of_weights(winograd_step step)
+/* A transform of one subwindow. The steps of y have only one. */
+typedef struct {
+    const convolution_pass *pass;
+    winograd_step step;
+    box tiles;
+    points points;
+    image w;                   /* its taps, which may be fewer than 3 x 3, with the input channels as samples */
+    sliding slide[SPACE_AXES]; /* in x */
+} subwindow;
+
+static subwindow subwindow_at(const transform *job, int64_t number)
 {
-    return step == WINOGRAD_FROM_W || step == WINOGRAD_TO_DW;
+    const convolution_pass *pass = job->pass;
+    subwindow at = {pass, job->step, job->tiles, points_of(job), image_swap(pass->w, SAMPLE, CHANNEL), {{0}}};
+    const int64_t channel_stride = is_of_weights(job->step) ? at.points.tile_stride : 1;
+    at.points.data = advance(at.points.data, number * pass->w.dims[CHANNEL] * channel_stride, DNNB_F32);
+    for (int axis = WIDTH; axis >= DEPTH; axis--) {
+        const int64_t count = subwindows_along(pass, axis), taps = axis == DEPTH ? 1 : WINOGRAD_TAPS;
+        const range of_window = piece(pass->w.dims[axis], taps, number % count);
+        const sliding whole = pass->slide[axis - SPACE];
+        at.w = image_slice(at.w, axis, of_window);
+        at.slide[axis - SPACE] =
+            (sliding){.taps = taps, .stride = 1, .dilation = 1, .padding = -tap_position(whole, 0, of_window.begin)};
+        number /= count;
+    }
+    return at;
 }
 
 /* The dims of the pixels of so many tiles. */
@@ -29,9 +52,9 @@ static int64_t box_footprint_of(const void *context, const int64_t *tiles)
 }
 
 /* part counts from the job's first tile. */
-static void transform_rows(const transform *job, const box *part, const image *pixels)
+static void transform_rows(const subwindow *job, const box *part, const image *pixels)
 {
-    const points all = points_of(job);
+    const points all = job->points;
     const range *tiles = job->tiles.along, *some = part->along;
     winograd_row row = {.tiles = length(some[WIDTH]),
                         .channels = length(some[CHANNEL]),
@@ -70,7 +93,14 @@ static void finish_outputs(const convolution_pass *pass, box place, image sums, 
     dnnb_finish_box(pass, &place, sums, buffer);
 }
 
-static void transform_box(const transform *job, const box *part, char *scratch)
+static void store_taps(const subwindow *job, box place, image sums)
+{
+    for (int axis = HEIGHT; axis <= WIDTH; axis++)
+        place.along[axis].end = sums.dims[axis] = job->w.dims[axis];
+    dnnb_store_image(job->pass->kernels, image_crop(job->w, &place), sums, job->pass->beta);
+}
+
+static void transform_box(const subwindow *job, const box *part, char *scratch)
 {
     const sliding one_to_one[SPACE_AXES] = {SINGLE_TAP, SINGLE_TAP, SINGLE_TAP};
     const convolution_pass *pass = job->pass;
@@ -78,20 +108,20 @@ static void transform_box(const transform *job, const box *part, char *scratch)
     int64_t tiles[IMAGE_AXES], dims[IMAGE_AXES];
     box_dims(part, tiles);
     pixel_dims(job->step, tiles, dims);
-    const image staged = dnnb_staged_image(kernels, scratch, dims), w = image_swap(pass->w, SAMPLE, CHANNEL);
+    const image staged = dnnb_staged_image(kernels, scratch, dims);
     const box place = pixels_of(job->step, box_within(part, &job->tiles)), all = whole_box(dims);
 
     if (job->step == WINOGRAD_FROM_X)
-        dnnb_stage_padded(kernels, pass->x, pass->slide, &place, staged, &all);
+        dnnb_stage_padded(kernels, pass->x, job->slide, &place, staged, &all);
     else if (job->step == WINOGRAD_FROM_DY)
         dnnb_stage_padded(kernels, pass->y, one_to_one, &place, staged, &all);
     else if (job->step == WINOGRAD_FROM_W)
-        dnnb_load_image(kernels, image_crop(w, &place), staged);
+        dnnb_stage_padded(kernels, job->w, one_to_one, &place, staged, &all);
     transform_rows(job, part, &staged);
     if (job->step == WINOGRAD_TO_Y)
         finish_outputs(pass, place, staged, scratch + dnnb_staged_bytes(kernels, dims));
     else if (job->step == WINOGRAD_TO_DW)
-        dnnb_store_image(kernels, image_crop(w, &place), staged, pass->beta);
+        store_taps(job, place, staged);
 }
 
 /* The least box is one tile of a panel's channels. */
@@ -111,8 +141,12 @@ void dnnb_run_transform(const transform *job, char *scratch)
     limits.cuts_channels_first = !is_of_weights(job->step) && !dnnb_is_channels_last(&job->pass->x);
     limits.least[CHANNEL] = kernels->nr;
     const box_tiling boxes = dnnb_cut_boxes(dims, limits);
-    for (int64_t number = 0; number < dnnb_box_count(&boxes); number++) {
-        const box part = dnnb_box_at(&boxes, number);
-        transform_box(job, &part, scratch);
+    const bool is_of_y = job->step == WINOGRAD_FROM_DY || job->step == WINOGRAD_TO_Y;
+    for (int64_t i = 0; i < (is_of_y ? 1 : subwindow_count(job->pass)); i++) {
+        const subwindow each = subwindow_at(job, i);
+        for (int64_t number = 0; number < dnnb_box_count(&boxes); number++) {
+            const box part = dnnb_box_at(&boxes, number);
+            transform_box(&each, &part, scratch);
+        }
     }
 }
