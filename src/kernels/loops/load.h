@@ -47,6 +47,18 @@ INLINE int64_t load_shuffled(const real *source, int64_t stride, int64_t columns
     return column;
 }
 
+/* Every other bf16 is the lower half of a word, so a shift widens it. The half after the last is not read. */
+INLINE void load_every_other_bf16(strided_block from, panels to)
+{
+    for (int64_t row = 0; row < from.rows; row++)
+        for (int64_t column = 0; column < from.columns; column += LANES) {
+            const int64_t count = min(LANES, from.columns - column);
+            const void *at = element_at(DNNB_BF16, from.data, row * from.row_stride + 2 * column);
+            const vec pairs = column + LANES < from.columns ? vload(at) : vload_bytes(at, count * REAL_BYTES - 2);
+            vstore_n(panel_column(to, column) + row * to.stride, (vec)((vbits)pairs << 16), count);
+        }
+}
+
 INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
 {
     for (int64_t row = 0; row < from.rows; row++) {
@@ -81,6 +93,8 @@ INLINE void load_rows_as(dnnb_dtype type, strided_block from, panels to)
         load_short(type, from, to);
     else if (from.column_stride == 1)
         load_contiguous(type, from, to);
+    else if (from.column_stride == 2 && type == DNNB_BF16 && WORK_TYPE == DNNB_F32)
+        load_every_other_bf16(from, to);
     else
         load_gathering(type, from, to);
 }
