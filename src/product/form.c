@@ -38,7 +38,19 @@ static double packing_cycles(const product_plan *plan, matrix of, bool joins_row
         return costs->copy * words_per_term * rows * columns;
     if (nest_stride(of.rows) == 1 || second_loop_is_contiguous(of.rows) || second_loop_is_contiguous(of.columns))
         return costs->transpose * words_per_term * (double)max(of.rows->size, lanes) * columns;
-    return (costs->gather + (nest_is_tighter(of.rows, of.columns) ? costs->transpose : 0)) * rows * columns;
+    const double turning = nest_is_tighter(of.rows, of.columns) ? costs->transpose : 0;
+    const double making_words = words_per_term < 1 ? costs->copy : 0; /* from a gathered copy */
+    return (costs->gather + turning + making_words) * rows * columns;
+}
+
+/* Sums leave their buffer as whole words, whatever c's type. The bf16 microkernel rounds them straight into rows. */
+static double write_back_cycles(const product_plan *plan, matrix c)
+{
+    if (plan->microkernel->multiply_to_bf16 && c.type == DNNB_BF16 && !plan->dots && nest_is_contiguous(c.columns) &&
+        c.columns->depth == 1 && !product_edits_sums(plan->problem))
+        return 0;
+    c.type = plan->kernels->type;
+    return packing_cycles(plan, c, plan->dots);
 }
 
 /* The kernel cannot sum in c if beta * c must wait for an epilogue, or if integer sums are still to be scaled. */
@@ -136,7 +148,7 @@ static double try_form(product_plan *plan, int64_t l1_bytes)
     cycles += plan->pack_a ? packing_cycles(plan, operands.a, false) : 0;
     const int64_t packed_lines = (plan->pack_a ? plan->m : 0) + (plan->pack_b ? plan->n : 0);
     cycles += first.a.traits->cycles_to_convert * (double)packed_lines * (double)plan->k;
-    return cycles + (plan->buffer_c ? packing_cycles(plan, operands.c, plan->dots) : 0);
+    return cycles + (plan->buffer_c ? write_back_cycles(plan, operands.c) : 0);
 }
 
 static bool dots_are_worth_trying(const product_plan *plan, const microkernel *kernel, bool swapped)

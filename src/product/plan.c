@@ -238,7 +238,9 @@ void dnnb_plan_product(const dnnb_stream *stream, const product *problem, produc
     *plan = (product_plan){.problem = problem, .k = length(problem->terms)};
     dnnb_choose_form(plan, stream->math);
     choose_span(plan);
-    const double cycles = dnnb_product_cycles(plan->microkernel, batch, plan->m, plan->n, plan->k);
+    /* Outer products take as long for a few columns as for a whole vector. */
+    const int64_t padded_n = plan->dots ? plan->n : align_up(plan->n, plan->kernels->lanes);
+    const double cycles = dnnb_product_cycles(plan->microkernel, batch, plan->m, padded_n, plan->k);
     plan->team = dnnb_stream_team(stream, cycles);
     choose_parts(plan, batch);
     choose_tiles(plan, batch * plan->parts);

@@ -10,6 +10,10 @@ enum {
     MAX_TERMS = 384,
     /* With more multiply-adds, the bf16 and int8 microkernels gain more than their plan and their packing cost. */
     MAX_NARROW_WORK = 24 * 24 * 24,
+    /* The bf16 microkernel rounds rows of so many columns in its registers. Staging them instead takes as long as so
+       many more terms. */
+    MIN_ROUNDED_COLUMNS = 32,
+    TERMS_FOR_ROUNDING = 3,
     /* Of the matrices that are staged together. */
     CHUNK_ELEMENTS = 4096
 };
@@ -45,8 +49,9 @@ const microkernel *dnnb_small_microkernel(const product *problem, dnnb_math math
     if (max(m, n) > MAX_ELEMENTS || k > MAX_TERMS || m * k + k * n + m * n > MAX_ELEMENTS)
         return NULL;
     const arithmetic kind = small_arithmetic(problem);
+    const int64_t rounding = problem->c.type == DNNB_BF16 && n >= MIN_ROUNDED_COLUMNS ? TERMS_FOR_ROUNDING : 0;
     if (kind == IN_S64 || !product_has_all_terms(problem) || problem->output_kernel ||
-        (m * n * k > MAX_NARROW_WORK && has_narrow_microkernel(problem, math)))
+        (m * n * (k + rounding) > MAX_NARROW_WORK && has_narrow_microkernel(problem, math)))
         return NULL;
     return dnnb_microkernel((operand_kind)kind);
 }
@@ -56,6 +61,7 @@ typedef struct {
     bool swapped; /* it computes c' = b' * a' */
     bool dots;    /* its vectors run along the sum, and it takes b transposed */
     bool stages_a, stages_b, stages_c;
+    bool flips_a;   /* a is staged as it lies, in columns, since outer products read it with any strides */
     int64_t cycles; /* for each product */
 } small_form;
 
@@ -77,6 +83,8 @@ static int64_t vectors_for(const kernel_table *kernels, int64_t count)
 static int64_t staging_cycles(const kernel_table *kernels, matrix of, bool is_alone)
 {
     const int64_t rows = of.rows->size, columns = of.columns->size, call = is_alone ? CALL_CYCLES : 0;
+    if (nest_is_contiguous(of.columns) && nest_stride(of.rows) == columns) /* staged as one long row */
+        return call + 2 * vectors_for(kernels, rows * columns);
     if (nest_is_contiguous(of.columns))
         return call + 2 * rows * vectors_for(kernels, columns);
     if (nest_stride(of.rows) == 1 && is_alone)
@@ -110,6 +118,7 @@ static inline void try_form(const product *problem, const microkernel *kernel, b
         form.cycles = DOT_CALL_CYCLES + align_up(m, n == 1 ? 8 : 4) * n * (vectors_for(kernels, k) + DOT_END_CYCLES);
     } else {
         form.stages_a = of.a.type != kernels->type || !is_strided(of.a);
+        form.flips_a = form.stages_a && !nest_is_contiguous(of.a.columns) && nest_is_contiguous(of.a.rows);
         form.stages_c = !is_plane(of.c, kernels->type);
         const int64_t vectors = m * vectors_for(kernels, n);
         form.cycles = TILE_CYCLES + vectors + k * max(vectors / 2 + m / 4, LATENCY_CYCLES);
@@ -119,7 +128,7 @@ static inline void try_form(const product *problem, const microkernel *kernel, b
     const bool is_alone = problem->c.batch.size == 1;
     if (problem->epilogue && swapped && n > 1)
         form.cycles += 2 * staging_cycles(kernels, of.c, is_alone);
-    form.cycles += form.stages_a ? staging_cycles(kernels, of.a, is_alone) : 0;
+    form.cycles += form.stages_a ? staging_cycles(kernels, form.flips_a ? transposed(of.a) : of.a, is_alone) : 0;
     form.cycles += form.stages_b ? staging_cycles(kernels, of.b, is_alone) : 0;
     form.cycles += form.stages_c ? staging_cycles(kernels, of.c, is_alone) : 0;
     if (form.cycles < best->cycles)
@@ -152,7 +161,7 @@ typedef struct {
 typedef struct {
     const product *problem;
     const microkernel *kernel;
-    bool swapped, dots;
+    bool swapped, dots, flips_a;
     stack a, b, c;
     int64_t chunk, tasks; /* a chunk is so many matrices */
     char *scratch;
@@ -200,13 +209,15 @@ static void *matrix_of(strided_batch all, int64_t number)
 
 static inline void multiply(const small_run *run, int64_t count, strided_batch a, strided_batch b, strided_batch c)
 {
-    const int64_t m = run->c.first.rows->size, n = run->c.first.columns->size, k = run->a.first.columns->size;
+    const int64_t m = run->c.first.rows->size, n = run->c.first.columns->size, k = run->problem->a.columns.size;
     const double alpha = run->problem->alpha, beta = run->c.is_staged ? 0 : run->problem->beta;
     if (!run->dots) {
+        const int64_t a_row_stride = run->flips_a ? a.column_stride : a.row_stride;
+        const int64_t a_term_stride = run->flips_a ? a.row_stride : a.column_stride;
         const block_product first = {.m = m,
                                      .n = n,
                                      .k = k,
-                                     .a = {a.data, a.row_stride, a.column_stride},
+                                     .a = {a.data, a_row_stride, a_term_stride},
                                      .b = as_panels(run->kernel->sums, (plane){b.data, b.row_stride}),
                                      .c = {c.data, c.row_stride},
                                      .alpha = alpha,
@@ -301,11 +312,13 @@ dnnb_status dnnb_product_small(dnnb_stream *stream, const product *problem, cons
     run.kernel = kernel;
     run.swapped = form.swapped;
     run.dots = form.dots;
+    run.flips_a = form.flips_a;
     run.chunk = batch == 1 ? 1 : clamp(CHUNK_ELEMENTS / (m * k + k * n + m * n), 1, batch);
     run.thread_bytes = 0;
 
     const factors first = factors_in_form(problem, form.swapped, form.dots);
-    set_stack(&run, &run.a, first.a, form.swapped ? &problem->b.batch : &problem->a.batch, form.stages_a);
+    set_stack(&run, &run.a, form.flips_a ? transposed(first.a) : first.a,
+              form.swapped ? &problem->b.batch : &problem->a.batch, form.stages_a);
     set_stack(&run, &run.b, first.b, form.swapped ? &problem->a.batch : &problem->b.batch, form.stages_b);
     set_stack(&run, &run.c, first.c, &problem->c.batch, form.stages_c);
     run.thread_bytes = thread_spacing(run.thread_bytes);

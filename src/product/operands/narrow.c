@@ -51,8 +51,9 @@ void dnnb_stage_and_pack_words(const operand *of, window part, bool toggle, pane
 void dnnb_pack_words(const operand *of, window part, bool toggle, panels to)
 {
     const matrix from = of->lines;
-    const bool has_unit_stride = nest_stride(from.rows) == 1 || nest_stride(from.columns) == 1;
-    if (!has_unit_stride || !is_evenly_spaced(from, part)) {
+    /* A single term counts as contiguous, which spares rows of words a transposition. */
+    const int64_t term_stride = part.columns == 1 && order_of(of->role) == TERMS_ALONG ? 1 : nest_stride(from.columns);
+    if ((nest_stride(from.rows) != 1 && term_stride != 1) || !is_evenly_spaced(from, part)) {
         dnnb_stage_and_pack_words(of, part, toggle, to);
         return;
     }
@@ -61,6 +62,6 @@ void dnnb_pack_words(const operand *of, window part, bool toggle, panels to)
                                  .rows = part.rows,
                                  .columns = part.columns,
                                  .row_stride = nest_stride(from.rows),
-                                 .column_stride = nest_stride(from.columns)};
+                                 .column_stride = term_stride};
     of->kernel->pack(&terms, order_of(of->role), toggle, to);
 }
