@@ -27,12 +27,12 @@ all:
 demo:
 	scripts/setup build examples $(if $(DATA),,data)
 	$(call build,release,fashion_mnist,$(call only,EXAMPLES))
-	build/release/examples/fashion_mnist $(if $(DATA),"$$DATA")
+	build/release/examples/fashion_mnist $(ARGS) $(if $(DATA),-- "$$DATA")
 
 demo-resnet:
 	scripts/setup build examples $(if $(DATA),,data)
 	$(call build,release,fashion_mnist_resnet,$(call only,EXAMPLES))
-	build/release/examples/fashion_mnist_resnet $(if $(DATA),"$$DATA")
+	build/release/examples/fashion_mnist_resnet $(ARGS) $(if $(DATA),-- "$$DATA")
 
 demo-gpt:
 	scripts/setup build examples $(if $(TEXT),,text)
@@ -71,12 +71,12 @@ bench-counts:
 demo-mpi:
 	scripts/setup build examples mpi $(if $(DATA),,data)
 	$(call build,release,fashion_mnist_mpi,$(call only,EXAMPLES))
-	scripts/mpi-local $(PROCESSES) build/release/examples/fashion_mnist_mpi $(if $(DATA),"$$DATA")
+	scripts/mpi-local $(PROCESSES) build/release/examples/fashion_mnist_mpi $(ARGS) $(if $(DATA),-- "$$DATA")
 
 demo-resnet-mpi:
 	scripts/setup build examples mpi $(if $(DATA),,data)
 	$(call build,release,fashion_mnist_resnet_mpi,$(call only,EXAMPLES))
-	scripts/mpi-local $(PROCESSES) build/release/examples/fashion_mnist_resnet_mpi $(if $(DATA),"$$DATA")
+	scripts/mpi-local $(PROCESSES) build/release/examples/fashion_mnist_resnet_mpi $(ARGS) $(if $(DATA),-- "$$DATA")
 
 test-mpi:
 	scripts/setup build test mpi

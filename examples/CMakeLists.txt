@@ -1,8 +1,8 @@
 find_package(ZLIB REQUIRED)
 
 # The data, the models and their training.
-add_library(fashion_mnist_common STATIC fashion_mnist/dataset.c fashion_mnist/network.c fashion_mnist/training.c
-                                        fashion_mnist/mlp.c fashion_mnist/resnet.c)
+add_library(fashion_mnist_common STATIC fashion_mnist/dataset.c fashion_mnist/network.c fashion_mnist/settings.c
+                                        fashion_mnist/training.c fashion_mnist/mlp.c fashion_mnist/resnet.c)
 target_include_directories(fashion_mnist_common PUBLIC . fashion_mnist)
 target_link_libraries(fashion_mnist_common PUBLIC dnnb::dnnb PRIVATE ZLIB::ZLIB m)
 

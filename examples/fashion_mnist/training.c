@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "settings.h"
+
 score classify(classifier *model, const dataset *set, int first, int count, bool is_training)
 {
     arena_set_batch(&model->activations, count);
@@ -64,15 +66,12 @@ static void train_on(classifier *model, const dataset *set, int epoch, int first
 
 int train_and_test(int argc, char **argv, classifier *(*create)(uint64_t *random))
 {
-    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-        fprintf(stderr, "usage: %s [folder of IDX files, by default %s]\n", argv[0], DEFAULT_DATA_FOLDER);
-        return EXIT_FAILURE;
-    }
-    const char *folder = argc == 2 ? argv[1] : DEFAULT_DATA_FOLDER;
-    dataset train = dataset_load(folder, "train");
-    dataset test = dataset_load(folder, "t10k");
+    const settings chosen = settings_parse(argc, argv);
+    check(dnnb_stream_set_math(NULL, chosen.math));
+    dataset train = dataset_load(chosen.folder, "train");
+    dataset test = dataset_load(chosen.folder, "t10k");
 
-    uint64_t random = 1;
+    uint64_t random = chosen.seed;
     classifier *model = create(&random);
     printf("dnnb %s (%s): training %s on %d images\n", dnnb_version_string(), dnnb_isa(), model->description,
            train.count);

@@ -1,6 +1,7 @@
 #include "training_mpi.h"
 
 #include "replica.h"
+#include "settings.h"
 
 typedef struct {
     int process, processes;
@@ -32,13 +33,10 @@ static void train_on(team *t, const dataset *set, int epoch, int first, int end)
 
 int train_and_test_on_processes(int argc, char **argv, classifier *(*create)(uint64_t *random))
 {
-    if (argc > 2 || (argc == 2 && argv[1][0] == '-')) {
-        fprintf(stderr, "usage: mpiexec -n 2 %s [folder of IDX files, by default %s]\n", argv[0], DEFAULT_DATA_FOLDER);
-        return EXIT_FAILURE;
-    }
-    const char *folder = argc == 2 ? argv[1] : DEFAULT_DATA_FOLDER;
-    dataset train = dataset_load(folder, "train");
-    dataset test = dataset_load(folder, "t10k");
+    const settings chosen = settings_parse(argc, argv);
+    check(dnnb_stream_set_math(NULL, chosen.math));
+    dataset train = dataset_load(chosen.folder, "train");
+    dataset test = dataset_load(chosen.folder, "t10k");
 
     int threading = 0;
     team t = {0};
@@ -48,7 +46,7 @@ int train_and_test_on_processes(int argc, char **argv, classifier *(*create)(uin
     check(dnnb_mpi_grid_create(&t.grid, MPI_COMM_WORLD, 1, NULL));
     check(dnnb_mpi_sharding_create(&t.batch, 0, NULL, NULL, NULL));
 
-    uint64_t random = 1;
+    uint64_t random = chosen.seed;
     classifier *model = create(&random);
     replica_start(&t.copy, model, t.grid, t.processes); /* a shard's gradient is over the whole batch, so they add up */
     if (t.process == 0)

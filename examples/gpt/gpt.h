@@ -30,7 +30,8 @@ typedef struct {
     int64_t heads, kv_heads; /* kv_heads divides heads, which divides width */
     int64_t batch, context;  /* the most sequences in a pass, and the most tokens in each */
     bool is_llama;
-    bool is_mixed; /* products and activations are bf16, while the parameters and the residual stay real */
+    bool is_mixed;  /* products and activations are bf16, while the parameters and the residual stay real */
+    dnnb_math math; /* in mixed precision, the default is DNNB_MATH_BF16 */
 } gpt_config;
 
 /* dnnb borrows memory and never owns it, so a program brings its own idea of a tensor. With no desc, it is absent. */

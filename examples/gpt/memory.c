@@ -199,7 +199,8 @@ gpt *gpt_create(gpt_config config, dnnb_stream *stream, uint64_t seed)
                    .blocks = allocate(config.layers, sizeof(block)),
                    .owned = {.buffers = (void **)allocate(most, sizeof(void *)),
                              .descs = (dnnb_desc **)allocate(most, sizeof(dnnb_desc *))}};
-    check(dnnb_stream_set_math(stream, config.is_mixed ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT));
+    check(dnnb_stream_set_math(stream,
+                               config.is_mixed && config.math == DNNB_MATH_DEFAULT ? DNNB_MATH_BF16 : config.math));
     add_shapes(model);
     add_activations(model);
     add_positions(model);

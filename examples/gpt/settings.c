@@ -1,10 +1,9 @@
 #include "settings.h"
 
-#include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 
-#include "common.h"
+#include "flags.h"
 
 enum { HIDDEN_STEP = 32 }; /* a Llama's hidden size is rounded up to this */
 
@@ -40,7 +39,7 @@ static const count_flag counts[] = {
     {"seed", "for the weights, the batches and the sample", offsetof(settings, seed), 0, INT64_MAX},
 };
 
-enum { COUNTS = sizeof counts / sizeof *counts, LEARNING_RATE = COUNTS, LLAMA, BF16, HELP, FLAGS };
+enum { COUNTS = sizeof counts / sizeof *counts, LEARNING_RATE = COUNTS, MATH, LLAMA, BF16, HELP, FLAGS };
 
 static int64_t *field(settings *of, const count_flag *flag)
 {
@@ -55,6 +54,7 @@ static _Noreturn void print_help(const char *program)
     for (const count_flag *flag = counts; flag < counts + COUNTS; flag++)
         printf("  --%-14s %s (%" PRId64 ")\n", flag->name, flag->meaning, *field(&shown, flag));
     printf("  --%-14s at its peak (%g)\n", "learning-rate", shown.learning_rate);
+    printf("  --%-14s the precision of products: default, bf16 or fast\n", "math");
     printf("  --%-14s RMS norm, rotary positions, SwiGLU and shared heads of keys\n", "llama");
     printf("  --%-14s mixed precision, which pays on a CPU with bf16 instructions\n\n", "bf16");
     puts("GPT-2 124M: --layers 12 --heads 12 --width 768 --vocabulary 50257 --context 1024 --batch 1 "
@@ -62,16 +62,6 @@ static _Noreturn void print_help(const char *program)
     puts("SmolLM2-135M: --llama --layers 30 --heads 9 --kv-heads 3 --width 576 --vocabulary 49152 --context 1024 "
          "--batch 1 --learning-rate 3e-4");
     exit(EXIT_SUCCESS);
-}
-
-static int64_t parse_count(const count_flag *flag, const char *text)
-{
-    char *rest = NULL;
-    errno = 0;
-    const int64_t value = strtoll(text, &rest, 10);
-    if (errno || rest == text || *rest || value < flag->least || value > flag->most)
-        die("--%s is '%s', not a whole number from %" PRId64 " to %" PRId64, flag->name, text, flag->least, flag->most);
-    return value;
 }
 
 static double parse_learning_rate(const char *text)
@@ -101,6 +91,7 @@ static void complete(gpt_config *c)
 settings settings_parse(int argc, char **argv)
 {
     struct option flags[FLAGS + 1] = {[LEARNING_RATE] = {"learning-rate", required_argument, NULL, LEARNING_RATE},
+                                      [MATH] = {"math", required_argument, NULL, MATH},
                                       [LLAMA] = {"llama", no_argument, NULL, LLAMA},
                                       [BF16] = {"bf16", no_argument, NULL, BF16},
                                       [HELP] = {"help", no_argument, NULL, HELP}};
@@ -110,9 +101,12 @@ settings settings_parse(int argc, char **argv)
     settings chosen = defaults;
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
         if (flag < COUNTS)
-            *field(&chosen, &counts[flag]) = parse_count(&counts[flag], optarg);
+            *field(&chosen, &counts[flag]) =
+                parse_count(counts[flag].name, optarg, counts[flag].least, counts[flag].most);
         else if (flag == LEARNING_RATE)
             chosen.learning_rate = parse_learning_rate(optarg);
+        else if (flag == MATH)
+            chosen.model.math = parse_math(optarg);
         else if (flag == LLAMA)
             chosen.model.is_llama = true;
         else if (flag == BF16)
