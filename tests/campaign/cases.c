@@ -8,17 +8,17 @@
 #include "campaign.h"
 #include "operations/campaign.h"
 
-enum { MAX_TEAM = 64, CASES_PER_BF16_MATH = 4, SUITE_CASES_PER_ROUND = 8, SUITE_CASES_PER_LARGE_CALL = 4 };
+enum { MAX_TEAM = 64, SUITE_CASES_PER_ROUND = 8, SUITE_CASES_PER_LARGE_CALL = 4 };
 
-/* One reference serves all of these calls, and each has a team of its own. */
-static const struct {
-    dnnb_route route;
-    const char *name;
-} routes[CALLS_PER_CASE] = {{DNNB_ROUTE_OWN, "own"},
-                            {DNNB_ROUTE_AUTO, "auto"},
-                            {DNNB_ROUTE_ONEDNN, "oneDNN"},
-                            {DNNB_ROUTE_ONEDNN, "oneDNN"},
-                            {DNNB_ROUTE_ONEDNN, "oneDNN"}};
+/* One reference serves all the calls of a case, and each has a team of its own. Only dnnb's kernels scale their
+   factors, so under DNNB_MATH_FAST they get the spare calls. */
+static dnnb_route route_at(int turn, dnnb_math math)
+{
+    static const dnnb_route each[] = {DNNB_ROUTE_OWN, DNNB_ROUTE_AUTO, DNNB_ROUTE_ONEDNN};
+    if (turn < COUNT(each))
+        return each[turn];
+    return math == DNNB_MATH_FAST ? DNNB_ROUTE_OWN : DNNB_ROUTE_ONEDNN;
+}
 
 static progress *shared;
 
@@ -70,13 +70,12 @@ static void set_report(const char *text)
     snprintf(shared->report, sizeof shared->report, "%s", text);
 }
 
-static void run_call(const test_call *call, dnnb_stream *stream, int turn, tally *counts)
+static void run_call(const test_call *call, dnnb_stream *stream, dnnb_route route, tally *counts)
 {
-    const dnnb_route route = routes[turn].route;
     const int threads = random_team();
     CHECK_OK(dnnb_stream_set_route(stream, route));
     CHECK_OK(dnnb_stream_set_threads(stream, threads));
-    note("route %s, team of %d", routes[turn].name, threads);
+    note("route %s, team of %d", route_name(route), threads);
     set_report(notes_text());
     counts->calls++;
     check_call(call, stream);
@@ -86,6 +85,7 @@ static void run_call(const test_call *call, dnnb_stream *stream, int turn, tally
     counts->on_onednn += on_onednn;
     counts->automatic_on_onednn += on_onednn && route == DNNB_ROUTE_AUTO;
     counts->on_own += !on_onednn;
+    counts->scaled += strstr(dnnb_stream_last_kernel(stream), "_scaled") != NULL;
 }
 
 static test_call draw_as_suite(const operation *op, int64_t seed)
@@ -103,14 +103,13 @@ static void run_case(int64_t seed, dnnb_stream *stream)
     notes_clear();
     note("%s", op->name);
     set_report(notes_text());
-    campaign_begin_case(seed);
-    const dnnb_math math = one_in(CASES_PER_BF16_MATH) ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
-    note("math %s", math == DNNB_MATH_BF16 ? "bf16" : "default");
+    const dnnb_math math = campaign_begin_case(seed);
+    note("math %s", math == DNNB_MATH_FAST ? "fast" : math == DNNB_MATH_BF16 ? "bf16" : "default");
     CHECK_OK(dnnb_stream_set_math(stream, math));
     references_allow(math);
     const test_call call = call_ready(source.is_from_suite ? draw_as_suite(op, seed) : op->campaign.draw());
     for (int turn = 0; turn < CALLS_PER_CASE; turn++)
-        run_call(&call, stream, turn, &shared->tallies[source.index]);
+        run_call(&call, stream, route_at(turn, math), &shared->tallies[source.index]);
     scratch_release();
 }
 

@@ -3,6 +3,8 @@
 
 /* A fifth of an operation's cases or more reach oneDNN, so this many calls do not all miss it by chance. */
 enum { MIN_CALLS_TO_JUDGE = 80 * CALLS_PER_CASE };
+/* Likewise for the scaled kernels, which one case in 30 or so reaches with AVX2. */
+enum { MIN_CALLS_TO_JUDGE_SCALING = 500 * CALLS_PER_CASE };
 
 void tally_add(tally *sum, tally part)
 {
@@ -10,19 +12,21 @@ void tally_add(tally *sum, tally part)
     sum->on_onednn += part.on_onednn;
     sum->automatic_on_onednn += part.automatic_on_onednn;
     sum->on_own += part.on_own;
+    sum->scaled += part.scaled;
     sum->failures += part.failures;
 }
 
 static void print_heading(const char *name)
 {
-    printf("\n%-36s %10s %10s %10s %10s %8s\n", name, "calls", "on dnnb", "on oneDNN", "by AUTO", "failed");
+    printf("\n%-36s %10s %10s %10s %10s %10s %8s\n", name, "calls", "on dnnb", "scaled", "on oneDNN", "by AUTO",
+           "failed");
 }
 
 /* Returns false if the calls missed a side: a run that checks nothing must not pass. */
 static bool print_row(const char *name, tally sum, bool reaches_onednn)
 {
-    printf("%-36s %10" PRId64 " %10" PRId64 " %10" PRId64 " %10" PRId64 " %8" PRId64, name, sum.calls, sum.on_own,
-           sum.on_onednn, sum.automatic_on_onednn, sum.failures);
+    printf("%-36s %10" PRId64 " %10" PRId64 " %10" PRId64 " %10" PRId64 " %10" PRId64 " %8" PRId64, name, sum.calls,
+           sum.on_own, sum.scaled, sum.on_onednn, sum.automatic_on_onednn, sum.failures);
     const char *missed = sum.on_own == 0 ? "dnnb's kernels" : reaches_onednn && sum.on_onednn == 0 ? "oneDNN" : NULL;
     const bool passed = !missed || sum.calls < MIN_CALLS_TO_JUDGE;
     if (!passed)
@@ -75,11 +79,24 @@ static bool print_versions(const results *all, tally *total)
     return reached;
 }
 
+/* Every CPU gains from scaling with dnnb's AVX2 kernels. */
+static bool judge_scaling(const results *all)
+{
+    tally sum = {0};
+    for (int i = 0; i < all->count; i++)
+        for (int op = 0; op < MAX_OPERATIONS && strcmp(all->configurations[i].dnnb_level, "avx2") == 0; op++)
+            tally_add(&sum, all->tallies[i][op]);
+    const bool passed = sum.scaled > 0 || sum.calls < MIN_CALLS_TO_JUDGE_SCALING;
+    if (!passed)
+        printf("\nDNNB_MATH_FAST never reached a scaled kernel.\n");
+    return passed;
+}
+
 bool print_summary(const results *all)
 {
     tally total = {0};
     const bool by_operation = print_operations(all), by_version = print_versions(all, &total);
-    const bool passed = by_operation && by_version && total.failures == 0;
+    const bool passed = judge_scaling(all) && by_operation && by_version && total.failures == 0;
     printf("\nThe campaign %s: %" PRId64 " calls, of which %" PRId64 " failed.\n", passed ? "passed" : "FAILED",
            total.calls, total.failures);
     return passed;

@@ -38,7 +38,7 @@ static team_case draw_case(product_form form)
     }
 }
 
-static tensor *factor(const char *name, dnnb_dtype type, tensor_shape shape)
+static tensor *random_factor(const char *name, dnnb_dtype type, tensor_shape shape)
 {
     const int layout = one_in(4) ? random_layout(INPUT_LAYOUTS) : ONE_OF(int, PACKED, TRANSPOSED, TRANSPOSED | PADDED);
     tensor *t = tensor_new(name, type, shape, layout);
@@ -50,19 +50,19 @@ static test_call draw_call(team_case s, dnnb_dtype a_type, dnnb_dtype b_type)
 {
     const dnnb_dtype sum_type = is_integer(a_type) ? DNNB_S32 : DNNB_F32, c_type = one_in(3) ? DNNB_BF16 : sum_type;
     const double beta = ONE_OF(double, 0, 0, 1, -0.5);
-    tensor *a = factor("a", a_type, SHAPE(s.batch, s.m, s.k));
+    tensor *a = random_factor("a", a_type, SHAPE(s.batch, s.m, s.k));
     tensor *c = tensor_new("c", c_type, SHAPE(s.batch, s.m, s.n), ONE_OF(int, PACKED, PACKED, PADDED, TRANSPOSED));
     tensor_fill_whole(c, -3, 3);
     if (s.batch == 1 && one_in(4)) {
         dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
         options.activation = DNNB_ACTIVATION_RELU;
         options.beta = beta;
-        tensor *w = factor("w", b_type, SHAPE(s.n, s.k));
-        return linear_forward_call(options, a, w, factor("bias", DNNB_F32, SHAPE(s.n)), c, NULL);
+        tensor *w = random_factor("w", b_type, SHAPE(s.n, s.k));
+        return linear_forward_call(options, a, w, random_factor("bias", DNNB_F32, SHAPE(s.n)), c, NULL);
     }
     dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
     options.beta = beta;
-    return matmul_forward_call(options, a, factor("b", b_type, SHAPE(s.batch, s.k, s.n)), c);
+    return matmul_forward_call(options, a, random_factor("b", b_type, SHAPE(s.batch, s.k, s.n)), c);
 }
 
 /* How many plans shared something, and how. */
@@ -238,7 +238,7 @@ Test(plans, a_wide_b_against_few_rows_is_read_in_passes)
         const int64_t m = type == DNNB_F32 ? ONE_OF(int64_t, 1, 2, 3, 5, 6, 7, 9)
                                            : random_int(1, is_integer(type) ? 1 : MAX_ROWS_FOR_UNPACKED_HALVES);
         const int64_t n = random_int(300, 700), k = random_int(40, 1200);
-        tensor *x = factor("x", type, SHAPE(m, k));
+        tensor *x = random_factor("x", type, SHAPE(m, k));
         tensor *w = tensor_fill_whole(tensor_new("w", type, SHAPE(k, n), ONE_OF(int, PACKED, PADDED)), -3, 3);
         tensor *y =
             tensor_fill_whole(tensor_new("y", is_integer(type) ? DNNB_S32 : DNNB_F32, SHAPE(m, n), PACKED), -3, 3);

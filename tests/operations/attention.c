@@ -17,6 +17,7 @@ typedef struct {
     int64_t rows, queries, keys, depth, value_depth, group;
     double scale;
     const double *q, *k, *v, *mask, *dropout_mask;
+    bool is_bf16; /* in q, k and v */
 } model;
 
 static int64_t from_end(const tensor *t, int back)
@@ -45,7 +46,8 @@ static model model_of(const attention_case *c)
                    .k = tensor_values(c->k),
                    .v = tensor_values(c->v),
                    .mask = c->mask ? tensor_values(c->mask) : NULL,
-                   .dropout_mask = c->dropout_mask ? tensor_values(c->dropout_mask) : NULL};
+                   .dropout_mask = c->dropout_mask ? tensor_values(c->dropout_mask) : NULL,
+                   .is_bf16 = c->q->type == DNNB_BF16 && c->k->type == DNNB_BF16 && c->v->type == DNNB_BF16};
 }
 
 static int64_t first_key(const model *m, int64_t row)
@@ -128,8 +130,8 @@ static estimate dot(const model *m, const double *a, const double *b, int64_t co
         sum += a[i] * b[i];
         magnitude += fabs(a[i] * b[i]);
     }
-    return (estimate){sum,
-                      magnitude * (sum_roundoff(m->work, count) + 3 * roundoff(m->work) + factor_roundoff(m->work))};
+    const double relative = sum_roundoff(m->work, count) + 3 * roundoff(m->work) + factor_roundoff(m->work, m->is_bf16);
+    return (estimate){sum, magnitude * relative};
 }
 
 /* Fills p for the keys that the row sees, and returns its lse. */
@@ -168,7 +170,7 @@ static estimate probabilities(const model *m, int64_t row, estimate *p)
 /* sums += weight * row, as one of so many terms. */
 static void accumulate(const model *m, estimate *sums, estimate weight, const double *row, int64_t count, int64_t terms)
 {
-    const double relative = sum_roundoff(m->work, terms) + roundoff(m->work) + factor_roundoff(m->work);
+    const double relative = sum_roundoff(m->work, terms) + roundoff(m->work) + factor_roundoff(m->work, m->is_bf16);
     const double error = weight.error + fabs(weight.value) * relative;
     for (int64_t i = 0; i < count; i++) {
         sums[i].value += weight.value * row[i];

@@ -13,6 +13,9 @@ enum {
        hundred other cases. */
     LARGE_WORK = 1 << 27,
     CASES_PER_LARGE_PRODUCT = 500,
+    /* Scaling pays where two sides of the result are this long, and the sum has the second number of terms. */
+    MIN_SCALED_SIDE = 160,
+    MIN_SCALED_TERMS = 32,
     MAX_MAGNITUDE = 3 /* of an element: 60,000 products of two add up exactly in f32 */
 };
 
@@ -21,12 +24,21 @@ enum { M, N, K, BATCH, INDICES };
 /* Some of oneDNN's kernels take a call only if none of its tensors has gaps, and dnnb gives it no product with a side
    of 1. Separate draws would seldom give such cases. */
 static _Thread_local bool all_dense, has_units;
+static _Thread_local bool is_fast, aims_at_scaling;
 
-void campaign_begin_case(int64_t seed)
+dnnb_math campaign_begin_case(int64_t seed)
 {
     random_seed((uint64_t)seed);
     all_dense = one_in(3);
     has_units = one_in(4);
+    is_fast = one_in(10);
+    aims_at_scaling = is_fast && !one_in(3);
+    return is_fast ? DNNB_MATH_FAST : one_in(4) ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
+}
+
+bool campaign_aims_at_scaling(void)
+{
+    return aims_at_scaling;
 }
 
 /* Kernels treat whole vectors and blocks apart from their remainders, so many sizes are on or beside a multiple. */
@@ -104,10 +116,22 @@ static void draw_large(int64_t *sizes)
     sizes[BATCH] = one_in(4) ? 2 : 1;
 }
 
+/* A gradient sums over m or n, so all three are mostly long. */
+static void draw_scaled(int64_t *sizes)
+{
+    for (int i = M; i <= K; i++)
+        sizes[i] = ragged_size(MIN_SCALED_SIDE, 2L * MIN_SCALED_SIDE);
+    if (one_in(2))
+        sizes[ONE_OF(int, M, N, K, K)] = ragged_size(MIN_SCALED_TERMS, 4L * MIN_SCALED_SIDE);
+    sizes[BATCH] = one_in(8) ? 2 : 1;
+}
+
 product_sizes campaign_product_sizes(void)
 {
     int64_t sizes[INDICES];
-    if (one_in(CASES_PER_LARGE_PRODUCT))
+    if (aims_at_scaling)
+        draw_scaled(sizes);
+    else if (one_in(CASES_PER_LARGE_PRODUCT))
         draw_large(sizes);
     else if (one_in(6))
         draw_long_sum(sizes);
@@ -217,6 +241,11 @@ tensor *campaign_image(const char *name, dnnb_dtype type, tensor_shape shape, do
     const int layout = one_in(30) ? random_layout(OUTPUT_LAYOUTS) : one_in(2) ? CHANNELS_INNERMOST : PACKED;
     tensor *t = tensor_new(name, type, shape, layout);
     return beta == 0 ? tensor_fill(t, NAN) : fill_whole(t);
+}
+
+tensor *campaign_vary(tensor *t)
+{
+    return is_fast && !is_integer(t->type) && !one_in(4) ? tensor_fill_unevenly(t) : t;
 }
 
 /* A kernel that pads a ragged edge goes wrong at the ends of rows and columns, so half of these go there. */

@@ -5,8 +5,10 @@
 
 #include "support/support.h"
 
-/* Seeds the generator, and draws what all the tensors of the case share. */
-void campaign_begin_case(int64_t seed);
+/* Seeds the generator, and draws what all the tensors of the case share. Returns the case's math. */
+dnnb_math campaign_begin_case(int64_t seed);
+/* Whether the case should be large enough for DNNB_MATH_FAST to scale its factors. */
+bool campaign_aims_at_scaling(void);
 
 typedef struct {
     tensor_shape batch;
@@ -37,6 +39,8 @@ tensor *campaign_input(const char *name, dnnb_dtype type, tensor_shape shape);
 tensor *campaign_output(const char *name, dnnb_dtype type, tensor_shape shape, double beta);
 /* The same for [batch, channels, space...], mostly packed with its channels first or last. An input has a beta of 1. */
 tensor *campaign_image(const char *name, dnnb_dtype type, tensor_shape shape, double beta);
+/* Under DNNB_MATH_FAST no sum need be exact, so this gives most factors uneven values instead. Returns t. */
+tensor *campaign_vary(tensor *t);
 /* In some cases, puts a few infinities or NaNs into t. */
 void campaign_add_non_finite(tensor *t);
 

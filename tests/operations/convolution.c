@@ -85,10 +85,57 @@ static int64_t term_count(const triple *t)
 
 static bool may_be_winograd(const triple *t, dnnb_dtype work)
 {
+    const dnnb_convolution_options *o = t->options;
     const tensor_shape w = t->shapes[FILTER];
-    return work == DNNB_F32 && t->options->algorithm == DNNB_CONVOLUTION_WINOGRAD && w.rank >= 4 &&
-           w.dims[w.rank - 1] == 3 && w.dims[w.rank - 2] == 3 && w.dims[1] >= MIN_WINOGRAD_CHANNELS &&
-           w.dims[0] / t->options->groups >= MIN_WINOGRAD_CHANNELS;
+    bool may = o->algorithm == DNNB_CONVOLUTION_AUTO ? scaling_roundoff(work) > 0
+                                                     : o->algorithm == DNNB_CONVOLUTION_WINOGRAD && work == DNNB_F32;
+    for (int d = w.rank - 2; d < w.rank; d++)
+        may = may && d >= 2 && w.dims[d] >= 3 && o->dilation[d - 2] == 1;
+    return may && w.dims[1] >= MIN_WINOGRAD_CHANNELS && w.dims[0] / o->groups >= MIN_WINOGRAD_CHANNELS;
+}
+
+static int64_t channel_of(tensor_shape shape, int64_t index)
+{
+    return index / shape_product(shape, 2, shape.rank) % shape.dims[1];
+}
+
+static double finite_square(double value)
+{
+    return isfinite(value) ? value * value : 0;
+}
+
+/* Which channel of the result an element of the filter, or of dw's narrow factor, goes into. */
+static int64_t line_of(const triple *t, int role, int64_t index)
+{
+    const tensor_shape w = t->shapes[FILTER];
+    if (role == NARROW)
+        return channel_of(t->shapes[NARROW], index);
+    const int64_t first = index / shape_product(w, 1, w.rank), group = first / (w.dims[0] / t->options->groups);
+    return t->result == WIDE ? group * w.dims[1] + channel_of(w, index) : first;
+}
+
+/* As a product, a pass multiplies the windows of one factor with whole lines of the other, which include what meets
+   only padding. */
+static void add_norms(const triple *t, product_sum *sums)
+{
+    const int lined = t->result == FILTER ? NARROW : FILTER, windowed = WIDE + FILTER + NARROW - lined - t->result;
+    const int64_t lined_count = shape_count(t->shapes[lined]), windowed_count = shape_count(t->shapes[windowed]);
+    const tensor_shape result = t->shapes[t->result];
+    double *of_lines = SCRATCH(double, result.dims[t->result != FILTER]);
+    double *ones = SCRATCH(double, lined_count), *squares = SCRATCH(double, windowed_count);
+    for (int64_t i = 0; i < lined_count; i++) {
+        of_lines[line_of(t, lined, i)] += finite_square(t->factors[lined].values[i]);
+        ones[i] = 1;
+    }
+    for (int64_t i = 0; i < windowed_count; i++)
+        squares[i] = finite_square(t->factors[windowed].values[i]);
+    triple squared = *t;
+    squared.factors[lined].values = ones;
+    squared.factors[windowed].values = squares;
+    const product_sum *of_windows = sum_terms(&squared, lined, windowed);
+    for (int64_t i = 0; i < shape_count(result); i++)
+        sums[i].norms =
+            sqrt(of_windows[i].sum * of_lines[t->result == FILTER ? line_of(t, FILTER, i) : channel_of(result, i)]);
 }
 
 static double largest_finite(const triple *t, int role)
@@ -108,11 +155,15 @@ static estimate *estimates_of(const triple *t, int first, dnnb_dtype work, const
     const bool is_winograd = may_be_winograd(t, work);
     const double largest = is_winograd ? (double)terms * largest_finite(t, first) * largest_finite(t, second) : 0;
     product_sum *sums = sum_terms(t, first, second);
+    if (scaling_roundoff(work) > 0 && !is_winograd)
+        add_norms(t, sums);
+    factor left = t->factors[first];
+    left.whole = left.whole && !is_winograd;
     estimate *results = SCRATCH(estimate, count);
     for (int64_t i = 0; i < count; i++) {
         sums[i].magnitude = fmax(sums[i].magnitude, largest);
-        results[i] = estimate_of_sum(work, terms, sums[i], starts[i],
-                                     t->factors[first].whole && t->factors[second].whole && !is_winograd);
+        sums[i].norms = fmax(sums[i].norms, largest);
+        results[i] = estimate_of_sum(work, terms, sums[i], starts[i], &left, &t->factors[second]);
     }
     return results;
 }
@@ -158,11 +209,6 @@ static triple triple_of(const dnnb_convolution_options *options, const tensor *x
     return t;
 }
 
-static int64_t channel_of(tensor_shape shape, int64_t index)
-{
-    return index / shape_product(shape, 2, shape.rank) % shape.dims[1];
-}
-
 test_call convolution_forward_call(dnnb_convolution_options options, tensor *x, tensor *w, tensor *bias, tensor *y,
                                    tensor *z)
 {
@@ -194,7 +240,7 @@ static estimate *bias_gradient(dnnb_dtype work, tensor_shape y, const factor *dz
     for (int64_t i = 0; i < shape_count(y); i++)
         add_product(&sums[channel_of(y, i)], dz, i, 1);
     for (int64_t c = 0; c < y.dims[1]; c++)
-        results[c] = estimate_of_sum(work, shape_count(y) / y.dims[1], sums[c], starts[c], dz->whole);
+        results[c] = estimate_of_sum(work, shape_count(y) / y.dims[1], sums[c], starts[c], dz, &ONE);
     return results;
 }
 

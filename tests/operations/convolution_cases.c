@@ -233,10 +233,31 @@ static outline heavy_outline(void)
                      .taps = taps};
 }
 
+/* With channels enough that scaling pays, in Winograd's products or in that of the patches. */
+static outline scaled_outline(void)
+{
+    const int64_t taps = ONE_OF(int64_t, 1, 3, 3, 3, 5), least = taps == 1 ? 200 : 64;
+    return (outline){.space = 2,
+                     .batch = random_int(1, 2),
+                     .groups = 1,
+                     .in = least + (one_in(2) ? 0 : random_int(1, 32)),
+                     .out = least + random_int(0, 32),
+                     .max_size = 20,
+                     .taps = taps,
+                     .is_transposed = one_in(4)};
+}
+
+static layer sized_layer(void)
+{
+    if (campaign_aims_at_scaling())
+        return affordable_layer(scaled_outline, 2e7);
+    outline (*const draw)(void) = one_in(4) ? everyday_outline : one_in(3) ? long_window_outline : campaign_outline;
+    return one_in(400) ? affordable_layer(heavy_outline, 2e8) : affordable_layer(draw, one_in(10) ? 1e7 : 2e6);
+}
+
 static layer campaign_layer(void)
 {
-    outline (*const draw)(void) = one_in(4) ? everyday_outline : one_in(3) ? long_window_outline : campaign_outline;
-    layer l = one_in(400) ? affordable_layer(heavy_outline, 2e8) : affordable_layer(draw, one_in(10) ? 1e7 : 2e6);
+    layer l = sized_layer();
     l.options.beta = campaign_beta();
     l.options.beta_dx = campaign_beta();
     l.options.beta_dw = campaign_beta();
@@ -249,7 +270,7 @@ static test_call campaign_forward(void)
 {
     const layer l = campaign_layer();
     const dnnb_dtype type = campaign_float_type(), result = one_in(3) ? DNNB_F32 : type;
-    tensor *x = campaign_image("x", type, l.x, 1), *w = campaign_image("w", type, l.w, 1);
+    tensor *x = campaign_vary(campaign_image("x", type, l.x, 1)), *w = campaign_vary(campaign_image("w", type, l.w, 1));
     campaign_add_non_finite(one_in(2) ? x : w);
     tensor *bias = one_in(2) ? NULL : campaign_input("bias", result, SHAPE(l.y.dims[1]));
     tensor *y = campaign_image("y", result, l.y, l.options.beta);
@@ -261,10 +282,10 @@ static test_call campaign_backward(void)
     const layer l = campaign_layer();
     const dnnb_dtype type = campaign_float_type(), result = one_in(3) ? DNNB_F32 : type;
     backward_tensors t;
-    t.x = campaign_image("x", type, l.x, 1);
-    t.w = campaign_image("w", type, l.w, 1);
+    t.x = campaign_vary(campaign_image("x", type, l.x, 1));
+    t.w = campaign_vary(campaign_image("w", type, l.w, 1));
     t.z = l.options.activation == DNNB_ACTIVATION_NONE ? NULL : campaign_image("z", type, l.y, 1);
-    t.dy = campaign_image("dy", type, l.y, 1);
+    t.dy = campaign_vary(campaign_image("dy", type, l.y, 1));
     t.dx = one_in(3) ? NULL : campaign_image("dx", result, l.x, l.options.beta_dx);
     t.dw = t.dx && one_in(2) ? NULL : campaign_image("dw", result, l.w, l.options.beta_dw);
     t.dbias = one_in(2) ? NULL : campaign_output("dbias", result, SHAPE(l.y.dims[1]), l.options.beta_dbias);

@@ -1,9 +1,12 @@
 #include "layer.h"
 
+const factor ONE = {.values = &(const double){1}, .whole = true};
+
 factor factor_of(const tensor *t)
 {
     const double *values = tensor_values(t);
-    return (factor){values, SCRATCH(double, t->count), are_exact_factors(DNNB_F32, t->count, values)};
+    return (factor){values, SCRATCH(double, t->count), are_exact_factors(DNNB_F32, t->count, values),
+                    t->type == DNNB_BF16};
 }
 
 factor gradient_at(test_activation activation, dnnb_dtype work, const tensor *z, const tensor *dy)
@@ -18,17 +21,20 @@ factor gradient_at(test_activation activation, dnnb_dtype work, const tensor *z,
         errors[i] = dz.error;
         exact = exact && dz.error == 0;
     }
-    return (factor){values, errors, exact && are_exact_factors(DNNB_F32, dy->count, values)};
+    return (factor){values, errors, exact && are_exact_factors(DNNB_F32, dy->count, values), dy->type == DNNB_BF16};
 }
 
 /* Besides the sum's roundings, there are those of each product, and of scaling and adding the start. */
-estimate estimate_of_sum(dnnb_dtype work, int64_t terms, product_sum of, double start, bool whole)
+estimate estimate_of_sum(dnnb_dtype work, int64_t terms, product_sum of, double start, const factor *left,
+                         const factor *right)
 {
     const double sum = start + of.sum, magnitude = fabs(start) + of.magnitude;
-    const bool exact = whole && 4 * start == rint(4 * start) && quarters_sum_exactly(work, magnitude);
+    const bool exact =
+        left->whole && right->whole && 4 * start == rint(4 * start) && quarters_sum_exactly(work, magnitude);
     if (exact || !isfinite(sum))
         return (estimate){sum, 0};
-    const double inherited = of.inherited + factor_roundoff(work) * of.magnitude;
+    const double inherited = of.inherited + factor_roundoff(work, left->is_bf16 && right->is_bf16) * of.magnitude +
+                             scaling_roundoff(work) * of.norms;
     return (estimate){sum, inherited + (sum_roundoff(work, terms) + 4 * roundoff(work)) * magnitude};
 }
 

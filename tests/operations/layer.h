@@ -8,14 +8,18 @@
 typedef struct {
     const double *values, *errors;
     bool whole;
+    bool is_bf16; /* or was made from such a tensor */
 } factor;
 
 factor factor_of(const tensor *t);
+/* The other factor of a plain sum. */
+extern const factor ONE;
 /* dy, times the activation's slope at z if there is one. */
 factor gradient_at(test_activation activation, dnnb_dtype work, const tensor *z, const tensor *dy);
 
 typedef struct {
     double sum, magnitude, inherited;
+    double norms; /* of the row of a, times that of the column of b; only a math that scales needs them */
 } product_sum;
 
 static inline void add_product(product_sum *to, const factor *left, int64_t index, double right)
@@ -25,8 +29,9 @@ static inline void add_product(product_sum *to, const factor *left, int64_t inde
     to->inherited += left->errors[index] * fabs(right);
 }
 
-/* start plus a sum of so many terms, whose factors may all be whole. */
-estimate estimate_of_sum(dnnb_dtype work, int64_t terms, product_sum of, double start, bool whole);
+/* start plus a sum of so many products of these factors. */
+estimate estimate_of_sum(dnnb_dtype work, int64_t terms, product_sum of, double start, const factor *left,
+                         const factor *right);
 
 typedef struct {
     tensor *x, *w, *z, *dy, *dx, *dw, *dbias;

@@ -1,7 +1,6 @@
 #include "linear.h"
 
 #include "campaign.h"
-#include "layer.h"
 
 typedef struct {
     tensor_shape x, w, bias, y;
@@ -34,13 +33,23 @@ typedef struct {
     int64_t first, step;
 } line;
 
+static double norm_of(line of, int64_t terms)
+{
+    double squares = 0;
+    for (int64_t i = 0; i < terms; i++)
+        squares += of.of->values[of.first + i * of.step] * of.of->values[of.first + i * of.step];
+    return sqrt(squares);
+}
+
 /* b has no errors. */
 static estimate dot(dnnb_dtype work, int64_t terms, line a, line b, double start)
 {
     product_sum sum = {0};
     for (int64_t i = 0; i < terms; i++)
         add_product(&sum, a.of, a.first + i * a.step, b.of->values[b.first + i * b.step]);
-    return estimate_of_sum(work, terms, sum, start, a.of->whole && b.of->whole);
+    if (scaling_roundoff(work) > 0 && b.of != &ONE)
+        sum.norms = norm_of(a, terms) * norm_of(b, terms);
+    return estimate_of_sum(work, terms, sum, start, a.of, b.of);
 }
 
 static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
@@ -117,11 +126,13 @@ static double kept(double beta, const tensor *gradient, int64_t index)
     return beta == 0 ? 0 : beta * tensor_get(gradient, index);
 }
 
-static test_call backward_call(dnnb_linear_options o, layer_shape s, backward_tensors t)
+test_call linear_backward_call(dnnb_linear_options o, backward_tensors t)
 {
+    const tensor_shape rows = SHAPE(shape_product(t.x->shape, 0, t.x->shape.rank - 1));
+    const layer_shape s = shape_of(rows, t.w->shape.dims[1], t.w->shape.dims[0]);
     const gradient_work work = gradient_work_of(t);
     const factor dz = gradient_at(ACTIVATION_IN(o), work.of_dz, t.z, t.dy);
-    const factor inputs = factor_of(t.x), weights = factor_of(t.w), one = {.values = &(double){1}, .whole = true};
+    const factor inputs = factor_of(t.x), weights = factor_of(t.w);
     estimate *of_x = SCRATCH(estimate, t.x->count), *of_w = SCRATCH(estimate, t.w->count),
              *of_bias = SCRATCH(estimate, s.out);
     for (int64_t i = 0; t.dx && i < t.dx->count; i++)
@@ -132,8 +143,9 @@ static test_call backward_call(dnnb_linear_options o, layer_shape s, backward_te
                       kept(o.beta_dw, t.dw, i));
     for (int64_t i = 0; t.dbias && i < t.dbias->count; i++)
         of_bias[i] =
-            dot(work.of_dbias, s.rows, (line){&dz, i, s.out}, (line){&one, 0, 0}, kept(o.beta_dbias, t.dbias, i));
-    return (test_call){run_backward, keep(&o), {t.x, t.w, t.z, t.dy}, {t.dx, t.dw, t.dbias}, {of_x, of_w, of_bias}};
+            dot(work.of_dbias, s.rows, (line){&dz, i, s.out}, (line){&ONE, 0, 0}, kept(o.beta_dbias, t.dbias, i));
+    return call_ready(
+        (test_call){run_backward, keep(&o), {t.x, t.w, t.z, t.dy}, {t.dx, t.dw, t.dbias}, {of_x, of_w, of_bias}});
 }
 
 static test_call draw_backward(call_size size)
@@ -148,7 +160,7 @@ static test_call draw_backward(call_size size)
     t.dx = random_gradient("dx", s.x, o.beta_dx);
     t.dw = random_gradient("dw", s.w, o.beta_dw);
     t.dbias = random_gradient("dbias", s.bias, o.beta_dbias);
-    return backward_call(o, s, t);
+    return linear_backward_call(o, t);
 }
 
 /* With no activation or ReLU the results are exact, and oneDNN fuses tanh and the sigmoid. */
@@ -176,7 +188,8 @@ static test_call campaign_forward(void)
     const dnnb_linear_options options = campaign_options();
     const product_types types = campaign_product_types();
     const layer_shape s = campaign_layer();
-    tensor *x = campaign_input("x", types.left, s.x), *w = campaign_input("w", types.right, s.w);
+    tensor *x = campaign_vary(campaign_input("x", types.left, s.x));
+    tensor *w = campaign_vary(campaign_input("w", types.right, s.w));
     campaign_add_non_finite(one_in(2) ? x : w);
     tensor *bias = one_in(4) ? NULL : campaign_input("bias", types.result, s.bias);
     tensor *y = campaign_output("y", types.result, s.y, options.beta);
@@ -190,16 +203,16 @@ static test_call campaign_backward(void)
     const product_types types = campaign_gradient_types();
     const layer_shape s = campaign_layer();
     backward_tensors t;
-    t.x = campaign_input("x", types.right, s.x);
-    t.w = campaign_input("w", types.right, s.w);
+    t.x = campaign_vary(campaign_input("x", types.right, s.x));
+    t.w = campaign_vary(campaign_input("w", types.right, s.w));
     t.z = o.activation == DNNB_ACTIVATION_NONE ? NULL : campaign_input("z", types.left, s.y);
-    t.dy = campaign_input("dy", types.left, s.y);
+    t.dy = campaign_vary(campaign_input("dy", types.left, s.y));
     if (!t.z) /* a slope that may flush to 0 has no one product with an infinity */
         campaign_add_non_finite(one_in(2) ? t.dy : one_in(2) ? t.x : t.w);
     t.dx = one_in(3) ? NULL : campaign_output("dx", types.result, s.x, o.beta_dx);
     t.dw = t.dx && one_in(2) ? NULL : campaign_output("dw", types.result, s.w, o.beta_dw);
     t.dbias = one_in(2) ? NULL : campaign_output("dbias", types.result, s.bias, o.beta_dbias);
-    return backward_call(o, s, t);
+    return linear_backward_call(o, t);
 }
 
 __attribute__((constructor)) static void enlist(void)

@@ -1,4 +1,4 @@
-#include "support/support.h"
+#include "linear_cross_entropy.h"
 
 enum { ROUNDINGS = 40 /* in the exponentials, the logarithm and the formulas around them */ };
 enum { X, W, BIAS, LABELS, WEIGHTS, DLOSS };
@@ -23,6 +23,8 @@ typedef struct {
     dnnb_dtype work;
     const double *x, *w;
     estimate *sums[MAX_CALL_OUTPUTS];
+    double by_bf16, of_gradients;                /* errors relative to a sum's magnitude: from the math, and in all */
+    double *squares_by_token, *squares_by_class; /* of the logits' gradient */
 } loss_case;
 
 static double weight_of(const loss_case *c, int64_t class)
@@ -30,10 +32,18 @@ static double weight_of(const loss_case *c, int64_t class)
     return c->call.inputs[WEIGHTS] ? tensor_get(c->call.inputs[WEIGHTS], class) : 1;
 }
 
+static double norm_of(const double *values, int64_t count, int64_t step)
+{
+    double squares = 0;
+    for (int64_t i = 0; i < count; i++)
+        squares += values[i * step] * values[i * step];
+    return sqrt(squares);
+}
+
 /* Returns the error of each. Mixed precision may round the logits themselves too. */
 static double log_probabilities(const loss_case *c, int64_t token, double *log_p)
 {
-    double largest = 0, sum = 0;
+    double largest = 0, largest_norm = 0, sum = 0;
     for (int64_t j = 0; j < c->classes; j++) {
         log_p[j] = c->call.inputs[BIAS] ? tensor_get(c->call.inputs[BIAS], j) : 0;
         double magnitude = fabs(log_p[j]);
@@ -42,19 +52,20 @@ static double log_probabilities(const loss_case *c, int64_t token, double *log_p
             magnitude += fabs(c->x[token * c->width + i] * c->w[j * c->width + i]);
         }
         largest = fmax(largest, magnitude);
+        largest_norm = fmax(largest_norm, norm_of(c->w + j * c->width, c->width, 1));
         sum += exp(log_p[j]);
     }
     for (int64_t j = 0; j < c->classes; j++)
         log_p[j] -= log(sum);
-    return 2 * largest * (sum_roundoff(c->work, c->width + 8) + 1.5 * factor_roundoff(c->work)) +
+    const double norms = largest_norm * norm_of(c->x + token * c->width, c->width, 1);
+    return 2 * largest * (sum_roundoff(c->work, c->width + 8) + c->by_bf16) + 2 * norms * scaling_roundoff(c->work) +
            sum_roundoff(c->work, c->classes) + ROUNDINGS * roundoff(c->work);
 }
 
 static void add_term(const loss_case *c, estimate *sum, estimate term, double factor)
 {
-    const double relative = sum_roundoff(c->work, c->tokens + c->classes) + 1.5 * factor_roundoff(c->work);
     sum->value += term.value * factor;
-    sum->error += (term.error + relative * fabs(term.value)) * fabs(factor);
+    sum->error += (term.error + c->of_gradients * fabs(term.value)) * fabs(factor);
 }
 
 static void add_token(const loss_case *c, int64_t token, double scale, double *log_p)
@@ -74,10 +85,24 @@ static void add_token(const loss_case *c, int64_t token, double scale, double *l
                                  fabs(dloss) * (predicted * expm1(error) + target * ROUNDINGS * roundoff(c->work))};
         add_term(c, &c->sums[LOSS][place], (estimate){-log_p[j], error}, scale * target);
         add_term(c, &c->sums[DBIAS][j], dlogit, 1);
+        const double most = fabs(dlogit.value) + dlogit.error;
+        c->squares_by_token[token] += most * most;
+        c->squares_by_class[j] += most * most;
         for (int64_t i = 0; i < c->width; i++) {
             add_term(c, &c->sums[DX][token * c->width + i], dlogit, c->w[j * c->width + i]);
             add_term(c, &c->sums[DW][j * c->width + i], dlogit, c->x[token * c->width + i]);
         }
+    }
+}
+
+/* A gradient is the logits' gradient, with so many lines, times a matrix with so many rows. */
+static void allow_for_scaling(const loss_case *c, estimate *gradient, const double *squares, int64_t lines,
+                              const double *matrix, int64_t rows)
+{
+    for (int64_t i = 0; i < c->width && rows > 0; i++) {
+        const double norm = norm_of(matrix + i, rows, c->width);
+        for (int64_t line = 0; line < lines; line++)
+            gradient[line * c->width + i].error += scaling_roundoff(c->work) * sqrt(squares[line]) * norm;
     }
 }
 
@@ -93,6 +118,10 @@ static test_call with_expectations(loss_case *c)
     c->work = WORK_TYPE_OF(in[X], in[W], in[BIAS], in[WEIGHTS], in[DLOSS], out[DX], out[DW], out[DBIAS], out[LOSS]);
     c->x = tensor_values(in[X]);
     c->w = tensor_values(in[W]);
+    c->by_bf16 = 1.5 * factor_roundoff(c->work, in[X]->type == DNNB_BF16 && in[W]->type == DNNB_BF16);
+    c->of_gradients = sum_roundoff(c->work, c->tokens + c->classes) + c->by_bf16;
+    c->squares_by_token = SCRATCH(double, c->tokens);
+    c->squares_by_class = SCRATCH(double, c->classes);
     const int64_t counts[] = {in[X]->count, in[W]->count, c->classes, c->tokens + 1};
     const double betas[] = {o->beta_dx, o->beta_dw, o->beta_dbias, o->beta};
     for (int i = DX; i <= LOSS; i++)
@@ -103,6 +132,8 @@ static test_call with_expectations(loss_case *c)
     for (int64_t token = 0; token < c->tokens; token++)
         if (!is_ignored(c, token))
             add_token(c, token, o->alpha / divisor, log_p);
+    allow_for_scaling(c, c->sums[DX], c->squares_by_token, c->tokens, c->w, c->classes);
+    allow_for_scaling(c, c->sums[DW], c->squares_by_class, c->classes, c->x, c->tokens);
     if (divisor == 0)
         c->sums[LOSS][0].value = NAN;
     for (int i = DW; i <= DBIAS && o->chunk_tokens; i++) /* what they held is a term of the sum over the chunks */
@@ -117,16 +148,22 @@ static test_call with_expectations(loss_case *c)
     return c->call;
 }
 
-static loss_case random_case(call_size size)
+static loss_sizes random_sizes(call_size size)
+{
+    if (size == SMALL_CALL)
+        return (loss_sizes){random_shape((int)random_int(0, 3), 30), random_int(0, 20), random_int(0, 9)};
+    return (loss_sizes){SHAPE(3, random_int(15, 30)), random_int(100, 150), random_int(20, 40)};
+}
+
+static loss_case random_case(loss_sizes sizes)
 {
     loss_case c = {.options = {sizeof c.options, random_alpha(), random_beta(), random_beta(), random_beta(),
                                random_beta(), ONE_OF(double, 0, 0, 0.1, 1), ONE_OF(int64_t, -100, 0),
                                (int32_t)random_int(DNNB_REDUCTION_NONE, DNNB_REDUCTION_MEAN),
                                ONE_OF(int32_t, 0, 0, 1, 7)},
-                   .classes = size == SMALL_CALL ? random_int(0, 20) : random_int(100, 150),
-                   .width = size == SMALL_CALL ? random_int(0, 9) : random_int(20, 40)};
-    const tensor_shape rows =
-        size == SMALL_CALL ? random_shape((int)random_int(0, 3), 30) : SHAPE(3, random_int(15, 30));
+                   .classes = sizes.classes,
+                   .width = sizes.width};
+    const tensor_shape rows = sizes.tokens;
     c.tokens = shape_count(rows);
     tensor **in = c.call.inputs;
     in[X] = tensor_fill_uniform(random_input("x", random_float_type(), shape_append(rows, c.width)), -1, 1);
@@ -145,14 +182,14 @@ static loss_case random_case(call_size size)
 
 static test_call draw_forward(call_size size)
 {
-    loss_case c = random_case(size);
+    loss_case c = random_case(random_sizes(size));
     c.call.run = run_forward;
     return with_expectations(&c);
 }
 
-static test_call draw_backward(call_size size)
+test_call random_loss_backward(loss_sizes sizes)
 {
-    loss_case c = random_case(size);
+    loss_case c = random_case(sizes);
     tensor **in = c.call.inputs, **out = c.call.outputs;
     in[DLOSS] = one_in(3) ? NULL : random_input("dloss", random_float_type(), out[LOSS]->shape);
     out[DX] = random_gradient("dx", in[X]->shape, c.options.beta_dx);
@@ -161,6 +198,11 @@ static test_call draw_backward(call_size size)
     out[LOSS] = one_in(3) ? NULL : out[LOSS];
     c.call.run = run_backward;
     return with_expectations(&c);
+}
+
+static test_call draw_backward(call_size size)
+{
+    return random_loss_backward(random_sizes(size));
 }
 
 __attribute__((constructor)) static void enlist(void)

@@ -229,7 +229,8 @@ static test_call campaign_forward(void)
 {
     const product_types types = campaign_product_types();
     const matmul_case m = campaign_matmul(types);
-    tensor *a = campaign_input("a", types.left, m.a), *b = campaign_input("b", types.right, m.b);
+    tensor *a = campaign_vary(campaign_input("a", types.left, m.a));
+    tensor *b = campaign_vary(campaign_input("b", types.right, m.b));
     campaign_add_non_finite(one_in(2) ? a : b);
     return matmul_forward_call(m.options, a, b, campaign_output("c", types.result, m.c, m.options.beta));
 }
@@ -238,8 +239,9 @@ static test_call campaign_backward(void)
 {
     const product_types types = campaign_gradient_types();
     const matmul_case m = campaign_matmul(types);
-    tensor *a = campaign_input("a", types.right, m.a), *b = campaign_input("b", types.right, m.b);
-    tensor *dc = campaign_input("dc", types.left, m.c);
+    tensor *a = campaign_vary(campaign_input("a", types.right, m.a));
+    tensor *b = campaign_vary(campaign_input("b", types.right, m.b));
+    tensor *dc = campaign_vary(campaign_input("dc", types.left, m.c));
     campaign_add_non_finite(one_in(2) ? dc : one_in(2) ? a : b);
     tensor *da = one_in(3) ? NULL : campaign_output("da", types.result, m.a, m.options.beta_da);
     tensor *db = da && one_in(2) ? NULL : campaign_output("db", types.result, m.b, m.options.beta_db);

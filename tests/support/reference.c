@@ -38,9 +38,15 @@ void references_allow(dnnb_math math)
     allowed_math = math;
 }
 
-double factor_roundoff(dnnb_dtype work)
+double factor_roundoff(dnnb_dtype work, bool are_bf16)
 {
-    return allowed_math == DNNB_MATH_BF16 && work == DNNB_F32 ? 0x1p-7 : 0;
+    const bool rounds = allowed_math == DNNB_MATH_BF16 || (allowed_math == DNNB_MATH_FAST && are_bf16);
+    return rounds && work == DNNB_F32 ? 0x1p-7 : 0;
+}
+
+double scaling_roundoff(dnnb_dtype work)
+{
+    return allowed_math == DNNB_MATH_FAST && work == DNNB_F32 ? 0x1p-11 : 0;
 }
 
 bool all_whole(int64_t count, const double *values)
@@ -53,7 +59,9 @@ bool all_whole(int64_t count, const double *values)
 
 bool are_exact_factors(dnnb_dtype work, int64_t count, const double *values)
 {
-    if (factor_roundoff(work) > 0)
+    if (scaling_roundoff(work) > 0)
+        return false;
+    if (factor_roundoff(work, false) > 0)
         for (int64_t i = 0; i < count; i++)
             if (isfinite(values[i]) && number_round(DNNB_BF16, values[i]) != values[i])
                 return false;
@@ -127,19 +135,31 @@ typedef struct {
     double sum, magnitude;
 } total;
 
-static void run_loops(const loop_nest *nest, int level, int out, const double *p, const double *q, total *totals)
+/* Of each factor's terms in a sum. */
+typedef struct {
+    double of_p, of_q;
+} squares;
+
+/* Only a math that scales needs the squares. Otherwise they are NULL. */
+static void run_loops(const loop_nest *nest, int level, int out, const double *p, const double *q, total *totals,
+                      squares *norms)
 {
     const int64_t size = nest->loops[level].size, *steps = nest->loops[level].steps;
     const int64_t p_step = steps[(out + 1) % 3], q_step = steps[(out + 2) % 3], step = steps[out];
     if (level + 1 < nest->count) {
         for (int64_t i = 0; i < size; i++)
-            run_loops(nest, level + 1, out, p + i * p_step, q + i * q_step, totals + i * step);
+            run_loops(nest, level + 1, out, p + i * p_step, q + i * q_step, totals + i * step,
+                      norms ? norms + i * step : NULL);
         return;
     }
     for (int64_t i = 0; i < size; i++) {
         const double term = p[i * p_step] * q[i * q_step];
         totals[i * step].sum += term;
         totals[i * step].magnitude += fabs(term);
+    }
+    for (int64_t i = 0; norms && i < size; i++) {
+        norms[i * step].of_p += p[i * p_step] * p[i * p_step];
+        norms[i * step].of_q += q[i * q_step] * q[i * q_step];
     }
 }
 
@@ -156,16 +176,17 @@ estimate *reference_product(const loop_nest *nest, const tensor *const tensors[3
     for (int level = 0; level < nest->count; level++)
         terms *= nest->loops[level].steps[out] == 0 ? nest->loops[level].size : 1;
 
+    const bool integers = is_integer(p->type) && is_integer(q->type);
+    const dnnb_dtype work = integers ? DNNB_F64 : work_type(p, q, result);
     total *totals = SCRATCH(total, result->count);
+    squares *norms = scaling_roundoff(work) > 0 ? SCRATCH(squares, result->count) : NULL;
     loop_nest loops = *nest;
     if (loops.count == 0)
         nest_add(&loops, 1, 0, 0, 0);
     if (alpha != 0 && p->count > 0 && q->count > 0 && result->count > 0)
-        run_loops(&loops, 0, out, p_values, q_values, totals);
+        run_loops(&loops, 0, out, p_values, q_values, totals, norms);
 
-    const bool integers = is_integer(p->type) && is_integer(q->type);
     const bool wraps = integers && result->type == DNNB_S32 && alpha == 1 && (beta == 0 || beta == 1);
-    const dnnb_dtype work = integers ? DNNB_F64 : work_type(p, q, result);
     const bool whole = are_exact_factors(work, p->count, p_values) && are_exact_factors(work, q->count, q_values) &&
                        4 * alpha == rint(4 * alpha);
     /* Besides the sum: converting two factors, alpha as a factor and in a product, and the blend. */
@@ -178,7 +199,9 @@ estimate *reference_product(const loop_nest *nest, const tensor *const tensors[3
         const bool exact =
             whole && 4 * beta == rint(4 * beta) && 4 * kept == rint(4 * kept) && quarters_sum_exactly(work, magnitude);
         CHECK_THAT(!integers || totals[i].magnitude < 0x1p53, "these integers are too large for the reference");
-        const double error = relative * magnitude + factor_roundoff(work) * fabs(alpha) * totals[i].magnitude;
+        const double by_math = norms ? scaling_roundoff(work) * sqrt(norms[i].of_p * norms[i].of_q)
+                                     : factor_roundoff(work, false) * totals[i].magnitude;
+        const double error = relative * magnitude + fabs(alpha) * by_math;
         expected[i] = wraps ? (estimate){wrap_to_s32(value), 0} : (estimate){value, exact ? 0 : error};
     }
     return expected;

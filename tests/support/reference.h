@@ -23,8 +23,12 @@ double roundoff(dnnb_dtype work);
 double sum_roundoff(dnnb_dtype work, int64_t terms);
 /* The math that this thread's later references allow for. It starts as the default. */
 void references_allow(dnnb_math math);
-/* What that math may add to the error of a sum of products, relative to the sum of their magnitudes. */
-double factor_roundoff(dnnb_dtype work);
+/* What that math may add to the error of a sum of products by rounding to bf16, relative to the sum of their
+   magnitudes. are_bf16 says whether all the call's factors come from bf16 tensors. */
+double factor_roundoff(dnnb_dtype work, bool are_bf16);
+/* What it may add by scaling to 16-bit integers, relative to the 2-norm of the row of a times that of the column of b.
+ */
+double scaling_roundoff(dnnb_dtype work);
 /* Infinities and NaNs count as whole: they decide the sums that they enter, and leave the others exact. */
 bool all_whole(int64_t count, const double *values);
 /* Whether the values are whole, and that math leaves them as they are. */

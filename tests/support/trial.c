@@ -157,6 +157,13 @@ dnnb_stream *stream_new(dnnb_route route, int threads)
     return *slot;
 }
 
+dnnb_stream *stream_with(dnnb_math math, int threads)
+{
+    dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, threads);
+    CHECK_OK(dnnb_stream_set_math(stream, math));
+    return stream;
+}
+
 dnnb_route route_of(dnnb_stream *stream)
 {
     dnnb_route route = DNNB_ROUTE_AUTO;
@@ -181,6 +188,28 @@ bool ran_kernel(dnnb_stream *stream, const char *name)
     char whole[128];
     snprintf(whole, sizeof whole, "dnnb:%s:%s", name, dnnb_isa());
     return strcmp(dnnb_stream_last_kernel(stream), whole) == 0;
+}
+
+static bool product_runs_on(const char *kernel, dnnb_dtype factors, dnnb_dtype sums)
+{
+    dnnb_stream *stream = stream_with(DNNB_MATH_DEFAULT, 1);
+    const tensor *a = tensor_new("probe", factors, SHAPE(128, 128), PACKED);
+    const tensor *c = tensor_new("probe", sums, a->shape, PACKED);
+    CHECK_OK(dnnb_matmul_forward(stream, NULL, input_of(a), input_of(a), output_of(c)));
+    return ran_kernel(stream, kernel);
+}
+
+/* The kernel for bytes shows whether there is VNNI, even in an emulator. */
+bool gains_from_scaling(void)
+{
+    return strcmp(dnnb_isa(), "avx2") == 0 || product_runs_on("gemm_vnni", DNNB_S8, DNNB_S32);
+}
+
+bool has_bf16_kernel(void)
+{
+    const bool has_it = product_runs_on("gemm_bf16", DNNB_BF16, DNNB_BF16);
+    CHECK(!has_it || strcmp(dnnb_isa(), "avx512") == 0);
+    return has_it;
 }
 
 dnnb_dtype random_type(void)
@@ -226,6 +255,22 @@ tensor *tensor_fill_random(tensor *t)
     case DNNB_U8: return tensor_fill_uniform(t, -1, UINT8_MAX + 1);
     default: return tensor_fill_uniform(t, -1, 1);
     }
+}
+
+tensor *tensor_fill_unevenly(tensor *t)
+{
+    const double largest = 0x1p14;
+    const bool has_tails = one_in(3);
+    const int terms_per_outlier = has_tails || one_in(3) ? 0 : (int)random_log_int(64, 10000);
+    note("%s: heavy tails %d, an outlier in %d", t->name, has_tails, terms_per_outlier);
+    for (int64_t i = 0; i < t->count; i++) {
+        const double value = random_real(-1, 1);
+        if (has_tails)
+            tensor_set(t, i, value / random_real(1 / largest, 1));
+        else
+            tensor_set(t, i, terms_per_outlier && one_in(terms_per_outlier) ? value * largest : value);
+    }
+    return t;
 }
 
 tensor *random_input(const char *name, dnnb_dtype type, tensor_shape shape)

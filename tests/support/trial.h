@@ -45,12 +45,18 @@ void style_reset(void);
 
 /* A stream that needs no destroying. */
 dnnb_stream *stream_new(dnnb_route route, int threads);
+/* The same on dnnb's own route. */
+dnnb_stream *stream_with(dnnb_math math, int threads);
 const char *route_name(dnnb_route route);
 dnnb_route route_of(dnnb_stream *stream);
 dnnb_stream_stats stats_of(dnnb_stream *stream);
 bool ran_on_onednn(dnnb_stream *stream);
 /* Whether the latest call ended in dnnb's own kernel of exactly this name, such as "gemm_small". */
 bool ran_kernel(dnnb_stream *stream, const char *name);
+/* Whether DNNB_MATH_FAST should scale large products, on this CPU and under DNNB_MAX_ISA. */
+bool gains_from_scaling(void);
+/* Whether bf16 tensors get a kernel of their own there. */
+bool has_bf16_kernel(void);
 
 dnnb_dtype random_type(void);
 dnnb_dtype random_float_type(void);
@@ -62,6 +68,8 @@ double random_beta(void);
 
 /* Floats from -1 to 1 and integers from much of their range, or in some trials small whole numbers. */
 tensor *tensor_fill_random(tensor *t);
+/* Floats from -1 to 1, or with heavy tails, or with a few outliers. All are under 2^14, and so fit f16. */
+tensor *tensor_fill_unevenly(tensor *t);
 tensor *random_input(const char *name, dnnb_dtype type, tensor_shape shape);
 /* Random values, or NaNs if beta is 0. */
 tensor *random_output(const char *name, dnnb_dtype type, tensor_shape shape, double beta);

@@ -9,13 +9,6 @@ static const dnnb_matmul_options plain = DNNB_MATMUL_OPTIONS_INIT;
 /* bf16 rounds this to 1. */
 static const double NEAR_ONE = 1 + 0x1p-10;
 
-static dnnb_stream *stream_with(dnnb_math math, int threads)
-{
-    dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, threads);
-    CHECK_OK(dnnb_stream_set_math(stream, math));
-    return stream;
-}
-
 static dnnb_math math_of(dnnb_stream *stream)
 {
     dnnb_math math = (dnnb_math)-1;
@@ -31,17 +24,6 @@ static tensor *noise(const char *name, tensor_shape shape, int layout)
 static tensor *filled(const char *name, tensor_shape shape, double value)
 {
     return tensor_fill(tensor_new(name, DNNB_F32, shape, PACKED), value);
-}
-
-/* Whether bf16 tensors get a kernel of their own, on this CPU and under DNNB_MAX_ISA. */
-static bool has_bf16_kernel(void)
-{
-    dnnb_stream *stream = stream_with(DNNB_MATH_DEFAULT, 1);
-    const tensor *a = tensor_new("probe", DNNB_BF16, SHAPE(128, 128), PACKED);
-    CHECK_OK(dnnb_matmul_forward(stream, NULL, input_of(a), input_of(a), output_of(tensor_clone(a))));
-    const bool has_it = ran_kernel(stream, "gemm_bf16");
-    CHECK(!has_it || strcmp(dnnb_isa(), "avx512") == 0);
-    return has_it;
 }
 
 Test(math, each_stream_starts_with_the_default_and_keeps_its_own)
@@ -60,7 +42,7 @@ Test(math, each_stream_starts_with_the_default_and_keeps_its_own)
 Test(math, bad_values_are_refused_and_change_nothing)
 {
     dnnb_stream *stream = stream_with(DNNB_MATH_BF16, 1);
-    CHECK_REFUSED(dnnb_stream_set_math(stream, (dnnb_math)2), DNNB_BAD_ARGUMENT, "dnnb_stream_set_math: ", "math is 2");
+    CHECK_REFUSED(dnnb_stream_set_math(stream, (dnnb_math)3), DNNB_BAD_ARGUMENT, "dnnb_stream_set_math: ", "math is 3");
     CHECK_REFUSED(dnnb_stream_set_math(stream, (dnnb_math)-1), DNNB_BAD_ARGUMENT, "math is -1");
     CHECK_REFUSED(dnnb_stream_get_math(stream, NULL), DNNB_BAD_ARGUMENT, "dnnb_stream_get_math: ", "NULL");
     CHECK_EQ(math_of(stream), DNNB_MATH_BF16);
