@@ -276,9 +276,8 @@ def apply_whole(
     operator: Any, *tensors: Tensor | None, route: str | None = None, math: str | None = None, **options: Any
 ) -> tuple[Tensor, ...]:
     check_settings(route, math)
-    if torch.compiler.is_compiling():
-        return _as_tuple(operator.default(*tensors, route=route, math=math, **options))
-    refuse_tangents(tensors)
+    if not torch.compiler.is_compiling():
+        refuse_tangents(tensors)
     return _as_tuple(operator.default(*tensors, **_settings_in_force(route, math), **options))
 
 

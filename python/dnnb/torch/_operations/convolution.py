@@ -28,7 +28,7 @@ from .._operator import (
     reads_factors,
     result_dtype,
 )
-from .._state import Settings, current_settings
+from .._state import current_settings
 from .activation import differentiate_layer, slope_from
 
 _convolution_output_shape = shape_queries["dnnb_convolution_output_shape"]
@@ -93,8 +93,7 @@ class Convolution(Operator):
 
 
 def _algorithm_in_force() -> Algorithm:
-    settings = Settings() if torch.compiler.is_compiling() else current_settings()
-    return settings.algorithm or "auto"
+    return current_settings().algorithm or "auto"
 
 
 def convolution(
