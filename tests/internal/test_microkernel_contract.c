@@ -1,6 +1,7 @@
 /* The microkernels' contract: every entry point, with any sizes and strides, on whole numbers whose sums are exact. */
 #include "kernels/microkernel.h"
 
+#include "internal/pretence.h"
 #include "suite.h"
 
 extern const microkernel plain_microkernel_u8_s8, plain_microkernel_s8_u8, plain_microkernel_bf16;
@@ -138,4 +139,73 @@ Test(microkernels, every_combination_of_arguments_is_legal)
             for (entry which = 0; which < ENTRIES && kernels[i]; which++)
                 if (has_entry(kernels[i], which))
                     check_entry(kernels[i], which);
+}
+
+/* A block whose largest term is 32767 times a power of two, and whose other terms are small multiples of that power,
+   is scaled exactly. The largest terms of a and of b meet only zeros. */
+static tensor *exactly_scaled_lines(const char *name, int64_t lines, int64_t k, int64_t place_of_largest)
+{
+    tensor *t = tensor_new(name, DNNB_F32, SHAPE(lines, k), one_in(2) ? PACKED : TRANSPOSED);
+    double unit = 1;
+    for (int64_t i = 0; i < t->count; i++) {
+        const int64_t place = i % k % TERMS_PER_SCALE;
+        if (place == 0)
+            unit = (double)(1 << random_int(0, 3));
+        tensor_set(t, i, unit * (double)(place == place_of_largest ? 32767 : place < 2 ? 0 : random_int(-3, 3)));
+    }
+    return t;
+}
+
+static void pack_scaled(const microkernel *kernel, const tensor *of, packing_order order, panels to)
+{
+    const strided_block lines = {of->data,          of->type,       of->shape.dims[0],
+                                 of->shape.dims[1], of->strides[0], of->strides[1]};
+    if (of->count > 0)
+        kernel->pack(&lines, order, false, to);
+}
+
+/* These kernels have one entry, and take only operands that are packed in their own format. */
+static void check_scaled(const microkernel *kernel)
+{
+    const int64_t m = any_size(40), n = any_size(3 * kernel->nr), drawn = any_size(400);
+    const int64_t k = drawn + (drawn % TERMS_PER_SCALE == 1), words = packed_words(kernel, k);
+    const tensor *a = exactly_scaled_lines("a", m, k, 0), *b = exactly_scaled_lines("b", n, k, 1);
+    const tensor *c = whole_numbers("c", DNNB_F32, m, n), *old_c = tensor_clone(c);
+    const tensor *bias = n > 0 && one_in(3) ? whole_numbers("bias", DNNB_F32, 1, n) : NULL;
+
+    const int64_t a_stride = words + random_int(0, 3), panel = (words + random_int(0, 3)) * kernel->nr;
+    const panels of_a = {tensor_new("packed a", DNNB_F32, SHAPE(m * a_stride + 1), PACKED)->data, a_stride, kernel->nr};
+    const panels of_b = {tensor_new("packed b", DNNB_F32, SHAPE(ceil_div(n, kernel->nr) * panel + 1), PACKED)->data,
+                         kernel->nr, panel};
+    pack_scaled(kernel, a, TERMS_ALONG, of_a);
+    pack_scaled(kernel, b, TERMS_DOWN, of_b);
+    const block_product block = {.m = m,
+                                 .n = n,
+                                 .k = words_for(kernel, k),
+                                 .a = {of_a.data, a_stride, 1},
+                                 .b = of_b,
+                                 .c = {c->data ? c->data : of_a.data, n},
+                                 .alpha = ONE_OF(double, 1, -2),
+                                 .beta = ONE_OF(double, 0, 1, -2),
+                                 .bias = bias ? bias->data : NULL,
+                                 .prefetch = {.next_b = {0, random_int(0, 3), 1000, 64}, .own_a = one_in(2)}};
+    kernel->multiply(&block);
+
+    estimate *expected = SCRATCH(estimate, m * n);
+    const double *left = tensor_values(a), *right = tensor_values(b);
+    for (int64_t at = 0; at < m * n; at++) {
+        expected[at].value = bias ? tensor_get(bias, at % n) : block.beta * tensor_get(old_c, at);
+        for (int64_t term = 0; term < k; term++)
+            expected[at].value += block.alpha * left[at / n * k + term] * right[at % n * k + term];
+    }
+    check_tensor(c, expected);
+}
+
+Test(microkernels, scaled_blocks_are_summed_exactly)
+{
+    const microkernel *kernels[MAX_SCALED_KERNELS];
+    const int count = list_scaled_kernels(kernels);
+    for (trial t = trials(100); trial_next(&t);)
+        for (int i = 0; i < count; i++)
+            check_scaled(kernels[i]);
 }

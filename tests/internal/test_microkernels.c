@@ -3,27 +3,18 @@
 #include "kernels/cpu.h"
 #include "kernels/microkernel.h"
 
+#include "internal/pretence.h"
 #include "operations/matmul.h"
 #include "suite.h"
 
 extern const microkernel plain_microkernel_s16, plain_microkernel_u8_s8, plain_microkernel_s8_u8,
     plain_microkernel_bf16;
 
-static microkernel replacements[OPERAND_KINDS];
-
-const microkernel *__real_dnnb_microkernel(operand_kind kind);
-
-const microkernel *__wrap_dnnb_microkernel(operand_kind kind)
-{
-    return replacements[kind].name ? &replacements[kind] : __real_dnnb_microkernel(kind);
-}
-
 /* The plan ranks kernels and forms by their rates. At its true one, a kernel of four lanes would never get dots. So it
    claims that of an instruction which takes a whole word at this CPU's width. */
 static void replace(operand_kind kind, const microkernel *with)
 {
-    replacements[kind] = *with;
-    replacements[kind].peak_rate = __real_dnnb_microkernel(OPERANDS_F32)->peak_rate * (double)with->terms_per_word;
+    pretend_microkernel(kind, with, dnnb_microkernel(OPERANDS_F32)->peak_rate * (double)with->terms_per_word);
 }
 
 static dnnb_dtype random_byte(void)

@@ -70,11 +70,12 @@ typedef struct {
     int a, b, slabs, slabs_with_buffered_c, parts, batches;
 } tally;
 
-/* Where a bf16 kernel is to be had, only its plans count. */
+/* Where the math has a kernel of its own, only that one's plans count. */
 static void count_latest(team_case s, dnnb_math math, tally *seen)
 {
-    const microkernel *for_bf16 = math == DNNB_MATH_BF16 ? dnnb_microkernel(OPERANDS_BF16) : NULL;
-    if ((!latest.shares_a && !latest.shares_b) || (for_bf16 && latest.microkernel != for_bf16))
+    const operand_kind kind = math == DNNB_MATH_BF16 ? OPERANDS_BF16 : OPERANDS_SCALED;
+    const microkernel *narrow = math == DNNB_MATH_DEFAULT ? NULL : dnnb_microkernel(kind);
+    if ((!latest.shares_a && !latest.shares_b) || (narrow && latest.microkernel != narrow))
         return;
     seen->a += latest.shares_a;
     seen->b += latest.shares_b;
@@ -118,6 +119,12 @@ Test(plans, a_team_shares_f32)
 Test(plans, a_team_shares_bf16_and_what_is_rounded_to_it)
 {
     check_sharing(DNNB_BF16, DNNB_F32, DNNB_MATH_BF16);
+}
+
+Test(plans, a_team_shares_scaled_words)
+{
+    pretend_that_only_multiplying_counts(dnnb_microkernel(OPERANDS_SCALED));
+    check_sharing(DNNB_F32, DNNB_F16, DNNB_MATH_FAST);
 }
 
 Test(plans, a_team_shares_bytes_of_two_signs)

@@ -1,5 +1,6 @@
 /* Sharded matmul and sum, against the one-process calls in f64. */
 #include "harness.h"
+#include "operations/matmul.h"
 
 enum { A, B, C, TENSORS };
 
@@ -255,12 +256,32 @@ static void one_buffer_takes_both_gradients(void)
     check_filled(both.local, 0, 18 * processes + 6);
 }
 
+/* Each process scales its own part of the sum. The parts' bounds add up to no more than that of the whole. */
+static void fast_math_scales_the_local_products(void)
+{
+    const int64_t m = 230, n = 220, k = 70L * processes;
+    random_seed(1);
+    tensor *a = tensor_fill_unevenly(tensor_new("a", DNNB_F32, SHAPE(m, k), PACKED));
+    tensor *b = tensor_fill_unevenly(tensor_new("b", DNNB_F32, SHAPE(k, n), PACKED));
+    tensor *c = tensor_new("c", DNNB_F32, SHAPE(m, n), PACKED);
+    references_allow(DNNB_MATH_FAST);
+    const test_call whole = matmul_forward_call((dnnb_matmul_options)DNNB_MATMUL_OPTIONS_INIT, a, b, c);
+    references_allow(DNNB_MATH_DEFAULT);
+    const sharded of_a = shard_of(line, a, sharding_new(a->shape, SPLITS(WHOLE, 0), NULL), PACKED);
+    const sharded of_b = shard_of(line, b, sharding_new(b->shape, SPLITS(0, WHOLE), NULL), PACKED);
+    const sharded of_c = shard_of(line, c, sharding_new(c->shape, NULL, NULL), PACKED);
+    CHECK_OK(dnnb_mpi_matmul_forward(line, stream_with(DNNB_MATH_FAST, 1), NULL, in(of_a), in(of_b), out(of_c)));
+    check_shard(of_c, whole.expected[0]);
+    CHECK_EQ(relative_error(of_c.local, whole.expected[0]) > 1e-5, gains_from_scaling());
+}
+
 void test_products(void)
 {
     halves_are_rounded_once();
     each_split_sends_one_tensor_in_pieces();
     a_sum_is_polled_while_the_other_gradient_is_computed();
     one_buffer_takes_both_gradients();
+    fast_math_scales_the_local_products();
     random_products();
     random_sums();
 }

@@ -1,6 +1,6 @@
 #include "layer.h"
 
-const factor ONE = {.values = &(const double){1}, .whole = true};
+const factor ONE = {.values = &(const double){1}, .whole = true, .is_bf16 = true};
 
 factor factor_of(const tensor *t)
 {

@@ -122,6 +122,17 @@ void check_filled(const tensor *t, double error, double value)
     check_gaps(t);
 }
 
+double relative_error(const tensor *t, const estimate *expected)
+{
+    double of_errors = 0, of_values = 0;
+    for (int64_t i = 0; i < t->count; i++) {
+        const double error = tensor_get(t, i) - expected[i].value;
+        of_errors += error * error;
+        of_values += expected[i].value * expected[i].value;
+    }
+    return sqrt(of_errors / of_values);
+}
+
 void nest_add(loop_nest *nest, int64_t size, int64_t step0, int64_t step1, int64_t step2)
 {
     CHECK(nest->count < MAX_LOOPS);

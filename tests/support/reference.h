@@ -45,6 +45,8 @@ void check_tensor(const tensor *t, const estimate *expected);
 /* Likewise with values that are written out, and one absolute bound: check_values(c, 0, VALUES(7, 10, 15, 22)). */
 void check_values(const tensor *t, double error, int count, const double *values);
 void check_filled(const tensor *t, double error, double value);
+/* The 2-norm of t's error, over that of the expected values. It shows what a worst-case bound is too loose for. */
+double relative_error(const tensor *t, const estimate *expected);
 
 /* Any product, as loops over three tensors: each loop moves the row-major index of each tensor by its step. A product
    and its two gradients share their loops, and differ in which tensor is the output. */

@@ -122,6 +122,11 @@ void style_reset(void)
     style = (trial_style)STYLE_OUTSIDE_TRIALS;
 }
 
+void style_set_type(dnnb_dtype type)
+{
+    style.type = type;
+}
+
 bool trial_next(trial *t)
 {
     scratch_release();

@@ -42,6 +42,8 @@ bool trial_next(trial *t);
 /* For a draw outside a trial: gives it a style as a trial would, and takes that away again. */
 void style_draw(int64_t seed);
 void style_reset(void);
+/* Every random type is this one, until the next trial. */
+void style_set_type(dnnb_dtype type);
 
 /* A stream that needs no destroying. */
 dnnb_stream *stream_new(dnnb_route route, int threads);

@@ -84,6 +84,19 @@ Test(output_kernel, sees_each_whole_sum_once_at_the_callers_coordinates)
     }
 }
 
+Test(output_kernel, sees_the_sums_of_scaled_factors)
+{
+    for (trial t = trials_with_math(2, DNNB_MATH_FAST); trial_next(&t);) {
+        contraction_case of = einsum_case(t.seed % 2 ? "ab,bc->ca" : "ab,bc->ac", INTS(250, 131, 270));
+        of.options.alpha = random_alpha();
+        of.options.beta = random_beta();
+        style_set_type(DNNB_F32);
+        dnnb_stream *stream = stream_with(DNNB_MATH_FAST, t.threads);
+        check_kernel(stream, of);
+        CHECK_EQ(ran_kernel(stream, "gemm_scaled"), gains_from_scaling());
+    }
+}
+
 Test(output_kernel, holds_in_each_form_of_the_product)
 {
     static const struct {
