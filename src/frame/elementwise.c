@@ -44,7 +44,7 @@ typedef struct {
 static dnnb_dtype common_half_type(const elementwise_job *job)
 {
     const dnnb_dtype type = leading_desc(job)->type;
-    if (!job->takes_halves || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
+    if (!job->takes_halves || !converts_in_kernels(job->kernels, type))
         return 0;
     for (int i = 0; i < tensor_count(job); i++)
         if (tensor_of(job, i).desc->type != type)

@@ -186,7 +186,7 @@ bool dnnb_can_borrow_image(const kernel_table *kernels, const image *tensor);
 /* The same for a kernel that converts halves as it goes, if both of its tensors have one such type. */
 static inline bool can_borrow_halves(const kernel_table *kernels, const image *one, const image *other)
 {
-    return kernels->type == DNNB_F32 && dtype_is_half(one->type) && other->type == one->type && is_pixel_major(one) &&
+    return converts_in_kernels(kernels, one->type) && other->type == one->type && is_pixel_major(one) &&
            is_pixel_major(other);
 }
 

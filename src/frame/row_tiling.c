@@ -84,7 +84,7 @@ static bool rows_share_lines(const row_job *job)
 static dnnb_dtype common_half_type(const row_job *job)
 {
     const dnnb_dtype type = job->in[0].type;
-    if (!job->half_planes || job->kernels->type != DNNB_F32 || !dtype_is_half(type))
+    if (!job->half_planes || !converts_in_kernels(job->kernels, type))
         return 0;
     for (int i = 0; i < job->inputs; i++)
         if ((job->half_planes & 1U << i) && job->in[i].type != type)

@@ -24,7 +24,7 @@ typedef struct {
     int64_t first_row, rows_per_sample; /* channel c of sample s is in row first_row + s * rows_per_sample + c */
     bool across;
     bool is_far;     /* its tensors come from beyond the caches */
-    dnnb_dtype type; /* of all the lines: the work type, or for the f32 table f16 or bf16 */
+    dnnb_dtype type; /* of all the lines: the work type, or f16 or bf16 if the table converts them */
     int inputs;
     channel_lines in[MAX_NORM_INPUTS], out;
     dnnb_activation activation; /* none, ReLU or ReLU6 */

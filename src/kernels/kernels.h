@@ -1,8 +1,8 @@
 /* SIMD loops on plain pointers. They know nothing of threads, descriptors or oneDNN.
 
    One source, in loops/, is compiled into a table for each instruction set and each kind of arithmetic. A table
-   computes in one type, its work type. load and store see any other, and the kernels on rows of f32 convert halves as
-   they go. microkernel.h has the product's kernels. */
+   computes in one type, its work type. load and store see any other, and most f32 tables convert halves as they
+   go. microkernel.h has the product's kernels. */
 #ifndef DNNB_KERNELS_H
 #define DNNB_KERNELS_H
 
@@ -52,8 +52,8 @@ typedef struct {
     bool across;
     int64_t diagonal; /* row r has only its first diagonal + r terms; below terms only if not across */
     plane in[MAX_TILE_INPUTS], out, second_out;
-    /* 0, or for the f32 table f16 or bf16. The planes of tensors then have that type, and those of parameters, such as
-       a norm's weight, keep the work type. */
+    /* 0, or f16 or bf16 if the table converts them. The planes of tensors then have that type, and those of parameters,
+       such as a norm's weight, keep the work type. */
     dnnb_dtype halves;
     plane kept;      /* of the work type, for what one step leaves for the next; it may be out */
     bool prefetches; /* all of them are far from the core, and the next tile lies right after this one */
@@ -152,6 +152,8 @@ typedef struct {
     int64_t bytes;   /* of one element of it */
     int64_t lanes;   /* of a vector */
     int64_t nr;      /* the width of a panel */
+    /* Its kernels on rows, channels and pixels can take f16 and bf16 as they lie. Only an f32 table's do. */
+    bool converts_halves;
 
     /* Convert, and transpose or gather as the strides demand. store is to = alpha * from + beta * to, rounded once. */
     void (*load)(const strided_block *from, panels to);
@@ -271,6 +273,11 @@ typedef struct {
     /* order has the axes as they lie in y, outermost first, and starts with those of size 1. */
     void (*scatter)(const pooling_block *block, const int *order);
 } kernel_table;
+
+static inline bool converts_in_kernels(const kernel_table *kernels, dnnb_dtype type)
+{
+    return kernels->converts_halves && (type == DNNB_F16 || type == DNNB_BF16);
+}
 
 /* For the best instruction set that the CPU has and DNNB_MAX_ISA allows. */
 const kernel_table *dnnb_kernels(arithmetic kind);

@@ -38,6 +38,7 @@ const kernel_table KERNEL_TABLE = {
     .bytes = sizeof(real),
     .lanes = LANES,
     .nr = NR,
+    .converts_halves = CONVERTS_HALVES,
     .load = load,
     .store = store,
     .fill = fill,

@@ -81,14 +81,14 @@ INLINE norm_form with_type(norm_form form, dnnb_dtype type)
 }
 
 /* Gives each type of the block's lines a copy of the loops. */
-#define FOR_TYPE_OF_LINES(loops, form, block, ...)                   \
-    do {                                                             \
-        if (WORK_TYPE == DNNB_F32 && (block)->type == DNNB_BF16)     \
-            loops(with_type(form, DNNB_BF16), block, __VA_ARGS__);   \
-        else if (WORK_TYPE == DNNB_F32 && (block)->type == DNNB_F16) \
-            loops(with_type(form, DNNB_F16), block, __VA_ARGS__);    \
-        else                                                         \
-            loops(with_type(form, WORK_TYPE), block, __VA_ARGS__);   \
+#define FOR_TYPE_OF_LINES(loops, form, block, ...)                 \
+    do {                                                           \
+        if (CONVERTS_HALVES && (block)->type == DNNB_BF16)         \
+            loops(with_type(form, DNNB_BF16), block, __VA_ARGS__); \
+        else if (CONVERTS_HALVES && (block)->type == DNNB_F16)     \
+            loops(with_type(form, DNNB_F16), block, __VA_ARGS__);  \
+        else                                                       \
+            loops(with_type(form, WORK_TYPE), block, __VA_ARGS__); \
     } while (0)
 
 INLINE norm_form form_of_activation(dnnb_activation kind)

@@ -183,7 +183,7 @@ INLINE void sum_channel_vectors(norm_form form, const channel_block *block, cons
 
 INLINE void sum_channels_across(norm_form form, const channel_block *block, const real *centres, double *const *totals)
 {
-    const int vectors = norm_sum_count(form) * GROUP < VEC_REGISTERS ? GROUP : GROUP / 2;
+    const int vectors = vectors_across(form.type, norm_sum_count(form));
     const int64_t lines = block->is_far ? LINES_AHEAD : SUMMED_LINES;
     for (int64_t sample = 0; sample < block->samples; sample++)
         for (int64_t first = 0; first < block->pixels; first += lines) {
@@ -203,7 +203,7 @@ INLINE void sum_channels_as(norm_form form, const channel_block *block, const re
     double *const totals[] = {sums.d, sums.d_squared, sums.g, sums.g_times_d};
     if (copy.across)
         sum_channels_across(form, &copy, centres, totals);
-    else if (copy.pixels < (int64_t)LONG_LINE_VECTORS * LANES)
+    else if (is_unrolled(form.type) && copy.pixels < (int64_t)LONG_LINE_VECTORS * LANES)
         sum_short_lines(form, &copy, centres, totals);
     else
         sum_long_lines(form, &copy, centres, totals);

@@ -19,9 +19,9 @@ INLINE void pick_terms_as(dnnb_dtype type, const row_tile *tile, index_list labe
 
 static void pick_terms(const row_tile *tile, const index_list *labels, int64_t first, double *out)
 {
-    if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_BF16)
+    if (CONVERTS_HALVES && tile->halves == DNNB_BF16)
         pick_terms_as(DNNB_BF16, tile, *labels, first, out);
-    else if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_F16)
+    else if (CONVERTS_HALVES && tile->halves == DNNB_F16)
         pick_terms_as(DNNB_F16, tile, *labels, first, out);
     else
         pick_terms_as(WORK_TYPE, tile, *labels, first, out);

@@ -265,9 +265,9 @@ INLINE void run_rows(const depthwise_block *given, bool of_weights, dnnb_dtype t
 
 INLINE void run_block(const depthwise_block *block, bool of_weights)
 {
-    if (WORK_TYPE == DNNB_F32 && block->type == DNNB_BF16)
+    if (CONVERTS_HALVES && block->type == DNNB_BF16)
         run_rows(block, of_weights, DNNB_BF16, false);
-    else if (WORK_TYPE == DNNB_F32 && block->type == DNNB_F16)
+    else if (CONVERTS_HALVES && block->type == DNNB_F16)
         run_rows(block, of_weights, DNNB_F16, false);
     else if (block->groups >= LANES && block->form.repeats == 1)
         run_rows(block, of_weights, WORK_TYPE, false);

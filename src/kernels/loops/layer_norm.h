@@ -153,8 +153,9 @@ INLINE void sum_along(dnnb_dtype type, const row_tile *tile, const narrow_norms 
                       double *dweight, double *dbias)
 {
     int64_t term = 0;
-    for (; term + (int64_t)GROUP * LANES <= tile->terms; term += (int64_t)GROUP * LANES)
-        sum_columns(type, tile, of, trend, term, GROUP, LANES, dweight, dbias);
+    const int vectors = is_unrolled(type) ? GROUP : 1;
+    for (; term + (int64_t)vectors * LANES <= tile->terms; term += (int64_t)vectors * LANES)
+        sum_columns(type, tile, of, trend, term, vectors, LANES, dweight, dbias);
     for (; term < tile->terms; term += LANES)
         sum_columns(type, tile, of, trend, term, 1, min(LANES, tile->terms - term), dweight, dbias);
 }
@@ -194,9 +195,9 @@ INLINE void parameter_sums_as(dnnb_dtype type, const row_tile *given, const row_
 static void layer_norm_parameter_sums(const row_tile *tile, const row_norms *norms, const row_norms *trends,
                                       double *dweight, double *dbias)
 {
-    if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_BF16)
+    if (CONVERTS_HALVES && tile->halves == DNNB_BF16)
         parameter_sums_as(DNNB_BF16, tile, norms, trends, dweight, dbias);
-    else if (WORK_TYPE == DNNB_F32 && tile->halves == DNNB_F16)
+    else if (CONVERTS_HALVES && tile->halves == DNNB_F16)
         parameter_sums_as(DNNB_F16, tile, norms, trends, dweight, dbias);
     else
         parameter_sums_as(WORK_TYPE, tile, norms, trends, dweight, dbias);

@@ -44,9 +44,9 @@ INLINE vec read_values(const pooled_array *of, int64_t at, int64_t lanes)
 
 INLINE void write_values(const pooled_array *of, int64_t at, int64_t lanes, vec values)
 {
-    if (WORK_TYPE == DNNB_F32 && of->type == DNNB_BF16)
+    if (CONVERTS_HALVES && of->type == DNNB_BF16)
         put_contiguous(DNNB_BF16, element_at(DNNB_BF16, of->data, at), lanes, values);
-    else if (WORK_TYPE == DNNB_F32 && of->type == DNNB_F16)
+    else if (CONVERTS_HALVES && of->type == DNNB_F16)
         put_contiguous(DNNB_F16, element_at(DNNB_F16, of->data, at), lanes, values);
     else
         vstore_some((real *)of->data + at, values, lanes);
@@ -186,12 +186,13 @@ INLINE pooling_window window_at(const pooling_block *block, pooling_window windo
 INLINE void pool_row(const pooling_block *block, pooling_window row, pooling_step step, dnnb_dtype type)
 {
     const int64_t channels = block->dims[POOLED_CHANNEL], widest = (int64_t)POOLED_VECTORS * LANES;
+    const bool takes_pairs = CONVERTS_HALVES && (step == POOL_MAX || step == POOL_AVERAGE);
     for (int64_t pixel = 0; pixel < block->dims[POOLED_SPACE + 2]; pixel++) {
         const pooling_window window = window_at(block, row, 2, pixel);
         int64_t channel = 0;
-        for (; channel + widest <= channels; channel += widest)
+        for (; is_unrolled(type) && channel + widest <= channels; channel += widest)
             pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, POOLED_VECTORS});
-        for (; channel + 2L * LANES <= channels && (step == POOL_MAX || step == POOL_AVERAGE); channel += 2L * LANES)
+        for (; takes_pairs && channel + 2L * LANES <= channels; channel += 2L * LANES)
             pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 2});
         for (; channel + LANES <= channels; channel += LANES)
             pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 1});
@@ -213,9 +214,9 @@ INLINE void pool_as(const pooling_block *given, pooling_step step, dnnb_dtype ty
 
 INLINE void pool_any_type(const pooling_block *block, pooling_step step)
 {
-    if (WORK_TYPE == DNNB_F32 && block->x.type == DNNB_BF16)
+    if (CONVERTS_HALVES && block->x.type == DNNB_BF16)
         pool_as(block, step, DNNB_BF16);
-    else if (WORK_TYPE == DNNB_F32 && block->x.type == DNNB_F16)
+    else if (CONVERTS_HALVES && block->x.type == DNNB_F16)
         pool_as(block, step, DNNB_F16);
     else
         pool_as(block, step, WORK_TYPE);

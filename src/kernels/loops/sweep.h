@@ -33,15 +33,15 @@ INLINE sweep_plan with_halves(sweep_plan plan, dnnb_dtype halves)
 }
 
 /* Gives each type of the tile's tensors a copy of the loops. */
-#define FOR_TYPE_OF(tile, loops, plan)                                     \
-    do {                                                                   \
-        const bool converts = WORK_TYPE == DNNB_F32 && (plan).half_planes; \
-        if (converts && (tile)->halves == DNNB_BF16)                       \
-            loops(with_halves(plan, DNNB_BF16), tile);                     \
-        else if (converts && (tile)->halves == DNNB_F16)                   \
-            loops(with_halves(plan, DNNB_F16), tile);                      \
-        else                                                               \
-            loops(with_halves(plan, 0), tile);                             \
+#define FOR_TYPE_OF(tile, loops, plan)                               \
+    do {                                                             \
+        const bool converts = CONVERTS_HALVES && (plan).half_planes; \
+        if (converts && (tile)->halves == DNNB_BF16)                 \
+            loops(with_halves(plan, DNNB_BF16), tile);               \
+        else if (converts && (tile)->halves == DNNB_F16)             \
+            loops(with_halves(plan, DNNB_F16), tile);                \
+        else                                                         \
+            loops(with_halves(plan, 0), tile);                       \
     } while (0)
 
 /* The three sweeps that kernels call. As one function with a choice in its plan, all their loops would be copied into

@@ -88,15 +88,23 @@ INLINE int64_t terms_at_a_time(sweep_plan plan, int64_t rows)
     return plan.reduces == REDUCE_NONE ? ACROSS_BLOCK / 8 : ACROSS_BLOCK / 2;
 }
 
+/* As many as leave their sums in registers. */
+INLINE int vectors_across(dnnb_dtype type, int sums)
+{
+    if (!is_unrolled(type))
+        return 1;
+    return sums * GROUP < VEC_REGISTERS ? GROUP : GROUP / 2;
+}
+
 INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
     const int64_t block = terms_at_a_time(plan, tile.rows);
-    const int vectors = reduction_count(plan) * GROUP < VEC_REGISTERS ? GROUP : GROUP / 2;
+    const int vectors = vectors_across(plan.halves, reduction_count(plan));
     for (int64_t first = 0; first < tile.terms; first += block) {
         const range terms = {first, min(first + block, tile.terms)};
         int64_t r = 0;
-        for (; takes_groups(plan, true) && r + (int64_t)vectors * LANES <= tile.rows; r += (int64_t)vectors * LANES)
+        for (; r + (int64_t)vectors * LANES <= tile.rows; r += (int64_t)vectors * LANES)
             sweep_block_across(plan, &tile, terms, r, vectors, LANES);
         for (; r < tile.rows; r += LANES)
             sweep_block_across(plan, &tile, terms, r, 1, min(LANES, tile.rows - r));

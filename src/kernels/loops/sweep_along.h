@@ -39,7 +39,7 @@ INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int6
 {
     const vec_set identity = reduction_identity(plan);
     vec_set reduced = identity;
-    for (; takes_groups(plan, false) && at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
+    for (; takes_groups_along(plan) && at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
         vec_set group = identity;
         prefetch_group(plan, line, at);
         if (plan.is_long) {

@@ -82,14 +82,12 @@ INLINE dnnb_dtype type_of(sweep_plan plan, unsigned which_plane)
     return plan.halves && (plan.half_planes & which_plane) ? plan.halves : WORK_TYPE;
 }
 
-/* A group is four more copies of the term to compile, which gain nothing if the term reads f16 in software, or is long
-   and gains little from sweep_long_group. Along a row, groups also set the order of a reduction, so those keep them. */
-INLINE bool takes_groups(sweep_plan plan, bool across)
+/* A group is four more copies of the term to compile, which gain nothing if the term is long and gains little from
+   sweep_long_group. Along a row, groups also set the order of a reduction, which is the same for every type. */
+INLINE bool takes_groups_along(sweep_plan plan)
 {
     const bool hides_rounding = plan.halves == DNNB_BF16 && !plan.writes_second && VEC_BYTES > 16;
-    const bool is_slow =
-        (plan.is_long && !hides_rounding) || (type_of(plan, TILE_IN_0) == DNNB_F16 && IS_F16_IN_SOFTWARE);
-    return !is_slow || (plan.reduces != REDUCE_NONE && !across);
+    return plan.reduces != REDUCE_NONE || (is_unrolled(plan.halves) && (!plan.is_long || hides_rounding));
 }
 
 /* The starts of one line in each operand. */
@@ -151,18 +149,18 @@ INLINE void prefetch_group(sweep_plan plan, cursor line, int64_t at)
    is known yet, and with the code for all types in every vector of a sweep it takes many minutes. */
 INLINE vec load_terms(dnnb_dtype type, const void *line, int64_t at, int64_t lanes)
 {
-    if (WORK_TYPE == DNNB_F32 && type == DNNB_BF16)
+    if (CONVERTS_HALVES && type == DNNB_BF16)
         return get_lanes(DNNB_BF16, element_at(DNNB_BF16, line, at), 1, lanes);
-    if (WORK_TYPE == DNNB_F32 && type == DNNB_F16)
+    if (CONVERTS_HALVES && type == DNNB_F16)
         return get_lanes(DNNB_F16, element_at(DNNB_F16, line, at), 1, lanes);
     return vload_some((const real *)line + at, lanes);
 }
 
 INLINE void store_terms(dnnb_dtype type, void *line, int64_t at, int64_t lanes, vec value)
 {
-    if (WORK_TYPE == DNNB_F32 && type == DNNB_BF16)
+    if (CONVERTS_HALVES && type == DNNB_BF16)
         put_contiguous(DNNB_BF16, element_at(DNNB_BF16, line, at), lanes, value);
-    else if (WORK_TYPE == DNNB_F32 && type == DNNB_F16)
+    else if (CONVERTS_HALVES && type == DNNB_F16)
         put_contiguous(DNNB_F16, element_at(DNNB_F16, line, at), lanes, value);
     else
         vstore_some((real *)line + at, value, lanes);

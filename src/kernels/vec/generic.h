@@ -193,11 +193,22 @@ INLINE void vstore_u16(stored_half *to, vbits value)
 #define narrow_f16(value) float_to_f16(value)
 #endif
 
-/* In software these two are long, and inlined into every sweep they would double the time to compile. */
-#ifdef vload_f16
-#define IS_F16_IN_SOFTWARE false
+/* Loops for each type of halves triple a table, so only an f32 table that has instructions for them gets those. */
+#if defined(ARITHMETIC_F32) && defined(vload_f16)
+#define CONVERTS_HALVES true
 #else
-#define IS_F16_IN_SOFTWARE true
+#define CONVERTS_HALVES false
+#endif
+
+/* Whether a loop over this type gets a copy for several vectors at a time. Such copies are most of the time to compile,
+   so f16, f64 and the portable tables do with one vector. */
+INLINE bool is_unrolled(dnnb_dtype type)
+{
+    return CONVERTS_HALVES && type != DNNB_F16;
+}
+
+/* In software these two are too long to inline. */
+#ifndef vload_f16
 OUT_OF_LINE vec vload_f16(const stored_half *from)
 {
     vec value = {0};

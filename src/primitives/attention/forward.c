@@ -98,7 +98,7 @@ static void write_results(const worker *self, range rows, const row_total *sums)
     const view *out = &problem->out;
     const plane results = buffer_of(self, RESULTS, self->plan->value_stride);
     row_tile tile = tile_in_place(results, length(rows), problem->value_depth, problem->value_depth);
-    const bool is_half = kernels->type == DNNB_F32 && dtype_is_half(out->type);
+    const bool is_half = converts_in_kernels(kernels, out->type);
     const bool is_direct = (is_half || out->type == kernels->type) && find_rows(self, out, rows, &tile.out);
     if (!is_direct)
         tile.out = results;

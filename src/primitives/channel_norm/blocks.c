@@ -56,7 +56,7 @@ static norm_pass plan_pass(const norm_plan *plan, int inputs, bool writes)
     for (int i = 0; i < NORM_TENSORS; i++)
         if (pass_has_tensor(pass, i) && (plan->tensors[i].type != type || !lies_in_lines(plan, i)))
             return pass;
-    if (type == work_type || (work_type == DNNB_F32 && dtype_is_half(type)))
+    if (type == work_type || converts_in_kernels(plan->kernels, type))
         pass.type = type;
     return pass;
 }

@@ -81,7 +81,7 @@ static int64_t footprint(const void *context, const int64_t *dims)
 static bool can_borrow(const pooling_run *run, const image *of)
 {
     const kernel_table *kernels = run->kernels;
-    const bool takes_halves = kernels->type == DNNB_F32 && image_channels(of->dims) >= kernels->lanes;
+    const bool takes_halves = converts_in_kernels(kernels, of->type) && image_channels(of->dims) >= kernels->lanes;
     return !run->is_wide && is_pixel_major(of) &&
            (of->type == kernels->type || takes_halves || !dtype_is_floating(of->type));
 }
