@@ -186,16 +186,19 @@ INLINE pooling_window window_at(const pooling_block *block, pooling_window windo
 INLINE void pool_row(const pooling_block *block, pooling_window row, pooling_step step, dnnb_dtype type)
 {
     const int64_t channels = block->dims[POOLED_CHANNEL], widest = (int64_t)POOLED_VECTORS * LANES;
-    const bool takes_pairs = CONVERTS_HALVES && (step == POOL_MAX || step == POOL_AVERAGE);
+    /* Unless results are added, the last vector overlaps the one before it, which is quicker than a partial one. */
+    const bool adds = (step == POOL_MAX_GRADIENT || step == POOL_AVERAGE_GRADIENT) && !block->overwrites;
+    const int64_t in_whole_vectors = adds || channels < LANES ? channels / LANES * LANES : channels;
+    const bool takes_two = CONVERTS_HALVES && (step == POOL_MAX || step == POOL_AVERAGE);
     for (int64_t pixel = 0; pixel < block->dims[POOLED_SPACE + 2]; pixel++) {
         const pooling_window window = window_at(block, row, 2, pixel);
         int64_t channel = 0;
         for (; is_unrolled(type) && channel + widest <= channels; channel += widest)
             pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, POOLED_VECTORS});
-        for (; takes_pairs && channel + 2L * LANES <= channels; channel += 2L * LANES)
+        for (; takes_two && channel + 2L * LANES <= channels; channel += 2L * LANES)
             pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 2});
-        for (; channel + LANES <= channels; channel += LANES)
-            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 1});
+        for (; channel < in_whole_vectors; channel += LANES)
+            pool_vectors(block, &window, (pooled_lanes){step, type, min(channel, channels - LANES), LANES, 1});
         if (channel < channels)
             pool_vectors(block, &window, (pooled_lanes){step, type, channel, channels - channel, 1});
     }

@@ -13,7 +13,9 @@ enum {
     /* With more taps than this, scattering takes next to no time even if several boxes try each gradient. */
     MAX_UNCUT_TAPS = 128,
     /* Listing a long row's spans takes as long as scattering it once or twice. */
-    PLANES_TOGETHER = 16
+    PLANES_TOGETHER = 16,
+    /* Starting a line takes about as long as gathering so many gradients and indices. */
+    MIN_LINE = 32
 };
 
 typedef struct {
@@ -39,6 +41,19 @@ bool dnnb_can_scatter_into(const image *dx)
     return image_span(dx) <= INT32_MAX;
 }
 
+/* The kernel's lines run along the innermost axes, as far as both y and the indices are evenly spaced. If their layouts
+   differ, that may be a few channels. Then it is quicker to gather along the next axis. */
+static void lengthen_lines(const pooling_block *block, int *order)
+{
+    const int inner = order[POOLED_AXES - 1], next = order[POOLED_AXES - 2];
+    const int64_t count = block->dims[inner], *in_y = block->y.strides, *in_indices = block->indices.strides;
+    const bool continues = in_y[next] == count * in_y[inner] && in_indices[next] == count * in_indices[inner];
+    if (!continues && count < MIN_LINE && block->dims[next] > count) {
+        order[POOLED_AXES - 1] = next;
+        order[POOLED_AXES - 2] = inner;
+    }
+}
+
 void dnnb_scatter_block(const kernel_table *kernels, const pooling_block *block)
 {
     axis_list single = {0}, longer = {0};
@@ -51,6 +66,7 @@ void dnnb_scatter_block(const kernel_table *kernels, const pooling_block *block)
     int order[POOLED_AXES];
     for (int k = 0; k < POOLED_AXES; k++)
         order[k] = k < single.count ? single.at[k] : longer.at[k - single.count];
+    lengthen_lines(block, order);
     kernels->scatter(block, order);
 }
 

@@ -238,6 +238,23 @@ Test(pooling, each_method_keeps_nan_and_ties_on_teams_of_any_size)
     }
 }
 
+/* Only a few channels are evenly spaced in both, so the lines run along the width. */
+Test(pooling, a_maximum_has_its_gradient_where_dy_and_the_indices_lie_differently)
+{
+    for (trial t = trials(4); trial_next(&t);) {
+        const dnnb_pooling_options options = options_for(DNNB_POOLING_MAX, 3, t.seed % 2 ? 2 : 3, 1);
+        const dnnb_dtype type = t.seed / 2 % 2 ? DNNB_BF16 : DNNB_F32;
+        tensor *x = tensor_fill_whole(tensor_new("x", type, SHAPE(9, 6, 5, 300), CHANNELS_INNERMOST), -99, 99);
+        const tensor_shape shape = pooled_shape(&options, x->shape);
+        tensor *dy = tensor_fill_uniform(tensor_new("dy", type, shape, CHANNELS_INNERMOST), -1, 1);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        const test_call backward =
+            pooling_backward_call(options, x, tensor_new("indices", DNNB_S64, shape, PACKED), dy, tensor_clone(x));
+        check_call(&backward, stream);
+        CHECK(ran_kernel(stream, SCATTERS));
+    }
+}
+
 typedef struct {
     dnnb_pooling_options options;
     tensor *x, *y;
