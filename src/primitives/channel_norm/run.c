@@ -124,6 +124,21 @@ static void store_gradient(const norm_run *run, dnnb_output tensor, bool is_of_b
     store_doubles(as_input(tensor), (window){0, 0, 1, channels}, total, 1, beta);
 }
 
+/* Gathering the rows of a slice takes longer than the norm itself, and both passes would have to. So x is gathered
+   once, into the output, and the norm runs there in place. */
+static bool gathers_x(const norm_plan *plan)
+{
+    const channel_norm_problem *problem = plan->problem;
+    const view *x = &plan->tensors[0], *out = &plan->tensors[NORM_OUT];
+    if (!plan->applying.writes || problem->beta != 0 || !channel_norm_measures(problem) ||
+        !channel_norm_reads_x(problem))
+        return false;
+    for (int i = 0; i < plan->applying.inputs; i++)
+        if (plan->tensors[i].data == out->data)
+            return false;
+    return x->columns.depth > 1 && out->columns.depth == 1 && out->type == x->type;
+}
+
 static dnnb_status run_slabs(dnnb_stream *stream, const channel_norm_problem *problem)
 {
     static const char *const names[2][2] = {{"channel_norm_rows", "channel_norm_columns"},
@@ -131,6 +146,13 @@ static dnnb_status run_slabs(dnnb_stream *stream, const channel_norm_problem *pr
     norm_run run;
     const norm_plan *plan = &run.plan;
     dnnb_plan_channel_norm(stream, problem, &run.plan);
+    channel_norm_problem gathered;
+    if (gathers_x(plan)) {
+        TRY(dnnb_run_copy(stream, problem->x, problem->out, 1, 0));
+        gathered = *problem;
+        gathered.x = as_input(problem->out);
+        dnnb_plan_channel_norm(stream, &gathered, &run.plan);
+    }
     run.slab_bytes = dnnb_norm_slab_bytes(plan);
     run.gradient_stride = problem->is_backward ? staggered_stride(dnnb_kernels(IN_F64), plan->channels) : 0;
     void *slabs = NULL, *gradients = NULL;

@@ -147,6 +147,29 @@ Test(batch_norm, every_way_of_sharing_either_norm_between_threads_is_right)
     }
 }
 
+/* x is gathered into the output first, unless that holds dy. */
+Test(group_norm, both_norms_of_a_slice_of_each_row)
+{
+    for (trial t = trials(12); trial_next(&t);) {
+        const dnnb_dtype type = t.seed % 2 ? DNNB_BF16 : DNNB_F32;
+        const tensor_shape shape = SHAPE(9, 60, 14, 5), channels = SHAPE(60);
+        norm_case c = {.kind = t.seed / 2 % 2 ? GROUP_NORM : BATCH_NORM, .options = defaults, .groups = 4};
+        c.x = tensor_fill_uniform(tensor_strided("x", type, shape, INTS(6720, 112, 8, 1)), -1, 1);
+        c.weight = uniform("weight", DNNB_F32, channels, PACKED, 0);
+        c.y = uniform("y", type, shape, PACKED, 0);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        const test_call forward = norm_forward_call(c);
+        check_call(&forward, stream);
+
+        c.dy = uniform("dy", type, shape, PACKED, 0.5);
+        c.dx = t.seed / 4 % 3 ? tensor_clone(c.y) : c.dy;
+        c.dweight = tensor_clone(c.weight);
+        const test_call backward = norm_backward_call(c);
+        check_call(&backward, stream);
+        CHECK(ran_kernel(stream, "channel_norm_backward_rows"));
+    }
+}
+
 /* Four channels or samples are dealt out to five threads, and the two types have them staged. */
 Test(batch_norm, a_thread_may_get_an_empty_part)
 {
