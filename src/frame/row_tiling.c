@@ -13,6 +13,8 @@ enum {
     MAX_WHOLE_TILE_BYTES = 1 << 20,
     /* Shorter runs of rows are staged together instead of being borrowed one by one. */
     MIN_RUN = 16,
+    /* The same for runs of terms, in a job that only measures. */
+    MIN_TERM_RUN = 256,
     /* Across the rows, a run with this many terms and elements is borrowed however short it is: staging moves it in
        such small pieces that most of a vector may as well be idle. Runs below this length are staged along the rows by
        shuffles.
@@ -111,7 +113,7 @@ static int64_t most_band_rows(const row_tiling *plan, int64_t rows)
     const cpu_traits *cpu = dnnb_cpu();
     const int64_t element_bytes = job->kernels->bytes;
 
-    int64_t most = cpu->l1_bytes / TILES_IN_L1 / element_bytes / plan->terms;
+    int64_t most = cpu->l1_bytes / TILES_IN_L1 / element_bytes / plan->term_run;
     if (job->tile_bytes && !plan->across && needs_no_staging(plan)) {
         const int64_t wanted = min(job->tile_bytes, MAX_WHOLE_TILE_BYTES) / element_bytes / plan->terms;
         most = max(most, min(wanted, rows / ((int64_t)MIN_TILES_PER_THREAD * plan->team)));
@@ -136,6 +138,14 @@ static int64_t rows_in_a_run(const row_tiling *plan, int64_t rows)
     const bool repays_borrowing = plan->across && nest_stride(lead_rows) == 1 && plan->terms >= MIN_BORROWED_TERMS &&
                                   plan->terms * nest_run(lead_rows) >= MIN_BORROWED_ELEMENTS;
     return nest_run(lead_rows) >= MIN_RUN || repays_borrowing ? nest_run(lead_rows) : rows;
+}
+
+static int64_t terms_in_a_run(const row_tiling *plan)
+{
+    const nest *terms = leading_operand(plan->job).columns;
+    const bool only_measures = !plan->job->out.data && !plan->job->groups && !plan->job->queries;
+    const bool can_borrow = !plan->across && nest_stride(terms) == 1 && nest_run(terms) >= MIN_TERM_RUN;
+    return only_measures && can_borrow ? nest_run(terms) : plan->terms;
 }
 
 /* Smaller bands, if those come out at the same number for each thread. */
@@ -201,8 +211,8 @@ static void cut_terms(row_tiling *plan)
     /* Without an output, nothing is gained by keeping a row whole. */
     const int64_t piece_bytes = dnnb_cpu()->l2_bytes / PIECES_IN_L2;
     const int64_t most_whole_bytes = job->out.data ? MAX_WHOLE_TILE_BYTES : piece_bytes;
-    plan->whole = !plan->in_phases && plan->terms <= most_whole_bytes / term_bytes;
-    plan->tile_terms = plan->whole ? plan->terms : min(plan->terms, piece_bytes / term_bytes);
+    plan->whole = !plan->in_phases && plan->term_run == plan->terms && plan->terms <= most_whole_bytes / term_bytes;
+    plan->tile_terms = plan->whole ? plan->terms : min(plan->term_run, piece_bytes / term_bytes);
     /* Buffers that are no wider than a slice shrink as the team grows. */
     if (plan->in_phases)
         plan->tile_terms = min(plan->tile_terms, max(ceil_div(plan->terms, plan->slices), MIN_SLICE_TERMS));
@@ -237,12 +247,13 @@ void dnnb_tile_rows(const dnnb_stream *stream, const row_job *job, range rows, r
     plan->across = should_run_across(job, count);
     plan->halves = common_half_type(job);
     plan->first_row = rows.begin;
-    plan->terms = terms;
+    plan->terms = plan->term_run = terms;
     plan->team = dnnb_stream_team(stream, (double)count * (double)terms * job->cycles_per_term);
     if (plan->team == 1 && count <= MAX_TILE_ROWS && count * terms <= MAX_SMALL_JOB && !job->queries) {
         make_one_tile(plan, count);
         return;
     }
+    plan->term_run = terms_in_a_run(plan);
     cut_bands(plan, count);
     cut_tasks(plan);
     cut_terms(plan);

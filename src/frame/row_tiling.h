@@ -26,6 +26,7 @@ typedef struct {
     dnnb_dtype halves; /* the type of all the job's tensors, if the kernels can convert them as they go; or else 0 */
     int64_t first_row, run_rows, band_rows, bands_per_run, bands;
     int64_t terms, tile_terms, parts;
+    int64_t term_run;     /* no tile crosses a multiple of it */
     int64_t sets, slices; /* of the second phase */
 
     int team;

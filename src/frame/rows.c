@@ -92,6 +92,8 @@ static void open_tile(const band *self, range terms, placed_tile *at)
     const row_tiling *plan = self->plan;
     const row_job *job = plan->job;
     at->place = (window){self->first_row, terms.begin, self->rows, min(plan->tile_terms, length(terms))};
+    if (plan->term_run < plan->terms)
+        at->place.columns = min(at->place.columns, plan->term_run - terms.begin % plan->term_run);
     at->whole = plan->whole;
 
     row_tile *tile = &at->tile;

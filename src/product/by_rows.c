@@ -3,6 +3,9 @@
 #include "frame/rows.h"
 #include "product/product.h"
 
+/* A tile's set-up takes as long as summing about 4 KiB, and nothing in it is read twice. */
+enum { TILE_BYTES = 1 << 16 };
+
 static void measure_sums(const row_job *job, const placed_tile *at, measures *out)
 {
     job->kernels->sum(&at->tile, out->per_row[0]);
@@ -51,6 +54,8 @@ dnnb_status dnnb_product_by_rows(dnnb_stream *stream, const product *problem, bo
                          .name_across = "sum_columns",
                          .kernels = dnnb_kernels(kind),
                          .cycles_per_term = 0.25,
+                         .tile_bytes = TILE_BYTES,
+                         .alpha = 1,
                          .inputs = with_b ? 2 : 1,
                          .in = {{a->data, a->type, &a->batch, &a->columns}, {b->data, b->type, &b->batch, &b->rows}},
                          .half_planes = TILE_IN_0 | TILE_IN_1,

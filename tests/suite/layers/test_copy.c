@@ -71,6 +71,25 @@ Test(sum, rows_columns_and_nothing)
     check_filled(row, 0, 0);
 }
 
+/* The terms of a sum lie in long runs with gaps between them. Whole numbers make it exact. */
+Test(sum, of_a_slice_on_any_team)
+{
+    for (trial t = trials(8); trial_next(&t);) {
+        const int64_t rows = t.seed % 2 ? 1 : random_int(2, 30), runs = 300 / rows, run = random_int(256, 900);
+        const tensor *x = tensor_fill_whole(tensor_strided("x", t.seed / 2 % 2 ? DNNB_BF16 : DNNB_F32,
+                                                           SHAPE(runs, rows, run), INTS(rows * (run + 5), run + 5, 1)),
+                                            -99, 99);
+        const tensor *y = tensor_new("y", DNNB_F32, SHAPE(rows, 1), PACKED);
+        estimate *sums = SCRATCH(estimate, rows);
+        for (int64_t at = 0; at < x->count; at++)
+            sums[at / run % rows].value += tensor_get(x, at);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 1, 3, 7, 64));
+        CHECK_OK(dnnb_sum(stream, NULL, input_of(x), output_of(y)));
+        check_tensor(y, sums);
+        CHECK(ran_kernel(stream, "sum_rows"));
+    }
+}
+
 Test(sum, integers_follow_the_rules_of_a_product)
 {
     const dnnb_input x = input_of(tensor_of("x", DNNB_S32, SHAPE(2), VALUES(INT32_MAX, 2)));
