@@ -9,7 +9,11 @@ enum {
     TRANSPOSING_WIDTH = 64,        /* so that a tile uses whole cache lines on both sides */
     MIN_TILES_PER_THREAD = 4,
     TILES_PER_TASK = 64,
-    MAX_FLAT_TENSORS = 8
+    MAX_FLAT_TENSORS = 8,
+    /* Shorter runs of rows cost more to find one by one than staging does to gather them. */
+    MIN_RUN_ELEMENTS = 256,
+    /* Shorter rows are spread as quickly. From here on, a tile's buffer also has room for what stage_repeated needs. */
+    MIN_REPEATED_COLUMNS = 32
 };
 
 /* The job's tensors are numbered: its inputs, and then its outputs. */
@@ -35,6 +39,7 @@ typedef struct {
     view indices;
     dnnb_dtype halves; /* 0 unless the job may get them as they lie */
     int64_t tile_rows, tile_columns, tiles_per_row, tiles, tasks;
+    bool has_long_runs;
 
     /* A thread's scratch has a buffer for each tensor, and then a plane for each. */
     char *scratch;
@@ -55,42 +60,90 @@ static dnnb_dtype common_half_type(const elementwise_job *job)
     return type;
 }
 
+/* Whether each row of this input is one value, which the job takes without its being spread over the row. */
+static bool is_repeated(const tiling *plan, int number, window place)
+{
+    const elementwise_job *job = plan->job;
+    return job->takes_repeated && number < job->inputs && nest_stride(&plan->views[number].columns) == 0 &&
+           place.columns >= MIN_REPEATED_COLUMNS;
+}
+
+static plane stage_repeated(const kernel_table *kernels, matrix from, window place, dnnb_dtype type, char *buffer)
+{
+    const int64_t copies = MAX_VECTOR_BYTES / dtype_bytes(type);
+    void *values = buffer + place.rows * MAX_VECTOR_BYTES;
+    stage_in(kernels, from, (window){place.row, place.column, place.rows, 1}, (plane){values, 1});
+    kernels->fill(&(strided_block){buffer, type, place.rows, copies, copies, 1}, values, 1, 0);
+    return (plane){buffer, copies};
+}
+
 static bool borrow_halves(const tiling *plan, window place, plane *planes)
 {
     for (int i = 0; i < tensor_count(plan->job); i++)
-        if (!dnnb_find_rows(view_matrix(&plan->views[i], 0), place, &planes[i]))
+        if (!is_repeated(plan, i, place) && !dnnb_find_rows(view_matrix(&plan->views[i], 0), place, &planes[i]))
             return false;
     return true;
+}
+
+/* Fills in those of the tile's inputs that borrow_halves has not. */
+static void read_inputs(const tiling *plan, elementwise_tile *tile, plane *in, char *scratch)
+{
+    const elementwise_job *job = plan->job;
+    const kernel_table *kernels = job->kernels;
+    const window place = tile->place;
+    for (int i = 0; i < job->inputs; i++) {
+        const matrix from = view_matrix(&plan->views[i], 0);
+        char *buffer = scratch + i * plan->buffer_bytes;
+        if (is_repeated(plan, i, place)) {
+            in[i] = stage_repeated(kernels, from, place, tile->halves ? tile->halves : kernels->type, buffer);
+            tile->repeated |= 1U << i;
+        } else if (job->reads_halves && converts_in_kernels(kernels, from.type) &&
+                   dnnb_find_rows(from, place, &in[i])) {
+            tile->half_inputs |= 1U << i;
+        } else if (!tile->halves) {
+            in[i] = stage_read(kernels, from, place, (plane){buffer, place.columns});
+        }
+    }
 }
 
 static void run_tile(const tiling *plan, window place, char *scratch)
 {
     const elementwise_job *job = plan->job;
     const kernel_table *kernels = job->kernels;
-    plane *in = (plane *)(scratch + tensor_count(job) * plan->buffer_bytes), *out = in + job->inputs;
-    elementwise_tile tile = {.place = place, .in = in, .out = out, .indices = &plan->indices};
-    if (plan->halves && borrow_halves(plan, place, in)) {
-        tile.halves = plan->halves;
-        job->apply(job, &tile);
+    if (job->move) {
+        job->move(job, view_matrix(&plan->views[0], 0), view_matrix(&plan->views[1], 0), place, scratch);
         return;
     }
+    plane *in = (plane *)(scratch + tensor_count(job) * plan->buffer_bytes), *out = in + job->inputs;
+    elementwise_tile tile = {.place = place, .in = in, .out = out, .indices = &plan->indices};
+    if (plan->halves && borrow_halves(plan, place, in))
+        tile.halves = plan->halves;
+    read_inputs(plan, &tile, in, scratch);
 
     const view *out_views = plan->views + job->inputs;
     char *out_buffers = scratch + job->inputs * plan->buffer_bytes;
     /* An output that needs no conversion or blending is written where it lies. */
-    for (int i = 0; i < job->outputs; i++) {
+    for (int i = 0; i < job->outputs && !tile.halves; i++) {
         out[i] = (plane){out_buffers + i * plan->buffer_bytes, place.columns};
         if (job->out[i].alpha == 1 && job->out[i].beta == 0)
             stage_borrow(kernels, view_matrix(&out_views[i], 0), place, &out[i]);
-    }
-    for (int i = 0; i < job->inputs; i++) {
-        const plane buffer = {scratch + i * plan->buffer_bytes, place.columns};
-        in[i] = stage_read(kernels, view_matrix(&plan->views[i], 0), place, buffer);
     }
     job->apply(job, &tile);
     for (int i = 0; i < job->outputs; i++)
         if (out[i].data == out_buffers + i * plan->buffer_bytes)
             dnnb_stage_out(kernels, view_matrix(&out_views[i], 0), place, out[i], job->out[i].alpha, job->out[i].beta);
+}
+
+/* Takes the rows in pieces that are evenly spaced in every tensor, and so can be borrowed. */
+static void run_in_runs(const tiling *plan, window place, char *scratch)
+{
+    const int64_t end = place.row + place.rows;
+    for (window run = place; run.row < end; run.row += run.rows) {
+        run.rows = end - run.row;
+        for (int i = 0; i < tensor_count(plan->job); i++)
+            run.rows = min(run.rows, nest_rest_of_run(&plan->views[i].rows, run.row));
+        run_tile(plan, run, scratch);
+    }
 }
 
 static void run_tiles(const void *context, int64_t task, int thread)
@@ -104,11 +157,7 @@ static void run_tiles(const void *context, int64_t task, int thread)
         place.rows = min(plan->tile_rows, any->rows.size - place.row);
         place.columns = min(plan->tile_columns, any->columns.size - place.column);
         char *scratch = plan->scratch + plan->thread_bytes * thread;
-        if (plan->job->move)
-            plan->job->move(plan->job, view_matrix(&plan->views[0], 0), view_matrix(&plan->views[1], 0), place,
-                            scratch);
-        else
-            run_tile(plan, place, scratch);
+        (plan->has_long_runs ? run_in_runs : run_tile)(plan, place, scratch);
     }
 }
 
@@ -196,6 +245,9 @@ static void cut_tiles(tiling *plan, int64_t tile_elements, int team)
     plan->tile_rows = min(rows, tile_elements / plan->tile_columns);
     plan->tiles_per_row = ceil_div(columns, plan->tile_columns);
     plan->tiles = plan->tiles_per_row * ceil_div(rows, plan->tile_rows);
+    plan->has_long_runs = !job->has_fixed_tiles;
+    for (const view *each = plan->views; each < plan->views + tensor_count(job); each++)
+        plan->has_long_runs &= nest_run(&each->rows) * plan->tile_columns >= MIN_RUN_ELEMENTS;
 }
 
 static int64_t elements_in_a_tile(const elementwise_job *job, int team)

@@ -11,6 +11,8 @@ typedef struct {
     window place;
     const plane *in, *out; /* one for each of the job's inputs and outputs */
     dnnb_dtype halves;     /* 0, or the type of all those planes */
+    unsigned half_inputs;  /* a bit for each input that is read as halves, although the others are not */
+    unsigned repeated;     /* a bit for each input whose rows are one value, which they hold MAX_VECTOR_BYTES of */
     const view *indices;   /* for logical_index, if the job needs that */
 } elementwise_tile;
 
@@ -36,6 +38,8 @@ struct elementwise_job {
     const elementwise_output *out;
     bool needs_indices;
     bool takes_halves;    /* where all the tensors are f16, or all bf16, and can be used as they lie */
+    bool reads_halves;    /* it takes a tile's half_inputs */
+    bool takes_repeated;  /* it takes a tile's repeated inputs */
     bool has_one_pass;    /* apply makes one pass and needs no tile_buffer, so its tiles may be larger than one */
     bool has_fixed_tiles; /* its results depend on where tiles begin, so those are the same on any team */
 

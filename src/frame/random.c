@@ -2,21 +2,16 @@
 
 #include <string.h>
 
-enum { COUNTER_BYTES = 16, COUNTERS_AT_A_TIME = 128, DROPOUT_STEPS = 1 << 16 };
-
-/* One more counter for a run that starts within one, and what the kernels may write and read past the last. */
-typedef struct {
-    _Alignas(CACHE_LINE) uint64_t words[2 * (COUNTERS_AT_A_TIME + 1 + MAX_LANES)];
-} random_bits;
+enum { DROPOUT_STEPS = 1 << 16 };
 
 /* Returns the first element's bits. */
-static const void *draw(random_key key, uint64_t first, int64_t count, int64_t bytes, random_bits *bits)
+static void *draw(random_key key, uint64_t first, int64_t count, int64_t bytes, random_bits *bits)
 {
     const uint64_t per_counter = COUNTER_BYTES / (uint64_t)bytes;
     const int64_t skipped = (int64_t)(first % per_counter);
     const int64_t counters = ceil_div(skipped + count, (int64_t)per_counter);
     dnnb_kernels(IN_S64)->philox(key, first / per_counter, counters, bits->words);
-    return (const char *)bits->words + skipped * bytes;
+    return (char *)bits->words + skipped * bytes;
 }
 
 dnnb_status dnnb_check_probability(const char *name, double probability)
@@ -35,28 +30,31 @@ static double draw_tie_breaker(random_key key, uint64_t element)
 }
 
 /* An element is dropped if a uniform number is below the probability. The number's first 16 bits settle that for all
-   but one element in 65,536, and only that one draws the rest. */
+   but one element in 65,536, and only that one draws the rest. Its bits are then replaced by all zeros or all ones. */
+drawn_mask dnnb_draw_mask(dropout_rule rule, uint64_t first, int64_t count, random_bits *room)
+{
+    const int32_t tie = (int32_t)(rule.probability * DROPOUT_STEPS);
+    const double share_of_ties = rule.probability * DROPOUT_STEPS - tie;
+    stored_half *bits = draw(rule.key, first, count, sizeof *bits, room);
+    if (tie < DROPOUT_STEPS && dnnb_kernels(IN_S64)->has_16_bits(bits, count, (uint16_t)tie))
+        for (int64_t i = 0; i < count; i++) {
+            uint16_t leading = 0;
+            memcpy(&leading, bits + i, sizeof leading);
+            if (leading == tie)
+                memset(bits + i, draw_tie_breaker(rule.key, first + (uint64_t)i) < share_of_ties ? 0 : 0xff,
+                       sizeof leading);
+        }
+    return (drawn_mask){bits, (int32_t)max(tie, 1)};
+}
+
 void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64_t first, int64_t count, void *out)
 {
-    enum { BYTES = sizeof(uint16_t), AT_A_TIME = COUNTERS_AT_A_TIME * COUNTER_BYTES / BYTES };
-    const int32_t threshold = (int32_t)(rule.probability * DROPOUT_STEPS);
-    const double share_of_ties = rule.probability * DROPOUT_STEPS - threshold;
-    const double scale = dropout_scale(rule);
-    const int64_t factor_bytes = kernels->bytes;
-    random_bits bits;
-    for (int64_t done = 0; done < count; done += AT_A_TIME) {
-        const int64_t some = min(AT_A_TIME, count - done);
-        const uint64_t start = first + (uint64_t)done;
-        const char *drawn = draw(rule.key, start, some, BYTES, &bits);
-        char *factors = advance(out, done, kernels->type);
-        if (!kernels->dropout_factors(drawn, some, threshold, scale, factors))
-            continue;
-        for (int64_t i = 0; i < some; i++) {
-            uint16_t leading_bits = 0;
-            memcpy(&leading_bits, drawn + i * BYTES, BYTES);
-            if (leading_bits == threshold && draw_tie_breaker(rule.key, start + (uint64_t)i) < share_of_ties)
-                memset(factors + i * factor_bytes, 0, (size_t)factor_bytes);
-        }
+    random_bits room;
+    for (int64_t done = 0; done < count; done += MAX_MASK) {
+        const int64_t some = min(MAX_MASK, count - done);
+        const drawn_mask mask = dnnb_draw_mask(rule, first + (uint64_t)done, some, &room);
+        kernels->dropout_factors(mask.bits, some, mask.threshold, dropout_scale(rule),
+                                 advance(out, done, kernels->type));
     }
 }
 

@@ -18,6 +18,22 @@ static inline double dropout_scale(dropout_rule rule)
 
 dnnb_status dnnb_check_probability(const char *name, double probability);
 
+enum { COUNTER_BYTES = 16, COUNTERS_AT_A_TIME = 128, MAX_MASK = COUNTERS_AT_A_TIME * COUNTER_BYTES / sizeof(uint16_t) };
+
+/* One more counter for a run that starts within one, and what the kernels may write and read past the last. */
+typedef struct {
+    _Alignas(CACHE_LINE) uint64_t words[2 * (COUNTERS_AT_A_TIME + 1 + MAX_LANES)];
+} random_bits;
+
+/* An element is dropped if its 16 bits are below the threshold. */
+typedef struct {
+    void *bits;
+    int32_t threshold;
+} drawn_mask;
+
+/* For up to MAX_MASK elements, from the one with index first on. */
+drawn_mask dnnb_draw_mask(dropout_rule rule, uint64_t first, int64_t count, random_bits *room);
+
 /* The factors of so many elements, from the one with index first on. out has room for MAX_LANES more. */
 void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64_t first, int64_t count, void *out);
 

@@ -98,8 +98,7 @@ typedef enum {
     COMBINE_SUBTRACT,
     COMBINE_MULTIPLY,
     COMBINE_DIVIDE,
-    COMBINE_DIVISOR_GRADIENT, /* -in[0] * in[2] / in[1]^2 */
-    COMBINE_WITH_FACTORS      /* in[0] * in[1], which is a parameter */
+    COMBINE_DIVISOR_GRADIENT /* -in[0] * in[2] / in[1]^2 */
 } combination;
 
 enum { ROTATION_FIRST, ROTATION_SECOND, ROTATION_COS, ROTATION_SIN, ROTATION_INPUTS };
@@ -114,8 +113,8 @@ typedef struct {
     double shift, scale, least, most;
 } random_rule;
 
-/* No vector has more lanes. */
-enum { MAX_LANES = 16 };
+/* No vector has more. */
+enum { MAX_LANES = 16, MAX_VECTOR_BYTES = 64 };
 
 /* Sums over a row, where d is scale * (in[0] - the row's centre). The last two need a g. */
 enum { SUM_OF_D, SUM_OF_D_SQUARED, SUM_OF_G, SUM_OF_G_TIMES_D, MOMENT_SUMS };
@@ -168,10 +167,14 @@ typedef struct {
     /* For the s64 table only. The 128 bits of each of so many counters, with room for MAX_LANES more. The key is the
        seed, and a counter's upper half is the offset. */
     void (*philox)(random_key key, uint64_t first, int64_t counters, uint64_t *out);
+    /* For the s64 table only. Whether any 16 bits have this value, among those or in the rest of their last vector. */
+    bool (*has_16_bits)(const void *bits, int64_t count, uint16_t value);
     /* For the s64 table only. How many values are not skipped, or -1 unless all those are from 0 to limit - 1.
        skipped may be NULL. */
     int64_t (*count_indices)(const index_list *list, int64_t limit, const int64_t *skipped);
     void (*copy_rows)(const row_copy *job);
+    /* For the f64 table only. The sum of the squares of contiguous floating-point values. */
+    double (*sum_squares)(const void *values, dnnb_dtype type, int64_t count);
     /* For the f64 table only. A value from each 64 bits. */
     void (*random_values)(const uint64_t *bits, int64_t count, const random_rule *rule, double *out);
     /* For the f64 table only. The logarithms of sums of exponentials, which are not subnormal or negative. */
@@ -248,19 +251,18 @@ typedef struct {
     void (*sum_channels)(const channel_block *block, const void *centres, double scale, const channel_sums *sums);
     void (*map_channels)(const channel_block *block, const channel_maps *maps);
 
-    /* Fills out. The tile is not across. */
-    void (*combine)(const row_tile *tile, combination kind);
+    /* Fills out. The tile is not across. A repeated input has one value for each row, MAX_VECTOR_BYTES of it. */
+    void (*combine)(const row_tile *tile, combination kind, unsigned repeated);
     /* Turns each pair of a first and a second value, into two planes. */
     void (*rotate)(const plane *in, const plane *out, int64_t rows, int64_t columns, bool backwards);
-    /* From each 16 bits: 0 if they are below the threshold, and otherwise scale. Both have room for whole vectors.
-       Returns false if none of them equals the threshold. */
-    bool (*dropout_factors)(const void *bits, int64_t count, int32_t threshold, double scale, void *out);
+    /* From each 16 bits: 0 if they are below the threshold, and otherwise scale. Both have room for whole vectors. */
+    void (*dropout_factors)(const void *bits, int64_t count, int32_t threshold, double scale, void *out);
+    /* out = in[0] times those factors, for the bits in in[1]. The tile is not across. */
+    void (*dropout)(const row_tile *tile, int32_t threshold, double scale);
 
-    /* updates.h describes these. */
-    void (*adamw)(const update_row *row, adamw_rule rule);
-    void (*sgd)(const update_row *row, sgd_rule rule);
-    /* A sum of one hash for each element's gradient and new value. */
-    uint32_t (*update_checksum)(const update_row *row);
+    /* updates.h describes these. If the row asks, they return the sum of a hash of each gradient and new value. */
+    uint32_t (*adamw)(const update_row *row, adamw_rule rule);
+    uint32_t (*sgd)(const update_row *row, sgd_rule rule);
     /* Moves each value to one of its neighbours in f16 or bf16, chosen by a hash of the seed and its index. */
     void (*round_stochastically)(uint64_t seed, int64_t count, dnnb_dtype type, void *values);
 

@@ -12,11 +12,11 @@
 #include "kernels/loops/combine.h"
 #include "kernels/loops/cross_entropy.h"
 #include "kernels/loops/depthwise.h"
+#include "kernels/loops/dropout.h"
 #include "kernels/loops/layer_norm.h"
 #include "kernels/loops/max_gradient.h"
 #include "kernels/loops/moments.h"
 #include "kernels/loops/pooling.h"
-#include "kernels/loops/random.h"
 #include "kernels/loops/rounding.h"
 #include "kernels/loops/softmax.h"
 #include "kernels/loops/update.h"
@@ -29,8 +29,10 @@
 
 #if defined(ARITHMETIC_F64)
 #include "kernels/loops/channel_groups.h"
+#include "kernels/loops/random.h"
 #include "kernels/loops/row_moments.h"
 #include "kernels/loops/segments.h"
+#include "kernels/loops/squares.h"
 #endif
 
 const kernel_table KERNEL_TABLE = {
@@ -46,9 +48,11 @@ const kernel_table KERNEL_TABLE = {
     .dot = dot,
 #if defined(ARITHMETIC_S64)
     .philox = philox,
+    .has_16_bits = has_16_bits,
     .count_indices = count_indices,
     .copy_rows = copy_rows,
 #elif defined(ARITHMETIC_F64)
+    .sum_squares = sum_squares,
     .random_values = random_values,
     .logarithms = logarithms,
     .average_distances = average_distances,
@@ -85,9 +89,9 @@ const kernel_table KERNEL_TABLE = {
     .combine = combine,
     .rotate = rotate,
     .dropout_factors = dropout_factors,
+    .dropout = dropout,
     .adamw = adamw,
     .sgd = sgd,
-    .update_checksum = update_checksum,
     .round_stochastically = round_stochastically,
     .depthwise = depthwise,
     .depthwise_weights = depthwise_weights,

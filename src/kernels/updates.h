@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <dnnb/tensor.h>
+
 /* SGD's velocity is a mean. */
 enum { UPDATE_VALUE, UPDATE_MEAN, UPDATE_SQUARE, UPDATE_MAX_SQUARE, UPDATED_TENSORS };
 
@@ -13,6 +15,8 @@ typedef struct {
     int64_t count;
     const void *gradient, *before[UPDATED_TENSORS];
     void *after[UPDATED_TENSORS], *copy;
+    dnnb_dtype gradient_type, value_type; /* of those two inputs, which may be halves if the table converts them */
+    bool wants_checksum;
 } update_row;
 
 /* value = kept * value - step_size * mean / (sqrt(square) * root_scale + epsilon) */

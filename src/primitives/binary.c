@@ -27,7 +27,7 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
     row_tile values = as_row_tile(tile, tile->in[0], tile->in[1], tile->out[0]);
     if (job->inputs > 2)
         values.in[2] = tile->in[2];
-    job->kernels->combine(&values, terms->kind);
+    job->kernels->combine(&values, terms->kind, tile->repeated);
 }
 
 static const kernel_table *kernels_for(const formula *terms, elementwise_output out)
@@ -47,6 +47,8 @@ static dnnb_status evaluate(dnnb_stream *stream, const formula *terms, elementwi
                                                            .in = terms->in,
                                                            .out = &out,
                                                            .takes_halves = true,
+                                                           .takes_repeated = true,
+                                                           .has_one_pass = true,
                                                            .apply = apply,
                                                            .context = terms});
 }
@@ -66,12 +68,31 @@ static dnnb_status run_forward(dnnb_stream *stream, const binary_problem *proble
                     (elementwise_output){problem->c, options->alpha, options->beta});
 }
 
-/* The terms have dc's shape. Where they must be summed, they go through the workspace. */
+/* A sum of products is a contraction. */
+static dnnb_status sum_products(dnnb_stream *stream, dnnb_input dc, dnnb_input factor, elementwise_output out)
+{
+    const dnnb_desc *sum = out.tensor.desc;
+    index_map map = {0};
+    for (int axis = 0; axis < dc.desc->rank; axis++) {
+        const int64_t size = dc.desc->dims[axis];
+        const int from_end = axis - dc.desc->rank;
+        index_append(&map, size, axis_bit(axis), broadcast_bit(factor.desc, from_end + factor.desc->rank, size),
+                     broadcast_bit(sum, from_end + sum->rank, size));
+    }
+    product problem;
+    dnnb_product_views(&problem, &map, dc, factor, out.tensor, 0);
+    product_blend(&problem, out.alpha, out.beta);
+    return dnnb_run_own_product(stream, &problem, DNNB_MATH_DEFAULT);
+}
+
+/* The terms have dc's shape. Quotients that must be summed go through the workspace. */
 static dnnb_status sum_terms(dnnb_stream *stream, const formula *terms, elementwise_output out)
 {
     const dnnb_desc *dc = terms->in[0].desc;
     if (dnnb_has_shape(out.tensor.desc, dc->rank, dc->dims))
         return evaluate(stream, terms, out);
+    if (terms->kind == COMBINE_MULTIPLY)
+        return sum_products(stream, terms->in[0], terms->in[1], out);
     dnnb_desc packed;
     void *buffer = NULL;
     TRY(dnnb_desc_init(&packed, kernels_for(terms, out)->type, dc->rank, dc->dims, NULL));

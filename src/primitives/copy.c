@@ -19,8 +19,6 @@ static arithmetic copy_arithmetic(dnnb_dtype x, dnnb_dtype y, double alpha, doub
 }
 
 enum {
-    /* Shorter runs of rows cost more to find one by one than staging does to gather them. */
-    MIN_RUN_ELEMENTS = 256,
     /* A pattern that repeats is staged once, with about this many elements. */
     CYCLE = 256,
     /* Shorter rows leave much of a vector empty. */
@@ -97,7 +95,7 @@ static void fill_rows(const transfer *job, window place, plane to)
     }
 }
 
-/* For a window that is evenly spaced in both tensors. */
+/* For a window that is evenly spaced in x. */
 static void move_run(const transfer *job, window place)
 {
     const dnnb_dtype type = job->y.type;
@@ -130,15 +128,10 @@ static void move(const elementwise_job *given, matrix x, matrix y, window place,
                           .alpha = given->out->alpha,
                           .beta = given->out->beta,
                           .buffer = buffer};
-    if (min(nest_run(x.rows), nest_run(y.rows)) * place.columns < MIN_RUN_ELEMENTS) {
+    if (is_evenly_spaced(x, place))
+        move_run(&job, place);
+    else
         convert(&job, place);
-        return;
-    }
-    const int64_t end = place.row + place.rows;
-    for (window run = place; run.row < end; run.row += run.rows) {
-        run.rows = min(end - run.row, min(nest_rest_of_run(x.rows, run.row), nest_rest_of_run(y.rows, run.row)));
-        move_run(&job, run);
-    }
 }
 
 dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta)

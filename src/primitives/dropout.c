@@ -13,16 +13,33 @@ typedef struct {
     elementwise_output out;
 } dropout_problem;
 
+/* Rows whose elements follow each other in the sequence are drawn together. */
+static int64_t rows_in_a_mask(const elementwise_tile *tile)
+{
+    const nest *rows = &tile->indices->rows;
+    const bool follow = rows->depth == 1 && nest_stride(rows) == tile->place.columns;
+    return follow ? max(MAX_MASK / tile->place.columns, 1) : 1;
+}
+
 static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
     const dropout_problem *problem = job->context;
-    tile_buffer buffer;
-    const plane factors = {&buffer, tile->place.columns};
-    for (int64_t row = 0; row < tile->place.rows; row++)
-        dnnb_dropout_factors(job->kernels, problem->rule, (uint64_t)logical_index(tile, row), tile->place.columns,
-                             plane_at(job->kernels, factors, row, 0).data);
-    const row_tile values = as_row_tile(tile, tile->in[0], factors, tile->out[0]);
-    job->kernels->combine(&values, COMBINE_WITH_FACTORS);
+    const dnnb_dtype type = tile->halves ? tile->halves : job->kernels->type;
+    const plane in = tile->in[0], out = tile->out[0];
+    const int64_t together = rows_in_a_mask(tile);
+    random_bits room;
+    row_tile part = as_row_tile(tile, in, (plane){0}, out);
+    for (int64_t row = 0; row < tile->place.rows; row += together)
+        for (int64_t column = 0; column < tile->place.columns; column += MAX_MASK) {
+            part.rows = min(together, tile->place.rows - row);
+            part.terms = min(MAX_MASK, tile->place.columns - column);
+            const drawn_mask mask = dnnb_draw_mask(problem->rule, (uint64_t)(logical_index(tile, row) + column),
+                                                     part.rows * part.terms, &room);
+            part.in[0].data = advance(in.data, row * in.stride + column, type);
+            part.in[1] = (plane){mask.bits, part.terms};
+            part.out.data = advance(out.data, row * out.stride + column, type);
+            job->kernels->dropout(&part, mask.threshold, dropout_scale(problem->rule));
+        }
 }
 
 static dnnb_status run(dnnb_stream *stream, const dropout_problem *problem)
@@ -37,6 +54,7 @@ static dnnb_status run(dnnb_stream *stream, const dropout_problem *problem)
                                                            .out = &problem->out,
                                                            .needs_indices = true,
                                                            .takes_halves = true,
+                                                           .has_one_pass = true,
                                                            .apply = apply,
                                                            .context = problem});
 }

@@ -66,6 +66,15 @@ INLINE gate logistic_gate(vec x)
     return (gate){vselect((vmask)(x < 0), lower, upper), lower * upper};
 }
 
+/* The slope of the logistic function at a steepness of 1, and of tanh at 2, in fewer steps than a gate takes. */
+INLINE vec bell(vec x, double steepness)
+{
+    const vec e = vexp_negative(negative_magnitude(x), exponential_of(steepness)),
+              width = vsplat((real)(1 / steepness));
+    const vec root = vfma(e, width, width);
+    return e / (root * root);
+}
+
 /* These two take an x that is not far out. */
 INLINE gate cubic_logistic_gate(vec x)
 {
@@ -170,8 +179,8 @@ INLINE vec activation_gradient(dnnb_activation kind, vec x, vec dy)
     case DNNB_ACTIVATION_GELU_ERF: return gated_slope(near, normal_gate(near)) * dy;
     case DNNB_ACTIVATION_GELU_TANH: return gated_slope(near, cubic_logistic_gate(near)) * dy;
     case DNNB_ACTIVATION_SILU: return gated_slope(near, logistic_gate(x)) * dy;
-    case DNNB_ACTIVATION_TANH: return 4 * logistic_gate(2 * x).slope * dy;
-    case DNNB_ACTIVATION_SIGMOID: return logistic_gate(x).slope * dy;
+    case DNNB_ACTIVATION_TANH: return bell(x, 2) * dy;
+    case DNNB_ACTIVATION_SIGMOID: return bell(x, 1) * dy;
     default: return vselect(visnan(x), x, dy);
     }
 }
@@ -238,6 +247,7 @@ INLINE sweep_plan activation_plan(const straight_pieces *rule, term_function *te
                         .inputs = inputs,
                         .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_IN_2 | TILE_OUT,
                         .writes = true,
+                        .takes_pairs = true,
                         .is_long = is_long};
 }
 
@@ -251,6 +261,7 @@ INLINE sweep_plan with_second_output(sweep_plan plan, more_terms_function *secon
 {
     plan.more_terms = second;
     plan.writes_second = true;
+    plan.takes_pairs = false;
     return plan;
 }
 

@@ -2,7 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_COMBINE_H
 #define DNNB_KERNELS_LOOPS_COMBINE_H
 
-#include "kernels/loops/sum.h"
+#include "kernels/loops/sweep.h"
 
 static inline vec combined_term(const vec *in, const vec *row, const void *constants)
 {
@@ -20,25 +20,26 @@ static inline vec divisor_gradient_term(const vec *in, const vec *row, const voi
     return -dc * (a / b / b);
 }
 
-INLINE void sweep_combination(const row_tile *tile, term_function *term, int inputs, unsigned half_planes,
-                              combination kind)
+INLINE void sweep_combination(const row_tile *tile, term_function *term, int inputs, combination kind,
+                              unsigned repeated)
 {
     sweep_rows(tile, (sweep_plan){.term = term,
                                   .constants = &kind,
                                   .inputs = inputs,
-                                  .half_planes = half_planes | TILE_OUT,
+                                  .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_IN_2 | TILE_OUT,
                                   .writes = true,
-                                  .beyond = BEYOND_ZEROS});
+                                  .takes_pairs = true,
+                                  .beyond = BEYOND_ZEROS,
+                                  .repeats = {repeated & TILE_IN_0 ? -1 : 0, repeated & TILE_IN_1 ? -1 : 0,
+                                              repeated & TILE_IN_2 ? -1 : 0}});
 }
 
-static void combine(const row_tile *tile, combination kind)
+static void combine(const row_tile *tile, combination kind, unsigned repeated)
 {
-    if (kind == COMBINE_WITH_FACTORS)
-        sweep_combination(tile, product_term, 2, TILE_IN_0, kind);
-    else if (kind == COMBINE_DIVISOR_GRADIENT)
-        sweep_combination(tile, divisor_gradient_term, 3, TILE_IN_0 | TILE_IN_1 | TILE_IN_2, kind);
+    if (kind == COMBINE_DIVISOR_GRADIENT)
+        sweep_combination(tile, divisor_gradient_term, 3, kind, repeated);
     else
-        sweep_combination(tile, combined_term, 2, TILE_IN_0 | TILE_IN_1, kind);
+        sweep_combination(tile, combined_term, 2, kind, repeated);
 }
 
 static void rotate(const plane *in, const plane *out, int64_t rows, int64_t columns, bool backwards)

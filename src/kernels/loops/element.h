@@ -13,6 +13,9 @@ typedef union {
     uint16_t halves[VEC_BYTES / 2];
 } raw_vec;
 
+typedef __attribute__((vector_size(VEC_BYTES))) uint16_t shorts;
+typedef __attribute__((vector_size(VEC_BYTES))) int16_t signed_shorts;
+
 INLINE real get_element(dnnb_dtype type, const void *base, int64_t at)
 {
     switch (type) {
@@ -82,6 +85,12 @@ INLINE vec get_lanes(dnnb_dtype type, const void *from, int64_t stride, int64_t 
     if (stride == 1 && type != DNNB_S64 && dtype_bytes(type) < REAL_BYTES) { /* GCC must be told of s64 */
         const raw_vec whole = {vload_bytes(from, count * dtype_bytes(type))};
         return widen(type, &whole);
+    }
+    if (stride == 1 && type == DNNB_S64 && WORK_TYPE == DNNB_F32) {
+        vec whole[2] = {vload_n(from, min(2 * count, LANES))};
+        if (2 * count > LANES)
+            whole[1] = vload_n((const real *)from + LANES, 2 * count - LANES);
+        return widen(type, whole);
     }
     vec value = {0};
     EACH_LANE (i)
@@ -196,6 +205,22 @@ INLINE void narrow(dnnb_dtype type, void *to, vec value)
     vstore(to, value);
 }
 #endif
+
+/* A vector of bf16 has two in each word. Taking its even and its odd elements apart needs no shuffle, and rounding them
+   together takes half the steps. */
+INLINE vec bf16_of_pair(vec pairs, bool is_odd)
+{
+    return (vec)(is_odd ? (vbits)pairs & 0xffff0000 : (vbits)pairs << 16);
+}
+
+/* Rounds to nearest even. A NaN must be one that came from a bf16, or that arithmetic made: its low half is then 0, and
+   cannot carry. */
+INLINE vec as_bf16_pairs(vec even, vec odd)
+{
+    const vbits kept = (vbits)even >> 16 | ((vbits)odd & 0xffff0000), cut = ((vbits)even & 0xffff) | (vbits)odd << 16;
+    const signed_shorts past_half = (signed_shorts)((cut | (kept & 0x00010001)) ^ 0x80008000);
+    return (vec)((shorts)kept - (shorts)(past_half > 0));
+}
 
 /* Writes count contiguous elements of the work type, or of a narrower one. */
 INLINE void put_contiguous(dnnb_dtype type, void *to, int64_t count, vec value)

@@ -4,7 +4,7 @@
 #ifndef DNNB_KERNELS_LOOPS_PHILOX_H
 #define DNNB_KERNELS_LOOPS_PHILOX_H
 
-#include "kernels/vec.h"
+#include "kernels/loops/element.h"
 
 enum { PHILOX_ROUNDS = 10, PHILOX_GROUP = VEC_REGISTERS / 8 /* vectors at a time, to hide each other's latency */ };
 static const real PHILOX_MULTIPLIERS[] = {0xD2511F53, 0xCD9E8D57}, PHILOX_KEY_STEPS[] = {0x9E3779B9, 0xBB67AE85};
@@ -53,6 +53,14 @@ static void philox(random_key key, uint64_t first, int64_t counters, uint64_t *o
         philox_vectors(key, first + (uint64_t)done, PHILOX_GROUP, out + 2 * done);
     for (; done < counters; done += LANES)
         philox_vectors(key, first + (uint64_t)done, 1, out + 2 * done);
+}
+
+static bool has_16_bits(const void *bits, int64_t count, uint16_t value)
+{
+    shorts found = {0};
+    for (int64_t at = 0; at < count; at += VEC_BYTES / sizeof value)
+        found |= (shorts)((shorts)vload(element_at(DNNB_BF16, bits, at)) == value);
+    return vreduce((vec)found & 0x0001000100010001, vadd) != 0;
 }
 
 #endif

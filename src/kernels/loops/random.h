@@ -4,19 +4,6 @@
 
 #include "kernels/vmath.h"
 
-static bool dropout_factors(const void *bits, int64_t count, int32_t threshold, double scale, void *out)
-{
-    const vec kept = vsplat((real)scale);
-    vmask ties = {0};
-    for (int64_t at = 0; at < count; at += LANES) {
-        const vmask drawn = (vmask)vload_u16((const stored_half *)bits + at);
-        vstore((real *)out + at, vselect((vmask)(drawn >= threshold), kept, vsplat(0)));
-        ties |= (vmask)(drawn == threshold);
-    }
-    return vreduce(vselect(ties, vsplat(1), vsplat(0)), vadd) > 0;
-}
-
-#if REAL_BYTES == 8
 /* The top 52 bits, as a number from 0 up to 1. */
 INLINE vec as_fraction(vbits bits)
 {
@@ -51,6 +38,5 @@ static void random_values(const uint64_t *bits, int64_t count, const random_rule
         vstore_n(out + at, vmin(value, vsplat(rule->most)), min(LANES, count - at));
     }
 }
-#endif
 
 #endif

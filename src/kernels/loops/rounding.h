@@ -31,6 +31,11 @@ INLINE vec rounded_stochastically(vec value, vbits random, half_format format)
     const vbits sign = (vbits)value & (vbits)vsplat(-(real)0);
     const vec size = (vec)((vbits)value ^ sign);
 
+    if (format.least_normal == REAL_MIN) { /* the two types have the same subnormals, and the sign takes no carry */
+        const vbits cut = ((vbits)value + (random >> (WORD_BITS - dropped))) >> dropped << dropped;
+        return vselect((vmask)(size < format.largest), (vec)cut, value);
+    }
+
     /* The format's subnormals are as far apart as its least normal numbers, so they are rounded among those. */
     const vec lift = vselect((vmask)(size < format.least_normal), vsplat(format.least_normal), vsplat(0));
     const vbits raised = (vbits)(size + lift) + (random >> (WORD_BITS - dropped));

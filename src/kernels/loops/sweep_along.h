@@ -4,17 +4,23 @@
 
 #include "kernels/loops/sweep_plan.h"
 
-/* A group of long terms is rounded after all of it is evaluated, which takes a sixth off on Zen 5. A rounding that
-   follows its term at once waits in the core's scheduler, and keeps the next term out. */
-INLINE void sweep_long_group(sweep_plan plan, cursor line, int64_t at, const vec *row)
+/* A group of bf16, as even and odd elements. It is rounded after all of it is evaluated, which takes a sixth off on Zen
+   5: a rounding that follows its term at once waits in the core's scheduler, and keeps the next term out. */
+INLINE void sweep_pairs(sweep_plan plan, cursor line, int64_t at)
 {
-    vec_set results[GROUP];
+    vec results[GROUP];
     UNROLL
-    for (int64_t v = 0; v < GROUP; v++)
-        results[v] = evaluate(plan, line, at + v * LANES, LANES, row);
+    for (int64_t v = 0; v < GROUP; v++) {
+        const int64_t first = at + v / 2 * 2 * LANES;
+        vec in[MAX_TILE_INPUTS];
+        UNROLL
+        for (int i = 0; i < plan.inputs; i++)
+            in[i] = bf16_of_pair(vload(element_at(DNNB_BF16, line.in[i], first & ~plan.repeats[i])), v % 2);
+        results[v] = plan.term(in, NULL, plan.constants);
+    }
     UNROLL
-    for (int64_t v = 0; v < GROUP; v++)
-        write_results(plan, line, at + v * LANES, LANES, results[v]);
+    for (int64_t v = 0; v < GROUP; v += 2)
+        vstore(element_at(DNNB_BF16, line.out, at + v * LANES), as_bf16_pairs(results[v], results[v + 1]));
 }
 
 /* A value for each of the plan's reductions. */
@@ -42,8 +48,8 @@ INLINE wide_set sweep_block_along(sweep_plan plan, cursor line, int64_t at, int6
     for (; takes_groups_along(plan) && at + (int64_t)GROUP * LANES <= end; at += (int64_t)GROUP * LANES) {
         vec_set group = identity;
         prefetch_group(plan, line, at);
-        if (plan.is_long) {
-            sweep_long_group(plan, line, at, row);
+        if (is_in_pairs(plan)) {
+            sweep_pairs(plan, line, at);
             continue;
         }
         UNROLL

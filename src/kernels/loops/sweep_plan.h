@@ -30,6 +30,7 @@ typedef struct {
     bool writes_second; /* more_terms gives one further term, for the tile's second_out */
     bool counts_terms;  /* the inputs are followed by one more, which holds each term's number in the tile */
     bool is_long;       /* the term has dozens of instructions, so that groups would save little. It is not reduced. */
+    bool takes_pairs;   /* all its planes are tensors, and it only maps their elements; see sweep_pairs */
     reduction reduces;
     beyond_rule beyond; /* past the diagonal nothing is read or reduced */
     unsigned prefetches;
@@ -40,6 +41,7 @@ typedef struct {
     const void *constants;           /* for the term function */
     real start;                      /* of a REDUCE_MAX */
     real input_beyond;
+    int64_t repeats[MAX_TILE_INPUTS]; /* all ones for an input whose lines are one vector, to be used again and again */
     row_total *totals, *more_totals[MAX_SUMS - 1];
 } sweep_plan;
 
@@ -82,12 +84,16 @@ INLINE dnnb_dtype type_of(sweep_plan plan, unsigned which_plane)
     return plan.halves && (plan.half_planes & which_plane) ? plan.halves : WORK_TYPE;
 }
 
-/* A group is four more copies of the term to compile, which gain nothing if the term is long and gains little from
-   sweep_long_group. Along a row, groups also set the order of a reduction, which is the same for every type. */
+INLINE bool is_in_pairs(sweep_plan plan)
+{
+    return plan.takes_pairs && plan.halves == DNNB_BF16;
+}
+
+/* A group is four more copies of the term to compile, which gain nothing if the term is long, unless they come in
+   pairs. Along a row, groups also set the order of a reduction, which is the same for every type. */
 INLINE bool takes_groups_along(sweep_plan plan)
 {
-    const bool hides_rounding = plan.halves == DNNB_BF16 && !plan.writes_second && VEC_BYTES > 16;
-    return plan.reduces != REDUCE_NONE || (is_unrolled(plan.halves) && (!plan.is_long || hides_rounding));
+    return plan.reduces != REDUCE_NONE || is_in_pairs(plan) || (is_unrolled(plan.halves) && !plan.is_long);
 }
 
 /* The starts of one line in each operand. */
@@ -170,7 +176,7 @@ INLINE void load_inputs(sweep_plan plan, const void *const *lines, int64_t at, i
 {
     UNROLL
     for (int i = 0; i < plan.inputs; i++)
-        in[i] = load_terms(type_of(plan, 1U << i), lines[i], at, lanes);
+        in[i] = load_terms(type_of(plan, 1U << i), lines[i], at & ~plan.repeats[i], lanes);
 }
 
 INLINE void store_output(sweep_plan plan, void *line, int64_t at, int64_t lanes, vec value)

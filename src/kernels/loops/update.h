@@ -12,9 +12,27 @@ INLINE vec flushed(vec state, double least_normal)
     return vselect((vmask)(negative_magnitude(state) > -(real)least_normal), vsplat(0), state);
 }
 
+/* For the checksum. A NaN has none, since CPUs differ in which they make. The last fold keeps opposite changes from
+   cancelling in a sum. */
+INLINE vbits hash_of(const update_row *row, vec gradient, vec value, int64_t lanes)
+{
+    if (!row->wants_checksum)
+        return (vbits){0};
+    const vmask counts = lanes == LANES ? ~visnan(value) : ~visnan(value) & vfirst(lanes);
+    return folded(stirred(stirred((vbits)gradient) ^ (vbits)value)) & (vbits)counts;
+}
+
+INLINE uint32_t sum_of_hashes(vbits hashes)
+{
+    uint32_t sum = 0;
+    EACH_LANE (i)
+        sum += (uint32_t)hashes[i];
+    return sum;
+}
+
 INLINE vec load_before(const update_row *row, int which, int64_t at, int64_t lanes)
 {
-    return vload_some((const real *)row->before[which] + at, lanes);
+    return load_terms(which == UPDATE_VALUE ? row->value_type : WORK_TYPE, row->before[which], at, lanes);
 }
 
 INLINE void store_after(const update_row *row, int which, int64_t at, int64_t lanes, vec value)
@@ -46,9 +64,10 @@ INLINE vec guarded_square(adamw_rule rule, vec old_square, vec old_mean, vec g)
     return vselect(~is_active & (vmask)(old_square != 0), vmax(2 * least, square), active);
 }
 
-INLINE void adamw_vector(const update_row *row, adamw_rule rule, bool is_guarded, int64_t at, int64_t lanes)
+INLINE vbits adamw_vector(const update_row *row, adamw_rule rule, bool is_guarded, int64_t at, int64_t lanes)
 {
-    const vec g = vload_some((const real *)row->gradient + at, lanes) * (real)rule.gradient_scale;
+    const vec gradient = load_terms(row->gradient_type, row->gradient, at, lanes);
+    const vec g = gradient * (real)rule.gradient_scale;
     const vec old_mean = load_before(row, UPDATE_MEAN, at, lanes);
     const vec old_square = load_before(row, UPDATE_SQUARE, at, lanes);
     const vec mean = (real)rule.beta1 * old_mean + (real)(1 - rule.beta1) * g;
@@ -61,31 +80,33 @@ INLINE void adamw_vector(const update_row *row, adamw_rule rule, bool is_guarded
         store_after(row, UPDATE_MAX_SQUARE, at, lanes, is_guarded ? square : flushed(square, rule.least_square));
     }
     const vec step = (real)rule.step_size * mean / (vsqrt(square) * (real)rule.root_scale + (real)rule.epsilon);
-    store_after(row, UPDATE_VALUE, at, lanes, (real)rule.kept * load_before(row, UPDATE_VALUE, at, lanes) - step);
+    const vec value = (real)rule.kept * load_before(row, UPDATE_VALUE, at, lanes) - step;
+    store_after(row, UPDATE_VALUE, at, lanes, value);
+    return hash_of(row, gradient, value, lanes);
 }
 
 /* The row is a copy, which no store can be suspected of changing. */
-INLINE void adamw_row(update_row row, adamw_rule rule, bool is_guarded)
+INLINE uint32_t adamw_row(update_row row, adamw_rule rule, bool is_guarded)
 {
+    vbits hashes = {0};
     int64_t at = 0;
     for (; at + LANES <= row.count; at += LANES)
-        adamw_vector(&row, rule, is_guarded, at, LANES);
+        hashes += adamw_vector(&row, rule, is_guarded, at, LANES);
     if (at < row.count)
-        adamw_vector(&row, rule, is_guarded, at, row.count - at);
+        hashes += adamw_vector(&row, rule, is_guarded, at, row.count - at);
+    return sum_of_hashes(hashes);
 }
 
-static void adamw(const update_row *row, adamw_rule rule)
+static uint32_t adamw(const update_row *row, adamw_rule rule)
 {
-    if (rule.square_slack > 0)
-        adamw_row(*row, rule, true);
-    else
-        adamw_row(*row, rule, false);
+    return rule.square_slack > 0 ? adamw_row(*row, rule, true) : adamw_row(*row, rule, false);
 }
 
-INLINE void sgd_vector(const update_row *row, sgd_rule rule, int64_t at, int64_t lanes)
+INLINE vbits sgd_vector(const update_row *row, sgd_rule rule, int64_t at, int64_t lanes)
 {
     const vec value = load_before(row, UPDATE_VALUE, at, lanes);
-    vec step = vload_some((const real *)row->gradient + at, lanes) * (real)rule.gradient_scale;
+    const vec gradient = load_terms(row->gradient_type, row->gradient, at, lanes);
+    vec step = gradient * (real)rule.gradient_scale;
     if (rule.weight_decay != 0) /* or an infinite value would give NaN */
         step += (real)rule.weight_decay * value;
     if (row->after[UPDATE_MEAN]) {
@@ -94,40 +115,21 @@ INLINE void sgd_vector(const update_row *row, sgd_rule rule, int64_t at, int64_t
         store_after(row, UPDATE_MEAN, at, lanes, flushed(velocity, rule.least_velocity));
         step = rule.nesterov ? step + (real)rule.momentum * velocity : velocity;
     }
-    store_after(row, UPDATE_VALUE, at, lanes, value - (real)rule.learning_rate * step);
+    const vec next = value - (real)rule.learning_rate * step;
+    store_after(row, UPDATE_VALUE, at, lanes, next);
+    return hash_of(row, gradient, next, lanes);
 }
 
-static void sgd(const update_row *given, sgd_rule rule)
+static uint32_t sgd(const update_row *given, sgd_rule rule)
 {
     const update_row row = *given;
+    vbits hashes = {0};
     int64_t at = 0;
     for (; at + LANES <= row.count; at += LANES)
-        sgd_vector(&row, rule, at, LANES);
+        hashes += sgd_vector(&row, rule, at, LANES);
     if (at < row.count)
-        sgd_vector(&row, rule, at, row.count - at);
-}
-
-/* Lanes past the end load as 0, whose hash is 0. So is that of a NaN, since CPUs differ in which they make. The last
-   fold keeps opposite changes from cancelling in a sum. */
-INLINE vbits hashed_elements(const update_row *row, int64_t at, int64_t lanes)
-{
-    const vec gradient = vload_some((const real *)row->gradient + at, lanes);
-    const vec value = vload_some((const real *)row->after[UPDATE_VALUE] + at, lanes);
-    return folded(stirred(stirred((vbits)gradient) ^ (vbits)value)) & ~(vbits)visnan(value);
-}
-
-static uint32_t update_checksum(const update_row *row)
-{
-    vbits sums = {0};
-    int64_t at = 0;
-    for (; at + LANES <= row->count; at += LANES)
-        sums += hashed_elements(row, at, LANES);
-    if (at < row->count)
-        sums += hashed_elements(row, at, row->count - at);
-    uint32_t sum = 0;
-    EACH_LANE (i)
-        sum += (uint32_t)sums[i];
-    return sum;
+        hashes += sgd_vector(&row, rule, at, row.count - at);
+    return sum_of_hashes(hashes);
 }
 
 #endif

@@ -243,7 +243,7 @@ plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys)
 static inline void drop_weights(const attention *problem, row_tile tile, plane factors)
 {
     tile.in[1] = factors;
-    problem->kernels->combine(&tile, COMBINE_WITH_FACTORS);
+    problem->kernels->combine(&tile, COMBINE_MULTIPLY, 0);
 }
 
 static inline int64_t dropout_size(const attention_plan *plan)

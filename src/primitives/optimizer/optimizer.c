@@ -148,7 +148,9 @@ static dnnb_status run_norm(dnnb_stream *stream, int count, const dnnb_input *te
 {
     double value = 0;
     TRY(dnnb_measure_norm(stream, count, tensors, &value));
-    return dnnb_run_fill(stream, norm, value, 0);
+    TRY(dnnb_run_fill(stream, norm, value, 0));
+    stream->own_kernel = "global_norm";
+    return DNNB_OK;
 }
 
 dnnb_status dnnb_global_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm)

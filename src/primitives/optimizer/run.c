@@ -4,7 +4,6 @@
 #include "frame/elementwise.h"
 #include "frame/random.h"
 #include "primitives/optimizer/optimizer.h"
-#include "product/indices.h"
 
 /* As in PyTorch's clip_grad_norm_. */
 static const double NORM_EPSILON = 1e-6;
@@ -31,14 +30,28 @@ static int64_t joined_rows(const elementwise_job *job, const elementwise_tile *t
     return tile->place.rows;
 }
 
+static dnnb_dtype input_type(const elementwise_job *job, const elementwise_tile *tile, int input)
+{
+    return tile->half_inputs & 1U << input ? job->in[input].desc->type : job->kernels->type;
+}
+
+static const void *input_row(const elementwise_job *job, const elementwise_tile *tile, int input, int64_t row)
+{
+    return advance(tile->in[input].data, row * tile->in[input].stride, input_type(job, tile, input));
+}
+
 static update_row row_of(const elementwise_job *job, const elementwise_tile *tile, int64_t first, int64_t rows)
 {
     const kernel_table *kernels = job->kernels;
+    const tensor_step *step = job->context;
     const int updated = job->inputs - 1;
     update_row row = {.count = rows * tile->place.columns,
-                      .gradient = plane_at(kernels, tile->in[updated], first, 0).data};
+                      .gradient = input_row(job, tile, updated, first),
+                      .gradient_type = input_type(job, tile, updated),
+                      .value_type = input_type(job, tile, UPDATE_VALUE),
+                      .wants_checksum = step->rounded_type != 0};
     for (int i = 0; i < updated; i++) {
-        row.before[i] = plane_at(kernels, tile->in[i], first, 0).data;
+        row.before[i] = input_row(job, tile, i, first);
         row.after[i] = plane_at(kernels, tile->out[i], first, 0).data;
     }
     if (job->outputs > updated)
@@ -68,12 +81,7 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
     uint32_t checksum = 0;
     for (int64_t first = 0; first < tile->place.rows; first += rows) {
         const update_row row = row_of(job, tile, first, rows);
-        if (step->is_adamw)
-            job->kernels->adamw(&row, step->adamw);
-        else
-            job->kernels->sgd(&row, step->sgd);
-        if (step->rounded_type)
-            checksum += job->kernels->update_checksum(&row);
+        checksum += step->is_adamw ? job->kernels->adamw(&row, step->adamw) : job->kernels->sgd(&row, step->sgd);
     }
     if (step->rounded_type)
         round_values(job, tile, checksum);
@@ -124,6 +132,7 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
     elementwise_output out[UPDATED_TENSORS + 1];
     elementwise_job job = {.name = problem->is_adamw ? "adamw" : "sgd",
                            .cycles_per_element = 2,
+                           .reads_halves = true,
                            .has_one_pass = true,
                            .has_fixed_tiles = true,
                            .in = in,
@@ -143,20 +152,6 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
         needs_f64 |= in[i].desc->type == DNNB_F64;
     job.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
     return dnnb_run_elementwise(stream, &job);
-}
-
-dnnb_status dnnb_measure_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, double *norm)
-{
-    static const dnnb_desc scalar = {.type = DNNB_F64, .elements = 1};
-    double squares = 0;
-    for (const dnnb_input *each = tensors; each < tensors + count; each++) {
-        index_map map = {0};
-        for (int axis = 0; axis < each->desc->rank; axis++)
-            index_append(&map, each->desc->dims[axis], axis_bit(axis), axis_bit(axis), 0);
-        TRY(dnnb_contract(stream, &map, *each, *each, dnnb_out(&scalar, &squares), 1, 1));
-    }
-    *norm = sqrt(squares);
-    return DNNB_OK;
 }
 
 dnnb_status dnnb_run_step(dnnb_stream *stream, const step_problem *problem)

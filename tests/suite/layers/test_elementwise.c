@@ -9,6 +9,56 @@ Test(binary, calls_match_the_reference)
     check_operation("dnnb_binary_backward", LARGE_CALL, 16);
 }
 
+/* b has one value for each row, which is not spread over the row, and the rows come in runs. Whole numbers make the
+   products and their sums exact. */
+Test(binary, a_factor_for_each_row_on_any_team)
+{
+    const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_F64};
+    dnnb_binary_options options = DNNB_BINARY_OPTIONS_INIT;
+    options.operation = DNNB_BINARY_MULTIPLY;
+    for (trial t = trials(4 * COUNT(types)); trial_next(&t);) {
+        const dnnb_dtype type = types[t.seed % COUNT(types)];
+        const int64_t rows = random_int(2, 40), terms = t.seed / 4 % 2 ? random_int(31, 70) : random_int(100, 2000);
+        const tensor_shape shape = SHAPE(100000 / rows / terms + 1, rows, terms);
+        const tensor *a = tensor_fill_whole(tensor_new("a", type, shape, PACKED), -9, 9), *c = tensor_clone(a);
+        const tensor *b = tensor_fill_whole(tensor_new("b", type, SHAPE(rows, 1), PACKED), -9, 9);
+        const tensor *db = tensor_new("db", DNNB_F32, b->shape, PACKED);
+        estimate *products = SCRATCH(estimate, a->count), *sums = SCRATCH(estimate, rows);
+        for (int64_t at = 0; at < a->count; at++) {
+            products[at].value = tensor_get(a, at) * tensor_get(b, at / terms % rows);
+            sums[at / terms % rows].value += tensor_get(a, at) * products[at].value;
+        }
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        const bool swaps = t.seed / 8 % 2;
+        CHECK_OK(dnnb_binary_forward(stream, &options, input_of(swaps ? b : a), input_of(swaps ? a : b), output_of(c)));
+        check_tensor(c, products);
+        CHECK_OK(dnnb_binary_backward(stream, &options, input_of(a), input_of(b), input_of(c), DNNB_NO_OUTPUT,
+                                      output_of(db)));
+        check_tensor(db, sums);
+    }
+}
+
+/* Every number, NaN included, plus one near it. Many of those sums are ties. */
+Test(binary, sums_of_bf16_are_rounded_to_nearest_even)
+{
+    enum { NUMBERS = 1 << 16 };
+    const tensor *a = tensor_new("a", DNNB_BF16, SHAPE(NUMBERS), PACKED), *b = tensor_clone(a), *c = tensor_clone(a);
+    const tensor *wide = tensor_new("wide", DNNB_F32, a->shape, PACKED), *expected = tensor_clone(a);
+    for (int apart = 1; apart < 700; apart += 131) {
+        for (int i = 0; i < NUMBERS; i++) {
+            const uint16_t first = (uint16_t)i, second = (uint16_t)(i + apart);
+            memcpy((char *)a->data + i * sizeof first, &first, sizeof first);
+            memcpy((char *)b->data + i * sizeof second, &second, sizeof second);
+        }
+        CHECK_OK(dnnb_binary_forward(NULL, NULL, input_of(a), input_of(b), output_of(c)));
+        CHECK_OK(dnnb_binary_forward(NULL, NULL, input_of(a), input_of(b), output_of(wide)));
+        CHECK_OK(dnnb_copy(NULL, NULL, input_of(wide), output_of(expected)));
+        for (int i = 0; i < NUMBERS; i++)
+            CHECK(tensor_get(c, i) == tensor_get(expected, i) ||
+                  (isnan(tensor_get(c, i)) && isnan(tensor_get(wide, i))));
+    }
+}
+
 Test(gated_activation, calls_match_the_reference)
 {
     check_operation("dnnb_gated_activation_forward", SMALL_CALL, 300);
@@ -17,7 +67,8 @@ Test(gated_activation, calls_match_the_reference)
     check_operation("dnnb_gated_activation_backward", LARGE_CALL, 16);
 }
 
-/* Tensors of one type that are dense in one order are used as they lie, which takes no workspace. */
+/* Tensors of one type that are dense in one order are used as they lie, which takes no workspace. Only the
+   portable kernels stage halves. */
 Test(gated_activation, flat_tensors_need_no_workspace_on_any_team)
 {
     const int teams[] = {1, 3, 64};
@@ -40,7 +91,9 @@ Test(gated_activation, flat_tensors_need_no_workspace_on_any_team)
                                                 output_of(dy), output_of(gate)));
         check_tensor(dy, dgate);
         check_tensor(gate, dx);
-        CHECK_EQ(stats_of(stream).workspace_bytes, 0);
+        const bool is_half = gate->type == DNNB_BF16 || gate->type == DNNB_F16;
+        const bool is_staged = is_half && strstr(dnnb_stream_last_kernel(stream), ":portable");
+        CHECK_EQ(stats_of(stream).workspace_bytes > 0, is_staged);
         scratch_release();
     }
 }

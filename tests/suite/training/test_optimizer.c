@@ -53,6 +53,30 @@ Test(optimizer, clipping_is_by_the_norm_of_the_whole_list)
     }
 }
 
+/* Whole numbers make the sum exact. The pieces of the dense tensors are shared by one team. */
+Test(optimizer, the_norm_of_a_list_counts_each_element_once_on_any_team)
+{
+    enum { TENSORS = 12 };
+    const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_F16, DNNB_F64};
+    dnnb_input list[TENSORS];
+    double squares = 0;
+    for (int i = 0; i < TENSORS; i++) {
+        const tensor_shape shape = SHAPE(i == 5 ? 0 : random_int(1, 300), i % 3 ? random_int(100, 300) : 3);
+        const int layout = i == 2 ? PADDED : i == 7 ? NEGATIVE : i == 8 ? TRANSPOSED : PACKED;
+        const tensor *each = tensor_fill_whole(tensor_new("tensor", types[i % COUNT(types)], shape, layout), -99, 99);
+        for (int64_t at = 0; at < each->count; at++)
+            squares += pow(tensor_get(each, at), 2);
+        list[i] = input_of(each);
+    }
+    const int teams[] = {1, 3, 7, 64};
+    for (int i = 0; i < COUNT(teams); i++) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, teams[i]);
+        const tensor *norm = tensor_new("norm", DNNB_F64, SCALAR, PACKED);
+        CHECK_OK(dnnb_global_norm(stream, TENSORS, list, output_of(norm)));
+        CHECK(tensor_get(norm, 0) == sqrt(squares) && ran_kernel(stream, "global_norm"));
+    }
+}
+
 Test(optimizer, a_nan_in_one_gradient_reaches_all_that_is_clipped_with_it)
 {
     const tensor *value = pair("value", DNNB_F32, 1, 1);

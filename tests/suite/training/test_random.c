@@ -83,6 +83,26 @@ Test(random, rare_drops_and_rare_survivors_come_at_their_rates)
     }
 }
 
+/* Short rows are drawn several at a time, and long ones in pieces. */
+Test(random, dropout_of_rows_with_gaps_on_any_team)
+{
+    const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_F16};
+    dnnb_dropout_options options = DNNB_DROPOUT_OPTIONS_INIT;
+    options.probability = 0.5;
+    for (trial t = trials(2 * COUNT(types)); trial_next(&t);) {
+        const int64_t terms = t.seed % 2 ? random_int(3, 99) : random_int(1025, 5000);
+        const tensor_shape shape = SHAPE(60000 / terms, terms);
+        const tensor *x = tensor_fill_whole(tensor_strided("x", types[t.seed % 3], shape, INTS(terms + 3, 1)), 1, 99);
+        estimate *expected = SCRATCH(estimate, x->count);
+        for (int64_t at = 0; at < x->count; at++)
+            expected[at].value = tensor_get(x, at) * reference_dropout_factor(options.probability, 0, 0, at);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        CHECK_OK(dnnb_dropout_forward(stream, &options, input_of(x), output_of(x)));
+        check_tensor(x, expected);
+        check_gaps(x);
+    }
+}
+
 /* The suite runs on each instruction set. */
 Test(random, normal_values_have_the_same_bits_on_every_cpu)
 {
