@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_TRANSPOSE_H
 
 #include "kernels/loops/element.h"
+#include "support/memory.h"
 
 /* Another type is transposed through a buffer of the work type, this many elements at a time. */
 enum { TRANSPOSE_BUFFER = 2048, TRANSPOSE_RUN = 128 };
@@ -34,6 +35,12 @@ INLINE void prefetch_square(const real *band, int64_t stride, int64_t at, int64_
         __builtin_prefetch((const void *)((uintptr_t)band + (uintptr_t)((offset + i * stride) * REAL_BYTES)));
 }
 
+/* Rows that lie this close together are a single stream, which needs no help. */
+INLINE bool are_close(int64_t stride)
+{
+    return magnitude(stride) * REAL_BYTES < 2L * CACHE_LINE;
+}
+
 INLINE void transpose_columns(const real *from, int64_t from_stride, real *to, int64_t to_stride, int64_t rows,
                               int64_t columns, bool is_far)
 {
@@ -51,6 +58,7 @@ INLINE void transpose_columns(const real *from, int64_t from_stride, real *to, i
 static void transpose(plane from, panels to, int64_t first_column, int64_t rows, int64_t columns, bool is_far)
 {
     const real *source = from.data;
+    is_far = is_far && !are_close(from.stride);
     int64_t column = 0;
     for (; column + LANES <= columns; column += LANES)
         transpose_columns(source + column * from.stride, from.stride, panel_column(to, first_column + column),
@@ -63,7 +71,8 @@ static void transpose(plane from, panels to, int64_t first_column, int64_t rows,
 /* The same into a tensor, whose whole squares are written a band at a time. */
 OUT_OF_LINE void transpose_outward(plane from, plane to, int64_t rows, int64_t columns)
 {
-    const int64_t whole_columns = columns / LANES * LANES, whole_rows = whole_columns ? rows / LANES * LANES : 0;
+    const int64_t whole_columns = columns / LANES * LANES;
+    const int64_t whole_rows = whole_columns && !are_close(to.stride) ? rows / LANES * LANES : 0;
     const real *source = from.data;
     for (int64_t row = 0; row < whole_rows; row += LANES) {
         real *band = (real *)to.data + row * to.stride;
