@@ -96,6 +96,7 @@ Test(fast_math, blocks_of_any_magnitude_keep_the_bound)
                                {0x1p-100, 0x1p48},
                                {0x1p-100 * below, 0x1p48 * above},
                                {0x1p-100, 0x1p-20},
+                               {0x1p-115, 0x1p40},
                                {0x1p48, 0x1p48},
                                {0x1p60, 0x1p58}};
     for (trial t = counted_trials(COUNT(pairs), DNNB_MATH_FAST); trial_next(&t);) {

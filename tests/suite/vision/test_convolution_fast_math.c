@@ -77,6 +77,20 @@ Test(fast_math, a_strided_convolution_has_the_typical_error)
     check_typical_error(&STRIDED, 1.1e-4);
 }
 
+/* Gradients can be this small. The points of one factor are then left to f32. */
+Test(fast_math, winograds_method_takes_values_that_are_too_small_to_scale)
+{
+    for (trial t = counted_trials(PASSES, DNNB_MATH_FAST); trial_next(&t);) {
+        const int pass = (int)(t.seed % PASSES);
+        const backward_tensors tensors = noise_for(&WINOGRAD, DNNB_F32, PACKED);
+        tensor_fill_uniform(pass == FORWARD ? tensors.w : tensors.dy, -1e-33, 1e-33);
+        const test_call call = pass_call(pass, options_for(&WINOGRAD), tensors);
+        dnnb_stream *stream = stream_with(DNNB_MATH_FAST, t.threads);
+        check_call(&call, stream);
+        check_winograd_ran(stream);
+    }
+}
+
 static tensor *convolve(dnnb_stream *stream, const dnnb_convolution_options *options, backward_tensors t)
 {
     tensor *y = tensor_clone(t.dy);
