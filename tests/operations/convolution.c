@@ -147,7 +147,8 @@ static double largest_finite(const triple *t, int role)
     return largest;
 }
 
-/* Each element's sum, from its own start. Winograd's bound is that of a sum whose every factor is the largest. */
+/* Each element's sum, from its own start. Winograd's bound is that of a sum whose every factor is the largest. That
+   holds for channels that are drawn independently. Channels that repeat each other round alike, and can exceed it. */
 static estimate *estimates_of(const triple *t, int first, dnnb_dtype work, const double *starts)
 {
     const int second = WIDE + FILTER + NARROW - first - t->result;

@@ -245,12 +245,13 @@ Test(fast_math, only_this_mode_scales_and_the_automatic_route_follows_it)
 {
     const tensor *a = tensor_new("a", DNNB_F32, SHAPE(512, 512), PACKED), *c = tensor_clone(a);
     const bool gains = gains_from_scaling();
-    dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 3);
-    for (dnnb_math math = DNNB_MATH_DEFAULT; math <= DNNB_MATH_FAST; math++) {
-        CHECK_OK(dnnb_stream_set_math(stream, math));
-        CHECK_OK(dnnb_matmul_forward(stream, NULL, input_of(a), input_of(a), output_of(c)));
-        CHECK_EQ(ran_kernel(stream, "gemm_scaled"), gains && math == DNNB_MATH_FAST);
-    }
+    for (int is_automatic = 0; is_automatic <= 1; is_automatic++)
+        for (dnnb_math math = DNNB_MATH_DEFAULT; math <= DNNB_MATH_FAST; math++) {
+            dnnb_stream *stream = stream_new(is_automatic ? DNNB_ROUTE_AUTO : DNNB_ROUTE_OWN, 3);
+            CHECK_OK(dnnb_stream_set_math(stream, math));
+            CHECK_OK(dnnb_matmul_forward(stream, NULL, input_of(a), input_of(a), output_of(c)));
+            CHECK_EQ(ran_kernel(stream, "gemm_scaled"), gains && math == DNNB_MATH_FAST);
+        }
     scratch_release();
 }
 
