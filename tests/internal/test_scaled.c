@@ -12,10 +12,11 @@ static int64_t side_up_to(int64_t most)
     return random_log_int(32, most);
 }
 
+/* A factor that is expanded from one element makes no matrix product. */
 static tensor *uneven(const char *name, tensor_shape shape)
 {
     const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F32, DNNB_F32, DNNB_F16, DNNB_BF16);
-    const int layout = one_in(2) ? random_layout(INPUT_LAYOUTS) : ONE_OF(int, PACKED, TRANSPOSED);
+    const int layout = one_in(2) ? random_layout(INPUT_LAYOUTS & ~EXPANDED) : ONE_OF(int, PACKED, TRANSPOSED);
     return tensor_fill_unevenly(tensor_new(name, type, shape, layout));
 }
 

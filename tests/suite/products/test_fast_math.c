@@ -28,10 +28,11 @@ static tensor *noise(const char *name, dnnb_dtype type, tensor_shape shape)
     return tensor_fill_uniform(tensor_new(name, type, shape, matrix_layout()), -1, 1);
 }
 
+/* A factor that is expanded from one element makes no matrix product. */
 static tensor *uneven(const char *name, dnnb_dtype type, tensor_shape shape)
 {
     return tensor_fill_unevenly(
-        tensor_new(name, type, shape, one_in(3) ? random_layout(INPUT_LAYOUTS) : matrix_layout()));
+        tensor_new(name, type, shape, one_in(3) ? random_layout(INPUT_LAYOUTS & ~EXPANDED) : matrix_layout()));
 }
 
 static dnnb_dtype narrow_or_f32(void)
@@ -180,6 +181,11 @@ Test(fast_math, contractions_scale_over_several_indices)
     }
 }
 
+static bool is_expanded(const tensor *matrix)
+{
+    return matrix->strides[0] == 0 || matrix->strides[1] == 0;
+}
+
 Test(fast_math, the_fused_loss_keeps_the_bound)
 {
     int scaled = 0;
@@ -191,8 +197,11 @@ Test(fast_math, the_fused_loss_keeps_the_bound)
         options.chunk_tokens = 0;
         call.options = &options;
         check_call(&call, stream_with(DNNB_MATH_FAST, t.threads));
-        for (int i = 0; i < MAX_CALL_OUTPUTS && !is_bf16; i++) {
-            const double error = call.outputs[i] ? relative_error(call.outputs[i], call.expected[i]) : 0;
+        const bool is_typical = !is_bf16 && !is_expanded(call.inputs[0]) && !is_expanded(call.inputs[1]);
+        for (int i = 0; i < MAX_CALL_OUTPUTS && is_typical; i++) {
+            if (!call.outputs[i])
+                continue;
+            const double error = relative_error(call.outputs[i], call.expected[i]);
             CHECK_THAT(error < 3 * MOST_TYPICAL_ERROR, "%s is off by %g", call.outputs[i]->name, error);
             scaled += error > LEAST_SCALED_ERROR;
         }
