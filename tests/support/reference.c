@@ -130,7 +130,7 @@ double relative_error(const tensor *t, const estimate *expected)
         of_errors += error * error;
         of_values += expected[i].value * expected[i].value;
     }
-    return sqrt(of_errors / of_values);
+    return of_errors == 0 ? 0 : sqrt(of_errors / of_values);
 }
 
 void nest_add(loop_nest *nest, int64_t size, int64_t step0, int64_t step1, int64_t step2)
