@@ -170,6 +170,20 @@ static prefetch_rows next_block_of_b(const tile_task *task, range columns)
     return rows_of(transposed(task->operands.b.lines), next);
 }
 
+/* What is packed after this block, if anything: the next rows, or the tile's first ones with the next terms. */
+static prefetch_rows next_block_of_a(const tile_task *task, window place, int64_t rows_left)
+{
+    const product_plan *plan = task->plan;
+    const window tile = task->tile;
+    const range terms = task->kc_terms;
+    window next = {0};
+    if (rows_left > 0 && place.column == tile.column)
+        next = (window){place.row + place.rows, terms.begin, min(plan->mc, rows_left), length(terms)};
+    else if (rows_left == 0 && place.column + place.columns == tile.column + tile.columns)
+        next = (window){tile.row, terms.end, min(plan->mc, tile.rows), min(plan->kc, task->slab.end - terms.end)};
+    return rows_of(task->operands.a.lines, next);
+}
+
 /* What a block's product prefetches, so that nothing waits for memory: the next block of a if that is still to be
    packed, and its share of next_b, which it takes off that. */
 static prefetch_hints choose_prefetch(const tile_task *task, window place, a_block a, prefetch_rows *next_b)
@@ -177,11 +191,10 @@ static prefetch_hints choose_prefetch(const tile_task *task, window place, a_blo
     /* b is left to the tile's last rows, or it would be gone again before it is wanted. */
     enum { LAST_ROWS = 96 };
     const product_plan *plan = task->plan;
-    const int64_t next_row = place.row + place.rows, rows_left = task->tile.row + task->tile.rows - next_row;
+    const int64_t rows_left = task->tile.row + task->tile.rows - (place.row + place.rows);
     prefetch_hints hints = {.own_a = !packs_own_a(plan) && a.word_stride == 1};
-    if (packs_own_a(plan) && place.column == task->tile.column && rows_left > 0)
-        hints.next_a = rows_of(task->operands.a.lines, (window){next_row, task->kc_terms.begin,
-                                                                min(plan->mc, rows_left), length(task->kc_terms)});
+    if (packs_own_a(plan))
+        hints.next_a = next_block_of_a(task, place, rows_left);
     if (next_b->rows > 0 && rows_left < LAST_ROWS) {
         hints.next_b = *next_b;
         hints.next_b.rows = next_b->rows * place.rows / (place.rows + rows_left);
