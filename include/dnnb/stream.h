@@ -32,7 +32,8 @@ typedef enum {
        2-norms, and for terms of like size by about 1e-4 of a typical sum. So a term that is under 2^-16 of its block's
        norm may count as 0. NaN and infinity appear where they do by default.
 
-       Convolutions may use Winograd's method too. On a CPU that gains from bf16, a call whose factors are all bf16
+       Convolutions may use Winograd's method too. Attention scales only q * k' and dout * v', where no two keys share
+       a scale. On a CPU that gains from bf16, a call whose factors are all bf16
        tensors runs as under DNNB_MATH_BF16. */
     DNNB_MATH_FAST = 2
 } dnnb_math;

@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     const kernel_table *kernels;
     /* The microkernel of the work type, that for products of two inputs, as in q * k', and that for products of an
-       input with probabilities or their gradients. The last two may be bf16's. */
+       input with probabilities or their gradients. The last two may be bf16's, and for_inputs the scaled one. */
     const microkernel *plain, *for_inputs, *for_weights;
     int64_t heads, rows, keys, depth, value_depth;
     /* Row r sees the keys from r % queries + first_key up to r % queries + diagonal. A rule that is off has values with
@@ -206,7 +206,7 @@ static inline bool borrow_rows(const worker *self, const view *of, range rows, p
 /* Whole rows of one of the worker's matrices in the work type, borrowed if possible. */
 plane dnnb_attention_read(const worker *self, const view *from, range rows, int buffer);
 
-/* Rows of q or dout as the first factor of dnnb_attention_dots: borrowed, or else packed into to. */
+/* Rows of q or dout as the first factor of the scores or of dp: borrowed, or else packed into to. */
 plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows, plane to);
 
 /* The second factor of a product. */
@@ -215,7 +215,7 @@ typedef struct {
     b_block block; /* which for few rows may be the caller's halves */
 } packed_factor;
 
-/* Rows of an input as a second factor: as they are, or transposed for dnnb_attention_dots. */
+/* Rows of an input as a second factor: as they are, or transposed for the scores and dp. */
 packed_factor dnnb_attention_pack(const worker *self, const microkernel *kernel, const view *from, range rows,
                                   int buffer);
 packed_factor dnnb_attention_pack_transposed(const worker *self, const view *from, range keys, int buffer);
@@ -229,12 +229,11 @@ static inline const microkernel *kernel_for_weights(const worker *self)
     return self->is_strict ? self->problem->plain : self->problem->for_weights;
 }
 
-/* c = alpha * a * b' */
-void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
-                         plane c, double alpha);
-
 /* to = scale * q * k' + mask. A score is the same to the bit in whatever strip it falls. */
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to);
+
+/* to = dout * v' */
+void dnnb_attention_dp(const worker *self, range rows, range keys, plane dout, packed_factor v, plane to);
 
 /* The dropout's factors for at most a strip, in DROPOUT_FACTORS. */
 plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys);

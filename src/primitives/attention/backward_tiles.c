@@ -83,7 +83,7 @@ static void find_ds(const tile_state *tile, range strip, range seen, const row_t
     const kernel_table *kernels = problem->kernels;
     const int64_t into_tile = strip.begin - tile->rows.begin, rows = length(strip);
     const plane dout = plane_at(kernels, tile->dout, into_tile, 0), ds = strip_of(tile, tile->ds, into_tile);
-    dnnb_attention_dots(problem, rows, length(seen), problem->value_depth, dout, tile->packed->v_transposed, ds, 1);
+    dnnb_attention_dp(&block->self, strip, seen, dout, tile->packed->v_transposed, ds);
     row_tile dp_to_ds = tile_in_place(ds, rows, p->terms, p->diagonal);
     if (factors.data)
         drop_weights(problem, dp_to_ds, factors);

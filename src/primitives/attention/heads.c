@@ -98,6 +98,14 @@ static bool all_may_pack_as_bf16(const attention_problem *problem, dnnb_math mat
            (!dout || dout->type == DNNB_BF16 || math != DNNB_MATH_DEFAULT);
 }
 
+/* On Zen 5, scaled products gain 2 to 18% from these sizes on, and nothing at a depth of 32. */
+static bool repays_scaling(const attention *problem)
+{
+    enum { MIN_DEPTH = 40, MIN_TOKENS = 128 };
+    return dnnb_gains_from_scaling() && min(problem->depth, problem->value_depth) >= MIN_DEPTH &&
+           min(problem->rows, problem->keys) >= MIN_TOKENS;
+}
+
 /* out has its sizes and its scale. */
 static void choose_microkernels(const attention_problem *problem, dnnb_math math, attention *out)
 {
@@ -109,12 +117,17 @@ static void choose_microkernels(const attention_problem *problem, dnnb_math math
     out->plain = out->for_inputs = out->for_weights = dnnb_microkernel(needs_f64 ? OPERANDS_F64 : OPERANDS_F32);
     out->kernels = out->plain->sums;
 
-    const microkernel *for_bf16 = dnnb_microkernel(OPERANDS_BF16);
-    if (!for_bf16 || needs_f64 || out->rows <= FEW_ROWS || !all_may_pack_as_bf16(problem, math))
+    if (needs_f64 || out->rows <= FEW_ROWS)
         return;
-    out->for_inputs = for_bf16;
-    if (math != DNNB_MATH_DEFAULT)
-        out->for_weights = for_bf16;
+    const microkernel *for_bf16 = dnnb_microkernel(OPERANDS_BF16);
+    if (for_bf16 && all_may_pack_as_bf16(problem, math)) {
+        out->for_inputs = for_bf16;
+        if (math != DNNB_MATH_DEFAULT)
+            out->for_weights = for_bf16;
+    } else if (math == DNNB_MATH_FAST && repays_scaling(out)) {
+        /* Only the sums along the depth. One along the keys would share a scale with keys that a row must not see. */
+        out->for_inputs = dnnb_microkernel(OPERANDS_SCALED);
+    }
 }
 
 /* Some output has elements, so there is at least one key head. */

@@ -28,7 +28,8 @@ plane dnnb_attention_pack_rows(const worker *self, const view *from, range rows,
 static packed_factor pack_panels(const worker *self, operand b, range lines, range terms, int buffer)
 {
     const microkernel *kernel = b.kernel;
-    const panels words = packed_panels(kernel->sums, buffer_of(self, buffer, 0).data, words_for(kernel, length(terms)));
+    const panels words =
+        packed_panels(kernel->sums, buffer_of(self, buffer, 0).data, packed_words(kernel, length(terms)));
     dnnb_pack(&b, lines, terms, words);
     return (packed_factor){kernel, dnnb_packed_b(&b, words)};
 }
@@ -71,26 +72,58 @@ packed_factor dnnb_attention_pack_keys(const worker *self, const view *from, ran
     return dnnb_attention_pack(self, kernel_for_weights(self), from, keys, buffer);
 }
 
-void dnnb_attention_dots(const attention *problem, int64_t rows, int64_t keys, int64_t depth, plane a, packed_factor b,
-                         plane c, double alpha)
+/* Some rows of q or dout and some keys of k or v, with their packed forms. */
+typedef struct {
+    const view *of_rows, *of_keys;
+    range rows, keys;
+    plane a;
+    packed_factor b;
+} row_products;
+
+static void add_left_out(const worker *self, const row_products *job, c_block c)
 {
-    const microkernel *kernel = b.kernel;
-    if (problem->rows > FEW_ROWS) {
-        dnnb_multiply_blocks(kernel, (block_shape){rows, keys, depth}, a_in_rows(kernel, a), b.block,
+    const microkernel *kernel = job->b.kernel;
+    const operand a = operand_for(kernel, A_OF_OUTER_PRODUCTS, view_matrix(job->of_rows, self->head));
+    const operand b = operand_for(kernel, B_OF_OUTER_PRODUCTS, view_matrix(job->of_keys, self->head));
+    a.traits->add_left_out(
+        &(packed_block){.a = &a,
+                        .b = &b,
+                        .a_words = as_panels(kernel->sums, job->a),
+                        .b_words = job->b.block.words,
+                        .place = {job->rows.begin, job->keys.begin, length(job->rows), length(job->keys)},
+                        .terms = {0, job->of_rows->columns.size}},
+        c);
+}
+
+/* c = alpha * a * b' */
+static void multiply_rows(const worker *self, const row_products *job, plane c, double alpha)
+{
+    const microkernel *kernel = job->b.kernel;
+    const b_block b = job->b.block;
+    const int64_t rows = length(job->rows), keys = length(job->keys), depth = job->of_rows->columns.size;
+    if (self->problem->rows > FEW_ROWS) {
+        dnnb_multiply_blocks(kernel, (block_shape){rows, keys, depth}, a_in_rows(kernel, job->a), b,
                              c_in_rows(c, alpha, 0), NULL);
+        if (kernel->words == SCALED_WORDS)
+            add_left_out(self, job, c_in_rows(c, alpha, 0));
         return;
     }
     /* c' = b * a', as dots of the keys where they lie. */
-    const a_block of_keys = {b.block.words.data, b.block.type, b.block.words.stride, 1};
+    const a_block of_keys = {b.words.data, b.type, b.words.stride, 1};
     const c_block by_key = {.data = c.data, .row_stride = 1, .column_stride = c.stride, .alpha = alpha};
-    dnnb_multiply_blocks(kernel, (block_shape){keys, rows, depth}, of_keys, b_in_columns(kernel, a), by_key, NULL);
+    dnnb_multiply_blocks(kernel, (block_shape){keys, rows, depth}, of_keys, b_in_columns(kernel, job->a), by_key, NULL);
 }
 
 void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to)
 {
     const attention *problem = self->problem;
-    dnnb_attention_dots(problem, length(rows), length(keys), problem->depth, q, k, to, problem->scale);
+    multiply_rows(self, &(row_products){&problem->q, &problem->k, rows, keys, q, k}, to, problem->scale);
     dnnb_attention_mask(self, rows, keys, to);
+}
+
+void dnnb_attention_dp(const worker *self, range rows, range keys, plane dout, packed_factor v, plane to)
+{
+    multiply_rows(self, &(row_products){&self->problem->dout, &self->problem->v, rows, keys, dout, v}, to, 1);
 }
 
 /* A weight's index is its place in [..., heads, queries, keys]. Whole rows follow each other, and are drawn together.
