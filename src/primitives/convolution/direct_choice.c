@@ -88,7 +88,7 @@ static double setup_cycles(const dnnb_stream *stream, const convolution_pass *pa
     return each * (double)(pass->w.dims[GROUP] * pieces) * dnnb_stream_team(stream, work);
 }
 
-double dnnb_pass_gain_from_scaling(const convolution_pass *pass)
+static double gain_from_scaling(const convolution_pass *pass)
 {
     if (pass->math != DNNB_MATH_FAST || pass->kernels->type != DNNB_F32)
         return 0;
@@ -114,7 +114,7 @@ double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass
     const double weights = (double)image_elements(w->dims);
     const bool is_transposed = tap_count(pass) > 1 && w->dims[CHANNEL] > 1 && !dnnb_is_channels_last(w);
     double work = PRODUCT_OVER_PEAK * multiply_adds(pass) * share / rate;
-    work -= PRODUCT_OVER_PEAK * share * dnnb_pass_gain_from_scaling(pass);
+    work -= PRODUCT_OVER_PEAK * share * gain_from_scaling(pass);
     if (pass->kind == PASS_DATA) {
         const double rows = taps / (double)(pass->slide[WIDTH - SPACE].dilation == 1 ? w->dims[WIDTH] : 1);
         work += FOLDED_ROW * rows + (double)image_elements(pass->x.dims) +

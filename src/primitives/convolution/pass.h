@@ -113,8 +113,6 @@ dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass 
 bool dnnb_suits_direct(const convolution_pass *pass);
 /* An estimate for the patches, or for folding a data pass. It is infinite where dnnb_suits_direct has decided. */
 double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass);
-/* The cycles that DNNB_MATH_FAST saves those two, or 0. */
-double dnnb_pass_gain_from_scaling(const convolution_pass *pass);
 
 /* direct/: a forward or a data pass, and a weights pass, of any number of groups. Each runs only if it expects to take
    one core fewer cycles than its rival. They mind infinities and NaN themselves. */

@@ -9,8 +9,6 @@
    The price is that threads with the same tiles each transform x, and those with the same channels each transform w. */
 #include "primitives/convolution/winograd.h"
 
-#include <string.h>
-
 #include "product/indices.h"
 
 enum {
@@ -26,29 +24,24 @@ enum {
     MIN_SLAB_TILES = 24
 };
 
-/* Cycles to transform one point of one channel, and to take it through the caches. Measured on Zen 5. */
-static const double POINT_CYCLES = 0.5;
-
-static void count_tiles(const convolution_pass *pass, int64_t *tiles)
-{
-    memcpy(tiles, pass->y.dims, sizeof pass->y.dims);
-    tiles[CHANNEL] = 1;
-    tiles[HEIGHT] = ceil_div(tiles[HEIGHT], WINOGRAD_OUTPUTS);
-    tiles[WIDTH] = ceil_div(tiles[WIDTH], WINOGRAD_OUTPUTS);
-}
+/* Cycles for one point of one channel, measured on Zen 5: to transform it and take it through the caches, the same for
+   a weight, which comes from further away, and to scale either. A slab of more channels than FAR_CHANNELS leaves L2,
+   and its points of x take twice as long. */
+static const double POINT_CYCLES = 0.9, WEIGHT_CYCLES = 1.8, SCALING_CYCLES = 0.35;
+enum { FAR_CHANNELS = 256 };
 
 static double part_cycles(const convolution_pass *pass, double tiles, double out)
 {
-    const double in = (double)stacked_channels(pass);
-    const double products = tiles * in * out / dnnb_winograd_microkernel(pass)->peak_rate;
-    return WINOGRAD_POINTS * (products + (tiles * (in + out) + in * out) * POINT_CYCLES);
+    const microkernel *kernel = dnnb_winograd_microkernel(pass);
+    const double in = (double)stacked_channels(pass), scaling = kernel->words == SCALED_WORDS ? SCALING_CYCLES : 0;
+    const double of_x = in * (POINT_CYCLES + scaling) * (in > FAR_CHANNELS ? 2 : 1), of_y = out * POINT_CYCLES;
+    const double each_tile = of_x + in * out / kernel->peak_rate + of_y;
+    return WINOGRAD_POINTS * (tiles * each_tile + in * out * (WEIGHT_CYCLES + scaling));
 }
 
 double dnnb_winograd_cycles(const convolution_pass *pass)
 {
-    int64_t tiles[IMAGE_AXES];
-    count_tiles(pass, tiles);
-    return part_cycles(pass, (double)image_pixels(tiles), (double)pass->w.dims[SAMPLE]);
+    return part_cycles(pass, (double)total_tiles(pass), (double)pass->w.dims[SAMPLE]);
 }
 
 typedef struct {

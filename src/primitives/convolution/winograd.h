@@ -9,6 +9,8 @@
 #ifndef DNNB_CONVOLUTION_WINOGRAD_H
 #define DNNB_CONVOLUTION_WINOGRAD_H
 
+#include <string.h>
+
 #include "primitives/convolution/pass.h"
 
 static inline int64_t subwindows_along(const convolution_pass *pass, int axis)
@@ -24,6 +26,21 @@ static inline int64_t subwindow_count(const convolution_pass *pass)
 static inline int64_t stacked_channels(const convolution_pass *pass)
 {
     return subwindow_count(pass) * pass->w.dims[CHANNEL];
+}
+
+static inline void count_tiles(const convolution_pass *pass, int64_t *tiles)
+{
+    memcpy(tiles, pass->y.dims, sizeof pass->y.dims);
+    tiles[CHANNEL] = 1;
+    tiles[HEIGHT] = ceil_div(tiles[HEIGHT], WINOGRAD_OUTPUTS);
+    tiles[WIDTH] = ceil_div(tiles[WIDTH], WINOGRAD_OUTPUTS);
+}
+
+static inline int64_t total_tiles(const convolution_pass *pass)
+{
+    int64_t tiles[IMAGE_AXES];
+    count_tiles(pass, tiles);
+    return image_pixels(tiles);
 }
 
 /* 36 matrices, each with a row for each tile. The weights count as tiles too, one for each input channel. */

@@ -5,11 +5,9 @@
 /* With fewer channels the transforms outweigh the products. */
 enum { MIN_CHANNELS = 16 };
 
-/* Those of 5 x 5 x 5. Each takes its own points of x, which must fit a cache. */
-enum { MAX_SUBWINDOWS = 20 };
+/* With more, x is transformed again for each panel of outputs, and 7 x 7 took 1.25 times as long as the direct sums. */
+enum { MAX_STACKED_CHANNELS = 1024 };
 
-/* The method is chosen only if it seems to save this much. */
-static const double MAX_SHARE_OF_DIRECT = 0.85;
 /* Below this sum of squares, no transform, product or sum of them can overflow f32. */
 static const double MAX_SUM_OF_SQUARES = 0x1p80;
 
@@ -19,9 +17,9 @@ static bool has_winograd_window(const convolution_pass *pass)
     for (int i = 1; i < SPACE_AXES; i++)
         if (pass->slide[i].taps < WINOGRAD_TAPS || pass->slide[i].dilation != 1)
             return false;
-    const int64_t subwindows = subwindow_count(pass);
     return has_unit_strides(pass) &&
-           (subwindows == 1 || (subwindows <= MAX_SUBWINDOWS && pass->w.dims[CHANNEL] % pass->kernels->lanes == 0));
+           (subwindow_count(pass) == 1 ||
+            (stacked_channels(pass) <= MAX_STACKED_CHANNELS && pass->w.dims[CHANNEL] % pass->kernels->lanes == 0));
 }
 
 bool dnnb_winograd_pays(const convolution_pass *pass)
@@ -32,8 +30,7 @@ bool dnnb_winograd_pays(const convolution_pass *pass)
         return false;
     const microkernel *exact = dnnb_microkernel(OPERANDS_F32), *narrow = dnnb_microkernel(OPERANDS_BF16);
     const double direct_rate = pass->math == DNNB_MATH_BF16 && narrow ? narrow->peak_rate : exact->peak_rate;
-    const double direct_cycles = multiply_adds(pass) / direct_rate - dnnb_pass_gain_from_scaling(pass);
-    return dnnb_winograd_cycles(pass) < MAX_SHARE_OF_DIRECT * direct_cycles / (double)pass->w.dims[GROUP];
+    return dnnb_winograd_cycles(pass) < multiply_adds(pass) / (double)pass->w.dims[GROUP] / direct_rate;
 }
 
 static dnnb_status sum_squares(dnnb_stream *stream, const image *of, float *sum)

@@ -1,14 +1,14 @@
 /* The 36 products between Winograd's transforms. */
 #include "primitives/convolution/winograd.h"
 
-/* With fewer terms or output channels, scaling the points costs what it saves. Measured on Zen 5. */
-enum { MIN_SCALED_CHANNELS = 64 };
+/* With fewer tiles, or channels in or out, scaling the points costs what it saves. Measured on Zen 5. */
+enum { MIN_SCALED_SIDE = 64 };
 
 /* The transforms would magnify a rounding to bf16 too much, so the products have none. */
 const microkernel *dnnb_winograd_microkernel(const convolution_pass *pass)
 {
     const bool scales = pass->math == DNNB_MATH_FAST && dnnb_gains_from_scaling() &&
-                        min(stacked_channels(pass), pass->w.dims[SAMPLE]) >= MIN_SCALED_CHANNELS;
+                        min(min(stacked_channels(pass), pass->w.dims[SAMPLE]), total_tiles(pass)) >= MIN_SCALED_SIDE;
     return dnnb_microkernel(scales ? OPERANDS_SCALED : OPERANDS_F32);
 }
 

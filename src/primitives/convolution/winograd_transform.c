@@ -93,6 +93,24 @@ static void finish_outputs(const convolution_pass *pass, box place, image sums, 
     dnnb_finish_box(pass, &place, sums, buffer);
 }
 
+/* A data pass has its taps reversed. They are staged in the order of memory, which takes no gathering, and the result
+   is a view that reverses them again. */
+static image load_taps(const subwindow *job, const box *place, image staged)
+{
+    sliding slide[SPACE_AXES] = {SINGLE_TAP, SINGLE_TAP, SINGLE_TAP};
+    image w = job->w, in_order = staged;
+    for (int axis = HEIGHT; axis <= WIDTH; axis++) {
+        if (w.strides[axis] >= 0)
+            continue;
+        w = image_flip(w, axis);
+        in_order = image_flip(in_order, axis);
+        slide[axis - SPACE].padding = WINOGRAD_TAPS - w.dims[axis];
+    }
+    const box all = whole_box(staged.dims);
+    dnnb_stage_padded(job->pass->kernels, w, slide, place, staged, &all);
+    return in_order;
+}
+
 static void store_taps(const subwindow *job, box place, image sums)
 {
     for (int axis = HEIGHT; axis <= WIDTH; axis++)
@@ -108,7 +126,7 @@ static void transform_box(const subwindow *job, const box *part, char *scratch)
     int64_t tiles[IMAGE_AXES], dims[IMAGE_AXES];
     box_dims(part, tiles);
     pixel_dims(job->step, tiles, dims);
-    const image staged = dnnb_staged_image(kernels, scratch, dims);
+    image staged = dnnb_staged_image(kernels, scratch, dims);
     const box place = pixels_of(job->step, box_within(part, &job->tiles)), all = whole_box(dims);
 
     if (job->step == WINOGRAD_FROM_X)
@@ -116,7 +134,7 @@ static void transform_box(const subwindow *job, const box *part, char *scratch)
     else if (job->step == WINOGRAD_FROM_DY)
         dnnb_stage_padded(kernels, pass->y, one_to_one, &place, staged, &all);
     else if (job->step == WINOGRAD_FROM_W)
-        dnnb_stage_padded(kernels, job->w, one_to_one, &place, staged, &all);
+        staged = load_taps(job, &place, staged);
     transform_rows(job, part, &staged);
     if (job->step == WINOGRAD_TO_Y)
         finish_outputs(pass, place, staged, scratch + dnnb_staged_bytes(kernels, dims));
