@@ -114,13 +114,16 @@ double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass
     const double weights = (double)image_elements(w->dims);
     const bool is_transposed = tap_count(pass) > 1 && w->dims[CHANNEL] > 1 && !dnnb_is_channels_last(w);
     double work = PRODUCT_OVER_PEAK * multiply_adds(pass) * share / rate;
-    work -= PRODUCT_OVER_PEAK * share * gain_from_scaling(pass);
+    const double gain = share * gain_from_scaling(pass);
+    work -= PRODUCT_OVER_PEAK * gain;
     if (pass->kind == PASS_DATA) {
         const double rows = taps / (double)(pass->slide[WIDTH - SPACE].dilation == 1 ? w->dims[WIDTH] : 1);
         work += FOLDED_ROW * rows + (double)image_elements(pass->x.dims) +
                 (is_transposed ? TRANSPOSED_WEIGHT * weights : 0);
     } else {
-        work += taps * (double)w->dims[CHANNEL] * (narrow ? 2 : 1) + PACKED_ROW * taps / (double)w->dims[WIDTH];
+        const bool has_counted_packing = gain > 0 && pass->kind == PASS_FORWARD;
+        work += has_counted_packing ? 0 : taps * (double)w->dims[CHANNEL] * (narrow ? 2 : 1);
+        work += PACKED_ROW * taps / (double)w->dims[WIDTH];
         work += dnnb_is_channels_last(&pass->x) ? 0 : (double)image_elements(pass->x.dims) / 2; /* transposing it */
         work += (double)image_elements(pass->y.dims) / 4 + (is_transposed ? TRANSPOSED_WEIGHT * weights : weights / 4);
     }
