@@ -19,6 +19,7 @@ from dnnb.torch._kernels import KERNELS
 from dnnb.torch._operations.attention import _MIN_FUSED_SCORES
 
 FAST_BOUND = 2**-11  # of norm(row of a) * norm(column of b), as stream.h has it
+MAX_HEAD_DEPTH = 256  # batched products with no more columns stay f32
 GAINS = dnnb.isa() == "avx2" or (dnnb.isa() == "avx512" and "avx512_vnni" in test_math.CPU)
 
 each_switch = pytest.mark.parametrize("switch", [dt.backend, enabled], ids=["backend", "enable"])
@@ -79,8 +80,10 @@ def test_products_under_autograd_are_scaled_and_keep_the_bound(forward, backward
 
 
 @each_switch
-@pytest.mark.parametrize("call", [*PYTORCH_PRODUCTS.values(), dt.linear], ids=[*PYTORCH_PRODUCTS, "dnnb's linear"])
-def test_a_switch_scales_products_and_their_gradients(call, switch, rng):
+@pytest.mark.parametrize("name", [*PYTORCH_PRODUCTS, "dnnb's linear"])
+def test_a_switch_scales_products_and_their_gradients(name, switch, rng, monkeypatch):
+    monkeypatch.setattr(test_math, "N", MAX_HEAD_DEPTH + 1)
+    call = PYTORCH_PRODUCTS.get(name, dt.linear)
     a, b, dc = factors(rng)
     with switch(math="fast"):
         results = both_passes(call, (a, b), dc)
@@ -266,17 +269,23 @@ def with_broadcast_keys(q, k, v, **options):
     return F.scaled_dot_product_attention(q.expand(2, -1, -1, -1), k, v, **options)
 
 
+def by_hand(q, k, v, is_causal, dropout_p):
+    scores = q @ k.mT / q.shape[-1] ** 0.5
+    hidden = torch.ones(scores.shape[-2:], dtype=torch.bool).triu(1)
+    return F.dropout(scores.masked_fill(hidden, -torch.inf).softmax(-1), dropout_p) @ v
+
+
 SMALL, LARGE = (1, 1, 120, 256), (1, 2, 256, 256)  # on either side of _MIN_FUSED_SCORES
 IN_STEPS = {
     "small": (F.scaled_dot_product_attention, SMALL, 0.25),
     "small, with the math backend": (with_math_backend, SMALL, 0),
     "in a checkpoint": (partial(checkpoint, F.scaled_dot_product_attention, use_reentrant=False), LARGE, 0.25),
+    "written by hand": (by_hand, LARGE, 0.25),
     "broadcast": (with_broadcast_keys, LARGE, 0),
     "compiled": (lambda *inputs, **options: compiled(F.scaled_dot_product_attention)(*inputs, **options), LARGE, 0.25),
 }
 
 
-@pytest.mark.xfail(GAINS, reason="the steps' second product scales each column of v over hidden keys too", strict=False)
 @pytest.mark.parametrize(("attend", "shape", "dropout"), IN_STEPS.values(), ids=IN_STEPS)
 def test_causal_attention_in_pytorchs_steps_does_not_depend_on_hidden_keys(attend, shape, dropout, monkeypatch, rng):
     name = "scaled_dot_product_attention"

@@ -125,13 +125,16 @@ static estimate dropped(const model *m, estimate weight, int64_t row, int64_t ke
 
 static estimate dot(const model *m, const double *a, const double *b, int64_t count)
 {
-    double sum = 0, magnitude = 0;
+    double sum = 0, magnitude = 0, a_squares = 0, b_squares = 0;
     for (int64_t i = 0; i < count; i++) {
+        a_squares += a[i] * a[i];
+        b_squares += b[i] * b[i];
         sum += a[i] * b[i];
         magnitude += fabs(a[i] * b[i]);
     }
     const double relative = sum_roundoff(m->work, count) + 3 * roundoff(m->work) + factor_roundoff(m->work, m->is_bf16);
-    return (estimate){sum, magnitude * relative};
+    const double scaling = scaling_roundoff(m->work);
+    return (estimate){sum, magnitude * relative + (scaling > 0 ? scaling * sqrt(a_squares) * sqrt(b_squares) : 0)};
 }
 
 /* Fills p for the keys that the row sees, and returns its lse. */

@@ -97,8 +97,8 @@ static const struct {
     square_layer layer;
     const char *methods[PASSES];
 } METHODS[] = {
-    {{2, 32, 40, 15, 3, 1, 1}, {"winograd", "winograd", "winograd"}},
-    {{2, 32, 120, 16, 3, 1, 1}, {"winograd", "winograd", "winograd"}}, /* a last panel that is nearly full */
+    {{6, 32, 40, 15, 3, 1, 1}, {"winograd", "winograd", "winograd"}},
+    {{3, 32, 120, 16, 3, 1, 1}, {"winograd", "winograd", "winograd"}}, /* a last panel that is nearly full */
     {{2, 40, 40, 21, 5, 1, 40}, {"depthwise", "depthwise", "depthwise"}},
     {{2, 48, 48, 17, 3, 2, 12}, {"depthwise", "depthwise", "depthwise"}},
     {{2, 3, 20, 141, 3, 70, 1}, {"patches", "fold", "patches"}}, /* too long a stride for the direct method */

@@ -21,14 +21,14 @@ static int random_image_layout(void)
 
 /* A layer that Winograd's method would take, with the same shapes whether it is transposed or not. Values change at
    the column EDGE, which is inside one of its tiles. */
-enum { CHANNELS = 32, SIDE = 16, EDGE = 6 };
+enum { SAMPLES = 4, CHANNELS = 32, SIDE = 16, EDGE = 6 };
 
 static backward_tensors new_layer(void)
 {
     const int layout = random_image_layout();
-    return (backward_tensors){.x = tensor_new("x", DNNB_F32, SHAPE(1, CHANNELS, SIDE, SIDE), layout),
+    return (backward_tensors){.x = tensor_new("x", DNNB_F32, SHAPE(SAMPLES, CHANNELS, SIDE, SIDE), layout),
                               .w = tensor_new("w", DNNB_F32, SHAPE(CHANNELS, CHANNELS, 3, 3), layout),
-                              .dy = tensor_new("dy", DNNB_F32, SHAPE(1, CHANNELS, SIDE, SIDE), layout)};
+                              .dy = tensor_new("dy", DNNB_F32, SHAPE(SAMPLES, CHANNELS, SIDE, SIDE), layout)};
 }
 
 static void fill_columns(tensor *t, int64_t first, double value)

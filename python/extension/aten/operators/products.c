@@ -8,6 +8,10 @@
    for PyTorch's precision setting. */
 enum { MIN_ROUNDED_WORK = 1 << 15 };
 
+/* Attention in steps multiplies its weights by v in a batch, with a column for each of a head's depth. Fast math would
+   share a scale between keys there, hidden or not. So batches of up to this many columns do without it. */
+enum { MAX_HEAD_DEPTH = 256 };
+
 typedef enum { DOT, MATRIX_BY_VECTOR, MATRICES, BATCHES } product_kind;
 
 static const struct {
@@ -32,6 +36,8 @@ static shape check_product(aten_call *call, const tensor *a, const tensor *b)
         of_c.dims[of_c.rank++] = columns;
     if ((double)a->elements * (double)columns >= MIN_ROUNDED_WORK)
         call->precision = pytorch.precision_of_products;
+    if (call->variant == BATCHES && columns <= MAX_HEAD_DEPTH && call->given.math == DNNB_MATH_FAST)
+        call->given.math = DNNB_MATH_DEFAULT;
     return of_c;
 }
 
