@@ -22,10 +22,10 @@ DNNB_BEGIN_DECLS
 /* A direct sum's error is relative to its own terms: zeros, signs and small integers stay exact, and no value reaches a
    result whose formula lacks it.
 
-   Winograd's method trades that for speed on 3 x 3 windows at stride 1. Its error bound is that of a direct sum in
-   which every factor is as large as the largest in its tensor, and rounding errors cross between neighbouring results.
-   Do not use it where an exact zero or count matters (masks, causal kernels, partial convolutions, flat images that are
-   normalized), or beside a huge fill value. */
+   Winograd's method trades that for speed on windows of 3 x 3 or more at stride 1. Its error bound is that of a direct
+   sum in which every factor is as large as the largest in its tensor, and rounding errors cross between neighbouring
+   results. Do not use it where an exact zero or count matters (masks, causal kernels, partial convolutions, flat images
+   that are normalized), or beside a huge fill value. */
 typedef enum {
     DNNB_CONVOLUTION_AUTO = 0,   /* what the math mode permits: Winograd's method only under DNNB_MATH_FAST */
     DNNB_CONVOLUTION_DIRECT = 1, /* sums of the products as they are written above, in every mode */

@@ -51,7 +51,7 @@ def convolution(
     """x is [batch, in, space...], and w is [out, in / groups, taps...] or, if transposed, [in, out / groups, taps...].
 
     padding goes on each side that padding_before or padding_after does not set. z, if given, receives the
-    pre-activation. A new result has x's order of dimensions. algorithm="winograd" is faster on 3 x 3 windows, but
+    pre-activation. A new result has x's order of dimensions. algorithm="winograd" is faster from 3 x 3 windows, but
     keeps neither zeros nor small integers exact, and lets rounding errors cross between neighbouring results.
     """
     settings = {**on_both_sides(padding), "negative_slope": negative_slope, **options}
