@@ -178,11 +178,16 @@ typedef enum {
  * words it is NULL away from x86. */
 const microkernel *dnnb_microkernel(operand_kind kind);
 
-/* AVX-512 without VNNI does not. */
-static inline bool dnnb_gains_from_scaling(void)
+/* On each multiply-add, against f32. It is 0 on AVX-512 without VNNI, and where there is no such microkernel. */
+static inline double cycles_saved_by_scaling(void)
 {
     const microkernel *scaled = dnnb_microkernel(OPERANDS_SCALED);
-    return scaled && scaled->peak_rate > dnnb_microkernel(OPERANDS_F32)->peak_rate;
+    return scaled ? 1 / dnnb_microkernel(OPERANDS_F32)->peak_rate - 1 / scaled->peak_rate : 0;
+}
+
+static inline bool dnnb_gains_from_scaling(void)
+{
+    return cycles_saved_by_scaling() > 0;
 }
 
 #endif

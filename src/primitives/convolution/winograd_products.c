@@ -1,14 +1,17 @@
 /* The 36 products between Winograd's transforms. */
 #include "primitives/convolution/winograd.h"
 
-/* With fewer tiles, or channels in or out, scaling the points costs what it saves. Measured on Zen 5. */
-enum { MIN_SCALED_SIDE = 64 };
+/* With fewer channels in or out, scaling the points of x costs what it saves. Measured on Zen 5, as is the other. */
+enum { MIN_SCALED_CHANNELS = 64 };
+/* What the tiles together must save on each weight, which several threads may scale. */
+static const double MIN_CYCLES_SAVED = 0.7;
 
 /* The transforms would magnify a rounding to bf16 too much, so the products have none. */
 const microkernel *dnnb_winograd_microkernel(const convolution_pass *pass)
 {
-    const bool scales = pass->math == DNNB_MATH_FAST && dnnb_gains_from_scaling() &&
-                        min(min(stacked_channels(pass), pass->w.dims[SAMPLE]), total_tiles(pass)) >= MIN_SCALED_SIDE;
+    const bool scales = pass->math == DNNB_MATH_FAST &&
+                        min(stacked_channels(pass), pass->w.dims[SAMPLE]) >= MIN_SCALED_CHANNELS &&
+                        (double)total_tiles(pass) * cycles_saved_by_scaling() >= MIN_CYCLES_SAVED;
     return dnnb_microkernel(scales ? OPERANDS_SCALED : OPERANDS_F32);
 }
 

@@ -22,11 +22,9 @@ static const microkernel *microkernel_for(const factor_types *types)
 
 double dnnb_gain_from_scaling(double m, double n, double k)
 {
-    if (!dnnb_gains_from_scaling() || fmin(fmin(m, n), k) < MIN_SIDE)
+    if (fmin(fmin(m, n), k) < MIN_SIDE)
         return 0;
-    const double saved =
-        1 / dnnb_microkernel(OPERANDS_F32)->peak_rate - 1 / dnnb_microkernel(OPERANDS_SCALED)->peak_rate;
-    return fmax(m * n * saved - (m + n) * CYCLES_TO_SCALE, 0) * k;
+    return fmax(m * n * cycles_saved_by_scaling() - (m + n) * CYCLES_TO_SCALE, 0) * k;
 }
 
 static bool can_be_read_in_place(const operand *of, const operand_use *use)

@@ -8,7 +8,7 @@ typedef struct {
     bool is_winograd;
 } layer;
 
-static const layer WINOGRAD = {{4, {2, 64, 16, 15}}, {4, {80, 64, 3, 3}}, 1, true};
+static const layer WINOGRAD = {{4, {2, 64, 16, 23}}, {4, {80, 64, 3, 3}}, 1, true};
 static const layer POINTWISE = {{4, {2, 210, 11, 10}}, {4, {220, 210, 1, 1}}, 1, false};
 static const layer STRIDED = {{4, {2, 48, 22, 21}}, {4, {230, 48, 3, 3}}, 2, false};
 
@@ -120,7 +120,7 @@ Test(fast_math, only_this_mode_permits_winograds_method_and_the_caller_may_forbi
 
 Test(fast_math, deep_and_large_windows_get_winograds_method)
 {
-    const layer layers[] = {{SHAPE(1, 64, 24, 24), SHAPE(64, 64, 5, 5), 1, true},
+    const layer layers[] = {{SHAPE(1, 64, 28, 28), SHAPE(64, 64, 5, 5), 1, true},
                             {SHAPE(1, 64, 6, 12, 12), SHAPE(64, 64, 3, 3, 3), 1, true}};
     for (trial t = trials(COUNT(layers)); trial_next(&t);) {
         const layer *of = &layers[t.seed % COUNT(layers)];
