@@ -16,7 +16,6 @@ from torch.utils.checkpoint import checkpoint
 import dnnb
 import dnnb.torch as dt
 from dnnb.torch._kernels import KERNELS
-from dnnb.torch._operations.attention import _MIN_FUSED_SCORES
 
 FAST_BOUND = 2**-11  # of norm(row of a) * norm(column of b), as stream.h has it
 MAX_HEAD_DEPTH = 256  # batched products with no more columns stay f32
@@ -275,7 +274,8 @@ def by_hand(q, k, v, is_causal, dropout_p):
     return F.dropout(scores.masked_fill(hidden, -torch.inf).softmax(-1), dropout_p) @ v
 
 
-SMALL, LARGE = (1, 1, 120, 256), (1, 2, 256, 256)  # on either side of _MIN_FUSED_SCORES
+FUSED_SCORES = 1 << 16
+SMALL, LARGE = (1, 1, 120, 256), (1, 2, 256, 256)  # on either side of that
 IN_STEPS = {
     "small": (F.scaled_dot_product_attention, SMALL, 0.25),
     "small, with the math backend": (with_math_backend, SMALL, 0),
@@ -289,5 +289,5 @@ IN_STEPS = {
 @pytest.mark.parametrize(("attend", "shape", "dropout"), IN_STEPS.values(), ids=IN_STEPS)
 def test_causal_attention_in_pytorchs_steps_does_not_depend_on_hidden_keys(attend, shape, dropout, monkeypatch, rng):
     name = "scaled_dot_product_attention"
-    monkeypatch.setitem(KERNELS, name, KERNELS[name]._replace(min_elements=_MIN_FUSED_SCORES))
+    monkeypatch.setitem(KERNELS, name, KERNELS[name]._replace(min_elements=FUSED_SCORES))
     assert assert_causal(attend, shape, dropout, requires_grad=True).dnnb[name] == 0
