@@ -25,7 +25,10 @@ DNNB_BEGIN_DECLS
    Winograd's method trades that for speed on windows of 3 x 3 or more at stride 1. Its error bound is that of a direct
    sum in which every factor is as large as the largest in its tensor, and rounding errors cross between neighbouring
    results. Do not use it where an exact zero or count matters (masks, causal kernels, partial convolutions, flat images
-   that are normalized), or beside a huge fill value. */
+   that are normalized), or beside a huge fill value.
+
+   DNNB_MATH_FAST adds the error that stream.h states to a direct sum. Winograd's transforms magnify that: it is then
+   typically 4e-4 of a typical result, and at worst about 2^-5 of the sum of largest factors. */
 typedef enum {
     DNNB_CONVOLUTION_AUTO = 0,   /* what the math mode permits: Winograd's method only under DNNB_MATH_FAST */
     DNNB_CONVOLUTION_DIRECT = 1, /* sums of the products as they are written above, in every mode */

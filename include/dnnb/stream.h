@@ -34,7 +34,7 @@ typedef enum {
 
        Convolutions may use Winograd's method too. Attention scales only q * k' and dout * v', where no two keys share
        a scale. On a CPU that gains from bf16, a call whose factors are all bf16
-       tensors runs as under DNNB_MATH_BF16. */
+       tensors, not counting attention's dout, runs as under DNNB_MATH_BF16. */
     DNNB_MATH_FAST = 2
 } dnnb_math;
 

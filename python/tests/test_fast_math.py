@@ -10,12 +10,10 @@ from support import enabled
 from test_math import PYTORCH_PRODUCTS, N, assert_within, each_product, factors, on_another_thread
 from test_process import run
 from torch.nn import functional as F
-from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.checkpoint import checkpoint
 
 import dnnb
 import dnnb.torch as dt
-from dnnb.torch._kernels import KERNELS
 
 FAST_BOUND = 2**-11  # of norm(row of a) * norm(column of b), as stream.h has it
 MAX_HEAD_DEPTH = 256  # batched products with no more columns stay f32
@@ -259,11 +257,6 @@ def test_causal_attention_does_not_depend_on_hidden_keys(shape, dropout, require
     assert not assert_causal(F.scaled_dot_product_attention, shape, dropout, requires_grad).unfused
 
 
-def with_math_backend(*inputs, **options):
-    with sdpa_kernel(SDPBackend.MATH):
-        return F.scaled_dot_product_attention(*inputs, **options)
-
-
 def with_broadcast_keys(q, k, v, **options):
     return F.scaled_dot_product_attention(q.expand(2, -1, -1, -1), k, v, **options)
 
@@ -274,20 +267,15 @@ def by_hand(q, k, v, is_causal, dropout_p):
     return F.dropout(scores.masked_fill(hidden, -torch.inf).softmax(-1), dropout_p) @ v
 
 
-FUSED_SCORES = 1 << 16
-SMALL, LARGE = (1, 1, 120, 256), (1, 2, 256, 256)  # on either side of that
 IN_STEPS = {
-    "small": (F.scaled_dot_product_attention, SMALL, 0.25),
-    "small, with the math backend": (with_math_backend, SMALL, 0),
-    "in a checkpoint": (partial(checkpoint, F.scaled_dot_product_attention, use_reentrant=False), LARGE, 0.25),
-    "written by hand": (by_hand, LARGE, 0.25),
-    "broadcast": (with_broadcast_keys, LARGE, 0),
-    "compiled": (lambda *inputs, **options: compiled(F.scaled_dot_product_attention)(*inputs, **options), LARGE, 0.25),
+    "in a checkpoint": (partial(checkpoint, F.scaled_dot_product_attention, use_reentrant=False), 0.25),
+    "written by hand": (by_hand, 0.25),
+    "broadcast": (with_broadcast_keys, 0),
+    "compiled": (lambda *inputs, **options: compiled(F.scaled_dot_product_attention)(*inputs, **options), 0.25),
 }
 
 
-@pytest.mark.parametrize(("attend", "shape", "dropout"), IN_STEPS.values(), ids=IN_STEPS)
-def test_causal_attention_in_pytorchs_steps_does_not_depend_on_hidden_keys(attend, shape, dropout, monkeypatch, rng):
-    name = "scaled_dot_product_attention"
-    monkeypatch.setitem(KERNELS, name, KERNELS[name]._replace(min_elements=FUSED_SCORES))
-    assert assert_causal(attend, shape, dropout, requires_grad=True).dnnb[name] == 0
+@pytest.mark.parametrize(("attend", "dropout"), IN_STEPS.values(), ids=IN_STEPS)
+def test_causal_attention_in_steps_does_not_depend_on_hidden_keys(attend, dropout, rng):
+    report = assert_causal(attend, (1, 2, 256, MAX_HEAD_DEPTH), dropout, requires_grad=True)
+    assert report.dnnb["bmm"] == 2
