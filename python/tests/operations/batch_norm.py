@@ -98,7 +98,8 @@ def test_a_convolutional_network_trains_as_it_does_on_pytorch(memory_format, rng
     with dt.backend() as report:
         actual = outcome(ours)
     on_dnnb = 2 * (len(ours) - 3)  # the activations are PyTorch's
-    assert (report.dnnb.total(), report.backward.total(), report.pytorch) == (on_dnnb, on_dnnb, {})
+    in_backward = on_dnnb - 2 * 2  # and so are the gradients of the two maxima
+    assert (report.dnnb.total(), report.backward.total(), report.pytorch) == (on_dnnb, in_backward, {})
     for got, wanted in zip(actual, outcome(theirs), strict=True):
         assert_close(got, wanted, terms=x.numel() ** 2, dtype=torch.float64, cancelling=1)  # a bias before a norm
 

@@ -42,25 +42,13 @@ OPINFO_NAMES = {f"nn.functional.{kind}_pool{space}d": 0.3 for kind in KINDS for 
 
 
 def cases_for(space):
-    shape, pooled, ones = (2, 3, *[5] * space), (2, 3, *[2] * space), [1] * space
+    shape, pooled = (2, 3, *[5] * space), (2, 3, *[2] * space)
     sliding = [2] * space, [2] * space, [0] * space
-
-    def with_indices(new, forward, *settings):
-        x = new(*shape)
-        return new(*pooled), x, forward(x, *settings)[1]
-
-    def maximum_backward(new):
-        dy, x, indices = with_indices(new, getattr(torch.ops.aten, f"max_pool{space}d_with_indices"), *sliding)
-        return [dy, x, *sliding, ones, False, indices]
-
-    adaptive = getattr(torch.ops.aten, f"adaptive_max_pool{space}d")
     return {
         f"max_pool{space}d_with_indices": lambda new: [new(*shape), [3], [2], [1], [2], True],
-        f"max_pool{space}d_with_indices_backward": maximum_backward,
         f"avg_pool{space}d": lambda new: [new(*shape), [3], [], [1], True, False],
         f"avg_pool{space}d_backward": lambda new: [new(*pooled), new(*shape), *sliding, False, True, 3],
         f"adaptive_max_pool{space}d": lambda new: [new(*shape), pooled[2:]],
-        f"adaptive_max_pool{space}d_backward": lambda new: with_indices(new, adaptive, pooled[2:]),
         f"_adaptive_avg_pool{space}d": lambda new: [new(*shape), pooled[2:]],
         f"_adaptive_avg_pool{space}d_backward": lambda new: [new(*pooled), new(*shape)],
     }

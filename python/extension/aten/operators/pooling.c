@@ -1,4 +1,6 @@
-/* Pooling. The variant is the number of dimensions of space. A tensor may lack the dimension of the batch. */
+/* Pooling. The variant is the number of dimensions of space. A tensor may lack the dimension of the batch.
+
+   A maximum's gradient stays PyTorch's. It is a fill and a scatter, whose speed memory limits. */
 #include "aten/kernel.h"
 
 #include <string.h>
@@ -111,17 +113,13 @@ static PyObject *pool(aten_call *call, const tensor *x, dnnb_pooling_options opt
     return forward(call, x, &options, format_of_results(call, x, &options));
 }
 
-/* A maximum's indices are its last argument. */
-static PyObject *unpool(aten_call *call, const tensor *dy, const tensor *x, dnnb_pooling_options options)
+static PyObject *spread(aten_call *call, const tensor *dy, const tensor *x, dnnb_pooling_options options)
 {
-    const tensor *indices = options.mode == DNNB_POOLING_MAX ? next_tensor(call) : import_tensor(call, NULL);
     check_type(call, dy, x->type);
-    check_type(call, indices, DNNB_S64);
     REQUIRE(call, dy->shape.rank == x->shape.rank, WRONG_SHAPES);
     const tensor *dx = make_tensor(call, x->type, &x->shape, format_of_results(call, x, &options));
-    const tensor *images = batched(call, x), *places = batched(call, indices);
-    const tensor *incoming = batched(call, dy), *outgoing = batched(call, dx);
-    RUN(call, dnnb_pooling_backward, &options, input(images), input(places), input(incoming), output(outgoing));
+    const tensor *images = batched(call, x), *incoming = batched(call, dy), *outgoing = batched(call, dx);
+    RUN(call, dnnb_pooling_backward, &options, input(images), DNNB_NO_INPUT, input(incoming), output(outgoing));
     return answer(call, dx);
 }
 
@@ -129,12 +127,6 @@ static PyObject *maximum(aten_call *call)
 {
     const tensor *x = next_image(call);
     return pool(call, x, next_maximum(call));
-}
-
-static PyObject *maximum_backward(aten_call *call)
-{
-    const tensor *dy = next_image(call), *x = next_image(call);
-    return unpool(call, dy, x, next_maximum(call));
 }
 
 static PyObject *average(aten_call *call)
@@ -146,19 +138,13 @@ static PyObject *average(aten_call *call)
 static PyObject *average_backward(aten_call *call)
 {
     const tensor *dy = next_image(call), *x = next_image(call);
-    return unpool(call, dy, x, next_average(call, x));
+    return spread(call, dy, x, next_average(call, x));
 }
 
 static PyObject *adaptive_maximum(aten_call *call)
 {
     const tensor *x = next_image(call);
     return pool(call, x, next_adaptive(call, DNNB_POOLING_MAX));
-}
-
-static PyObject *adaptive_maximum_backward(aten_call *call)
-{
-    const tensor *dy = next_image(call), *x = next_image(call);
-    return unpool(call, dy, x, adaptive(call, DNNB_POOLING_MAX, &dy->shape));
 }
 
 static PyObject *adaptive_average(aten_call *call)
@@ -170,7 +156,7 @@ static PyObject *adaptive_average(aten_call *call)
 static PyObject *adaptive_average_backward(aten_call *call)
 {
     const tensor *dy = next_image(call), *x = next_image(call);
-    return unpool(call, dy, x, adaptive(call, DNNB_POOLING_AVERAGE, &dy->shape));
+    return spread(call, dy, x, adaptive(call, DNNB_POOLING_AVERAGE, &dy->shape));
 }
 
 /* The composite operator, which would take a mean for an output of one pixel, and adaptive_average for any other. */
@@ -190,8 +176,6 @@ static PyObject *global_average(aten_call *call)
 const aten_operator pooling_operators[] = {
     {"max_pool2d_with_indices", maximum, 2},
     {"max_pool3d_with_indices", maximum, 3},
-    {"max_pool2d_with_indices_backward", maximum_backward, 2},
-    {"max_pool3d_with_indices_backward", maximum_backward, 3},
     {"avg_pool2d", average, 2},
     {"avg_pool3d", average, 3},
     {"avg_pool2d.out", average, 2},
@@ -200,8 +184,6 @@ const aten_operator pooling_operators[] = {
     {"avg_pool3d_backward", average_backward, 3},
     {"adaptive_max_pool2d", adaptive_maximum, 2},
     {"adaptive_max_pool3d", adaptive_maximum, 3},
-    {"adaptive_max_pool2d_backward", adaptive_maximum_backward, 2},
-    {"adaptive_max_pool3d_backward", adaptive_maximum_backward, 3},
     {"_adaptive_avg_pool2d", adaptive_average, 2},
     {"_adaptive_avg_pool3d", adaptive_average, 3},
     {"_adaptive_avg_pool2d_backward", adaptive_average_backward, 2},
