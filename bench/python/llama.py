@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
 from subprocess import PIPE, Popen
 from tempfile import NamedTemporaryFile
@@ -22,6 +23,7 @@ from turns import Side, Times, cpu_has_bf16, positive, print_heading, print_rows
 LAYERS, WIDTH, HIDDEN, VOCABULARY, HEADS, KV_HEADS = 30, 576, 1536, 49152, 9, 3
 LEARNING_RATE = 1e-4
 SIZES = {"4x128": (4, 128), "1x1024": (1, 1024)}  # batch and length
+MODES = {"f32": "--math=default", "bf16": "--bf16", "fast": "--math=fast"}  # dnnb's, and their flags
 LOSS_TOLERANCE = 0.01  # before and after one update, which lowers it by ten times as much. Later, roundings add up
 SPIN_SECONDS = 0.3  # above the 200 ms for which LLVM's idle OpenMP threads spin
 
@@ -69,13 +71,11 @@ def after_a_pause() -> Iterator[None]:
     yield
 
 
-def start_dnnb(stack: ExitStack, program: str, batch: int, length: int, is_mixed: bool, parameters: Any) -> Trainer:
+def start_dnnb(stack: ExitStack, program: str, batch: int, length: int, mode: str, parameters: Any) -> Trainer:
     sizes = {"layers": LAYERS, "width": WIDTH, "hidden": HIDDEN, "vocabulary": VOCABULARY, "heads": HEADS}
     sizes |= {"kv-heads": KV_HEADS, "batch": batch, "context": length}
     flags = [f"--{name}={size}" for name, size in sizes.items()]
-    trainer = Trainer(
-        stack, [program, "--llama", *["--bf16"] * is_mixed, f"--learning-rate={LEARNING_RATE}", *flags], {}
-    )
+    trainer = Trainer(stack, [program, "--llama", MODES[mode], f"--learning-rate={LEARNING_RATE}", *flags], {})
     parameters.write(trainer.process.stdout.read(4 * int(trainer.greeting[1])))
     parameters.flush()
     return trainer
@@ -91,17 +91,17 @@ def peak_of(command: list[object]) -> float:
         return trainer.mebibytes("VmHWM") - before
 
 
-def compare(program: str, batch: int, length: int, is_mixed: bool, turns: int) -> Result:
+def compare(program: str, batch: int, length: int, mode: str, peers_type: str, turns: int) -> Result:
     with ExitStack() as stack:
         parameters = stack.enter_context(NamedTemporaryFile())
-        ours = start_dnnb(stack, program, batch, length, is_mixed, parameters)
+        ours = start_dnnb(stack, program, batch, length, mode, parameters)
         peer = [
             sys.executable,
             Path(__file__).with_name("llama_peer.py"),
             parameters.name,
             batch,
             length,
-            int(is_mixed),
+            int(peers_type == "bf16"),
         ]
         eager_peak = peak_of([*peer, 0])
         eager, compiled = (Trainer(stack, [*peer, is_compiled], KEEPING_MEMORY) for is_compiled in (0, 1))
@@ -120,18 +120,21 @@ def compare(program: str, batch: int, length: int, is_mixed: bool, turns: int) -
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", help="dnnb_bench_llama, which `make bench-llama` builds and names")
-    parser.add_argument("--f32", action="store_true", help="in place of bf16, which is the default if the CPU has it")
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--f32", action="store_true", help="in place of bf16, which is the default if the CPU has it")
+    choice.add_argument("--fast", action="store_true", help="f32 tensors under DNNB_MATH_FAST, against f32 and bf16")
     parser.add_argument("--turns", type=positive, default=5, metavar="N", help="steps to time")
     parser.add_argument("--tokens", choices=SIZES, help="this size alone")
     arguments = parser.parse_args()
-    is_mixed = cpu_has_bf16() and not arguments.f32
+    types = ["f32", "bf16"] if cpu_has_bf16() and not arguments.f32 else ["f32"]
+    contests = [("fast", each) for each in types] if arguments.fast else [(types[-1], types[-1])]
 
     results: dict[str, Result] = {}
-    for size in [arguments.tokens] if arguments.tokens else SIZES:
-        result = compare(arguments.program, *SIZES[size], is_mixed, arguments.turns)
+    for size, (mode, peers_type) in product([arguments.tokens] if arguments.tokens else SIZES, contests):
+        result = compare(arguments.program, *SIZES[size], mode, peers_type, arguments.turns)
         if not results:
             print_heading(result.pytorch_version, result.threads)
-        case = f"a step on {size} tokens, {'bf16' if is_mixed else 'f32'}"
+        case = f"a step on {size} tokens, {mode}" + (f" against {peers_type}" if mode != peers_type else "")
         results[case] = result
         print_rows(case, result.times)
     print("\n| case | dnnb's peak, MiB | eager PyTorch's peak, MiB |\n| --- | ---: | ---: |")

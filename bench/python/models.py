@@ -12,6 +12,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from operator import truediv
 from statistics import geometric_mean, median
 from typing import Any, NamedTuple
 
@@ -61,8 +62,8 @@ class Case(NamedTuple):
 
 
 @contextmanager
-def enabled() -> Iterator[None]:
-    dnnb.torch.enable()
+def enabled(**settings: Any) -> Iterator[None]:
+    dnnb.torch.enable(**settings)
     try:
         yield
     finally:
@@ -157,14 +158,19 @@ def mobilenet_v2() -> Any:
     return MobileNetV2ForImageClassification(MobileNetV2Config(tf_padding=False, num_labels=1000))
 
 
+def with_images(make: Callable[[], Any], memory_format: torch.memory_format) -> tuple[Any, dict[str, Any]]:
+    """The model, and a batch of 16 images of 224 pixels."""
+    model, images = make().to(memory_format=memory_format), torch.randn(16, 3, 224, 224).to(memory_format=memory_format)
+    return model, {"pixel_values": images, "labels": torch.randint(1000, (16,))}
+
+
 def classifying(make: Callable[[], Any], memory_format: torch.memory_format) -> Work:
-    """A step on 16 images of 224 pixels, with SGD."""
-    model = make().to(memory_format=memory_format).train()
-    optimizer = torch.optim.SGD(model.parameters(), lr=1e-3, momentum=0.9, fused=True)
-    images, labels = torch.randn(16, 3, 224, 224).to(memory_format=memory_format), torch.randint(1000, (16,))
+    """A step with SGD."""
+    model, batch = with_images(make, memory_format)
+    optimizer = torch.optim.SGD(model.train().parameters(), lr=1e-3, momentum=0.9, fused=True)
 
     def step() -> None:
-        model(images, labels=labels).loss.backward()
+        model(**batch).loss.backward()
         optimizer.step()
         optimizer.zero_grad()
 
@@ -231,47 +237,59 @@ def keep_libraries_from_starting_threads() -> None:
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
 
 
-def measure(case: Case, turns: int) -> float:
-    """Prints the case's row, and returns its ratio. Both sides work on the same memory."""
-    torch.manual_seed(0)
-    work = case.prepare()
-    require_one_python_thread()
-    times = time_in_turns({"dnnb": Side(work, case.on_dnnb), "PyTorch": Side(work)}, turns)
-    require_one_python_thread()
-    print_rows(case.name, times)
-    return median(theirs / ours for theirs, ours in zip(times["PyTorch"], times["dnnb"], strict=True))
-
-
-def print_summary(ratios: dict[str, float]) -> None:
-    worst, mean = min(ratios, key=lambda name: ratios[name]), geometric_mean(ratios.values())
-    print("\n| workloads whose heavy operators dnnb has | geometric mean | worst | worst case |")
-    print("| ---: | ---: | ---: | --- |")
-    print(f"| {len(ratios)} | {mean:.2f} | {ratios[worst]:.2f} | {worst} |")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def begin(description: str, names: list[str]) -> tuple[list[str], int]:
+    """Reads the command line and prints the heading. Returns the names of the chosen cases, and the turns."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("patterns", nargs="*", default=[""], help="regular expressions; a case's name must match one")
     parser.add_argument("--turns", type=positive, default=7, help="for each side; short cases take five times as many")
     parser.add_argument("--list", action="store_true", help="print the cases' names and run nothing")
     arguments = parser.parse_args()
     try:
-        cases = [case for case in CASES if any(re.search(pattern, case.name) for pattern in arguments.patterns)]
+        names = [name for name in names if any(re.search(pattern, name) for pattern in arguments.patterns)]
     except re.error as error:
         parser.error(f"pattern: {error}")
-    if not cases:
+    if not names:
         parser.error("no case matches; --list prints their names")
     if arguments.list:
-        print(*[case.name for case in cases], sep="\n")
-        return
+        print(*names, sep="\n")
+        parser.exit()
 
     keep_libraries_from_starting_threads()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     print_heading(torch.__version__, torch.get_num_threads())
-    ratios = {case: measure(case, arguments.turns) for case in cases}
+    return names, arguments.turns
+
+
+def compete(name: str, sides: dict[str, Side], turns: int) -> dict[str, float]:
+    """Prints the case's rows, and returns each peer's ratio."""
+    require_one_python_thread()
+    times = time_in_turns(sides, turns)
+    require_one_python_thread()
+    print_rows(name, times)
+    ours = times.pop("dnnb")
+    return {peer: median(map(truediv, theirs, ours)) for peer, theirs in times.items()}
+
+
+def measure(case: Case, turns: int) -> float:
+    """Both sides work on the same memory."""
+    torch.manual_seed(0)
+    work = case.prepare()
+    return compete(case.name, {"dnnb": Side(work, case.on_dnnb), "PyTorch": Side(work)}, turns)["PyTorch"]
+
+
+def summary_cells(ratios: dict[str, float]) -> str:
+    worst, mean = min(ratios, key=lambda name: ratios[name]), geometric_mean(ratios.values())
+    return f"| {len(ratios)} | {mean:.2f} | {ratios[worst]:.2f} | {worst} |"
+
+
+def main() -> None:
+    names, turns = begin(__doc__, [case.name for case in CASES])
+    ratios = {case: measure(case, turns) for case in CASES if case.name in names}
     if summarized := {case.name: ratio for case, ratio in ratios.items() if case.is_summarized}:
-        print_summary(summarized)
+        print("\n| workloads whose heavy operators dnnb has | geometric mean | worst | worst case |")
+        print("| ---: | ---: | ---: | --- |")
+        print(summary_cells(summarized))
 
 
 if __name__ == "__main__":

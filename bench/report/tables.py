@@ -1,6 +1,6 @@
 """The tables of docs/performance.md, and the make target that prints each.
 
-Cases and turns are chosen so that all of them take about a quarter of an hour on two cores.
+Cases and turns are chosen so that all of them take about twenty minutes on two cores.
 """
 
 from dataclasses import dataclass
@@ -29,6 +29,9 @@ TABLES = {
     "models": Table("bench-models", "--turns 4 4x4 generate minilm fine-tune/.+/bf16 distilbert/f32 resnet mobilenet"),
     "workloads": Table("bench-models", "--turns 4 ^workload"),
     "llama": Table("bench-llama", "--turns 4 --tokens 4x128"),
+    "fast-products": Table("bench", "--seconds 0.08 ^fast", lists_slower=False),
+    "fast-models": Table("bench-fast", "--turns 4", lists_slower=False),
+    "fast-llama": Table("bench-llama", "--fast --turns 4 --tokens 4x128", lists_slower=False),
     "sweep": Table("bench-sweep", "--worst 0", lists_slower=False),
     "counts": Table("bench-counts", lists_slower=False),
     "mpi": Table("bench-mpi", lists_slower=False),

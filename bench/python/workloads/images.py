@@ -36,15 +36,20 @@ class ResidualBlock(nn.Module):
 
 
 class DiffusionUNet(nn.Module):
-    def __init__(self) -> None:
+    """The width doubles at each of the two halvings of the image."""
+
+    def __init__(self, width: int = 64) -> None:
         super().__init__()
+        top, middle, bottom = width, 2 * width, 4 * width
         self.time = nn.Sequential(nn.Embedding(1000, 64), nn.Linear(64, TIME_FEATURES))
-        self.stem = nn.Conv2d(3, 64, 3, padding=1)
-        self.down = nn.ModuleList([ResidualBlock(64, 64), ResidualBlock(64, 128, attends=True)])
-        self.shrink = nn.ModuleList([nn.Conv2d(width, width, 3, stride=2, padding=1) for width in (64, 128)])
-        self.middle = ResidualBlock(128, 256, attends=True)
-        self.up = nn.ModuleList([ResidualBlock(256 + 128, 128, attends=True), ResidualBlock(128 + 64, 64)])
-        self.head = nn.Sequential(nn.GroupNorm(32, 64), nn.SiLU(), nn.Conv2d(64, 3, 3, padding=1))
+        self.stem = nn.Conv2d(3, top, 3, padding=1)
+        self.down = nn.ModuleList([ResidualBlock(top, top), ResidualBlock(top, middle, attends=True)])
+        self.shrink = nn.ModuleList([nn.Conv2d(each, each, 3, stride=2, padding=1) for each in (top, middle)])
+        self.middle = ResidualBlock(middle, bottom, attends=True)
+        self.up = nn.ModuleList(
+            [ResidualBlock(bottom + middle, middle, attends=True), ResidualBlock(middle + top, top)]
+        )
+        self.head = nn.Sequential(nn.GroupNorm(32, top), nn.SiLU(), nn.Conv2d(top, 3, 3, padding=1))
 
     def forward(self, images: Tensor, steps: Tensor) -> Tensor:
         x, time, skips = self.stem(images), self.time(steps), []
@@ -58,8 +63,8 @@ class DiffusionUNet(nn.Module):
         return noise
 
 
-def diffusion_step(dtype: torch.dtype) -> Work:
-    model, steps = DiffusionUNet(), torch.randint(1000, (8,))
+def diffusion_step(dtype: torch.dtype, width: int = 64) -> Work:
+    model, steps = DiffusionUNet(width), torch.randint(1000, (8,))
     images, noise = torch.randn(2, 8, 3, 32, 32)
     return training(model, lambda: functional.mse_loss(model(images + noise, steps), noise), dtype)
 
