@@ -15,7 +15,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
-.PHONY: bench-sweep bench-report
+.PHONY: bench-fast bench-curves bench-sweep bench-report
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -107,6 +107,15 @@ bench-finetune:
 bench-models:
 	scripts/setup build python
 	scripts/python run bench/python/models.py $(ARGS)
+
+bench-fast:
+	scripts/setup build python
+	scripts/python run bench/python/fast.py $(ARGS)
+
+bench-curves:
+	scripts/setup build python examples data text
+	$(call build,release,fashion_mnist fashion_mnist_resnet train_gpt,$(call only,EXAMPLES))
+	scripts/python run bench/python/curves.py $(ARGS)
 
 bench-training:
 	scripts/setup build python

@@ -72,6 +72,16 @@ def text(x: float, y: float, content: str, attributes: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y + 4:.0f}" {attributes}>{content}</text>'
 
 
+def svg(title: str, height: float, parts: list[str]) -> str:
+    start = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height:g}" viewBox="0 0 {WIDTH} {height:g}"',
+        f' font-family="Helvetica, Arial, sans-serif" font-size="13" fill="{INK}" role="img">',
+        f"<title>{title}</title>",
+        text(8, 12, title, 'font-size="15" font-weight="600"'),
+    ]
+    return "\n".join([*start, *parts, "</svg>\n"])
+
+
 def draw_row(row: Row, y: float, axis: Axis) -> list[str]:
     name, colour = PEERS[row.peer]
     mean = geometric_mean(row.ratios)
@@ -110,17 +120,12 @@ def draw(rows: list[Row], threads: int, caption: str) -> str:
     height = bottom + AXIS_HEIGHT + (ROW_HEIGHT if caption else 0)
     title = f"How many times faster dnnb is, on {threads} thread{'s' if threads > 1 else ''}"
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height:g}" viewBox="0 0 {WIDTH} {height:g}"',
-        f' font-family="Helvetica, Arial, sans-serif" font-size="13" fill="{INK}" role="img">',
-        f"<title>{title}</title>",
-        text(8, 12, title, 'font-size="15" font-weight="600"'),
         text(8, 31, "A dot is a case. The bar and the figure are the geometric mean.", 'font-size="12"'),
         *draw_grid(axis, bottom),
         *marks,
         text(8, height - ROW_HEIGHT / 2, escape(caption), 'font-size="12"'),
-        "</svg>\n",
     ]
-    return "\n".join(parts)
+    return svg(title, height, parts)
 
 
 def main() -> None:
