@@ -35,7 +35,7 @@ INLINE vector_map map_of_row(norm_form form, const channel_maps *maps, int64_t r
     return map;
 }
 
-INLINE void map_vector(norm_form form, vector_map map, norm_line line, int64_t at, int64_t lanes)
+INLINE vec mapped(norm_form form, vector_map map, norm_line line, int64_t at, int64_t lanes)
 {
     vec value = vfma(load_terms(form.type, line.in[0], at, lanes) - map.centre, map.scale, map.shift);
     if (form.is_backward) {
@@ -46,7 +46,21 @@ INLINE void map_vector(norm_form form, vector_map map, norm_line line, int64_t a
             value += load_terms(form.type, line.in[1], at, lanes);
         value = clamped(value, form.low, form.high);
     }
-    store_terms(form.type, line.out, at, lanes, value);
+    return value;
+}
+
+/* A partial vector reaches into the next line, whose first load would wait for its store if the map is in place. So a
+   line ends on a whole vector if it can, which overlaps the one before it and is read before that is written. */
+INLINE void map_line(norm_form form, vector_map map, norm_line line, int64_t pixels)
+{
+    if (pixels < LANES) {
+        store_terms(form.type, line.out, 0, pixels, mapped(form, map, line, 0, pixels));
+        return;
+    }
+    const vec last = mapped(form, map, line, pixels - LANES, LANES);
+    for (int64_t at = 0; at + LANES < pixels; at += LANES)
+        store_terms(form.type, line.out, at, LANES, mapped(form, map, line, at, LANES));
+    store_terms(form.type, line.out, pixels - LANES, LANES, last);
 }
 
 INLINE void map_channels_along(norm_form form, const channel_block *block, const channel_maps *maps)
@@ -55,11 +69,7 @@ INLINE void map_channels_along(norm_form form, const channel_block *block, const
         for (int64_t channel = 0; channel < block->channels; channel++) {
             const norm_line line = line_to_map(form, block, sample, channel);
             const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, false);
-            int64_t at = 0;
-            for (; at + LANES <= block->pixels; at += LANES)
-                map_vector(form, map, line, at, LANES);
-            if (at < block->pixels)
-                map_vector(form, map, line, at, block->pixels - at);
+            map_line(form, map, line, block->pixels);
         }
 }
 
@@ -73,7 +83,7 @@ INLINE void map_channel_vector(norm_form form, const channel_block *block, const
             prefetch_later_inputs(form, block, line, channel);
             prefetch_later_line(form, line.out, block->out.line_stride, channel);
         }
-        map_vector(form, map, line, channel, lanes);
+        store_terms(form.type, line.out, channel, lanes, mapped(form, map, line, channel, lanes));
     }
 }
 
