@@ -65,15 +65,18 @@ void dnnb_softmax_forward_steps(row_job *job)
     keep_steps_of_part(job);
 }
 
-/* Across the rows, one pass follows a stream for each term of each tensor. With more, two passes are faster on Zen 5.
- */
-enum { MAX_ONE_PASS_TERMS = 4 };
+/* Across the rows, one pass follows a stream for each term of each tensor. On Zen 5 that gains up to a quarter, but
+   takes twice as long if more than a few of the streams compete for the same sets of L1. */
+enum { MAX_ONE_PASS_TERMS = 24, MAX_COMPETING_TERMS = 4, COMPETING_STRIDE = 128 };
 
 static bool takes_one_pass(const row_job *job, const placed_tile *at)
 {
     if (job->queries || !has_whole_rows(job, at))
         return false;
-    return at->tile.across ? at->tile.terms <= MAX_ONE_PASS_TERMS : at->tile.rows > 1;
+    if (!at->tile.across)
+        return at->tile.rows > 1;
+    const bool compete = at->tile.in[0].stride % COMPETING_STRIDE == 0;
+    return at->tile.terms <= (compete ? MAX_COMPETING_TERMS : MAX_ONE_PASS_TERMS);
 }
 
 static void measure_backward(const row_job *job, const placed_tile *at, measures *out)
