@@ -26,6 +26,7 @@ enum {
 };
 
 static const double CYCLES_PER_BYTE = 1.0 / 32; /* read or written, from L2 or L3 */
+static const double CYCLES_TO_TRANSPOSE = 0.5;  /* or to gather, for each element, on Zen 5 */
 
 /* A window on its way from x to y. */
 typedef struct {
@@ -134,6 +135,15 @@ static void move(const elementwise_job *given, matrix x, matrix y, window place,
         convert(&job, place);
 }
 
+/* Whether x has its elements apart along the dimension in which y is contiguous. */
+static bool transposes(const dnnb_desc *x, const dnnb_desc *y)
+{
+    for (int back = 1; back <= min(x->rank, y->rank); back++)
+        if (x->dims[x->rank - back] > 1 && y->strides[y->rank - back] == 1)
+            return magnitude(x->strides[x->rank - back]) > 1;
+    return false;
+}
+
 dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta)
 {
     static const float zero = 0;
@@ -145,10 +155,11 @@ dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, doub
     }
     const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha, beta);
     const int64_t bytes = dtype_bytes(x.desc->type) + dtype_bytes(y.desc->type);
+    const double cycles = CYCLES_PER_BYTE * (double)bytes + (transposes(x.desc, y.desc) ? CYCLES_TO_TRANSPOSE : 0);
     const elementwise_output out = {.tensor = y, .alpha = alpha, .beta = beta};
     return dnnb_run_elementwise(stream, &(elementwise_job){.name = "copy",
                                                            .kernels = dnnb_kernels(kind),
-                                                           .cycles_per_element = CYCLES_PER_BYTE * (double)bytes,
+                                                           .cycles_per_element = cycles,
                                                            .inputs = 1,
                                                            .outputs = 1,
                                                            .in = &x,
