@@ -12,6 +12,8 @@ enum {
     MAX_FLAT_TENSORS = 8,
     /* Shorter runs of rows cost more to find one by one than staging does to gather them. */
     MIN_RUN_ELEMENTS = 256,
+    /* On Zen 5, shorter rows with gaps take about half the time if they are staged and joined. */
+    MIN_BORROWED_COLUMNS = 16,
     /* Shorter rows are spread as quickly. From here on, a tile's buffer also has room for what stage_repeated needs. */
     MIN_REPEATED_COLUMNS = 32
 };
@@ -39,7 +41,7 @@ typedef struct {
     view indices;
     dnnb_dtype halves; /* 0 unless the job may get them as they lie */
     int64_t tile_rows, tile_columns, tiles_per_row, tiles, tasks;
-    bool has_long_runs;
+    bool has_long_runs, has_short_rows;
 
     /* A thread's scratch has a buffer for each tensor, and then a plane for each. */
     char *scratch;
@@ -77,10 +79,38 @@ static plane stage_repeated(const kernel_table *kernels, matrix from, window pla
     return (plane){buffer, copies};
 }
 
+/* Short rows are staged unless they continue each other, so that they can be joined. */
+static bool borrow_rows(const tiling *plan, int number, window place, plane *out)
+{
+    plane rows;
+    if (!dnnb_find_rows(view_matrix(&plan->views[number], 0), place, &rows) ||
+        (plan->has_short_rows && rows.stride != place.columns))
+        return false;
+    *out = rows;
+    return true;
+}
+
+static bool borrow_plane(const tiling *plan, int number, window place, plane *out)
+{
+    return plan->views[number].type == plan->job->kernels->type && borrow_rows(plan, number, place, out);
+}
+
+/* Makes one row of rows that continue each other in every plane. */
+static void join_rows(const elementwise_job *job, elementwise_tile *tile, const plane *planes)
+{
+    for (int i = 0; i < tensor_count(job); i++)
+        if (planes[i].stride != tile->place.columns)
+            return;
+    if (job->needs_indices || tile->repeated)
+        return;
+    tile->place.columns *= tile->place.rows;
+    tile->place.rows = 1;
+}
+
 static bool borrow_halves(const tiling *plan, window place, plane *planes)
 {
     for (int i = 0; i < tensor_count(plan->job); i++)
-        if (!is_repeated(plan, i, place) && !dnnb_find_rows(view_matrix(&plan->views[i], 0), place, &planes[i]))
+        if (!is_repeated(plan, i, place) && !borrow_rows(plan, i, place, &planes[i]))
             return false;
     return true;
 }
@@ -98,10 +128,11 @@ static void read_inputs(const tiling *plan, elementwise_tile *tile, plane *in, c
             in[i] = stage_repeated(kernels, from, place, tile->halves ? tile->halves : kernels->type, buffer);
             tile->repeated |= 1U << i;
         } else if (job->reads_halves && converts_in_kernels(kernels, from.type) &&
-                   dnnb_find_rows(from, place, &in[i])) {
+                   borrow_rows(plan, i, place, &in[i])) {
             tile->half_inputs |= 1U << i;
-        } else if (!tile->halves) {
-            in[i] = stage_read(kernels, from, place, (plane){buffer, place.columns});
+        } else if (!tile->halves && !borrow_plane(plan, i, place, &in[i])) {
+            in[i] = (plane){buffer, place.columns};
+            stage_in(kernels, from, place, in[i]);
         }
     }
 }
@@ -126,8 +157,9 @@ static void run_tile(const tiling *plan, window place, char *scratch)
     for (int i = 0; i < job->outputs && !tile.halves; i++) {
         out[i] = (plane){out_buffers + i * plan->buffer_bytes, place.columns};
         if (job->out[i].alpha == 1 && job->out[i].beta == 0)
-            stage_borrow(kernels, view_matrix(&out_views[i], 0), place, &out[i]);
+            borrow_plane(plan, job->inputs + i, place, &out[i]);
     }
+    join_rows(job, &tile, in);
     job->apply(job, &tile);
     for (int i = 0; i < job->outputs; i++)
         if (out[i].data == out_buffers + i * plan->buffer_bytes)
@@ -245,6 +277,7 @@ static void cut_tiles(tiling *plan, int64_t tile_elements, int team)
     plan->tile_rows = min(rows, tile_elements / plan->tile_columns);
     plan->tiles_per_row = ceil_div(columns, plan->tile_columns);
     plan->tiles = plan->tiles_per_row * ceil_div(rows, plan->tile_rows);
+    plan->has_short_rows = !job->needs_indices && rows > 1 && columns < MIN_BORROWED_COLUMNS;
     plan->has_long_runs = !job->has_fixed_tiles;
     for (const view *each = plan->views; each < plan->views + tensor_count(job); each++)
         plan->has_long_runs &= nest_run(&each->rows) * plan->tile_columns >= MIN_RUN_ELEMENTS;

@@ -85,6 +85,19 @@ static dnnb_status sum_products(dnnb_stream *stream, dnnb_input dc, dnnb_input f
     return dnnb_run_own_product(stream, &problem, DNNB_MATH_DEFAULT);
 }
 
+/* Dense, with its dimensions in the same order of memory. */
+static dnnb_status pack_like(const dnnb_desc *model, dnnb_dtype type, dnnb_desc *packed)
+{
+    axis_list order = axes_between(0, model->rank);
+    dnnb_axes_sort(&order, model->strides);
+    int64_t strides[DNNB_MAX_RANK], step = 1;
+    for (int i = order.count - 1; i >= 0; i--) {
+        strides[order.at[i]] = step;
+        step *= model->elements > 0 ? model->dims[order.at[i]] : 1;
+    }
+    return dnnb_desc_init(packed, type, model->rank, model->dims, strides);
+}
+
 /* The terms have dc's shape. Quotients that must be summed go through the workspace. */
 static dnnb_status sum_terms(dnnb_stream *stream, const formula *terms, elementwise_output out)
 {
@@ -95,7 +108,7 @@ static dnnb_status sum_terms(dnnb_stream *stream, const formula *terms, elementw
         return sum_products(stream, terms->in[0], terms->in[1], out);
     dnnb_desc packed;
     void *buffer = NULL;
-    TRY(dnnb_desc_init(&packed, kernels_for(terms, out)->type, dc->rank, dc->dims, NULL));
+    TRY(pack_like(dc, kernels_for(terms, out)->type, &packed));
     TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, packed.span, &buffer));
     TRY(evaluate(stream, terms, (elementwise_output){dnnb_out(&packed, buffer), .alpha = 1}));
     return dnnb_run_sum(stream, dnnb_in(&packed, buffer), out.tensor, out.alpha, out.beta);

@@ -15,10 +15,11 @@ INLINE void load_contiguous(dnnb_dtype type, strided_block from, panels to)
             for (int64_t i = 0; i < NR; i += LANES)
                 vstore(target + i, get_lanes(type, element_at(type, source, column + i), 1, LANES));
         }
-        for (; column < from.columns; column += LANES, target += LANES) {
-            const int64_t count = min(LANES, from.columns - column);
+        for (; column + LANES <= from.columns; column += LANES, target += LANES)
+            vstore(target, get_lanes(type, element_at(type, source, column), 1, LANES));
+        const int64_t count = from.columns - column;
+        if (count > 0)
             vstore_n(target, get_lanes(type, element_at(type, source, column), 1, count), count);
-        }
     }
 }
 
@@ -59,11 +60,24 @@ INLINE void load_every_other_bf16(strided_block from, panels to)
         }
 }
 
+/* Each row is one value. */
+INLINE void load_repeating(dnnb_dtype type, strided_block from, panels to)
+{
+    const int64_t tail = from.columns % LANES, whole = from.columns - tail;
+    real *const tails = panel_column(to, whole);
+    for (int64_t row = 0; row < from.rows; row++) {
+        const vec value = vsplat(get_element(type, from.data, row * from.row_stride));
+        for (int64_t column = 0; column < whole; column += LANES)
+            vstore(panel_column(to, column) + row * to.stride, value);
+        if (tail > 0)
+            vstore_n(tails + row * to.stride, value, tail);
+    }
+}
+
 INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
 {
     for (int64_t row = 0; row < from.rows; row++) {
         const void *source = element_at(type, from.data, row * from.row_stride);
-        const vec first = vsplat(get_element(type, source, 0));
         int64_t column = 0;
         UNROLL
         for (int64_t stride = 2; stride <= MAX_SHUFFLED_STRIDE; stride++)
@@ -73,16 +87,13 @@ INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
         for (; column + LANES <= from.columns && is_shuffled(type, from.column_stride); column += LANES)
             vstore(panel_column(to, column) + row * to.stride,
                    vload_strided((const real *)source + column * from.column_stride, from.column_stride));
-        for (; column + LANES <= from.columns && from.column_stride == 0; column += LANES)
-            vstore(panel_column(to, column) + row * to.stride, first);
         for (; column + LANES <= from.columns; column += LANES)
             vstore(panel_column(to, column) + row * to.stride,
                    get_lanes(type, element_at(type, source, column * from.column_stride), from.column_stride, LANES));
         for (; column < from.columns; column += LANES) {
             const void *at = element_at(type, source, column * from.column_stride);
             const int64_t count = min(LANES, from.columns - column);
-            const vec value = from.column_stride == 0 ? first : get_lanes(type, at, from.column_stride, count);
-            vstore_n(panel_column(to, column) + row * to.stride, value, count);
+            vstore_n(panel_column(to, column) + row * to.stride, get_lanes(type, at, from.column_stride, count), count);
         }
     }
 }
@@ -93,6 +104,8 @@ INLINE void load_rows_as(dnnb_dtype type, strided_block from, panels to)
         load_short(type, from, to);
     else if (from.column_stride == 1)
         load_contiguous(type, from, to);
+    else if (from.column_stride == 0)
+        load_repeating(type, from, to);
     else if (from.column_stride == 2 && type == DNNB_BF16 && WORK_TYPE == DNNB_F32)
         load_every_other_bf16(from, to);
     else

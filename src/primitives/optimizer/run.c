@@ -18,18 +18,6 @@ typedef struct {
     random_key key;          /* of that rounding */
 } tensor_step;
 
-/* How many of the tile's rows a kernel can take as one: all, if they continue each other in every plane. */
-static int64_t joined_rows(const elementwise_job *job, const elementwise_tile *tile)
-{
-    for (int i = 0; i < job->inputs; i++)
-        if (tile->in[i].stride != tile->place.columns)
-            return 1;
-    for (int i = 0; i < job->outputs; i++)
-        if (tile->out[i].stride != tile->place.columns)
-            return 1;
-    return tile->place.rows;
-}
-
 static dnnb_dtype input_type(const elementwise_job *job, const elementwise_tile *tile, int input)
 {
     return tile->half_inputs & 1U << input ? job->in[input].desc->type : job->kernels->type;
@@ -40,12 +28,12 @@ static const void *input_row(const elementwise_job *job, const elementwise_tile 
     return advance(tile->in[input].data, row * tile->in[input].stride, input_type(job, tile, input));
 }
 
-static update_row row_of(const elementwise_job *job, const elementwise_tile *tile, int64_t first, int64_t rows)
+static update_row row_of(const elementwise_job *job, const elementwise_tile *tile, int64_t first)
 {
     const kernel_table *kernels = job->kernels;
     const tensor_step *step = job->context;
     const int updated = job->inputs - 1;
-    update_row row = {.count = rows * tile->place.columns,
+    update_row row = {.count = tile->place.columns,
                       .gradient = input_row(job, tile, updated, first),
                       .gradient_type = input_type(job, tile, updated),
                       .value_type = input_type(job, tile, UPDATE_VALUE),
@@ -77,10 +65,9 @@ static void round_values(const elementwise_job *job, const elementwise_tile *til
 static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
     const tensor_step *step = job->context;
-    const int64_t rows = joined_rows(job, tile);
     uint32_t checksum = 0;
-    for (int64_t first = 0; first < tile->place.rows; first += rows) {
-        const update_row row = row_of(job, tile, first, rows);
+    for (int64_t first = 0; first < tile->place.rows; first++) {
+        const update_row row = row_of(job, tile, first);
         checksum += step->is_adamw ? job->kernels->adamw(&row, step->adamw) : job->kernels->sgd(&row, step->sgd);
     }
     if (step->rounded_type)

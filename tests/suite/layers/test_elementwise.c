@@ -38,6 +38,26 @@ Test(binary, a_factor_for_each_row_on_any_team)
     }
 }
 
+/* Rows shorter than a vector are staged if they have gaps, and then taken as one row. */
+Test(binary, short_rows_are_joined_on_any_team)
+{
+    for (trial t = trials(8); trial_next(&t);) {
+        const dnnb_dtype type = t.seed % 2 ? DNNB_BF16 : DNNB_F32;
+        const int64_t terms = random_int(2, 15);
+        const tensor_shape shape = SHAPE(60000 / terms, terms);
+        const tensor *a = tensor_fill_whole(tensor_strided("a", type, shape, INTS(terms + 3, 1)), -99, 99);
+        const tensor *b = tensor_fill_whole(tensor_new("b", type, SHAPE(shape.dims[0], 1), PACKED), -99, 99);
+        const tensor *c = t.seed / 2 % 2 ? a : tensor_new("c", type, shape, PACKED);
+        estimate *sums = SCRATCH(estimate, a->count);
+        for (int64_t at = 0; at < a->count; at++)
+            sums[at].value = tensor_get(a, at) + tensor_get(b, at / terms);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        CHECK_OK(dnnb_binary_forward(stream, NULL, input_of(a), input_of(b), output_of(c)));
+        check_tensor(c, sums);
+        check_gaps(c);
+    }
+}
+
 /* Every number, NaN included, plus one near it. Many of those sums are ties. */
 Test(binary, sums_of_bf16_are_rounded_to_nearest_even)
 {
