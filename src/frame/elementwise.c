@@ -14,8 +14,10 @@ enum {
     MIN_RUN_ELEMENTS = 256,
     /* On Zen 5, shorter rows with gaps take about half the time if they are staged and joined. */
     MIN_BORROWED_COLUMNS = 16,
-    /* Shorter rows are spread as quickly. From here on, a tile's buffer also has room for what stage_repeated needs. */
-    MIN_REPEATED_COLUMNS = 32
+    /* Shorter rows are quicker to spread and join, on Zen 5. Halves gain sooner, since they would all be staged. Either
+       length leaves a tile's buffer room for what stage_repeated needs. */
+    MIN_REPEATED_COLUMNS = 128,
+    MIN_REPEATED_HALVES = 32
 };
 
 /* The job's tensors are numbered: its inputs, and then its outputs. */
@@ -67,7 +69,7 @@ static bool is_repeated(const tiling *plan, int number, window place)
 {
     const elementwise_job *job = plan->job;
     return job->takes_repeated && number < job->inputs && nest_stride(&plan->views[number].columns) == 0 &&
-           place.columns >= MIN_REPEATED_COLUMNS;
+           place.columns >= (plan->halves ? MIN_REPEATED_HALVES : MIN_REPEATED_COLUMNS);
 }
 
 static plane stage_repeated(const kernel_table *kernels, matrix from, window place, dnnb_dtype type, char *buffer)
@@ -166,6 +168,12 @@ static void run_tile(const tiling *plan, window place, char *scratch)
             dnnb_stage_out(kernels, view_matrix(&out_views[i], 0), place, out[i], job->out[i].alpha, job->out[i].beta);
 }
 
+/* An input with one value for each row is staged however its rows are spaced. */
+static bool has_runs(const tiling *plan, int number)
+{
+    return plan->job->move || nest_stride(&plan->views[number].columns) != 0;
+}
+
 /* Takes the rows in pieces that are evenly spaced in every tensor, and so can be borrowed. */
 static void run_in_runs(const tiling *plan, window place, char *scratch)
 {
@@ -173,7 +181,8 @@ static void run_in_runs(const tiling *plan, window place, char *scratch)
     for (window run = place; run.row < end; run.row += run.rows) {
         run.rows = end - run.row;
         for (int i = 0; i < tensor_count(plan->job); i++)
-            run.rows = min(run.rows, nest_rest_of_run(&plan->views[i].rows, run.row));
+            if (has_runs(plan, i))
+                run.rows = min(run.rows, nest_rest_of_run(&plan->views[i].rows, run.row));
         run_tile(plan, run, scratch);
     }
 }
@@ -279,8 +288,9 @@ static void cut_tiles(tiling *plan, int64_t tile_elements, int team)
     plan->tiles = plan->tiles_per_row * ceil_div(rows, plan->tile_rows);
     plan->has_short_rows = !job->needs_indices && rows > 1 && columns < MIN_BORROWED_COLUMNS;
     plan->has_long_runs = !job->has_fixed_tiles;
-    for (const view *each = plan->views; each < plan->views + tensor_count(job); each++)
-        plan->has_long_runs &= nest_run(&each->rows) * plan->tile_columns >= MIN_RUN_ELEMENTS;
+    for (int i = 0; i < tensor_count(job); i++)
+        if (has_runs(plan, i))
+            plan->has_long_runs &= nest_run(&plan->views[i].rows) * plan->tile_columns >= MIN_RUN_ELEMENTS;
 }
 
 static int64_t elements_in_a_tile(const elementwise_job *job, int team)

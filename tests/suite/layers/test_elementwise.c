@@ -18,7 +18,7 @@ Test(binary, a_factor_for_each_row_on_any_team)
     options.operation = DNNB_BINARY_MULTIPLY;
     for (trial t = trials(4 * COUNT(types)); trial_next(&t);) {
         const dnnb_dtype type = types[t.seed % COUNT(types)];
-        const int64_t rows = random_int(2, 40), terms = t.seed / 4 % 2 ? random_int(31, 70) : random_int(100, 2000);
+        const int64_t rows = random_int(2, 40), terms = t.seed / 4 % 2 ? random_int(31, 70) : random_int(128, 2000);
         const tensor_shape shape = SHAPE(100000 / rows / terms + 1, rows, terms);
         const tensor *a = tensor_fill_whole(tensor_new("a", type, shape, PACKED), -9, 9), *c = tensor_clone(a);
         const tensor *b = tensor_fill_whole(tensor_new("b", type, SHAPE(rows, 1), PACKED), -9, 9);
