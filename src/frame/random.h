@@ -18,7 +18,11 @@ static inline double dropout_scale(dropout_rule rule)
 
 dnnb_status dnnb_check_probability(const char *name, double probability);
 
-enum { COUNTER_BYTES = 16, COUNTERS_AT_A_TIME = 128, MAX_MASK = COUNTERS_AT_A_TIME * COUNTER_BYTES / sizeof(uint16_t) };
+enum {
+    COUNTER_BYTES = 16,
+    COUNTERS_AT_A_TIME = 128,
+    MAX_MASK = COUNTERS_AT_A_TIME * (COUNTER_BYTES / sizeof(uint16_t))
+};
 
 /* One more counter for a run that starts within one, and what the kernels may write and read past the last. */
 typedef struct {
