@@ -65,7 +65,7 @@ def draw(trainings: dict[str, Curves]) -> str:
         top, reference = TOP + row * ROW_HEIGHT + 8, next(iter(curves.values()))
         gaps = {name: [a - b for a, b in zip(curve, reference, strict=True)] for name, curve in curves.items()}
         parts.append(text(8, top - 20, escape(title), 'font-weight="600"'))
-        parts.append(text(WIDTH - 10, top - 20, "minus f32's", 'text-anchor="end" font-size="12"'))
+        parts.append(text(WIDTH - 10, top - 20, "difference from f32", 'text-anchor="end" font-size="12"'))
         parts += draw_plot(curves, LEFTS[0], top) + draw_plot(gaps, LEFTS[1], top)
     height = TOP + len(trainings) * ROW_HEIGHT - 4
     for left in LEFTS:
