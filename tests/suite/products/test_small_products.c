@@ -132,3 +132,23 @@ Test(small_products, special_values_stay_in_their_matrix)
         CHECK(ran_kernel(t.stream, "gemm_small"));
     }
 }
+
+/* These are too long for gemm_small. Their few terms do not fill a word, or their few columns a vector. */
+Test(small_products, long_matrices_of_a_few_terms_match_the_reference_on_any_team)
+{
+    for (trial t = trials(60); trial_next(&t);) {
+        const int64_t few = ONE_OF(int64_t, 1, 4, 17, 40), many = 12500 / few + random_int(0, 40);
+        const int64_t m = t.seed % 2 ? few : many, n = t.seed % 2 ? many : few, k = ONE_OF(int64_t, 1, 1, 2, 3);
+        const dnnb_dtype type = one_in(4) ? DNNB_S8 : DNNB_BF16;
+        dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+        options.beta = (double)random_int(0, 1);
+        tensor *a = tensor_fill_random(tensor_new("a", type, SHAPE(2, m, k), any_layout(FACTOR_LAYOUTS)));
+        tensor *b = tensor_fill_random(tensor_new("b", type, SHAPE(2, k, n), any_layout(FACTOR_LAYOUTS)));
+        tensor *c = random_output("c", type == DNNB_S8 ? DNNB_S32 : type, SHAPE(2, m, n), options.beta);
+        const test_call call = matmul_forward_call(options, a, b, c);
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_OWN));
+        CHECK_OK(dnnb_stream_set_threads(t.stream, (int)random_log_int(3, 64)));
+        check_call(&call, t.stream);
+        CHECK(!ran_kernel(t.stream, "gemm_small"));
+    }
+}
