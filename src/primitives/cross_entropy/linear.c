@@ -37,7 +37,7 @@ typedef struct {
     loss_state state;
     view all_x, all_dx;
     dnnb_dtype logits_type;
-    void *x, *dx, *logits; /* of a chunk */
+    void *x, *dx, *logits; /* a chunk's buffers */
     total dw, dbias;
 } fused_run;
 
@@ -50,6 +50,30 @@ static matrix as_matrix(const dnnb_desc *desc, void *data, view *out)
 {
     view_rows(out, dnnb_in(desc, data));
     return view_matrix(out, 0);
+}
+
+/* Evenly spaced tokens are a matrix that the products can use where it lies. */
+static bool is_used_in_place(const view *all)
+{
+    return all->rows.depth == 1;
+}
+
+/* Some tokens of x or dx, or else the buffer of that type through which they pass. */
+typedef struct {
+    dnnb_desc desc;
+    void *data;
+} chunk_rows;
+
+static dnnb_status find_rows(const view *all, range tokens, void *buffer, dnnb_dtype buffer_type, chunk_rows *out)
+{
+    const int64_t dims[] = {length(tokens), all->columns.size};
+    const int64_t strides[] = {nest_stride(&all->rows), nest_stride(&all->columns)};
+    if (!is_used_in_place(all)) {
+        out->data = buffer;
+        return dnnb_desc_init(&out->desc, buffer_type, 2, dims, NULL);
+    }
+    out->data = advance(all->data, tokens.begin * strides[0], all->type);
+    return dnnb_desc_init(&out->desc, all->type, 2, dims, strides);
 }
 
 static dnnb_status find_logits(dnnb_stream *stream, const fused_problem *problem, const index_map *map, dnnb_input x,
@@ -72,19 +96,20 @@ static dnnb_status run_chunk(dnnb_stream *stream, fused_run *run, range tokens)
     const kernel_table *kernels = run->state.kernels;
     const int64_t count = length(tokens), classes = problem->w.desc->dims[0], width = problem->w.desc->dims[1];
     const window in_all = {tokens.begin, 0, count, width}, in_chunk = {0, 0, count, width};
-    dnnb_desc of_x, of_dx, of_logits;
+    chunk_rows x_rows, dx_rows;
+    dnnb_desc of_logits;
     view rows, logits_rows;
-    TRY(describe_matrix(&of_x, problem->x.desc->type, count, width));
-    TRY(describe_matrix(&of_dx, kernels->type, count, width));
+    TRY(find_rows(&run->all_x, tokens, run->x, run->all_x.type, &x_rows));
     TRY(describe_matrix(&of_logits, run->logits_type, count, classes));
     index_map map = {0};
     index_append(&map, count, axis_bit(0), 0, axis_bit(0));
     index_append(&map, classes, 0, axis_bit(0), axis_bit(1));
     index_append(&map, width, axis_bit(1), axis_bit(1), 0);
 
-    const dnnb_input x = dnnb_in(&of_x, run->x), dlogits = dnnb_in(&of_logits, run->logits);
+    const dnnb_input x = dnnb_in(&x_rows.desc, x_rows.data), dlogits = dnnb_in(&of_logits, run->logits);
     const matrix logits = as_matrix(&of_logits, run->logits, &logits_rows);
-    dnnb_stage_across(kernels, view_matrix(&run->all_x, 0), in_all, as_matrix(&of_x, run->x, &rows), in_chunk, 0);
+    if (!is_used_in_place(&run->all_x))
+        dnnb_stage_across(kernels, view_matrix(&run->all_x, 0), in_all, as_matrix(x.desc, run->x, &rows), in_chunk, 0);
     TRY(find_logits(stream, problem, &map, x, dnnb_out(&of_logits, run->logits)));
     if (problem->of_loss.loss.desc)
         TRY(dnnb_run_loss_rows(stream, &run->state, tokens.begin, logits, (matrix){0}, 0));
@@ -94,11 +119,14 @@ static dnnb_status run_chunk(dnnb_stream *stream, fused_run *run, range tokens)
     TRY(dnnb_run_loss_rows(stream, &run->state, tokens.begin, logits, logits, 0));
     if (problem->dbias.desc)
         TRY(dnnb_run_sum(stream, dlogits, run->dbias.sums, 1, run->dbias.beta));
-    TRY(dnnb_contract_gradients(stream, &map, x, problem->w, dlogits,
-                                problem->dx.desc ? dnnb_out(&of_dx, run->dx) : DNNB_NO_OUTPUT, run->dw.sums, 1, 0,
-                                run->dw.beta));
     if (problem->dx.desc)
-        dnnb_stage_across(kernels, as_matrix(&of_dx, run->dx, &rows), in_chunk, view_matrix(&run->all_dx, 0), in_all,
+        TRY(find_rows(&run->all_dx, tokens, run->dx, kernels->type, &dx_rows));
+    const dnnb_output dx = problem->dx.desc ? dnnb_out(&dx_rows.desc, dx_rows.data) : DNNB_NO_OUTPUT;
+    const bool stages_dx = dx.desc && !is_used_in_place(&run->all_dx);
+    TRY(dnnb_contract_gradients(stream, &map, x, problem->w, dlogits, dx, run->dw.sums, 1,
+                                stages_dx ? 0 : problem->beta_dx, run->dw.beta));
+    if (stages_dx)
+        dnnb_stage_across(kernels, as_matrix(dx.desc, run->dx, &rows), in_chunk, view_matrix(&run->all_dx, 0), in_all,
                           problem->beta_dx);
     run->dw.beta = run->dbias.beta = 1;
     return DNNB_OK;
@@ -134,7 +162,9 @@ static dnnb_status take_workspace(dnnb_stream *stream, fused_run *run, int64_t c
     dnnb_desc of_x, of_logits;
     TRY(describe_matrix(&of_x, run->state.kernels->type, chunk, dims[1]));
     TRY(describe_matrix(&of_logits, run->logits_type, chunk, dims[0]));
-    const int64_t spans[] = {of_x.span, of_x.span, of_logits.span, run->dw.of_buffer.span, run->dbias.of_buffer.span};
+    const int64_t x_span = is_used_in_place(&run->all_x) ? 0 : of_x.span;
+    const int64_t dx_span = run->problem->dx.desc && !is_used_in_place(&run->all_dx) ? of_x.span : 0;
+    const int64_t spans[] = {x_span, dx_span, of_logits.span, run->dw.of_buffer.span, run->dbias.of_buffer.span};
     int64_t starts[COUNT_OF(spans) + 1] = {0};
     for (int i = 0; i < COUNT_OF(spans); i++)
         if (!checked_add(starts[i], align_up(spans[i] + 1, CACHE_LINE), &starts[i + 1]))
