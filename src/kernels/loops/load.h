@@ -74,6 +74,17 @@ INLINE void load_repeating(dnnb_dtype type, strided_block from, panels to)
     }
 }
 
+/* Fewer than LANES elements at a small stride, as many at a time as one vector spans. */
+INLINE void load_picking(const real *source, int64_t stride, int64_t count, real *target)
+{
+    const int64_t most = stride == 2 ? LANES / 2 : max(LANES / MAX_SHUFFLED_STRIDE, 1);
+    const vmask picks = vlanes() * (signed_word)stride;
+    for (int64_t done = 0; done < count; done += most) {
+        const int64_t some = min(most, count - done);
+        vstore_n(target + done, vpermute(vload_n(source + done * stride, (some - 1) * stride + 1), picks), some);
+    }
+}
+
 INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
 {
     for (int64_t row = 0; row < from.rows; row++) {
@@ -90,6 +101,11 @@ INLINE void load_gathering(dnnb_dtype type, strided_block from, panels to)
         for (; column + LANES <= from.columns; column += LANES)
             vstore(panel_column(to, column) + row * to.stride,
                    get_lanes(type, element_at(type, source, column * from.column_stride), from.column_stride, LANES));
+        if (column < from.columns && is_shuffled(type, from.column_stride)) {
+            load_picking((const real *)source + column * from.column_stride, from.column_stride, from.columns - column,
+                         panel_column(to, column) + row * to.stride);
+            continue;
+        }
         for (; column < from.columns; column += LANES) {
             const void *at = element_at(type, source, column * from.column_stride);
             const int64_t count = min(LANES, from.columns - column);

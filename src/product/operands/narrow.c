@@ -48,7 +48,7 @@ void dnnb_stage_and_pack_words(const operand *of, window part, bool toggle, pane
         }
 }
 
-void dnnb_pack_words(const operand *of, window part, bool toggle, panels to)
+static void pack_block(const operand *of, window part, bool toggle, panels to)
 {
     const matrix from = of->lines;
     /* A single term counts as contiguous, which spares rows of words a transposition. */
@@ -64,4 +64,23 @@ void dnnb_pack_words(const operand *of, window part, bool toggle, panels to)
                                  .row_stride = nest_stride(from.rows),
                                  .column_stride = term_stride};
     of->kernel->pack(&terms, order_of(of->role), toggle, to);
+}
+
+/* Rows of words can start at any line, so the pixels of a strided convolution are packed a run at a time. */
+void dnnb_pack_words(const operand *of, window part, bool toggle, panels to)
+{
+    enum { MIN_RUN = 4 }; /* shorter runs would spend their time on calls */
+    const matrix from = of->lines;
+    const bool is_by_runs = order_of(of->role) == TERMS_ALONG && from.rows->depth > 1 &&
+                            nest_run(from.rows) >= MIN_RUN && from.columns->depth == 1 &&
+                            nest_is_contiguous(from.columns);
+    if (!is_by_runs) {
+        pack_block(of, part, toggle, to);
+        return;
+    }
+    for (int64_t line = 0, count = 0; line < part.rows; line += count) {
+        count = min(part.rows - line, nest_rest_of_run(from.rows, part.row + line));
+        pack_block(of, (window){part.row + line, part.column, count, part.columns}, toggle,
+                   packed_from(of->kernel, to, TERMS_ALONG, line, 0));
+    }
 }

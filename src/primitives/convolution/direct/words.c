@@ -33,8 +33,9 @@ static bool repays_packing(const direct_plan *plan, const image *weights)
     enum { PIXEL_CYCLES = 12 };
     const double outputs = (double)weights->dims[SAMPLE];
     const int64_t words_saved = weights->dims[CHANNEL] / 2 * tap_count(plan->pass);
+    const int64_t pixels_for_each = min(stride_product(plan->cover), tap_count(plan->pass));
     return outputs * ((double)words_saved / dnnb_plain_microkernel(plan->pass)->peak_rate + 0.25) >=
-           (double)(PIXEL_CYCLES * stride_product(plan->cover));
+           (double)(PIXEL_CYCLES * pixels_for_each);
 }
 
 /* Words of bf16 halve the multiplications, and must repay the staging. Pairing a few interleaved channels does not. */
