@@ -1,35 +1,10 @@
-/* The routing decisions, for CPUs and oneDNN versions that this machine need not have. Nothing is computed. */
+/* The routing of products and softmaxes, and of the code that oneDNN offers. Nothing is computed. */
 #include "product/matmuls.h"
-
-#include <dnnb/onednn.h>
 
 #include "kernels/cpu.h"
 
 #include "internal/harness.h"
-
-typedef struct {
-    const char *name;
-    unsigned isa;
-} cpu;
-
-static const cpu ARM = {"Arm", 0}, AVX2 = {"AVX2", dnnl_cpu_isa_avx2};
-static const cpu AVX2_VNNI = {"AVX2 with VNNI", dnnl_cpu_isa_avx2_vnni};
-static const cpu AVX512 = {"AVX-512", dnnl_cpu_isa_avx512_core};
-static const cpu AVX512_VNNI = {"AVX-512 with VNNI", dnnl_cpu_isa_avx512_core_vnni};
-static const cpu AVX512_BF16 = {"AVX-512 with bf16", dnnl_cpu_isa_avx512_core_bf16};
-static const cpu AMX = {"AMX", dnnl_cpu_isa_avx512_core_amx};
-static const cpu AMX_FP16 = {"AMX with f16", dnnl_cpu_isa_avx512_core_amx_fp16};
-
-static const cpu *const cpus[] = {&ARM, &AVX2, &AVX2_VNNI, &AVX512, &AVX512_VNNI, &AVX512_BF16, &AMX, &AMX_FP16};
-
-enum {
-    V3_1 = ONEDNN_VERSION(3, 1, 0),
-    V3_2 = ONEDNN_VERSION(3, 2, 0),
-    V3_7 = ONEDNN_VERSION(3, 7, 0),
-    V3_11 = ONEDNN_VERSION(3, 11, 1),
-    V3_13_0 = ONEDNN_VERSION(3, 13, 0),
-    NEWEST = ONEDNN_VERSION(3, 13, 4)
-};
+#include "internal/routers.h"
 
 static const int versions[] = {V3_1, V3_2, V3_7, V3_11, V3_13_0, NEWEST};
 
@@ -63,14 +38,6 @@ static product product_of(product_case of)
     product_blend(&problem, 1, of.beta);
     return problem;
 }
-
-static router router_for(dnnb_route route, const cpu *on, int version)
-{
-    return (router){.route = route, .platform = {dnnb_features_of_isa(on->isa), version}};
-}
-
-/* The routes on which a problem goes to oneDNN. */
-typedef enum { NEVER, ON_REQUEST, BY_DEFAULT } verdict;
 
 static void check_product(const cpu *on, int version, const product *problem, verdict expected)
 {
@@ -416,100 +383,4 @@ Test(route, the_code_that_onednn_offers_is_judged_too)
         CHECK_EQ(dnnb_route_implementation(router_for(DNNB_ROUTE_AUTO, cases[i].on, NEWEST), &cases[i].offered),
                  cases[i].expected == BY_DEFAULT);
     }
-}
-
-/* A channels-last square layer on 20 pixels, padded by half its window. */
-static plain_convolution convolution_of(convolution_pass_kind kind, dnnb_dtype type, int64_t in, int64_t taps,
-                                        int64_t stride)
-{
-    enum { SIZE = 20, OUT = 64 };
-    const int64_t padding = taps / 2, outputs = (SIZE + 2 * padding - taps) / stride + 1;
-    const int64_t after = (outputs - 1) * stride + taps - padding - SIZE;
-    return (plain_convolution){.kind = kind,
-                               .x = {type, 8, in, {1, SIZE, SIZE}, true},
-                               .w = {type, OUT, in, {1, taps, taps}, true},
-                               .y = {type, 8, OUT, {1, outputs, outputs}, true},
-                               .stride = {1, stride, stride},
-                               .dilation = {1, 1, 1},
-                               .padding_before = {0, padding, padding},
-                               .padding_after = {0, after, after}};
-}
-
-static void check_convolution(const cpu *on, plain_convolution problem, bool own_is_winograd, verdict expected)
-{
-    notes_clear();
-    note("%s: pass %d in %s, %" PRId64 " channels, %" PRId64 " taps", on->name, problem.kind,
-         dnnb_dtype_name(problem.x.type), problem.x.channels, problem.w.space[1]);
-    CHECK(!dnnb_route_convolution(router_for(DNNB_ROUTE_OWN, on, NEWEST), &problem, own_is_winograd));
-    CHECK_EQ(dnnb_route_convolution(router_for(DNNB_ROUTE_ONEDNN, on, NEWEST), &problem, own_is_winograd),
-             expected != NEVER);
-    CHECK_EQ(dnnb_route_convolution(router_for(DNNB_ROUTE_AUTO, on, NEWEST), &problem, own_is_winograd),
-             expected == BY_DEFAULT);
-}
-
-Test(route, dense_convolutions_go_where_they_are_faster)
-{
-    for (int c = 0; c < COUNT(cpus); c++) {
-        const cpu *on = cpus[c];
-        const verdict if_not_timed = on == &ARM ? BY_DEFAULT : ON_REQUEST;
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), false, if_not_timed);
-        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 64, 3, 2), false, if_not_timed);
-        check_convolution(on, convolution_of(PASS_WEIGHTS, DNNB_F32, 64, 3, 2), false, ON_REQUEST);
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 1), true, ON_REQUEST);
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 64, 1, 1), false, ON_REQUEST);
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 3, 3, 2), false, BY_DEFAULT);
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F32, 3, 7, 2), false, if_not_timed);
-        check_convolution(on, convolution_of(PASS_DATA, DNNB_F32, 3, 3, 2), false, ON_REQUEST);
-        check_convolution(on, convolution_of(PASS_FORWARD, DNNB_F16, 64, 3, 2), false, NEVER);
-    }
-    check_convolution(&AVX512, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 3, 1), false, NEVER);
-    check_convolution(&AVX512_BF16, convolution_of(PASS_FORWARD, DNNB_BF16, 4, 3, 1), false, BY_DEFAULT);
-    check_convolution(&AMX, convolution_of(PASS_FORWARD, DNNB_BF16, 64, 1, 1), true, BY_DEFAULT);
-    CHECK(!dnnb_route_considers(DNNB_ROUTE_AUTO, 0x1p25) && dnnb_route_considers(DNNB_ROUTE_AUTO, 0x1p26));
-}
-
-Test(route, onednn_gets_channels_last_results_of_one_wide_vector)
-{
-    plain_convolution narrow = convolution_of(PASS_DATA, DNNB_F32, 16, 3, 1);
-    check_convolution(&AVX512, narrow, false, BY_DEFAULT);
-    check_convolution(&AVX2, narrow, false, ON_REQUEST);
-    check_convolution(&AVX512, convolution_of(PASS_DATA, DNNB_F32, 32, 3, 1), false, ON_REQUEST);
-    narrow.x.is_channels_last = narrow.y.is_channels_last = false;
-    check_convolution(&AVX512, narrow, false, ON_REQUEST);
-}
-
-Test(route, onednn_gets_large_channels_first_layers_of_bf16)
-{
-    for (int kind = PASS_FORWARD; kind <= PASS_WEIGHTS; kind++) {
-        plain_convolution layer = convolution_of((convolution_pass_kind)kind, DNNB_BF16, 64, 3, 1);
-        check_convolution(&AVX512_BF16, layer, false, ON_REQUEST);
-        layer.x.is_channels_last = layer.y.is_channels_last = false;
-        check_convolution(&AVX512_BF16, layer, false, kind == PASS_WEIGHTS ? ON_REQUEST : BY_DEFAULT);
-    }
-}
-
-Test(route, unusual_convolutions_go_only_where_the_campaign_has_run_and_reference_code_nowhere)
-{
-    plain_convolution dilated = convolution_of(PASS_FORWARD, DNNB_F32, 64, 3, 2), overpadded = dilated;
-    dilated.dilation[2] = 2;
-    overpadded.padding_before[1] = 3;
-    for (int c = 0; c < COUNT(cpus); c++) {
-        const bool is_untried = cpus[c] == &ARM || cpus[c] == &AMX || cpus[c] == &AMX_FP16;
-        const verdict if_covered = is_untried ? NEVER : ON_REQUEST;
-        check_convolution(cpus[c], dilated, false, if_covered);
-        check_convolution(cpus[c], convolution_of(PASS_FORWARD, DNNB_F32, 17, 3, 2), false, if_covered);
-        check_convolution(cpus[c], convolution_of(PASS_WEIGHTS, DNNB_BF16, 64, 3, 2), false,
-                          cpus[c] == &AVX512_BF16 ? ON_REQUEST : NEVER);
-        check_convolution(cpus[c], overpadded, false, NEVER);
-        CHECK(!dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, cpus[c], NEWEST),
-                                                     &(implementation){"ref:any", DNNB_F32, 1, 0}));
-    }
-}
-
-Test(route, the_first_brgemm_convolution_for_avx2_is_declined)
-{
-    const implementation brgemm = {"brgconv:avx2", DNNB_F32, 1, 0}, direct = {"jit:avx2", DNNB_F32, 1, 0};
-    CHECK(!dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, &AVX2, V3_1), &brgemm));
-    CHECK(dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, &AVX2, V3_1), &direct));
-    CHECK(dnnb_route_convolution_implementation(router_for(DNNB_ROUTE_ONEDNN, &AVX2, V3_2), &brgemm));
 }

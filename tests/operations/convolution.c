@@ -273,6 +273,32 @@ test_call pass_call(int pass, dnnb_convolution_options options, backward_tensors
     return convolution_backward_call(options, t);
 }
 
+dnnb_convolution_options cube_options(cube_layer l)
+{
+    dnnb_convolution_options options = DNNB_CONVOLUTION_OPTIONS_INIT;
+    options.groups = l.groups;
+    for (int i = 0; i < l.space; i++) {
+        options.stride[i] = l.stride;
+        options.dilation[i] = l.dilation;
+        options.padding_before[i] = options.padding_after[i] = l.padding;
+    }
+    return options;
+}
+
+backward_tensors cube_tensors(cube_layer l, dnnb_dtype type, int layout)
+{
+    const dnnb_convolution_options options = cube_options(l);
+    tensor_shape x = SHAPE(l.batch, l.groups * l.in), w = SHAPE(l.groups * l.out, l.in);
+    for (int i = 0; i < l.space; i++) {
+        x = shape_append(x, l.size);
+        w = shape_append(w, l.taps);
+    }
+    const tensor_shape y = convolved_shape(&options, x, w);
+    return (backward_tensors){.x = tensor_fill_whole(tensor_new("x", type, x, layout), -2, 2),
+                              .w = tensor_fill_whole(tensor_new("w", type, w, layout), -2, 2),
+                              .dy = tensor_fill_whole(tensor_new("dy", type, y, layout), -2, 2)};
+}
+
 void check_method(dnnb_stream *stream, const char *method)
 {
     CHECK_HAS(dnnb_stream_last_kernel(stream), "dnnb:convolution_", method);

@@ -1,4 +1,4 @@
-/* Which side runs a call on this machine. tests/internal/test_route.c has the decisions for other machines. */
+/* Which side runs a call on this machine. tests/internal/test_route*.c have the decisions for other machines. */
 #include <dnnb/onednn.h>
 #include <sys/resource.h>
 

@@ -4,41 +4,10 @@
 
 static const int TEAMS[] = {1, 3, 7, 64};
 
-/* The same along each dimension of space. */
-typedef struct {
-    int space;
-    int64_t batch, groups, in, out, size, taps, stride, dilation, padding;
-} cube_layer;
-
-static dnnb_convolution_options options_of(cube_layer l)
-{
-    dnnb_convolution_options options = DNNB_CONVOLUTION_OPTIONS_INIT;
-    options.groups = l.groups;
-    for (int i = 0; i < l.space; i++) {
-        options.stride[i] = l.stride;
-        options.dilation[i] = l.dilation;
-        options.padding_before[i] = options.padding_after[i] = l.padding;
-    }
-    return options;
-}
-
 /* Whole numbers, so that one lost term shows. */
 static tensor *whole(const char *name, dnnb_dtype type, tensor_shape shape, int layout)
 {
     return tensor_fill_whole(tensor_new(name, type, shape, layout), -2, 2);
-}
-
-static backward_tensors tensors_of(cube_layer l, dnnb_dtype type, int layout)
-{
-    const dnnb_convolution_options options = options_of(l);
-    tensor_shape x = SHAPE(l.batch, l.groups * l.in), w = SHAPE(l.groups * l.out, l.in);
-    for (int i = 0; i < l.space; i++) {
-        x = shape_append(x, l.size);
-        w = shape_append(w, l.taps);
-    }
-    return (backward_tensors){.x = whole("x", type, x, layout),
-                              .w = whole("w", type, w, layout),
-                              .dy = whole("dy", type, convolved_shape(&options, x, w), layout)};
 }
 
 /* The kernel is that of a team of one, on channels-first f32, with any instruction set. */
@@ -46,29 +15,31 @@ static const struct {
     cube_layer layer;
     int pass;
     const char *kernel;
-} FORMS[] = {{{2, 3, 1, 40, 80, 5, 3, 1, 1, 1}, FORWARD, "direct_channels"}, /* edges and corners, and a ragged panel */
-             {{2, 2, 1, 131, 32, 4, 3, 1, 1, 1}, FORWARD, "direct_channels"}, /* several chunks, and an odd channel */
-             {{2, 1, 1, 32, 8, 20, 7, 1, 1, 0}, DATA, "direct_channels"},     /* scattered sums */
-             {{2, 2, 1, 32, 48, 11, 3, 2, 1, 1}, DATA, "direct_channels"},    /* phases */
-             {{2, 2, 1, 32, 16, 21, 1, 2, 1, 0}, DATA, "direct_channels"},    /* phases without taps */
-             {{2, 1, 2, 12, 20, 47, 3, 1, 1, 1}, FORWARD, "direct"},          /* groups that share cache lines */
-             {{2, 2, 1, 1, 6, 70, 5, 1, 1, 2}, FORWARD, "direct_pixels"},
-             {{1, 1, 1, 150, 1, 700, 3, 1, 200, 200}, FORWARD, "direct_pixels"}, /* several chunks */
-             {{2, 1, 1, 3, 1, 97, 7, 2, 1, 3}, FORWARD, "direct_pixels"}, /* a copy for each phase of the stride */
-             {{2, 1, 1, 1, 24, 80, 4, 2, 1, 1}, DATA, "direct_pixels"},
-             {{3, 3, 1, 1, 2, 17, 3, 1, 1, 1}, WEIGHTS, "direct_pixels"},
-             {{2, 1, 1, 20, 1, 45, 3, 1, 1, 1}, WEIGHTS, "direct"}, /* x and dy exchanged, and an odd row to pair */
-             {{2, 5, 1, 48, 32, 7, 3, 1, 1, 1}, WEIGHTS, "direct_channels"},  /* each tap apart */
-             {{2, 1, 2, 3, 32, 61, 3, 2, 1, 1}, WEIGHTS, "direct_channels"}}; /* padding multiplied */
+} FORMS[] = {
+    {{2, 3, 1, 40, 80, 5, 3, 1, 1, 1}, FORWARD, "direct_channels"},  /* edges and corners, and a ragged panel */
+    {{2, 2, 1, 131, 32, 4, 3, 1, 1, 1}, FORWARD, "direct_channels"}, /* several chunks, and an odd channel */
+    {{2, 1, 1, 32, 8, 20, 7, 1, 1, 0}, DATA, "direct_channels"},     /* scattered sums */
+    {{2, 2, 1, 32, 48, 11, 3, 2, 1, 1}, DATA, "direct_channels"},    /* phases */
+    {{2, 2, 1, 32, 16, 21, 1, 2, 1, 0}, DATA, "direct_channels"},    /* phases without taps */
+    {{2, 1, 2, 12, 20, 47, 3, 1, 1, 1}, FORWARD, "direct"},          /* groups that share cache lines */
+    {{2, 2, 15, 7, 12, 24, 1, 3, 1, 0}, FORWARD, "direct"}, /* groups that the depthwise method would transpose */
+    {{2, 2, 1, 1, 6, 70, 5, 1, 1, 2}, FORWARD, "direct_pixels"},
+    {{1, 1, 1, 150, 1, 700, 3, 1, 200, 200}, FORWARD, "direct_pixels"}, /* several chunks */
+    {{2, 1, 1, 3, 1, 97, 7, 2, 1, 3}, FORWARD, "direct_pixels"},        /* a copy for each phase of the stride */
+    {{2, 1, 1, 1, 24, 80, 4, 2, 1, 1}, DATA, "direct_pixels"},
+    {{3, 3, 1, 1, 2, 17, 3, 1, 1, 1}, WEIGHTS, "direct_pixels"},
+    {{2, 1, 1, 20, 1, 45, 3, 1, 1, 1}, WEIGHTS, "direct"},           /* x and dy exchanged, and an odd row to pair */
+    {{2, 5, 1, 48, 32, 7, 3, 1, 1, 1}, WEIGHTS, "direct_channels"},  /* each tap apart */
+    {{2, 1, 2, 3, 32, 61, 3, 2, 1, 1}, WEIGHTS, "direct_channels"}}; /* padding multiplied */
 
 Test(convolution, each_form_of_the_direct_method_is_right_on_teams_of_any_size)
 {
     for (trial t = trials(COUNT(FORMS)); trial_next(&t);)
         for (int variant = 0; variant < 4; variant++) {
             const int i = (int)(t.seed % COUNT(FORMS));
-            const backward_tensors tensors = tensors_of(FORMS[i].layer, variant / 2 ? DNNB_BF16 : DNNB_F32,
-                                                        variant % 2 ? CHANNELS_INNERMOST : PACKED);
-            const test_call call = pass_call(FORMS[i].pass, options_of(FORMS[i].layer), tensors);
+            const backward_tensors tensors = cube_tensors(FORMS[i].layer, variant / 2 ? DNNB_BF16 : DNNB_F32,
+                                                          variant % 2 ? CHANNELS_INNERMOST : PACKED);
+            const test_call call = pass_call(FORMS[i].pass, cube_options(FORMS[i].layer), tensors);
             dnnb_stream *alone = stream_new(DNNB_ROUTE_OWN, 1);
             check_call(&call, alone);
             if (variant == 0)
@@ -111,8 +82,8 @@ Test(convolution, the_direct_method_is_right_on_plain_tensors_of_one_type)
         const cube_layer l = random_layer();
         const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_BF16, DNNB_BF16);
         const int layout = one_in(2) ? CHANNELS_INNERMOST : PACKED;
-        const backward_tensors of = tensors_of(l, type, layout);
-        dnnb_convolution_options options = options_of(l), fused = options;
+        const backward_tensors of = cube_tensors(l, type, layout);
+        dnnb_convolution_options options = cube_options(l), fused = options;
         options.beta_dx = options.beta_dw = fused.beta = one_in(4);
         fused.activation = one_in(4) ? DNNB_ACTIVATION_RELU : DNNB_ACTIVATION_NONE;
         fused.transposed = one_in(3) && (l.size + 2 * l.padding - (l.taps - 1) * l.dilation - 1) % l.stride == 0;
@@ -140,9 +111,9 @@ Test(convolution, an_infinity_in_x_reaches_only_the_weights_that_meet_it)
         const cube_layer l = layers[t.seed / 4 % COUNT(layers)];
         for (int is_finite = 0; is_finite <= 1; is_finite++) {
             const backward_tensors of =
-                tensors_of(l, t.seed % 2 ? DNNB_BF16 : DNNB_F32, t.seed / 2 % 2 ? CHANNELS_INNERMOST : PACKED);
+                cube_tensors(l, t.seed % 2 ? DNNB_BF16 : DNNB_F32, t.seed / 2 % 2 ? CHANNELS_INNERMOST : PACKED);
             tensor_set(of.x, of.x->count - 1, is_finite ? 1 : INFINITY);
-            const test_call call = pass_call(WEIGHTS, options_of(l), of);
+            const test_call call = pass_call(WEIGHTS, cube_options(l), of);
             dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, 1);
             check_call(&call, stream);
             if (is_finite)

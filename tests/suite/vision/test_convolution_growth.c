@@ -2,60 +2,29 @@
 #include "operations/convolution.h"
 #include "suite.h"
 
-/* The same along each dimension of space. size is that of the tensor that the window slides over. */
-typedef struct {
-    int space;
-    int64_t channels, groups, size, taps, stride, dilation, padding;
-} cube_layer;
-
-static dnnb_convolution_options options_of(cube_layer l)
-{
-    dnnb_convolution_options options = DNNB_CONVOLUTION_OPTIONS_INIT;
-    options.groups = l.groups;
-    for (int i = 0; i < l.space; i++) {
-        options.stride[i] = l.stride;
-        options.dilation[i] = l.dilation;
-        options.padding_before[i] = options.padding_after[i] = l.padding;
-    }
-    return options;
-}
-
-static backward_tensors tensors_of(cube_layer l, int layout, int low, int high)
-{
-    const dnnb_convolution_options options = options_of(l);
-    tensor_shape x = SHAPE(2, l.channels), w = SHAPE(l.channels, l.channels / l.groups);
-    for (int i = 0; i < l.space; i++) {
-        x = shape_append(x, l.size);
-        w = shape_append(w, l.taps);
-    }
-    const tensor_shape y = convolved_shape(&options, x, w);
-    return (backward_tensors){.x = tensor_fill_whole(tensor_new("x", DNNB_F32, x, layout), low, high),
-                              .w = tensor_fill_whole(tensor_new("w", DNNB_F32, w, layout), low, high),
-                              .dy = tensor_fill_whole(tensor_new("dy", DNNB_F32, y, layout), low, high)};
-}
-
 static const struct {
     cube_layer layer;
     const char *methods[PASSES];
 } SPARSE[] = {
-    {{2, 16, 1, 12, 12, 1, 1, 0}, {"patches", "fold", "patches"}}, /* a window as large as x */
-    {{3, 16, 1, 6, 5, 1, 1, 0}, {"patches", "fold", "patches"}},
-    {{2, 16, 1, 23, 3, 1, 10, 0}, {"patches", "fold", "patches"}},
-    {{1, 16, 1, 3, 300, 1, 1, 299}, {"pieces", "patches", "pieces"}}, /* a window far larger than x */
-    {{2, 32, 2, 2, 13, 2, 1, 12}, {"pieces", "pieces", "pieces"}},
-    {{3, 32, 1, 2, 5, 1, 1, 2}, {"pieces", "pieces", "pieces"}},
-    {{3, 16, 1, 2, 3, 1, 1, 5}, {"pieces", "patches", "pieces"}},       /* outputs that see only padding */
-    {{1, 16, 1, 5, 9, 1, 200, 1600}, {"pieces", "patches", "pieces"}},  /* x fits between two taps */
-    {{1, 16, 1, 4, 900, 7, 1, 899}, {"pieces", "pieces", "pieces"}},    /* and between two windows */
-    {{1, 16, 1, 3, 5000, 1, 1, 4999}, {"pieces", "patches", "pieces"}}, /* too many taps for the direct method */
+    {{2, 2, 1, 16, 16, 12, 12, 1, 1, 0}, {"patches", "fold", "patches"}}, /* a window as large as x */
+    {{3, 2, 1, 16, 16, 6, 5, 1, 1, 0}, {"patches", "fold", "patches"}},
+    {{2, 2, 1, 16, 16, 23, 3, 1, 10, 0}, {"patches", "fold", "patches"}},
+    {{1, 2, 1, 16, 16, 3, 300, 1, 1, 299}, {"pieces", "patches", "pieces"}}, /* a window far larger than x */
+    {{2, 2, 2, 16, 16, 2, 13, 2, 1, 12}, {"pieces", "pieces", "pieces"}},
+    {{3, 2, 1, 32, 32, 2, 5, 1, 1, 2}, {"pieces", "pieces", "pieces"}},
+    {{3, 2, 1, 16, 16, 2, 3, 1, 1, 5}, {"pieces", "patches", "pieces"}},       /* outputs that see only padding */
+    {{1, 2, 1, 16, 16, 5, 9, 1, 200, 1600}, {"pieces", "patches", "pieces"}},  /* x fits between two taps */
+    {{1, 2, 1, 16, 16, 4, 900, 7, 1, 899}, {"pieces", "pieces", "pieces"}},    /* and between two windows */
+    {{1, 2, 1, 16, 16, 3, 5000, 1, 1, 4999}, {"pieces", "patches", "pieces"}}, /* too many taps for the direct method */
 };
 
 Test(convolution, passes_that_are_mostly_padding_take_a_method_that_skips_it)
 {
     for (trial t = trials(COUNT(SPARSE)); trial_next(&t);) {
         const int i = (int)(t.seed % COUNT(SPARSE));
-        const backward_tensors tensors = tensors_of(SPARSE[i].layer, one_in(2) ? CHANNELS_INNERMOST : PACKED, -2, 2);
-        dnnb_convolution_options options = options_of(SPARSE[i].layer);
+        const backward_tensors tensors =
+            cube_tensors(SPARSE[i].layer, DNNB_F32, one_in(2) ? CHANNELS_INNERMOST : PACKED);
+        dnnb_convolution_options options = cube_options(SPARSE[i].layer);
         options.beta = options.beta_dx = options.beta_dw = ONE_OF(double, 0, 1, 2);
         for (int pass = 0; pass < PASSES; pass++) {
             const test_call call = pass_call(pass, options, tensors);
@@ -87,15 +56,18 @@ Test(convolution, very_long_filters_cost_only_their_terms)
     static const struct {
         cube_layer layer;
         int64_t terms; /* for each sample and channel */
-    } cases[] = {{{1, 2, 2, TAPS + 2, TAPS, 1, 1, 0}, 3L * TAPS},
-                 {{1, 1, 1, TAPS + 2, TAPS, 1, 1, 0}, 3L * TAPS},
-                 {{1, 2, 2, 3, TAPS, 1, 1, TAPS - 1}, 3L * TAPS},
-                 {{1, 1, 1, 3, TAPS, 1, 1, TAPS - 1}, 3L * TAPS},
-                 {{1, 2, 2, 2 * TAPS + 3, TAPS, 3, 2, 0}, 2L * TAPS}};
+    } cases[] = {{{1, 2, 2, 1, 1, TAPS + 2, TAPS, 1, 1, 0}, 3L * TAPS},
+                 {{1, 2, 1, 1, 1, TAPS + 2, TAPS, 1, 1, 0}, 3L * TAPS},
+                 {{1, 2, 2, 1, 1, 3, TAPS, 1, 1, TAPS - 1}, 3L * TAPS},
+                 {{1, 2, 1, 1, 1, 3, TAPS, 1, 1, TAPS - 1}, 3L * TAPS},
+                 {{1, 2, 2, 1, 1, 2 * TAPS + 3, TAPS, 3, 2, 0}, 2L * TAPS}};
     for (trial t = trials(COUNT(cases)); trial_next(&t);) {
         const cube_layer l = cases[t.seed % COUNT(cases)].layer;
-        const dnnb_convolution_options options = options_of(l);
-        const backward_tensors of = tensors_of(l, PACKED, 1, 1);
+        const dnnb_convolution_options options = cube_options(l);
+        const backward_tensors of = cube_tensors(l, DNNB_F32, PACKED);
+        tensor_fill(of.x, 1);
+        tensor_fill(of.w, 1);
+        tensor_fill(of.dy, 1);
         const tensor *results[] = {tensor_clone(of.dy), tensor_clone(of.x), tensor_clone(of.w)};
         CHECK_OK(dnnb_convolution_forward(t.stream, &options, input_of(of.x), input_of(of.w), DNNB_NO_INPUT,
                                           output_of(results[FORWARD]), DNNB_NO_OUTPUT));
@@ -103,6 +75,6 @@ Test(convolution, very_long_filters_cost_only_their_terms)
                                            input_of(of.dy), output_of(results[DATA]), output_of(results[WEIGHTS]),
                                            DNNB_NO_OUTPUT));
         for (int pass = 0; pass < PASSES; pass++)
-            CHECK_EQ(total_of(results[pass]), 2 * l.channels * cases[t.seed % COUNT(cases)].terms);
+            CHECK_EQ(total_of(results[pass]), l.batch * l.groups * cases[t.seed % COUNT(cases)].terms);
     }
 }
