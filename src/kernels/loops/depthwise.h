@@ -17,7 +17,7 @@ enum {
 typedef struct {
     dnnb_dtype type;
     int64_t lanes;
-    bool is_picking; /* whether the lanes pick their inputs from the first few, and may be fewer than LANES */
+    bool is_picking; /* whether the lanes pick their inputs from the first few */
     int64_t in_lanes;
     vmask picks;
     int64_t first, pixels;
@@ -56,7 +56,7 @@ INLINE bool has_input(const input_row *row, int64_t number)
 INLINE vec next_input(const pixel_tile *tile, input_row *row)
 {
     const vec value = tile->is_picking ? vpermute(vload_n((const real *)row->next, tile->in_lanes), tile->picks)
-                                       : get_lanes(tile->type, row->next, 1, LANES);
+                                       : get_lanes(tile->type, row->next, 1, tile->lanes);
     row->next += row->step;
     return value;
 }
@@ -122,11 +122,14 @@ INLINE void convolve_tile(const depthwise_block *block, pixel_tile *tile)
         if (block->form.turns > 1)
             take_turn(block, sums, TILE_PIXELS);
     }
+    char *out = tile->out;
+    int64_t step = block->out.pixel_stride * dtype_bytes(tile->type);
     UNROLL
-    for (int p = 0; p < TILE_PIXELS; p++) {
+    for (int p = 0; p < TILE_PIXELS; p++, out += step) {
         if (p == tile->pixels)
             return;
-        put_contiguous(tile->type, out_pixel(block, tile, p), tile->lanes, sums[p]);
+        __asm__("" : "+r"(out), "+r"(step)); /* or GCC keeps every pixel's offset, on the stack */
+        put_contiguous(tile->type, out, tile->lanes, sums[p]);
     }
 }
 
@@ -207,6 +210,11 @@ INLINE void prefetch_share(const pixel_tile *tile, const void *row, int64_t offs
 /* Finds the input of each lane of a tile that starts at this group, and returns the first. */
 INLINE int64_t pick_inputs(const depthwise_block *block, int64_t group, pixel_tile *tile)
 {
+    if (block->form.repeats == 1) { /* the divisions below would take as long as a small window's tile */
+        tile->picks = vlanes();
+        tile->in_lanes = tile->lanes;
+        return group;
+    }
     const int64_t turns = block->form.turns, sharing = turns * block->form.repeats, period = min(sharing, LANES);
     const int64_t position = block->first_group % sharing + group, left = min(sharing - position % sharing, LANES);
     const vec lanes = __builtin_convertvector(vlanes() + (signed_word)(period - left), vec);
@@ -243,7 +251,10 @@ INLINE void run_tiles(const depthwise_block *block, bool of_weights, pixel_tile 
     }
 }
 
-INLINE void run_rows(const depthwise_block *given, bool of_weights, dnnb_dtype type, bool is_picking)
+/* The last two kinds may have fewer lanes than LANES. */
+typedef enum { WHOLE_VECTORS, SHORT_VECTORS, PICKED_VECTORS } vector_kind;
+
+INLINE void run_rows(const depthwise_block *given, bool of_weights, dnnb_dtype type, vector_kind kind)
 {
     const depthwise_block block = *given; /* a copy, which no store can be suspected of changing */
     const pixel_cube in = block.in, out = block.out;
@@ -254,8 +265,8 @@ INLINE void run_rows(const depthwise_block *given, bool of_weights, dnnb_dtype t
                 const int64_t in_out = sample * out.sample_stride + row * out.row_stride + first * out.pixel_stride;
                 run_tiles(&block, of_weights,
                           (pixel_tile){.type = type,
-                                       .lanes = is_picking ? min(block.groups, LANES) : LANES,
-                                       .is_picking = is_picking,
+                                       .lanes = kind == WHOLE_VECTORS ? LANES : min(block.groups, LANES),
+                                       .is_picking = kind == PICKED_VECTORS,
                                        .first = first,
                                        .pixels = min(each, block.pixels - first),
                                        .in = element_at(type, in.data, sample * in.sample_stride + row * in.row_stride),
@@ -263,21 +274,81 @@ INLINE void run_rows(const depthwise_block *given, bool of_weights, dnnb_dtype t
             }
 }
 
+/* Short vectors repay code of their own only where a vector has the most lanes, and so is most often short. */
 INLINE void run_block(const depthwise_block *block, bool of_weights)
 {
     if (CONVERTS_HALVES && block->type == DNNB_BF16)
-        run_rows(block, of_weights, DNNB_BF16, false);
+        run_rows(block, of_weights, DNNB_BF16, WHOLE_VECTORS);
     else if (CONVERTS_HALVES && block->type == DNNB_F16)
-        run_rows(block, of_weights, DNNB_F16, false);
+        run_rows(block, of_weights, DNNB_F16, WHOLE_VECTORS);
     else if (block->groups >= LANES && block->form.repeats == 1)
-        run_rows(block, of_weights, WORK_TYPE, false);
+        run_rows(block, of_weights, WORK_TYPE, WHOLE_VECTORS);
+    else if (VEC_BYTES == CACHE_LINE && WORK_TYPE == DNNB_F32 && !of_weights && block->form.repeats == 1)
+        run_rows(block, of_weights, WORK_TYPE, SHORT_VECTORS);
     else
-        run_rows(block, of_weights, WORK_TYPE, true);
+        run_rows(block, of_weights, WORK_TYPE, PICKED_VECTORS);
+}
+
+/* Whether each output is its own group's single input times a weight, in whole vectors. Such a block has nothing to
+   keep in registers, and is taken in the order of memory. */
+INLINE bool only_scales(const depthwise_block *block)
+{
+    return block->run_count == 1 && block->runs->taps == 1 && length(block->runs->inputs) == block->pixels &&
+           block->outputs == 1 && block->form.turns * block->form.repeats == 1 && block->groups >= LANES;
+}
+
+INLINE void scale_vector(dnnb_dtype type, const void *in, const real *weights, const real *bias, void *out,
+                         int64_t group)
+{
+    const vec input = get_lanes(type, element_at(type, in, group), 1, LANES);
+    const vec sum = vfma(input, vload(weights + group), bias ? vload(bias + group) : vsplat(0));
+    put_contiguous(type, element_at(type, out, group), LANES, sum);
+}
+
+INLINE void scale_row(const depthwise_block *block, dnnb_dtype type, const real *bias, const void *in, void *out)
+{
+    const real *weights = (const real *)block->weights + block->runs->in_weights;
+    const int64_t last = block->groups - LANES, in_step = block->in.pixel_stride, out_step = block->out.pixel_stride;
+    for (int64_t pixel = 0, pixels = block->pixels; pixel < pixels; pixel++) {
+        const void *from = element_at(type, in, pixel * in_step);
+        void *to = element_at(type, out, pixel * out_step);
+        for (int64_t group = 0; group < last; group += LANES)
+            scale_vector(type, from, weights, bias, to, group);
+        scale_vector(type, from, weights, bias, to, last);
+    }
+}
+
+INLINE void scale_rows(const depthwise_block *block, dnnb_dtype type)
+{
+    const pixel_cube in = block->in, out = block->out;
+    for (int64_t sample = 0; sample < block->samples; sample++)
+        for (int64_t row = 0; row < block->rows; row++) {
+            const int64_t in_in = block->runs->in_pixel + sample * in.sample_stride + row * in.row_stride;
+            void *to = element_at(type, out.data, sample * out.sample_stride + row * out.row_stride);
+            if (block->bias) /* so that each case has its own loop */
+                scale_row(block, type, block->bias, element_at(type, in.data, in_in), to);
+            else
+                scale_row(block, type, NULL, element_at(type, in.data, in_in), to);
+        }
+}
+
+/* Inlined beside the tiles, its short loop would find its pointers on the stack. */
+OUT_OF_LINE void scale_block(const depthwise_block *block)
+{
+    if (CONVERTS_HALVES && block->type == DNNB_BF16)
+        scale_rows(block, DNNB_BF16);
+    else if (CONVERTS_HALVES && block->type == DNNB_F16)
+        scale_rows(block, DNNB_F16);
+    else
+        scale_rows(block, WORK_TYPE);
 }
 
 static void depthwise(const depthwise_block *block)
 {
-    run_block(block, false);
+    if (only_scales(block))
+        scale_block(block);
+    else
+        run_block(block, false);
 }
 
 static void depthwise_weights(const depthwise_block *block)

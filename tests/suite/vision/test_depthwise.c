@@ -88,3 +88,22 @@ Test(depthwise, teams_of_any_size_share_the_groups_and_the_pixels)
                                         .dy = noise("dy", type, convolved_shape(&options, x, w), layout)});
     }
 }
+
+/* A window of one tap has a loop of its own. Its last vector overlaps the one before, and padding is not for it. */
+Test(depthwise, a_single_tap_scales_each_channel_on_any_team)
+{
+    for (trial t = trials(24); trial_next(&t);) {
+        const cube_layer l = {.space = 2,
+                              .batch = 2,
+                              .groups = ONE_OF(int64_t, 16, 17, 62, 130),
+                              .in = 1,
+                              .out = 1,
+                              .size = random_int(1, 24),
+                              .taps = 1,
+                              .stride = random_int(1, 3),
+                              .dilation = 1,
+                              .padding = one_in(4)};
+        check_passes(stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 3, 7, 64)), cube_options(l),
+                     cube_tensors(l, all_types[t.seed % FLOAT_TYPE_COUNT], CHANNELS_INNERMOST));
+    }
+}
