@@ -7,13 +7,11 @@ enum {
     MAX_TAPS = 4096,
     MAX_STRIDE = 64,
     MAX_REACH = 1 << 16,
-    /* The product is faster on a window of one tap, unless its sum is this short. With fewer channels still, it
-       streams the image through once, as a product with a vector does. */
-    MAX_SHORT_SUM = 32,
-    MAX_VECTOR_CHANNELS = 3,
-    MAX_ROUNDED_SUM = 256,
-    /* A few groups with fewer pixels times channels take about 10 us either way. */
-    MIN_INPUTS_OF_FEW_GROUPS = 4096
+    /* These two chose best on 3,000 random passes of one tap. The second counts the elements of x and y. */
+    MAX_SHORT_SUM = 128,
+    MAX_SMALL_GROUP = 1 << 16,
+    /* A shorter depthwise pass takes under 10 us, of which planning the direct method would be a good part. */
+    MIN_CYCLES_TO_REPAY_PLAN = 30000
 };
 
 /* How much longer than its multiplications such a product takes. */
@@ -34,30 +32,57 @@ static bool is_plain_product(const convolution_pass *pass)
     return tap_count(pass) == 1 && has_unit_strides(pass) && !dnnb_has_padding(pass);
 }
 
-static bool has_short_sums(const convolution_pass *pass)
+/* The product is faster on a window of one tap, with two exceptions. It runs the groups one after another, which shows
+   if they are small. And its short sums in planes take a further pass for a bias, or to be rounded group by group. */
+static bool beats_plain_product(const convolution_pass *pass)
 {
+    const int64_t groups = pass->w.dims[GROUP];
+    if (groups > 1 && (image_elements(pass->x.dims) + image_elements(pass->y.dims)) / groups < MAX_SMALL_GROUP)
+        return true;
     const image *result = result_of(pass), *source = pass->kind == PASS_DATA ? &pass->y : &pass->x;
-    const int64_t terms = source->dims[CHANNEL], channels = result->dims[CHANNEL];
-    return pass->kind != PASS_WEIGHTS && terms <= MAX_SHORT_SUM && min(terms, channels) > MAX_VECTOR_CHANNELS &&
-           (channels <= MAX_SHORT_SUM || !dnnb_is_channels_last(result));
+    return pass->kind != PASS_WEIGHTS && !dnnb_is_channels_last(result) && source->dims[CHANNEL] <= MAX_SHORT_SUM &&
+           (pass->bias.data || (groups > 1 && result->type == DNNB_BF16));
 }
 
-/* The product keeps sums that get a bias in a buffer, and rounds them in a further pass. */
-static bool rounds_with_bias(const convolution_pass *pass)
-{
-    const image *result = result_of(pass);
-    const int64_t terms = pass->kind == PASS_DATA ? pass->y.dims[CHANNEL] : pass->x.dims[CHANNEL];
-    return pass->bias.data && result->type == DNNB_BF16 && result->strides[CHANNEL] == 1 &&
-           result->dims[CHANNEL] >= pass->kernels->lanes && terms <= MAX_ROUNDED_SUM;
-}
+/* The costs of the depthwise method. They are those that chose best against the direct one on 6,000 random passes. */
+static const double DEPTHWISE_MULTIPLY_ADD = 1.25, DEPTHWISE_WEIGHT = 10;
+enum { VECTOR_FROM_PLANES = 8, VECTOR_FROM_PIXELS = 10, CONVERTED_VECTOR_FROM_PIXELS = 29 };
 
-/* A few groups leave the depthwise method's vectors mostly empty, unless their channels lie side by side. */
-static bool beats_depthwise(const convolution_pass *pass)
+/* The depthwise method transposes an image unless its groups lie side by side. */
+static double transposing_cycles(const convolution_pass *pass, const image *of)
 {
     const group_form form = dnnb_group_form(pass);
-    const int64_t side_by_side = dnnb_is_channels_last(&pass->y) ? form.turns * form.repeats : 1;
-    return 2 * pass->w.dims[GROUP] * side_by_side < pass->kernels->lanes &&
-           image_pixels(pass->y.dims) * pass->w.dims[CHANNEL] >= MIN_INPUTS_OF_FEW_GROUPS;
+    const int64_t channels = of->dims[CHANNEL], side_by_side = form.turns * form.repeats > 1 ? channels : 1;
+    const int64_t vectors = ceil_div(of->dims[GROUP] * side_by_side, pass->kernels->lanes) * (channels / side_by_side);
+    const double count = (double)image_pixels(of->dims) * (double)vectors;
+    if (!dnnb_is_channels_last(of))
+        return VECTOR_FROM_PLANES * count;
+    if (side_by_side == channels)
+        return 0;
+    return (of->type == pass->kernels->type ? VECTOR_FROM_PIXELS : CONVERTED_VECTOR_FROM_PIXELS) * count;
+}
+
+/* The depthwise method's lanes, of which the last vector may have few. */
+static int64_t depthwise_lanes(const convolution_pass *pass)
+{
+    const group_form form = dnnb_group_form(pass);
+    return pass->w.dims[GROUP] * form.turns * form.repeats;
+}
+
+static double depthwise_cycles(const convolution_pass *pass)
+{
+    const int64_t lanes = depthwise_lanes(pass);
+    const double vectors = multiply_adds(pass) / (double)lanes * (double)ceil_div(lanes, pass->kernels->lanes);
+    return DEPTHWISE_MULTIPLY_ADD * vectors + DEPTHWISE_WEIGHT * (double)image_elements(pass->w.dims) +
+           transposing_cycles(pass, &pass->x) + transposing_cycles(pass, &pass->y);
+}
+
+/* The depthwise method wins if it reads its images where they lie, in vectors that are mostly full. */
+static bool may_beat_depthwise(const convolution_pass *pass)
+{
+    const bool transposes = transposing_cycles(pass, &pass->x) > 0 || transposing_cycles(pass, &pass->y) > 0;
+    return (transposes || 2 * depthwise_lanes(pass) < pass->kernels->lanes) &&
+           depthwise_cycles(pass) >= MIN_CYCLES_TO_REPAY_PLAN;
 }
 
 bool dnnb_suits_direct(const convolution_pass *pass)
@@ -65,8 +90,8 @@ bool dnnb_suits_direct(const convolution_pass *pass)
     if (!is_within_limits(pass))
         return false;
     if (dnnb_is_depthwise(pass))
-        return beats_depthwise(pass);
-    return !is_plain_product(pass) || has_short_sums(pass) || rounds_with_bias(pass);
+        return may_beat_depthwise(pass);
+    return !is_plain_product(pass) || beats_plain_product(pass);
 }
 
 /* Passes that are mostly padding are cut into pieces that skip it. */
@@ -105,7 +130,9 @@ double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass
 {
     /* Cycles for each row of a window that is packed or folded, and for a weight that is transposed. */
     enum { PACKED_ROW = 12, FOLDED_ROW = 48, TRANSPOSED_WEIGHT = 2 };
-    if (is_plain_product(pass) || dnnb_is_depthwise(pass) || (pass->kind == PASS_DATA && !dnnb_fold_fits(stream, pass)))
+    if (dnnb_is_depthwise(pass))
+        return depthwise_cycles(pass);
+    if (is_plain_product(pass) || (pass->kind == PASS_DATA && !dnnb_fold_fits(stream, pass)))
         return INFINITY;
     const image *w = &pass->w;
     const microkernel *narrow = pass->math == DNNB_MATH_BF16 ? dnnb_microkernel(OPERANDS_BF16) : NULL;

@@ -102,7 +102,7 @@ dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pa
 /* The same pass on some of its samples or groups. */
 convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 
-/* Of these four, only the depthwise method takes more than one group. This tells whether it is the best for them. */
+/* Of these four, only the depthwise method takes more than one group. This tells whether it is the best of them. */
 bool dnnb_is_depthwise(const convolution_pass *pass);
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
@@ -111,7 +111,7 @@ dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass 
 
 /* direct_choice.c: whether the direct method can take the pass, and may be faster than the others. */
 bool dnnb_suits_direct(const convolution_pass *pass);
-/* An estimate for the patches, or for folding a data pass. It is infinite where dnnb_suits_direct has decided. */
+/* An estimate for the method that would run otherwise. It is infinite where dnnb_suits_direct has decided. */
 double dnnb_rival_cycles(const dnnb_stream *stream, const convolution_pass *pass);
 
 /* direct/: a forward or a data pass, and a weights pass, of any number of groups. Each runs only if it expects to take

@@ -112,6 +112,7 @@ Test(convolution, each_method_is_right_on_teams_of_any_size)
         const int i = (int)(t.seed / 2 % COUNT(METHODS));
         const backward_tensors tensors =
             tensors_of(METHODS[i].layer, DNNB_F32, t.seed % 2 ? CHANNELS_INNERMOST : PACKED);
+        const bool may_go_direct = METHODS[i].layer.groups > 1 && t.seed % 2 == 0; /* rather than be transposed */
         for (int pass = 0; pass < PASSES; pass++) {
             dnnb_convolution_options options = options_of(METHODS[i].layer);
             options.algorithm = DNNB_CONVOLUTION_WINOGRAD;
@@ -119,7 +120,8 @@ Test(convolution, each_method_is_right_on_teams_of_any_size)
             for (int team = 0; team < COUNT(teams); team++) {
                 dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, teams[team]);
                 check_call(&call, stream);
-                check_method(stream, METHODS[i].methods[pass]);
+                if (!may_go_direct || !strstr(dnnb_stream_last_kernel(stream), "direct"))
+                    check_method(stream, METHODS[i].methods[pass]);
             }
         }
     }

@@ -31,22 +31,30 @@ static void draw_dimension(dnnb_convolution_options *options, int64_t most, tens
     *w = shape_append(*w, taps);
 }
 
-static void check_passes(dnnb_stream *stream, dnnb_convolution_options options, backward_tensors of)
+/* A pass that the depthwise method would have to transpose may go to the direct one. This returns how many did. */
+static int check_passes(dnnb_stream *stream, dnnb_convolution_options options, backward_tensors of)
 {
+    int by_direct = 0;
     tensor *bias = one_in(2) ? noise("bias", of.x->type, SHAPE(of.dy->shape.dims[1]), PACKED) : NULL;
     for (int pass = 0; pass < PASSES; pass++) {
         const test_call call = pass == FORWARD
                                    ? convolution_forward_call(options, of.x, of.w, bias, tensor_clone(of.dy), NULL)
                                    : pass_call(pass, options, of);
         check_call(&call, stream);
-        check_method(stream, "depthwise");
+        if (strstr(dnnb_stream_last_kernel(stream), "direct"))
+            by_direct++;
+        else
+            check_method(stream, "depthwise");
     }
+    return by_direct;
 }
 
 /* An infinity in each factor shows whether it is multiplied by padding, or by what lies past the end of a tile. */
 Test(depthwise, every_kind_of_group_with_any_window_and_infinities)
 {
-    for (trial t = trials(10 * COUNT(GROUPINGS)); trial_next(&t);) {
+    enum { TRIALS = 10 * COUNT(GROUPINGS) };
+    int by_direct = 0;
+    for (trial t = trials(TRIALS); trial_next(&t);) {
         const grouping g = GROUPINGS[t.seed % COUNT(GROUPINGS)];
         const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F32, DNNB_BF16, DNNB_BF16, DNNB_F16, DNNB_F64);
         const int layout = one_in(4) ? PACKED : CHANNELS_INNERMOST, space = (int)random_int(1, 3);
@@ -63,8 +71,9 @@ Test(depthwise, every_kind_of_group_with_any_window_and_infinities)
         for (int i = 0; i < 3 * COUNT(factors); i++)
             if (one_in(3))
                 tensor_set(factors[i / 3], random_int(0, factors[i / 3]->count - 1), INFINITY);
-        check_passes(stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 1, 3, 7, 64)), options, of);
+        by_direct += check_passes(stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 1, 3, 7, 64)), options, of);
     }
+    CHECK(by_direct < TRIALS * PASSES / 4);
 }
 
 /* Long enough for a team, which cuts the groups into blocks and the weights' sums into parts. 512 channels put a
@@ -82,10 +91,12 @@ Test(depthwise, teams_of_any_size_share_the_groups_and_the_pixels)
         options.beta_dw = one_in(2);
         const tensor_shape x = SHAPE(2, g.groups * g.in, 40000 / (g.groups * g.out)),
                            w = SHAPE(g.groups * g.out, g.in, 7);
-        check_passes(stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 3, 4, 7, 64)), options,
-                     (backward_tensors){.x = noise("x", type, x, layout),
-                                        .w = noise("w", type, w, layout),
-                                        .dy = noise("dy", type, convolved_shape(&options, x, w), layout)});
+        const int by_direct =
+            check_passes(stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 3, 4, 7, 64)), options,
+                         (backward_tensors){.x = noise("x", type, x, layout),
+                                            .w = noise("w", type, w, layout),
+                                            .dy = noise("dy", type, convolved_shape(&options, x, w), layout)});
+        CHECK(by_direct == 0 || layout == PACKED || g.out != g.in);
     }
 }
 
@@ -103,7 +114,7 @@ Test(depthwise, a_single_tap_scales_each_channel_on_any_team)
                               .stride = random_int(1, 3),
                               .dilation = 1,
                               .padding = one_in(4)};
-        check_passes(stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 3, 7, 64)), cube_options(l),
-                     cube_tensors(l, all_types[t.seed % FLOAT_TYPE_COUNT], CHANNELS_INNERMOST));
+        const backward_tensors of = cube_tensors(l, all_types[t.seed % FLOAT_TYPE_COUNT], CHANNELS_INNERMOST);
+        CHECK_EQ(check_passes(stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 3, 7, 64)), cube_options(l), of), 0);
     }
 }

@@ -120,15 +120,17 @@ static bool halve_chunk(direct_plan *plan)
     return true;
 }
 
-/* The groups of a channels-last result may share cache lines. Then one task takes them all, if the pixels suffice. */
+/* The groups of a channels-last result may share cache lines. Then one task takes them all, if the pixels suffice, and
+   otherwise each thread takes neighbouring ones. */
 box_tiling dnnb_direct_tasks(const direct_plan *plan)
 {
     const image *result = &plan->result;
     const bool groups_share_lines =
         dnnb_is_channels_last(result) && result->dims[CHANNEL] * dtype_bytes(result->type) % CACHE_LINE != 0;
     box_tiling tasks = plan->tiles;
-    if (groups_share_lines && image_pixels(tasks.total) >= (int64_t)MIN_PIXELS_FOR_A_THREAD * plan->team)
-        tasks.each[GROUP] = tasks.total[GROUP];
+    const bool pixels_suffice = image_pixels(tasks.total) >= (int64_t)MIN_PIXELS_FOR_A_THREAD * plan->team;
+    if (groups_share_lines)
+        tasks.each[GROUP] = ceil_div(tasks.total[GROUP], pixels_suffice ? 1 : plan->team);
     return tasks;
 }
 
