@@ -92,10 +92,12 @@ static void choose_sharing(product_plan *plan, int64_t products)
     plan->shares_b = may_share && plan->pack_b && plan->tiles_m >= MIN_SHARERS && blocks_start_at_panels;
 }
 
-/* How often a tile touches each element of an operand, with its share of the packing. */
-static double touches(bool is_packed, bool is_shared, int64_t sharers)
+/* What a tile spends on each element of an operand, with its share of the packing. */
+static double reading_cycles(const product_plan *plan, bool is_packed, bool is_shared, int64_t sharers)
 {
-    return 1 + (is_packed ? PACKING_TOUCHES / (double)(is_shared ? sharers : 1) : 0);
+    const double touch = plan->tuning->cycles.copy / (double)plan->microkernel->terms_per_word;
+    const double to_pack = PACKING_TOUCHES * touch + dnnb_operand_traits(plan->microkernel)->cycles_to_convert;
+    return touch + (is_packed ? to_pack / (double)(is_shared ? sharers : 1) : 0);
 }
 
 /* The time until the slowest thread is done, in cycles for each term. Each tile reads its own rows of a and columns of
@@ -105,9 +107,8 @@ static double finishing_time(const product_plan *plan, int64_t products)
     const product_tuning *tuning = plan->tuning;
     const double m = (double)plan->tile_m, n = (double)plan->tile_n;
     const double computing = m * n / plan->microkernel->peak_rate;
-    const double touch = tuning->cycles.copy / (double)plan->microkernel->terms_per_word;
-    const double reading_a = m * touches(plan->pack_a, plan->shares_a, plan->tiles_n) * touch;
-    const double reading_b = n * touches(plan->pack_b, plan->shares_b, plan->tiles_m) * touch;
+    const double reading_a = m * reading_cycles(plan, plan->pack_a, plan->shares_a, plan->tiles_n);
+    const double reading_b = n * reading_cycles(plan, plan->pack_b, plan->shares_b, plan->tiles_m);
     const int64_t terms_per_write =
         plan->buffer_c ? plan->k : min(plan->k, tuning->usual_kc * plan->microkernel->terms_per_word);
     const double sharing_c = plan->tiles_n > 1 ? m * tuning->cycles.shared_row / (double)terms_per_write : 0;
