@@ -10,6 +10,8 @@ enum {
      */
     MIN_PART_TERMS = 256,
     MAX_SPLIT_TILE = 256 * 256,
+    /* Terms that must be converted cost more to read twice. Splitting such products gained 10 to 20% on Zen 5. */
+    MAX_CONVERTING_SPLIT_TILE = 512 * 512,
     /* So many tiles must want an operand before the team packs it together, which costs two meetings for each slab. */
     MIN_SHARERS = 4,
     /* Tiles that take more rounds of the team than this are at their largest, where packing is 1% of their work. */
@@ -66,7 +68,8 @@ static void choose_parts(product_plan *plan, int64_t batch)
     plan->parts = 1;
     if (!is_deep || plan->team < 2 * batch)
         return;
-    const int64_t tiles = batch * ceil_div(plan->m * plan->n, MAX_SPLIT_TILE);
+    const bool converts = dnnb_operand_traits(plan->microkernel)->cycles_to_convert > 0;
+    const int64_t tiles = batch * ceil_div(plan->m * plan->n, converts ? MAX_CONVERTING_SPLIT_TILE : MAX_SPLIT_TILE);
     plan->parts = clamp(plan->team / tiles, 1, plan->k / MIN_PART_TERMS);
     plan->buffer_c |= plan->parts > 1;
 }
