@@ -91,12 +91,11 @@ def distance(run: Run, reference: Run) -> float:
 
 
 def report_gradient() -> bool:
-    task = pretrained.smollm2()
     print("| tokens | relative error of SmolLM2's gradient: default | fast | bf16 |\n| ---: | ---: | ---: | ---: |")
     passes = True
-    for batch in 1, 2, 4:
-        errors = pretrained.gradient_errors(task, torch.arange(batch))
-        cells = [f"{batch} x {pretrained.LENGTH}", *[f"{errors[math]:.1e}" for math in ("default", "fast", "bf16")]]
+    for batch, length in (1, 128), (2, 128), (4, 128), (1, 1024):
+        errors = pretrained.gradient_errors(pretrained.smollm2(length=length), torch.arange(batch))
+        cells = [f"{batch} x {length}", *[f"{errors[math]:.1e}" for math in ("default", "fast", "bf16")]]
         print(f"| {' | '.join(cells)} |", flush=True)
         passes &= errors["fast"] <= MAX_GRADIENT_ERROR
     return passes

@@ -18,7 +18,7 @@ from dnnb._options import Math
 
 SMOLLM, RESNET = "HuggingFaceTB/SmolLM2-135M-Instruct", "microsoft/resnet-18"
 TEXT, IMAGES = Path("/usr/share/games/fortunes/computers"), Path("/usr/share/datasets/fashion-mnist")
-LENGTH, SIDE, CLASSES = 128, 64, 10
+SIDE, CLASSES = 64, 10
 REPORTS = 10
 
 
@@ -31,11 +31,11 @@ class Task(NamedTuple):
     learning_rate: float
 
 
-def smollm2(text: str | None = None) -> Task:
-    """An example is LENGTH tokens of the text, by default the demo's."""
+def smollm2(text: str | None = None, length: int = 128) -> Task:
+    """An example is so many tokens of the text, by default the demo's."""
     model = AutoModelForCausalLM.from_pretrained(SMOLLM, dtype=torch.float32, use_cache=False)
     tokens = AutoTokenizer.from_pretrained(SMOLLM)(text or TEXT.read_text("utf-8"), verbose=False)["input_ids"]
-    rows = torch.tensor(tokens).unfold(0, LENGTH, LENGTH)
+    rows = torch.tensor(tokens).unfold(0, length, length)
     return Task(model, lambda some: model(rows[some], labels=rows[some]).loss, len(rows), 4, 1, 5e-5)
 
 
