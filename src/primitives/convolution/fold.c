@@ -200,10 +200,12 @@ dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass
     void *buffer = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_METHOD, slab_bytes + image_elements(pass->w.dims) * pass->kernels->bytes,
                        &buffer));
-    fold_run run = {
-        .pass = pass,
-        .w = dnnb_packed_image((char *)buffer + slab_bytes, pass->kernels->type, pass->w.dims, OUTPUT_MAJOR, 0),
-        .run_taps = along_rows.dilation == 1 ? along_rows.taps : 1};
+    /* Rows of a few channels would be gathered one element at a time. Two transpositions take less. */
+    const bool has_few_channels = 2 * pass->w.dims[CHANNEL] <= pass->kernels->lanes;
+    fold_run run = {.pass = pass,
+                    .w = dnnb_packed_image((char *)buffer + slab_bytes, pass->kernels->type, pass->w.dims,
+                                           has_few_channels ? TERM_MAJOR : OUTPUT_MAJOR, 0),
+                    .run_taps = along_rows.dilation == 1 ? along_rows.taps : 1};
     TRY(dnnb_copy_image(stream, pass->w, run.w, 0));
     for (int64_t number = 0; number < dnnb_box_count(&slabs); number++) {
         run.slab = dnnb_box_at(&slabs, number);

@@ -187,6 +187,9 @@ void dnnb_stage_padded(const kernel_table *kernels, image x, const sliding *slid
 void dnnb_view_images(view *out, const image *of_rows, const axis_list *rows, const image *of_columns,
                       const axis_list *columns);
 
+/* The order of weights that has a row of outputs for each term of a forward pass. */
+#define TERM_MAJOR ((axis_order){{GROUP, DEPTH, HEIGHT, WIDTH, CHANNEL, SAMPLE}})
+
 #define ALL_PIXELS (&(const axis_list){4, {SAMPLE, DEPTH, HEIGHT, WIDTH}})
 #define ALL_TERMS (&(const axis_list){4, {DEPTH, HEIGHT, WIDTH, CHANNEL}})
 #define ALONG(axis) (&(const axis_list){1, {axis}})

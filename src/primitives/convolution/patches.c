@@ -9,9 +9,6 @@
 
 #include "primitives/convolution/pass.h"
 
-/* The order in which the product reads weights as b, and in which it writes them as c. */
-#define TERM_MAJOR ((axis_order){{GROUP, DEPTH, HEIGHT, WIDTH, CHANNEL, SAMPLE}})
-
 typedef struct {
     const convolution_pass *pass;
     bool stages_x;
