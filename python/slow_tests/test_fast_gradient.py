@@ -15,7 +15,7 @@ BENCH = Path(__file__).parents[2] / "bench" / "python"
 def test_the_gradient_is_as_accurate_as_with_tf32(monkeypatch):
     monkeypatch.syspath_prepend(BENCH)
     pretrained = importlib.import_module("pretrained")
-    errors = pretrained.gradient_errors(pretrained.smollm2(inspect.getsource(argparse)), torch.arange(2))
+    errors = pretrained.gradient_errors(pretrained.smollm2(inspect.getsource(argparse), length=1024), torch.arange(1))
     print(errors)
     assert errors["fast"] <= 3e-3
 

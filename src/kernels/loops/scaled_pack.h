@@ -10,7 +10,7 @@
 #include "kernels/loops/transpose.h"
 #include "support/memory.h"
 
-/* Rounding adds at most sqrt(128) / 2 to a block's 2-norm, and 46340^2 < 2^31. So by Cauchy and Schwarz, the dot
+/* Rounding adds at most sqrt(128) to a block's 2-norm, and 46340^2 < 2^31. So by Cauchy and Schwarz, the dot
    product of two blocks fits 32 bits. */
 #define MAX_SCALED_NORM 46300.0F
 #define MAX_SCALED_TERM 32767.0F
@@ -120,42 +120,60 @@ INLINE line_scales find_scales(const term_square *of, bool across, int64_t vecto
     return (line_scales){factors, vselect(is_left_out, vsplat(SCALE_OF_LEFT_OUT), 1 / factors)};
 }
 
-/* To nearest even, in the low half of each lane. */
-INLINE vbits rounded(vec terms, vec factors)
+/* For each position of a block, an offset between -1/2 and 1/2. The golden ratio spreads any run of them evenly. */
+INLINE void make_dither(real dither[TERMS_PER_SCALE])
 {
-    return (vbits)vfma(terms, factors, vsplat(ROUNDER));
+    enum { GOLDEN_STEP = 79 };
+    for (int first = 0; first < TERMS_PER_SCALE; first += LANES) {
+        const vmask level = (vlanes() + first) * GOLDEN_STEP & (TERMS_PER_SCALE - 1);
+        vstore(dither + first, (__builtin_convertvector(level, vec) + 0.5F) / TERMS_PER_SCALE - 0.5F);
+    }
+}
+
+/* To nearest even, in the low half of each lane. Terms below 1 are dithered first, or a long tail of one sign would
+   vanish. The gradient of a softmax has such a tail, and losing it more than doubled the error of a language model's
+   gradient. */
+INLINE vbits rounded(vec terms, vec factors, vec dither)
+{
+    const vec scaled = terms * factors;
+    return (vbits)(scaled + vselect((vmask)(vmagnitude(scaled) < 1), dither, (vec){0}) + ROUNDER);
 }
 
 /* LANES words from the given one on: a vector for each line, or across the lines one for each word. A block that is
    left out gets words without meaning, which its scale cancels. */
-INLINE void round_square(const term_square *of, bool across, vec factors, int64_t at, vec *words)
+INLINE void round_square(const term_square *of, bool across, vec factors, const real *dither, int64_t at, vec *words)
 {
     _Alignas(vec) real factor_of[LANES];
     vstore(factor_of, factors);
     EACH_LANE (i) {
         const vec *terms = across ? &of->across[2 * (at + i)] : &of->along[i][2 * at / LANES];
         const vec factor = across ? factors : vsplat(factor_of[i]);
-        const vbits first = rounded(terms[0], factor), second = rounded(terms[1], factor);
+        const vbits first = rounded(terms[0], factor, across ? vsplat(dither[2 * (at + i)]) : vload(dither + 2 * at));
+        const vbits second =
+            rounded(terms[1], factor, across ? vsplat(dither[2 * (at + i) + 1]) : vload(dither + 2 * at + LANES));
         words[i] = across ? vlow_halves_in_pairs(first, second) : vlow_halves_in_order(first, second);
     }
 }
 
 /* to is the first line's scale, and stride leads to the next line, or down panels to the next word. A panel has room
    for whole vectors of lines. */
-INLINE void pack_lines(const strided_block *from, bool across, packing_order order, real *to, int64_t stride)
+INLINE void pack_lines(const strided_block *from, bool across, packing_order order, const real *dither, real *to,
+                       int64_t stride)
 {
     const int64_t count = ceil_div(from->columns, 2), vectors = min(2 * ceil_div(count, LANES), VECTORS_IN_A_LINE);
     term_square terms;
     const vec largest = across ? read_across(from, vectors, &terms) : read_along(from, vectors, &terms);
     const line_scales lines = find_scales(&terms, across, vectors, largest);
-    if (order == TERMS_DOWN)
+    if (order == TERMS_DOWN) {
         vstore(to, lines.scales);
-    for (int64_t line = 0; line < from->rows && order == TERMS_ALONG; line++)
-        to[line * stride] = lines.scales[line];
+    } else {
+        for (int64_t line = 0; line < from->rows; line++)
+            to[line * stride] = lines.scales[line];
+    }
 
     for (int64_t at = 0; at < count; at += LANES) {
         vec words[LANES];
-        round_square(&terms, across, lines.factors, at, words);
+        round_square(&terms, across, lines.factors, dither, at, words);
         if (across != (order == TERMS_DOWN))
             vtranspose(words);
         const int64_t left = min(count - at, LANES);
@@ -175,6 +193,8 @@ INLINE void pack_as(const strided_block *from, bool across, packing_order order,
 {
     const int64_t line_stride = from->row_stride, term_stride = from->column_stride;
     const int64_t strips = ceil_div(from->rows, LANES), blocks = ceil_div(from->columns, TERMS_PER_SCALE);
+    _Alignas(vec) real dither[TERMS_PER_SCALE];
+    make_dither(dither);
     /* The inner loop follows the source's contiguous index. */
     for (int64_t outer = 0; outer < (across ? blocks : strips); outer++)
         for (int64_t inner = 0; inner < (across ? strips : blocks); inner++) {
@@ -188,11 +208,11 @@ INLINE void pack_as(const strided_block *from, bool across, packing_order order,
                                   .row_stride = line_stride,
                                   .column_stride = term_stride};
             if (line + LANES <= from->rows && term + TERMS_PER_SCALE <= from->columns) {
-                pack_lines(&part, across, order, target, to.stride);
+                pack_lines(&part, across, order, dither, target, to.stride);
             } else {
                 part.rows = min(LANES, from->rows - line);
                 part.columns = min(TERMS_PER_SCALE, from->columns - term);
-                pack_lines(&part, across, order, target, to.stride);
+                pack_lines(&part, across, order, dither, target, to.stride);
             }
         }
 }

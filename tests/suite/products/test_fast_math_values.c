@@ -182,3 +182,27 @@ Test(fast_math, no_row_or_column_can_tell_what_its_neighbours_hold)
         check_same_bits(before, after);
     }
 }
+
+/* As in the gradient of a softmax. Rounded to nearest, each of these tails would be lost whole. */
+Test(fast_math, a_tail_of_small_terms_keeps_its_sum)
+{
+    const double unit = 1.0 / 32767;
+    for (trial t = trials(4); trial_next(&t);) {
+        const factors f = noise_up_to(1);
+        tensor *tails = t.seed % 2 ? f.a : f.b;
+        tensor_fill(t.seed % 2 ? f.b : f.a, 1);
+        tensor_fill_uniform(tails, 0.1 * unit, 0.4 * unit);
+        double expected = 0;
+        for (int64_t i = 0; i < tails->count; i++) {
+            const int64_t term = i % f.k;
+            if (term % BLOCK == 0)
+                tensor_set(tails, i, term == 0 ? 1 : term == BLOCK ? -1 : 0);
+            expected += tensor_get(tails, i) / (double)tails->shape.dims[0];
+        }
+        const tensor *c = multiply(&f, PACKED, t.threads);
+        double mean = 0;
+        for (int64_t i = 0; i < c->count; i++)
+            mean += tensor_get(c, i) / (double)c->count;
+        CHECK_THAT(fabs(mean - expected) < 0.03 * expected, "the tails sum to %g, not %g", mean, expected);
+    }
+}
