@@ -18,6 +18,8 @@
 #include "kernels/loops/few_rows.h"
 #endif
 
+_Static_assert(MAX_NR % NR == 0, "buffers are sized for whole panels");
+
 enum { MULTIPLIERS = 2 /* of vectors, in a core */ };
 
 extern const kernel_table KERNEL_TABLE;

@@ -10,6 +10,9 @@
 #include "support/arithmetic.h"
 #include "support/dtype.h"
 
+/* Every microkernel's nr divides it. */
+enum { MAX_NR = 64 };
+
 /* Rows of memory that a later call will read, stride bytes apart. */
 typedef struct {
     uintptr_t first;

@@ -46,6 +46,15 @@ b_block dnnb_packed_b(const operand *b, panels words)
     return (b_block){words, b->traits->packed_type(b), is_for_dots(b) ? B_IN_COLUMNS : B_IN_PANELS};
 }
 
+void dnnb_multiply_packed(const packed_block *block, c_block c, const prefetch_hints *prefetch)
+{
+    const block_shape shape = {block->place.rows, block->place.columns, length(block->terms)};
+    dnnb_multiply_blocks(block->a->kernel, shape, dnnb_packed_a(block->a, block->a_words),
+                         dnnb_packed_b(block->b, block->b_words), c, prefetch);
+    if (block->a->traits->add_left_out)
+        block->a->traits->add_left_out(block, c);
+}
+
 a_block dnnb_a_in_place(const operand *a, int64_t line, int64_t term)
 {
     const matrix rows = a->lines;

@@ -112,6 +112,9 @@ b_block dnnb_packed_b(const operand *b, panels words);
 a_block dnnb_a_in_place(const operand *a, int64_t line, int64_t term);
 b_block dnnb_b_in_place(const operand *b, int64_t line, int64_t term);
 
+/* dnnb_multiply_blocks, and then whatever the packing left out. Scaled words must come this way. */
+void dnnb_multiply_packed(const packed_block *block, c_block c, const prefetch_hints *prefetch);
+
 /* Whether a factor of this type may go into the bf16 microkernel. f16 would lose more digits than it has to spare. */
 static inline bool may_pack_as_bf16(dnnb_math math, dnnb_dtype type)
 {

@@ -94,14 +94,11 @@ static plane rounded_c(const tile_task *task, window place, b_block b)
     return can && dnnb_find_rows(c, place, &rows) ? rows : (plane){0};
 }
 
-static void add_left_out(const tile_task *task, window place, a_block a, b_block b, c_block c)
+static packed_block as_packed(const tile_task *task, window place, a_block a, b_block b)
 {
-    const planned_factors *of = &task->operands;
-    if (!of->a.traits->add_left_out)
-        return;
     const plane rows = {(void *)a.data, words_for(task->plan->microkernel, a.row_stride)};
-    const packed_block block = {&of->a, &of->b, as_panels(task->plan->kernels, rows), b.words, place, task->kc_terms};
-    of->a.traits->add_left_out(&block, c);
+    return (packed_block){&task->operands.a, &task->operands.b, as_panels(task->plan->kernels, rows), b.words, place,
+                          task->kc_terms};
 }
 
 static void multiply_block(const tile_task *task, window place, a_block a, b_block b, const prefetch_hints *prefetch)
@@ -120,11 +117,14 @@ static void multiply_block(const tile_task *task, window place, a_block a, b_blo
                        .bias = bias,
                        .rounded = is_complete && !needs_editing ? rounded_c(task, place, b) : (plane){0},
                        .beta_of_rounded = plan->problem->beta};
-    if (plan->pass_terms)
+    if (plan->pack_a && plan->pack_b) {
+        const packed_block packed = as_packed(task, place, a, b);
+        dnnb_multiply_packed(&packed, c, prefetch);
+    } else if (plan->pass_terms) {
         dnnb_multiply_in_passes(plan->microkernel, shape, a, b, c, plan->pass_terms);
-    else
+    } else {
         dnnb_multiply_blocks(plan->microkernel, shape, a, b, c, prefetch);
-    add_left_out(task, place, a, b, c);
+    }
     if (!is_complete || c.rounded.data)
         return;
     if (bias && plan->buffer_c)

@@ -87,7 +87,7 @@ INLINE void take_steps(const block_product *block, vec (*sums)[NR_VECTORS], cons
 
 #if HAS_SCALES
 /* Each block of terms is summed exactly, and then scaled and added to the totals. The registers have no room for
-   those. */
+   those, and volatile keeps the compiler from spilling the sums in their place. */
 INLINE void sum_scaled_blocks(const block_product *block, vec (*sums)[NR_VECTORS], const real *a, const real *b,
                               tile_shape tile, prefetch_queue *queue)
 {
@@ -97,7 +97,8 @@ INLINE void sum_scaled_blocks(const block_product *block, vec (*sums)[NR_VECTORS
     for (int64_t left = block->k; left > 0; left -= WORDS_PER_SCALE) {
         EACH_SUM (tile.height, tile.vectors)
             sums[i][v] = (vec){0};
-        take_steps(block, sums, a + 1, b + NR, min(left, WORDS_PER_SCALE), tile, queue);
+        const real *words_of_a = a + 1, *words_of_b = b + NR; /* after the scales */
+        take_steps(block, sums, words_of_a, words_of_b, min(left, WORDS_PER_SCALE), tile, queue);
         EACH_SUM (tile.height, tile.vectors) {
             const vec scaled_by_a = __builtin_convertvector((vmask)sums[i][v], vec) * a[i * block->a.row_stride];
             totals[i][v] = vfma(scaled_by_a, vload(b + v * LANES), totals[i][v]);

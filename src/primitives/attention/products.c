@@ -80,19 +80,19 @@ typedef struct {
     packed_factor b;
 } row_products;
 
-static void add_left_out(const worker *self, const row_products *job, c_block c)
+static void multiply_packed(const worker *self, const row_products *job, c_block c)
 {
     const microkernel *kernel = job->b.kernel;
     const operand a = operand_for(kernel, A_OF_OUTER_PRODUCTS, view_matrix(job->of_rows, self->head));
     const operand b = operand_for(kernel, B_OF_OUTER_PRODUCTS, view_matrix(job->of_keys, self->head));
-    a.traits->add_left_out(
+    dnnb_multiply_packed(
         &(packed_block){.a = &a,
                         .b = &b,
                         .a_words = as_panels(kernel->sums, job->a),
                         .b_words = job->b.block.words,
                         .place = {job->rows.begin, job->keys.begin, length(job->rows), length(job->keys)},
                         .terms = {0, job->of_rows->columns.size}},
-        c);
+        c, NULL);
 }
 
 /* c = alpha * a * b' */
@@ -101,11 +101,13 @@ static void multiply_rows(const worker *self, const row_products *job, plane c, 
     const microkernel *kernel = job->b.kernel;
     const b_block b = job->b.block;
     const int64_t rows = length(job->rows), keys = length(job->keys), depth = job->of_rows->columns.size;
+    if (kernel != self->problem->plain) {
+        multiply_packed(self, job, c_in_rows(c, alpha, 0));
+        return;
+    }
     if (self->problem->rows > FEW_ROWS) {
         dnnb_multiply_blocks(kernel, (block_shape){rows, keys, depth}, a_in_rows(kernel, job->a), b,
                              c_in_rows(c, alpha, 0), NULL);
-        if (kernel->words == SCALED_WORDS)
-            add_left_out(self, job, c_in_rows(c, alpha, 0));
         return;
     }
     /* c' = b * a', as dots of the keys where they lie. */

@@ -91,9 +91,7 @@ static void pack_and_multiply(const point_products *job, int64_t point, prefetch
         prefetch.next_b = (prefetch_rows){.first = (uintptr_t)(for_b + b_bytes), .rows = 1, .row_bytes = b_bytes};
     else
         dnnb_pack(&b, (range){0, shape.n}, block.terms, block.b_words);
-    dnnb_multiply_blocks(kernel, shape, dnnb_packed_a(&a, block.a_words), dnnb_packed_b(&b, block.b_words),
-                         sums_at(job, point), &prefetch);
-    a.traits->add_left_out(&block, sums_at(job, point));
+    dnnb_multiply_packed(&block, sums_at(job, point), &prefetch);
 }
 
 void dnnb_multiply_points(const point_products *job)

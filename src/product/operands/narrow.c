@@ -27,7 +27,7 @@ bool dnnb_rows_hold_words(const operand *a, const operand_use *use)
 /* A panel's lines at a time. Lines that lie side by side stay so, if their words are to. */
 void dnnb_stage_and_pack_words(const operand *of, window part, bool toggle, panels to)
 {
-    enum { LINES = 64 /* no panel is wider */, TERMS = TERMS_PER_SCALE };
+    enum { LINES = MAX_NR, TERMS = TERMS_PER_SCALE };
     const microkernel *kernel = of->kernel;
     const packing_order order = order_of(of->role);
     _Alignas(CACHE_LINE) uint32_t buffer[LINES * TERMS];

@@ -7,7 +7,7 @@
 enum { MIN_SIDE = 32 };
 
 /* For each term. It takes less than half of this, but the threads of a product each scale much of both factors. With
-   VNNI on Zen 5, this puts the break-even point where it was measured: near m * n / (m + n) = 70. */
+   VNNI on Zen 5, the planner then breaks even where the timings do, at m * n / (m + n) of 50 to 70. */
 #define CYCLES_TO_SCALE 0.75
 
 static const microkernel *microkernel_for(const factor_types *types)
@@ -61,31 +61,37 @@ static block_scales scales_at(const operand *of, panels words, int64_t term)
     return (block_scales){of->kernel, packed_from(of->kernel, words, order, 0, term), order};
 }
 
-static bool is_left_out(const block_scales *scales, int64_t line)
+static const stored_s32 *bits_of_scale(const block_scales *scales, int64_t line)
 {
-    const int64_t nr = scales->kernel->nr;
-    const int64_t at =
-        scales->order == TERMS_DOWN ? line / nr * scales->words.panel_stride + line % nr : line * scales->words.stride;
-    return signbit(((const float *)scales->words.data)[at]);
+    return packed_from(scales->kernel, scales->words, scales->order, line, 0).data;
 }
 
-/* Every block of every product comes this way, so the loops are free of divisions and of branches. */
+static bool is_left_out(const block_scales *scales, int64_t line)
+{
+    const int64_t into_panel = scales->order == TERMS_DOWN ? line % scales->kernel->nr : 0;
+    return bits_of_scale(scales, line - into_panel)[into_panel] < 0;
+}
+
+/* The first line must start a panel. Every block of every product comes this way, so the inner loops are plain. */
 static bool is_any_left_out(const block_scales *scales, range lines)
 {
-    const stored_s32 *bits = scales->words.data;
-    const int64_t nr = scales->kernel->nr;
     int32_t signs = 0;
-    for (int64_t line = lines.begin; line < lines.end && scales->order == TERMS_ALONG; line++)
-        signs |= bits[line * scales->words.stride];
-    for (int64_t first = lines.begin; first < lines.end && scales->order == TERMS_DOWN; first += nr) {
-        const stored_s32 *of_panel = bits + first / nr * scales->words.panel_stride;
-        for (int64_t i = 0; i < min(nr, lines.end - first); i++)
+    if (scales->order == TERMS_ALONG) {
+        const stored_s32 *first = bits_of_scale(scales, lines.begin);
+        for (int64_t i = 0; i < length(lines); i++)
+            signs |= first[i * scales->words.stride];
+        return signs < 0;
+    }
+    const int64_t nr = scales->kernel->nr;
+    for (int64_t line = lines.begin; line < lines.end; line += nr) {
+        const stored_s32 *of_panel = bits_of_scale(scales, line);
+        for (int64_t i = 0; i < min(nr, lines.end - line); i++)
             signs |= of_panel[i];
     }
     return signs < 0;
 }
 
-enum { PIECE_ROWS = 24, PIECE_COLUMNS = 64 /* no panel is wider */, PIECE_TERMS = 64 };
+enum { PIECE_ROWS = 24, PIECE_COLUMNS = MAX_NR, PIECE_TERMS = 64 };
 
 /* sums = a * b in f32, for a piece of the block's result and some terms. */
 static void multiply_plainly(const packed_block *block, window piece, range terms, plane sums)
