@@ -20,7 +20,8 @@
 
 _Static_assert(MAX_NR % NR == 0, "buffers are sized for whole panels");
 
-enum { MULTIPLIERS = 2 /* of vectors, in a core */ };
+/* A core has two vector multipliers. */
+enum { MULTIPLIER_LANES = 2 * LANES };
 
 extern const kernel_table KERNEL_TABLE;
 
@@ -34,7 +35,7 @@ const microkernel MICROKERNEL = {
     .terms_per_word = TERMS_PER_WORD,
     .mr = MR,
     .nr = NR,
-    .peak_rate = MULTIPLIERS * LANES * TERMS_PER_INSTRUCTION,
+    .peak_rate = MULTIPLIER_LANES * TERMS_PER_INSTRUCTION,
     .multiply = multiply,
 #if !HAS_SCALES
     .multiply_batch = multiply_batch,

@@ -34,7 +34,7 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
             part.rows = min(together, tile->place.rows - row);
             part.terms = min(MAX_MASK, tile->place.columns - column);
             const drawn_mask mask = dnnb_draw_mask(problem->rule, (uint64_t)(logical_index(tile, row) + column),
-                                                     part.rows * part.terms, &room);
+                                                   part.rows * part.terms, &room);
             part.in[0].data = advance(in.data, row * in.stride + column, type);
             part.in[1] = (plane){mask.bits, part.terms};
             part.out.data = advance(out.data, row * out.stride + column, type);
