@@ -29,11 +29,11 @@ const char *__lsan_default_suppressions(void)
     return "leak:libomp.so";
 }
 
-/* These functions load whole vectors, and discard what lies between or after the elements that they want. Another
-   thread may be writing there. */
+/* This function loads whole vectors, and discards what lies between the elements that it wants. Another thread may be
+   writing there. */
 const char *__tsan_default_suppressions(void)
 {
-    return "race:vload_strided\nrace:vload_totals";
+    return "race:vload_strided";
 }
 
 static trial start_trials(int64_t count)

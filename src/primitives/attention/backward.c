@@ -45,7 +45,8 @@ static void measure_rows(const void *context, int64_t task, int thread)
     const attention *problem = pass->plan.problem;
     const worker self = dnnb_attention_worker(&pass->plan, thread, task % problem->heads);
     const range rows = piece(problem->rows, pass->plan.task_rows, task / problem->heads);
-    dnnb_attention_measure_rows(&self, rows, measures_from(pass->measures, self.head * problem->rows + rows.begin));
+    const row_measures of_head = measures_of_head(problem, pass->measures, self.head);
+    dnnb_attention_measure_rows(&self, rows, measures_from(of_head, rows.begin));
 }
 
 /* The heads are laid out alike, so the first stands for them all. */
@@ -59,7 +60,7 @@ static bool dq_can_hold_its_sums(const attention *problem)
 static key_block start_block(const backward_plan *pass, int thread, int64_t head, range rows)
 {
     return (key_block){.self = dnnb_attention_worker(&pass->plan, thread, head),
-                       .measures = measures_from(pass->measures, head * pass->plan.problem->rows),
+                       .measures = measures_of_head(pass->plan.problem, pass->measures, head),
                        .rows = rows};
 }
 
@@ -153,8 +154,8 @@ static dnnb_status allocate_shared(dnnb_stream *stream, backward_plan *pass)
     const attention *problem = pass->plan.problem;
     const int64_t sets = pass->form == ROUNDS_OF_KEYS ? max(problem->heads, pass->plan.team) : problem->heads;
     const int64_t stride = pass->form == ROUNDS_OF_KEYS ? stride_of_sums(problem, problem->depth) : 0;
-    int64_t rows = 0; /* with room for the kernels to read a vector past the last */
-    if (!checked_multiply(sets, problem->rows, &rows) || !checked_add(rows, MAX_TILE_ROWS, &rows))
+    int64_t rows = 0; /* with the gaps of measures_of_head */
+    if (!checked_add(problem->rows, MAX_LANES, &rows) || !checked_multiply(sets, rows, &rows))
         return FAIL(DNNB_TOO_LARGE, "the workspace would overflow");
     const int64_t row_bytes = stride * problem->kernels->bytes + 3 * (int64_t)sizeof(row_total);
     void *workspace = NULL;

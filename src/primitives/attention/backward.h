@@ -49,6 +49,13 @@ static inline row_measures measures_from(row_measures all, int64_t row)
     return (row_measures){.peaks = all.peaks + row, .sums = all.sums + row, .deltas = all.deltas + row};
 }
 
+/* The kernels load whole vectors of measures, from any row on. A gap after each head's keeps those loads clear of the
+   next head's, which another thread may be writing. */
+static inline row_measures measures_of_head(const attention *problem, row_measures all, int64_t head)
+{
+    return measures_from(all, head * (problem->rows + MAX_LANES));
+}
+
 /* Fills the measures of up to task_rows rows. */
 void dnnb_attention_measure_rows(const worker *self, range rows, row_measures out);
 

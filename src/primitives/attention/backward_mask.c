@@ -32,7 +32,7 @@ static void run_window(const void *context, int64_t task, int thread)
         const int64_t query_head = own + nest_offset(&sharing->shared, i),
                       first_row = query_head % group * sharing->queries;
         block.self = dnnb_attention_worker(plan, thread, query_head / group);
-        block.measures = measures_from(pass->measures, block.self.head * problem->rows);
+        block.measures = measures_of_head(problem, pass->measures, block.self.head);
         block.rows = (range){first_row + queries.begin, first_row + queries.end};
         dnnb_attention_add_block(&block);
     }

@@ -23,7 +23,7 @@ static plane sums_at(const backward_round *round, int64_t set, int64_t row)
 static key_block block_of(const backward_round *round, int thread, int64_t head, range rows, int64_t set)
 {
     return (key_block){.self = dnnb_attention_worker(round->plan, thread, head),
-                       .measures = measures_from(round->measures, head * round->plan->problem->rows),
+                       .measures = measures_of_head(round->plan->problem, round->measures, head),
                        .rows = rows,
                        .dq = sums_at(round, set, rows.begin)};
 }
