@@ -11,12 +11,13 @@ from test_math import PYTORCH_PRODUCTS, N, assert_within, each_product, factors,
 from test_process import run
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
+from torch.utils.flop_counter import FlopCounterMode
 
 import dnnb
 import dnnb.torch as dt
 
 FAST_BOUND = 2**-11  # of norm(row of a) * norm(column of b), as stream.h has it
-MAX_HEAD_DEPTH = 256  # batched products with no more columns stay f32
+BATCHED = {"bmm", "baddbmm", "einsum"}  # PyTorch runs these as batches, which stay f32
 GAINS = dnnb.isa() == "avx2" or (dnnb.isa() == "avx512" and "avx512_vnni" in test_math.CPU)
 
 each_switch = pytest.mark.parametrize("switch", [dt.backend, enabled], ids=["backend", "enable"])
@@ -77,9 +78,8 @@ def test_products_under_autograd_are_scaled_and_keep_the_bound(forward, backward
 
 
 @each_switch
-@pytest.mark.parametrize("name", [*PYTORCH_PRODUCTS, "dnnb's linear"])
-def test_a_switch_scales_products_and_their_gradients(name, switch, rng, monkeypatch):
-    monkeypatch.setattr(test_math, "N", MAX_HEAD_DEPTH + 1)
+@pytest.mark.parametrize("name", [*sorted(PYTORCH_PRODUCTS.keys() - BATCHED), "dnnb's linear"])
+def test_a_switch_scales_products_and_their_gradients(name, switch, rng):
     call = PYTORCH_PRODUCTS.get(name, dt.linear)
     a, b, dc = factors(rng)
     with switch(math="fast"):
@@ -234,17 +234,19 @@ def test_a_checkpoint_changes_no_bit(use_reentrant, switch, rng):
 
 
 def assert_causal(attend, shape, dropout, requires_grad):
-    """Huge keys and values in the second half of a sequence must not change a bit of the first half's results."""
+    """Huge keys and values in the second half of a sequence must not change a bit of the first half's results, nor of
+    the gradients of its queries."""
     q, k, v = torch.randn(3, *shape)
     shown = shape[-2] // 2 + 1
-    results = []
+    outcomes = []
     for size in 1, 1000:
         sizes = torch.where(torch.arange(shape[-2]) < shown, 1, size)[:, None]
         torch.manual_seed(0)
         with dt.backend(math="fast") as report:
             result = attend(q.requires_grad_(requires_grad), k * sizes, v * sizes, dropout_p=dropout, is_causal=True)
-        results.append(result[..., :shown, :])
-    assert torch.equal(*results)
+            gradients = torch.autograd.grad(result, q, torch.randn_like(result)) if requires_grad else ()
+        outcomes.append([each[..., :shown, :] for each in (result, *gradients)])
+    torch.testing.assert_close(*outcomes, rtol=0, atol=0)
     return report
 
 
@@ -275,7 +277,44 @@ IN_STEPS = {
 }
 
 
+@pytest.mark.parametrize("depth", [64, 320])
 @pytest.mark.parametrize(("attend", "dropout"), IN_STEPS.values(), ids=IN_STEPS)
-def test_causal_attention_in_steps_does_not_depend_on_hidden_keys(attend, dropout, rng):
-    report = assert_causal(attend, (1, 2, 256, MAX_HEAD_DEPTH), dropout, requires_grad=True)
+def test_causal_attention_in_steps_does_not_depend_on_hidden_keys(attend, dropout, depth, rng):
+    report = assert_causal(attend, (1, 2, 256, depth), dropout, requires_grad=True)
     assert report.dnnb["bmm"] == 2
+
+
+def with_one_matrix_of_keys(q, k, v, **options):
+    return F.scaled_dot_product_attention(q, k[0], v[0], **options)
+
+
+def with_a_batch_of_one_key_head(q, k, v, **options):
+    k, v = (x[:1].requires_grad_() for x in (k, v))  # for which matmul drops the batch
+    return checkpoint(F.scaled_dot_product_attention, q, k, v, use_reentrant=False, **options)
+
+
+def with_matrices_in_a_dispatch_mode(q, k, v, **options):
+    with FlopCounterMode(display=False):
+        return F.scaled_dot_product_attention(q[0], k[0], v[0], **options)
+
+
+@pytest.mark.parametrize(
+    "attend", [with_one_matrix_of_keys, with_a_batch_of_one_key_head, with_matrices_in_a_dispatch_mode]
+)
+def test_causal_attention_in_steps_on_single_matrices_does_not_depend_on_hidden_keys(attend, rng):
+    report = assert_causal(attend, (2, 256, 192), 0.25, requires_grad=True)
+    assert report.dnnb["mm"] == 2
+    assert report.backward["mm"] >= 2
+
+
+def test_the_products_around_attention_in_steps_are_scaled(rng):
+    x, w, dy = factors(rng)
+    with dt.backend(math="fast"):
+        y = F.scaled_dot_product_attention(F.linear(x, w)[None], dy, dy)
+        assert not ran_scaled_kernel()
+        torch.autograd.grad(y, x, dy[None])
+        assert ran_scaled_kernel() == GAINS
+        with pytest.raises(RuntimeError):
+            F.scaled_dot_product_attention(x, w[:, 1:], w)
+        F.linear(x, w)
+        assert ran_scaled_kernel() == GAINS

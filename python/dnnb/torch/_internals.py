@@ -49,6 +49,7 @@ address_of_generator = _find("Generator._cdata").__get__
 
 # What autograd and the transforms are doing.
 current_backward_pass = _find("_C._current_graph_task_id")  # -1 outside one
+current_node = _find("_C._current_autograd_node")  # None outside one
 hooks_on_saved_tensors = partial(_find("_C._autograd._top_saved_tensors_default_hooks"), False)
 is_under_functorch = _find("_C._are_functorch_transforms_active")
 is_batched_gradient = _find("_C._functorch.is_legacy_batchedtensor")
@@ -76,3 +77,19 @@ def hide_from_dynamo(function: F) -> F:
     """A compiled function's eager parts reach kernels too. torch.compiler.disable would slow each call."""
     _set_strategy(function.__code__, _skip_with_callees)
     return function
+
+
+STEP_MARK = "dnnb: a step of attention"  # a key in a node's metadata
+
+
+@hide_from_dynamo
+def mark_steps(result: torch.Tensor, arguments: tuple[Any, ...]) -> None:
+    """Marks the nodes that autograd has recorded between a call's arguments and its result."""
+    with without_torch_function():
+        seen = {None, *(each.grad_fn for each in arguments if isinstance(each, torch.Tensor))}
+        waiting: list[Any] = [result.grad_fn]
+    while waiting:
+        if (node := waiting.pop()) not in seen:
+            seen.add(node)
+            node.metadata[STEP_MARK] = True
+            waiting += [earlier for earlier, _ in node.next_functions]

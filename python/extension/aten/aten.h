@@ -7,6 +7,7 @@
        kernel.h        what a row's function is written with; arguments.c, results.c and run.c implement that
        operators/      the table, with a file for each kind of operator
        switches.c      whether dnnb is on for a thread, with which settings, and where its calls are counted
+       steps.c         tells the products of attention that runs in steps from others
        pytorch.c       the functions of PyTorch's that all those call
        guard.c         changes of the switches that Ctrl-C cannot leave half done */
 #ifndef EXTENSION_ATEN_ATEN_H

@@ -5,6 +5,7 @@
 
 #include "aten/guard.h"
 #include "aten/kernel.h"
+#include "aten/steps.h"
 #include "spares.h"
 
 static const aten_operator *const table[] = {activation_operators,  attention_operators,     channel_norm_operators,
@@ -20,7 +21,7 @@ typedef struct {
     PyObject *in_python;
     int64_t min_elements;
     bool is_composite; /* then its first argument is the call's dispatch keys */
-    bool is_in_place;
+    bool is_in_place, is_attention;
 } binding;
 
 /* The kernel of an operator that has no row, and is here only for a report to name it. */
@@ -46,11 +47,12 @@ static void check_plain(aten_call *call)
         decline(call, "forward-mode differentiation");
 }
 
-static PyObject *call_original(const binding *op, PyObject *arguments, PyObject *keywords)
+static PyObject *call_original(const binding *op, int32_t math, PyObject *arguments, PyObject *keywords)
 {
     PyObject *own = op->is_composite ? PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX) : Py_NewRef(arguments);
     PyObject *original = Py_NewRef(op->original); /* which another thread may replace meanwhile */
-    PyObject *result = own ? PyObject_Call(original, own, keywords) : NULL;
+    const bool minds_steps = op->is_attention && math == DNNB_MATH_FAST;
+    PyObject *result = own ? (minds_steps ? call_attention_steps : PyObject_Call)(original, own, keywords) : NULL;
     Py_DECREF(original);
     Py_XDECREF(own);
     return result;
@@ -99,7 +101,7 @@ static PyObject *dispatch(PyObject *capsule, PyObject *arguments, PyObject *keyw
     const binding *op = PyCapsule_GetPointer(capsule, NULL);
     const switches now = read_switches();
     if (!now.is_on)
-        return call_original(op, arguments, keywords);
+        return call_original(op, KEEP_SETTING, arguments, keywords);
 
     aten_call call;
     begin_call(&call, op, arguments, keywords);
@@ -109,7 +111,7 @@ static PyObject *dispatch(PyObject *capsule, PyObject *arguments, PyObject *keyw
     PyObject *result = call.has_stopped ? NULL : op->row.kernel(&call);
     release_tensors(&call);
     if (call.has_stopped && !call.has_raised)
-        result = call_original(op, arguments, keywords);
+        result = call_original(op, now.settings.math, arguments, keywords);
     if (result && now.is_in_block && !count(op, &call, result))
         Py_CLEAR(result);
     Py_XDECREF(call.reason_holder);
@@ -144,7 +146,8 @@ static PyObject *make_kernel(PyObject *Py_UNUSED(module), PyObject *arguments)
                     .in_python = in_python == Py_None ? NULL : Py_NewRef(in_python),
                     .min_elements = min_elements,
                     .is_composite = is_composite,
-                    .is_in_place = *name && name[strlen(name) - 1] == '_'};
+                    .is_in_place = *name && name[strlen(name) - 1] == '_',
+                    .is_attention = strcmp(row, "scaled_dot_product_attention") == 0};
     PyObject *capsule = op->name ? PyCapsule_New(op, NULL, NULL) : NULL;
     PyObject *kernel = capsule ? PyCFunction_NewEx(&method, capsule, NULL) : NULL;
     Py_XDECREF(capsule);

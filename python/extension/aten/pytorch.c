@@ -48,6 +48,9 @@ static bool find_objects(PyObject *internals)
                    {"forward_ad", &pytorch.forward_ad},
                    {"profiler", &pytorch.profiler},
                    {"choose_attention_backend", &pytorch.choose_attention_backend},
+                   {"current_node", &pytorch.current_node},
+                   {"mark_steps", &pytorch.mark_steps},
+                   {"STEP_MARK", &pytorch.step_mark},
                    {"TRACED_TYPES", &pytorch.traced_types}};
     for (size_t i = 0; i < Py_ARRAY_LENGTH(objects); i++)
         if (!(*objects[i].object = PyObject_GetAttrString(internals, objects[i].name)))

@@ -16,6 +16,7 @@ typedef struct {
     /* From dnnb/torch/_internals.py, which describes them. */
     PyObject *empty_strided, *current_backward_pass, *precision_of_products, *precision_of_convolutions;
     PyObject *forward_ad, *profiler, *choose_attention_backend, *traced_types, *Declined;
+    PyObject *current_node, *mark_steps, *step_mark;
     uint64_t plain_keys, functorch_keys, python_keys;
 } pytorch_names;
 

@@ -4,19 +4,27 @@
 #include <float.h>
 #include <math.h>
 
+#include "aten/steps.h"
+
 /* A product with fewer multiply-adds takes about a microsecond and would gain nothing from bf16, so it does not ask
    for PyTorch's precision setting. */
 enum { MIN_ROUNDED_WORK = 1 << 15 };
-
-/* Attention in steps multiplies its weights by v in a batch, with a column for each of a head's depth. Fast math would
-   share a scale between keys there, hidden or not. So batches of up to this many columns do without it. */
-enum { MAX_HEAD_DEPTH = 256 };
 
 typedef enum { DOT, MATRIX_BY_VECTOR, MATRICES, BATCHES } product_kind;
 
 static const struct {
     int of_a, of_b;
 } ranks[] = {[DOT] = {1, 1}, [MATRIX_BY_VECTOR] = {2, 1}, [MATRICES] = {2, 2}, [BATCHES] = {3, 3}};
+
+/* No scale may span attention's keys. Any batch may be attention that is compiled or written by hand. */
+static void keep_scales_from_keys(aten_call *call)
+{
+    const int may_be_attention = call->variant == BATCHES ? true : is_in_attention_step();
+    if (may_be_attention < 0)
+        fail(call);
+    else if (may_be_attention)
+        call->given.math = DNNB_MATH_DEFAULT;
+}
 
 /* ATen's products have factors of fixed ranks, and do not broadcast them. */
 static shape check_product(aten_call *call, const tensor *a, const tensor *b)
@@ -36,8 +44,8 @@ static shape check_product(aten_call *call, const tensor *a, const tensor *b)
         of_c.dims[of_c.rank++] = columns;
     if ((double)a->elements * (double)columns >= MIN_ROUNDED_WORK)
         call->precision = pytorch.precision_of_products;
-    if (call->variant == BATCHES && columns <= MAX_HEAD_DEPTH && call->given.math == DNNB_MATH_FAST)
-        call->given.math = DNNB_MATH_DEFAULT;
+    if (call->precision && call->given.math == DNNB_MATH_FAST)
+        keep_scales_from_keys(call);
     return of_c;
 }
 
