@@ -271,7 +271,7 @@ typedef struct {
     void (*depthwise_weights)(const depthwise_block *block);
     void (*winograd)(const winograd_row *row, winograd_step step);
     void (*pool)(const pooling_block *block, pooling_step step);
-    void (*pool_wide)(const pooling_block *block, pooling_step step);
+    void (*pool_rows)(const pooling_block *block, pooling_step step);
     /* order has the axes as they lie in y, outermost first, and starts with those of size 1. */
     void (*scatter)(const pooling_block *block, const int *order);
 } kernel_table;

@@ -84,6 +84,7 @@ typedef enum {
     POOL_AVERAGE_GRADIENT
 } pooling_step;
 
+enum { MAX_POOLED_STRIDE = 4 };
 enum { POOLED_SAMPLE, POOLED_CHANNEL, POOLED_SPACE, POOLED_AXES = POOLED_SPACE + DNNB_MAX_SPATIAL_RANK };
 
 typedef struct {
@@ -96,9 +97,10 @@ typedef struct {
 
    pool        Channels are contiguous. x and y have the work type or, if that is f32, f16 or bf16. Indices may be NULL,
                and are s32, s64 or of the work type. Gradients are added only to the work type.
-   pool_wide   x's rows are contiguous, and have no dilation. Neighbouring windows share at most one column.
-               Forward's x has pool's types, and its results have the work type.
-               The gradient of an average is added to the work type, from any type.
+   pool_rows   x's rows are contiguous. The gradient of an average is added to the work type, from any type.
+               With wide windows, forward's x has pool's types, and its results have the work type.
+               Otherwise x has the work type, the results have pool's types and contiguous rows, and row_stride is at
+               most MAX_POOLED_STRIDE.
    scatter     The gradient of a maximum, straight to its index, with any strides and types in y and the indices. x's
                offsets are from 0 to below 2^31. It has the work type or, if that is f32, may have y's. */
 typedef struct {
@@ -107,12 +109,14 @@ typedef struct {
     int64_t dilation[DNNB_MAX_SPATIAL_RANK];
     int64_t origin[DNNB_MAX_SPATIAL_RANK], sizes[DNNB_MAX_SPATIAL_RANK]; /* where x lies in the image that is indexed */
     int64_t divisor;                                                     /* in place of the spans' count, unless 0 */
-    int64_t x_width;
-    bool overwrites; /* x with gradients, since no two windows share a tap. Otherwise they are added. */
+    int64_t x_width, row_stride; /* the second is from one window of a row to the next */
+    range whole_windows;         /* the outputs of a row whose taps all lie in x */
+    bool has_wide_windows;       /* which have no dilation, and share at most one column with a neighbour */
+    bool overwrites;             /* x with gradients, since no two windows share a tap. Otherwise they are added. */
     pooled_array x, y, indices;
 
     /* Of the work type, and with x's strides. For POOL_MAX_OF_MAXIMA, x's indices. For scatter, room for the unrounded
-       sums if it adds to halves, which must start as zeros. For pool_wide's gradient, room for a row and a vector. */
+       sums if it adds to halves, which must start as zeros. For pool_rows's gradient, room for a row and a vector. */
     void *beside_x;
 } pooling_block;
 

@@ -17,10 +17,10 @@
 #include "kernels/loops/max_gradient.h"
 #include "kernels/loops/moments.h"
 #include "kernels/loops/pooling.h"
+#include "kernels/loops/pooling_rows.h"
 #include "kernels/loops/rounding.h"
 #include "kernels/loops/softmax.h"
 #include "kernels/loops/update.h"
-#include "kernels/loops/wide_windows.h"
 #include "kernels/loops/winograd.h"
 #elif defined(ARITHMETIC_S64)
 #include "kernels/loops/copy_rows.h"
@@ -97,7 +97,7 @@ const kernel_table KERNEL_TABLE = {
     .depthwise_weights = depthwise_weights,
     .winograd = winograd,
     .pool = pool,
-    .pool_wide = pool_wide,
+    .pool_rows = pool_rows,
     .scatter = scatter,
 #endif
 };

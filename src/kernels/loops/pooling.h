@@ -20,13 +20,26 @@ typedef struct {
     bool is_empty;
 } pooling_window;
 
-/* The vectors of channels that walk together. */
+/* The vectors of channels that walk together. Along a row, its neighbouring outputs take the place of channels. */
 typedef struct {
     pooling_step step;
     dnnb_dtype type; /* of x */
     int64_t channel, lanes;
     int vectors;
+    bool is_along_row;
 } pooled_lanes;
+
+/* From one lane's tap to the next lane's. */
+INLINE int64_t lane_stride(const pooling_block *block, pooled_lanes of)
+{
+    return of.is_along_row ? block->row_stride : 1;
+}
+
+INLINE vec load_tap(const pooling_block *block, pooled_lanes of, const void *x)
+{
+    const int64_t stride = lane_stride(block, of);
+    return stride == 1 || of.lanes == 1 ? get_lanes(of.type, x, 1, of.lanes) : vload_strided(x, stride);
+}
 
 INLINE bool is_maximum(pooling_step step)
 {
@@ -79,12 +92,12 @@ INLINE void take_tap(const pooling_block *block, pooled_lanes of, pooled *state,
 {
     void *x = element_at(of.type, block->x.data, in_x);
     if (is_maximum(of.step)) {
-        const vec value = get_lanes(of.type, x, 1, of.lanes);
+        const vec value = load_tap(block, of, x);
         if (of.step == POOL_MAX_OF_MAXIMA)
             index = vload_some((const real *)block->beside_x + in_x, of.lanes);
         vkeep_maximum(&state->value, &state->index, value, index);
     } else if (of.step == POOL_AVERAGE) {
-        state->value += get_lanes(of.type, x, 1, of.lanes);
+        state->value += load_tap(block, of, x);
     } else {
         vec gradient = state->value;
         if (of.step == POOL_MAX_GRADIENT)
@@ -103,16 +116,17 @@ INLINE int64_t index_stride(const pooling_block *block, int i)
 INLINE void walk_window(const pooling_block *block, const pooling_window *window, pooled_lanes of, pooled *states)
 {
     const int64_t *dilation = block->dilation, *strides = block->x.strides + POOLED_SPACE;
+    const int64_t apart = lane_stride(block, of), first = window->in_x + of.channel * apart;
     vec plane_index = vsplat((real)window->index);
     for (int64_t d = 0; d < window->taps[0]; d++, plane_index += (real)(dilation[0] * index_stride(block, 0))) {
         vec row_index = plane_index;
         for (int64_t h = 0; h < window->taps[1]; h++, row_index += (real)(dilation[1] * index_stride(block, 1))) {
-            int64_t in_x = window->in_x + d * dilation[0] * strides[0] + h * dilation[1] * strides[1] + of.channel;
+            int64_t in_x = first + d * dilation[0] * strides[0] + h * dilation[1] * strides[1];
             vec index = row_index;
             for (int64_t w = 0; w < window->taps[2]; w++, index += (real)dilation[2]) {
                 UNROLL
                 for (int64_t v = 0; v < of.vectors; v++)
-                    take_tap(block, of, &states[v], in_x + v * LANES, index);
+                    take_tap(block, of, &states[v], in_x + v * LANES * apart, index);
                 in_x += dilation[2] * strides[2];
             }
         }
@@ -150,6 +164,8 @@ INLINE void pool_vectors(const pooling_block *block, const pooling_window *windo
             write_values(&block->y, in_y + v * LANES, of.lanes, states[v].value / divisor);
         if (is_maximum(of.step))
             write_values(&block->y, in_y + v * LANES, of.lanes, states[v].value);
+        if (of.is_along_row && !window->is_empty) /* the lanes have all counted from the first output's window */
+            states[v].index += vcount((real)(of.channel + v * LANES)) * (real)block->row_stride;
         if (is_maximum(of.step) && block->indices.data)
             write_indices(&block->indices, in_indices + v * LANES, of.lanes, states[v].index);
     }
@@ -194,13 +210,13 @@ INLINE void pool_row(const pooling_block *block, pooling_window row, pooling_ste
         const pooling_window window = window_at(block, row, 2, pixel);
         int64_t channel = 0;
         for (; is_unrolled(type) && channel + widest <= channels; channel += widest)
-            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, POOLED_VECTORS});
+            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, POOLED_VECTORS, false});
         for (; takes_two && channel + 2L * LANES <= channels; channel += 2L * LANES)
-            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 2});
+            pool_vectors(block, &window, (pooled_lanes){step, type, channel, LANES, 2, false});
         for (; channel < in_whole_vectors; channel += LANES)
-            pool_vectors(block, &window, (pooled_lanes){step, type, min(channel, channels - LANES), LANES, 1});
+            pool_vectors(block, &window, (pooled_lanes){step, type, min(channel, channels - LANES), LANES, 1, false});
         if (channel < channels)
-            pool_vectors(block, &window, (pooled_lanes){step, type, channel, channels - channel, 1});
+            pool_vectors(block, &window, (pooled_lanes){step, type, channel, channels - channel, 1, false});
     }
 }
 

@@ -76,7 +76,8 @@ static bool scatters(const pooling_problem *problem, const kernel_table *kernels
 {
     const image dx = dnnb_image_of(as_input(problem->dx), problem->shape.dims[1]);
     if (problem->options.mode == DNNB_POOLING_AVERAGE)
-        return dnnb_has_wide_windows(kernels, &problem->shape, &dx);
+        return dnnb_has_wide_windows(kernels, &problem->shape, &dx) ||
+               (dx.strides[WIDTH] == 1 && has_few_planes(kernels, &problem->shape));
     return problem->indices.desc &&
            (!is_pixel_major(&dx) || dnnb_scattering_pays(kernels, &problem->shape, dx.dims[GROUP]));
 }

@@ -1,5 +1,5 @@
-/* Gradients that go straight to their places: a maximum's to its index, and an average's along the rows of a wide
-   window. A task clears a box of dx, and adds to it. Nothing is transposed: a box that is staged keeps the order of dx.
+/* Gradients that go straight to their places: a maximum's to its index, and an average's along the rows of
+   dx. A task clears a box of dx, and adds to it. Nothing is transposed: a box that is staged keeps the order of dx.
  */
 #include "primitives/pooling/windows.h"
 
@@ -100,6 +100,8 @@ static void scatter_box(const void *context, const box *place, char *scratch)
     over.x = borrows ? dx : dnnb_packed_image(scratch, run->kernels->type, dx.dims, run->order, 0);
     over.y = dnnb_crop_y(shape, run->dy, over.outputs);
     over.indices = dnnb_crop_y(shape, run->indices, over.outputs);
+    if (dnnb_has_wide_windows(run->kernels, shape, &run->dx))
+        over.method = BY_WIDE_WINDOWS;
     char *spans = scratch + buffer_bytes(run->kernels, image_elements(dx.dims));
     pooling_block block = dnnb_pooling_block(run->problem, &over, (pooling_span *)(void *)spans);
     dnnb_clear_elements(over.x);
@@ -108,7 +110,7 @@ static void scatter_box(const void *context, const box *place, char *scratch)
         dnnb_scatter_block(run->kernels, &block);
     } else {
         block.beside_x = spans + span_bytes(over.y.dims);
-        run->kernels->pool_wide(&block, POOL_AVERAGE_GRADIENT);
+        run->kernels->pool_rows(&block, POOL_AVERAGE_GRADIENT);
     }
     if (!borrows)
         dnnb_store_image(run->kernels, dnnb_as_pixel_major(dx, run->order), dnnb_as_pixel_major(over.x, run->order),

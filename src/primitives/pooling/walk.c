@@ -1,6 +1,6 @@
 /* Pooling that walks each window, in boxes of its result, which is y or dx. Vectors run across the channels, so a box
-   that is not channels-last is transposed as it is staged, unless forward's windows are wide enough for vectors of
-   their own. Backward takes every window that reaches into its box, and so needs no atomic sums.
+   that is not channels-last is transposed as it is staged, unless forward's vectors can run along its
+   rows. Backward takes every window that reaches into its box, and so needs no atomic sums.
 
    Large windows that overlap, or whose sums would be long, are taken in two steps: along the width, and the rest. */
 #include <string.h>
@@ -19,10 +19,14 @@ enum {
 typedef struct {
     const pooling_problem *problem;
     const kernel_table *kernels;
-    bool is_backward, is_max, is_in_two_steps, is_wide;
+    bool is_backward, is_max, is_in_two_steps;
+    pooling_method method;
     image x, y, indices, dx; /* y is dy in backward */
     double beta;
 } pooling_run;
+
+static const char *const method_names[] = {
+    [BY_CHANNELS] = "pooling", [BY_WIDE_WINDOWS] = "pooling_wide", [BY_NEIGHBOURS] = "pooling_rows"};
 
 /* Where a box's buffers start in its scratch, which begins with its spans. */
 typedef struct {
@@ -82,8 +86,9 @@ static bool can_borrow(const pooling_run *run, const image *of)
 {
     const kernel_table *kernels = run->kernels;
     const bool takes_halves = converts_in_kernels(kernels, of->type) && image_channels(of->dims) >= kernels->lanes;
-    return !run->is_wide && is_pixel_major(of) &&
-           (of->type == kernels->type || takes_halves || !dtype_is_floating(of->type));
+    if (run->method != BY_CHANNELS)
+        return run->method == BY_NEIGHBOURS;
+    return is_pixel_major(of) && (of->type == kernels->type || takes_halves || !dtype_is_floating(of->type));
 }
 
 static image read_box(const pooling_run *run, image part, void *buffer)
@@ -129,12 +134,13 @@ static two_steps split_block(const pooling_run *run, const pooling_block *block,
 static void pool_x(const pooling_run *run, windows of, char *scratch, const scratch_layout *at)
 {
     of.x = dnnb_crop_x(&run->problem->shape, run->x, of.inputs);
-    if (!run->is_wide)
+    of.method = run->method;
+    if (run->method == BY_CHANNELS)
         of.x = read_box(run, of.x, scratch + at->x);
     const pooling_block block = dnnb_pooling_block(run->problem, &of, (pooling_span *)(void *)scratch);
     const pooling_step step = run->is_max ? POOL_MAX : POOL_AVERAGE;
     if (!run->is_in_two_steps) {
-        (run->is_wide ? run->kernels->pool_wide : run->kernels->pool)(&block, step);
+        (run->method == BY_CHANNELS ? run->kernels->pool : run->kernels->pool_rows)(&block, step);
         return;
     }
     const two_steps steps = split_block(run, &block, &of.x, scratch, at);
@@ -239,10 +245,10 @@ static box_tiling cut_boxes(const pooling_run *run, const image *result, bool is
         least[axis] = clamp(limits.least[axis], 1, result->dims[axis]);
     }
     limits.least[WIDTH] = max(limits.least[WIDTH], MIN_POOLED_WIDTH);
-    if (run->is_wide) {
+    if (run->method == BY_WIDE_WINDOWS)
         limits.least[WIDTH] = 1;
+    if (run->method != BY_CHANNELS)
         return dnnb_cut_team_boxes(result->dims, limits, team);
-    }
     const int64_t most_channels = max(MAX_LEAST_BYTES / footprint(run, least), 1), groups = result->dims[GROUP];
     limits.least[GROUP] = min(most_channels, !is_channels_last                    ? LINE_CHANNELS
                                              : result->type == run->kernels->type ? BORROWED_CHANNELS
@@ -281,6 +287,38 @@ static bool takes_two_steps(const pooling_problem *problem)
     return is_long_sum || taps_in_two_steps(shape) < usual_window_taps(shape);
 }
 
+/* Whether x and the results can be used as they lie, by vectors of neighbouring outputs. */
+static bool suits_neighbours(const pooling_problem *problem, const kernel_table *kernels, const image *x)
+{
+    const pooling_axis *width = axis_of(&problem->shape, WIDTH);
+    const image y = dnnb_image_of(as_input(problem->y), 1), indices = dnnb_image_of(problem->indices, 1);
+    return !is_adaptive(width) && width->slide.stride <= MAX_POOLED_STRIDE && problem->options.beta == 0 &&
+           x->type == kernels->type && y.type == kernels->type && x->strides[WIDTH] == 1 && y.strides[WIDTH] == 1 &&
+           (!indices.data || indices.strides[WIDTH] == 1) && !takes_two_steps(problem);
+}
+
+/* On Zen 5, they beat transposing from rows of so many outputs, and so many more for each that meets the padding. */
+static bool neighbours_pay(const pooling_shape *shape, const kernel_table *kernels)
+{
+    enum { MIN_OUTPUTS = 32, OUTPUTS_FOR_AN_EDGE = 16 };
+    const pooling_axis *width = axis_of(shape, WIDTH);
+    const int64_t outputs = length(width->y_part);
+    const int64_t edges = 2 * ceil_div(clamp(width->slide.padding, 0, outputs), width->slide.stride);
+    if (has_few_planes(kernels, shape))
+        return outputs - edges >= MAX_LANES;
+    return outputs >= MIN_OUTPUTS + OUTPUTS_FOR_AN_EDGE * edges;
+}
+
+static pooling_method choose_method(const pooling_problem *problem, const kernel_table *kernels, const image *x)
+{
+    if (problem->dx.desc)
+        return BY_CHANNELS;
+    if ((x->type == kernels->type || kernels->type == DNNB_F32) && dnnb_has_wide_windows(kernels, &problem->shape, x))
+        return BY_WIDE_WINDOWS;
+    return suits_neighbours(problem, kernels, x) && neighbours_pay(&problem->shape, kernels) ? BY_NEIGHBOURS
+                                                                                             : BY_CHANNELS;
+}
+
 dnnb_status dnnb_walk_windows(dnnb_stream *stream, const pooling_problem *problem, const kernel_table *kernels)
 {
     const bool is_backward = problem->dx.desc;
@@ -288,28 +326,28 @@ dnnb_status dnnb_walk_windows(dnnb_stream *stream, const pooling_problem *proble
     const dnnb_input small = is_backward ? problem->dy : as_input(problem->y);
     const int64_t channels = problem->shape.dims[1];
     const image lead = dnnb_image_of(large, 1);
-    const bool is_wide = !is_backward && (lead.type == kernels->type || kernels->type == DNNB_F32) &&
-                         dnnb_has_wide_windows(kernels, &problem->shape, &lead);
+    const pooling_method method = choose_method(problem, kernels, &lead);
+    const bool is_along_rows = method != BY_CHANNELS;
     const bool adds_partial_vectors = is_backward && windows_overlap(&problem->shape) && 2 * channels <= kernels->lanes;
     const bool is_channels_last = dnnb_is_channels_last(&lead) && !adds_partial_vectors;
     const pooling_run run = {.problem = problem,
                              .kernels = kernels,
                              .is_backward = is_backward,
                              .is_max = problem->options.mode == DNNB_POOLING_MAX,
-                             .is_in_two_steps = !is_wide && takes_two_steps(problem),
-                             .is_wide = is_wide,
-                             .x = image_for(problem->x, channels, is_channels_last || is_wide),
-                             .y = image_for(small, channels, is_channels_last || is_wide),
-                             .indices = image_for(problem->indices, channels, is_channels_last || is_wide),
-                             .dx = image_for(as_input(problem->dx), channels, is_channels_last || is_wide),
+                             .is_in_two_steps = !is_along_rows && takes_two_steps(problem),
+                             .method = method,
+                             .x = image_for(problem->x, channels, is_channels_last || is_along_rows),
+                             .y = image_for(small, channels, is_channels_last || is_along_rows),
+                             .indices = image_for(problem->indices, channels, is_channels_last || is_along_rows),
+                             .dx = image_for(as_input(problem->dx), channels, is_channels_last || is_along_rows),
                              .beta = is_backward ? problem->options.beta_dx : problem->options.beta};
-    const int64_t filled = is_wide ? kernels->lanes : clamp(image_channels(run.y.dims), 1, kernels->lanes);
+    const int64_t filled = is_along_rows ? kernels->lanes : clamp(image_channels(run.y.dims), 1, kernels->lanes);
     const double taps = run.is_in_two_steps ? taps_in_two_steps(&problem->shape) : usual_window_taps(&problem->shape);
     const double per_output = (taps + WINDOW_TAPS) * 2 / (double)filled;
     const int team =
         dnnb_stream_team(stream, (double)small.desc->elements * per_output + (double)large.desc->elements / 2);
     const box_tiling boxes = cut_boxes(&run, is_backward ? &run.dx : &run.y, is_channels_last, team);
-    stream->own_kernel = is_backward ? "pooling_backward" : is_wide ? "pooling_wide" : "pooling";
+    stream->own_kernel = is_backward ? "pooling_backward" : method_names[method];
     return dnnb_run_boxes(stream, team, &boxes, footprint(&run, boxes.each), is_backward ? backward_box : forward_box,
                           &run);
 }

@@ -62,8 +62,9 @@ void dnnb_most_outputs(const pooling_shape *shape, const int64_t *inputs, int64_
         outputs[axis] = most_pooling_outputs(axis_of(shape, axis), inputs[axis]);
 }
 
-/* Most sliding windows lie wholly within the inputs, and need no division. */
-static void list_spans(const pooling_axis *axis, range outputs, range inputs, pooling_span *spans)
+/* Most sliding windows lie wholly within the inputs, and need no division. Returns those, of which it lists at most so
+   many. */
+static range list_spans(const pooling_axis *axis, range outputs, range inputs, int64_t most_whole, pooling_span *spans)
 {
     const sliding slide = axis->slide;
     const int64_t first = tap_position(slide, outputs.begin, 0) - inputs.begin;
@@ -71,10 +72,11 @@ static void list_spans(const pooling_axis *axis, range outputs, range inputs, po
     const range whole = steps_within(first, slide.stride, length(outputs), starts);
     for (int64_t i = 0; i < whole.begin; i++)
         spans[i] = span_within(axis, outputs.begin + i, inputs);
-    for (int64_t i = whole.begin; i < whole.end; i++)
+    for (int64_t i = whole.begin; i < whole.begin + min(length(whole), most_whole); i++)
         spans[i] = (pooling_span){first + i * slide.stride, slide.taps, slide.taps};
     for (int64_t i = whole.end; i < length(outputs); i++)
         spans[i] = span_within(axis, outputs.begin + i, inputs);
+    return whole;
 }
 
 bool dnnb_has_wide_windows(const kernel_table *kernels, const pooling_shape *shape, const image *x)
@@ -100,6 +102,8 @@ pooling_block dnnb_pooling_block(const pooling_problem *problem, const windows *
     pooling_block block = {.dims = {of->y.dims[SAMPLE], image_channels(of->y.dims)},
                            .divisor = problem->options.divisor,
                            .x_width = length(of->inputs.along[WIDTH]),
+                           .row_stride = axis_of(&problem->shape, WIDTH)->slide.stride,
+                           .has_wide_windows = of->method == BY_WIDE_WINDOWS,
                            .overwrites = !windows_overlap(&problem->shape),
                            .x = dnnb_pooled_array(&of->x),
                            .y = dnnb_pooled_array(&of->y),
@@ -107,7 +111,8 @@ pooling_block dnnb_pooling_block(const pooling_problem *problem, const windows *
     for (int i = 0; i < SPACE_AXES; i++) {
         const pooling_axis *axis = &problem->shape.axes[i];
         const range outputs = of->outputs.along[SPACE + i], inputs = of->inputs.along[SPACE + i];
-        list_spans(axis, outputs, inputs, spans);
+        const bool goes_in_vectors = of->method == BY_NEIGHBOURS && SPACE + i == WIDTH;
+        block.whole_windows = list_spans(axis, outputs, inputs, goes_in_vectors ? MAX_LANES : INT64_MAX, spans);
         block.dims[POOLED_SPACE + i] = length(outputs);
         block.spans[i] = spans;
         block.dilation[i] = min(axis->slide.dilation, length(inputs)); /* a step that no window takes could overflow */

@@ -14,10 +14,18 @@ enum {
     MIN_POOLED_WIDTH = 64
 };
 
+/* What the lanes of a vector hold, when windows are walked. */
+typedef enum {
+    BY_CHANNELS,     /* one tap of several channels */
+    BY_WIDE_WINDOWS, /* neighbouring taps of one window */
+    BY_NEIGHBOURS    /* one tap of neighbouring windows in a row */
+} pooling_method;
+
 /* The boxes have the coordinates of the whole x and y, of which the tensors may be parts. */
 typedef struct {
     box outputs, inputs;
     image x, y, indices;
+    pooling_method method;
 } windows;
 
 /* The windows of a box of the tensor y, or those that reach into a box of the tensor x. They have no images yet. */
@@ -47,10 +55,16 @@ pooled_array dnnb_pooled_array(const image *of);
 /* Whether vectors should run along the rows of x, or dx, and not across its channels. */
 bool dnnb_has_wide_windows(const kernel_table *kernels, const pooling_shape *shape, const image *x);
 
+/* Vectors across the channels and the samples would then be half empty at best. */
+static inline bool has_few_planes(const kernel_table *kernels, const pooling_shape *shape)
+{
+    return shape->dims[0] * shape->dims[1] <= kernels->lanes / 2;
+}
+
 /* walk.c: any pass. */
 dnnb_status dnnb_walk_windows(dnnb_stream *stream, const pooling_problem *problem, const kernel_table *kernels);
 
-/* scatter.c: the gradient of a maximum from indices, or of an average in wide windows. */
+/* scatter.c: the gradient of a maximum from indices, or of an average along the rows. */
 dnnb_status dnnb_scatter_gradient(dnnb_stream *stream, const pooling_problem *problem, const kernel_table *kernels);
 /* Whether the first is quicker than walking the windows of so many contiguous channels. */
 bool dnnb_scattering_pays(const kernel_table *kernels, const pooling_shape *shape, int64_t channels);

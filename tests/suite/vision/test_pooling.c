@@ -206,7 +206,7 @@ static const method_case METHOD_CASES[] = {
     {CHANNELS_INNERMOST, 1, 9, 70, 0, 0, 2, "pooling", SCATTERS, WALKS},   /* long sums */
     {CHANNELS_INNERMOST, 7, 3, 30, 3, 2, 1, "pooling", SCATTERS, WALKS},   /* samples fill the vectors */
     {PACKED, 2, 90, 9, 3, 2, 1, "pooling", SCATTERS, WALKS},               /* several planes in a line */
-    {PACKED, 1, 1, 150, 2, 2, 1, "pooling", SCATTERS, WALKS},              /* several lines in a plane */
+    {PACKED, 1, 1, 150, 2, 5, 1, "pooling", SCATTERS, SCATTERS},           /* several lines in a plane */
     {PACKED, 2, 3, 71, 0, 0, 3, "pooling_wide", SCATTERS, SCATTERS},
     {PACKED, 2, 3, 71, 13, 15, 1, "pooling_wide", SCATTERS, SCATTERS}};
 
@@ -235,6 +235,41 @@ Test(pooling, each_method_keeps_nan_and_ties_on_teams_of_any_size)
             pooling_forward_call(options, x, y, indices ? tensor_fill(tensor_clone(indices), -7) : NULL);
         check_call(&forward, stream);
         CHECK(ran_kernel(stream, c.forward));
+    }
+}
+
+/* Long rows in one to three dimensions, which a large team cuts. Whole numbers give ties. */
+Test(pooling, neighbouring_windows_fill_vectors_along_long_rows)
+{
+    for (trial t = trials(48); trial_next(&t);) {
+        const bool is_max = t.seed % 2, is_one_plane = t.seed / 2 % 2;
+        const int width = (int)(t.seed / 16 % 3);
+        dnnb_pooling_options options = options_for(is_max ? DNNB_POOLING_MAX : DNNB_POOLING_AVERAGE, 2, 2, 1);
+        options.window[0] = width == 2 ? 1 : 2; /* some of which are empty; larger ones would take two steps */
+        options.window[width] = random_int(2, 5);
+        options.stride[width] = 1 + t.seed / 4 % 4;
+        options.dilation[width] = random_int(1, 2);
+        options.padding_before[width] = random_int(0, 2);
+        options.padding_after[width] = random_int(0, 2);
+        options.ceil_mode = one_in(2);
+        options.count_padding = one_in(2);
+        const int64_t channels = is_one_plane ? 1 : 9, size = random_int(110, 300) * options.stride[width];
+        const tensor_shape shapes[] = {SHAPE(1, channels, 4 * size), SHAPE(1, channels, 4, size),
+                                       SHAPE(1, channels, 2, 2, size)};
+        const dnnb_dtype type = one_in(4) ? DNNB_F64 : DNNB_F32;
+        tensor *x = tensor_fill_whole(tensor_new("x", type, shapes[width], PACKED), -9, 9);
+        for (int i = 0; i < 30; i++)
+            tensor_set(x, random_int(0, x->count - 1), ONE_OF(double, NAN, INFINITY, -INFINITY));
+        tensor *y = tensor_fill_uniform(tensor_new("y", type, pooled_shape(&options, x->shape), PACKED), -1, 1);
+        tensor *indices = is_max ? tensor_new("indices", one_in(2) ? DNNB_S32 : DNNB_S64, y->shape, PACKED) : NULL;
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        const test_call backward = pooling_backward_call(options, x, indices, tensor_clone(y), tensor_clone(x));
+        check_call(&backward, stream);
+        CHECK(ran_kernel(stream, is_max || is_one_plane ? SCATTERS : WALKS));
+        const test_call forward =
+            pooling_forward_call(options, x, y, indices && !one_in(3) ? tensor_fill(tensor_clone(indices), -7) : NULL);
+        check_call(&forward, stream);
+        CHECK(ran_kernel(stream, "pooling_rows"));
     }
 }
 

@@ -1,8 +1,11 @@
-/* Pooling with vectors along the rows of a window, for windows that are wide and whose rows are contiguous. */
-#ifndef DNNB_KERNELS_LOOPS_WIDE_WINDOWS_H
-#define DNNB_KERNELS_LOOPS_WIDE_WINDOWS_H
+/* Pooling with vectors along the contiguous rows of x. A vector holds taps of one wide window, or one tap of the
+   windows of neighbouring outputs. */
+#ifndef DNNB_KERNELS_LOOPS_POOLING_ROWS_H
+#define DNNB_KERNELS_LOOPS_POOLING_ROWS_H
 
 #include "kernels/loops/pooling.h"
+
+_Static_assert((int)MAX_POOLED_STRIDE <= (int)MAX_SHUFFLED_STRIDE, "taps are loaded by shuffles");
 
 /* Each lane has the first of its own maxima, or its last NaN. */
 INLINE pooled merge_lanes(pooled lanes)
@@ -61,6 +64,27 @@ INLINE void pool_wide_window(const pooling_block *block, const pooling_window *w
         ((real *)block->indices.data)[window->in_indices] = state.index[0];
 }
 
+/* The windows that lie wholly within the row are alike, so they fill vectors. The others go one at a time. */
+INLINE void pool_neighbours(const pooling_block *block, pooling_window row, pooling_step step)
+{
+    const range whole = block->whole_windows;
+    const int64_t count = length(whole), widest = (int64_t)POOLED_VECTORS * LANES;
+    for (int64_t pixel = 0; pixel < block->dims[POOLED_SPACE + 2];) {
+        const pooling_window window = window_at(block, row, 2, pixel);
+        if (pixel != whole.begin || count < LANES) {
+            pool_vectors(block, &window, (pooled_lanes){step, WORK_TYPE, 0, 1, 1, true});
+            pixel++;
+            continue;
+        }
+        int64_t done = 0;
+        for (; is_unrolled(WORK_TYPE) && done + widest <= count; done += widest)
+            pool_vectors(block, &window, (pooled_lanes){step, WORK_TYPE, done, LANES, POOLED_VECTORS, true});
+        for (; done < count; done += LANES)
+            pool_vectors(block, &window, (pooled_lanes){step, WORK_TYPE, min(done, count - LANES), LANES, 1, true});
+        pixel = whole.end;
+    }
+}
+
 /* All the rows under a row of outputs get the same gradients, which are laid out once. */
 INLINE void spread_row(const pooling_block *block, pooling_window row)
 {
@@ -73,6 +97,11 @@ INLINE void spread_row(const pooling_block *block, pooling_window row)
         if (window.is_empty)
             continue;
         real *first = gradients + (window.in_x - row.in_x);
+        if (!block->has_wide_windows) {
+            for (int64_t w = 0; w < window.taps[2]; w++)
+                first[w * block->dilation[2]] += share[0];
+            continue;
+        }
         const real shared = *first;
         for (int64_t w = 0; w < window.taps[2]; w += LANES)
             vstore(first + w, vselect(vfirst(min(window.taps[2] - w, LANES)), share, vsplat(0)));
@@ -89,7 +118,19 @@ INLINE void spread_row(const pooling_block *block, pooling_window row)
         }
 }
 
-static void pool_wide(const pooling_block *given, pooling_step step)
+INLINE void pool_forward_row(const pooling_block *block, pooling_window row, pooling_step step)
+{
+    if (!block->has_wide_windows) {
+        pool_neighbours(block, row, step);
+        return;
+    }
+    for (int64_t pixel = 0; pixel < block->dims[POOLED_SPACE + 2]; pixel++) {
+        const pooling_window window = window_at(block, row, 2, pixel);
+        pool_wide_window(block, &window, step == POOL_MAX);
+    }
+}
+
+static void pool_rows(const pooling_block *given, pooling_step step)
 {
     const pooling_block block = *given; /* a copy, which no store can be suspected of changing */
     const int64_t *dims = block.dims, rows = dims[POOLED_SPACE] * dims[POOLED_SPACE + 1];
@@ -101,13 +142,10 @@ static void pool_wide(const pooling_block *given, pooling_step step)
                 row = window_at(&block, row, 1, i % dims[POOLED_SPACE + 1]);
                 if (step == POOL_AVERAGE_GRADIENT)
                     spread_row(&block, row);
-                for (int64_t pixel = 0; pixel < dims[POOLED_SPACE + 2] && step != POOL_AVERAGE_GRADIENT; pixel++) {
-                    const pooling_window window = window_at(&block, row, 2, pixel);
-                    if (step == POOL_MAX)
-                        pool_wide_window(&block, &window, true);
-                    else
-                        pool_wide_window(&block, &window, false);
-                }
+                else if (step == POOL_MAX)
+                    pool_forward_row(&block, row, POOL_MAX);
+                else
+                    pool_forward_row(&block, row, POOL_AVERAGE);
             }
 }
 
