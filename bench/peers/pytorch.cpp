@@ -57,7 +57,7 @@ at::ScalarType scalar_type_of(dnnb_dtype type)
     case DNNB_S32: return at::kInt;
     case DNNB_S8: return at::kChar;
     case DNNB_U8: return at::kByte;
-    case DNNB_S64: break;
+    default: break;
     }
     return at::kLong;
 }

@@ -29,5 +29,6 @@
 #include "softmax.h"
 #include "stream.h"
 #include "tensor.h"
+#include "weights.h"
 
 #endif

@@ -1,7 +1,8 @@
 /* A linear layer and the cross-entropy of its results in one, which holds the logits of only a few tokens at a time.
 
    x is [..., in], w is [classes, in], and bias, which is optional, is [classes]. Each has its own floating-point type
-   and its own strides. labels, weights, loss and dloss are as in cross_entropy.h. No output may overlap an input. */
+   and its own strides. labels, weights, loss and dloss are as in cross_entropy.h. No output may overlap an input.
+   w may also be the packed weights of weights.h, which have no dw. */
 #ifndef DNNB_LINEAR_CROSS_ENTROPY_H
 #define DNNB_LINEAR_CROSS_ENTROPY_H
 

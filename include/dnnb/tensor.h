@@ -17,7 +17,8 @@ typedef enum {
     DNNB_S32 = 5,
     DNNB_S8 = 6,
     DNNB_U8 = 7,
-    DNNB_S64 = 8 /* class labels and indices only */
+    DNNB_S64 = 8,   /* class labels and indices only */
+    DNNB_PACKED = 9 /* only the descriptors of weights.h have it */
 } dnnb_dtype;
 
 /* Bytes per element, and a name such as "f32". For a value that is no type: 0 and "unknown". */

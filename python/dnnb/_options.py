@@ -13,7 +13,7 @@ from . import _core
 
 F = TypeVar("F", bound=Callable[..., object])
 Route = Literal["auto", "onednn", "own"]
-Math = Literal["default", "bf16", "fast"]
+Math = Literal["default", "bf16", "fast", "int8"]
 Sizes = int | Sequence[int]  # one for each dimension of space, or one for all
 _ROUTES, _MATH_MODES = get_args(Route), get_args(Math)
 

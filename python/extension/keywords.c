@@ -166,8 +166,11 @@ bool read_route(PyObject *value, stream_settings *settings)
 
 bool read_math(PyObject *value, stream_settings *settings)
 {
-    static const choice modes[] = {
-        {"default", DNNB_MATH_DEFAULT}, {"bf16", DNNB_MATH_BF16}, {"fast", DNNB_MATH_FAST}, {0}};
+    static const choice modes[] = {{"default", DNNB_MATH_DEFAULT},
+                                   {"bf16", DNNB_MATH_BF16},
+                                   {"fast", DNNB_MATH_FAST},
+                                   {"int8", DNNB_MATH_INT8},
+                                   {0}};
     return value == Py_None || read_choice(value, "math", modes, &settings->math);
 }
 

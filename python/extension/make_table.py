@@ -158,6 +158,8 @@ def add_parameter(source: str, function: Function, parameter: str) -> None:
 def read_functions(source: str) -> list[Function]:
     functions = []
     for name, parameters in re.findall(r"DNNB_API dnnb_status (\w+)\(([^;]*)\);", source):
+        if name.startswith("dnnb_weights_"):
+            continue
         if re.search(r"\bdnnb_(input|output)\b", parameters) or name.endswith("_output_shape"):
             function = Function(name)
             for parameter in split(parameters, ","):

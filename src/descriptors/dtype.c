@@ -7,10 +7,15 @@ static const struct {
     const char *name;
     dnnl_data_type_t onednn;
 } types[] = {
-    [DNNB_F32] = {"f32", dnnl_f32},    [DNNB_F16] = {"f16", dnnl_f16},
-    [DNNB_BF16] = {"bf16", dnnl_bf16}, [DNNB_F64] = {"f64", dnnl_f64},
-    [DNNB_S32] = {"s32", dnnl_s32},    [DNNB_S8] = {"s8", dnnl_s8},
-    [DNNB_U8] = {"u8", dnnl_u8},       [DNNB_S64] = {"s64", dnnl_data_type_undef},
+    [DNNB_F32] = {"f32", dnnl_f32},
+    [DNNB_F16] = {"f16", dnnl_f16},
+    [DNNB_BF16] = {"bf16", dnnl_bf16},
+    [DNNB_F64] = {"f64", dnnl_f64},
+    [DNNB_S32] = {"s32", dnnl_s32},
+    [DNNB_S8] = {"s8", dnnl_s8},
+    [DNNB_U8] = {"u8", dnnl_u8},
+    [DNNB_S64] = {"s64", dnnl_data_type_undef},
+    [DNNB_PACKED] = {"packed", dnnl_data_type_undef},
 };
 
 size_t dnnb_dtype_size(dnnb_dtype type)
@@ -20,11 +25,13 @@ size_t dnnb_dtype_size(dnnb_dtype type)
 
 const char *dnnb_dtype_name(dnnb_dtype type)
 {
-    return dtype_is_valid(type) ? types[type].name : "unknown";
+    return dtype_is_valid(type) || type == DNNB_PACKED ? types[type].name : "unknown";
 }
 
 dnnb_status dnnb_check_dtype(const char *name, dnnb_dtype type)
 {
+    if (type == DNNB_PACKED)
+        return FAIL(DNNB_BAD_TYPE, "%s is DNNB_PACKED, which only a dnnb_weights can have", name);
     return dtype_is_valid(type) ? DNNB_OK : FAIL(DNNB_BAD_TYPE, "%s is %d, which is no dnnb_dtype", name, (int)type);
 }
 

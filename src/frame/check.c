@@ -23,10 +23,23 @@ dnnb_status dnnb_check_finite(const char *name, double value, double least)
     return DNNB_OK;
 }
 
+static dnnb_status check_packed(const argument *given)
+{
+    const dnnb_input tensor = given->tensor;
+    if (!(given->use & MAY_BE_PACKED))
+        return FAIL(DNNB_BAD_TYPE, "%s is packed weights, which only a linear layer's w and a copy's x can be",
+                    given->name);
+    if (tensor.data != tensor.desc)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is packed weights, but not as dnnb_in_weights gives them", given->name);
+    return DNNB_OK;
+}
+
 static inline dnnb_status check_type(const argument *given)
 {
     const dnnb_dtype type = given->tensor.desc->type;
     const char *complaint = NULL;
+    if (type == DNNB_PACKED)
+        return check_packed(given);
     if (given->use & LABELS)
         complaint = type == DNNB_S32 || type == DNNB_S64 ? NULL : "but must be s32 or s64";
     else if (given->use & FLOATING_ONLY)
@@ -95,6 +108,13 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
                 TRY(check_apart(output, other));
     }
     return DNNB_OK;
+}
+
+dnnb_status dnnb_check_weight_gradient(dnnb_input w, dnnb_output dw)
+{
+    if (dw.desc && w.desc->type == DNNB_PACKED)
+        return FAIL(DNNB_BAD_ARGUMENT, "dw is present, but w is packed weights, which have no gradient");
+    return dnnb_check_same_shape("dw", dw.desc, "w", w.desc);
 }
 
 dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims)

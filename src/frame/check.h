@@ -22,7 +22,8 @@ enum {
     IN_PLACE = 1 << 3, /* an input and an output that both have this may be the very same tensor */
     IN_TURN = 1 << 4,  /* outputs that both have this are written one after the other, and may overlap */
     FLOATING_ONLY = 1 << 5,
-    LABELS = 1 << 6, /* s32 or s64 */
+    LABELS = 1 << 6,        /* s32 or s64 */
+    MAY_BE_PACKED = 1 << 7, /* the weights of weights.h */
     GRADIENT = WRITTEN | FLOATING_ONLY
 };
 
@@ -42,6 +43,9 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
         const argument arguments[] = {__VA_ARGS__};                        \
         TRY(dnnb_check_arguments(stream, COUNT_OF(arguments), arguments)); \
     } while (0)
+
+/* dw is absent, or has the shape of a w that is not packed. */
+dnnb_status dnnb_check_weight_gradient(dnnb_input w, dnnb_output dw);
 
 /* An absent tensor passes both. */
 dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims);

@@ -10,6 +10,8 @@
    which the kernel transposes, and not as H * W blocks of N by 3. */
 #include "frame/staging.h"
 
+#include "frame/weights.h"
+
 /* A window on its way in or out. */
 typedef struct {
     const kernel_table *kernels;
@@ -149,7 +151,9 @@ static inline bool is_one_block(matrix tensor, window part, strided_block *out)
 void dnnb_stage_panels(const kernel_table *kernels, matrix from, window part, panels to)
 {
     strided_block block;
-    if (is_one_block(from, part, &block))
+    if (from.type == DNNB_PACKED)
+        dnnb_stage_weights(kernels, from, part, to);
+    else if (is_one_block(from, part, &block))
         kernels->load(&block, to);
     else
         move_window(&(transfer){.kernels = kernels, .tensor = from, .part = part, .staged = to});

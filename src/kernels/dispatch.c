@@ -14,13 +14,13 @@ typedef struct {
     const microkernel *kernel;
 } extension;
 
-enum { MAX_EXTENSIONS = 4 };
+enum { MAX_EXTENSIONS = 5 };
 
 typedef struct {
     const char *name;
     unsigned features;
     const kernel_table *tables[ARITHMETICS];
-    const microkernel *microkernels[ARITHMETICS], *for_bytes, *scaled;
+    const microkernel *microkernels[ARITHMETICS], *for_bytes, *scaled, *int8;
     extension extensions[MAX_EXTENSIONS];
 } isa;
 
@@ -40,7 +40,8 @@ static const isa portable = {.name = "portable",
 extern const kernel_table dnnb_kernels_avx2_f32, dnnb_kernels_avx2_f64, dnnb_kernels_avx2_s32, dnnb_kernels_avx2_s64;
 extern const microkernel dnnb_microkernel_avx2_f32, dnnb_microkernel_avx2_f64, dnnb_microkernel_avx2_s32,
     dnnb_microkernel_avx2_s64, dnnb_microkernel_avx2_s16, dnnb_microkernel_avx2_u8_s8, dnnb_microkernel_avx2_s8_u8,
-    dnnb_microkernel_avx2_scaled, dnnb_microkernel_avx2_scaled_vnni;
+    dnnb_microkernel_avx2_scaled, dnnb_microkernel_avx2_scaled_vnni, dnnb_microkernel_avx2_int8,
+    dnnb_microkernel_avx2_int8_vnni;
 
 static const isa avx2 = {
     .name = "avx2",
@@ -50,9 +51,11 @@ static const isa avx2 = {
                      &dnnb_microkernel_avx2_s64},
     .for_bytes = &dnnb_microkernel_avx2_s16,
     .scaled = &dnnb_microkernel_avx2_scaled,
+    .int8 = &dnnb_microkernel_avx2_int8,
     .extensions = {{CPU_AVX2_VNNI, OPERANDS_BYTES_BY_S8, &dnnb_microkernel_avx2_u8_s8},
                    {CPU_AVX2_VNNI, OPERANDS_BYTES_BY_U8, &dnnb_microkernel_avx2_s8_u8},
-                   {CPU_AVX2_VNNI, OPERANDS_SCALED, &dnnb_microkernel_avx2_scaled_vnni}}};
+                   {CPU_AVX2_VNNI, OPERANDS_SCALED, &dnnb_microkernel_avx2_scaled_vnni},
+                   {CPU_AVX2_VNNI, OPERANDS_INT8, &dnnb_microkernel_avx2_int8_vnni}}};
 
 #if WITH_AVX512
 extern const kernel_table dnnb_kernels_avx512_f32, dnnb_kernels_avx512_f64, dnnb_kernels_avx512_s32,
@@ -60,7 +63,7 @@ extern const kernel_table dnnb_kernels_avx512_f32, dnnb_kernels_avx512_f64, dnnb
 extern const microkernel dnnb_microkernel_avx512_f32, dnnb_microkernel_avx512_f64, dnnb_microkernel_avx512_s32,
     dnnb_microkernel_avx512_s64, dnnb_microkernel_avx512_s16, dnnb_microkernel_avx512_u8_s8,
     dnnb_microkernel_avx512_s8_u8, dnnb_microkernel_avx512_bf16, dnnb_microkernel_avx512_scaled,
-    dnnb_microkernel_avx512_scaled_vnni;
+    dnnb_microkernel_avx512_scaled_vnni, dnnb_microkernel_avx512_int8, dnnb_microkernel_avx512_int8_vnni;
 
 static const isa avx512 = {
     .name = "avx512",
@@ -70,9 +73,11 @@ static const isa avx512 = {
                      &dnnb_microkernel_avx512_s64},
     .for_bytes = &dnnb_microkernel_avx512_s16,
     .scaled = &dnnb_microkernel_avx512_scaled,
+    .int8 = &dnnb_microkernel_avx512_int8,
     .extensions = {{CPU_AVX512_VNNI, OPERANDS_BYTES_BY_S8, &dnnb_microkernel_avx512_u8_s8},
                    {CPU_AVX512_VNNI, OPERANDS_BYTES_BY_U8, &dnnb_microkernel_avx512_s8_u8},
                    {CPU_AVX512_VNNI, OPERANDS_SCALED, &dnnb_microkernel_avx512_scaled_vnni},
+                   {CPU_AVX512_VNNI, OPERANDS_INT8, &dnnb_microkernel_avx512_int8_vnni},
                    {CPU_FAST_AVX512_BF16, OPERANDS_BF16, &dnnb_microkernel_avx512_bf16}}};
 
 static const isa *const isas[] = {&portable, &avx2, &avx512};
@@ -125,6 +130,7 @@ static void choose(void)
         chosen.microkernels[kind] = chosen.isa->microkernels[kind];
     chosen.microkernels[OPERANDS_BYTES_BY_S8] = chosen.microkernels[OPERANDS_BYTES_BY_U8] = chosen.isa->for_bytes;
     chosen.microkernels[OPERANDS_SCALED] = chosen.isa->scaled;
+    chosen.microkernels[OPERANDS_INT8] = chosen.isa->int8;
     for (int i = 0; i < MAX_EXTENSIONS; i++) {
         const extension *each = &chosen.isa->extensions[i];
         if (each->kernel && cpu_has(each->features)) {

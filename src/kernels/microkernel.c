@@ -17,6 +17,9 @@
 #elif defined(WORDS_OF_F32) || defined(WORDS_OF_S16)
 #include "kernels/loops/few_rows.h"
 #endif
+#if defined(WORDS_OF_F32)
+#include "kernels/loops/weight_values.h"
+#endif
 
 _Static_assert(MAX_NR % NR == 0, "buffers are sized for whole panels");
 
@@ -54,7 +57,10 @@ const microkernel MICROKERNEL = {
     .multiply_indirect = multiply_indirect,
     .multiply_indirect_dots = multiply_indirect_dots,
 #endif
-#if defined(WORDS_OF_BF16)
+#if defined(WORDS_OF_F32)
+    .multiply_weights = multiply_weights,
+    .expand_weights = expand_weights,
+#elif defined(WORDS_OF_BF16)
     .pair_up = pair_up,
     .multiply_to_bf16 = multiply_to_bf16,
 #endif

@@ -7,6 +7,7 @@
 #define DNNB_KERNELS_MICROKERNEL_H
 
 #include "kernels/kernels.h"
+#include "kernels/weights.h"
 #include "support/arithmetic.h"
 #include "support/dtype.h"
 
@@ -89,14 +90,18 @@ typedef enum { TERMS_ALONG, TERMS_DOWN } packing_order;
 /* The type of a packed term that no tensor has. */
 #define TERM_S16 ((dnnb_dtype)-1)
 
-/* What a word holds: four bytes or two that were widened, one term of the sums' type, two of bf16, or two scaled ones.
- */
-typedef enum { BYTE_WORDS, PLAIN_WORDS, BF16_WORDS, SCALED_WORDS, WORD_KINDS } word_kind;
+/* What a word holds: four bytes or two that were widened, one term of the sums' type, two of bf16, or two or four
+ * scaled ones. */
+typedef enum { BYTE_WORDS, PLAIN_WORDS, BF16_WORDS, SCALED_WORDS, INT8_WORDS, WORD_KINDS } word_kind;
 
 /* A line of scaled words is cut into blocks, of which the last may be short. Each is an f32 scale, and then terms that
    were divided by it and rounded to s16. The microkernel's k does not count the scales, and it takes only packed
    operands. With blocks of 256 terms, a language model's gradient was 1.6 times as far off. */
 enum { TERMS_PER_SCALE = 128, WORDS_PER_SCALE = TERMS_PER_SCALE / 2 };
+
+/* A row of int8 words is cut into blocks too, of which the last is filled up with zeros. Each is an f32 scale, the
+   negated sum of its terms as an s32, and then the terms, which were divided by the scale and rounded to s8. */
+enum { INT8_HEAD_WORDS = 2, INT8_BLOCK_WORDS = INT8_HEAD_WORDS + TERMS_PER_INT8_SCALE / 4 };
 
 /* Marks a block that holds NaN or an infinity, or is too large or too small to scale. It adds nothing to the sums. */
 #define SCALE_OF_LEFT_OUT (-0.0F)
@@ -110,10 +115,9 @@ typedef struct {
     int64_t mr, nr;
     double peak_rate; /* multiply-adds in a cycle */
 
+    /* Each is NULL in a microkernel that has no use for it. */
+
     void (*multiply)(const block_product *block);
-
-    /* The rest are NULL in a microkernel that has no use for them. */
-
     void (*multiply_batch)(const block_product *first, const block_batch *batch);
     void (*multiply_dots)(const block_dots *block);
 
@@ -124,6 +128,11 @@ typedef struct {
     void (*multiply_toggled)(const block_product *block);
     /* Rows of bf16 get the result plus beta_of_to times their old values, rounded once. c is only read. */
     void (*multiply_to_bf16)(const block_product *block, plane to, double beta_of_to);
+
+    /* Packed weights take the place of b, with a term for each input. */
+    void (*multiply_weights)(const block_product *block, weights_corner b);
+    /* The values of one panel of packed weights, in a row of nr for each of so many inputs. */
+    void (*expand_weights)(weights_corner from, int64_t terms, plane to);
 
     void (*multiply_indirect)(const indirect_product *block);
     /* Each term is a whole vector of words in a, and in each of n columns of b. It adds to c, and takes no bias. */
@@ -146,12 +155,16 @@ static inline int64_t words_for(const microkernel *kernel, int64_t terms)
 /* The room that they take in a packed line. */
 static inline int64_t packed_words(const microkernel *kernel, int64_t terms)
 {
+    if (kernel->words == INT8_WORDS)
+        return ceil_div(terms, TERMS_PER_INT8_SCALE) * INT8_BLOCK_WORDS;
     return words_for(kernel, terms) + (kernel->words == SCALED_WORDS ? ceil_div(terms, TERMS_PER_SCALE) : 0);
 }
 
 /* A packed line can be cut at multiples of so many terms, a power of two. */
 static inline int64_t term_unit(const microkernel *kernel)
 {
+    if (kernel->words == INT8_WORDS)
+        return TERMS_PER_INT8_SCALE;
     return kernel->words == SCALED_WORDS ? TERMS_PER_SCALE : kernel->terms_per_word;
 }
 
@@ -172,13 +185,14 @@ typedef enum {
     OPERANDS_S64 = IN_S64,
     OPERANDS_BF16,
     OPERANDS_SCALED,
+    OPERANDS_INT8,
     OPERANDS_BYTES_BY_S8, /* with VNNI, a is then u8; either operand may be toggled to fit */
     OPERANDS_BYTES_BY_U8,
     OPERAND_KINDS
 } operand_kind;
 
 /* The best that the CPU has and DNNB_MAX_ISA allows. For bf16 it is NULL unless that is faster than f32, and for scaled
- * words it is NULL away from x86. */
+   and int8 words it is NULL away from x86. */
 const microkernel *dnnb_microkernel(operand_kind kind);
 
 /* On each multiply-add, against f32. It is 0 on AVX-512 without VNNI, and where there is no such microkernel. */

@@ -175,5 +175,5 @@ router dnnb_router(const dnnb_stream *stream)
                     .platform = dnnb_platform(),
                     .own_features = dnnb_cpu()->features,
                     .math = stream->math,
-                    .scales_factors = stream->math == DNNB_MATH_FAST && dnnb_gains_from_scaling()};
+                    .scales_factors = permits_fast_math(stream->math) && dnnb_gains_from_scaling()};
 }

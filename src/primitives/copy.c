@@ -5,6 +5,7 @@
 
 #include "frame/check.h"
 #include "frame/elementwise.h"
+#include "primitives/weights/weights.h"
 
 ASSERT_NO_PADDING(dnnb_copy_options, 3, 0);
 
@@ -154,6 +155,8 @@ dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, doub
         alpha = 1;
     }
     const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha, beta);
+    if (x.desc->type == DNNB_PACKED)
+        return dnnb_copy_weights(stream, dnnb_kernels(kind), x, y, alpha, beta);
     const int64_t bytes = dtype_bytes(x.desc->type) + dtype_bytes(y.desc->type);
     const double cycles = CYCLES_PER_BYTE * (double)bytes + (transposes(x.desc, y.desc) ? CYCLES_TO_TRANSPOSE : 0);
     const elementwise_output out = {.tensor = y, .alpha = alpha, .beta = beta};
@@ -183,7 +186,10 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_copy_options *given, dn
                          copy_problem *problem)
 {
     READ_OPTIONS(dnnb_copy_options, options, given, DNNB_COPY_OPTIONS_INIT);
-    CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | (options.alpha == 0 ? UNREAD : 0)), ARGUMENT(y, WRITTEN | IN_PLACE));
+    CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | MAY_BE_PACKED | (options.alpha == 0 ? UNREAD : 0)),
+                    ARGUMENT(y, WRITTEN | IN_PLACE));
+    if (x.desc->type == DNNB_PACKED)
+        CHECK_SAME_SHAPE(y, x);
     if (!dnnb_broadcasts_to(x.desc, y.desc->rank, y.desc->dims))
         return FAIL(DNNB_BAD_SHAPE, "x is %s, which does not broadcast to y, %s", SHAPE(x.desc), SHAPE(y.desc));
     *problem = (copy_problem){.options = options, .x = x, .y = y};

@@ -44,7 +44,7 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_linear_options 
                                  dnnb_input bias, dnnb_output y, dnnb_output z, linear_problem *problem)
 {
     TRY(check_options(options, &problem->options));
-    CHECK_ARGUMENTS(stream, ARGUMENT(x, 0), ARGUMENT(w, 0), ARGUMENT(bias, OPTIONAL), ARGUMENT(y, WRITTEN),
+    CHECK_ARGUMENTS(stream, ARGUMENT(x, 0), ARGUMENT(w, MAY_BE_PACKED), ARGUMENT(bias, OPTIONAL), ARGUMENT(y, WRITTEN),
                     ARGUMENT(z, WRITTEN | OPTIONAL));
     TRY(map_indices(x.desc, w.desc, "y", y.desc, &problem->map));
     CHECK_SHAPE(bias, 1, w.desc->dims);
@@ -82,14 +82,14 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options
     TRY(check_options(options, &problem->options));
     const bool reads_dy = dx.desc || dw.desc || dbias.desc;
     const bool reads_z = reads_dy && problem->options.activation != DNNB_ACTIVATION_NONE;
-    CHECK_ARGUMENTS(stream, ARGUMENT(x, dw.desc ? 0 : UNREAD), ARGUMENT(w, dx.desc ? 0 : UNREAD),
+    CHECK_ARGUMENTS(stream, ARGUMENT(x, dw.desc ? 0 : UNREAD), ARGUMENT(w, MAY_BE_PACKED | (dx.desc ? 0 : UNREAD)),
                     ARGUMENT(z, reads_z ? 0 : OPTIONAL | UNREAD), ARGUMENT(dy, reads_dy ? 0 : UNREAD),
                     ARGUMENT(dx, GRADIENT | OPTIONAL), ARGUMENT(dw, GRADIENT | OPTIONAL),
                     ARGUMENT(dbias, GRADIENT | OPTIONAL));
     TRY(map_indices(x.desc, w.desc, "dy", dy.desc, &problem->map));
     CHECK_SAME_SHAPE(z, dy);
     CHECK_SAME_SHAPE(dx, x);
-    CHECK_SAME_SHAPE(dw, w);
+    TRY(dnnb_check_weight_gradient(w, dw));
     CHECK_SHAPE(dbias, 1, w.desc->dims);
     problem->x = x;
     problem->w = w;
@@ -108,8 +108,8 @@ static dnnb_dtype type_of_dz(const dnnb_stream *stream, const linear_problem *la
                    layer->dbias.desc))
         return DNNB_F64;
     const bool rounds = layer->dy.desc->type == DNNB_BF16 && (layer->dx.desc || layer->dw.desc) &&
-                        dnnb_product_gains_from_bf16(stream, layer->x.desc->type) &&
-                        dnnb_product_gains_from_bf16(stream, layer->w.desc->type);
+                        dnnb_product_gains_from_bf16(stream, layer->x) &&
+                        dnnb_product_gains_from_bf16(stream, layer->w);
     return rounds ? DNNB_BF16 : DNNB_F32;
 }
 

@@ -23,13 +23,15 @@ typedef struct {
 typedef enum {
     B_IN_PANELS,  /* words, for outer products. Bytes of the other sign than the microkernel's were toggled */
     B_IN_COLUMNS, /* a row of words for each column, for dots */
-    B_UNPACKED    /* a row for each term, of a type that the microkernel converts. Only a few rows of a repay that */
+    B_UNPACKED,   /* a row for each term, of a type that the microkernel converts. Only a few rows of a repay that */
+    B_IN_WEIGHTS  /* packed weights that are not the microkernel's words */
 } b_layout;
 
 typedef struct {
     panels words;
     dnnb_dtype type; /* of a term */
     b_layout layout;
+    weights_corner weights; /* in the place of words, for B_IN_WEIGHTS */
 } b_block;
 
 /* Of the type of the microkernel's sums. Only dots take a column_stride other than 1. */
@@ -53,7 +55,7 @@ void dnnb_multiply_in_passes(const microkernel *kernel, block_shape shape, a_blo
 
 static inline bool can_add_bias(const microkernel *kernel, b_block b)
 {
-    return dtype_is_floating(kernel->sums->type) && b.layout == B_IN_PANELS;
+    return dtype_is_floating(kernel->sums->type) && (b.layout == B_IN_PANELS || b.layout == B_IN_WEIGHTS);
 }
 
 static inline bool can_round_to_bf16(const microkernel *kernel, b_block b)
@@ -76,12 +78,13 @@ static inline a_block a_in_columns(const microkernel *kernel, plane words)
 
 static inline b_block b_in_rows(const microkernel *kernel, plane rows)
 {
-    return (b_block){{rows.data, rows.stride, kernel->nr}, kernel->b_type, B_IN_PANELS};
+    return (b_block){.words = {rows.data, rows.stride, kernel->nr}, .type = kernel->b_type, .layout = B_IN_PANELS};
 }
 
 static inline b_block b_in_columns(const microkernel *kernel, plane columns)
 {
-    return (b_block){{columns.data, columns.stride, kernel->nr}, kernel->b_type, B_IN_COLUMNS};
+    return (b_block){
+        .words = {columns.data, columns.stride, kernel->nr}, .type = kernel->b_type, .layout = B_IN_COLUMNS};
 }
 
 static inline c_block c_in_rows(plane rows, double alpha, double beta)

@@ -87,7 +87,7 @@ static int64_t room_for_line(const product_plan *plan, const nest *index)
 static bool is_worth_packing_b(const product_plan *plan, matrix b, int64_t l1_bytes)
 {
     const product_tuning *tuning = plan->tuning;
-    if (plan->m <= tuning->most_rows_for_any_b || fits_in_l1(plan, b, l1_bytes))
+    if (b.type == DNNB_PACKED || plan->m <= tuning->most_rows_for_any_b || fits_in_l1(plan, b, l1_bytes))
         return false;
     const int64_t room = room_for_line(plan, b.rows);
     const bool is_in_whole_lines = room >= CACHE_LINE && (uintptr_t)b.data % CACHE_LINE == 0;
@@ -121,7 +121,7 @@ static double try_outer_products(product_plan *plan, factors operands, int64_t l
 static bool must_pack(const product_plan *plan, const operand *of, const view *whole)
 {
     const operand_use use = {.rows_of_a = plan->m, .terms = plan->problem->terms, .batch = &whole->batch};
-    return !of->traits->can_be_read_in_place(of, &use);
+    return !dnnb_can_be_read_in_place(of, &use);
 }
 
 static bool must_buffer(const product_plan *plan, matrix c)
@@ -204,5 +204,6 @@ bool dnnb_reads_b_in_passes(const product_plan *plan)
     if (plan->k <= passes->terms_per_tile) /* one pass would take them all */
         return false;
     const matrix b = factors_of(plan->problem, 0, plan->swapped).b;
-    return nest_stride(b.columns) == 1 && plan->k * plan->n * dtype_bytes(b.type) > dnnb_cpu()->l2_bytes / 2;
+    return b.type != DNNB_PACKED && nest_stride(b.columns) == 1 &&
+           plan->k * plan->n * dtype_bytes(b.type) > dnnb_cpu()->l2_bytes / 2;
 }

@@ -1,13 +1,14 @@
 #include "product/operand.h"
 
-extern const operand_traits dnnb_byte_operands, dnnb_plain_operands, dnnb_bf16_operands, dnnb_scaled_operands;
+#include "product/operands/weights.h"
+
+extern const operand_traits dnnb_byte_operands, dnnb_plain_operands, dnnb_bf16_operands, dnnb_scaled_operands,
+    dnnb_int8_operands;
 
 /* By the words that they are packed into. A product tries them in this order, and a tie goes to the earlier one. */
 static const operand_traits *const kinds[WORD_KINDS] = {
-    [BYTE_WORDS] = &dnnb_byte_operands,
-    [PLAIN_WORDS] = &dnnb_plain_operands,
-    [BF16_WORDS] = &dnnb_bf16_operands,
-    [SCALED_WORDS] = &dnnb_scaled_operands,
+    [BYTE_WORDS] = &dnnb_byte_operands,     [PLAIN_WORDS] = &dnnb_plain_operands, [BF16_WORDS] = &dnnb_bf16_operands,
+    [SCALED_WORDS] = &dnnb_scaled_operands, [INT8_WORDS] = &dnnb_int8_operands,
 };
 
 const operand_traits *dnnb_operand_traits(const microkernel *kernel)
@@ -29,6 +30,13 @@ int dnnb_candidate_microkernels(const factor_types *types, const microkernel *ou
     return count;
 }
 
+bool dnnb_can_be_read_in_place(const operand *of, const operand_use *use)
+{
+    if (of->lines.type == DNNB_PACKED)
+        return dnnb_can_read_weights_in_place(of, use);
+    return of->traits->can_be_read_in_place && of->traits->can_be_read_in_place(of, use);
+}
+
 void dnnb_pack(const operand *of, range lines, range terms, panels to)
 {
     of->traits->pack(of, (window){lines.begin, terms.begin, length(lines), length(terms)}, to);
@@ -43,7 +51,8 @@ a_block dnnb_packed_a(const operand *a, panels words)
 
 b_block dnnb_packed_b(const operand *b, panels words)
 {
-    return (b_block){words, b->traits->packed_type(b), is_for_dots(b) ? B_IN_COLUMNS : B_IN_PANELS};
+    return (b_block){
+        .words = words, .type = b->traits->packed_type(b), .layout = is_for_dots(b) ? B_IN_COLUMNS : B_IN_PANELS};
 }
 
 void dnnb_multiply_packed(const packed_block *block, c_block c, const prefetch_hints *prefetch)
@@ -64,6 +73,8 @@ a_block dnnb_a_in_place(const operand *a, int64_t line, int64_t term)
 b_block dnnb_b_in_place(const operand *b, int64_t line, int64_t term)
 {
     const matrix columns = b->lines;
+    if (columns.type == DNNB_PACKED)
+        return dnnb_weights_in_place(b, line, term);
     void *first = matrix_at(columns, line, term);
     if (is_for_dots(b))
         return b_in_columns(b->kernel, (plane){first, nest_stride(columns.rows)});

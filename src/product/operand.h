@@ -11,6 +11,7 @@
 #include <dnnb/stream.h>
 
 #include "frame/staging.h"
+#include "frame/weights.h"
 #include "product/block.h"
 
 typedef enum { A_OF_OUTER_PRODUCTS, B_OF_OUTER_PRODUCTS, A_OF_DOTS, B_OF_DOTS } operand_role;
@@ -26,7 +27,8 @@ typedef struct {
 
 /* What decides a product's microkernel. */
 typedef struct {
-    dnnb_dtype a, b;
+    dnnb_dtype a, b;                       /* for packed weights, that of their values */
+    const packed_weights *forward_weights; /* NULL, or those that are b, if the sum runs along their inputs */
     arithmetic sums;
     dnnb_math math;
     bool dots;
@@ -54,7 +56,7 @@ struct operand_traits {
     /* If so, a product that has this kind's microkernel tries no later kind. Otherwise the faster one wins. */
     bool is_final;
 
-    /* Whether the type and the runs allow it. The planner checks the strides that each role needs. */
+    /* NULL, or whether the type and the runs allow it. The planner checks the strides that each role needs. */
     bool (*can_be_read_in_place)(const operand *of, const operand_use *use);
     void (*pack)(const operand *of, window part, panels to);
     dnnb_dtype (*packed_type)(const operand *of);
@@ -62,7 +64,7 @@ struct operand_traits {
 
     /* NULL, or how many terms the microkernel's sums can take before they may overflow. */
     int64_t (*most_terms)(dnnb_dtype a, dnnb_dtype b);
-    /* NULL, or adds to a block's sums the terms that its words could not hold. Such operands are always packed. */
+    /* NULL, or adds to a block's sums the terms that its words could not hold. Such an a is always packed. */
     void (*add_left_out)(const packed_block *block, c_block c);
 };
 
@@ -91,6 +93,8 @@ static inline packing_order order_of(operand_role role)
     return role == B_OF_OUTER_PRODUCTS ? TERMS_DOWN : TERMS_ALONG;
 }
 
+bool dnnb_can_be_read_in_place(const operand *of, const operand_use *use);
+
 /* Packs some terms of some lines. */
 void dnnb_pack(const operand *of, range lines, range terms, panels to);
 
@@ -112,7 +116,7 @@ b_block dnnb_packed_b(const operand *b, panels words);
 a_block dnnb_a_in_place(const operand *a, int64_t line, int64_t term);
 b_block dnnb_b_in_place(const operand *b, int64_t line, int64_t term);
 
-/* dnnb_multiply_blocks, and then whatever the packing left out. Scaled words must come this way. */
+/* dnnb_multiply_blocks, and then whatever the packing left out. */
 void dnnb_multiply_packed(const packed_block *block, c_block c, const prefetch_hints *prefetch);
 
 /* Whether a factor of this type may go into the bf16 microkernel. f16 would lose more digits than it has to spare. */

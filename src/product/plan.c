@@ -187,6 +187,9 @@ static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
     const int64_t mr = plan->microkernel->mr;
     if (dnnb_reads_b_in_passes(plan))
         return words_in_a_pass(plan);
+    /* Weights that one tile of rows reads in place need not stay in L2, and come faster from memory in long runs. */
+    if (product_has_packed_weights(plan->problem) && !plan->swapped && !plan->pack_b && plan->m <= mr)
+        return words_in(caches.l1, shares->most_a_in_l1) / plan->m;
     const int64_t shortest = words_in(caches.l1, shares->least_a_in_l1) / mr;
     const int64_t longest = plan->dots && plan->n <= MAX_NARROW_DOTS ? words_in(caches.l1, shares->column_in_l1)
                                                                      : words_in(caches.l1, shares->most_a_in_l1) / mr;

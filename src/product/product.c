@@ -40,7 +40,7 @@ static void multiply_zeros(product *problem)
 {
     const view *c = &problem->c;
     dnnb_view_of_zeros(&problem->a, problem->a.type, c->batch.size, c->rows.size, 1);
-    dnnb_view_of_zeros(&problem->b, problem->b.type, c->batch.size, 1, c->columns.size);
+    dnnb_view_of_zeros(&problem->b, value_type(problem->b.type, problem->b.data), c->batch.size, 1, c->columns.size);
     problem->terms = (range){0, 1};
     problem->alpha = 1;
 }
@@ -65,6 +65,8 @@ static dnnb_status run(dnnb_stream *stream, product *problem, bool may_use_onedn
     }
     if (problem->epilogue)
         TRY(dnnb_stage_epilogue(stream, problem));
+    if (product_has_packed_weights(problem))
+        return dnnb_product_blocked(stream, problem);
 
     product_matmuls matmuls;
     bool done = false;
@@ -93,11 +95,12 @@ dnnb_status dnnb_run_own_product(dnnb_stream *stream, product *problem, dnnb_mat
     return status;
 }
 
-bool dnnb_product_gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other)
+bool dnnb_product_gains_from_bf16(const dnnb_stream *stream, dnnb_input other)
 {
-    if (stream->math == DNNB_MATH_DEFAULT || !may_pack_as_bf16(stream->math, other))
+    const dnnb_dtype type = other.desc->type;
+    if (stream->math == DNNB_MATH_DEFAULT || !may_pack_as_bf16(stream->math, value_type(type, other.data)))
         return false;
     if (dnnb_microkernel(OPERANDS_BF16))
         return true;
-    return other == DNNB_BF16 && dnnb_route_of(stream) != DNNB_ROUTE_OWN && platform_has(dnnb_platform(), HAS_AMX);
+    return type == DNNB_BF16 && dnnb_route_of(stream) != DNNB_ROUTE_OWN && platform_has(dnnb_platform(), HAS_AMX);
 }

@@ -55,7 +55,7 @@ dnnb_status dnnb_run_own_product(dnnb_stream *stream, product *problem, dnnb_mat
 bool dnnb_own_products_sum_alike(dnnb_stream *stream, const product *one, const product *other, dnnb_math math);
 
 /* Whether a factor that dnnb makes itself may be bf16, and its products with one of the other type then run faster. */
-bool dnnb_product_gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other);
+bool dnnb_product_gains_from_bf16(const dnnb_stream *stream, dnnb_input other);
 
 /* What one core gains, in cycles, if DNNB_MATH_FAST scales the f32 factors of such a product. Otherwise 0. */
 double dnnb_gain_from_scaling(double m, double n, double k);
@@ -95,11 +95,21 @@ static inline bool product_is_of_bytes(const product *problem)
     return dtype_is_byte(problem->a.type) && dtype_is_byte(problem->b.type);
 }
 
+/* Only b can be. */
+static inline bool product_has_packed_weights(const product *problem)
+{
+    return problem->b.type == DNNB_PACKED;
+}
+
 /* After any swap. */
 static inline factor_types types_of(const product *problem, dnnb_math math, bool swapped, bool dots)
 {
-    return (factor_types){.a = swapped ? problem->b.type : problem->a.type,
-                          .b = swapped ? problem->a.type : problem->b.type,
+    const dnnb_dtype a = problem->a.type, b = value_type(problem->b.type, problem->b.data);
+    const bool is_forward =
+        product_has_packed_weights(problem) && !swapped && has_inputs_down(view_matrix(&problem->b, 0));
+    return (factor_types){.a = swapped ? b : a,
+                          .b = swapped ? a : b,
+                          .forward_weights = is_forward ? packed_weights_of(problem->b.data) : NULL,
                           .sums = dnnb_product_arithmetic(problem),
                           .math = math,
                           .dots = dots,

@@ -1,5 +1,6 @@
 /* One tile of a product: the loops over KC, NC and MC, their packing and their prefetching. plan.h has the picture. */
 #include "product/blocked.h"
+#include "product/operands/weights.h"
 
 static int64_t kc_words(const tile_task *task)
 {
@@ -117,13 +118,13 @@ static void multiply_block(const tile_task *task, window place, a_block a, b_blo
                        .bias = bias,
                        .rounded = is_complete && !needs_editing ? rounded_c(task, place, b) : (plane){0},
                        .beta_of_rounded = plan->problem->beta};
-    if (plan->pack_a && plan->pack_b) {
-        const packed_block packed = as_packed(task, place, a, b);
-        dnnb_multiply_packed(&packed, c, prefetch);
-    } else if (plan->pass_terms) {
+    if (plan->pass_terms)
         dnnb_multiply_in_passes(plan->microkernel, shape, a, b, c, plan->pass_terms);
-    } else {
+    else
         dnnb_multiply_blocks(plan->microkernel, shape, a, b, c, prefetch);
+    if (task->operands.a.traits->add_left_out) {
+        const packed_block packed = as_packed(task, place, a, b);
+        task->operands.a.traits->add_left_out(&packed, c);
     }
     if (!is_complete || c.rounded.data)
         return;
@@ -140,6 +141,8 @@ static prefetch_rows rows_of(matrix of, window part)
     /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a matrix has both its nests */
     if (of.rows->depth != 1 || of.columns->depth != 1 || part.rows <= 0 || part.columns <= 0)
         return (prefetch_rows){0};
+    if (of.type == DNNB_PACKED)
+        return dnnb_rows_of_weights(of, part);
     if (nest_stride(of.columns) != 1) {
         of = transposed(of);
         part = flipped(part);

@@ -49,7 +49,7 @@ dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *route)
 
 dnnb_status dnnb_stream_set_math(dnnb_stream *stream, dnnb_math math)
 {
-    TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "math", (int)math, DNNB_MATH_DEFAULT, DNNB_MATH_FAST)));
+    TRY(dnnb_name_failure(__func__, resolve_in_range(&stream, "math", (int)math, DNNB_MATH_DEFAULT, DNNB_MATH_INT8)));
     stream->math = math;
     return DNNB_OK;
 }

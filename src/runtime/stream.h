@@ -55,6 +55,11 @@ struct dnnb_stream {
     lru_cache cache;    /* of what the back end builds */
 };
 
+static inline bool permits_fast_math(dnnb_math math)
+{
+    return math == DNNB_MATH_FAST || math == DNNB_MATH_INT8;
+}
+
 /* dnnb_stream_create, for use within another public function. */
 dnnb_status dnnb_stream_new(dnnb_stream **out, device on);
 

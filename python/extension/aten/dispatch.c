@@ -51,7 +51,7 @@ static PyObject *call_original(const binding *op, int32_t math, PyObject *argume
 {
     PyObject *own = op->is_composite ? PyTuple_GetSlice(arguments, 1, PY_SSIZE_T_MAX) : Py_NewRef(arguments);
     PyObject *original = Py_NewRef(op->original); /* which another thread may replace meanwhile */
-    const bool minds_steps = op->is_attention && math == DNNB_MATH_FAST;
+    const bool minds_steps = op->is_attention && includes_fast_math(math);
     PyObject *result = own ? (minds_steps ? call_attention_steps : PyObject_Call)(original, own, keywords) : NULL;
     Py_DECREF(original);
     Py_XDECREF(own);

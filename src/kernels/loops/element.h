@@ -26,9 +26,8 @@ INLINE real get_element(dnnb_dtype type, const void *base, int64_t at)
     case DNNB_S32: return (real)((const stored_s32 *)base)[at];
     case DNNB_S8: return (real)((const int8_t *)base)[at];
     case DNNB_U8: return (real)((const uint8_t *)base)[at];
-    case DNNB_S64: break;
+    default: return (real)((const stored_s64 *)base)[at];
     }
-    return (real)((const stored_s64 *)base)[at];
 }
 
 INLINE void *element_at(dnnb_dtype type, const void *base, int64_t at)
@@ -195,7 +194,7 @@ INLINE void narrow(dnnb_dtype type, void *to, vec value)
     case DNNB_S32: narrow_to_s32(to, value); break;
     case DNNB_S8: narrow_saturating(type, to, value, INT8_MIN, INT8_MAX); break;
     case DNNB_U8: narrow_saturating(type, to, value, 0, UINT8_MAX); break;
-    case DNNB_S64: narrow_indices(to, value); break;
+    default: narrow_indices(to, value); break;
     }
 }
 #else

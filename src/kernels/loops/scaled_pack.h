@@ -7,6 +7,7 @@
 #define DNNB_KERNELS_LOOPS_SCALED_PACK_H
 
 #include "kernels/loops/operands.h"
+#include "kernels/loops/scalable.h"
 #include "kernels/loops/transpose.h"
 #include "support/memory.h"
 
@@ -14,10 +15,6 @@
    product of two blocks fits 32 bits. */
 #define MAX_SCALED_NORM 46300.0F
 #define MAX_SCALED_TERM 32767.0F
-
-/* Between these magnitudes a scale is a normal number, and no sum of under 2^31 terms can overflow. */
-#define MIN_SCALABLE 0x1p-100F
-#define MAX_SCALABLE 0x1p48F
 
 enum { VECTORS_IN_A_LINE = TERMS_PER_SCALE / LANES, CHAINS = 4 /* of operations that wait for each other */ };
 
@@ -32,11 +29,6 @@ typedef struct {
     vec factors; /* from a term to an integer */
     vec scales;  /* and back */
 } line_scales;
-
-INLINE vec vmagnitude(vec value)
-{
-    return (vec)((vbits)value & INT32_MAX);
-}
 
 /* Sets the first vectors of each line, and gives the lines' largest magnitudes, which may miss a NaN. */
 INLINE vec read_along(const strided_block *from, int64_t vectors, term_square *to)
@@ -111,13 +103,11 @@ INLINE vec sum_squares_across(const term_square *of, int64_t vectors, vec factor
 /* The largest factors that keep both limits. */
 INLINE line_scales find_scales(const term_square *of, bool across, int64_t vectors, vec largest)
 {
-    const vec by_largest = MAX_SCALED_TERM / vmin(vmax(largest, vsplat(MIN_SCALABLE)), vsplat(MAX_SCALABLE));
+    const vec by_largest = MAX_SCALED_TERM / within_scalable(largest);
     const vec squares =
         across ? sum_squares_across(of, vectors, by_largest) : sum_squares_along(of, vectors, by_largest);
     const vec factors = by_largest * vmin(MAX_SCALED_NORM / vsqrt(squares), vsplat(1));
-    const vmask is_too_small = (vmask)(largest < MIN_SCALABLE) & (vmask)(largest > 0);
-    const vmask is_left_out = is_too_small | (vmask)(largest > MAX_SCALABLE) | visnan(squares);
-    return (line_scales){factors, vselect(is_left_out, vsplat(SCALE_OF_LEFT_OUT), 1 / factors)};
+    return (line_scales){factors, scales_for(factors, largest, visnan(squares))};
 }
 
 /* For each position of a block, an offset between -1/2 and 1/2. The golden ratio spreads any run of them evenly. */

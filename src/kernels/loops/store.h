@@ -117,7 +117,7 @@ static void store_rows(strided_block to, plane from, blend by)
         break;
     case DNNB_S8: store_rows_as(DNNB_S8, to, from, by); break;
     case DNNB_U8: store_rows_as(DNNB_U8, to, from, by); break;
-    case DNNB_S64: store_rows_as(DNNB_S64, to, from, by); break;
+    default: store_rows_as(DNNB_S64, to, from, by); break;
     }
 #else
     store_rows_as(WORK_TYPE, to, from, by);

@@ -57,9 +57,26 @@ INLINE vec vdot_s16(vec a, vec b, vec sum)
 #endif
     return sum;
 }
+
+#ifdef __AVXVNNI__
+#define vdot_u8_s8 vdot_u8_s8
+INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
+{
+    __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+}
+#endif
 #endif
 
 #if defined(ARITHMETIC_F32)
+#define vdot_pairs_u8_s8 vdot_pairs_u8_s8
+INLINE vec vdot_pairs_u8_s8(vec a, vec b, vec sum)
+{
+    vec products;
+    __asm__ volatile("vpmaddubsw %3, %2, %1\n\tvpaddw %1, %0, %0" : "+x"(sum), "=&x"(products) : "x"(a), "x"(b));
+    return sum;
+}
+
 #define vlow_halves_in_order vlow_halves_in_order
 INLINE vec vlow_halves_in_order(vbits a, vbits b)
 {
@@ -85,15 +102,6 @@ INLINE vec vinterleave_bytes(const uint8_t *from, int64_t row_stride)
     const __m128i upper = pairs_of_bytes(from, row_stride), lower = pairs_of_bytes(from + 2 * row_stride, row_stride);
     return (vec)_mm256_set_m128i(_mm_unpackhi_epi16(upper, lower), _mm_unpacklo_epi16(upper, lower));
 }
-
-#ifdef __AVXVNNI__
-#define vdot_u8_s8 vdot_u8_s8
-INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
-{
-    __asm__ volatile("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
-    return sum;
-}
-#endif
 #endif
 
 #define vload_n(from, count) ((vec)_mm256_maskload_ps((const float *)(from), (__m256i)vfirst(count)))

@@ -43,14 +43,21 @@ INLINE vec vdot_s16(vec a, vec b, vec sum)
 #define vdot_s16(a, b, sum) ((vec)((vbits)(sum) + (vbits)_mm512_madd_epi16((__m512i)(a), (__m512i)(b))))
 #endif
 
-#if defined(ARITHMETIC_S32) && defined(__AVX512VNNI__)
+#if defined(ARITHMETIC_F32)
+#define vdot_pairs_u8_s8(a, b, sum) \
+    ((vec)_mm512_add_epi16((__m512i)(sum), _mm512_maddubs_epi16((__m512i)(a), (__m512i)(b))))
+#endif
+
+#if REAL_BYTES == 4 && defined(__AVX512VNNI__)
 #define vdot_u8_s8 vdot_u8_s8
 INLINE vec vdot_u8_s8(vec a, vec b, vec sum)
 {
     __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
     return sum;
 }
+#endif
 
+#if defined(ARITHMETIC_S32) && defined(__AVX512VNNI__)
 /* A 4 x 4 transposition of words, and then one of the bytes within each quarter. */
 #define vinterleave_bytes vinterleave_bytes
 INLINE vec vinterleave_bytes(const uint8_t *from, int64_t row_stride)

@@ -32,14 +32,17 @@ INLINE vec vdot_s16(vec a, vec b, vec c)
 }
 #endif
 
-#if !defined(vdot_u8_s8) && defined(ARITHMETIC_S32)
+#if !defined(vdot_u8_s8) && REAL_BYTES == 4
 static inline vec vdot_u8_s8(vec a, vec b, vec c)
 {
+    vbits sum = (vbits)c;
     for (int shift = 0; shift < 32; shift += 8)
-        c += (a >> shift & 0xff) * (vec)((vmask)(b << (24 - shift)) >> 24);
-    return c;
+        sum += ((vbits)a >> shift & 0xff) * (vbits)((vmask)((vbits)b << (24 - shift)) >> 24);
+    return (vec)sum;
 }
 #endif
+
+/* Only x86 has vdot_pairs_u8_s8. It adds the products of two bytes to each 16 bits of c, and they must fit. */
 
 /* An instruction may flush subnormals. */
 #if !defined(vdot_bf16) && defined(ARITHMETIC_F32)

@@ -124,7 +124,7 @@ static void choose_microkernels(const attention_problem *problem, dnnb_math math
         out->for_inputs = for_bf16;
         if (math != DNNB_MATH_DEFAULT)
             out->for_weights = for_bf16;
-    } else if (math == DNNB_MATH_FAST && repays_scaling(out)) {
+    } else if (permits_fast_math(math) && repays_scaling(out)) {
         /* Only the sums along the depth. One along the keys would share a scale with keys that a row must not see. */
         out->for_inputs = dnnb_microkernel(OPERANDS_SCALED);
     }

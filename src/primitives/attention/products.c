@@ -40,7 +40,8 @@ static packed_factor unpacked(const worker *self, const view *from, range rows, 
     const microkernel *kernel = self->problem->plain;
     plane halves;
     if (converts_halves && converts_terms(kernel, from->type) && find_rows(self, from, rows, &halves))
-        return (packed_factor){kernel, {as_panels(kernel->sums, halves), from->type, B_UNPACKED}};
+        return (packed_factor){kernel,
+                               {.words = as_panels(kernel->sums, halves), .type = from->type, .layout = B_UNPACKED}};
     return (packed_factor){kernel, b_in_rows(kernel, dnnb_attention_read(self, from, rows, buffer))};
 }
 

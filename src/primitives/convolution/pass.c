@@ -40,7 +40,7 @@ static void choose_arithmetic(const dnnb_stream *stream, convolution_pass *pass)
     for (int i = 0; i < 3; i++) /* the two factors */
         may_round &= images[i] == result_of(pass) || may_pack_as_bf16(stream->math, images[i]->type);
     pass->kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
-    if (stream->math == DNNB_MATH_FAST)
+    if (permits_fast_math(stream->math))
         pass->math = may_round && dnnb_microkernel(OPERANDS_BF16) ? DNNB_MATH_BF16 : DNNB_MATH_FAST;
     else
         pass->math = may_round ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;

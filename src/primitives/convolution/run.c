@@ -9,7 +9,8 @@ typedef enum { GIVES_Y, GIVES_DX, GIVES_DW } result_kind;
 
 static bool permits_winograd(const dnnb_stream *stream, dnnb_convolution_algorithm algorithm)
 {
-    return algorithm == DNNB_CONVOLUTION_AUTO ? stream->math == DNNB_MATH_FAST : algorithm == DNNB_CONVOLUTION_WINOGRAD;
+    return algorithm == DNNB_CONVOLUTION_AUTO ? permits_fast_math(stream->math)
+                                              : algorithm == DNNB_CONVOLUTION_WINOGRAD;
 }
 
 static convolution_pass pass_for(const dnnb_stream *stream, const convolution_problem *problem, result_kind gives,

@@ -135,8 +135,8 @@ static dnnb_status run_chunk(dnnb_stream *stream, fused_run *run, range tokens)
 /* As for the dz of a linear layer, only an x of bf16 makes it worth keeping the logits so. */
 static dnnb_dtype type_of_logits(const dnnb_stream *stream, const fused_problem *problem, dnnb_dtype work)
 {
-    const bool rounds = work == DNNB_F32 && problem->x.desc->type == DNNB_BF16 &&
-                        dnnb_product_gains_from_bf16(stream, problem->w.desc->type);
+    const bool rounds =
+        work == DNNB_F32 && problem->x.desc->type == DNNB_BF16 && dnnb_product_gains_from_bf16(stream, problem->w);
     return rounds ? DNNB_BF16 : work;
 }
 
@@ -220,7 +220,7 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_linear_cross_entropy_op
     const dnnb_output loss = of_loss->loss, dx = problem->dx, dw = problem->dw, dbias = problem->dbias;
     READ_OPTIONS(dnnb_linear_cross_entropy_options, options, given, DNNB_LINEAR_CROSS_ENTROPY_OPTIONS_INIT);
     CHECK_RANGE(options.chunk_tokens, 0, INT32_MAX);
-    CHECK_ARGUMENTS(stream, ARGUMENT(x, FLOATING_ONLY), ARGUMENT(w, FLOATING_ONLY),
+    CHECK_ARGUMENTS(stream, ARGUMENT(x, FLOATING_ONLY), ARGUMENT(w, FLOATING_ONLY | MAY_BE_PACKED),
                     ARGUMENT(bias, FLOATING_ONLY | OPTIONAL), ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL),
                     ARGUMENT(dloss, OPTIONAL), ARGUMENT(dx, GRADIENT | OPTIONAL), ARGUMENT(dw, GRADIENT | OPTIONAL),
                     ARGUMENT(dbias, GRADIENT | OPTIONAL), ARGUMENT(loss, WRITTEN | (needs_loss ? 0 : OPTIONAL)));
@@ -230,7 +230,7 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_linear_cross_entropy_op
                     SHAPE(w.desc));
     CHECK_SHAPE(bias, 1, w.desc->dims);
     CHECK_SAME_SHAPE(dx, x);
-    CHECK_SAME_SHAPE(dw, w);
+    TRY(dnnb_check_weight_gradient(w, dw));
     CHECK_SHAPE(dbias, 1, w.desc->dims);
     problem->chunk_tokens = options.chunk_tokens;
     problem->beta_dx = options.beta_dx;

@@ -36,8 +36,8 @@ Test(descriptors, a_callers_message_stays_text_and_can_be_wrapped)
 
 Test(descriptors, types_have_sizes_and_names)
 {
-    const char *names[] = {"unknown", "f32", "f16", "bf16", "f64", "s32", "s8", "u8", "s64", "unknown"};
-    const size_t sizes[] = {0, 4, 2, 2, 8, 4, 1, 1, 8, 0};
+    const char *names[] = {"unknown", "f32", "f16", "bf16", "f64", "s32", "s8", "u8", "s64", "packed", "unknown"};
+    const size_t sizes[] = {0, 4, 2, 2, 8, 4, 1, 1, 8, 0, 0};
     for (int i = 0; i < COUNT(names); i++) {
         CHECK(strcmp(dnnb_dtype_name((dnnb_dtype)i), names[i]) == 0);
         CHECK_EQ(dnnb_dtype_size((dnnb_dtype)i), sizes[i]);

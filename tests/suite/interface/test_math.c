@@ -42,7 +42,7 @@ Test(math, each_stream_starts_with_the_default_and_keeps_its_own)
 Test(math, bad_values_are_refused_and_change_nothing)
 {
     dnnb_stream *stream = stream_with(DNNB_MATH_BF16, 1);
-    CHECK_REFUSED(dnnb_stream_set_math(stream, (dnnb_math)3), DNNB_BAD_ARGUMENT, "dnnb_stream_set_math: ", "math is 3");
+    CHECK_REFUSED(dnnb_stream_set_math(stream, (dnnb_math)4), DNNB_BAD_ARGUMENT, "dnnb_stream_set_math: ", "math is 4");
     CHECK_REFUSED(dnnb_stream_set_math(stream, (dnnb_math)-1), DNNB_BAD_ARGUMENT, "math is -1");
     CHECK_REFUSED(dnnb_stream_get_math(stream, NULL), DNNB_BAD_ARGUMENT, "dnnb_stream_get_math: ", "NULL");
     CHECK_EQ(math_of(stream), DNNB_MATH_BF16);

@@ -170,7 +170,7 @@ static PyObject *composite(aten_call *call)
     if (job.options.dropout > 0 || needs_gradient(call, q, k) || needs_gradient(call, v, mask)) {
         check_repays_python(call, size_in_scores(q, k));
         const int32_t mode = math_in_force(call->given, q->type, call->precision);
-        const char *math = mode == DNNB_MATH_FAST ? "fast" : mode == DNNB_MATH_BF16 ? "bf16" : "default";
+        const char *math = includes_fast_math(mode) ? "fast" : mode == DNNB_MATH_BF16 ? "bf16" : "default";
         return call_python(call, "(OOOOdids)", q->object, k->object, v->object, object_or_none(mask),
                            job.options.dropout, job.options.causal, job.options.scale, math);
     }

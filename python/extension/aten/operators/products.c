@@ -44,7 +44,7 @@ static shape check_product(aten_call *call, const tensor *a, const tensor *b)
         of_c.dims[of_c.rank++] = columns;
     if ((double)a->elements * (double)columns >= MIN_ROUNDED_WORK)
         call->precision = pytorch.precision_of_products;
-    if (call->precision && call->given.math == DNNB_MATH_FAST)
+    if (call->precision && includes_fast_math(call->given.math))
         keep_scales_from_keys(call);
     return of_c;
 }
