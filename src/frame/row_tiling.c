@@ -15,12 +15,11 @@ enum {
     MIN_RUN = 16,
     /* The same for runs of terms, in a job that only measures. */
     MIN_TERM_RUN = 256,
-    /* Across the rows, a run with this many terms and elements is borrowed however short it is: staging moves it in
-       such small pieces that most of a vector may as well be idle. Runs below this length are staged along the rows by
-       shuffles.
-     */
-    MIN_BORROWED_TERMS = 8,
-    MIN_BORROWED_ELEMENTS = 48,
+    /* Across the rows, a borrowed run is a tile, which repays its set-up from so many elements. Fewer do if staging
+       would have to move an output too. */
+    MIN_BORROWED_ELEMENTS = 512,
+    MIN_BORROWED_WITH_OUTPUT = 112,
+    /* Runs below this length are staged along the rows by shuffles. */
     MIN_ACROSS_RUN = 5,
     /* Rows that share cache lines are staged this many at a time, which uses all of a line. */
     MIN_SHARING_ROWS = 32,
@@ -135,9 +134,11 @@ static int64_t rows_in_a_run(const row_tiling *plan, int64_t rows)
     const nest *lead_rows = leading_operand(job).rows;
     if (rows <= job->min_band_rows || rows != lead_rows->size)
         return rows;
-    const bool repays_borrowing = plan->across && nest_stride(lead_rows) == 1 && plan->terms >= MIN_BORROWED_TERMS &&
-                                  plan->terms * nest_run(lead_rows) >= MIN_BORROWED_ELEMENTS;
-    return nest_run(lead_rows) >= MIN_RUN || repays_borrowing ? nest_run(lead_rows) : rows;
+    const int64_t run = nest_run(lead_rows);
+    if (!plan->across || nest_stride(lead_rows) != 1)
+        return run >= MIN_RUN ? run : rows;
+    const int64_t least = job->out.data ? MIN_BORROWED_WITH_OUTPUT : MIN_BORROWED_ELEMENTS;
+    return 2 * run >= job->kernels->lanes && run * plan->terms >= least ? run : rows;
 }
 
 static int64_t terms_in_a_run(const row_tiling *plan)

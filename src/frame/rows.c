@@ -91,14 +91,15 @@ static void open_tile(const band *self, range terms, placed_tile *at)
 {
     const row_tiling *plan = self->plan;
     const row_job *job = plan->job;
-    at->place = (window){self->first_row, terms.begin, self->rows, min(plan->tile_terms, length(terms))};
+    int64_t columns = min(plan->tile_terms, length(terms));
     if (plan->term_run < plan->terms)
-        at->place.columns = min(at->place.columns, plan->term_run - terms.begin % plan->term_run);
+        columns = min(columns, plan->term_run - terms.begin % plan->term_run);
+    at->place = (window){self->first_row, terms.begin, self->rows, columns};
     at->whole = plan->whole;
 
     row_tile *tile = &at->tile;
     tile->rows = self->rows;
-    tile->terms = at->place.columns;
+    tile->terms = columns;
     tile->across = plan->across;
     tile->prefetches = plan->prefetches;
     tile->diagonal = job->queries ? self->first_row % job->queries + job->causal_offset + 1 - terms.begin : plan->terms;

@@ -90,6 +90,24 @@ Test(sum, of_a_slice_on_any_team)
     }
 }
 
+/* A tile of short columns takes many runs of them, and one of long columns a single run. */
+Test(sum, down_a_middle_axis_on_any_team)
+{
+    for (trial t = trials(12); trial_next(&t);) {
+        const int64_t terms = t.seed % 2 ? 3 : 40, run = ONE_OF(int64_t, 6, 16, 50), outer = 90000 / terms / run;
+        const tensor *x = tensor_fill_whole(
+            tensor_new("x", t.seed / 2 % 2 ? DNNB_BF16 : DNNB_F32, SHAPE(outer, terms, run), PACKED), -99, 99);
+        const tensor *y = tensor_new("y", DNNB_F32, SHAPE(outer, 1, run), PERMUTED);
+        estimate *sums = SCRATCH(estimate, y->count);
+        for (int64_t at = 0; at < x->count; at++)
+            sums[at / (terms * run) * run + at % run].value += tensor_get(x, at);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        CHECK_OK(dnnb_sum(stream, NULL, input_of(x), output_of(y)));
+        check_tensor(y, sums);
+        CHECK(ran_kernel(stream, "sum_columns"));
+    }
+}
+
 Test(sum, integers_follow_the_rules_of_a_product)
 {
     const dnnb_input x = input_of(tensor_of("x", DNNB_S32, SHAPE(2), VALUES(INT32_MAX, 2)));
