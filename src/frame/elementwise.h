@@ -85,6 +85,9 @@ dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, doub
 /* y = x / divisor + beta * y. Unlike a product with the reciprocal, it is exact wherever the quotient is. */
 dnnb_status dnnb_run_divide(dnnb_stream *stream, dnnb_input x, double divisor, dnnb_output y, double beta);
 
+/* dnnb_binary_forward's product, without its checks. */
+dnnb_status dnnb_run_multiply(dnnb_stream *stream, dnnb_input a, dnnb_input b, elementwise_output c);
+
 /* y = value + beta * y, unless y is absent. */
 dnnb_status dnnb_run_fill(dnnb_stream *stream, dnnb_output y, double value, double beta);
 

@@ -61,6 +61,11 @@ dnnb_status dnnb_run_divide(dnnb_stream *stream, dnnb_input x, double divisor, d
     return evaluate(stream, &(formula){COMBINE_DIVIDE, {x, by}}, (elementwise_output){y, 1, beta});
 }
 
+dnnb_status dnnb_run_multiply(dnnb_stream *stream, dnnb_input a, dnnb_input b, elementwise_output c)
+{
+    return evaluate(stream, &(formula){COMBINE_MULTIPLY, {a, b}}, c);
+}
+
 static dnnb_status run_forward(dnnb_stream *stream, const binary_problem *problem)
 {
     const dnnb_binary_options *options = &problem->options;

@@ -2,6 +2,7 @@
 #include <dnnb/matmul.h>
 
 #include "frame/check.h"
+#include "frame/elementwise.h"
 #include "product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_matmul_options, 5, 6);
@@ -182,10 +183,28 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_matmul_options
     return DNNB_OK;
 }
 
+/* A dot product's gradient has no sum. It is the other factor times dc, which the product would pack and plan for. */
+static dnnb_status scale_factor(dnnb_stream *stream, const matmul_problem *problem, dnnb_input other,
+                                dnnb_output gradient, double beta)
+{
+    const elementwise_output out = {gradient, problem->options.alpha, beta};
+    return gradient.desc ? dnnb_run_multiply(stream, other, problem->dc, out) : DNNB_OK;
+}
+
+static bool is_floating_dot(const matmul_problem *problem)
+{
+    return problem->shape.rank == 0 && problem->options.alpha != 0 && dtype_is_floating(problem->a.desc->type) &&
+           dtype_is_floating(problem->b.desc->type) && dtype_is_floating(problem->dc.desc->type);
+}
+
 static dnnb_status run_backward(dnnb_stream *stream, const matmul_problem *problem)
 {
     const dnnb_matmul_options *options = &problem->options;
     const matmul_shape *shape = &problem->shape;
+    if (is_floating_dot(problem)) {
+        TRY(scale_factor(stream, problem, problem->b, problem->da, options->beta_da));
+        return scale_factor(stream, problem, problem->a, problem->db, options->beta_db);
+    }
     if (!options->flatten)
         return dnnb_contract_gradients(stream, &shape->map, problem->a, problem->b, problem->dc, problem->da,
                                        problem->db, options->alpha, options->beta_da, options->beta_db);

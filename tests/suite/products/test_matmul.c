@@ -128,6 +128,28 @@ Test(matmul, a_broadcast_gradient_is_summed)
     }
 }
 
+/* Whole numbers make it exact. */
+Test(matmul, a_dot_products_gradients_are_its_factors_scaled)
+{
+    for (trial t = trials(6); trial_next(&t);) {
+        const tensor_shape shape = SHAPE(random_int(1, 200000));
+        const dnnb_dtype type = ONE_OF(dnnb_dtype, DNNB_F32, DNNB_BF16, DNNB_F64);
+        const tensor *a = tensor_fill_whole(tensor_new("a", type, shape, PACKED), -9, 9);
+        const tensor *b = tensor_fill_whole(tensor_new("b", type, shape, PACKED), -9, 9);
+        const tensor *dc = tensor_fill(tensor_new("dc", DNNB_F32, (tensor_shape){0}, PACKED), 3);
+        const tensor *da = tensor_fill(tensor_clone(a), NAN), *db = tensor_fill(tensor_clone(b), 5);
+        dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+        options.alpha = 2;
+        options.beta_db = -1;
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, ONE_OF(int, 3, 7, 64));
+        CHECK_OK(dnnb_matmul_backward(stream, &options, input_of(a), input_of(b), input_of(dc), output_of(da),
+                                      output_of(db)));
+        CHECK(ran_kernel(stream, "binary"));
+        for (int64_t at = 0; at < a->count; at++)
+            CHECK(tensor_get(da, at) == 6 * tensor_get(b, at) && tensor_get(db, at) == 6 * tensor_get(a, at) - 5);
+    }
+}
+
 Test(matmul, flattening_keeps_the_shapes_of_the_gradients)
 {
     for (trial t = each_route(); trial_next(&t);) {
