@@ -32,12 +32,22 @@ static bool is_plain_product(const convolution_pass *pass)
     return tap_count(pass) == 1 && has_unit_strides(pass) && !dnnb_has_padding(pass);
 }
 
+static bool has_small_groups(const convolution_pass *pass)
+{
+    return (image_elements(pass->x.dims) + image_elements(pass->y.dims)) / pass->w.dims[GROUP] < MAX_SMALL_GROUP;
+}
+
+bool dnnb_has_large_plain_groups(const convolution_pass *pass)
+{
+    return is_plain_product(pass) && !has_small_groups(pass);
+}
+
 /* The product is faster on a window of one tap, with two exceptions. It runs the groups one after another, which shows
    if they are small. And its short sums in planes take a further pass for a bias, or to be rounded group by group. */
 static bool beats_plain_product(const convolution_pass *pass)
 {
     const int64_t groups = pass->w.dims[GROUP];
-    if (groups > 1 && (image_elements(pass->x.dims) + image_elements(pass->y.dims)) / groups < MAX_SMALL_GROUP)
+    if (groups > 1 && has_small_groups(pass))
         return true;
     const image *result = result_of(pass), *source = pass->kind == PASS_DATA ? &pass->y : &pass->x;
     return pass->kind != PASS_WEIGHTS && !dnnb_is_channels_last(result) && source->dims[CHANNEL] <= MAX_SHORT_SUM &&

@@ -3,7 +3,8 @@
 
        columns[pixel, tap, channel] = dy * w        dx[pixel * stride + tap * dilation - padding] += columns[pixel, tap]
 
-   The product has a column for every tap, so it fills its vectors even for an image's three channels. */
+   The product has a column for every tap, so it fills its vectors even for an image's three channels. Small groups
+   are one batch of products, and are folded as the channels of a single group. */
 #include <string.h>
 
 #include "primitives/convolution/pass.h"
@@ -11,8 +12,9 @@
 #define OUTPUT_MAJOR ((axis_order){{GROUP, SAMPLE, DEPTH, HEIGHT, WIDTH, CHANNEL}})
 
 typedef struct {
-    const convolution_pass *pass;
+    const convolution_pass *pass; /* with the groups of its result as channels */
     image w;
+    const axis_list *terms; /* the order of the product's columns */
     /* Undilated taps of one row are neighbours in the columns and in dx, so they are added as one run. */
     int64_t run_taps;
 
@@ -59,10 +61,28 @@ bool dnnb_fold_fits(const dnnb_stream *stream, const convolution_pass *pass)
     return bytes <= MAX_EXCESS * (double)limits.bytes;
 }
 
+int64_t dnnb_groups_to_fold(const dnnb_stream *stream, const convolution_pass *pass)
+{
+    const int64_t groups = pass->w.dims[GROUP];
+    const double columns = (double)image_pixels(pass->y.dims) * (double)column_count(pass);
+    const double bytes = (columns + (double)(image_elements(pass->w.dims) / groups)) * (double)pass->kernels->bytes;
+    return even_piece(groups, (int64_t)fmax((double)dnnb_slab_bytes(stream) / bytes, 1), 1);
+}
+
+static image groups_as_channels(image of)
+{
+    if (of.dims[CHANNEL] == 1)
+        of.strides[CHANNEL] = of.strides[GROUP];
+    of.dims[CHANNEL] *= of.dims[GROUP];
+    of.dims[GROUP] = 1;
+    return of;
+}
+
 static dnnb_status multiply(dnnb_stream *stream, fold_run *run, void *buffer)
 {
     const convolution_pass *pass = run->pass;
     run->sources = run->slab;
+    run->sources.along[GROUP] = (range){0, pass->y.dims[GROUP]};
     run->sources.along[CHANNEL] = (range){0, pass->y.dims[CHANNEL]};
     for (int i = 0; i < SPACE_AXES; i++)
         run->sources.along[SPACE + i] =
@@ -70,13 +90,20 @@ static dnnb_status multiply(dnnb_stream *stream, fold_run *run, void *buffer)
     const image dy = image_crop(pass->y, &run->sources);
     int64_t dims[IMAGE_AXES];
     memcpy(dims, dy.dims, sizeof dims);
+    dims[GROUP] = 1;
     dims[CHANNEL] = column_count(pass);
     run->columns = dnnb_staged_image(pass->kernels, buffer, dims);
+    memcpy(dims, run->w.dims, sizeof dims);
+    dims[SAMPLE] = 1;
+    const image of_a_pixel = dnnb_packed_image(buffer, pass->kernels->type, dims, CHANNELS_LAST, 0);
 
     product problem;
     dnnb_view_images(&problem.a, &dy, ALL_PIXELS, &dy, ALONG(CHANNEL));
-    dnnb_view_images(&problem.b, &run->w, ALONG(SAMPLE), &run->w, ALL_TERMS);
-    dnnb_view_images(&problem.c, &run->columns, ALL_PIXELS, &run->columns, ALONG(CHANNEL));
+    dnnb_view_images(&problem.b, &run->w, ALONG(SAMPLE), &run->w, run->terms);
+    dnnb_view_images(&problem.c, &run->columns, ALL_PIXELS, &of_a_pixel, run->terms);
+    nest_init_single(&problem.a.batch, dims[GROUP], dy.strides[GROUP]);
+    nest_init_single(&problem.b.batch, dims[GROUP], run->w.strides[GROUP]);
+    nest_init_single(&problem.c.batch, dims[GROUP], of_a_pixel.strides[GROUP]);
     product_blend(&problem, 1, 0);
     return dnnb_run_own_product(stream, &problem, pass->math);
 }
@@ -145,13 +172,13 @@ static void fold_row(const fold_run *run, const char *columns, char *sums, range
 static void fold_plane(const fold_run *run, const box *place, pixel_grid columns, pixel_grid sums)
 {
     const dnnb_dtype type = run->pass->kernels->type;
-    const int64_t *taps = run->pass->w.dims, margin = run->run_taps - 1;
+    const int64_t *taps = run->pass->w.dims, margin = run->run_taps - 1, channels = run->pass->x.dims[CHANNEL];
     const range covered = {place->along[WIDTH].begin - margin, place->along[WIDTH].end + margin};
     for (int64_t tap = 0; tap < taps[HEIGHT]; tap++) {
         const range sources = sources_at_tap(run, HEIGHT, tap, place->along[HEIGHT]);
         for (int64_t source = sources.begin; source < sources.end; source++) {
             const int64_t row = position_of(run, HEIGHT, source, tap) - place->along[HEIGHT].begin;
-            fold_row(run, advance(columns.data, source * columns.row_stride + tap * taps[WIDTH] * taps[CHANNEL], type),
+            fold_row(run, advance(columns.data, source * columns.row_stride + tap * taps[WIDTH] * channels, type),
                      advance(sums.data, row * sums.row_stride, type), covered);
         }
     }
@@ -171,7 +198,7 @@ static void fold_box(const void *context, const box *in_slab, char *scratch)
             const range sources = sources_at_tap(run, DEPTH, tap, place.along[DEPTH]);
             for (int64_t source = sources.begin; source < sources.end; source++) {
                 pixel_grid columns = image_grid(&run->columns, in_slab->along[SAMPLE].begin + sample, source);
-                columns.data = advance(columns.data, tap * taps[HEIGHT] * taps[WIDTH] * taps[CHANNEL], sums.type);
+                columns.data = advance(columns.data, tap * taps[HEIGHT] * taps[WIDTH] * dims[CHANNEL], sums.type);
                 const int64_t depth = position_of(run, DEPTH, source, tap) - place.along[DEPTH].begin;
                 fold_plane(run, &place, columns, image_grid(&sums, sample, depth));
             }
@@ -192,21 +219,41 @@ static dnnb_status fold_slab(dnnb_stream *stream, const fold_run *run)
     return dnnb_run_boxes(stream, team, &boxes, box_footprint_of(run, boxes.each), fold_box, run);
 }
 
-dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass)
+/* The columns have the taps outside the channels, and weights usually have them inside. The smaller of the two is
+   reordered: the weights by a copy, or the columns as the product writes them. */
+static dnnb_status place_weights(dnnb_stream *stream, fold_run *run, void *buffer)
 {
+    static const axis_list taps_outside = {4, {DEPTH, HEIGHT, WIDTH, CHANNEL}},
+                           taps_inside = {4, {CHANNEL, DEPTH, HEIGHT, WIDTH}};
+    const convolution_pass *pass = run->pass;
+    if (image_pixels(pass->y.dims) <= pass->w.dims[SAMPLE]) {
+        run->w = pass->w;
+        run->terms = dnnb_is_channels_last(&pass->w) ? &taps_outside : &taps_inside;
+        return DNNB_OK;
+    }
+    /* Rows of a few channels would be gathered one element at a time. Two transpositions take less. */
+    const bool has_few_channels = 2 * pass->w.dims[CHANNEL] <= pass->kernels->lanes;
+    run->w =
+        dnnb_packed_image(buffer, pass->kernels->type, pass->w.dims, has_few_channels ? TERM_MAJOR : OUTPUT_MAJOR, 0);
+    run->terms = &taps_outside;
+    return dnnb_copy_image(stream, pass->w, run->w, 0);
+}
+
+dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *given)
+{
+    convolution_pass joined = *given;
+    joined.x = groups_as_channels(given->x);
+    joined.z = groups_as_channels(given->z);
+    joined.bias = groups_as_channels(given->bias);
+    const convolution_pass *pass = &joined;
     const sliding along_rows = pass->slide[WIDTH - SPACE];
     const box_tiling slabs = dnnb_cut_boxes(pass->x.dims, slab_limits(stream, pass));
     const int64_t slab_bytes = slab_footprint(pass, slabs.each);
     void *buffer = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_METHOD, slab_bytes + image_elements(pass->w.dims) * pass->kernels->bytes,
                        &buffer));
-    /* Rows of a few channels would be gathered one element at a time. Two transpositions take less. */
-    const bool has_few_channels = 2 * pass->w.dims[CHANNEL] <= pass->kernels->lanes;
-    fold_run run = {.pass = pass,
-                    .w = dnnb_packed_image((char *)buffer + slab_bytes, pass->kernels->type, pass->w.dims,
-                                           has_few_channels ? TERM_MAJOR : OUTPUT_MAJOR, 0),
-                    .run_taps = along_rows.dilation == 1 ? along_rows.taps : 1};
-    TRY(dnnb_copy_image(stream, pass->w, run.w, 0));
+    fold_run run = {.pass = pass, .run_taps = along_rows.dilation == 1 ? along_rows.taps : 1};
+    TRY(place_weights(stream, &run, (char *)buffer + slab_bytes));
     for (int64_t number = 0; number < dnnb_box_count(&slabs); number++) {
         run.slab = dnnb_box_at(&slabs, number);
         TRY(multiply(stream, &run, buffer));

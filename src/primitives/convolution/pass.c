@@ -79,11 +79,8 @@ static dnnb_status run_phases(dnnb_stream *stream, const convolution_pass *pass)
 
 static dnnb_status run_group(dnnb_stream *stream, const convolution_pass *pass)
 {
-    if (pass->kind == PASS_DATA) {
-        const bool folds =
-            dnnb_fold_fits(stream, pass) && !dnnb_padding_outweighs(stream, pass, dnnb_phase_count(pass));
-        return folds ? dnnb_convolve_fold(stream, pass) : run_phases(stream, pass);
-    }
+    if (pass->kind == PASS_DATA)
+        return run_phases(stream, pass);
     if (pass->skips_padding || dnnb_padding_outweighs(stream, pass, 1))
         return dnnb_convolve_in_pieces(stream, pass);
     bool is_winograd = dnnb_winograd_pays(pass);
@@ -97,9 +94,13 @@ static dnnb_status run_own(dnnb_stream *stream, const convolution_pass *given)
     const convolution_pass pass = gathering(*given);
     if (dnnb_is_depthwise(&pass))
         return dnnb_convolve_depthwise(stream, &pass);
-    for (int64_t group = 0; group < pass.w.dims[GROUP]; group++) {
-        const convolution_pass of_group = dnnb_slice_pass(pass, GROUP, (range){group, group + 1});
-        TRY(run_group(stream, &of_group));
+    const convolution_pass first = dnnb_slice_pass(pass, GROUP, (range){0, 1});
+    const bool folds = pass.kind == PASS_DATA && dnnb_fold_fits(stream, &first) &&
+                       !dnnb_padding_outweighs(stream, &first, dnnb_phase_count(&first));
+    const int64_t groups = pass.w.dims[GROUP], together = folds ? dnnb_groups_to_fold(stream, &pass) : 1;
+    for (int64_t number = 0; number * together < groups; number++) {
+        const convolution_pass some = dnnb_slice_pass(pass, GROUP, piece(groups, together, number));
+        TRY(folds ? dnnb_convolve_fold(stream, &some) : run_group(stream, &some));
     }
     return DNNB_OK;
 }

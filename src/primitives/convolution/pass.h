@@ -102,12 +102,15 @@ dnnb_status dnnb_run_minding_non_finite(dnnb_stream *stream, convolution_pass pa
 /* The same pass on some of its samples or groups. */
 convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 
-/* Of these four, only the depthwise method takes more than one group. This tells whether it is the best of them. */
+/* Of these four, patches and Winograd's method take only one group. This tells whether the depthwise one is best. */
 bool dnnb_is_depthwise(const convolution_pass *pass);
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass);
+
+/* Whether each group is a plain product, and large enough to repay its set-up. */
+bool dnnb_has_large_plain_groups(const convolution_pass *pass);
 
 /* direct_choice.c: whether the direct method can take the pass, and may be faster than the others. */
 bool dnnb_suits_direct(const convolution_pass *pass);
@@ -134,6 +137,8 @@ bool dnnb_padding_outweighs(const dnnb_stream *stream, const convolution_pass *p
 
 /* Whether folding keeps within a few slabs of memory. A very large window does not, and is gathered phase by phase. */
 bool dnnb_fold_fits(const dnnb_stream *stream, const convolution_pass *pass);
+/* How many groups to fold at a time, of a pass whose groups each fit. */
+int64_t dnnb_groups_to_fold(const dnnb_stream *stream, const convolution_pass *pass);
 
 /* gather.c: the forward passes that make up a data pass. */
 /* The taps that land a whole number of strides from a position of dx. There may be none. */

@@ -35,10 +35,20 @@ group_form dnnb_group_form(const convolution_pass *pass)
     return out == in || can_repeat ? (group_form){in, out / in} : (group_form){1, 1};
 }
 
+/* With a single tap, transposing many channels takes longer than the product that reads them as they lie. The
+   direct method is faster still if it can read them as pairs of bf16. */
+static bool is_long_plain_sum(const convolution_pass *pass)
+{
+    const image *source = pass->kind == PASS_DATA ? &pass->y : &pass->x;
+    const bool is_in_pairs = source->type == DNNB_BF16 && source->dims[CHANNEL] % 2 == 0;
+    return pass->kind != PASS_WEIGHTS && source->dims[CHANNEL] > MAX_CHANNELS && source->dims[GROUP] <= MAX_CHANNELS &&
+           !is_in_pairs && dnnb_has_large_plain_groups(pass);
+}
+
 bool dnnb_is_depthwise(const convolution_pass *pass)
 {
     const int64_t groups = pass->w.dims[GROUP], in = pass->w.dims[CHANNEL], out = pass->w.dims[SAMPLE];
-    if (groups == 1)
+    if (groups == 1 || is_long_plain_sum(pass))
         return false;
     const bool is_thin = min(in, out) <= min(groups / 2, MAX_THIN_CHANNELS);
     const bool is_wide = max(in, out) >= MIN_WIDE_CHANNELS && groups < pass->kernels->lanes;

@@ -127,6 +127,42 @@ Test(convolution, each_method_is_right_on_teams_of_any_size)
     }
 }
 
+/* With few pixels the columns are reordered in place of the weights. */
+Test(convolution, small_groups_are_folded_together)
+{
+    static const square_layer layers[] = {
+        {2, 15, 120, 67, 2, 65, 3}, {5, 24, 36, 141, 3, 70, 2}, {1, 2, 100, 67, 3, 65, 2}};
+    for (trial t = trials(2 * COUNT(layers)); trial_next(&t);) {
+        const square_layer layer = layers[t.seed / 2 % COUNT(layers)];
+        const backward_tensors tensors =
+            tensors_of(layer, ONE_OF(dnnb_dtype, DNNB_F32, DNNB_BF16), t.seed % 2 ? CHANNELS_INNERMOST : PACKED);
+        dnnb_convolution_options options = options_of(layer);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 3, 7, 64));
+        const test_call data = pass_call(DATA, options, tensors);
+        check_call(&data, stream);
+        check_method(stream, "fold");
+
+        options.transposed = 1;
+        tensor *y = noise("y", DNNB_F32, convolved_shape(&options, tensors.dy->shape, tensors.w->shape), PERMUTED);
+        const test_call transposed = convolution_forward_call(
+            options, tensors.dy, tensors.w, noise("bias", DNNB_F32, SHAPE(layer.in), PACKED), y, tensor_clone(y));
+        check_call(&transposed, stream);
+        check_method(stream, "fold");
+    }
+}
+
+Test(convolution, large_pointwise_groups_with_one_output_are_plain_products)
+{
+    const square_layer layer = {1, 34, 2, 61, 1, 1, 2};
+    for (trial t = trials(2); trial_next(&t);) {
+        const backward_tensors tensors = tensors_of(layer, t.seed % 2 ? DNNB_BF16 : DNNB_F32, CHANNELS_INNERMOST);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, ONE_OF(int, 3, 7, 64));
+        const test_call call = pass_call(FORWARD, options_of(layer), tensors);
+        check_call(&call, stream);
+        check_method(stream, "patches");
+    }
+}
+
 Test(convolution, dense_layers_reach_onednn_but_never_its_reference_code)
 {
     const square_layer layer = {2, 32, 48, 9, 3, 2, 1};
