@@ -63,6 +63,12 @@ for name, call in calls.items():
         with dnnb.torch.backend() as report:
             call(torch.ones(rows, 64, requires_grad=requires_grad))
         assert (report.dnnb[name], report.unfused[name, "too small to gain"]) == (is_fused, not is_fused), report
+name = "scaled_dot_product_attention"
+for queries, keys, requires_grad, is_fused in (4096, 17, True, True), (4096, 16, True, False), (1, 1, False, True):
+    with dnnb.torch.backend() as report:
+        k = torch.ones(keys, 8, requires_grad=requires_grad)
+        F.scaled_dot_product_attention(torch.ones(queries, 8), k, k, dropout_p=0.5)
+    assert report.dnnb[name] == is_fused, report
 """
     assert run(code, tmp_path).stderr == ""
 

@@ -136,13 +136,16 @@ static bool would_take_steps(aten_call *call)
     return takes_steps;
 }
 
-/* The steps also copy each head's queries and keys. On Zen 5, four of those elements cost as much as a score. */
+/* The steps also copy each head's queries and keys. On Zen 5, four of those elements cost as much as a score. With
+   up to a vector of keys the steps win at any size, since the fused call has a cost for each query. */
 static int64_t size_in_scores(const tensor *q, const tensor *k)
 {
-    enum { ELEMENTS_PER_SCORE = 4 };
+    enum { ELEMENTS_PER_SCORE = 4, MAX_FEW_KEYS = 16 };
     const int rank = q->shape.rank;
     const double queries = (double)q->shape.dims[rank - 2], keys = (double)k->shape.dims[rank - 2];
     const double depth = (double)q->shape.dims[rank - 1], heads = (double)q->elements / queries / depth;
+    if (keys <= MAX_FEW_KEYS)
+        return 0;
     return (int64_t)Py_MIN(heads * (queries * keys + (queries + keys) * depth / ELEMENTS_PER_SCORE), INT32_MAX);
 }
 
@@ -167,8 +170,10 @@ static PyObject *composite(aten_call *call)
     REQUIRE(call, q->shape.dims[rank - 1] == k->shape.dims[rank - 1], WRONG_SHAPES);
     REQUIRE(call, k->shape.dims[rank - 2] == v->shape.dims[rank - 2], WRONG_SHAPES);
     REQUIRE(call, broadcasts_to(&mask->shape, &of_scores), WRONG_SHAPES);
-    if (job.options.dropout > 0 || needs_gradient(call, q, k) || needs_gradient(call, v, mask)) {
+    const bool is_recorded = needs_gradient(call, q, k) || needs_gradient(call, v, mask);
+    if (is_recorded)
         check_repays_python(call, size_in_scores(q, k));
+    if (is_recorded || job.options.dropout > 0) {
         const int32_t mode = math_in_force(call->given, q->type, call->precision);
         const char *math = includes_fast_math(mode) ? "fast" : mode == DNNB_MATH_BF16 ? "bf16" : "default";
         return call_python(call, "(OOOOdids)", q->object, k->object, v->object, object_or_none(mask),
