@@ -23,9 +23,11 @@ from ._operations.pooling import pooling, pooling_backward
 from ._operations.random import normal, uniform
 from ._operations.rotary import rotary, rotary_backward, rotary_tables
 from ._operations.softmax import log_softmax, log_softmax_backward, softmax, softmax_backward
+from ._weights import Weights
 
 __all__ = [
     "Error",
+    "Weights",
     "__version__",
     "activation",
     "activation_backward",

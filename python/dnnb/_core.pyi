@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from typing_extensions import Self
+
 class Error(ValueError):
     status: str
 
@@ -18,6 +20,28 @@ kernels: dict[str, Callable[..., None]]
 # For each of those, the fields of its options: (the default, an enum's choices or None). The default of a field with a
 # size for each dimension of space is in a tuple.
 options: dict[str, dict[str, tuple[float | str | tuple[int], list[str] | None]]]
+
+class Weights:
+    """The functions of dnnb/weights.h. An operation takes an instance as an input."""
+
+    @classmethod
+    def _create(cls, w: object, bits: int, group: int, asymmetric: bool, threads: int, /) -> Self: ...
+    @classmethod
+    def _create_from_codes(
+        cls,
+        codes: object,
+        scales: object,
+        zero_points: object,
+        bits: int,
+        group: int,
+        columns: int,
+        nibbles: str,
+        threads: int,
+        /,
+    ) -> Self: ...
+    def _get_codes(self, codes: object, scales: object, zero_points: object, /) -> None: ...
+    def _get_info(self) -> tuple[tuple[int, int], int, int, int, int, str, str | None]:
+        """The shape, bits, group, groups, bytes, type and zero points' type."""
 
 class aten:
     """dnnb's kernels for PyTorch's dispatcher. extension/aten/aten.h has the outline."""
@@ -85,5 +109,6 @@ def describe(array: object, /) -> tuple[str, tuple[int, ...]]: ...
 def isa() -> str: ...
 def last_kernel() -> str: ...
 def refuse_tangents(arrays: Sequence[object], /) -> None: ...
+def relabel_as_bf16(capsule: object, /) -> object: ...
 def time_in_c(work: Callable[[], object], repeats: int, /) -> float: ...
 def trim() -> None: ...

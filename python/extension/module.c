@@ -12,6 +12,7 @@
 #include "tensors.h"
 #include "timing.h"
 #include "torch_tensors.h"
+#include "weights.h"
 
 #include <string.h>
 
@@ -219,6 +220,7 @@ PyMODINIT_FUNC PyInit__core(void)
         {"isa", isa, METH_NOARGS, "The instruction set of dnnb's own kernels."},
         {"last_kernel", last_kernel, METH_NOARGS, "The last kernel that this thread's latest call ran."},
         {"refuse_tangents", refuse_tangents, METH_O, "Raises if one of these arrays has a forward-mode tangent."},
+        {"relabel_as_bf16", relabel_as_bf16, METH_O, "Makes a DLPack capsule of 16-bit elements one of bfloat16."},
         {"time_in_c", time_in_c, METH_VARARGS, "For benchmarks: repeats and times the calls that a function makes."},
         {"trim", trim, METH_NOARGS, "Frees this thread's workspace and cached primitives."},
         {0},
@@ -227,7 +229,7 @@ PyMODINIT_FUNC PyInit__core(void)
 
     PyObject *module = PyModule_Create(&definition);
     const bool ok = module && errors_init(module) && tensors_init() && torch_tensors_init() && add_table(module) &&
-                    add_aten(module) && add_generator(module) &&
+                    add_weights(module) && add_aten(module) && add_generator(module) &&
                     PyModule_AddStringConstant(module, "version", dnnb_version_string()) == 0;
     if (!ok)
         Py_CLEAR(module);

@@ -3,6 +3,7 @@
 #include "errors.h"
 #include "spares.h"
 #include "torch_tensors.h"
+#include "weights.h"
 
 #include <string.h>
 
@@ -117,6 +118,12 @@ bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input
         return true;
     if (PyTuple_Check(array))
         return import_shape(ref, array, name, input);
+    const dnnb_weights *weights = weights_of(array);
+    if (weights) {
+        ref->owner = Py_NewRef(array);
+        *input = dnnb_in_weights(weights);
+        return true;
+    }
     return import_dlpack(ref, array, name, &from) &&
            check_status(input_from(ref->desc, from.tensor, name, input), name) &&
            finish_import(ref, array, input->data, name);
@@ -137,6 +144,15 @@ bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_outp
     if (from.versioned && from.versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
         return check_status(dnnb_set_last_error(DNNB_BAD_ARGUMENT, name, "the array exported a copy of itself"), NULL);
     return true;
+}
+
+PyObject *relabel_as_bf16(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    DLManagedTensor *managed = PyCapsule_GetPointer(capsule, "dltensor");
+    if (!managed)
+        return NULL;
+    managed->dl_tensor.dtype.code = kDLBfloat;
+    return Py_NewRef(capsule);
 }
 
 void release_tensor(tensor_ref *ref)

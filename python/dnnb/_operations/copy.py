@@ -26,7 +26,7 @@ def copy(x: A, shape: Shape | None = None, *, out: A | None = None, **options: U
     if out is None:
         refuse_blending(options)
         dtype, own_shape = _core.describe(x)
-        out = empty(x, own_shape if shape is None else shape, dtype)
+        out = empty(x, own_shape if shape is None else shape, "f32" if isinstance(x, _core.Weights) else dtype)
     else:
         _check_shape(shape, out)
     _copy(x, out, **options)

@@ -8,6 +8,7 @@ from .. import _core
 from .._arrays import A, Array, Shape, empty, empty_like, result_type, shape_of
 from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import CommonOptions, lists_options
+from .._weights import Weights
 from .activation import NEGATIVE_SLOPE, ActivationName, refuse_unsaved_z
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class LinearOptions(CommonOptions, total=False):
 @lists_options(LinearOptions, _linear_forward)
 def linear(
     x: A,
-    w: Array,
+    w: Array | Weights,
     bias: Array | None = None,
     *,
     negative_slope: float = NEGATIVE_SLOPE,
@@ -47,7 +48,7 @@ def linear(
 @lists_options(LinearOptions, _linear_backward)
 def linear_backward(
     x: Array | Shape,
-    w: Array | Shape,
+    w: Array | Weights | Shape,
     dy: Array,
     *,
     negative_slope: float = NEGATIVE_SLOPE,
@@ -55,11 +56,12 @@ def linear_backward(
     out: Outputs = None,
     **options: Unpack[LinearOptions],
 ) -> Gradients:
-    """(dx, dw, dbias). With an activation, z is the pre-activation."""
+    """(dx, dw, dbias). With an activation, z is the pre-activation. For a Weights, dw is None."""
     refuse_unsaved_z(options.get("activation"), z, "linear")
     if out is None:
         refuse_blending(options)
-        out = empty_like(x), empty_like(w), empty(w, shape_of(w)[:1], result_type(w))
+        dw, like = (None, dy) if isinstance(w, Weights) else (empty_like(w), w)
+        out = empty_like(x), dw, empty(like, shape_of(w)[:1], result_type(like))
     return run_gradients(
         _linear_backward, (x, w, z, dy), (x, w, None), out, {"negative_slope": negative_slope, **options}
     )

@@ -8,6 +8,7 @@ from .. import _core
 from .._arrays import A, Array, empty, result_type, shape_of
 from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import BlendOptions, lists_options
+from .._weights import Weights
 from .cross_entropy import Reduction
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class LinearCrossEntropyOptions(BlendOptions, total=False):
 @lists_options(LinearCrossEntropyOptions, _linear_cross_entropy_forward)
 def linear_cross_entropy(
     x: A,
-    w: Array,
+    w: Array | Weights,
     labels: Array,
     *,
     bias: Array | None = None,
@@ -49,7 +50,7 @@ def linear_cross_entropy(
 @lists_options(LinearCrossEntropyOptions, _linear_cross_entropy_backward)
 def linear_cross_entropy_backward(
     x: Array,
-    w: Array,
+    w: Array | Weights,
     labels: Array,
     dloss: Array | None = None,
     *,
@@ -59,6 +60,10 @@ def linear_cross_entropy_backward(
     out: Outputs = None,
     **options: Unpack[LinearCrossEntropyOptions],
 ) -> Gradients:
-    """(dx, dw, dbias). loss, if given, receives the loss, so that a training step needs no forward call."""
+    """(dx, dw, dbias). loss, if given, receives the loss, so that a training step needs no forward call.
+
+    For a Weights, dw is None.
+    """
     inputs = x, w, bias, labels, weights, dloss
-    return run_gradients(_linear_cross_entropy_backward, inputs, (x, w, bias), out, options, also_out=(loss,))
+    models = x, None if isinstance(w, Weights) else w, bias
+    return run_gradients(_linear_cross_entropy_backward, inputs, models, out, options, also_out=(loss,))
