@@ -2,6 +2,7 @@
 
 from . import _version, optim  # noqa: F401
 from ._backend import Report, backend, disable, enable, is_enabled
+from ._fusing import fuse
 from ._operations.activation import activation
 from ._operations.attention import attention
 from ._operations.batch_norm import batch_norm
@@ -22,8 +23,11 @@ from ._operations.pooling import pooling
 from ._operations.random import normal, uniform
 from ._operations.rotary import rotary
 from ._operations.softmax import log_softmax, softmax
+from ._quantized.model import dequantize, quantize
+from ._quantized.weight import QuantizedWeight
 
 __all__ = [
+    "QuantizedWeight",
     "Report",
     "activation",
     "attention",
@@ -34,11 +38,13 @@ __all__ = [
     "convolution",
     "copy",
     "cross_entropy",
+    "dequantize",
     "disable",
     "dropout",
     "einsum",
     "embedding",
     "enable",
+    "fuse",
     "gated_activation",
     "group_norm",
     "is_enabled",
@@ -50,6 +56,7 @@ __all__ = [
     "normal",
     "optim",
     "pooling",
+    "quantize",
     "rotary",
     "softmax",
     "sum",

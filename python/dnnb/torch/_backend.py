@@ -111,8 +111,9 @@ def backend(
     """Runs on dnnb what this thread asks of PyTorch inside the block, and counts where each call ran.
 
     route chooses between oneDNN and dnnb's own kernels. math="bf16" lets products round their float32 factors to
-    bfloat16, "fast" lets large products multiply 16-bit integers, and "default" forbids any rounding. Convolutions may
-    use Winograd's method under algorithm="winograd", and under math="fast" unless algorithm="direct". None keeps what
-    an enclosing block or enable() has set, or else follows PyTorch.
+    bfloat16, "fast" lets large products multiply 16-bit integers, "int8" also lets quantized layers round their inputs
+    to 8 bits, and "default" forbids any rounding. Convolutions may use Winograd's method under algorithm="winograd",
+    and under math="fast" or "int8" unless algorithm="direct". None keeps what an enclosing block or enable() has set,
+    or else follows PyTorch.
     """
     return _BlockGuard(_checked(route, math, algorithm))

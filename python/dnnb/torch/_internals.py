@@ -1,6 +1,6 @@
 """Every private name of PyTorch's that dnnb uses. The extension reads some of them from here too."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -52,6 +52,7 @@ current_backward_pass = _find("_C._current_graph_task_id")  # -1 outside one
 current_node = _find("_C._current_autograd_node")  # None outside one
 hooks_on_saved_tensors = partial(_find("_C._autograd._top_saved_tensors_default_hooks"), False)
 is_under_functorch = _find("_C._are_functorch_transforms_active")
+is_jit_tracing, count_dispatch_modes = _find("_C._is_tracing"), _find("_C._len_torch_dispatch_stack")
 is_batched_gradient = _find("_C._functorch.is_legacy_batchedtensor")
 
 # These change, so they are read from their modules each time.
@@ -62,6 +63,29 @@ __all__ = ["forward_ad", "profiler"]
 
 def is_in_forward_mode() -> bool:
     return forward_ad._current_level >= 0
+
+
+# Tensor subclasses.
+make_wrapper = _find("Tensor._make_wrapper_subclass")
+without_subclasses = _find("_C.DisableTorchFunctionSubclass")
+tree_map_only, tree_leaves = _find("utils._pytree.tree_map_only"), _find("utils._pytree.tree_leaves")
+
+
+def written_arguments(operator: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> list[Any]:
+    """Those that this call of one of the dispatcher's operators changes."""
+    parameters = operator._schema.arguments
+    given = {parameter.name: value for parameter, value in zip(parameters, args, strict=False)} | dict(kwargs)
+    return [given.get(each.name) for each in parameters if each.alias_info and each.alias_info.is_write]
+
+
+# Hooks on modules.
+_HOOKS = "_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_pre_hooks"
+_own_hooks, _global_hooks = attrgetter(*_HOOKS), [_find(f"nn.modules.module._global{name}") for name in _HOOKS]
+
+
+def has_hooks(module: torch.nn.Module) -> bool:
+    """Whether calling it does more than its forward."""
+    return any(_own_hooks(module)) or any(_global_hooks)
 
 
 # The compiler.

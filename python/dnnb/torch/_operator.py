@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
+from torch.compiler import is_compiling
 from torch.library import Library
 
 from .._core import aten, refuse_tangents
@@ -13,9 +14,11 @@ from .._options import Sizes, check_settings
 from ._internals import (
     TRACED_TYPES,
     FakeTensor,
+    count_dispatch_modes,
     hide_from_dynamo,
     is_batched_gradient,
     is_in_forward_mode,
+    is_jit_tracing,
     is_under_functorch,
 )
 from ._kernels import FLOATS, needs_gradient
@@ -27,6 +30,7 @@ Tensors = dict[str, Any]  # by name; an optional one may be None
 Gradients = tuple[Tensor | None, ...]
 
 _library = Library("dnnb", "DEF")
+_PLAIN_TYPES = Tensor, torch.nn.Parameter
 
 
 class Operator:
@@ -149,13 +153,13 @@ def _define_autograd(operator: type[Operator]) -> None:
         first = ctx.layouts[results[0]].zeros() if incoming[0] is None else incoming[0]
         if first.layout != torch.strided:
             first = first.to_dense()
-        if torch.is_grad_enabled() or _is_transformed(first) or any(other is not None for other in incoming[1:]):
+        if torch.is_grad_enabled() or is_transformed(first) or any(other is not None for other in incoming[1:]):
             with torch.autocast("cpu", enabled=False):
                 gradients = operator.differentiate(saved, (first, *incoming[1:]), ctx.wanted, ctx.options)
         else:
             gradients = tuple(ctx.layouts[name].empty() if name in ctx.wanted else None for name in inputs)
             fill_gradients(*saved.values(), first, *gradients, **ctx.options)
-            if not torch.compiler.is_compiling():
+            if not is_compiling():
                 aten.count(f"dnnb::{operator.name}_backward")
         return *gradients, *[None] * len(constants)
 
@@ -190,14 +194,23 @@ def _is_dispatching_subclass(x: Tensor) -> bool:
     return type(x).__torch_dispatch__ is not Tensor.__torch_dispatch__
 
 
-def _is_transformed(gradient: Tensor) -> bool:
+def is_transformed(x: Tensor) -> bool:
     """By vmap, is_grads_batched, forward-mode differentiation or a subclass, whose kind the results must have too."""
-    return (
-        _is_dispatching_subclass(gradient)
-        or is_under_functorch()
-        or is_batched_gradient(gradient)
-        or is_in_forward_mode()
-    )
+    return _is_dispatching_subclass(x) or is_under_functorch() or is_batched_gradient(x) or is_in_forward_mode()
+
+
+def may_skip_dispatcher(*tensors: Tensor | None) -> bool:
+    """Whether these are plain tensors on the CPU, and no compiler, transform or mode would miss a call on them."""
+    if is_compiling() or is_under_functorch() or is_in_forward_mode() or count_dispatch_modes() or is_jit_tracing():
+        return False
+    for x in tensors:
+        if x is None:
+            continue
+        if type(x) not in _PLAIN_TYPES or not x.is_cpu or x.layout is not torch.strided:
+            return False
+        if x.is_nested or x.is_neg() or is_batched_gradient(x):
+            return False
+    return True
 
 
 def widened(x: Any) -> Any:
@@ -276,7 +289,7 @@ def apply_whole(
     operator: Any, *tensors: Tensor | None, route: str | None = None, math: str | None = None, **options: Any
 ) -> tuple[Tensor, ...]:
     check_settings(route, math)
-    if not torch.compiler.is_compiling():
+    if not is_compiling():
         refuse_tangents(tensors)
     return _as_tuple(operator.default(*tensors, **_settings_in_force(route, math), **options))
 

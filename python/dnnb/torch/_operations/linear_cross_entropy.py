@@ -1,6 +1,6 @@
 """A linear layer and its cross-entropy in one, under PyTorch."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import torch
@@ -11,7 +11,10 @@ from ..._core import kernels
 from ..._operations.cross_entropy import Reduction
 from ..._options import Math, Route
 from .._kernels import needs_gradient
-from .._operator import Operator, Options, apply, refuse_gradient, result_dtype, work_dtype
+from .._operator import Gradients, Operator, Options, Tensors, apply, refuse_gradient, result_dtype, work_dtype
+from .._quantized.packed import weights_behind
+from .._quantized.product import values_behind
+from .._quantized.weight import is_packed
 from .cross_entropy import CrossEntropy
 
 _linear_cross_entropy_backward = kernels["dnnb_linear_cross_entropy_backward"]
@@ -57,6 +60,27 @@ class LinearCrossEntropy(Operator):
         return CrossEntropy.formula(functional.linear(x, w, bias), labels, weights, axis=-1, **options)
 
 
+class QuantizedLinearCrossEntropy(LinearCrossEntropy):
+    """w is the handle of packed weights."""
+
+    name = "quantized_linear_cross_entropy"
+
+    @staticmethod
+    def forward(*tensors: Any, **options: Any) -> None:
+        LinearCrossEntropy.forward(tensors[0], weights_behind(tensors[1]), *tensors[2:], **options)
+
+    @staticmethod
+    def backward(*tensors: Any, **options: Any) -> None:
+        LinearCrossEntropy.backward(tensors[0], weights_behind(tensors[1]), *tensors[2:], **options)
+
+    @classmethod
+    def differentiate(
+        cls, saved: Tensors, incoming: Sequence[Any], wanted: Collection[str], options: Options
+    ) -> Gradients:
+        w = values_behind(saved["w"], *weights_behind(saved["w"]).shape, torch.float32)
+        return super().differentiate(saved | {"w": w}, incoming, wanted, options)
+
+
 def linear_cross_entropy(
     x: Tensor,
     w: Tensor,
@@ -71,9 +95,15 @@ def linear_cross_entropy(
     route: Route | None = None,
     math: Math | None = None,
 ) -> Tensor:
-    """cross_entropy(x @ w.T + bias, labels, weights), which holds the logits of only chunk_tokens at a time."""
+    """cross_entropy(x @ w.T + bias, labels, weights), which holds the logits of only chunk_tokens at a time.
+
+    w may be the weight of a quantized layer.
+    """
     refuse_gradient("weights", weights)
+    operator = torch.ops.dnnb.linear_cross_entropy
+    if is_packed(w):
+        operator, w = torch.ops.dnnb.quantized_linear_cross_entropy, w.handle
     options: Options = {"reduction": reduction, "ignore_index": ignore_index, "label_smoothing": label_smoothing}
     options |= {"chunk_tokens": chunk_tokens}
     options |= {"early": [reduction != "none" and needs_gradient(each) for each in (x, w, bias)]}
-    return apply(torch.ops.dnnb.linear_cross_entropy, x, w, bias, labels, weights, route=route, math=math, **options)
+    return apply(operator, x, w, bias, labels, weights, route=route, math=math, **options)
