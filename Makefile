@@ -15,7 +15,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
-.PHONY: bench-fast bench-curves bench-sweep bench-report
+.PHONY: demo-lora bench-lora bench-fast bench-curves bench-sweep bench-report
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -38,6 +38,10 @@ demo-gpt:
 	scripts/setup build examples $(if $(TEXT),,text)
 	$(call build,release,train_gpt,$(call only,EXAMPLES))
 	build/release/examples/train_gpt $(ARGS) $(if $(TEXT),-- "$$TEXT")
+
+demo-lora:
+	scripts/setup build python $(if $(TEXT),,text)
+	scripts/python run --with peft examples/finetune_lora.py $(ARGS) -- "$${TEXT:-/usr/share/games/fortunes/computers}"
 
 test:
 	scripts/setup build test
@@ -111,6 +115,10 @@ bench-models:
 bench-fast:
 	scripts/setup build python
 	scripts/python run bench/python/fast.py $(ARGS)
+
+bench-lora:
+	scripts/setup build python
+	scripts/python run --with peft --with bitsandbytes bench/python/lora.py $(ARGS)
 
 bench-curves:
 	scripts/setup build python examples data text
