@@ -1,11 +1,12 @@
 /* Packed weights, as the kernels read them.
 
    The outputs are cut into panels of the f32 table's nr, and the last is filled up with zeros. A panel has a row of nr
-   words for each few inputs, so f32 and bf16 weights are a microkernel's b as they lie:
+   words for each few inputs, so f32 and bf16 weights are a microkernel's b as they lie. A panel of codes is, for each
+   group,
 
-       words          [panels, depth, nr]
-       scales         [panels, groups, nr]
-       zero points    the same, if there are any */
+       nr scales      nr zero points, if there are any      the group's rows of words
+
+   So a few rows of x read the weights as one stream. On Zen 5, two streams come from memory a sixth more slowly. */
 #ifndef DNNB_KERNELS_WEIGHTS_H
 #define DNNB_KERNELS_WEIGHTS_H
 
@@ -19,26 +20,26 @@ typedef enum {
     WEIGHTS_BF16,   /* two */
     WEIGHTS_8_BITS, /* four codes */
     WEIGHTS_4_BITS, /* four codes in the bytes' low nibbles, and the next four in their high ones */
-    /* No words or panels, but the tensors of dnnb_weights_borrow_int4. The scales have the offsets between them. */
+    /* No words or panels, but the tensors of dnnb_weights_borrow_int4. */
     WEIGHTS_BORROWED
 } weight_format;
 
-/* The int8 microkernel takes so many inputs at a time, so a panel of codes has room for a multiple of them. */
+/* The int8 microkernel takes so many inputs at a time, so a short last group has room for a multiple of them. */
 enum { TERMS_PER_INT8_SCALE = 32 };
-
-/* A value for each group of each output. NULL data if there are none. */
-typedef struct {
-    void *data;
-    dnnb_dtype type;
-} group_values;
 
 typedef struct {
     weight_format format;
     int64_t outputs, inputs;
-    void *words;
-    int64_t depth;         /* a panel's rows of words */
-    int64_t group, groups; /* of codes; a row that is one group counts as long as its panel's room */
-    group_values scales, zero_points;
+    int64_t nr;
+    /* Weights without codes have one group. A row that is one group of codes counts as long as the room for it. */
+    int64_t group, groups;
+    dnnb_dtype scale_type, zero_point_type; /* each is 0 if there are none */
+
+    char *data;
+    int64_t panel_bytes, group_bytes;
+    int64_t head_bytes; /* of a group, before its words */
+
+    const void *borrowed_scales;
     int64_t borrowed_width;
 } packed_weights;
 
@@ -85,18 +86,29 @@ static inline int code_shift(int64_t at)
     return (int)(at % 4 * 8 + at / 4 * 4);
 }
 
-/* The row of words that holds the corner. */
-static inline void *words_at(weights_corner corner, int64_t nr)
+static inline int64_t bytes_in_row_of_words(const packed_weights *of)
 {
-    const packed_weights *of = corner.of;
-    const int64_t row = corner.input / weights_in_word(of->format);
-    return (char *)of->words + (corner.output * of->depth + row * nr) * word_bytes_of(of->format);
+    return of->nr * word_bytes_of(of->format);
 }
 
-/* One group's values, for the panel that starts at that output. */
-static inline void *values_at(const packed_weights *of, group_values values, int64_t output, int64_t group, int64_t nr)
+/* Where a group starts, with its scales, in the panel that starts at that output. */
+static inline char *group_at(const packed_weights *of, int64_t output, int64_t group)
 {
-    return (char *)values.data + (output * of->groups + group * nr) * dtype_bytes(values.type);
+    return of->data + output / of->nr * of->panel_bytes + group * of->group_bytes;
+}
+
+/* How far into a group its zero points are. */
+static inline int64_t zero_points_offset(const packed_weights *of)
+{
+    return of->nr * dtype_bytes(of->scale_type);
+}
+
+/* The row of words that holds the corner. */
+static inline char *words_at(weights_corner corner)
+{
+    const packed_weights *of = corner.of;
+    const int64_t row = corner.input % of->group / weights_in_word(of->format);
+    return group_at(of, corner.output, corner.input / of->group) + of->head_bytes + row * bytes_in_row_of_words(of);
 }
 
 #endif

@@ -124,7 +124,10 @@ static int64_t widest_tile(const product_plan *plan)
     const largest_blocks *largest = &plan->tuning->largest;
     if (dnnb_reads_b_in_passes(plan))
         return largest->tile_n_in_passes;
-    const int64_t widest = clamp(MAX_WIDE_TILE_TERMS / plan->k, largest->tile_n, MAX_TILE_COLUMNS);
+    /* Each tile packs a again, which shows beside a microkernel that is fast and packs no b. */
+    const bool is_wide = plan->microkernel->b_type == DNNB_PACKED && plan->m > plan->microkernel->mr;
+    const int64_t widest =
+        is_wide ? MAX_TILE_COLUMNS : clamp(MAX_WIDE_TILE_TERMS / plan->k, largest->tile_n, MAX_TILE_COLUMNS);
     if (!plan->buffer_c)
         return widest;
     const int64_t element_bytes = plan->kernels->bytes + (plan->widens ? (int64_t)sizeof(double) : 0);

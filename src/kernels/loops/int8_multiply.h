@@ -20,34 +20,42 @@
 
 enum { STEPS_IN_A_BLOCK = TERMS_PER_INT8_SCALE / 4, LOW_NIBBLES = 0x0f0f0f0f };
 
-/* One block of terms of one tile. The format and the height are constants. */
+/* Both are constants. */
 typedef struct {
     weight_format format;
     int height;
-    const real *a; /* the block in the tile's first row */
-    int64_t a_stride;
+} tile_kind;
+
+/* One block of terms of one tile. */
+typedef struct {
+    const real *a[MR]; /* the block in each row */
+    const char *head;  /* of its group */
     const real *words;
+    bool prefetches;
 } int8_block;
 
-INLINE vec codes_of_step(const int8_block *block, int64_t step, int64_t v, bool takes_high_nibbles)
+INLINE vec codes_of_step(tile_kind tile, const int8_block *block, int64_t step, int64_t v, bool takes_high_nibbles)
 {
-    const bool has_nibbles = block->format == WEIGHTS_4_BITS;
+    const bool has_nibbles = tile.format == WEIGHTS_4_BITS;
     const vbits words = (vbits)vload(block->words + (has_nibbles ? step / 2 : step) * NR + v * LANES);
     if (HAS_VNNI && !has_nibbles)
         return (vec)words;
     return (vec)((has_nibbles ? step % 2 : takes_high_nibbles) ? words >> 4 & LOW_NIBBLES : words & LOW_NIBBLES);
 }
 
-INLINE void add_block(const int8_block *block, bool takes_high_nibbles, vec (*sums)[NR_VECTORS])
+INLINE void add_block(tile_kind tile, const int8_block *block, bool takes_high_nibbles, vec (*sums)[NR_VECTORS])
 {
     UNROLL
     for (int64_t step = 0; step < STEPS_IN_A_BLOCK; step++) {
+        const int64_t step_bytes = (int64_t)NR * code_bits(tile.format) / 2;
+        if (block->prefetches && !takes_high_nibbles && step * step_bytes % CACHE_LINE == 0)
+            prefetch_weights((const char *)block->words + step * step_bytes, step_bytes);
         vec codes[NR_VECTORS];
         EACH_VECTOR (v)
-            codes[v] = codes_of_step(block, step, v, takes_high_nibbles);
+            codes[v] = codes_of_step(tile, block, step, v, takes_high_nibbles);
         UNROLL
-        for (int i = 0; i < block->height; i++) {
-            const vec terms = vsplat_word(block->a + i * block->a_stride + INT8_HEAD_WORDS + step);
+        for (int i = 0; i < tile.height; i++) {
+            const vec terms = vsplat_word(block->a[i] + INT8_HEAD_WORDS + step);
             EACH_VECTOR (v)
                 sums[i][v] = add_products(codes[v], terms, sums[i][v]);
         }
@@ -57,86 +65,97 @@ INLINE void add_block(const int8_block *block, bool takes_high_nibbles, vec (*su
 
 INLINE vec negated_sum_of_row(const int8_block *block, int64_t row)
 {
-    return vsplat_word(block->a + row * block->a_stride + 1);
+    return vsplat_word(block->a[row] + 1);
 }
 
-/* The lanes of the sums are integers. They have the middle code taken off, unless the codes have zero points. */
-INLINE void sum_block(const int8_block *block, bool has_zero_points, vec (*sums)[NR_VECTORS])
+/* Takes the middle code off, unless the codes have zero points. */
+INLINE vec first_sum(tile_kind tile, const int8_block *block, int64_t row, bool has_zero_points)
 {
-    const word middle = has_zero_points ? 0 : (word)middle_code(block->format);
+    return (vec)((vbits)negated_sum_of_row(block, row) << (code_bits(tile.format) - 1) & (has_zero_points ? 0 : ~0U));
+}
+
+/* The lanes of the sums are integers. */
+INLINE void sum_block(tile_kind tile, const int8_block *block, bool has_zero_points, vec (*sums)[NR_VECTORS])
+{
     const vec ones = (vec)((vbits){0} + 0x00010001), sixteens = (vec)((vbits)ones << 4);
-    EACH_SUM (block->height, NR_VECTORS)
-        sums[i][v] = HAS_VNNI ? (vec)((vbits)negated_sum_of_row(block, i) * middle) : (vec){0};
-    add_block(block, false, sums);
+    EACH_SUM (tile.height, NR_VECTORS)
+        sums[i][v] = HAS_VNNI ? first_sum(tile, block, i, has_zero_points) : (vec){0};
+    add_block(tile, block, false, sums);
     if (HAS_VNNI)
         return;
-    EACH_SUM (block->height, NR_VECTORS)
-        sums[i][v] = vdot_s16(sums[i][v], ones, (vec)((vbits)negated_sum_of_row(block, i) * middle));
-    if (block->format == WEIGHTS_4_BITS)
+    EACH_SUM (tile.height, NR_VECTORS)
+        sums[i][v] = vdot_s16(sums[i][v], ones, first_sum(tile, block, i, has_zero_points));
+    if (tile.format == WEIGHTS_4_BITS)
         return;
     volatile vec of_low_nibbles[MR][NR_VECTORS];
-    EACH_SUM (block->height, NR_VECTORS) {
+    EACH_SUM (tile.height, NR_VECTORS) {
         of_low_nibbles[i][v] = sums[i][v];
         sums[i][v] = (vec){0};
     }
-    add_block(block, true, sums);
-    EACH_SUM (block->height, NR_VECTORS)
+    add_block(tile, block, true, sums);
+    EACH_SUM (tile.height, NR_VECTORS)
         sums[i][v] = vdot_s16(sums[i][v], sixteens, of_low_nibbles[i][v]);
 }
 
 /* The registers have no room for the totals, and volatile keeps the compiler from spilling the sums in their place. */
-INLINE void add_to_totals(const int8_block *block, weights_corner b, int64_t group, bool has_zero_points,
-                          vec (*sums)[NR_VECTORS], volatile vec (*totals)[NR_VECTORS])
+INLINE void add_to_totals(tile_kind tile, const int8_block *block, const packed_weights *of, vec (*sums)[NR_VECTORS],
+                          volatile vec (*totals)[NR_VECTORS])
 {
     vec values[NR_VECTORS];
-    EACH_SUM (block->height, NR_VECTORS)
+    EACH_SUM (tile.height, NR_VECTORS)
         sums[i][v] = __builtin_convertvector((vmask)sums[i][v], vec);
-    if (has_zero_points) {
-        read_group_values(b.of, b.of->zero_points, b.output, group, values);
-        EACH_SUM (block->height, NR_VECTORS)
+    if (of->zero_point_type) {
+        read_values(of->zero_point_type, block->head + zero_points_offset(of), NR_VECTORS, values);
+        EACH_SUM (tile.height, NR_VECTORS)
             sums[i][v] = vfma(__builtin_convertvector((vmask)negated_sum_of_row(block, i), vec), values[v], sums[i][v]);
     }
-    read_group_values(b.of, b.of->scales, b.output, group, values);
-    EACH_SUM (block->height, NR_VECTORS)
-        totals[i][v] = vfma(sums[i][v] * block->a[i * block->a_stride], values[v], totals[i][v]);
+    read_values(of->scale_type, block->head, NR_VECTORS, values);
+    EACH_SUM (tile.height, NR_VECTORS)
+        totals[i][v] = vfma(sums[i][v] * block->a[i][0], values[v], totals[i][v]);
 }
 
-INLINE void sum_tile(int8_block block, weights_corner b, int64_t blocks, bool has_zero_points,
+/* Only a panel's first tile finds it in memory, and prefetches. */
+INLINE void sum_tile(tile_kind tile, const block_product *product, weights_corner b, int64_t row,
                      volatile vec (*totals)[NR_VECTORS])
 {
-    const int64_t words_in_block = TERMS_PER_INT8_SCALE / weights_in_word(block.format) * NR;
-    const int64_t blocks_in_group = b.of->group / TERMS_PER_INT8_SCALE, first = b.input / TERMS_PER_INT8_SCALE;
-    int64_t group = first / blocks_in_group, left_in_group = blocks_in_group - first % blocks_in_group;
-    EACH_SUM (block.height, NR_VECTORS)
+    const packed_weights *of = b.of;
+    const int64_t words_in_block = TERMS_PER_INT8_SCALE / weights_in_word(tile.format) * NR;
+    int8_block block = {.head = group_at(of, b.output, b.input / of->group),
+                        .words = (const real *)(const void *)words_at(b),
+                        .prefetches = row == 0};
+    UNROLL
+    for (int i = 0; i < tile.height; i++)
+        block.a[i] = (const real *)product->a.data + (row + i) * product->a.row_stride;
+    EACH_SUM (tile.height, NR_VECTORS)
         totals[i][v] = (vec){0};
-    for (; blocks > 0; blocks--, block.a += INT8_BLOCK_WORDS, block.words += words_in_block) {
+    int64_t left_in_group = of->group - b.input % of->group;
+    for (int64_t left = product->k; left > 0; left -= STEPS_IN_A_BLOCK, left_in_group -= TERMS_PER_INT8_SCALE) {
+        if (left_in_group == 0) {
+            block.head = (const char *)block.words;
+            block.words = (const real *)(const void *)(block.head + of->head_bytes);
+            left_in_group = of->group;
+            if (block.prefetches)
+                prefetch_head(of, block.head);
+        }
         vec sums[MR][NR_VECTORS];
-        prefetch_ahead(block.words, words_in_block * REAL_BYTES, WEIGHTS_AHEAD);
-        sum_block(&block, has_zero_points, sums);
-        add_to_totals(&block, b, group, has_zero_points, sums, totals);
-        if (--left_in_group == 0) {
-            left_in_group = blocks_in_group;
-            group++;
+        sum_block(tile, &block, of->zero_point_type, sums);
+        add_to_totals(tile, &block, of, sums, totals);
+        block.words += words_in_block;
+        UNROLL
+        for (int i = 0; i < tile.height; i++) {
+            block.a[i] += INT8_BLOCK_WORDS;
+            KEEP_IN_REGISTERS(block.a[i], block.words);
         }
     }
 }
 
 INLINE void multiply_tile(int height, const block_product *product, weights_corner b, int64_t row, int64_t column)
 {
-    int8_block block = {.height = height,
-                        .a = (const real *)product->a.data + row * product->a.row_stride,
-                        .a_stride = product->a.row_stride,
-                        .words = words_at(b, NR)};
-    const int64_t blocks = ceil_div(product->k, STEPS_IN_A_BLOCK);
-    const bool has_zero_points = b.of->zero_points.data != NULL;
     vec totals[MR][NR_VECTORS];
-    if (b.of->format == WEIGHTS_4_BITS) {
-        block.format = WEIGHTS_4_BITS;
-        sum_tile(block, b, blocks, has_zero_points, totals);
-    } else {
-        block.format = WEIGHTS_8_BITS;
-        sum_tile(block, b, blocks, has_zero_points, totals);
-    }
+    if (b.of->format == WEIGHTS_4_BITS)
+        sum_tile((tile_kind){WEIGHTS_4_BITS, height}, product, b, row, totals);
+    else
+        sum_tile((tile_kind){WEIGHTS_8_BITS, height}, product, b, row, totals);
     finish_panel(product, row, column, height, totals[0]);
 }
 

@@ -40,9 +40,6 @@ typedef enum { ROLLED, UNROLLED, UNROLLED_PACKED } tile_form;
 #define UNROLL_STEPS UNROLL
 #endif
 
-/* Stops the compiler from deriving more addresses from these than it has registers for. */
-#define KEEP_IN_REGISTERS(x, y) __asm__("" : "+r"(x), "+r"(y))
-
 /* A tile's size, and how its steps are taken. All are constants, except last_lanes in a part of a panel. */
 typedef struct {
     tile_form form;

@@ -72,6 +72,9 @@
 #define HAS_SCALES 0
 #endif
 
+/* Stops the compiler from deriving more addresses from these than it has registers for. */
+#define KEEP_IN_REGISTERS(x, y) __asm__("" : "+r"(x), "+r"(y))
+
 /* Integer sums are not scaled, and are added to c or replace it. */
 INLINE real alpha_of(double alpha)
 {

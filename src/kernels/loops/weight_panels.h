@@ -9,14 +9,21 @@
     UNROLL             \
     for (int64_t v = 0; v < NR_VECTORS; v++) /* NOLINT(bugprone-macro-parentheses): it declares v */
 
-/* Weights that meet a few rows come from memory, and the processor's own prefetching stops at each page. */
-enum { WEIGHTS_AHEAD = 4096 };
+/* Weights that meet a few rows come from memory, and the processor's own prefetching stops at each page. On Zen 5, a
+   quarter of this distance is a tenth slower, and so is prefetching only into L2. */
+enum { WEIGHTS_AHEAD = 8192 };
 
-INLINE void prefetch_ahead(const void *at, int64_t bytes, int64_t distance)
+INLINE void prefetch_weights(const void *at, int64_t bytes)
 {
     UNROLL
     for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE)
-        prefetch((uintptr_t)at + (uintptr_t)(distance + byte));
+        __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)(WEIGHTS_AHEAD + byte)));
+}
+
+INLINE void prefetch_head(const packed_weights *of, const char *group)
+{
+    for (int64_t byte = 0; byte < of->head_bytes; byte += CACHE_LINE)
+        prefetch_weights(group + byte, 1);
 }
 
 INLINE void widen_vectors(dnnb_dtype type, const void *from, int count, vec *to)
@@ -37,14 +44,6 @@ INLINE void read_values(dnnb_dtype type, const void *from, int count, vec *to)
         widen_vectors(DNNB_F16, from, count, to);
     else
         widen_vectors(DNNB_U8, from, count, to);
-}
-
-INLINE void read_group_values(const packed_weights *of, group_values values, int64_t output, int64_t group,
-                              vec to[NR_VECTORS])
-{
-    const void *from = values_at(of, values, output, group, NR);
-    prefetch_ahead(from, (int64_t)NR * REAL_BYTES, WEIGHTS_AHEAD / 4);
-    read_values(values.type, from, NR_VECTORS, to);
 }
 
 /* The sums of some rows of one panel go into c, from that row and column on. */

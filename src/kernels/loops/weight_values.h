@@ -12,50 +12,35 @@ enum { WEIGHT_TILE_ROWS = 4 };
 typedef struct {
     const packed_weights *of;
     int64_t output;
-    const char *words;
+    const char *start, *words;                       /* of the panel, and of the group */
     vec scales[NR_VECTORS], zero_points[NR_VECTORS]; /* for borrowed weights, the offsets */
 
-    /* Where borrowed codes lie: each vector's bytes at the first input, and its nibble in them. */
+    /* Where borrowed codes lie: each vector's bytes at the group's first input, and its nibble in them. */
     const uint8_t *bytes[NR_VECTORS];
-    vbits shifts[NR_VECTORS];
+    int shifts[NR_VECTORS];
     int64_t input_stride;
 } panel_reader;
 
-/* Borrowed weights have no spare outputs, so a panel repeats their last vector. */
-INLINE int64_t borrowed_output(const panel_reader *panel, int64_t v)
-{
-    return min(panel->output + v * LANES, panel->of->outputs - LANES);
-}
-
-INLINE void open_panel(weight_format format, const packed_weights *of, int64_t output, panel_reader *panel)
-{
-    *panel = (panel_reader){.of = of, .output = output};
-    if (format != WEIGHTS_BORROWED) {
-        panel->words = words_at((weights_corner){of, output, 0}, NR);
-        return;
-    }
-    const int64_t half = of->borrowed_width / 2;
-    panel->input_stride = half;
-    EACH_VECTOR (v) {
-        const int64_t at = borrowed_output(panel, v), into_block = at & (2 * half - 1);
-        panel->bytes[v] = (const uint8_t *)of->words + (at - into_block) / 2 * of->inputs + (into_block & (half - 1));
-        panel->shifts[v] = (vbits){0} + (into_block < half ? 0 : 4);
-    }
-}
-
 #define ALTERNATE_LANE(lane, first) (2 * (lane) + (first))
 
+/* Borrowed weights have no spare outputs, so a panel repeats their last vector. */
 INLINE void open_borrowed_group(panel_reader *panel, int64_t group)
 {
-    enum { GROUPS_AHEAD = 8 }; /* a group's scales are a row of all the outputs away from the next one's */
-    const group_values values = panel->of->scales;
-    const int64_t row_bytes = 2 * panel->of->outputs * dtype_bytes(values.type);
+    const packed_weights *of = panel->of;
+    const int64_t half = of->borrowed_width / 2, pair_bytes = 2 * dtype_bytes(of->scale_type);
+    panel->input_stride = half;
     EACH_VECTOR (v) {
-        const char *from =
-            element_at(values.type, (char *)values.data + group * row_bytes, 2 * borrowed_output(panel, v));
-        prefetch((uintptr_t)from + (uintptr_t)(GROUPS_AHEAD * row_bytes));
+        const int64_t output = min(panel->output + v * LANES, of->outputs - LANES),
+                      into_block = output & (2 * half - 1);
+        const int64_t byte =
+            (output - into_block) / 2 * of->inputs + group * of->group * half + (into_block & (half - 1));
+        panel->bytes[v] = (const uint8_t *)of->data + byte;
+        panel->shifts[v] = into_block < half ? 0 : 4;
+
+        const char *from = (const char *)of->borrowed_scales + (group * of->outputs + output) * pair_bytes;
+        prefetch((uintptr_t)from + (uintptr_t)(NR * pair_bytes)); /* the next panel's, as groups lie far apart */
         vec pairs[2];
-        read_values(values.type, from, 2, pairs);
+        read_values(of->scale_type, from, 2, pairs);
         panel->scales[v] = VSHUFFLE(pairs[0], pairs[1], ALL_LANES(ALTERNATE_LANE, 0));
         panel->zero_points[v] = VSHUFFLE(pairs[0], pairs[1], ALL_LANES(ALTERNATE_LANE, 1));
     }
@@ -68,53 +53,88 @@ INLINE void open_group(weight_format format, panel_reader *panel, int64_t group)
         open_borrowed_group(panel, group);
         return;
     }
-    read_group_values(of, of->scales, panel->output, group, panel->scales);
-    if (of->zero_points.data) {
-        read_group_values(of, of->zero_points, panel->output, group, panel->zero_points);
+    const char *head = panel->start + group * of->group_bytes;
+    panel->words = head + of->head_bytes;
+    if (!has_codes(format))
+        return;
+    prefetch_head(of, head);
+    read_values(of->scale_type, head, NR_VECTORS, panel->scales);
+    if (of->zero_point_type) {
+        read_values(of->zero_point_type, head + zero_points_offset(of), NR_VECTORS, panel->zero_points);
     } else {
         EACH_VECTOR (v)
             panel->zero_points[v] = vsplat((real)middle_code(format));
     }
 }
 
-/* The low four bits of each lane, plus a constant. */
-INLINE vec low_nibbles(vbits lanes, real addend)
+/* codes - zero_points, exactly. Whole zero points spare the conversion, whose ports the shifts need. */
+INLINE vec less_zero_points(vbits codes, vec zero_points, bool are_whole)
 {
-#ifdef vlookup
-    return vlookup(vcount(addend), lanes);
-#else
-    const vec nibbles = __builtin_convertvector((vmask)(lanes & 0xf), vec);
-    return addend == 0 ? nibbles : nibbles + addend;
-#endif
+    const vec unit_in_last_place = vsplat(0x1p23F);
+    if (are_whole)
+        return (vec)(codes | (vbits)unit_in_last_place) - (zero_points + unit_in_last_place);
+    return __builtin_convertvector((vmask)codes, vec) - zero_points;
 }
 
-/* One vector of the weights of input number `at` in a row of words. */
-INLINE vec read_weights(weight_format format, const panel_reader *panel, int64_t row, int64_t at, int64_t v)
+/* An input of the open group. */
+typedef struct {
+    int64_t row, at; /* its row of words, and its place in a word or a usual step */
+    int64_t term;    /* counted from the first input that is read */
+    bool is_usual;   /* it is part of a usual step */
+} input_place;
+
+#define WIDEST_BORROWED 64
+
+/* With AVX-512, PyTorch's block of outputs is a panel, so two vectors share each load. */
+INLINE vec read_borrowed(const panel_reader *panel, input_place input, int64_t v)
 {
-    if (format == WEIGHTS_BORROWED) {
-        const vbits codes = (vbits)vload_u8(panel->bytes[v] + row * panel->input_stride) >> panel->shifts[v];
-        return vfma(low_nibbles(codes, -(real)middle_code(format)), panel->scales[v], panel->zero_points[v]);
-    }
-    const void *from = panel->words + (row * NR + v * LANES) * word_bytes_of(format);
+    const bool is_block = input.is_usual && NR == WIDEST_BORROWED;
+    const uint8_t *from = is_block ? panel->bytes[0] + input.row * NR / 2 + v * LANES % (NR / 2)
+                                   : panel->bytes[v] + input.row * panel->input_stride;
+    const vbits codes = (vbits)vload_u8(from) >> (is_block ? v * LANES / (NR / 2) * 4 : panel->shifts[v]);
+    const real middle = (real)middle_code(WEIGHTS_BORROWED);
+#ifdef vlookup
+    const vec steps = vlookup(vcount(-middle), codes);
+#else
+    const vec steps = less_zero_points(codes & 0xf, vsplat(middle), true);
+#endif
+    return vfma(steps, panel->scales[v], panel->zero_points[v]);
+}
+
+INLINE vec read_weights(weight_format format, const panel_reader *panel, input_place input, int64_t v)
+{
+    if (format == WEIGHTS_BORROWED)
+        return read_borrowed(panel, input, v);
+    const void *from = panel->words + (input.row * NR + v * LANES) * word_bytes_of(format);
     if (format == WEIGHTS_F16)
         return vload_f16(from);
     const vec words = vload(from);
     if (!has_codes(format))
-        return format == WEIGHTS_BF16 ? bf16_of_pair(words, at) : words;
-    const vbits shifted = (vbits)words >> code_shift(at);
-    const vec codes =
-        format == WEIGHTS_4_BITS ? low_nibbles(shifted, 0) : __builtin_convertvector((vmask)(shifted & 0xff), vec);
-    return (codes - panel->zero_points[v]) * panel->scales[v];
+        return format == WEIGHTS_BF16 ? bf16_of_pair(words, input.at) : words;
+    const vbits codes = (vbits)words >> code_shift(input.at) & ((1U << code_bits(format)) - 1);
+    return less_zero_points(codes, panel->zero_points[v], input.is_usual) * panel->scales[v];
 }
 
-INLINE void prefetch_words(weight_format format, const panel_reader *panel, int64_t row)
+INLINE bool has_usual_steps(weight_format format, const packed_weights *of)
 {
-    if (format == WEIGHTS_BORROWED) {
-        prefetch_ahead(panel->bytes[0] + row * panel->input_stride, 1, WEIGHTS_AHEAD);
-        return;
-    }
+    if (format == WEIGHTS_BORROWED)
+        return NR != WIDEST_BORROWED || of->borrowed_width == NR;
+    return !dtype_is_floating(of->zero_point_type);
+}
+
+/* The usual step takes so many inputs, in one or more rows of words. */
+INLINE int64_t inputs_in_step(weight_format format)
+{
+    return format == WEIGHTS_BORROWED ? 4 : weights_in_word(format);
+}
+
+INLINE void prefetch_step(weight_format format, const panel_reader *panel, int64_t row)
+{
     const int64_t row_bytes = NR * word_bytes_of(format);
-    prefetch_ahead(panel->words + row * row_bytes, row_bytes, WEIGHTS_AHEAD);
+    if (format == WEIGHTS_BORROWED)
+        prefetch_weights(panel->bytes[0] + row * panel->input_stride, 2L * CACHE_LINE);
+    else
+        prefetch_weights(panel->words + row * row_bytes, row_bytes);
 }
 
 /* What becomes of the values. With a height of 0, they are stored in `to`. Otherwise so many rows of a multiply them.
@@ -128,47 +148,58 @@ typedef struct {
     vec sums[WEIGHT_TILE_ROWS][NR_VECTORS];
 } value_use;
 
-/* term counts from the first input that is read. */
-INLINE void use_input(value_use *use, const panel_reader *panel, int64_t row, int64_t at, int64_t term)
+INLINE void use_input(value_use *use, const panel_reader *panel, input_place input)
 {
     vec values[NR_VECTORS];
     EACH_VECTOR (v)
-        values[v] = read_weights(use->format, panel, row, at, v);
+        values[v] = read_weights(use->format, panel, input, v);
     if (use->height == 0) {
         EACH_VECTOR (v)
-            vstore((real *)use->to.data + term * use->to.stride + v * LANES, values[v]);
+            vstore((real *)use->to.data + input.term * use->to.stride + v * LANES, values[v]);
     }
+    /* A single row has too few sums to keep the multipliers busy, so odd inputs take the second row's. */
+    const int first = use->height == 1 ? (int)(input.is_usual && input.at % 2) : 0;
     UNROLL
     for (int i = 0; i < use->height; i++) {
-        const vec factor = vsplat(use->a[i][term * use->a_step]);
+        const vec factor = vsplat(use->a[i][input.term * use->a_step]);
         EACH_VECTOR (v)
-            use->sums[i][v] = vfma_in_place(factor, values[v], use->sums[i][v]);
+            use->sums[first + i][v] = vfma_in_place(factor, values[v], use->sums[first + i][v]);
+    }
+    /* With few registers, a group's values must stay in memory, or the compiler spills the sums. */
+    if (use->height * NR_VECTORS >= VEC_REGISTERS / 2 && VEC_REGISTERS < 32)
+        __asm__ volatile("" : : "r"(panel) : "memory");
+}
+
+/* Some inputs of one group, counted from its start. Those that are in no usual step go one at a time. */
+INLINE void use_group(value_use *use, const panel_reader *panel, range inputs, int64_t term)
+{
+    const int64_t in_word = weights_in_word(use->format), step = inputs_in_step(use->format);
+    const int64_t end_of_steps = has_usual_steps(use->format, panel->of) ? inputs.end & -step : 0;
+    for (int64_t input = inputs.begin; input < inputs.end;) {
+        int64_t row = (int64_t)((uint64_t)input / (uint64_t)in_word);
+        if (input >= end_of_steps || input & (step - 1)) {
+            use_input(use, panel, (input_place){row, input++ & (in_word - 1), term++, false});
+            continue;
+        }
+        for (; input < end_of_steps; input += step, term += step, row += step / in_word) {
+            prefetch_step(use->format, panel, row);
+            UNROLL
+            for (int64_t i = 0; i < step; i++)
+                use_input(use, panel, (input_place){row + i / in_word, i, term + i, true});
+        }
     }
 }
 
 INLINE void use_panel(value_use *use, weights_corner corner, int64_t terms)
 {
-    const weight_format format = use->format;
-    const int64_t in_word = weights_in_word(format), end = corner.input + terms;
-    panel_reader panel;
-    open_panel(format, corner.of, corner.output, &panel);
-    int64_t group = has_codes(format) ? corner.input / corner.of->group : 0;
-    for (int64_t input = corner.input; input < end; group++) {
-        const int64_t stop = has_codes(format) ? min(end, (group + 1) * corner.of->group) : end;
-        if (has_codes(format))
-            open_group(format, &panel, group);
-        while (input < stop) {
-            const int64_t row = (int64_t)((uint64_t)input / (uint64_t)in_word), at = input - row * in_word;
-            if (at > 0 || input + in_word > stop) {
-                use_input(use, &panel, row, at, input++ - corner.input);
-                continue;
-            }
-            prefetch_words(format, &panel, row);
-            UNROLL
-            for (int64_t i = 0; i < in_word; i++)
-                use_input(use, &panel, row, i, input - corner.input + i);
-            input += in_word;
-        }
+    const packed_weights *of = corner.of;
+    panel_reader panel = {.of = of, .output = corner.output, .start = group_at(of, corner.output, 0)};
+    int64_t group = corner.input / of->group, first = corner.input % of->group;
+    for (int64_t term = 0; term < terms; group++, first = 0) {
+        const range inputs = {first, min(of->group, first + terms - term)};
+        open_group(use->format, &panel, group);
+        use_group(use, &panel, inputs, term);
+        term += length(inputs);
     }
 }
 
@@ -201,7 +232,7 @@ INLINE void multiply_tile_as(weight_format format, int height, const block_produ
         use.a[i] = (const real *)block->a.data + min(row + i, block->m - 1) * block->a.row_stride;
     use_panel(&use, b, block->k);
     EACH_SUM (height, NR_VECTORS)
-        sums[i][v] = use.sums[i][v];
+        sums[i][v] = height == 1 ? use.sums[0][v] + use.sums[1][v] : use.sums[i][v];
 }
 
 static void multiply_weights(const block_product *block, weights_corner b)

@@ -6,28 +6,38 @@
 /* Adds 128 to an s8 code, which makes it a u8 with that zero point. */
 enum { SIGN_BIT = 0x80 };
 
+/* A group's last word may take some codes that are not its own, and are never used. */
 void dnnb_put_codes(const weight_row *row)
 {
-    const int64_t in_word = weights_in_word(row->of->format);
-    uint32_t *words = words_of_row(row);
-    for (int64_t i = 0; i < row->of->depth; i++) {
-        uint32_t low = 0, high = 0;
-        memcpy(&low, row->codes + i * in_word, sizeof low);
-        if (row->of->format == WEIGHTS_4_BITS)
-            memcpy(&high, row->codes + i * in_word + sizeof low, sizeof high);
-        words[i * row->nr] = low | high << 4;
+    const packed_weights *of = row->of;
+    const int64_t in_word = weights_in_word(of->format);
+    for (int64_t group = 0; group < of->groups; group++) {
+        const range inputs = piece(of->inputs, of->group, group);
+        uint32_t *to = words_of_row(row, group);
+        for (int64_t input = inputs.begin; input < inputs.end; input += in_word, to += of->nr) {
+            uint32_t low = 0, high = 0;
+            memcpy(&low, row->codes + input, sizeof low);
+            if (of->format == WEIGHTS_4_BITS)
+                memcpy(&high, row->codes + input + sizeof low, sizeof high);
+            *to = low | high << 4;
+        }
     }
 }
 
 void dnnb_take_codes(const weight_row *row)
 {
-    const int64_t in_word = weights_in_word(row->of->format);
-    const uint32_t *words = words_of_row(row), mask = row->of->format == WEIGHTS_4_BITS ? 0x0f0f0f0f : UINT32_MAX;
-    for (int64_t i = 0; i < row->of->depth; i++) {
-        const uint32_t low = words[i * row->nr] & mask, high = words[i * row->nr] >> 4 & mask;
-        memcpy(row->codes + i * in_word, &low, sizeof low);
-        if (row->of->format == WEIGHTS_4_BITS)
-            memcpy(row->codes + i * in_word + sizeof low, &high, sizeof high);
+    const packed_weights *of = row->of;
+    const int64_t in_word = weights_in_word(of->format);
+    const uint32_t mask = of->format == WEIGHTS_4_BITS ? 0x0f0f0f0f : UINT32_MAX;
+    for (int64_t group = 0; group < of->groups; group++) {
+        const range inputs = piece(of->inputs, of->group, group);
+        const uint32_t *from = words_of_row(row, group);
+        for (int64_t input = inputs.begin; input < inputs.end; input += in_word, from += of->nr) {
+            const uint32_t low = *from & mask, high = *from >> 4 & mask;
+            memcpy(row->codes + input, &low, sizeof low);
+            if (of->format == WEIGHTS_4_BITS)
+                memcpy(row->codes + input + sizeof low, &high, sizeof high);
+        }
     }
 }
 
@@ -74,12 +84,7 @@ static int64_t bytes_for(int64_t codes, int bits)
     return bits == 4 ? ceil_div(codes, 2) : codes;
 }
 
-/* A row's floating-point scales or zero points, as a block of the packed weights and as one of a caller's tensor. */
-static strided_block packed_block_of(const weight_row *row, group_values values)
-{
-    return (strided_block){values_of_row(row, values), values.type, 1, row->of->groups, 0, row->nr};
-}
-
+/* A row of a caller's scales or floating-point zero points. */
 static strided_block callers_block_of(const weight_row *row, dnnb_input tensor)
 {
     return (strided_block){row_of_tensor(tensor, row->output), tensor.desc->type, 1, row->of->groups, 0,
@@ -125,12 +130,12 @@ static void fill_row(const weight_row *row, const void *context)
     const packed_weights *of = row->of;
     read_codes(row, problem);
     dnnb_put_codes(row);
-    move_values(row, callers_block_of(row, problem->scales), packed_block_of(row, of->scales));
-    if (of->zero_points.type == DNNB_U8)
+    move_values(row, callers_block_of(row, problem->scales), scales_of_row(row));
+    if (of->zero_point_type == DNNB_U8)
         read_run(run_of(problem->zero_points, row->output, problem->options.bits), of->groups,
-                 values_of_row(row, of->zero_points), row->nr);
-    else if (of->zero_points.data)
-        move_values(row, callers_block_of(row, problem->zero_points), packed_block_of(row, of->zero_points));
+                 zero_points_of_row(row).data, of->group_bytes);
+    else if (of->zero_point_type)
+        move_values(row, callers_block_of(row, problem->zero_points), zero_points_of_row(row));
 }
 
 static dnnb_status check_codes(const dnnb_weights_options *options, int64_t in, const dnnb_desc *codes, int64_t groups)
@@ -192,7 +197,8 @@ static dnnb_status check(dnnb_weights **out, dnnb_stream *stream, const dnnb_wei
     TRY(dnnb_check_weights_size(outputs, in));
     TRY(dnnb_check_weights_type("scales", scales.desc));
     TRY(find_zero_point_type(zero_points.desc, codes.desc->type, &zero_point_type));
-    problem->model = dnnb_describe_codes(options, outputs, in, scales.desc->type, zero_point_type);
+    problem->model = dnnb_lay_out_weights(format_of_codes(options->bits), outputs, in, options->group,
+                                          scales.desc->type, zero_point_type);
     TRY(check_codes(options, in, codes.desc, problem->model.groups));
     CHECK_SHAPE(scales, 2, ((int64_t[]){outputs, problem->model.groups}));
     return check_zero_points_shape(zero_points.desc, &problem->model);
@@ -222,8 +228,8 @@ static void give_zero_points(const weight_row *row, dnnb_input to)
 {
     const packed_weights *of = row->of;
     uint8_t middle = (uint8_t)middle_code(of->format);
-    const strided_block from = of->zero_points.data ? packed_block_of(row, of->zero_points)
-                                                    : (strided_block){&middle, DNNB_U8, 1, of->groups, 0, 0};
+    const strided_block from =
+        of->zero_point_type ? zero_points_of_row(row) : (strided_block){&middle, DNNB_U8, 1, of->groups, 0, 0};
     if (to.desc->type == DNNB_U8)
         write_run(run_of(to, row->output, code_bits(of->format)), of->groups, from.data, from.column_stride);
     else
@@ -239,7 +245,7 @@ static void give_row(const weight_row *row, const void *context)
         write_run(run_of(as_input(to->codes), row->output, code_bits(of->format)), of->inputs, row->codes, 1);
     }
     if (to->scales.desc)
-        move_values(row, packed_block_of(row, of->scales), callers_block_of(row, as_input(to->scales)));
+        move_values(row, scales_of_row(row), callers_block_of(row, as_input(to->scales)));
     if (to->zero_points.desc)
         give_zero_points(row, as_input(to->zero_points));
 }
@@ -264,8 +270,8 @@ static dnnb_status check_reading(dnnb_stream *stream, const dnnb_weights *weight
     CHECK_ARGUMENTS(stream, ARGUMENT(codes, WRITTEN | OPTIONAL), ARGUMENT(scales, WRITTEN | OPTIONAL),
                     ARGUMENT(zero_points, WRITTEN | OPTIONAL));
     TRY(check_holds("codes", codes.desc, DNNB_U8, DNNB_U8));
-    TRY(check_holds("scales", scales.desc, of->scales.type, DNNB_F32));
-    TRY(check_holds("zero_points", zero_points.desc, of->zero_points.data ? of->zero_points.type : DNNB_U8, DNNB_F32));
+    TRY(check_holds("scales", scales.desc, of->scale_type, DNNB_F32));
+    TRY(check_holds("zero_points", zero_points.desc, of->zero_point_type ? of->zero_point_type : DNNB_U8, DNNB_F32));
     CHECK_SHAPE(codes, 2, ((int64_t[]){of->outputs, bytes_for(of->inputs, code_bits(of->format))}));
     CHECK_SHAPE(scales, 2, ((int64_t[]){of->outputs, of->groups}));
     return check_zero_points_shape(zero_points.desc, of);

@@ -16,8 +16,8 @@ static void keep_row(const weight_row *row, const void *context)
 {
     const values_problem *problem = context;
     const void *from = row_of_tensor(problem->w, row->output);
-    void *to = words_of_row(row);
-    const int64_t step = desc_step(problem->w.desc, 1), inputs = row->of->inputs, nr = row->nr;
+    void *to = words_of_row(row, 0);
+    const int64_t step = desc_step(problem->w.desc, 1), inputs = row->of->inputs, nr = row->of->nr;
     for (int64_t i = 0; i < inputs && row->of->format == WEIGHTS_F32; i++)
         ((int32_t *)to)[i * nr] = ((const stored_s32 *)from)[i * step];
     for (int64_t i = 0; i < inputs && row->of->format == WEIGHTS_F16; i++)
@@ -45,13 +45,13 @@ static float narrow_scale(double scale, double reach, dnnb_dtype type)
 static grid choose_grid(const packed_weights *of, double least, double most)
 {
     const double middle = middle_code(of->format), steps = 2 * middle - 1;
-    if (of->zero_points.data) {
-        const float scale = narrow_scale((most - least) / steps, steps, of->scales.type);
+    if (of->zero_point_type) {
+        const float scale = narrow_scale((most - least) / steps, steps, of->scale_type);
         return (grid){scale, scale > 0 ? (float)fmin(rint(-least / scale), steps) : 0};
     }
     /* There is one more code below the middle than above, and the scale's sign gives it to the longer side. */
     const double longer = fmax(most, -least), shorter = fmin(most, -least);
-    const float scale = narrow_scale(fmax(longer / middle, shorter / (middle - 0.5)), middle, of->scales.type);
+    const float scale = narrow_scale(fmax(longer / middle, shorter / (middle - 0.5)), middle, of->scale_type);
     return (grid){most > -least ? -scale : scale, (float)middle};
 }
 
@@ -78,17 +78,16 @@ static void quantize_row(const weight_row *row, const void *context)
     const packed_weights *of = row->of;
     stage_in(dnnb_kernels(IN_F32), view_matrix(&problem->rows, 0), (window){row->output, 0, 1, of->inputs},
              (plane){row->values, of->inputs});
-    void *scales = values_of_row(row, of->scales);
-    uint8_t *zero_points = of->zero_points.data ? values_of_row(row, of->zero_points) : NULL;
+    const strided_block scales = scales_of_row(row);
     for (int64_t group = 0; group < of->groups; group++) {
         const range inputs = piece(of->inputs, of->group, group);
         const grid chosen = quantize_group(of, row->values + inputs.begin, length(inputs), row->codes + inputs.begin);
-        if (of->scales.type == DNNB_BF16)
-            ((uint16_t *)scales)[group * row->nr] = (uint16_t)((float_bits){chosen.scale}.bits >> 16);
+        if (of->scale_type == DNNB_BF16)
+            ((uint16_t *)scales.data)[group * scales.column_stride] = (uint16_t)((float_bits){chosen.scale}.bits >> 16);
         else
-            ((float *)scales)[group * row->nr] = chosen.scale;
-        if (zero_points)
-            zero_points[group * row->nr] = (uint8_t)chosen.zero_point;
+            ((float *)scales.data)[group * scales.column_stride] = chosen.scale;
+        if (of->zero_point_type)
+            ((uint8_t *)zero_points_of_row(row).data)[group * of->group_bytes] = (uint8_t)chosen.zero_point;
     }
     dnnb_put_codes(row);
 }
@@ -119,9 +118,7 @@ static dnnb_status create(dnnb_weights **out, dnnb_stream *stream, const values_
     const dnnb_weights_options *options = &problem->options;
     const int64_t outputs = problem->w.desc->dims[0], inputs = problem->w.desc->dims[1];
     if (options->bits == 0) {
-        const weight_format format = format_for(problem->w.desc->type);
-        const packed_weights model = {
-            .format = format, .outputs = outputs, .inputs = inputs, .depth = ceil_div(inputs, weights_in_word(format))};
+        const packed_weights model = dnnb_lay_out_weights(format_for(problem->w.desc->type), outputs, inputs, 0, 0, 0);
         return dnnb_make_weights(out, stream, model, keep_row, problem);
     }
     TRY(dnnb_check_all_finite("w", problem->w));
@@ -129,8 +126,9 @@ static dnnb_status create(dnnb_weights **out, dnnb_stream *stream, const values_
        move the last of 256 by a whole one. */
     const dnnb_dtype scale_type = options->bits == 4 ? DNNB_BF16 : DNNB_F32;
     const dnnb_dtype zero_point_type = options->asymmetric ? DNNB_U8 : (dnnb_dtype)0;
-    return dnnb_make_weights(out, stream, dnnb_describe_codes(options, outputs, inputs, scale_type, zero_point_type),
-                             quantize_row, problem);
+    const packed_weights model = dnnb_lay_out_weights(format_of_codes(options->bits), outputs, inputs, options->group,
+                                                      scale_type, zero_point_type);
+    return dnnb_make_weights(out, stream, model, quantize_row, problem);
 }
 
 dnnb_status dnnb_weights_create(dnnb_weights **out, dnnb_stream *stream, const dnnb_weights_options *options,

@@ -71,20 +71,26 @@ dnnb_status dnnb_check_all_finite(const char *name, dnnb_input tensor)
     return DNNB_OK;
 }
 
-packed_weights dnnb_describe_codes(const dnnb_weights_options *options, int64_t outputs, int64_t inputs,
-                                   dnnb_dtype scale_type, dnnb_dtype zero_point_type)
+packed_weights dnnb_lay_out_weights(weight_format format, int64_t outputs, int64_t inputs, int64_t group,
+                                    dnnb_dtype scale_type, dnnb_dtype zero_point_type)
 {
-    const weight_format format = options->bits == 4 ? WEIGHTS_4_BITS : WEIGHTS_8_BITS;
-    const int64_t room = align_up(max(inputs, 1), TERMS_PER_INT8_SCALE);
-    const int64_t group = options->group == 0 || options->group >= inputs ? room : options->group;
-    return (packed_weights){.format = format,
-                            .outputs = outputs,
-                            .inputs = inputs,
-                            .depth = room / weights_in_word(format),
-                            .group = group,
-                            .groups = ceil_div(inputs, group),
-                            .scales = {.type = scale_type},
-                            .zero_points = {.type = zero_point_type}};
+    const int64_t unit = has_codes(format) ? TERMS_PER_INT8_SCALE : 1, in_word = weights_in_word(format);
+    packed_weights of = {.format = format,
+                         .outputs = outputs,
+                         .inputs = inputs,
+                         .nr = dnnb_kernels(IN_F32)->nr,
+                         .group = group == 0 || group >= inputs ? align_up(max(inputs, 1), unit) : group,
+                         .scale_type = scale_type,
+                         .zero_point_type = zero_point_type};
+    of.groups = ceil_div(inputs, of.group);
+    of.head_bytes = of.nr * (int64_t)(dnnb_dtype_size(scale_type) + dnnb_dtype_size(zero_point_type));
+    of.group_bytes = of.head_bytes + ceil_div(of.group, in_word) * bytes_in_row_of_words(&of);
+    if (of.groups > 0) {
+        const int64_t last_group = min(align_up(inputs - (of.groups - 1) * of.group, unit), of.group);
+        const int64_t last_bytes = of.head_bytes + ceil_div(last_group, in_word) * bytes_in_row_of_words(&of);
+        of.panel_bytes = (of.groups - 1) * of.group_bytes + last_bytes;
+    }
+    return of;
 }
 
 typedef struct {
@@ -96,40 +102,31 @@ typedef struct {
     int64_t code_bytes, thread_bytes;
 } panel_visit;
 
-static void clear_panel(const packed_weights *of, int64_t output, int64_t nr)
-{
-    memset(words_at((weights_corner){of, output, 0}, nr), 0, (size_t)(of->depth * nr * word_bytes_of(of->format)));
-    const group_values all[] = {of->scales, of->zero_points};
-    for (int i = 0; i < COUNT_OF(all); i++)
-        if (all[i].data)
-            memset(values_at(of, all[i], output, 0, nr), 0, (size_t)(of->groups * nr * dtype_bytes(all[i].type)));
-}
-
 static void visit_panel(const void *context, int64_t panel, int thread)
 {
     const panel_visit *job = context;
     char *scratch = job->scratch + thread * job->thread_bytes;
     weight_row row = {.of = job->weights,
-                      .nr = dnnb_kernels(IN_F32)->nr,
+                      .panel = job->weights->data + panel * job->weights->panel_bytes,
                       .codes = (uint8_t *)scratch,
                       .values = (float *)(void *)(scratch + job->code_bytes)};
-    const range outputs = piece(job->weights->outputs, row.nr, panel);
+    const range outputs = piece(job->weights->outputs, row.of->nr, panel);
     if (job->clears)
-        clear_panel(row.of, outputs.begin, row.nr);
+        memset(row.panel, 0, (size_t)row.of->panel_bytes);
     memset(row.codes, 0, (size_t)job->code_bytes);
-    for (row.output = outputs.begin; row.output < outputs.end; row.output++)
+    for (row.output = outputs.begin; row.output < outputs.end; row.output++, row.lane++)
         job->visit(&row, job->context);
 }
 
 static dnnb_status visit_panels(dnnb_stream *stream, panel_visit job)
 {
     const packed_weights *of = job.weights;
-    const int64_t panels_of_weights = ceil_div(of->outputs, dnnb_kernels(IN_F32)->nr);
+    const int64_t panels_of_weights = ceil_div(of->outputs, of->nr);
     if (panels_of_weights == 0 || of->inputs == 0)
         return DNNB_OK;
     const double cycles = CYCLES_PER_WEIGHT * (double)of->outputs * (double)of->inputs;
     const int team = (int)min(dnnb_stream_team(stream, cycles), panels_of_weights);
-    job.code_bytes = align_up(of->inputs, CACHE_LINE);
+    job.code_bytes = align_up(of->inputs + weights_in_word(of->format), CACHE_LINE);
     job.thread_bytes = thread_spacing(job.code_bytes * (1 + (int64_t)sizeof(float)));
     TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, team, job.thread_bytes, (void **)&job.scratch));
     stream->own_kernel = "weights";
@@ -141,21 +138,6 @@ dnnb_status dnnb_visit_weights(dnnb_stream *stream, const packed_weights *weight
                                const void *context)
 {
     return visit_panels(stream, (panel_visit){.weights = weights, .visit = visit, .context = context});
-}
-
-/* The arrays follow the struct in one allocation. */
-enum { WORDS, SCALES, ZERO_POINTS, ARRAYS };
-
-static void lay_out(const packed_weights *model, int64_t starts[ARRAYS + 1])
-{
-    const int64_t outputs = align_up(model->outputs, dnnb_kernels(IN_F32)->nr);
-    const int64_t for_each_output[ARRAYS] = {[WORDS] = model->depth * word_bytes_of(model->format),
-                                             [SCALES] = model->groups * (int64_t)dnnb_dtype_size(model->scales.type),
-                                             [ZERO_POINTS] =
-                                                 model->groups * (int64_t)dnnb_dtype_size(model->zero_points.type)};
-    starts[0] = align_up(sizeof(dnnb_weights), CACHE_LINE);
-    for (int i = 0; i < ARRAYS; i++)
-        starts[i + 1] = starts[i] + align_up(outputs * for_each_output[i], CACHE_LINE);
 }
 
 static dnnb_status allocate(dnnb_weights **out, const packed_weights *model, int64_t bytes)
@@ -176,14 +158,11 @@ static dnnb_status allocate(dnnb_weights **out, const packed_weights *model, int
 dnnb_status dnnb_make_weights(dnnb_weights **out, dnnb_stream *stream, packed_weights model, row_visitor *fill,
                               const void *context)
 {
-    int64_t starts[ARRAYS + 1];
+    const int64_t start = align_up(sizeof(dnnb_weights), CACHE_LINE);
     dnnb_weights *weights = NULL;
-    lay_out(&model, starts);
-    TRY(allocate(&weights, &model, starts[ARRAYS]));
+    TRY(allocate(&weights, &model, start + ceil_div(model.outputs, model.nr) * model.panel_bytes));
     packed_weights *packed = &weights->packed;
-    packed->words = (char *)weights + starts[WORDS];
-    packed->scales.data = model.scales.type ? (char *)weights + starts[SCALES] : NULL;
-    packed->zero_points.data = model.zero_points.type ? (char *)weights + starts[ZERO_POINTS] : NULL;
+    packed->data = (char *)weights + start;
     const dnnb_status status =
         visit_panels(stream, (panel_visit){.weights = packed, .visit = fill, .context = context, .clears = true});
     if (status == DNNB_OK)
@@ -228,10 +207,12 @@ static dnnb_status borrow_int4(dnnb_weights **out, dnnb_input codes, dnnb_input 
     const packed_weights model = {.format = WEIGHTS_BORROWED,
                                   .outputs = outputs,
                                   .inputs = inputs,
-                                  .words = (void *)codes.data,
+                                  .nr = dnnb_kernels(IN_F32)->nr,
                                   .group = inputs / groups,
                                   .groups = groups,
-                                  .scales = {(void *)scales_and_offsets.data, scales_and_offsets.desc->type},
+                                  .scale_type = scales_and_offsets.desc->type,
+                                  .data = (char *)codes.data,
+                                  .borrowed_scales = scales_and_offsets.data,
                                   .borrowed_width = width};
     return allocate(out, &model, sizeof(dnnb_weights));
 }
@@ -262,12 +243,12 @@ static dnnb_status get_info(const dnnb_weights *weights, dnnb_weights_info *info
     const dnnb_weights_info all = {.size = info->size,
                                    .out = of->outputs,
                                    .in = of->inputs,
-                                   .group = of->group,
-                                   .groups = of->groups,
+                                   .group = is_quantized ? of->group : 0,
+                                   .groups = is_quantized ? of->groups : 0,
                                    .bytes = weights->desc.span,
                                    .bits = is_quantized ? code_bits(of->format) : 0,
-                                   .type = (int32_t)(is_quantized ? of->scales.type : type_of_values(of)),
-                                   .zero_point_type = (int32_t)of->zero_points.type};
+                                   .type = (int32_t)(is_quantized ? of->scale_type : type_of_values(of)),
+                                   .zero_point_type = (int32_t)of->zero_point_type};
     memcpy(info, &all, info->size < sizeof all ? info->size : sizeof all);
     return DNNB_OK;
 }

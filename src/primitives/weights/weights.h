@@ -16,16 +16,22 @@ dnnb_status dnnb_check_weights_type(const char *name, const dnnb_desc *desc);
 /* Names the first element of a matrix that is NaN or infinite. An absent one passes. */
 dnnb_status dnnb_check_all_finite(const char *name, dnnb_input tensor);
 
-/* All of a packed_weights but its arrays, for codes. zero_point_type is 0 if there are none. */
-packed_weights dnnb_describe_codes(const dnnb_weights_options *options, int64_t outputs, int64_t inputs,
-                                   dnnb_dtype scale_type, dnnb_dtype zero_point_type);
+/* All of a packed_weights but its data. Weights without codes have a group and both types of 0. */
+packed_weights dnnb_lay_out_weights(weight_format format, int64_t outputs, int64_t inputs, int64_t group,
+                                    dnnb_dtype scale_type, dnnb_dtype zero_point_type);
+
+static inline weight_format format_of_codes(int bits)
+{
+    return bits == 4 ? WEIGHTS_4_BITS : WEIGHTS_8_BITS;
+}
 
 /* One output of packed weights, and a thread's buffers for it. */
 typedef struct {
     const packed_weights *of;
     int64_t output;
-    int64_t nr;
-    uint8_t *codes; /* a byte for each input, and for the spare ones of the last word */
+    char *panel;
+    int64_t lane;   /* the output's place in its panel */
+    uint8_t *codes; /* a byte for each input, and room for a word more */
     float *values;  /* one for each input */
 } weight_row;
 
@@ -43,19 +49,31 @@ dnnb_status dnnb_make_weights(dnnb_weights **out, dnnb_stream *stream, packed_we
 void dnnb_put_codes(const weight_row *row);
 void dnnb_take_codes(const weight_row *row);
 
-/* The row's first word. Its next is nr words further on. */
-static inline void *words_of_row(const weight_row *row)
+/* The row's first word of a group. Its next is nr words further on. */
+static inline void *words_of_row(const weight_row *row, int64_t group)
 {
-    const int64_t into_panel = row->output % row->nr;
-    char *panel = words_at((weights_corner){row->of, row->output - into_panel, 0}, row->nr);
-    return panel + into_panel * word_bytes_of(row->of->format);
+    const packed_weights *of = row->of;
+    return row->panel + group * of->group_bytes + of->head_bytes + row->lane * word_bytes_of(of->format);
 }
 
-/* The same for its first scale or zero point. */
-static inline void *values_of_row(const weight_row *row, group_values values)
+/* A value of each of the row's groups, from so far into their heads. */
+static inline strided_block values_of_row(const weight_row *row, int64_t offset, dnnb_dtype type)
 {
-    const int64_t into_panel = row->output % row->nr;
-    return advance(values_at(row->of, values, row->output - into_panel, 0, row->nr), into_panel, values.type);
+    return (strided_block){.data = advance(row->panel + offset, row->lane, type),
+                           .type = type,
+                           .rows = 1,
+                           .columns = row->of->groups,
+                           .column_stride = row->of->group_bytes / dtype_bytes(type)};
+}
+
+static inline strided_block scales_of_row(const weight_row *row)
+{
+    return values_of_row(row, 0, row->of->scale_type);
+}
+
+static inline strided_block zero_points_of_row(const weight_row *row)
+{
+    return values_of_row(row, zero_points_offset(row->of), row->of->zero_point_type);
 }
 
 /* Element [row, 0] of a caller's tensor. */

@@ -1,18 +1,18 @@
 #include "product/operands/left_out.h"
 
-/* The scales of one block of terms, for some packed lines. Weights that are read in place have no words. */
+/* The scales of some blocks of terms, for some packed lines. Weights that are read in place have no blocks. */
 typedef struct {
     const microkernel *kernel;
     panels words;
     packing_order order;
+    int64_t blocks;
 } block_scales;
 
-static block_scales scales_at(const operand *of, panels words, int64_t term)
+static block_scales scales_at(const operand *of, panels words, range terms)
 {
     const packing_order order = order_of(of->role);
-    if (!words.data)
-        return (block_scales){0};
-    return (block_scales){of->kernel, packed_from(of->kernel, words, order, 0, term), order};
+    const int64_t blocks = words.data ? ceil_div(length(terms), term_unit(of->kernel)) : 0;
+    return (block_scales){of->kernel, packed_from(of->kernel, words, order, 0, terms.begin), order, blocks};
 }
 
 static const stored_s32 *bits_of_scale(const block_scales *scales, int64_t line)
@@ -20,31 +20,31 @@ static const stored_s32 *bits_of_scale(const block_scales *scales, int64_t line)
     return packed_from(scales->kernel, scales->words, scales->order, line, 0).data;
 }
 
+/* In the first of the blocks. */
 static bool is_left_out(const block_scales *scales, int64_t line)
 {
-    if (!scales->words.data)
-        return false;
     const int64_t into_panel = scales->order == TERMS_DOWN ? line % scales->kernel->nr : 0;
-    return bits_of_scale(scales, line - into_panel)[into_panel] < 0;
+    return scales->blocks > 0 && bits_of_scale(scales, line - into_panel)[into_panel] < 0;
 }
 
 /* The first line must start a panel. Every block of every product comes this way, so the inner loops are plain. */
 static bool is_any_left_out(const block_scales *scales, range lines)
 {
-    if (!scales->words.data)
-        return false;
+    const int64_t nr = scales->kernel->nr, block_words = packed_words(scales->kernel, term_unit(scales->kernel));
+    const int64_t stride = scales->words.stride, blocks = scales->blocks;
     int32_t signs = 0;
     if (scales->order == TERMS_ALONG) {
         const stored_s32 *first = bits_of_scale(scales, lines.begin);
         for (int64_t i = 0; i < length(lines); i++)
-            signs |= first[i * scales->words.stride];
+            for (int64_t block = 0; block < blocks; block++)
+                signs |= first[i * stride + block * block_words];
         return signs < 0;
     }
-    const int64_t nr = scales->kernel->nr;
     for (int64_t line = lines.begin; line < lines.end; line += nr) {
         const stored_s32 *of_panel = bits_of_scale(scales, line);
-        for (int64_t i = 0; i < min(nr, lines.end - line); i++)
-            signs |= of_panel[i];
+        for (int64_t block = 0; block < blocks; block++)
+            for (int64_t i = 0; i < min(nr, lines.end - line); i++)
+                signs |= of_panel[block * block_words * stride + i];
     }
     return signs < 0;
 }
@@ -85,22 +85,36 @@ static void add_to_piece(const packed_block *block, window piece, range terms, c
     }
 }
 
+/* The terms count from the block's first. */
+static bool leaves_any_out(const packed_block *block, range terms)
+{
+    const block_scales of_a = scales_at(block->a, block->a_words, terms);
+    const block_scales of_b = scales_at(block->b, block->b_words, terms);
+    return is_any_left_out(&of_a, (range){0, block->place.rows}) ||
+           is_any_left_out(&of_b, (range){0, block->place.columns});
+}
+
+static void add_block_of_terms(const packed_block *block, range terms, c_block c)
+{
+    const int64_t m = block->place.rows, n = block->place.columns;
+    const block_scales of_a = scales_at(block->a, block->a_words, terms);
+    const block_scales of_b = scales_at(block->b, block->b_words, terms);
+    const range in_operands = {block->terms.begin + terms.begin, block->terms.begin + terms.end};
+    for (int64_t column = 0; column < n; column += PIECE_COLUMNS)
+        for (int64_t row = 0; row < m; row += PIECE_ROWS) {
+            const window piece = {row, column, min(PIECE_ROWS, m - row), min(PIECE_COLUMNS, n - column)};
+            if (is_any_left_out(&of_a, (range){row, row + piece.rows}) ||
+                is_any_left_out(&of_b, (range){column, column + piece.columns}))
+                add_to_piece(block, piece, in_operands, &of_a, &of_b, c);
+        }
+}
+
 void dnnb_add_left_out(const packed_block *block, c_block c)
 {
-    const int64_t m = block->place.rows, n = block->place.columns, unit = term_unit(block->a->kernel);
-    for (int64_t first = 0; first < length(block->terms); first += unit) {
-        const block_scales of_a = scales_at(block->a, block->a_words, first);
-        const block_scales of_b = scales_at(block->b, block->b_words, first);
-        if (!is_any_left_out(&of_a, (range){0, m}) && !is_any_left_out(&of_b, (range){0, n}))
-            continue;
-        const int64_t begin = block->terms.begin + first;
-        const range terms = {begin, min(begin + unit, block->terms.end)};
-        for (int64_t column = 0; column < n; column += PIECE_COLUMNS)
-            for (int64_t row = 0; row < m; row += PIECE_ROWS) {
-                const window piece = {row, column, min(PIECE_ROWS, m - row), min(PIECE_COLUMNS, n - column)};
-                if (is_any_left_out(&of_a, (range){row, row + piece.rows}) ||
-                    is_any_left_out(&of_b, (range){column, column + piece.columns}))
-                    add_to_piece(block, piece, terms, &of_a, &of_b, c);
-            }
-    }
+    const int64_t k = length(block->terms), unit = term_unit(block->a->kernel);
+    if (!leaves_any_out(block, (range){0, k}))
+        return;
+    for (int64_t number = 0; number * unit < k; number++)
+        if (leaves_any_out(block, piece(k, unit, number)))
+            add_block_of_terms(block, piece(k, unit, number), c);
 }

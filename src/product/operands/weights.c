@@ -25,7 +25,7 @@ b_block dnnb_weights_in_place(const operand *b, int64_t line, int64_t term)
     const weights_corner corner = {packed_weights_of(b->lines.data), line, term};
     if (!are_words_of(kernel, corner.of))
         return (b_block){.type = DNNB_PACKED, .layout = B_IN_WEIGHTS, .weights = corner};
-    const panels words = {words_at(corner, kernel->nr), kernel->nr, corner.of->depth * kernel->nr};
+    const panels words = {words_at(corner), kernel->nr, corner.of->panel_bytes / kernel->sums->bytes};
     return (b_block){.words = words, .type = kernel->b_type, .layout = B_IN_PANELS};
 }
 
@@ -36,10 +36,11 @@ prefetch_rows dnnb_rows_of_weights(matrix weights, window part)
         return (prefetch_rows){0};
     if (!has_inputs_down(weights))
         part = flipped(part);
-    const int64_t nr = dnnb_kernels(IN_F32)->nr, row_bytes = nr * word_bytes_of(of->format);
-    const int64_t into_panel = part.column % nr;
-    return (prefetch_rows){.first = (uintptr_t)words_at((weights_corner){of, part.column - into_panel, part.row}, nr),
-                           .rows = ceil_div(into_panel + part.columns, nr),
-                           .row_bytes = ceil_div(part.rows, weights_in_word(of->format)) * row_bytes,
-                           .stride = of->depth * row_bytes};
+    const int64_t panel = part.column - part.column % of->nr;
+    const char *first = words_at((weights_corner){of, panel, part.row}) - of->head_bytes;
+    const char *last = words_at((weights_corner){of, panel, part.row + part.rows - 1});
+    return (prefetch_rows){.first = (uintptr_t)first,
+                           .rows = ceil_div(part.column + part.columns - panel, of->nr),
+                           .row_bytes = last - first + bytes_in_row_of_words(of),
+                           .stride = of->panel_bytes};
 }
