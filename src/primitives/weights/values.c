@@ -34,11 +34,13 @@ typedef struct {
 /* Adding it rounds a float to a whole number, in a form that compilers vectorise. */
 #define ROUNDER 0x1.8p23F
 
-/* Towards 0, and so that no code's value can overflow. */
+/* Towards 0, and so that `reach` steps cannot overflow. Given a branch in the mask's place, GCC 12.2 drops the
+   rounding. */
 static float narrow_scale(double scale, double reach, dnnb_dtype type)
 {
     const float single = (float)fmin(scale, FLT_MAX / (reach + 1));
-    return type == DNNB_BF16 ? bf16_to_float((uint16_t)((float_bits){single}.bits >> 16)) : single;
+    const uint32_t kept_bits = type == DNNB_BF16 ? 0xffff0000 : UINT32_MAX;
+    return (float_bits){.bits = (float_bits){single}.bits & kept_bits}.value;
 }
 
 /* The finest grid that has 0, and a value within half a step of each weight. least and most include 0. */
