@@ -208,17 +208,22 @@ Test(route, a_product_stays_where_dnnb_has_the_same_instructions)
         }
 }
 
+static bool gains_from_bf16(const dnnb_stream *stream, dnnb_dtype other)
+{
+    return dnnb_product_gains_from_bf16(stream, dnnb_in(desc_new(other, SCALAR, NULL), NULL));
+}
+
 Test(route, a_router_takes_the_math_of_its_stream_and_the_features_in_use)
 {
     dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 1);
     CHECK_EQ(dnnb_router(stream).math, DNNB_MATH_DEFAULT);
-    CHECK(!dnnb_product_gains_from_bf16(stream, DNNB_BF16) && !dnnb_product_gains_from_bf16(stream, DNNB_F32));
+    CHECK(!gains_from_bf16(stream, DNNB_BF16) && !gains_from_bf16(stream, DNNB_F32));
     CHECK_OK(dnnb_stream_set_math(stream, DNNB_MATH_BF16));
     const router by = dnnb_router(stream);
     CHECK_EQ(by.math, DNNB_MATH_BF16);
     CHECK_EQ(by.own_features, dnnb_cpu()->features);
-    CHECK_EQ(dnnb_product_gains_from_bf16(stream, DNNB_F32), (by.own_features & CPU_FAST_AVX512_BF16) != 0);
-    CHECK(!dnnb_product_gains_from_bf16(stream, DNNB_F16) && !dnnb_product_gains_from_bf16(stream, DNNB_F64));
+    CHECK_EQ(gains_from_bf16(stream, DNNB_F32), (by.own_features & CPU_FAST_AVX512_BF16) != 0);
+    CHECK(!gains_from_bf16(stream, DNNB_F16) && !gains_from_bf16(stream, DNNB_F64));
     scratch_release();
 }
 
