@@ -47,12 +47,13 @@ static float narrow_scale(double scale, double reach, dnnb_dtype type)
 static grid choose_grid(const packed_weights *of, double least, double most)
 {
     const double middle = middle_code(of->format), steps = 2 * middle - 1;
+    const double longer = fmax(most, -least), shorter = fmin(most, -least);
     if (of->zero_point_type) {
-        const float scale = narrow_scale((most - least) / steps, steps, of->scale_type);
-        return (grid){scale, scale > 0 ? (float)fmin(rint(-least / scale), steps) : 0};
+        const double reach = longer > 0 ? ceil(steps * (longer / (most - least))) : 0;
+        const float scale = narrow_scale((most - least) / steps, reach, of->scale_type);
+        return (grid){scale, scale > 0 ? (float)fmin(rint(-least / scale), reach) : 0};
     }
     /* There is one more code below the middle than above, and the scale's sign gives it to the longer side. */
-    const double longer = fmax(most, -least), shorter = fmin(most, -least);
     const float scale = narrow_scale(fmax(longer / middle, shorter / (middle - 0.5)), middle, of->scale_type);
     return (grid){most > -least ? -scale : scale, (float)middle};
 }
