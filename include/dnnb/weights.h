@@ -49,8 +49,9 @@ DNNB_API dnnb_status dnnb_weights_create(dnnb_weights **out, dnnb_stream *stream
    codes        [out, ceil(in * bits / 8)], or [out, groups, group * bits / 8] with the last group filled up. They are
                 u8, or with 8 bits also s8. DNNB_NIBBLES_SPLIT needs the second shape.
    scales       [out, groups] of f32, f16 or bf16, and finite.
-   zero_points  optional: [out, ceil(groups * bits / 8)] of the codes' type, with 4-bit ones in adjacent pairs; or for
-   u8 codes, [out, groups] of f32, f16 or bf16. Absent ones are the middle code: 8, 128, or for s8, 0. */
+   zero_points  optional: [out, ceil(groups * bits / 8)] of the codes' type, with 4-bit ones in adjacent pairs;
+                or for u8 codes, [out, groups] of f32, f16 or bf16, and finite. Absent ones are the middle code: 8,
+                128, or for s8, 0. */
 DNNB_API dnnb_status dnnb_weights_create_from_codes(dnnb_weights **out, dnnb_stream *stream,
                                                     const dnnb_weights_options *options, int64_t in, dnnb_input codes,
                                                     dnnb_input scales, dnnb_input zero_points);
@@ -92,7 +93,8 @@ typedef struct {
 DNNB_API dnnb_status dnnb_weights_get_info(const dnnb_weights *weights, dnnb_weights_info *info);
 
 /* Reads quantized weights back, in a layout that is the same on every CPU and that dnnb_weights_create_from_codes
-   takes. Each output is optional, and has any strides. Borrowed weights are refused.
+   takes. Each output is optional, and has any strides. Borrowed weights are refused. Codes and zero points that
+   were s8 come back 128 higher, as u8.
 
    codes        [out, ceil(in * bits / 8)] of u8, in adjacent pairs if they have 4 bits. A spare nibble is 0.
    scales       [out, groups] of the info's type, or of f32.
