@@ -39,7 +39,7 @@ typedef struct {
 } configuration;
 
 typedef struct {
-    int64_t calls, on_onednn, automatic_on_onednn, on_own, scaled, failures;
+    int64_t calls, on_onednn, automatic_on_onednn, on_own, scaled, int8, failures;
 } tally;
 
 /* Memory that a worker shares with the supervisor, who can still read it after a crash. */

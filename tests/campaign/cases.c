@@ -11,13 +11,13 @@
 enum { MAX_TEAM = 64, SUITE_CASES_PER_ROUND = 8, SUITE_CASES_PER_LARGE_CALL = 4 };
 
 /* One reference serves all the calls of a case, and each has a team of its own. Only dnnb's kernels scale their
-   factors, so under DNNB_MATH_FAST they get the spare calls. */
+   factors, so under DNNB_MATH_FAST and DNNB_MATH_INT8 they get the spare calls. */
 static dnnb_route route_at(int turn, dnnb_math math)
 {
     static const dnnb_route each[] = {DNNB_ROUTE_OWN, DNNB_ROUTE_AUTO, DNNB_ROUTE_ONEDNN};
     if (turn < COUNT(each))
         return each[turn];
-    return math == DNNB_MATH_FAST ? DNNB_ROUTE_OWN : DNNB_ROUTE_ONEDNN;
+    return math == DNNB_MATH_FAST || math == DNNB_MATH_INT8 ? DNNB_ROUTE_OWN : DNNB_ROUTE_ONEDNN;
 }
 
 static progress *shared;
@@ -86,6 +86,7 @@ static void run_call(const test_call *call, dnnb_stream *stream, dnnb_route rout
     counts->automatic_on_onednn += on_onednn && route == DNNB_ROUTE_AUTO;
     counts->on_own += !on_onednn;
     counts->scaled += strstr(dnnb_stream_last_kernel(stream), "_scaled") != NULL;
+    counts->int8 += ran_kernel(stream, "gemm_int8");
 }
 
 static test_call draw_as_suite(const operation *op, int64_t seed)
@@ -103,8 +104,8 @@ static void run_case(int64_t seed, dnnb_stream *stream)
     notes_clear();
     note("%s", op->name);
     set_report(notes_text());
-    const dnnb_math math = campaign_begin_case(seed);
-    note("math %s", math == DNNB_MATH_FAST ? "fast" : math == DNNB_MATH_BF16 ? "bf16" : "default");
+    const dnnb_math math = campaign_begin_case(seed, op->has_packed_weights);
+    note("math %s", (const char *[]){"default", "bf16", "fast", "int8"}[math]);
     CHECK_OK(dnnb_stream_set_math(stream, math));
     references_allow(math);
     const test_call call = call_ready(source.is_from_suite ? draw_as_suite(op, seed) : op->campaign.draw());

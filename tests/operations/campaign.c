@@ -26,13 +26,17 @@ enum { M, N, K, BATCH, INDICES };
 static _Thread_local bool all_dense, has_units;
 static _Thread_local bool is_fast, aims_at_scaling;
 
-dnnb_math campaign_begin_case(int64_t seed)
+dnnb_math campaign_begin_case(int64_t seed, bool has_packed_weights)
 {
     random_seed((uint64_t)seed);
     all_dense = one_in(3);
     has_units = one_in(4);
     is_fast = one_in(10);
     aims_at_scaling = is_fast && !one_in(3);
+    const bool is_int8 = (is_fast || has_packed_weights) && one_in(3); /* which includes all of DNNB_MATH_FAST */
+    is_fast |= is_int8;
+    if (is_int8)
+        return DNNB_MATH_INT8;
     return is_fast ? DNNB_MATH_FAST : one_in(4) ? DNNB_MATH_BF16 : DNNB_MATH_DEFAULT;
 }
 

@@ -6,7 +6,7 @@
 #include "support/support.h"
 
 /* Seeds the generator, and draws what all the tensors of the case share. Returns the case's math. */
-dnnb_math campaign_begin_case(int64_t seed);
+dnnb_math campaign_begin_case(int64_t seed, bool has_packed_weights);
 /* Whether the case should be large enough for DNNB_MATH_FAST to scale its factors. */
 bool campaign_aims_at_scaling(void);
 

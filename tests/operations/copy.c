@@ -1,5 +1,7 @@
 #include "copy.h"
 
+#include "weights.h"
+
 static dnnb_status run_copy(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
     return dnnb_copy(stream, options, in[0], out[0]);
@@ -72,6 +74,16 @@ static test_call draw_copy(call_size size)
     return copy_call(options, x, y);
 }
 
+static test_call draw_packed_copy(call_size size)
+{
+    const dnnb_copy_options options = random_options();
+    const weights_format format = random_format();
+    const tensor_shape any =
+        size == SMALL_CALL ? random_shape(2, 3000) : SHAPE(random_int(130, 300), random_int(100, 200));
+    tensor *w = random_weights(format, shape_for(format, any.dims[0], any.dims[1]), tensor_fill_random);
+    return copy_call(options, w, random_output("y", random_type(), w->shape, options.beta));
+}
+
 static test_call draw_sum(call_size size)
 {
     const dnnb_sum_options options = random_options();
@@ -92,6 +104,8 @@ static test_call draw_sum(call_size size)
 __attribute__((constructor)) static void enlist(void)
 {
     static operation copy = {.name = "dnnb_copy", .draw = draw_copy}, sum = {.name = "dnnb_sum", .draw = draw_sum};
+    static operation packed_copy = {.name = "dnnb_copy", .draw = draw_packed_copy, .has_packed_weights = true};
     operation_enlist(&copy);
+    operation_enlist(&packed_copy);
     operation_enlist(&sum);
 }

@@ -1,16 +1,40 @@
 #include "linear.h"
 
 #include "campaign.h"
+#include "weights.h"
 
 typedef struct {
     tensor_shape x, w, bias, y;
     int64_t rows, in, out;
+    const weights_format *format; /* NULL unless the weights are packed */
 } layer_shape;
 
 static layer_shape shape_of(tensor_shape batch, int64_t in, int64_t out)
 {
-    return (layer_shape){
-        shape_append(batch, in), SHAPE(out, in), SHAPE(out), shape_append(batch, out), shape_count(batch), in, out};
+    return (layer_shape){.x = shape_append(batch, in),
+                         .w = SHAPE(out, in),
+                         .bias = SHAPE(out),
+                         .y = shape_append(batch, out),
+                         .rows = shape_count(batch),
+                         .in = in,
+                         .out = out};
+}
+
+/* Borrowed weights may grow a short side 64 times or more, so they go only where the reference can afford that. */
+enum { MAX_SIDE_BY_ROWS = 1 << 14 };
+
+static layer_shape with_packed_weights(layer_shape plain)
+{
+    weights_format format = random_format();
+    while (format.borrowed_width &&
+           (plain.rows * plain.in > MAX_SIDE_BY_ROWS || plain.rows * plain.out > MAX_SIDE_BY_ROWS))
+        format = random_format();
+    const tensor_shape w = shape_for(format, plain.out, plain.in);
+    tensor_shape batch = plain.x;
+    batch.rank--;
+    layer_shape packed = shape_of(batch, w.dims[1], w.dims[0]);
+    packed.format = scratch_copy(&format, sizeof format);
+    return packed;
 }
 
 static layer_shape random_layer(call_size size)
@@ -25,6 +49,21 @@ static layer_shape random_layer(call_size size)
     case 2: return shape_of(SHAPE(random_int(300, 700)), random_int(20, 80), random_int(3, 40));
     default: return shape_of(SHAPE(random_int(2, 4), random_int(15, 40)), random_int(60, 150), random_int(70, 200));
     }
+}
+
+/* Small weights would seldom have several groups or panels. */
+static layer_shape random_packed_layer(call_size size)
+{
+    if (size == LARGE_CALL || one_in(3))
+        return with_packed_weights(random_layer(size));
+    const tensor_shape batch = random_shape((int)random_int(0, 2), 20);
+    const int64_t in = one_in(2) ? random_int(30, 200) : random_log_int(1, 200);
+    return with_packed_weights(shape_of(batch, in, random_log_int(1, 140)));
+}
+
+static tensor *weights_for(layer_shape s)
+{
+    return s.format ? random_weights(*s.format, s.w, tensor_fill_random) : random_input("w", random_type(), s.w);
 }
 
 /* A row or a column of a factor. */
@@ -60,9 +99,8 @@ static dnnb_status run_forward(dnnb_stream *stream, const void *options, const d
 /* The factor of a gradient that is not wanted has no data. */
 static dnnb_status run_backward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
-    return dnnb_linear_backward(stream, options, dnnb_in(in[0].desc, out[1].desc ? in[0].data : NULL),
-                                dnnb_in(in[1].desc, out[0].desc ? in[1].data : NULL), in[2], in[3], out[0], out[1],
-                                out[2]);
+    return dnnb_linear_backward(stream, options, data_if(out[1].desc, in[0]), data_if(out[0].desc, in[1]), in[2], in[3],
+                                out[0], out[1], out[2]);
 }
 
 static const void *keep(const dnnb_linear_options *o)
@@ -76,7 +114,7 @@ test_call linear_forward_call(dnnb_linear_options options, tensor *x, tensor *w,
 {
     const int64_t out = w->shape.dims[0], in = w->shape.dims[1];
     test_call call = {run_forward, keep(&options), {x, w, bias}, {y, z}, {NULL}};
-    if (!bias && !z && options.activation == DNNB_ACTIVATION_NONE) {
+    if (!w->packed && !bias && !z && options.activation == DNNB_ACTIVATION_NONE) {
         loop_nest nest = {0};
         nest_add(&nest, shape_product(x->shape, 0, x->shape.rank - 1), in, 0, out);
         nest_add(&nest, out, 0, in, 1);
@@ -86,7 +124,10 @@ test_call linear_forward_call(dnnb_linear_options options, tensor *x, tensor *w,
     }
     const bool is_wide = work_type(bias, z, NULL) == DNNB_F64 || (is_integer(x->type) && is_integer(w->type));
     const dnnb_dtype work = is_wide ? DNNB_F64 : work_type(x, w, y);
-    const factor inputs = factor_of(x), weights = factor_of(w);
+    const factor weights = factor_of(w);
+    factor inputs = factor_of(x);
+    const double *by_int8 = int8_errors(work, x, w);
+    inputs.errors = by_int8 ? by_int8 : inputs.errors;
     estimate *before = SCRATCH(estimate, y->count), *after = SCRATCH(estimate, y->count);
     for (int64_t i = 0; i < y->count; i++) {
         before[i] = dot(work, in, (line){&inputs, i / out * in, 1}, (line){&weights, i % out * in, 1},
@@ -111,14 +152,23 @@ static dnnb_linear_options random_options(void)
     return options;
 }
 
-static test_call draw_forward(call_size size)
+static test_call random_forward(layer_shape s)
 {
     const dnnb_linear_options options = random_options();
-    const layer_shape s = random_layer(size);
-    tensor *x = random_input("x", random_type(), s.x), *w = random_input("w", random_type(), s.w);
+    tensor *x = random_input("x", random_type(), s.x), *w = weights_for(s);
     tensor *bias = one_in(4) ? NULL : random_input("bias", random_type(), s.bias);
     tensor *y = random_output("y", random_type(), s.y, options.beta);
     return linear_forward_call(options, x, w, bias, y, one_in(2) ? NULL : random_output("z", random_type(), s.y, 0));
+}
+
+static test_call draw_forward(call_size size)
+{
+    return random_forward(random_layer(size));
+}
+
+static test_call draw_packed_forward(call_size size)
+{
+    return random_forward(random_packed_layer(size));
 }
 
 static double kept(double beta, const tensor *gradient, int64_t index)
@@ -148,19 +198,28 @@ test_call linear_backward_call(dnnb_linear_options o, backward_tensors t)
         (test_call){run_backward, keep(&o), {t.x, t.w, t.z, t.dy}, {t.dx, t.dw, t.dbias}, {of_x, of_w, of_bias}});
 }
 
-static test_call draw_backward(call_size size)
+static test_call random_backward(layer_shape s)
 {
     const dnnb_linear_options o = random_options();
-    const layer_shape s = random_layer(size);
     backward_tensors t;
     t.x = random_input("x", random_type(), s.x);
-    t.w = random_input("w", random_type(), s.w);
+    t.w = weights_for(s);
     t.z = o.activation == DNNB_ACTIVATION_NONE ? NULL : random_input("z", random_type(), s.y);
     t.dy = random_input("dy", random_type(), s.y);
     t.dx = random_gradient("dx", s.x, o.beta_dx);
-    t.dw = random_gradient("dw", s.w, o.beta_dw);
+    t.dw = s.format ? NULL : random_gradient("dw", s.w, o.beta_dw);
     t.dbias = random_gradient("dbias", s.bias, o.beta_dbias);
     return linear_backward_call(o, t);
+}
+
+static test_call draw_backward(call_size size)
+{
+    return random_backward(random_layer(size));
+}
+
+static test_call draw_packed_backward(call_size size)
+{
+    return random_backward(random_packed_layer(size));
 }
 
 /* With no activation or ReLU the results are exact, and oneDNN fuses tanh and the sigmoid. */
@@ -183,36 +242,64 @@ static layer_shape campaign_layer(void)
     return shape_of(shape_append(s.batch, s.m), s.k, s.n);
 }
 
-static test_call campaign_forward(void)
+static tensor *fill_as_campaign(tensor *t)
+{
+    return campaign_vary(fill_with_whole_numbers(t));
+}
+
+static tensor *campaign_weights(layer_shape s, dnnb_dtype type)
+{
+    return s.format ? random_weights(*s.format, s.w, fill_as_campaign) : campaign_vary(campaign_input("w", type, s.w));
+}
+
+static test_call campaign_forward_of(layer_shape s)
 {
     const dnnb_linear_options options = campaign_options();
     const product_types types = campaign_product_types();
-    const layer_shape s = campaign_layer();
     tensor *x = campaign_vary(campaign_input("x", types.left, s.x));
-    tensor *w = campaign_vary(campaign_input("w", types.right, s.w));
-    campaign_add_non_finite(one_in(2) ? x : w);
+    tensor *w = campaign_weights(s, types.right);
+    campaign_add_non_finite(s.format || one_in(2) ? x : w);
     tensor *bias = one_in(4) ? NULL : campaign_input("bias", types.result, s.bias);
     tensor *y = campaign_output("y", types.result, s.y, options.beta);
     tensor *z = one_in(3) ? campaign_output("z", one_in(2) ? DNNB_F32 : types.result, s.y, 0) : NULL;
     return linear_forward_call(options, x, w, bias, y, z);
 }
 
-static test_call campaign_backward(void)
+static test_call campaign_backward_of(layer_shape s)
 {
     const dnnb_linear_options o = campaign_options();
     const product_types types = campaign_gradient_types();
-    const layer_shape s = campaign_layer();
     backward_tensors t;
     t.x = campaign_vary(campaign_input("x", types.right, s.x));
-    t.w = campaign_vary(campaign_input("w", types.right, s.w));
+    t.w = campaign_weights(s, types.right);
     t.z = o.activation == DNNB_ACTIVATION_NONE ? NULL : campaign_input("z", types.left, s.y);
     t.dy = campaign_vary(campaign_input("dy", types.left, s.y));
     if (!t.z) /* a slope that may flush to 0 has no one product with an infinity */
-        campaign_add_non_finite(one_in(2) ? t.dy : one_in(2) ? t.x : t.w);
-    t.dx = one_in(3) ? NULL : campaign_output("dx", types.result, s.x, o.beta_dx);
-    t.dw = t.dx && one_in(2) ? NULL : campaign_output("dw", types.result, s.w, o.beta_dw);
+        campaign_add_non_finite(s.format || one_in(2) ? t.dy : one_in(2) ? t.x : t.w);
+    t.dx = !s.format && one_in(3) ? NULL : campaign_output("dx", types.result, s.x, o.beta_dx);
+    t.dw = s.format || (t.dx && one_in(2)) ? NULL : campaign_output("dw", types.result, s.w, o.beta_dw);
     t.dbias = one_in(2) ? NULL : campaign_output("dbias", types.result, s.bias, o.beta_dbias);
     return linear_backward_call(o, t);
+}
+
+static test_call campaign_forward(void)
+{
+    return campaign_forward_of(campaign_layer());
+}
+
+static test_call campaign_backward(void)
+{
+    return campaign_backward_of(campaign_layer());
+}
+
+static test_call campaign_packed_forward(void)
+{
+    return campaign_forward_of(with_packed_weights(campaign_layer()));
+}
+
+static test_call campaign_packed_backward(void)
+{
+    return campaign_backward_of(with_packed_weights(campaign_layer()));
 }
 
 __attribute__((constructor)) static void enlist(void)
@@ -223,6 +310,16 @@ __attribute__((constructor)) static void enlist(void)
     static operation backward = {.name = "dnnb_linear_backward",
                                  .draw = draw_backward,
                                  .campaign = {.draw = campaign_backward, .weight = 2, .reaches_onednn = true}};
+    static operation packed_forward = {.name = "dnnb_linear_forward",
+                                       .draw = draw_packed_forward,
+                                       .has_packed_weights = true,
+                                       .campaign = {.draw = campaign_packed_forward, .weight = 2}};
+    static operation packed_backward = {.name = "dnnb_linear_backward",
+                                        .draw = draw_packed_backward,
+                                        .has_packed_weights = true,
+                                        .campaign = {.draw = campaign_packed_backward, .weight = 1}};
     operation_enlist(&forward);
     operation_enlist(&backward);
+    operation_enlist(&packed_forward);
+    operation_enlist(&packed_backward);
 }

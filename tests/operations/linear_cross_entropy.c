@@ -21,7 +21,7 @@ typedef struct {
     test_call call;
     int64_t tokens, classes, width;
     dnnb_dtype work;
-    const double *x, *w;
+    const double *x, *w, *by_int8;
     estimate *sums[MAX_CALL_OUTPUTS];
     double by_bf16, of_gradients;                /* errors relative to a sum's magnitude: from the math, and in all */
     double *squares_by_token, *squares_by_class; /* of the logits' gradient */
@@ -43,14 +43,16 @@ static double norm_of(const double *values, int64_t count, int64_t step)
 /* Returns the error of each. Mixed precision may round the logits themselves too. */
 static double log_probabilities(const loss_case *c, int64_t token, double *log_p)
 {
-    double largest = 0, largest_norm = 0, sum = 0;
+    double largest = 0, largest_norm = 0, most_by_int8 = 0, sum = 0;
     for (int64_t j = 0; j < c->classes; j++) {
         log_p[j] = c->call.inputs[BIAS] ? tensor_get(c->call.inputs[BIAS], j) : 0;
-        double magnitude = fabs(log_p[j]);
+        double magnitude = fabs(log_p[j]), by_int8 = 0;
         for (int64_t i = 0; i < c->width; i++) {
             log_p[j] += c->x[token * c->width + i] * c->w[j * c->width + i];
             magnitude += fabs(c->x[token * c->width + i] * c->w[j * c->width + i]);
+            by_int8 += c->by_int8 ? c->by_int8[token * c->width + i] * fabs(c->w[j * c->width + i]) : 0;
         }
+        most_by_int8 = fmax(most_by_int8, by_int8);
         largest = fmax(largest, magnitude);
         largest_norm = fmax(largest_norm, norm_of(c->w + j * c->width, c->width, 1));
         sum += exp(log_p[j]);
@@ -59,7 +61,7 @@ static double log_probabilities(const loss_case *c, int64_t token, double *log_p
         log_p[j] -= log(sum);
     const double norms = largest_norm * norm_of(c->x + token * c->width, c->width, 1);
     return 2 * largest * (sum_roundoff(c->work, c->width + 8) + c->by_bf16) + 2 * norms * scaling_roundoff(c->work) +
-           sum_roundoff(c->work, c->classes) + ROUNDINGS * roundoff(c->work);
+           2 * most_by_int8 + sum_roundoff(c->work, c->classes) + ROUNDINGS * roundoff(c->work);
 }
 
 static void add_term(const loss_case *c, estimate *sum, estimate term, double factor)
@@ -118,6 +120,7 @@ static test_call with_expectations(loss_case *c)
     c->work = WORK_TYPE_OF(in[X], in[W], in[BIAS], in[WEIGHTS], in[DLOSS], out[DX], out[DW], out[DBIAS], out[LOSS]);
     c->x = tensor_values(in[X]);
     c->w = tensor_values(in[W]);
+    c->by_int8 = int8_errors(c->work, in[X], in[W]);
     c->by_bf16 = 1.5 * factor_roundoff(c->work, in[X]->type == DNNB_BF16 && in[W]->type == DNNB_BF16);
     c->of_gradients = sum_roundoff(c->work, c->tokens + c->classes) + c->by_bf16;
     c->squares_by_token = SCRATCH(double, c->tokens);
@@ -151,8 +154,21 @@ static test_call with_expectations(loss_case *c)
 static loss_sizes random_sizes(call_size size)
 {
     if (size == SMALL_CALL)
-        return (loss_sizes){random_shape((int)random_int(0, 3), 30), random_int(0, 20), random_int(0, 9)};
-    return (loss_sizes){SHAPE(3, random_int(15, 30)), random_int(100, 150), random_int(20, 40)};
+        return (loss_sizes){random_shape((int)random_int(0, 3), 30), random_int(0, 20), random_int(0, 9), NULL};
+    return (loss_sizes){SHAPE(3, random_int(15, 30)), random_int(100, 150), random_int(20, 40), NULL};
+}
+
+static loss_sizes random_packed_sizes(call_size size)
+{
+    const weights_format format = random_format();
+    const loss_sizes plain = random_sizes(size);
+    const tensor_shape w = shape_for(format, plain.classes, plain.width + (one_in(3) ? 0 : random_int(0, 60)));
+    return (loss_sizes){plain.tokens, w.dims[0], w.dims[1], scratch_copy(&format, sizeof format)};
+}
+
+static tensor *fill_weights(tensor *t)
+{
+    return tensor_fill_uniform(t, -0.5, 0.5);
 }
 
 static loss_case random_case(loss_sizes sizes)
@@ -167,7 +183,8 @@ static loss_case random_case(loss_sizes sizes)
     c.tokens = shape_count(rows);
     tensor **in = c.call.inputs;
     in[X] = tensor_fill_uniform(random_input("x", random_float_type(), shape_append(rows, c.width)), -1, 1);
-    in[W] = tensor_fill_uniform(random_input("w", random_float_type(), SHAPE(c.classes, c.width)), -0.5, 0.5);
+    in[W] = sizes.format ? random_weights(*sizes.format, SHAPE(c.classes, c.width), fill_weights)
+                         : fill_weights(random_input("w", random_float_type(), SHAPE(c.classes, c.width)));
     in[BIAS] = one_in(2) ? NULL : random_input("bias", random_float_type(), SHAPE(c.classes));
     in[LABELS] = tensor_new("labels", one_in(2) ? DNNB_S32 : DNNB_S64, rows, random_layout(INPUT_LAYOUTS));
     for (int64_t i = 0; i < c.tokens; i++)
@@ -180,9 +197,9 @@ static loss_case random_case(loss_sizes sizes)
     return c;
 }
 
-static test_call draw_forward(call_size size)
+static test_call random_loss_forward(loss_sizes sizes)
 {
-    loss_case c = random_case(random_sizes(size));
+    loss_case c = random_case(sizes);
     c.call.run = run_forward;
     return with_expectations(&c);
 }
@@ -193,11 +210,26 @@ test_call random_loss_backward(loss_sizes sizes)
     tensor **in = c.call.inputs, **out = c.call.outputs;
     in[DLOSS] = one_in(3) ? NULL : random_input("dloss", random_float_type(), out[LOSS]->shape);
     out[DX] = random_gradient("dx", in[X]->shape, c.options.beta_dx);
-    out[DW] = random_gradient("dw", in[W]->shape, c.options.beta_dw);
+    out[DW] = sizes.format ? NULL : random_gradient("dw", in[W]->shape, c.options.beta_dw);
     out[DBIAS] = random_gradient("dbias", SHAPE(c.classes), c.options.beta_dbias);
     out[LOSS] = one_in(3) ? NULL : out[LOSS];
     c.call.run = run_backward;
     return with_expectations(&c);
+}
+
+static test_call draw_forward(call_size size)
+{
+    return random_loss_forward(random_sizes(size));
+}
+
+static test_call draw_packed_forward(call_size size)
+{
+    return random_loss_forward(random_packed_sizes(size));
+}
+
+static test_call draw_packed_backward(call_size size)
+{
+    return random_loss_backward(random_packed_sizes(size));
 }
 
 static test_call draw_backward(call_size size)
@@ -207,8 +239,11 @@ static test_call draw_backward(call_size size)
 
 __attribute__((constructor)) static void enlist(void)
 {
-    static operation list[] = {{.name = "dnnb_linear_cross_entropy_forward", .draw = draw_forward},
-                               {.name = "dnnb_linear_cross_entropy_backward", .draw = draw_backward}};
+    static operation list[] = {
+        {.name = "dnnb_linear_cross_entropy_forward", .draw = draw_forward},
+        {.name = "dnnb_linear_cross_entropy_backward", .draw = draw_backward},
+        {.name = "dnnb_linear_cross_entropy_forward", .draw = draw_packed_forward, .has_packed_weights = true},
+        {.name = "dnnb_linear_cross_entropy_backward", .draw = draw_packed_backward, .has_packed_weights = true}};
     for (int i = 0; i < COUNT(list); i++)
         operation_enlist(&list[i]);
 }

@@ -2,11 +2,12 @@
 #ifndef TESTS_OPERATIONS_LINEAR_CROSS_ENTROPY_H
 #define TESTS_OPERATIONS_LINEAR_CROSS_ENTROPY_H
 
-#include "support/support.h"
+#include "weights.h"
 
 typedef struct {
     tensor_shape tokens;
     int64_t classes, width;
+    const weights_format *format; /* NULL unless the weights are packed */
 } loss_sizes;
 
 /* The call is still to be readied. */

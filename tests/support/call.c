@@ -28,7 +28,7 @@ const operation *operations(void)
 const operation *operation_named(const char *name)
 {
     const operation *op = operations();
-    while (op && strcmp(op->name, name) != 0)
+    while (op && (strcmp(op->name, name) != 0 || op->has_packed_weights))
         op = op->next;
     CHECK_THAT(op, "no operation is enlisted as %s", name);
     return op;

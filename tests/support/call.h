@@ -29,6 +29,7 @@ typedef struct {
 typedef struct operation {
     const char *name; /* of the function: "dnnb_matmul_forward" */
     test_call (*draw)(call_size size);
+    bool has_packed_weights; /* a function that takes them is enlisted a second time, with them */
     /* A draw of its own for the campaign, beside the one above; see docs/campaign.md. */
     struct {
         test_call (*draw)(void);
@@ -42,7 +43,7 @@ typedef struct operation {
 void operation_enlist(operation *op);
 /* for (const operation *op = operations(); op; op = op->next) */
 const operation *operations(void);
-/* The one with this name, which must be there. */
+/* The one with this name and without packed weights, which must be there. */
 const operation *operation_named(const char *name);
 
 /* Draws a call, and readies it as call_ready does. */

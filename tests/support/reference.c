@@ -38,15 +38,25 @@ void references_allow(dnnb_math math)
     allowed_math = math;
 }
 
+static bool allows_fast(void)
+{
+    return allowed_math == DNNB_MATH_FAST || allowed_math == DNNB_MATH_INT8;
+}
+
 double factor_roundoff(dnnb_dtype work, bool are_bf16)
 {
-    const bool rounds = allowed_math == DNNB_MATH_BF16 || (allowed_math == DNNB_MATH_FAST && are_bf16);
+    const bool rounds = allowed_math == DNNB_MATH_BF16 || (allows_fast() && are_bf16);
     return rounds && work == DNNB_F32 ? 0x1p-7 : 0;
 }
 
 double scaling_roundoff(dnnb_dtype work)
 {
-    return allowed_math == DNNB_MATH_FAST && work == DNNB_F32 ? 0x1p-11 : 0;
+    return allows_fast() && work == DNNB_F32 ? 0x1p-11 : 0;
+}
+
+double int8_roundoff(dnnb_dtype work)
+{
+    return allowed_math == DNNB_MATH_INT8 && work == DNNB_F32 ? 1.0 / 254 : 0;
 }
 
 bool all_whole(int64_t count, const double *values)

@@ -29,6 +29,8 @@ double factor_roundoff(dnnb_dtype work, bool are_bf16);
 /* What it may add by scaling to 16-bit integers, relative to the 2-norm of the row of a times that of the column of b.
  */
 double scaling_roundoff(dnnb_dtype work);
+/* How far it may move an x that meets quantized weights, relative to the largest magnitude in its block. */
+double int8_roundoff(dnnb_dtype work);
 /* Infinities and NaNs count as whole: they decide the sums that they enter, and leave the others exact. */
 bool all_whole(int64_t count, const double *values);
 /* Whether the values are whole, and that math leaves them as they are. */

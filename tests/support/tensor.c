@@ -195,6 +195,7 @@ tensor *tensor_clone(const tensor *t)
     tensor *clone = scratch_new(sizeof(tensor), finish_tensor);
     *clone = *t;
     clone->saved = NULL;
+    clone->packed = NULL;
     if (t->count > 0)
         place(clone);
     const size_t element = dnnb_dtype_size(t->type);
@@ -205,6 +206,8 @@ tensor *tensor_clone(const tensor *t)
 
 dnnb_input input_of(const tensor *t)
 {
+    if (t && t->packed)
+        return dnnb_in_weights(t->packed);
     return t ? dnnb_in(t->desc, t->data) : DNNB_NO_INPUT;
 }
 

@@ -24,7 +24,8 @@ typedef struct {
     int64_t strides[DNNB_MAX_RANK];
     int64_t count;
     const dnnb_desc *desc;
-    void *data; /* NULL if the tensor is empty */
+    void *data;                 /* NULL if the tensor is empty */
+    const dnnb_weights *packed; /* NULL, or weights with these values, which input_of gives in their place */
 
     int64_t *offsets;     /* of each element from data, in bytes */
     unsigned char *pages; /* all that lies between the guard pages */
@@ -48,17 +49,17 @@ tensor *tensor_strided(const char *name, dnnb_dtype type, tensor_shape shape, co
 tensor *tensor_new(const char *name, dnnb_dtype type, tensor_shape shape, int layout);
 /* Packed: tensor_of("a", DNNB_F32, SHAPE(2, 2), VALUES(1, 2, 3, 4)). */
 tensor *tensor_of(const char *name, dnnb_dtype type, tensor_shape shape, int count, const double *values);
-/* The same values in other memory, under the very same descriptor. */
+/* The same values in other memory, under the very same descriptor, and never as packed weights. */
 tensor *tensor_clone(const tensor *t);
 
 /* NULL gives an absent argument. */
 dnnb_input input_of(const tensor *t);
 dnnb_output output_of(const tensor *t);
 
-/* An input that the call must not read has no data. */
+/* An input that the call must not read has no data. Packed weights always have theirs. */
 static inline dnnb_input data_if(bool is_needed, dnnb_input input)
 {
-    return is_needed || !input.desc ? input : dnnb_in(input.desc, NULL);
+    return is_needed || !input.desc || dnnb_desc_type(input.desc) == DNNB_PACKED ? input : dnnb_in(input.desc, NULL);
 }
 
 double tensor_get(const tensor *t, int64_t index);

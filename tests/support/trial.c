@@ -210,6 +210,11 @@ bool gains_from_scaling(void)
     return strcmp(dnnb_isa(), "avx2") == 0 || product_runs_on("gemm_vnni", DNNB_S8, DNNB_S32);
 }
 
+bool has_int8_kernel(void)
+{
+    return strncmp(dnnb_isa(), "avx", strlen("avx")) == 0;
+}
+
 bool has_bf16_kernel(void)
 {
     const bool has_it = product_runs_on("gemm_bf16", DNNB_BF16, DNNB_BF16);

@@ -57,6 +57,8 @@ bool ran_on_onednn(dnnb_stream *stream);
 bool ran_kernel(dnnb_stream *stream, const char *name);
 /* Whether DNNB_MATH_FAST should scale large products, on this CPU and under DNNB_MAX_ISA. */
 bool gains_from_scaling(void);
+/* Whether DNNB_MATH_INT8 has a kernel there. */
+bool has_int8_kernel(void);
 /* Whether bf16 tensors get a kernel of their own there. */
 bool has_bf16_kernel(void);
 

@@ -192,7 +192,7 @@ Test(fast_math, the_fused_loss_keeps_the_bound)
     for (trial t = counted_trials(3, DNNB_MATH_FAST); trial_next(&t);) {
         const bool is_bf16 = t.seed % 3 == 2;
         style_set_type(is_bf16 ? DNNB_BF16 : DNNB_F32);
-        test_call call = call_ready(random_loss_backward((loss_sizes){SHAPE(side()), side(), side()}));
+        test_call call = call_ready(random_loss_backward((loss_sizes){SHAPE(side()), side(), side(), NULL}));
         dnnb_linear_cross_entropy_options options = *(const dnnb_linear_cross_entropy_options *)call.options;
         options.chunk_tokens = 0;
         call.options = &options;
