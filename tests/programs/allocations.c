@@ -94,17 +94,58 @@ static dnnb_status make_objects(void)
     return status;
 }
 
-static void check_objects(void)
+/* The same for each way to make packed weights, and to read them back. */
+static dnnb_status make_weights(void)
+{
+    enum { OUT = 32, IN = 32 };
+    static float values[OUT * IN];
+    static uint8_t bytes[OUT * IN / 2];
+    dnnb_weights_options options = DNNB_WEIGHTS_OPTIONS_INIT;
+    options.bits = 4;
+    dnnb_desc *desc[3] = {NULL};
+    dnnb_stream *stream = NULL;
+    dnnb_weights *weights[3] = {NULL};
+    dnnb_status status = dnnb_stream_create(&stream, DNNB_CPU, 0);
+    status = status ? status : dnnb_desc_create(&desc[0], DNNB_F32, 2, INTS(OUT, IN), NULL);
+    status = status ? status : dnnb_desc_create(&desc[1], DNNB_U8, 2, INTS(OUT, IN / 2), NULL);
+    status = status ? status : dnnb_desc_create(&desc[2], DNNB_F32, 2, INTS(OUT, 1), NULL);
+    const dnnb_input codes = dnnb_in(desc[1], bytes), scales = dnnb_in(desc[2], values);
+    status = status ? status : dnnb_weights_create(&weights[0], stream, &options, dnnb_in(desc[0], values));
+    status = status ? status : dnnb_stream_trim(stream);
+    status = status
+                 ? status
+                 : dnnb_weights_get_codes(stream, weights[0], dnnb_out(desc[1], bytes), DNNB_NO_OUTPUT, DNNB_NO_OUTPUT);
+    status = status ? status : dnnb_stream_trim(stream);
+    status = status ? status
+                    : dnnb_weights_create_from_codes(&weights[1], stream, &options, IN, codes, scales, DNNB_NO_INPUT);
+    status = status ? status : dnnb_desc_set(desc[1], DNNB_U8, 3, INTS(1, IN, OUT / 2), NULL);
+    status = status ? status : dnnb_desc_set(desc[2], DNNB_F32, 3, INTS(1, OUT, 2), NULL);
+    status = status ? status : dnnb_weights_borrow_int4(&weights[2], codes, scales);
+    for (int i = 0; i < COUNT(weights); i++) {
+        dnnb_weights_destroy(weights[i]);
+        dnnb_desc_destroy(desc[i]);
+    }
+    dnnb_stream_destroy(stream);
+    return status;
+}
+
+static void fail_each_allocation(dnnb_status (*make)(void))
 {
     bool failed = true;
     for (int64_t n = 0; failed; n++) {
         failing_request = requests + n;
-        const dnnb_status status = make_objects();
+        const dnnb_status status = make();
         failed = requests > failing_request;
         CHECK_STATUS(status, failed ? DNNB_NO_MEMORY : DNNB_OK);
         CHECK(live_count == 0 && (failed || n > 0));
     }
     failing_request = -1;
+}
+
+static void check_objects(void)
+{
+    fail_each_allocation(make_objects);
+    fail_each_allocation(make_weights);
 
     dnnb_desc *desc = desc_new(DNNB_F32, SCALAR, NULL);
     const int64_t before = requests;

@@ -1,4 +1,5 @@
 #include "operations/matmul.h"
+#include "operations/weights.h"
 #include "suite.h"
 
 enum { MEBIBYTE = 1 << 20 };
@@ -130,4 +131,45 @@ Test(workspace, memory_levels_off_over_thousands_of_shapes)
         }
         CHECK(stats_of(t.stream).workspace_bytes <= halfway + MEBIBYTE / 16);
     }
+}
+
+enum { WEIGHTS_SIDE = 4096 };
+
+/* Every weight is 0.5. Strides of 0 spare the test their memory, which would be 64 MiB as f32. */
+static dnnb_input large_weights(void)
+{
+    static const uint8_t code = 0x99;
+    static const float scale = 0.5F;
+    dnnb_weights_options options = DNNB_WEIGHTS_OPTIONS_INIT;
+    options.bits = 4;
+    options.group = 128;
+    const dnnb_desc *codes = desc_new(DNNB_U8, SHAPE(WEIGHTS_SIDE, WEIGHTS_SIDE / 2), INTS(0, 0));
+    const dnnb_desc *scales = desc_new(DNNB_F32, SHAPE(WEIGHTS_SIDE, WEIGHTS_SIDE / options.group), INTS(0, 0));
+    dnnb_weights **slot = weights_slot();
+    CHECK_OK(dnnb_weights_create_from_codes(slot, NULL, &options, WEIGHTS_SIDE, dnnb_in(codes, &code),
+                                            dnnb_in(scales, &scale), DNNB_NO_INPUT));
+    return dnnb_in_weights(*slot);
+}
+
+Test(workspace, no_call_expands_all_of_its_packed_weights)
+{
+    const dnnb_input w = large_weights(), absent = DNNB_NO_INPUT;
+    const int64_t expanded_bytes = dnnb_desc_elements(w.desc) * (int64_t)sizeof(float);
+    for (int i = 0; i < 3; i++) {
+        const int64_t rows = INTS(1, 9, 40)[i];
+        dnnb_stream *stream = stream_with(i == 2 ? DNNB_MATH_INT8 : DNNB_MATH_DEFAULT, 3);
+        const tensor *ones = tensor_fill(tensor_new("ones", DNNB_F32, SHAPE(rows, WEIGHTS_SIDE), PACKED), 1);
+        const tensor *y = tensor_clone(ones), *dx = tensor_clone(ones);
+        const dnnb_input x = input_of(ones), labels = input_of(tensor_new("labels", DNNB_S32, SHAPE(rows), PACKED));
+        const dnnb_output none = DNNB_NO_OUTPUT;
+        CHECK_OK(dnnb_linear_forward(stream, NULL, x, w, absent, output_of(y), none));
+        CHECK_OK(dnnb_linear_backward(stream, NULL, x, w, absent, x, output_of(dx), none, none));
+        check_filled(y, 0x1p-11 * WEIGHTS_SIDE, WEIGHTS_SIDE / 2.0);
+        check_filled(dx, 0x1p-11 * WEIGHTS_SIDE, WEIGHTS_SIDE / 2.0);
+        CHECK_OK(dnnb_linear_cross_entropy_backward(stream, NULL, x, w, absent, labels, absent, absent, output_of(dx),
+                                                    none, none, none));
+        const int64_t bytes = stats_of(stream).workspace_bytes;
+        CHECK_THAT(bytes < expanded_bytes / 8, "%" PRId64 " rows take a workspace of %" PRId64 " bytes", rows, bytes);
+    }
+    scratch_release();
 }

@@ -2,6 +2,8 @@
 #include <dnnb/onednn.h>
 #include <pthread.h>
 
+#include "operations/linear.h"
+#include "operations/weights.h"
 #include "suite.h"
 
 enum { THREADS = 4, REPEATS = 3 };
@@ -45,6 +47,53 @@ Test(threads, many_threads_share_descriptors_and_inputs)
                 CHECK_OK(call_run(&warm_up, t.stream));
             on_threads(repeat_call, &shared);
         }
+}
+
+typedef struct {
+    test_call calls[2];
+    const tensor *codes;
+} shared_weights;
+
+static void *use_weights(void *argument)
+{
+    const shared_weights *shared = argument;
+    const dnnb_weights *weights = shared->calls[0].inputs[1]->packed;
+    for (int i = 0; i < COUNT(shared->calls); i++) {
+        const test_call call = call_clone(&shared->calls[i]);
+        check_call(&call, stream_with(DNNB_MATH_DEFAULT, 1));
+        check_call(&call, stream_with(DNNB_MATH_INT8, 3));
+    }
+    const tensor *codes = tensor_new("codes", DNNB_U8, shared->codes->shape, PACKED);
+    CHECK_OK(dnnb_weights_get_codes(NULL, weights, output_of(codes), DNNB_NO_OUTPUT, DNNB_NO_OUTPUT));
+    check_same_bits(codes, shared->codes);
+    scratch_release();
+    return NULL;
+}
+
+/* A team packs them, on a stream that is gone before they are used. */
+Test(threads, many_threads_use_the_same_packed_weights_in_every_way)
+{
+    for (trial t = trials_with_math(4, DNNB_MATH_INT8); trial_next(&t);) {
+        weights_format format = random_int8_format();
+        format.is_signed = false;
+        const plain_codes codes = random_codes(format, SHAPE(200, 300), fill_with_noise);
+        dnnb_stream *maker = NULL;
+        CHECK_OK(dnnb_stream_create(&maker, DNNB_CPU, 0));
+        CHECK_OK(dnnb_stream_set_threads(maker, 3));
+        backward_tensors of = {.w = pack_codes(maker, codes)};
+        dnnb_stream_destroy(maker);
+
+        const int64_t rows = t.seed % 2 ? 2 : 20;
+        const dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+        of.x = random_input("x", DNNB_F32, SHAPE(rows, 300));
+        of.dy = random_input("dy", DNNB_F32, SHAPE(rows, 200));
+        of.dx = random_output("dx", DNNB_F32, of.x->shape, 0);
+        tensor *y = random_output("y", DNNB_F32, of.dy->shape, 0);
+        shared_weights shared = {
+            {linear_forward_call(options, of.x, of.w, NULL, y, NULL), linear_backward_call(options, of)},
+            codes_in_bytes(codes.codes, format.bits, 0)};
+        on_threads(use_weights, &shared);
+    }
 }
 
 static void *fail_and_configure(void *unused)
