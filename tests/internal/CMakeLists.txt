@@ -12,6 +12,7 @@ target_link_options(dnnb_tests_internal PRIVATE
     LINKER:--wrap=dnnb_microkernel,--wrap=dnnb_plan_product,--wrap=dnnb_plan_channel_norm,--wrap=dnnb_cpu)
 dnnb_add_test(internal COMMAND dnnb_tests_internal)
 dnnb_add_test(internal_avx2 COMMAND dnnb_tests_internal --filter "microkernels/bytes_on*" ENVIRONMENT DNNB_MAX_ISA=avx2)
+dnnb_add_test(int8_kernels_avx2 COMMAND dnnb_tests_internal --filter "int8_kernels/*" ENVIRONMENT DNNB_MAX_ISA=avx2)
 dnnb_add_test(internal_portable COMMAND dnnb_tests_internal --filter "microkernels/f32*" ENVIRONMENT DNNB_MAX_ISA=portable)
 dnnb_add_test(shared_packing COMMAND dnnb_tests_internal --filter "plans/*pool*" LABELS threads)
 

@@ -52,23 +52,37 @@ void pretend_that_only_multiplying_counts(const microkernel *scaled)
     pretend_microkernel(OPERANDS_BF16, NULL, 0);
 }
 
-/* A build for another CPU has none of them, and one without AVX-512 has two. */
+/* A build for another CPU has none of them, and one without AVX-512 has half. */
 extern __attribute__((weak)) const microkernel dnnb_microkernel_avx2_scaled, dnnb_microkernel_avx2_scaled_vnni,
-    dnnb_microkernel_avx512_scaled, dnnb_microkernel_avx512_scaled_vnni;
+    dnnb_microkernel_avx512_scaled, dnnb_microkernel_avx512_scaled_vnni, dnnb_microkernel_avx2_int8,
+    dnnb_microkernel_avx2_int8_vnni, dnnb_microkernel_avx512_int8, dnnb_microkernel_avx512_int8_vnni;
+
+enum { VARIANTS = 4 };
+
+/* Of one kernel's variants, in the order of the features below. NULL sums allow any table. */
+static int list_runnable(const microkernel *const variants[VARIANTS], const kernel_table *sums, const microkernel **out)
+{
+    static const unsigned needs[VARIANTS] = {CPU_AVX2, CPU_AVX2 | CPU_AVX2_VNNI, CPU_AVX512,
+                                             CPU_AVX512 | CPU_AVX512_VNNI};
+    const unsigned features = dnnb_detect_cpu().features;
+    int count = 0;
+    for (int i = 0; i < VARIANTS; i++)
+        if (variants[i] && (features & needs[i]) == needs[i] && (!sums || variants[i]->sums == sums))
+            out[count++] = variants[i];
+    return count;
+}
 
 int list_scaled_kernels(const microkernel *kernels[MAX_SCALED_KERNELS])
 {
-    const struct {
-        const microkernel *kernel;
-        unsigned needs;
-    } all[MAX_SCALED_KERNELS] = {{&dnnb_microkernel_avx2_scaled, CPU_AVX2},
-                                 {&dnnb_microkernel_avx2_scaled_vnni, CPU_AVX2 | CPU_AVX2_VNNI},
-                                 {&dnnb_microkernel_avx512_scaled, CPU_AVX512},
-                                 {&dnnb_microkernel_avx512_scaled_vnni, CPU_AVX512 | CPU_AVX512_VNNI}};
-    const unsigned features = dnnb_detect_cpu().features;
-    int count = 0;
-    for (int i = 0; i < MAX_SCALED_KERNELS; i++)
-        if (all[i].kernel && (features & all[i].needs) == all[i].needs)
-            kernels[count++] = all[i].kernel;
-    return count;
+    const microkernel *const variants[VARIANTS] = {&dnnb_microkernel_avx2_scaled, &dnnb_microkernel_avx2_scaled_vnni,
+                                                   &dnnb_microkernel_avx512_scaled,
+                                                   &dnnb_microkernel_avx512_scaled_vnni};
+    return list_runnable(variants, NULL, kernels);
+}
+
+int list_int8_kernels(const microkernel *kernels[MAX_INT8_KERNELS])
+{
+    const microkernel *const variants[VARIANTS] = {&dnnb_microkernel_avx2_int8, &dnnb_microkernel_avx2_int8_vnni,
+                                                   &dnnb_microkernel_avx512_int8, &dnnb_microkernel_avx512_int8_vnni};
+    return list_runnable(variants, dnnb_kernels(IN_F32), kernels);
 }

@@ -15,5 +15,8 @@ void pretend_that_only_multiplying_counts(const microkernel *scaled);
 /* Those whose instructions the CPU has, whatever DNNB_MAX_ISA says. Returns how many. */
 enum { MAX_SCALED_KERNELS = 4 };
 int list_scaled_kernels(const microkernel *kernels[MAX_SCALED_KERNELS]);
+/* The same for int8, but only those that read weights as the chosen instruction set packs them. */
+enum { MAX_INT8_KERNELS = 2 };
+int list_int8_kernels(const microkernel *kernels[MAX_INT8_KERNELS]);
 
 #endif

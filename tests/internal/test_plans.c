@@ -6,6 +6,7 @@
 #include "internal/pretence.h"
 #include "operations/linear.h"
 #include "operations/matmul.h"
+#include "operations/weights.h"
 #include "support/pool.h"
 
 static _Thread_local product_plan latest;
@@ -125,6 +126,34 @@ Test(plans, a_team_shares_scaled_words)
 {
     pretend_that_only_multiplying_counts(dnnb_microkernel(OPERANDS_SCALED));
     check_sharing(DNNB_F32, DNNB_F16, DNNB_MATH_FAST);
+}
+
+/* The slabs start inside groups. Where int8 holds x exactly, the default bound applies under its math too. */
+Test(plans, a_team_shares_expanded_weights_and_rounded_rows)
+{
+    int expanded[2] = {0}, rounded = 0;
+    for (trial t = counted_trials(FORMAT_COUNT + 4, DNNB_MATH_DEFAULT); trial_next(&t);) {
+        pretend_caches(8 << 10, 16 << 10);
+        const int which = (int)(t.seed % (FORMAT_COUNT + 4));
+        const bool is_int8 = which >= FORMAT_COUNT && has_int8_kernel(), is_backward = !is_int8 && which % 2;
+        const weights_format format = which < FORMAT_COUNT ? all_formats[which] : random_int8_format();
+        const team_case s = draw_case(is_int8 ? WIDE : TALL);
+        const tensor_shape shape = is_backward ? shape_for(format, s.k, s.n) : shape_for(format, s.n, s.k);
+        tensor *w = random_weights(format, shape, fill_with_whole_numbers);
+        tensor *x = fill_with_whole_numbers(tensor_new("x", DNNB_F32, SHAPE(s.m, shape.dims[1]), PACKED));
+        tensor *y = fill_with_whole_numbers(tensor_new("y", DNNB_F32, SHAPE(s.m, shape.dims[0]), PACKED));
+        const dnnb_linear_options options = DNNB_LINEAR_OPTIONS_INIT;
+        test_call call;
+        if (is_backward)
+            call = linear_backward_call(options, (backward_tensors){.x = x, .w = w, .dy = y, .dx = tensor_clone(x)});
+        else
+            call = linear_forward_call(options, is_int8 ? fill_for_exact_int8(x) : x, w, NULL, y, NULL);
+        check_call(&call, stream_with(is_int8 ? DNNB_MATH_INT8 : DNNB_MATH_DEFAULT, s.threads));
+        expanded[is_backward] += latest.shares_b && latest.slabs > 1;
+        rounded += latest.shares_a && latest.microkernel->words == INT8_WORDS;
+    }
+    CHECK_THAT(expanded[0] && expanded[1] && (rounded > 0) == has_int8_kernel(),
+               "shared: %d forward, %d backward, %d of int8", expanded[0], expanded[1], rounded);
 }
 
 Test(plans, a_team_shares_bytes_of_two_signs)
