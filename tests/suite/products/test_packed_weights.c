@@ -16,9 +16,10 @@ static weights_format format_of(const trial *t)
     return all_formats[t->seed % FORMAT_COUNT];
 }
 
+/* Row-major, as the cost of transposing could make a plan choose another kernel than the one that a test is about. */
 static tensor *noise(const char *name, int64_t rows, int64_t columns)
 {
-    return fill_with_noise(tensor_new(name, DNNB_F32, SHAPE(rows, columns), ONE_OF(int, PACKED, PACKED, TRANSPOSED)));
+    return fill_with_noise(tensor_new(name, DNNB_F32, SHAPE(rows, columns), PACKED));
 }
 
 static tensor *noisy_weights(weights_format format, int64_t out, int64_t in)
@@ -26,11 +27,9 @@ static tensor *noisy_weights(weights_format format, int64_t out, int64_t in)
     return random_weights(format, shape_for(format, out, in), fill_with_noise);
 }
 
-/* With a transposed y, the plan may prefer another kernel to int8's. */
 static test_call forward(tensor *x, tensor *w)
 {
-    tensor *y = tensor_new("y", DNNB_F32, SHAPE(x->shape.dims[0], w->shape.dims[0]), PACKED);
-    return linear_forward_call(plain, x, w, NULL, fill_with_noise(y), NULL);
+    return linear_forward_call(plain, x, w, NULL, noise("y", x->shape.dims[0], w->shape.dims[0]), NULL);
 }
 
 static test_call backward(tensor *dy, tensor *w)
@@ -223,7 +222,7 @@ Test(packed_weights, blocks_of_any_magnitude_keep_the_bound)
         const weights_format format = format_of(&t);
         tensor *w = random_weights(format, shape_for(format, 70, 100), fill_with_tiny_noise);
         const int64_t in = w->shape.dims[1];
-        tensor *x = tensor_new("x", DNNB_F32, SHAPE(COUNT(sizes), in), ONE_OF(int, PACKED, TRANSPOSED));
+        tensor *x = tensor_new("x", DNNB_F32, SHAPE(COUNT(sizes), in), PACKED);
         for (int64_t i = 0; i < x->count; i++)
             if ((i % in / BLOCK + i / in) % 3 != 0)
                 tensor_set(x, i, sizes[i / in] * (i % in % BLOCK == 1 ? -1 : random_real(-1, 1)));
