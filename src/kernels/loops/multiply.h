@@ -189,10 +189,13 @@ static void multiply_one_row(const block_product *block, const block_batch *batc
 /* With a single vector of columns, MR sums wait for each other's results, so the tile takes twice the rows. */
 enum { TALL = 2 * MR };
 
-/* Each word of a is used once, so as an operand of the multiplication it saves an instruction. */
+/* Each word of a is used once. AVX-512 can broadcast it as an operand of the multiplication, and save an instruction.
+ */
 INLINE vec add_product_with(const real *word_of_a, vec b, vec sum)
 {
-    return vaccumulate(TERMS_PER_WORD == 1 ? vsplat(*word_of_a) : vsplat_word(word_of_a), b, sum);
+    if (TERMS_PER_WORD == 1 && VEC_BYTES == 64)
+        return vfma(vsplat(*word_of_a), b, sum);
+    return vaccumulate(vsplat_word(word_of_a), b, sum);
 }
 
 /* a_step is a constant where it is 1. */

@@ -31,7 +31,20 @@
 #define vmultiply_low_halves(a, b) ((vec)_mm512_mul_epu32((__m512i)(a), (__m512i)(b)))
 #endif
 
-/* Given these as intrinsics, GCC copies every sum to another register and back at each step. */
+/* Given these as intrinsics, GCC copies sums to other registers and back, and spills some. */
+#if FLOATING && defined(__AVX512F__)
+#define vfma_in_place vfma_in_place
+INLINE vec vfma_in_place(vec a, vec b, vec sum)
+{
+#if REAL_BYTES == 4
+    __asm__("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+#else
+    __asm__("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
+#endif
+    return sum;
+}
+#endif
+
 #if REAL_BYTES == 4 && defined(__AVX512VNNI__)
 #define vdot_s16 vdot_s16
 INLINE vec vdot_s16(vec a, vec b, vec sum)
