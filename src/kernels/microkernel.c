@@ -17,8 +17,8 @@
 #elif defined(WORDS_OF_F32) || defined(WORDS_OF_S16)
 #include "kernels/loops/few_rows.h"
 #endif
-#if defined(WORDS_OF_F32)
-#include "kernels/loops/weight_values.h"
+#if defined(WORDS_OF_F32) || defined(WORDS_OF_BF16)
+#include "kernels/loops/weight_chunks.h"
 #endif
 
 _Static_assert(MAX_NR % NR == 0, "buffers are sized for whole panels");
@@ -61,6 +61,7 @@ const microkernel MICROKERNEL = {
     .multiply_weights = multiply_weights,
     .expand_weights = expand_weights,
 #elif defined(WORDS_OF_BF16)
+    .multiply_weights = multiply_weights,
     .pair_up = pair_up,
     .multiply_to_bf16 = multiply_to_bf16,
 #endif

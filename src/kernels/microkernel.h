@@ -129,7 +129,8 @@ typedef struct {
     /* Rows of bf16 get the result plus beta_of_to times their old values, rounded once. c is only read. */
     void (*multiply_to_bf16)(const block_product *block, plane to, double beta_of_to);
 
-    /* Packed weights take the place of b, with a term for each input. */
+    /* Packed weights take the place of b, with a term for each input. They are the microkernel's own words, or any that
+       it can expand. Except with int8 words, m is from 1 to MAX_ROWS_FOR_STREAMING. */
     void (*multiply_weights)(const block_product *block, weights_corner b);
     /* The values of one panel of packed weights, in a row of nr for each of so many inputs. */
     void (*expand_weights)(weights_corner from, int64_t terms, plane to);

@@ -27,6 +27,9 @@ typedef enum {
 /* The int8 microkernel takes so many inputs at a time, so a short last group has room for a multiple of them. */
 enum { TERMS_PER_INT8_SCALE = 32 };
 
+/* So many rows of x take the weights straight from memory. With more, blocks of them in L2 are as fast, on Zen 5. */
+enum { MAX_ROWS_FOR_STREAMING = 48 };
+
 typedef struct {
     weight_format format;
     int64_t outputs, inputs;

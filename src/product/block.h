@@ -24,7 +24,7 @@ typedef enum {
     B_IN_PANELS,  /* words, for outer products. Bytes of the other sign than the microkernel's were toggled */
     B_IN_COLUMNS, /* a row of words for each column, for dots */
     B_UNPACKED,   /* a row for each term, of a type that the microkernel converts. Only a few rows of a repay that */
-    B_IN_WEIGHTS  /* packed weights that are not the microkernel's words */
+    B_IN_WEIGHTS  /* packed weights, which the microkernel finds its own way through */
 } b_layout;
 
 typedef struct {

@@ -73,8 +73,6 @@ a_block dnnb_a_in_place(const operand *a, int64_t line, int64_t term)
 b_block dnnb_b_in_place(const operand *b, int64_t line, int64_t term)
 {
     const matrix columns = b->lines;
-    if (columns.type == DNNB_PACKED)
-        return dnnb_weights_in_place(b, line, term);
     void *first = matrix_at(columns, line, term);
     if (is_for_dots(b))
         return b_in_columns(b->kernel, (plane){first, nest_stride(columns.rows)});

@@ -124,10 +124,10 @@ static int64_t widest_tile(const product_plan *plan)
     const largest_blocks *largest = &plan->tuning->largest;
     if (dnnb_reads_b_in_passes(plan))
         return largest->tile_n_in_passes;
+    int64_t widest = clamp(MAX_WIDE_TILE_TERMS / plan->k, largest->tile_n, MAX_TILE_COLUMNS);
     /* Each tile packs a again, which shows beside a microkernel that is fast and packs no b. */
-    const bool is_wide = plan->microkernel->b_type == DNNB_PACKED && plan->m > plan->microkernel->mr;
-    const int64_t widest =
-        is_wide ? MAX_TILE_COLUMNS : clamp(MAX_WIDE_TILE_TERMS / plan->k, largest->tile_n, MAX_TILE_COLUMNS);
+    if (plan->microkernel->b_type == DNNB_PACKED && plan->m > plan->microkernel->mr)
+        widest = MAX_TILE_COLUMNS;
     if (!plan->buffer_c)
         return widest;
     const int64_t element_bytes = plan->kernels->bytes + (plan->widens ? (int64_t)sizeof(double) : 0);
@@ -183,6 +183,13 @@ static int64_t words_in_a_pass(const product_plan *plan)
     return plan->tuning->passes.terms_per_tile * ceil_div(plan->m, kernel->mr) * (is_long ? LONG_PASS : 1);
 }
 
+/* Whether all the rows of a meet each packed weight as it comes from memory. */
+static bool streams_weights(const product_plan *plan)
+{
+    return product_has_packed_weights(plan->problem) && !plan->swapped && !plan->pack_b &&
+           plan->m <= MAX_ROWS_FOR_STREAMING;
+}
+
 static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
 {
     const product_tuning *tuning = plan->tuning;
@@ -190,9 +197,9 @@ static int64_t most_words_in_kc(const product_plan *plan, cache_sizes caches)
     const int64_t mr = plan->microkernel->mr;
     if (dnnb_reads_b_in_passes(plan))
         return words_in_a_pass(plan);
-    /* Weights that one tile of rows reads in place need not stay in L2, and come faster from memory in long runs. */
-    if (product_has_packed_weights(plan->problem) && !plan->swapped && !plan->pack_b && plan->m <= mr)
-        return words_in(caches.l1, shares->most_a_in_l1) / plan->m;
+    if (streams_weights(plan)) /* which come faster from memory in long runs, and leave L2 to a */
+        return plan->m <= mr ? words_in(caches.l1, shares->most_a_in_l1) / plan->m
+                             : words_in(caches.l2, shares->b_in_l2) / plan->m;
     const int64_t shortest = words_in(caches.l1, shares->least_a_in_l1) / mr;
     const int64_t longest = plan->dots && plan->n <= MAX_NARROW_DOTS ? words_in(caches.l1, shares->column_in_l1)
                                                                      : words_in(caches.l1, shares->most_a_in_l1) / mr;
@@ -233,7 +240,7 @@ static void choose_blocks(product_plan *plan)
     const int64_t kc_words = packed_words(plan->microkernel, plan->kc);
     plan->nc = columns_in_nc(plan, caches, kc_words);
     int64_t most_rows = plan->dots ? tuning->largest.tile_m : tuning->largest.mc;
-    if (plan->pack_a)
+    if (plan->pack_a && !streams_weights(plan))
         most_rows = clamp(words_in(caches.l2, tuning->shares.a_in_l2) / kc_words / MC_UNIT * MC_UNIT, MC_UNIT,
                           tuning->largest.mc);
     const int64_t words_in_row = staggered_stride(kernels, kc_words) + staggered_stride(kernels, plan->nc);

@@ -35,6 +35,8 @@ static b_block block_of_b(const tile_task *task, range columns)
 {
     const product_plan *plan = task->plan;
     const operand *b = &task->operands.b;
+    if (!plan->pack_b && b->lines.type == DNNB_PACKED)
+        return dnnb_weights_in_place(b, plan->m, columns.begin, task->kc_terms.begin);
     if (!plan->pack_b)
         return dnnb_b_in_place(b, columns.begin, task->kc_terms.begin);
     if (plan->shares_b)

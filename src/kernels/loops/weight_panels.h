@@ -13,11 +13,16 @@
    quarter of this distance is a tenth slower, and so is prefetching only into L2. */
 enum { WEIGHTS_AHEAD = 8192 };
 
-INLINE void prefetch_weights(const void *at, int64_t bytes)
+INLINE void prefetch_lines(uintptr_t first, int64_t bytes)
 {
     UNROLL
     for (int64_t byte = 0; byte < bytes; byte += CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)at + (uintptr_t)(WEIGHTS_AHEAD + byte)));
+        __builtin_prefetch((const void *)(first + (uintptr_t)byte));
+}
+
+INLINE void prefetch_weights(const void *at, int64_t bytes)
+{
+    prefetch_lines((uintptr_t)at + WEIGHTS_AHEAD, bytes);
 }
 
 INLINE void prefetch_head(const packed_weights *of, const char *group)

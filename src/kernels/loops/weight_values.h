@@ -224,31 +224,30 @@ static void expand_weights(weights_corner from, int64_t terms,
 
 /* A tile with fewer rows repeats its last one, and drops the copies. */
 INLINE void multiply_tile_as(weight_format format, int height, const block_product *block, weights_corner b,
-                             int64_t row, vec (*sums)[NR_VECTORS])
+                             vec (*sums)[NR_VECTORS])
 {
     value_use use = {.format = format, .height = height, .a_step = block->a.column_stride};
     UNROLL
     for (int i = 0; i < height; i++)
-        use.a[i] = (const real *)block->a.data + min(row + i, block->m - 1) * block->a.row_stride;
+        use.a[i] = (const real *)block->a.data + min(i, block->m - 1) * block->a.row_stride;
     use_panel(&use, b, block->k);
     EACH_SUM (height, NR_VECTORS)
         sums[i][v] = height == 1 ? use.sums[0][v] + use.sums[1][v] : use.sums[i][v];
 }
 
-static void multiply_weights(const block_product *block, weights_corner b)
+/* For up to WEIGHT_TILE_ROWS rows. */
+static void multiply_as_read(const block_product *block, weights_corner b)
 {
-    for (int64_t column = 0; column < block->n; column += NR, b.output += NR)
-        for (int64_t row = 0; row < block->m; row += WEIGHT_TILE_ROWS) {
-            const int64_t height = min(WEIGHT_TILE_ROWS, block->m - row);
-            vec sums[WEIGHT_TILE_ROWS][NR_VECTORS];
-            if (height == 1)
-                WITH_FORMAT(b.of->format, multiply_tile_as, 1, block, b, row, sums)
-            else if (height == 2)
-                WITH_FORMAT(b.of->format, multiply_tile_as, 2, block, b, row, sums)
-            else
-                WITH_FORMAT(b.of->format, multiply_tile_as, WEIGHT_TILE_ROWS, block, b, row, sums)
-            finish_panel(block, row, column, height, sums[0]);
-        }
+    for (int64_t column = 0; column < block->n; column += NR, b.output += NR) {
+        vec sums[WEIGHT_TILE_ROWS][NR_VECTORS];
+        if (block->m == 1)
+            WITH_FORMAT(b.of->format, multiply_tile_as, 1, block, b, sums)
+        else if (block->m == 2)
+            WITH_FORMAT(b.of->format, multiply_tile_as, 2, block, b, sums)
+        else
+            WITH_FORMAT(b.of->format, multiply_tile_as, WEIGHT_TILE_ROWS, block, b, sums)
+        finish_panel(block, 0, column, block->m, sums[0]);
+    }
 }
 
 #endif

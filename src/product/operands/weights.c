@@ -1,9 +1,5 @@
 #include "product/operands/weights.h"
 
-/* Weights that are not a microkernel's words are converted again for each few rows of a. With more rows than this,
-   expanding them once costs less, on Zen 5. */
-enum { MAX_ROWS_FOR_CONVERTING = 8 };
-
 static bool are_words_of(const microkernel *kernel, const packed_weights *weights)
 {
     return (kernel->words == PLAIN_WORDS && kernel->b_type == DNNB_F32 && weights->format == WEIGHTS_F32) ||
@@ -16,14 +12,14 @@ bool dnnb_can_read_weights_in_place(const operand *of, const operand_use *use)
     if (of->role != B_OF_OUTER_PRODUCTS || !has_inputs_down(transposed(of->lines)))
         return false;
     return kernel->b_type == DNNB_PACKED || are_words_of(kernel, packed_weights_of(of->lines.data)) ||
-           (kernel->multiply_weights && use->rows_of_a <= MAX_ROWS_FOR_CONVERTING);
+           (kernel->expand_weights && use->rows_of_a <= MAX_ROWS_FOR_STREAMING);
 }
 
-b_block dnnb_weights_in_place(const operand *b, int64_t line, int64_t term)
+b_block dnnb_weights_in_place(const operand *b, int64_t rows_of_a, int64_t line, int64_t term)
 {
     const microkernel *kernel = b->kernel;
     const weights_corner corner = {packed_weights_of(b->lines.data), line, term};
-    if (!are_words_of(kernel, corner.of))
+    if (rows_of_a <= MAX_ROWS_FOR_STREAMING || !are_words_of(kernel, corner.of))
         return (b_block){.type = DNNB_PACKED, .layout = B_IN_WEIGHTS, .weights = corner};
     const panels words = {words_at(corner), kernel->nr, corner.of->panel_bytes / kernel->sums->bytes};
     return (b_block){.words = words, .type = kernel->b_type, .layout = B_IN_PANELS};
