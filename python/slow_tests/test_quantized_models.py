@@ -10,14 +10,27 @@ import onnxruntime
 import pytest
 import safetensors.torch
 import torch
-from peft import PeftModel, prepare_model_for_kbit_training
-from small_models import LAYERS, assert_near, small, tokens, with_adapters
-from transformers import AutoModelForCausalLM, T5Config, T5ForConditionalGeneration, Trainer, TrainingArguments
+from peft import LoraConfig, PeftModel, get_peft_model, prepare_model_for_kbit_training
+from small_models import LAYERS, SIZES, assert_near, small, tokens, with_adapters
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSequenceClassification,
+    FalconConfig,
+    T5Config,
+    T5ForConditionalGeneration,
+    Trainer,
+    TrainingArguments,
+)
 
 import dnnb
 from dnnb.torch import QuantizedWeight, backend, dequantize, fuse, quantize
 
 pytestmark = pytest.mark.filterwarnings("ignore:fan_in_fan_out")
+
+# If the `kernels` package is installed, transformers' attention sets a global variable. PyTorch compiles no checkpoint
+# with such a side effect unless it is told to, whatever the layers are.
+allows_side_effects = torch._dynamo.config.patch(skip_fwd_side_effects_in_bwd_under_checkpoint=True)
 each_kind = pytest.mark.parametrize("kind", ["llama", "gpt2"])
 
 
@@ -38,6 +51,15 @@ def test_a_model_gives_the_results_of_its_weights_values(kind):
     model.generate(tokens(), max_new_tokens=2)
     assert_near(actual, logits(dequantize(model)))
     assert {key: value.shape for key, value in model.state_dict().items()} == shapes
+
+
+def test_falcon_whose_layers_have_their_own_forward():
+    config = FalconConfig(vocab_size=100, hidden_size=64, num_hidden_layers=1, num_attention_heads=2, bias=True)
+    model = quantize(AutoModelForCausalLM.from_config(config).eval())
+    with backend() as report:
+        actual = logits(model)
+    assert report.dnnb["dnnb::quantized_linear"] == 4
+    assert_near(actual, logits(dequantize(model)))
 
 
 def test_t5_which_reads_the_type_of_a_weight():
@@ -71,11 +93,11 @@ def test_transformers_can_tie_quantized_layers_again():
     assert first is second
 
 
-@each_kind
+@pytest.mark.parametrize("kind", ["llama", "gpt2", "mixtral"])  # transformers would rename the last one's keys
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 def test_save_pretrained_keeps_the_codes(kind, dtype, tmp_path):
     model = quantize(small(kind, dtype, tie_word_embeddings=True), asymmetric=True)
-    model.save_pretrained(tmp_path)
+    model.save_pretrained(tmp_path, save_original_format=False)
     other = quantize(small(kind, dtype, tie_word_embeddings=True), asymmetric=True)
     safetensors.torch.load_model(other, tmp_path / "model.safetensors")
     assert torch.equal(logits(other), logits(model))
@@ -83,7 +105,7 @@ def test_save_pretrained_keeps_the_codes(kind, dtype, tmp_path):
         AutoModelForCausalLM.from_pretrained(tmp_path)
 
 
-def train(model, folder, **options):
+def train(model, folder, resume=None, **options):
     arguments = TrainingArguments(
         folder,
         max_steps=4,
@@ -91,18 +113,19 @@ def train(model, folder, **options):
         learning_rate=1e-2,
         gradient_checkpointing=True,
         logging_steps=1,
-        save_steps=4,
+        save_steps=2,
         report_to=[],
         use_cpu=True,
         disable_tqdm=True,
         **options,
     )
     trainer = Trainer(model, arguments, train_dataset=[{"input_ids": x, "labels": x} for x in tokens(2, 128)])
-    trainer.train()
+    trainer.train(resume)
     return [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
 
 
 @pytest.mark.parametrize("manner", ["eager", "reentrant", "gpt2", "fused", "compiled", "fused and compiled"])
+@allows_side_effects
 def test_the_trainer_teaches_adapters_as_on_the_weights_values(manner, tmp_path):
     base = quantize(small("gpt2" if manner == "gpt2" else "llama"))
     model = with_adapters(prepare_model_for_kbit_training(copy.deepcopy(base)), init_lora_weights=True)
@@ -122,6 +145,35 @@ def test_the_trainer_teaches_adapters_as_on_the_weights_values(manner, tmp_path)
     assert_near(logits(PeftModel.from_pretrained(base, tmp_path / "checkpoint-4")), logits(model.eval()))
 
 
+@pytest.mark.parametrize(
+    "options", [{"lora_dropout": 0.25}, {"use_dora": True}, {"modules_to_save": ["lm_head"]}], ids=str
+)
+def test_the_trainer_resumes_from_a_checkpoint(options, tmp_path):
+    first = with_adapters(quantize(small()), init_lora_weights=True, **options)
+    fuse(first)
+    second = copy.deepcopy(first)
+    assert train(first, tmp_path) == train(second, tmp_path, tmp_path / "checkpoint-2")
+    assert torch.equal(logits(second.eval()), logits(first.eval()))
+
+
+@pytest.mark.parametrize("is_quantized_first", [True, False])
+@pytest.mark.parametrize("kind", ["llama", "roberta"])  # with heads of one layer and of two
+def test_a_classifiers_head_is_trained_and_saved(kind, is_quantized_first, tmp_path):
+    config = AutoConfig.for_model(kind, **SIZES, pad_token_id=0)
+    base = AutoModelForSequenceClassification.from_config(config).eval()
+    model, lora = copy.deepcopy(base), LoraConfig(task_type="SEQ_CLS", target_modules="all-linear")
+    expected = [name for name, _ in get_peft_model(copy.deepcopy(base), copy.deepcopy(lora)).named_parameters()]
+    model = get_peft_model(quantize(model), lora) if is_quantized_first else quantize(get_peft_model(model, lora))
+    head = {name: each for name, each in model.named_parameters() if "modules_to_save" in name}
+    assert list(head) == [name for name in expected if "modules_to_save" in name]
+    model(tokens(), labels=torch.tensor([0, 1])).loss.backward()
+    assert all(each.grad.any() for each in head.values())
+    torch.optim.SGD(head.values(), lr=1).step()
+    model.save_pretrained(tmp_path)
+    assert_near(logits(PeftModel.from_pretrained(quantize(base), tmp_path)), logits(model.eval()))
+
+
+@allows_side_effects
 def test_a_whole_model_with_adapters_and_checkpoints_compiles():
     model = with_adapters(quantize(small(num_hidden_layers=1))).train()
     model.gradient_checkpointing_enable()

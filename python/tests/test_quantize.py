@@ -140,6 +140,24 @@ class Named(nn.Linear):
         return "named"
 
 
+class SpeltOut(nn.Linear):
+    def forward(self, x):
+        y = x @ self.weight.T
+        return y if self.bias is None else y + self.bias
+
+
+class Unbiased(nn.Linear):
+    def forward(self, x):
+        return x @ self.weight.T
+
+
+class Scaled(nn.Linear):
+    scale = 1
+
+    def forward(self, x):
+        return nn.functional.linear(x, self.weight, self.bias) * self.scale
+
+
 def wrapped(layer):
     own = layer.forward
     layer.forward = lambda x: own(x) + 1
@@ -150,6 +168,8 @@ def wrapped(layer):
     ("make", "reason"),
     [
         (lambda: Doubling(32, 32), "a forward of its own"),
+        (lambda: Unbiased(32, 32), "a forward of its own"),
+        (lambda: Scaled(32, 32), "a forward of its own"),
         (lambda: wrapped(nn.Linear(32, 32)), "a forward of its own"),
         (lambda: parametrizations.weight_norm(nn.Linear(32, 32)), "a weight that is computed"),
         (lambda: prune.l1_unstructured(nn.Linear(32, 32), "weight", 0.5), "a weight that is computed"),
@@ -161,6 +181,37 @@ def test_a_layer_that_may_compute_something_else_is_left_out_with_a_warning(make
     model = nn.Sequential(make(), nn.Linear(32, 32))
     with pytest.warns(UserWarning, match=f"leaves out 0, for {reason}"):
         assert quantized_names(quantize(model)) == ["1"]
+
+
+@pytest.mark.parametrize("bias", [False, True])
+def test_a_forward_that_spells_out_the_product_is_quantized(bias, rng):
+    model, x = quantize(nn.Sequential(SpeltOut(IN, HIDDEN, bias))), torch.randn(3, IN)
+    assert quantized_names(model) == ["0"]
+    assert_close(model(x).detach(), in_float64(model)(x.double()).detach(), IN)
+
+
+class TrainsACopy(nn.Module):
+    """As peft's wrapper for modules_to_save does."""
+
+    adapter_layer_names = ("modules_to_save",)
+
+    def __init__(self, module):
+        super().__init__()
+        self.original_module = module
+        self.modules_to_save = copy.deepcopy(module).requires_grad_()
+
+
+@pytest.mark.parametrize("is_quantized_first", [True, False])
+def test_a_module_that_peft_trains_in_full_has_its_weights(is_quantized_first):
+    model = nn.Sequential(nn.Linear(IN, IN), network())
+    if is_quantized_first:
+        quantize(model)
+    model[1] = TrainsACopy(model[1])
+    if not is_quantized_first:
+        quantize(model)
+    assert quantized_names(model) == ["0"]
+    trained = [name for name, each in model[1].modules_to_save.named_parameters() if each.requires_grad]
+    assert trained == ["0.weight", "0.bias", "2.weight"]
 
 
 def test_a_layer_keeps_its_class_its_hooks_and_its_parents():

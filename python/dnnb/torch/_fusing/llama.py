@@ -10,11 +10,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..._operations.activation import NEGATIVE_SLOPE
+from .._formulas import Forward, computes
 from .._internals import has_hooks
 from .._operations.gated_activation import GatedActivation
 from .._operations.layer_norm import LayerNorm
 from .._operations.rotary import Rotary
-from .recognition import Forward, computes, may_fuse
+from .calls import may_fuse
 
 
 def fused_rms_norm(module: nn.Module) -> Forward | None:

@@ -10,12 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..._core import aten, kernels
+from .._formulas import Forward, computes
 from .._internals import has_hooks
 from .._operator import Operator, Options, may_skip_dispatcher, work_dtype
 from .._quantized.layer import QuantizedLayer
 from .._quantized.packed import weights_behind
 from .._quantized.product import QuantizedLinear
-from .recognition import Forward, computes, may_fuse
+from .calls import may_fuse
 
 _linear_forward = kernels["dnnb_linear_forward"]
 _linear_backward = kernels["dnnb_linear_backward"]

@@ -6,12 +6,16 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
 from itertools import chain
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.modules.module import register_module_module_registration_hook
 
 from ..._weights import Weights
+from .._formulas import computes
 from .._kernels import FLOATS
 from .layer import QuantizedLayer, is_transposed, make_float, make_quantized
 from .packed import Format, Packed
@@ -76,16 +80,51 @@ def _named_in(model: nn.Module, pattern: str) -> list[nn.Module]:
     return found
 
 
+def _trains_a_copy(module: nn.Module) -> bool:
+    """Whether it is peft's wrapper for modules_to_save, such as a classifier's head."""
+    return "modules_to_save" in getattr(type(module), "adapter_layer_names", ())
+
+
+def _dequantize_what_peft_trains(parent: nn.Module, name: str, child: nn.Module | None) -> None:
+    """peft's copy of a quantized layer would stay frozen, with no error. A layer cannot see its parent change, so this
+    hook sees the wrapper take it, which is before the copy is made."""
+    if child is not None and _trains_a_copy(parent):
+        dequantize(child)
+
+
+register_module_module_registration_hook(_dequantize_what_peft_trains)
+
+
 def _parts_that_stay(module: nn.Module) -> list[nn.Module]:
     """MultiheadAttention never calls its out_proj, and peft's adapters are there to be trained."""
-    if isinstance(module, nn.MultiheadAttention):
+    if isinstance(module, nn.MultiheadAttention) or _trains_a_copy(module):
         return [module]
     return [part for name, part in module.named_children() if name in getattr(module, "adapter_layer_names", ())]
 
 
+def _has_linear_forward(kind: Any) -> bool:
+    """A subclass may spell the product in its own way, as Falcon's does."""
+
+    def with_bias(x: Any, w: Any, bias: Any) -> Any:
+        return kind.forward(SimpleNamespace(weight=w, bias=bias), x)
+
+    def without_bias(x: Any, w: Any) -> Any:
+        return with_bias(x, w, None)
+
+    if kind.forward in [each.forward for each in _linear_classes()]:
+        return True
+    spellings = [
+        (lambda x, w, bias: functional.linear(x, w, bias), lambda x, w: functional.linear(x, w, None)),
+        (lambda x, w, bias: x @ w.T + bias, lambda x, w: x @ w.T),
+    ]
+    return issubclass(kind, nn.Linear) and any(
+        computes(with_bias, biased) and computes(without_bias, unbiased) for biased, unbiased in spellings
+    )
+
+
 def _obstacle(layer: nn.Module) -> str | None:
     """Why the layer may not be the plain product of a plain weight."""
-    if "forward" in vars(layer) or type(layer).forward not in [kind.forward for kind in _linear_classes()]:
+    if "forward" in vars(layer) or not _has_linear_forward(type(layer)):
         return "a forward of its own"
     weight = dict(layer.named_parameters(recurse=False)).get("weight")
     if weight is None:

@@ -1,17 +1,11 @@
-"""Whether a function computes a formula, and whether a call may be fused."""
+"""Whether a function computes a formula."""
 
 from collections.abc import Callable
 from typing import Any
 
-from torch import Tensor, fx
-
-from .._kernels import FLOATS
-from .._operator import may_skip_dispatcher
+from torch import fx
 
 Forward = Callable[..., Any]
-
-# With fewer, autograd's Python costs more than the steps do, as for a fused rms_norm.
-MIN_FUSED_ELEMENTS = 1 << 15
 
 
 def _steps_of(function: Forward, arguments: int) -> list[str]:
@@ -35,8 +29,3 @@ def computes(function: Forward, formula: Forward) -> bool:
     except Exception:  # whatever a stranger's code makes of symbols, it is not the formula
         return False
     return steps == _steps_of(formula, arguments)
-
-
-def may_fuse(x: Tensor, *others: Tensor) -> bool:
-    """The compiler does its own fusing, and transforms and subclasses must see the steps."""
-    return may_skip_dispatcher(x, *others) and x.dtype in FLOATS and x.numel() >= MIN_FUSED_ELEMENTS
