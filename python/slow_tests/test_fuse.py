@@ -8,13 +8,14 @@ import pytest
 import torch
 from peft import LoraConfig
 from peft.tuners import lora
-from small_models import LAYERS, WIDTH, assert_near, small, tokens, with_adapters
+from small_models import LAYERS, VOCABULARY, WIDTH, assert_near, small, tokens, with_adapters
 from torch.nn import functional as F
 from transformers.models.llama import modeling_llama
 
 from dnnb.torch import backend, dequantize, fuse, quantize
 
 TOKENS = tokens(2, 128)  # enough to be fused
+LONG_TOKENS = tokens(2, 192)  # and for the loss to be
 LLAMA = {"rms_norm": 2 * LAYERS + 1, "gating": LAYERS, "rotary": LAYERS}
 OPERATORS = {"rms_norm": "layer_norm", "gating": "gated_activation", "rotary": "rotary", "lora": "quantized_lora"}
 
@@ -54,7 +55,7 @@ def assert_same_step(fused, plain, dtype=torch.float32, **options):
 def test_only_the_formulas_are_fused(kind, options, kinds):
     plain = small(kind, **options)
     fused = copy.deepcopy(plain)
-    assert fuse(fused).keys() == kinds
+    assert fuse(fused).keys() - {"loss"} == kinds
     assert not fuse(fused)
     assert assert_same_step(fused, plain) == kinds
 
@@ -64,7 +65,7 @@ def test_only_the_formulas_are_fused(kind, options, kinds):
 def test_adapters_on_quantized_layers(options, dtype):
     plain = with_adapters(quantize(small(dtype=dtype, attention_bias=True)), **options).train()
     fused = copy.deepcopy(plain)
-    assert fuse(fused) == LLAMA | {"lora": 7 * LAYERS}
+    assert fuse(fused) == LLAMA | {"lora": 7 * LAYERS, "loss": 1}
     positions = torch.arange(128) + torch.tensor([[0], [9]])
     assert assert_same_step(fused, plain, dtype, position_ids=positions) == OPERATORS.keys()
 
@@ -115,6 +116,43 @@ def test_tables_with_two_angles_for_a_pair_are_not_fused():
     fused = copy.deepcopy(plain)
     fuse(fused)
     assert assert_same_step(fused, plain) == {"rms_norm", "gating"}
+
+
+@pytest.mark.parametrize("options", [{"num_items_in_batch": torch.tensor(7)}, {"ignore_index": 3}], ids=str)
+def test_the_loss_keeps_transformers_options(options):
+    plain = small()
+    fused = copy.deepcopy(plain)
+    fuse(fused)
+    labels = LONG_TOKENS.where(LONG_TOKENS % 5 > 0, options.get("ignore_index", -100))
+    logits = torch.randn(*LONG_TOKENS.shape, VOCABULARY, requires_grad=True)
+    with backend() as report:
+        actual, expected = (model.loss_function(logits, labels, VOCABULARY, **options) for model in (fused, plain))
+        assert_near(actual, expected)
+        assert_near(*(torch.autograd.grad(loss, logits)[0] for loss in (actual, expected)))
+    assert report.backward["dnnb::cross_entropy_backward"] == 1
+
+
+def test_the_loss_makes_no_copy_of_the_logits_and_notices_a_change():
+    model = small()
+    fuse(model)
+    output = model(input_ids=LONG_TOKENS, labels=LONG_TOKENS)
+    output.logits.detach().zero_()
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        output.loss.backward()
+
+
+def test_a_fused_loss_compiles():
+    model = small(num_hidden_layers=1)
+    fuse(model)
+    torch.compiler.reset()
+    calls = torch.compile(model, fullgraph=True, backend="aot_eager"), model
+    assert_near(*(call(input_ids=LONG_TOKENS, labels=LONG_TOKENS).loss for call in calls))
+
+
+def test_a_loss_of_the_users_own_stays():
+    model = small()
+    model.loss_function = lambda logits, **_: logits.sum()
+    assert "loss" not in fuse(model)
 
 
 class Clamping(modeling_llama.LlamaMLP):
