@@ -121,8 +121,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--bits", type=int, choices=[4, 8], default=4, help="of the frozen weights")
     parser.add_argument("--math", choices=["default", "fast", "int8"], default="int8", help="dnnb's math mode")
     arguments = parser.parse_args()
-    if arguments.steps < 1 or arguments.length < 2 or not arguments.rate > 0:
-        parser.error("--steps must be at least 1, --length at least 2, and --rate above 0")
+    if arguments.steps < 1 or arguments.length < 2 or not 0 < arguments.rate < math.inf:
+        parser.error("--steps must be at least 1, --length at least 2, and --rate finite and above 0")
     return arguments
 
 
@@ -134,8 +134,11 @@ def main() -> None:
         arguments.output.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=arguments.output).close()  # to fail now, and not after the training
         model = load_model(arguments.model)
-    except OSError as error:
-        sys.exit(str(error))
+    except (OSError, ValueError) as error:  # the second for a model of another kind, with a line that lists the kinds
+        sys.exit(str(error).partition("\n")[0])
+    positions = getattr(model.config, "max_position_embeddings", math.inf)
+    if min(arguments.length, len(tokens)) > positions:
+        sys.exit(f"--length is {arguments.length}, but {arguments.model} takes at most {positions} tokens")
 
     dnnb.torch.enable(math=arguments.math)
     dnnb.torch.quantize(model, bits=arguments.bits)

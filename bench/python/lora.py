@@ -7,6 +7,7 @@ first time.
 
 import argparse
 import inspect
+import math
 import sys
 from functools import partial
 from itertools import islice
@@ -37,8 +38,8 @@ from finetune_lora import Trainer, load_model, sequences, tokens_of
 MAX_DIFFERENCE, STEPS_IN_A_ROW = 0.01, 20
 
 
-def on_dnnb(is_fused: bool) -> Trainer:
-    trainer = Trainer(dnnb.torch.quantize(load_model()))
+def on_dnnb(is_fused: bool, dtype: torch.dtype = torch.float32) -> Trainer:
+    trainer = Trainer(dnnb.torch.quantize(load_model(dtype=dtype)))
     if is_fused:
         dnnb.torch.fuse(trainer.model)
     return trainer
@@ -69,6 +70,9 @@ def time_steps(tokens: torch.Tensor, turns: int) -> None:
         "int8 math": Side(plain, partial(enabled, math="int8")),
         "int8 math, fused": Side(fused, partial(enabled, math="int8")),
     }
+    if cpu_has_bf16():
+        in_bf16 = partial(on_dnnb(is_fused=True, dtype=torch.bfloat16).step, tokens)
+        ours["int8 math, fused, bf16"] = Side(in_bf16, partial(enabled, math="int8"))
     theirs = peers(tokens)
     require_one_python_thread()
     print_heading(torch.__version__, torch.get_num_threads())
@@ -79,11 +83,12 @@ def time_steps(tokens: torch.Tensor, turns: int) -> None:
 
 
 def compare_losses(batches: list[torch.Tensor]) -> None:
-    """Two models with the same quantized weights and first adapters learn from the same sequences."""
+    """Two models with the same quantized weights and first adapters learn from the same sequences. It fails
+    unless their losses agree at every step."""
     exact, rounded = on_dnnb(is_fused=False), on_dnnb(is_fused=True)
     print("| steps | mean loss, default math | int8 math, fused | difference | of the worst step |")
     print("| --- | ---: | ---: | ---: | ---: |", flush=True)
-    agree = True
+    worst = 0.0
     for first in range(0, len(batches), STEPS_IN_A_ROW):
         some = batches[first : first + STEPS_IN_A_ROW]
         with enabled(math="default"):
@@ -94,9 +99,12 @@ def compare_losses(batches: list[torch.Tensor]) -> None:
         of_a_step = max((loss / wanted - 1 for loss, wanted in zip(losses, expected, strict=True)), key=abs)
         means = f"{fmean(expected):.4f} | {fmean(losses):.4f}"
         print(f"| {first + 1} to {first + len(some)} | {means} | {difference:+.2%} | {of_a_step:+.2%} |", flush=True)
-        agree = agree and abs(difference) <= MAX_DIFFERENCE
-    if not agree:
-        sys.exit(f"the mean losses differ by more than {MAX_DIFFERENCE:.0%}")
+        if not math.isfinite(difference):
+            sys.exit("a loss is not finite")
+        worst = max(worst, abs(of_a_step))
+    print(f"\nIn {len(batches)} steps, a step's losses differ by at most {worst:.2%}.")
+    if worst > MAX_DIFFERENCE:
+        sys.exit(f"that is more than {MAX_DIFFERENCE:.0%}")
 
 
 def main() -> None:

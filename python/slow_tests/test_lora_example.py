@@ -7,6 +7,7 @@ import finetune_lora
 import pytest
 import torch
 from peft import PeftModel
+from transformers import AutoModel, AutoTokenizer, GPT2Config, T5Config
 
 import dnnb.torch
 
@@ -52,6 +53,22 @@ def test_a_file_that_cannot_be_learnt_is_refused_with_the_cause(data, message, t
     with pytest.raises(SystemExit, match=message):
         run(monkeypatch, tmp_path / "text", "--output", tmp_path / "adapter")
     assert not (tmp_path / "adapter").exists()
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (GPT2Config(n_layer=1, n_embd=32, n_head=1, n_positions=40), "--length is 512, but .* takes at most 40 tokens"),
+        (T5Config(num_layers=1, d_model=32, d_ff=32), "T5Config.*AutoModelForCausalLM.$"),
+    ],
+    ids=["short", "not causal"],
+)
+def test_a_model_that_cannot_learn_it_is_refused_with_the_cause(config, message, tmp_path, monkeypatch):
+    (tmp_path / "text").write_text(3 * TEXT, encoding="utf-8")
+    AutoModel.from_config(config).save_pretrained(tmp_path)
+    AutoTokenizer.from_pretrained(finetune_lora.MODEL).save_pretrained(tmp_path)
+    with pytest.raises(SystemExit, match=message):
+        run(monkeypatch, tmp_path / "text", "--model", tmp_path, "--output", tmp_path / "adapter")
 
 
 def test_each_pass_has_every_token():
