@@ -138,7 +138,7 @@ static tensor *lay_out(const tensor *codes, int bits, tensor_shape shape, int64_
         const int64_t row = i / run / runs, first = i / run % runs * piece, at = i % run;
         const int64_t places[] = {bits == 8 || is_split ? at : 2 * at, is_split ? at + run : 2 * at + 1};
         double byte = 0;
-        for (int half = 0; half < 8 / bits; half++) {
+        for (int half = 0; half < (bits == 4 ? 2 : 1); half++) {
             const bool is_there = places[half] < piece && first + places[half] < in;
             byte += (is_there ? tensor_get(codes, row * in + first + places[half]) : spare) * (half ? 16 : 1);
         }
@@ -195,7 +195,7 @@ static const dnnb_weights *load(dnnb_stream *stream, plain_codes of)
     tensor *codes = is_in_groups ? lay_out(of.codes, bits, in_groups, group, is_split, spare)
                                  : codes_in_bytes(of.codes, bits, spare);
     const tensor *zero_points = of.zero_points;
-    if (of.format.zero_point_type == DNNB_U8)
+    if (zero_points && is_integer(zero_points->type))
         zero_points = codes_in_bytes(zero_points, bits, spare);
 
     dnnb_weights_options options = DNNB_WEIGHTS_OPTIONS_INIT;

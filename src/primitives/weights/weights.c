@@ -54,7 +54,7 @@ dnnb_status dnnb_check_all_finite(const char *name, dnnb_input tensor)
     if (!tensor.desc || !dtype_is_floating(tensor.desc->type) || tensor.desc->elements == 0)
         return DNNB_OK;
     const kernel_table *kernels = dnnb_kernels(IN_F32);
-    view rows;
+    view rows = {0};
     view_rows(&rows, tensor);
     _Alignas(CACHE_LINE) float values[PIECE];
     for (int64_t row = 0; row < rows.rows.size; row++)

@@ -59,7 +59,7 @@ static inline void *words_of_row(const weight_row *row, int64_t group)
 /* A value of each of the row's groups, from so far into their heads. */
 static inline strided_block values_of_row(const weight_row *row, int64_t offset, dnnb_dtype type)
 {
-    return (strided_block){.data = advance(row->panel + offset, row->lane, type),
+    return (strided_block){.data = row->panel + offset + row->lane * dtype_bytes(type),
                            .type = type,
                            .rows = 1,
                            .columns = row->of->groups,
@@ -76,10 +76,10 @@ static inline strided_block zero_points_of_row(const weight_row *row)
     return values_of_row(row, zero_points_offset(row->of), row->of->zero_point_type);
 }
 
-/* Element [row, 0] of a caller's tensor. */
+/* Element [row, 0] of a caller's tensor, which is not empty. */
 static inline void *row_of_tensor(dnnb_input tensor, int64_t row)
 {
-    return advance(tensor.data, row * desc_step(tensor.desc, 0), tensor.desc->type);
+    return (char *)tensor.data + row * desc_step(tensor.desc, 0) * dtype_bytes(tensor.desc->type);
 }
 
 /* y = alpha * x + beta * y, for packed weights x. */

@@ -180,8 +180,11 @@ Test(packed_weights, a_short_last_group_has_its_own_scale)
     for (trial t = trials(3); trial_next(&t);) {
         const weights_format format = {.bits = 4, .group = 32, .type = DNNB_F32, .zero_point_type = DNNB_U8};
         plain_codes codes = random_codes(format, SHAPE(3, 40), fill_with_noise);
-        for (int i = 0; i < codes.codes->count; i++)
-            tensor_set(codes.codes, i, (double)INTS(9, 6, 15)[i / 40]);
+        static const double of_rows[] = {9, 6, 15};
+        for (int i = 0; i < codes.codes->count; i++) {
+            const int row = i / 40;
+            tensor_set(codes.codes, i, of_rows[row]);
+        }
         codes.scales = tensor_of("scales", DNNB_F32, SHAPE(3, 2), VALUES(0.5, 2, 0.5, 2, 0.5, 2));
         tensor_fill(codes.zero_points, 8);
         check_in_each_math(pack_codes(NULL, codes), DNNB_F32, 1, VALUES(32, -64, 224));
