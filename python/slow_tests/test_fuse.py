@@ -119,21 +119,24 @@ def test_tables_with_two_angles_for_a_pair_are_not_fused():
 
 
 @pytest.mark.parametrize("options", [{"num_items_in_batch": torch.tensor(7)}, {"ignore_index": 3}], ids=str)
-def test_the_loss_keeps_transformers_options(options):
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16, torch.float16, torch.float64], ids=str)
+def test_the_loss_keeps_transformers_options(dtype, options):
     plain = small()
     fused = copy.deepcopy(plain)
     fuse(fused)
     labels = LONG_TOKENS.where(LONG_TOKENS % 5 > 0, options.get("ignore_index", -100))
-    logits = torch.randn(*LONG_TOKENS.shape, VOCABULARY, requires_grad=True)
+    logits = torch.randn(*LONG_TOKENS.shape, VOCABULARY, dtype=dtype, requires_grad=True)
+    gradient_type = torch.float32 if dtype == torch.float64 else dtype  # transformers' loss is always float32
     with backend() as report:
         actual, expected = (model.loss_function(logits, labels, VOCABULARY, **options) for model in (fused, plain))
         assert_near(actual, expected)
-        assert_near(*(torch.autograd.grad(loss, logits)[0] for loss in (actual, expected)))
-    assert report.backward["dnnb::cross_entropy_backward"] == 1
+        assert_near(*(torch.autograd.grad(loss, logits)[0] for loss in (actual, expected)), gradient_type)
+    assert report.backward["dnnb::causal_lm_loss_backward"] == 1
 
 
-def test_the_loss_makes_no_copy_of_the_logits_and_notices_a_change():
-    model = small()
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+def test_the_loss_makes_no_copy_of_the_logits_and_notices_a_change(dtype):
+    model = small(dtype=dtype)
     fuse(model)
     output = model(input_ids=LONG_TOKENS, labels=LONG_TOKENS)
     output.logits.detach().zero_()
