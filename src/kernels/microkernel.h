@@ -142,8 +142,8 @@ typedef struct {
     void (*pair_up)(void *first, const void *second, int64_t count);
 
     /* Staging packs words of one term. from has a row for each line, and a column for each term. It holds bytes or s32
-       for integer sums, and bf16 or f32 for floating-point ones. Scaled words are made from f32 with a stride of 1. The
-       last word is filled up with zeros. toggle inverts the top bit of each byte, which takes s8 to u8 and back. */
+       for integer sums, and bf16, f32 or s8 for floating-point ones. Scaled words are made from f32 with a stride of 1.
+       The last word is filled up with zeros. toggle inverts the top bit of each byte, which takes s8 to u8 and back. */
     void (*pack)(const strided_block *from, packing_order order, bool toggle, panels to);
 } microkernel;
 
@@ -176,6 +176,13 @@ static inline bool converts_terms(const microkernel *kernel, dnnb_dtype type)
     if (kernel->a_type == DNNB_F32)
         return dtype_is_half(type);
     return (kernel->a_type == TERM_S16 || dtype_is_byte(kernel->a_type)) && dtype_is_byte(type);
+}
+
+/* multiply_dots also converts s8 to f32 or bf16, which hold it exactly. Quantized weights are the long side of dots. */
+static inline bool dots_convert_terms(const microkernel *kernel, dnnb_dtype type)
+{
+    return converts_terms(kernel, type) ||
+           (type == DNNB_S8 && (kernel->a_type == DNNB_F32 || kernel->a_type == DNNB_BF16));
 }
 
 /* The first four are those of the arithmetics. */

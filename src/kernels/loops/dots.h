@@ -4,10 +4,15 @@
 
 #include "kernels/loops/element.h"
 #include "kernels/loops/operands.h"
+#if defined(WORDS_OF_BF16)
+#include "kernels/loops/pack.h"
+#endif
 
 /* Twelve sums, three rows of b and one of a fill 16 registers. A single column takes more rows, or each of its sums
    would wait for its own last step. */
 enum { DOT_ROWS = 4, DOT_COLUMNS = 3, LONE_DOT_ROWS = 8 };
+/* Turning bytes into floating-point words costs as much as several columns, so more share it if the registers allow. */
+enum { WIDE_DOT_COLUMNS = 4 };
 
 /* The shape of a tile, all of it constants. a_type is that of a's terms: the microkernel's, or a narrower one. */
 typedef struct {
@@ -37,16 +42,19 @@ INLINE vec read_terms(dot_shape shape, const void *from, int64_t terms)
         return vload_widening(from, shape.a_type == DNNB_S8);
     if (shape.a_type != A_TYPE)
         return vload_widening((const void *)&(raw_vec){vload_bytes(from, terms)}, shape.a_type == DNNB_S8);
+#elif defined(WORDS_OF_BF16)
+    if (shape.a_type != A_TYPE)
+        return terms == STEP_TERMS ? words_of_line(shape.a_type, from) : words_of_short_line(shape.a_type, from, terms);
 #endif
     return terms == STEP_TERMS ? vload(from) : vload_bytes(from, terms * term_bytes(shape));
 }
 
 /* So many terms, from a word on. */
 INLINE void dot_step(dot_shape shape, const void *const *a, plane b, int64_t at, int64_t terms, word toggle,
-                     vec sums[DOT_COLUMNS][LONE_DOT_ROWS])
+                     vec sums[WIDE_DOT_COLUMNS][LONE_DOT_ROWS])
 {
     const int64_t lanes = ceil_div(terms, TERMS_PER_WORD);
-    vec columns[DOT_COLUMNS];
+    vec columns[WIDE_DOT_COLUMNS];
     UNROLL
     for (int j = 0; j < shape.columns; j++)
         columns[j] = vload_some((const real *)b.data + j * b.stride + at, lanes);
@@ -66,7 +74,7 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
     const int64_t height = min(shape.rows, block->m - row);
     const plane b = {(real *)block->b.data + column * block->b.stride, block->b.stride};
     const void *a[LONE_DOT_ROWS];
-    vec sums[DOT_COLUMNS][LONE_DOT_ROWS];
+    vec sums[WIDE_DOT_COLUMNS][LONE_DOT_ROWS];
     UNROLL
     for (int i = 0; i < shape.rows; i++) {
         a[i] = (const char *)block->a.data + (row + min(i, height - 1)) * block->a.stride * term_bytes(shape);
@@ -78,17 +86,18 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
     const word toggle = block->a_type != A_TYPE ? SIGN_BITS : 0;
     int64_t at = 0;
     for (; (at + LANES) * TERMS_PER_WORD <= block->k; at += LANES) {
-        /* With one column the loop is all loads already, and the hardware's prefetching does as well. */
+        /* With one column the loop is all loads already, and the hardware's prefetching does as well. That does not
+         * hold for bytes that become floating-point words. */
         UNROLL
         for (int i = 0; i < shape.rows; i++)
-            if (shape.columns > 1)
+            if (shape.columns > 1 || (FLOATING && shape.a_type == DNNB_S8))
                 prefetch((uintptr_t)word_of_row(shape, a[i], at) + next_rows);
         dot_step(shape, a, b, at, STEP_TERMS, toggle, sums);
     }
     if (at * TERMS_PER_WORD < block->k)
         dot_step(shape, a, b, at, block->k - at * TERMS_PER_WORD, toggle, sums);
 
-    real dots[DOT_COLUMNS][LONE_DOT_ROWS];
+    real dots[WIDE_DOT_COLUMNS][LONE_DOT_ROWS];
     UNROLL
     for (int j = 0; j < shape.columns; j++) {
         UNROLL
@@ -111,11 +120,16 @@ INLINE void multiply_dots_as(dnnb_dtype a_type, const block_dots *block)
             dot_tile(block, (dot_shape){a_type, LONE_DOT_ROWS, 1}, row, 0);
         return;
     }
+    const bool may_be_wide = FLOATING && a_type == DNNB_S8 && VEC_REGISTERS >= 32;
     for (int64_t row = 0; row < block->m; row += DOT_ROWS)
         for (int64_t column = 0, width = 0; column < block->n; column += width) {
             const int64_t left = block->n - column;
             width = left == 2 || left == 4 ? 2 : DOT_COLUMNS;
-            if (width == 2)
+            if (may_be_wide && (left == WIDE_DOT_COLUMNS || left > WIDE_DOT_COLUMNS + 2))
+                width = WIDE_DOT_COLUMNS;
+            if (may_be_wide && width == WIDE_DOT_COLUMNS)
+                dot_tile(block, (dot_shape){a_type, DOT_ROWS, WIDE_DOT_COLUMNS}, row, column);
+            else if (width == 2)
                 dot_tile(block, (dot_shape){a_type, DOT_ROWS, 2}, row, column);
             else
                 dot_tile(block, (dot_shape){a_type, DOT_ROWS, DOT_COLUMNS}, row, column);
@@ -129,8 +143,10 @@ static void multiply_dots(const block_dots *block)
     case DNNB_F16: multiply_dots_as(DNNB_F16, block); break;
     case DNNB_BF16: multiply_dots_as(DNNB_BF16, block); break;
 #elif defined(WORDS_OF_S16)
-    case DNNB_S8: multiply_dots_as(DNNB_S8, block); break;
     case DNNB_U8: multiply_dots_as(DNNB_U8, block); break;
+#endif
+#if defined(WORDS_OF_F32) || defined(WORDS_OF_BF16) || defined(WORDS_OF_S16)
+    case DNNB_S8: multiply_dots_as(DNNB_S8, block); break;
 #endif
     default: multiply_dots_as(A_TYPE, block);
     }

@@ -52,7 +52,7 @@ INLINE vec words_of_line(dnnb_dtype type, const void *from)
     if (dtype_bytes(type) == sizeof(packed_term))
         return vload(from);
 #if FLOATING
-    return vbf16_in_order(vload(from), vload((const real *)from + LANES));
+    return vbf16_in_order(get_lanes(type, from, 1, LANES), get_lanes(type, element_at(type, from, LANES), 1, LANES));
 #else
     if (dtype_bytes(type) == 1)
         return vload_widening(from, type == DNNB_S8);
@@ -71,8 +71,9 @@ INLINE vec words_of_line(dnnb_dtype type, const void *from)
 INLINE vec words_of_lines(dnnb_dtype type, const void *from, int64_t term_stride)
 {
 #if FLOATING
-    if (type == DNNB_F32)
-        return vbf16_in_pairs(vload(from), vload((const real *)from + term_stride));
+    if (type != DNNB_BF16)
+        return vbf16_in_pairs(get_lanes(type, from, 1, LANES),
+                              get_lanes(type, element_at(type, from, term_stride), 1, LANES));
 #elif TERMS_PER_WORD == 4
     if (dtype_bytes(type) == 1)
         return vinterleave_bytes(from, term_stride);
@@ -114,8 +115,8 @@ INLINE vec words_of_short_line(dnnb_dtype type, const void *from, int64_t terms)
 {
     if (type == DNNB_BF16)
         return vload_bytes(from, terms * dtype_bytes(type));
-    const vec second = terms > LANES ? vload_n((const real *)from + LANES, terms - LANES) : (vec){0};
-    return vbf16_in_order(vload_n(from, min(terms, LANES)), second);
+    const vec second = terms > LANES ? get_lanes(type, element_at(type, from, LANES), 1, terms - LANES) : (vec){0};
+    return vbf16_in_order(get_lanes(type, from, 1, min(terms, LANES)), second);
 }
 
 /* One or two terms of so many contiguous lines. */
@@ -248,9 +249,9 @@ static void pack(const strided_block *from, packing_order order, bool toggle, pa
 #if FLOATING
     case DNNB_BF16: pack_as(DNNB_BF16, &job, order); break;
 #else
-    case DNNB_S8: pack_as(DNNB_S8, &job, order); break;
     case DNNB_U8: pack_as(DNNB_U8, &job, order); break;
 #endif
+    case DNNB_S8: pack_as(DNNB_S8, &job, order); break;
     default: pack_as(WORK_TYPE, &job, order);
     }
 }

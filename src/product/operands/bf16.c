@@ -1,9 +1,15 @@
 /* Factors that are bf16 or may be rounded to it, in pairs, on a CPU whose bf16 instructions outrun f32's. */
 #include "product/operands/narrow.h"
 
+/* bf16 holds every byte exactly. */
+static bool fits_bf16(dnnb_math math, dnnb_dtype type)
+{
+    return may_pack_as_bf16(math, type) || dtype_is_byte(type);
+}
+
 static const microkernel *microkernel_for(const factor_types *types)
 {
-    const bool fits = may_pack_as_bf16(types->math, types->a) && may_pack_as_bf16(types->math, types->b);
+    const bool fits = fits_bf16(types->math, types->a) && fits_bf16(types->math, types->b);
     return fits && types->sums == IN_F32 ? dnnb_microkernel(OPERANDS_BF16) : NULL;
 }
 
@@ -15,7 +21,7 @@ static bool can_be_read_in_place(const operand *of, const operand_use *use)
 /* Attention's dout may have any type. */
 static void pack(const operand *of, window part, panels to)
 {
-    if (of->lines.type == DNNB_BF16 || of->lines.type == DNNB_F32)
+    if (of->lines.type == DNNB_BF16 || of->lines.type == DNNB_F32 || of->lines.type == DNNB_S8)
         dnnb_pack_words(of, part, false, to);
     else
         dnnb_stage_and_pack_words(of, part, false, to);

@@ -16,7 +16,7 @@ bool dnnb_rows_hold_words(const operand *a, const operand_use *use)
     if (rows.columns->depth > 1 || nest_stride(rows.columns) != 1 || !has_long_runs(rows.rows, MIN_ROW_RUN))
         return false;
     if (is_for_dots(a))
-        return rows.type == kernel->a_type || converts_terms(kernel, rows.type);
+        return rows.type == kernel->a_type || dots_convert_terms(kernel, rows.type);
     const int64_t terms_per_word = kernel->terms_per_word;
     return rows.type == kernel->a_type && use->terms.begin % terms_per_word == 0 &&
            use->terms.end % terms_per_word == 0 && has_whole_word_strides(rows.rows, terms_per_word) &&

@@ -10,8 +10,10 @@ static bool reads_type(const operand *of, const operand_use *use)
 {
     if (of->lines.type == of->kernel->sums->type)
         return true;
+    if (of->role == A_OF_DOTS)
+        return dots_convert_terms(of->kernel, of->lines.type);
     const bool has_few_rows = of->role == B_OF_OUTER_PRODUCTS && use->rows_of_a <= MAX_ROWS_FOR_UNPACKED_HALVES;
-    return (of->role == A_OF_DOTS || has_few_rows) && converts_terms(of->kernel, of->lines.type);
+    return has_few_rows && converts_terms(of->kernel, of->lines.type);
 }
 
 static bool can_be_read_in_place(const operand *of, const operand_use *use)

@@ -138,6 +138,30 @@ Test(halves, activations)
     }
 }
 
+/* Quantized weights. Dots convert them in registers, and other products as they pack them. */
+Test(halves, products_with_bytes)
+{
+    const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_F16};
+    for (trial t = trials(96); trial_next(&t);) {
+        const int64_t m = t.seed % 4 ? random_int(1, 8) : random_int(9, 80), k = random_int(200, 500),
+                      n = random_int(65, 200);
+        const bool has_rows_of_terms = !one_in(3);
+        dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
+        options.alpha = 1.0 / 128;
+        options.beta = random_beta();
+        tensor *x = random_input("x", types[t.seed % 3], SHAPE(m, k));
+        tensor_set(x, random_int(0, x->count - 1), ONE_OF(double, 0, NAN, INFINITY));
+        const int layout = (has_rows_of_terms ? TRANSPOSED : PACKED) | ONE_OF(int, PACKED, PADDED);
+        tensor *w = tensor_fill_random(tensor_new("w", one_in(5) ? DNNB_U8 : DNNB_S8, SHAPE(k, n), layout));
+        const test_call call =
+            matmul_forward_call(options, x, w, random_output("y", DNNB_F32, SHAPE(m, n), options.beta));
+        CHECK_OK(dnnb_stream_set_route(t.stream, DNNB_ROUTE_OWN));
+        check_call(&call, t.stream);
+        if (has_rows_of_terms && m <= 4)
+            CHECK_HAS(dnnb_stream_last_kernel(t.stream), "dnnb:gemm_dots");
+    }
+}
+
 /* As in decoding: too few rows to repay packing the weights, which lie either way round. */
 Test(halves, products_of_one_to_three_rows)
 {
