@@ -20,6 +20,9 @@
 #if defined(WORDS_OF_F32) || defined(WORDS_OF_BF16)
 #include "kernels/loops/weight_chunks.h"
 #endif
+#if defined(WORDS_OF_BF16)
+#include "kernels/loops/borrowed_bf16.h"
+#endif
 
 _Static_assert(MAX_NR % NR == 0, "buffers are sized for whole panels");
 
@@ -64,6 +67,7 @@ const microkernel MICROKERNEL = {
     .multiply_weights = multiply_weights,
     .pair_up = pair_up,
     .multiply_to_bf16 = multiply_to_bf16,
+    .multiply_borrowed = multiply_borrowed,
 #endif
 #if TERMS_PER_WORD > 1
     .pack = pack,

@@ -134,6 +134,8 @@ typedef struct {
     void (*multiply_weights)(const block_product *block, weights_corner b);
     /* The values of one panel of packed weights, in a row of nr for each of so many inputs. */
     void (*expand_weights)(weights_corner from, int64_t terms, plane to);
+    /* multiply_weights for the weights that sums_borrowed_codes accepts, and any m. It rounds none of them. */
+    void (*multiply_borrowed)(const block_product *block, weights_corner b);
 
     void (*multiply_indirect)(const indirect_product *block);
     /* Each term is a whole vector of words in a, and in each of n columns of b. It adds to c, and takes no bias. */
@@ -183,6 +185,12 @@ static inline bool dots_convert_terms(const microkernel *kernel, dnnb_dtype type
 {
     return converts_terms(kernel, type) ||
            (type == DNNB_S8 && (kernel->a_type == DNNB_F32 || kernel->a_type == DNNB_BF16));
+}
+
+static inline bool sums_borrowed_codes(const microkernel *kernel, const packed_weights *weights)
+{
+    return kernel->multiply_borrowed && weights->format == WEIGHTS_BORROWED &&
+           weights->borrowed_width == WIDEST_BORROWED && weights->scale_type == DNNB_BF16;
 }
 
 /* The first four are those of the arithmetics. */

@@ -30,6 +30,9 @@ enum { TERMS_PER_INT8_SCALE = 32 };
 /* So many rows of x take the weights straight from memory. With more, blocks of them in L2 are as fast, on Zen 5. */
 enum { MAX_ROWS_FOR_STREAMING = 48 };
 
+/* The outputs in a block of the weights that PyTorch packs for AVX-512. */
+#define WIDEST_BORROWED 64
+
 typedef struct {
     weight_format format;
     int64_t outputs, inputs;

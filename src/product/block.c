@@ -32,7 +32,9 @@ static block_product as_outer_products(const microkernel *kernel, block_shape sh
 
 static void multiply_outer(const microkernel *kernel, const block_product *block, const b_block *b, int64_t terms)
 {
-    if (b->layout == B_IN_WEIGHTS)
+    if (b->layout == B_IN_WEIGHTS && sums_borrowed_codes(kernel, b->weights.of))
+        kernel->multiply_borrowed(block, b->weights);
+    else if (b->layout == B_IN_WEIGHTS)
         kernel->multiply_weights(block, b->weights);
     else if (b->layout == B_UNPACKED)
         kernel->multiply_unpacked(block, b->type, terms);

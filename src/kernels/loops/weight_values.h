@@ -8,6 +8,16 @@
 /* With more rows, the sums and a group's scales and zero points would not fit the registers. */
 enum { WEIGHT_TILE_ROWS = 4 };
 
+/* Borrowed weights are fastest in blocks of the usual width, which is PyTorch's on the same instruction set. With
+   AVX-512 a block is a panel, so two vectors share each load. Otherwise a panel is one nibble of a block's bytes, which
+   whole vectors unpack a step at a time. */
+#ifdef vlookup
+enum { USUAL_BORROWED_WIDTH = NR, BORROWED_STEP = 4 };
+#else
+enum { USUAL_BORROWED_WIDTH = 2 * NR, BORROWED_STEP = 8 };
+typedef int8_t code_bytes __attribute__((vector_size(VEC_BYTES)));
+#endif
+
 /* One panel, and the group that is being read. */
 typedef struct {
     const packed_weights *of;
@@ -19,9 +29,8 @@ typedef struct {
     const uint8_t *bytes[NR_VECTORS];
     int shifts[NR_VECTORS];
     int64_t input_stride;
+    _Alignas(VEC_BYTES) int8_t step_codes[BORROWED_STEP * NR];
 } panel_reader;
-
-#define ALTERNATE_LANE(lane, first) (2 * (lane) + (first))
 
 /* Borrowed weights have no spare outputs, so a panel repeats their last vector. */
 INLINE void open_borrowed_group(panel_reader *panel, int64_t group)
@@ -83,28 +92,27 @@ typedef struct {
     bool is_usual;   /* it is part of a usual step */
 } input_place;
 
-#define WIDEST_BORROWED 64
-
-/* With AVX-512, PyTorch's block of outputs is a panel, so two vectors share each load. */
-INLINE vec read_borrowed(const panel_reader *panel, input_place input, int64_t v)
+/* A borrowed vector's codes, less the middle one. */
+INLINE vec read_borrowed_codes(const panel_reader *panel, input_place input, int64_t v)
 {
-    const bool is_block = input.is_usual && NR == WIDEST_BORROWED;
-    const uint8_t *from = is_block ? panel->bytes[0] + input.row * NR / 2 + v * LANES % (NR / 2)
-                                   : panel->bytes[v] + input.row * panel->input_stride;
-    const vbits codes = (vbits)vload_u8(from) >> (is_block ? v * LANES / (NR / 2) * 4 : panel->shifts[v]);
     const real middle = (real)middle_code(WEIGHTS_BORROWED);
+    const uint8_t *from = panel->bytes[v] + input.row * panel->input_stride;
 #ifdef vlookup
-    const vec steps = vlookup(vcount(-middle), codes);
+    if (!input.is_usual)
+        return vlookup(vcount(-middle), (vbits)vload_u8(from) >> panel->shifts[v]);
+    from = panel->bytes[0] + input.row * NR / 2 + v * LANES % (NR / 2);
+    return vlookup(vcount(-middle), (vbits)vload_u8(from) >> v * LANES / (NR / 2) * 4);
 #else
-    const vec steps = less_zero_points(codes & 0xf, vsplat(middle), true);
+    if (!input.is_usual)
+        return less_zero_points((vbits)vload_u8(from) >> panel->shifts[v] & 0xf, vsplat(middle), true);
+    return __builtin_convertvector(vload_s8(panel->step_codes + input.at * NR + v * LANES), vec);
 #endif
-    return vfma(steps, panel->scales[v], panel->zero_points[v]);
 }
 
 INLINE vec read_weights(weight_format format, const panel_reader *panel, input_place input, int64_t v)
 {
     if (format == WEIGHTS_BORROWED)
-        return read_borrowed(panel, input, v);
+        return vfma(read_borrowed_codes(panel, input, v), panel->scales[v], panel->zero_points[v]);
     const void *from = panel->words + (input.row * NR + v * LANES) * word_bytes_of(format);
     if (format == WEIGHTS_F16)
         return vload_f16(from);
@@ -118,21 +126,36 @@ INLINE vec read_weights(weight_format format, const panel_reader *panel, input_p
 INLINE bool has_usual_steps(weight_format format, const packed_weights *of)
 {
     if (format == WEIGHTS_BORROWED)
-        return NR != WIDEST_BORROWED || of->borrowed_width == NR;
+        return of->borrowed_width == USUAL_BORROWED_WIDTH;
     return !dtype_is_floating(of->zero_point_type);
 }
 
 /* The usual step takes so many inputs, in one or more rows of words. */
 INLINE int64_t inputs_in_step(weight_format format)
 {
-    return format == WEIGHTS_BORROWED ? 4 : weights_in_word(format);
+    return format == WEIGHTS_BORROWED ? BORROWED_STEP : weights_in_word(format);
 }
 
-INLINE void prefetch_step(weight_format format, const panel_reader *panel, int64_t row)
+INLINE void open_borrowed_step(panel_reader *panel, int64_t row)
+{
+    const uint8_t *from = panel->bytes[0] + row * (USUAL_BORROWED_WIDTH / 2);
+    prefetch_weights(from, BORROWED_STEP * USUAL_BORROWED_WIDTH / 2);
+#ifndef vlookup
+    UNROLL
+    for (size_t at = 0; at < sizeof panel->step_codes; at += VEC_BYTES) {
+        const vbits nibbles = (vbits)vload((const real *)(from + at)) >> panel->shifts[0] & 0x0f0f0f0f;
+        const code_bytes codes = (code_bytes)nibbles - (int8_t)middle_code(WEIGHTS_BORROWED);
+        memcpy(panel->step_codes + at, &codes, VEC_BYTES);
+    }
+    __asm__("" : "+m"(panel->step_codes)); /* loads widen bytes for less than shuffles do */
+#endif
+}
+
+INLINE void open_step(weight_format format, panel_reader *panel, int64_t row)
 {
     const int64_t row_bytes = NR * word_bytes_of(format);
     if (format == WEIGHTS_BORROWED)
-        prefetch_weights(panel->bytes[0] + row * panel->input_stride, 2L * CACHE_LINE);
+        open_borrowed_step(panel, row);
     else
         prefetch_weights(panel->words + row * row_bytes, row_bytes);
 }
@@ -166,12 +189,12 @@ INLINE void use_input(value_use *use, const panel_reader *panel, input_place inp
             use->sums[first + i][v] = vfma_in_place(factor, values[v], use->sums[first + i][v]);
     }
     /* With few registers, a group's values must stay in memory, or the compiler spills the sums. */
-    if (use->height * NR_VECTORS >= VEC_REGISTERS / 2 && VEC_REGISTERS < 32)
+    if (use->height * NR_VECTORS >= VEC_REGISTERS / 2 && VEC_REGISTERS < 32 && use->format != WEIGHTS_BORROWED)
         __asm__ volatile("" : : "r"(panel) : "memory");
 }
 
 /* Some inputs of one group, counted from its start. Those that are in no usual step go one at a time. */
-INLINE void use_group(value_use *use, const panel_reader *panel, range inputs, int64_t term)
+INLINE void use_group(value_use *use, panel_reader *panel, range inputs, int64_t term)
 {
     const int64_t in_word = weights_in_word(use->format), step = inputs_in_step(use->format);
     const int64_t end_of_steps = has_usual_steps(use->format, panel->of) ? inputs.end & -step : 0;
@@ -182,7 +205,7 @@ INLINE void use_group(value_use *use, const panel_reader *panel, range inputs, i
             continue;
         }
         for (; input < end_of_steps; input += step, term += step, row += step / in_word) {
-            prefetch_step(use->format, panel, row);
+            open_step(use->format, panel, row);
             UNROLL
             for (int64_t i = 0; i < step; i++)
                 use_input(use, panel, (input_place){row + i / in_word, i, term + i, true});

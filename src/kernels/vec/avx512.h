@@ -92,6 +92,9 @@ INLINE vec vdot_bf16(vec a, vec b, vec sum)
     return sum;
 }
 
+/* For each 16 bits of the index, those of the table that its low five bits name. It has no generic form. */
+#define vlookup_halves(table, index) ((vec)_mm512_permutexvar_epi16((__m512i)(index), (__m512i)(table)))
+
 #define vbf16_in_order(a, b) ((vec)_mm512_cvtne2ps_pbh(b, a))
 #define vbf16_in_pairs vbf16_in_pairs
 INLINE vec vbf16_in_pairs(vec a, vec b)

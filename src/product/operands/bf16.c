@@ -9,8 +9,11 @@ static bool fits_bf16(dnnb_math math, dnnb_dtype type)
 
 static const microkernel *microkernel_for(const factor_types *types)
 {
-    const bool fits = fits_bf16(types->math, types->a) && fits_bf16(types->math, types->b);
-    return fits && types->sums == IN_F32 ? dnnb_microkernel(OPERANDS_BF16) : NULL;
+    const microkernel *kernel = dnnb_microkernel(OPERANDS_BF16);
+    if (!kernel || types->sums != IN_F32 || !fits_bf16(types->math, types->a))
+        return NULL;
+    const packed_weights *weights = types->dots ? NULL : types->forward_weights;
+    return fits_bf16(types->math, types->b) || (weights && sums_borrowed_codes(kernel, weights)) ? kernel : NULL;
 }
 
 static bool can_be_read_in_place(const operand *of, const operand_use *use)

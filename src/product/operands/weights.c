@@ -11,6 +11,8 @@ bool dnnb_can_read_weights_in_place(const operand *of, const operand_use *use)
     const microkernel *kernel = of->kernel;
     if (of->role != B_OF_OUTER_PRODUCTS || !has_inputs_down(transposed(of->lines)))
         return false;
+    if (sums_borrowed_codes(kernel, packed_weights_of(of->lines.data)))
+        return true;
     return kernel->b_type == DNNB_PACKED || are_words_of(kernel, packed_weights_of(of->lines.data)) ||
            (kernel->expand_weights && use->rows_of_a <= MAX_ROWS_FOR_STREAMING);
 }
