@@ -94,7 +94,6 @@ FALLBACKS = [
     ("_convolution", "not a real floating-point type", lambda x: F.conv2d(x[None].long(), x[None, None].long())),
     ("addmm", "dnnb does not have it", lambda x: x.to_sparse() @ x),
     ("addmm", "dnnb does not have it", lambda x: x.to_sparse_csr() @ x),
-    ("_weight_int8pack_mm", "dnnb does not have it", lambda x: torch._weight_int8pack_mm(x, x.char(), x[0])),
     ("quantized::linear_dynamic", "dnnb does not have it", lambda x: quantized(ao.nn.quantized.dynamic.Linear, x)(x)),
     ("quantized::linear", "dnnb does not have it", lambda x: in_bytes(quantized(ao.nn.quantized.Linear, x), x)),
     ("addmv", "dnnb does not have it", lambda x: x.to_sparse_csr() @ x[0]),

@@ -9,11 +9,8 @@ BYPASSES = {
         # Quantized weights.
         "aten::_dyn_quant_matmul_4bit",
         "aten::_scaled_mm",
-        "aten::_weight_int4pack_mm_for_cpu",
-        "aten::_weight_int8pack_mm",
         "aten::quantized_gru.input",
         "aten::quantized_lstm.input",
-        "quantized::int4mm_packed_weight_cpu",
         "quantized::linear_dynamic",
         "quantized::linear_dynamic_fp16",
         "quantized::linear_relu_dynamic",

@@ -44,6 +44,32 @@ select_convolution_backend = _find("_C._select_conv_backend")
 format_of_convolution_backend = _find("_C._conv_determine_backend_memory_format")
 choose_attention_backend = _find("_fused_sdp_choice")
 
+
+def _int4_block_rows() -> int:
+    """The width that dnnb_weights_borrow_int4 needs for PyTorch's packed weights, or 0 if their layout is another.
+
+    The layout follows PyTorch's instruction set, and PyTorch does not promise it. One block starts no threads.
+    """
+    rows = {"AVX512": 64, "AVX2": 32}.get(torch.backends.cpu.get_cpu_capability())
+    if not rows:
+        return 0
+    codes = (torch.arange(2 * rows, dtype=torch.int32, device="cpu") % 13).view(rows, 2)
+    low, high = codes.T.chunk(2, dim=1)
+    packed = _find("_convert_weight_to_int4pack_for_cpu")(codes, 1)
+    return rows if packed.flatten().tolist() == (low + 16 * high).flatten().tolist() else 0
+
+
+def _int_mm_takes(dtype: torch.dtype) -> bool:
+    try:
+        _find("_int_mm")(*(torch.empty(0, 0, dtype=each, device="cpu") for each in (dtype, torch.int8)))
+    except RuntimeError:
+        return False
+    return True
+
+
+INT4_BLOCK_ROWS = _int4_block_rows()
+INT_MM_TAKES_UINT8 = _int_mm_takes(torch.uint8)  # PyTorch 2.10's does not
+
 # The address of a generator's c10::GeneratorImpl.
 address_of_generator = _find("Generator._cdata").__get__
 

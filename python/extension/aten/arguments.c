@@ -224,6 +224,15 @@ const tensor *transposed(aten_call *call, const tensor *matrix)
     return view;
 }
 
+const tensor *reshaped(aten_call *call, const tensor *x, const shape *to)
+{
+    tensor *view = add_view(call, x);
+    view->shape = *to;
+    for (int64_t i = to->rank - 1, stride = 1; i >= 0; stride *= to->dims[i--])
+        view->strides[i] = stride;
+    return view;
+}
+
 static bool is_half(dnnb_dtype type)
 {
     return type == DNNB_F16 || type == DNNB_BF16;

@@ -11,7 +11,7 @@
 static const aten_operator *const table[] = {activation_operators,  attention_operators,     channel_norm_operators,
                                              convolution_operators, cross_entropy_operators, embedding_operators,
                                              layer_norm_operators,  pooling_operators,       product_operators,
-                                             random_operators,      softmax_operators};
+                                             quantized_operators,   random_operators,        softmax_operators};
 
 /* An operator as the dispatcher has it. It lives as long as the process, so that a call never outlives it. */
 typedef struct {

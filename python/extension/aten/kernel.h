@@ -45,7 +45,7 @@ typedef struct {
 
 extern const aten_operator activation_operators[], attention_operators[], channel_norm_operators[],
     convolution_operators[], cross_entropy_operators[], embedding_operators[], layer_norm_operators[],
-    pooling_operators[], product_operators[], random_operators[], softmax_operators[];
+    pooling_operators[], product_operators[], quantized_operators[], random_operators[], softmax_operators[];
 
 enum { MAX_TENSORS = 16 };
 
@@ -113,6 +113,8 @@ const tensor *import_tensor(aten_call *call, PyObject *object);
 /* The same elements in the same order, with a dimension of size 1 put in at this axis. */
 const tensor *unsqueezed(aten_call *call, const tensor *x, int axis);
 const tensor *transposed(aten_call *call, const tensor *matrix);
+/* The elements of a contiguous tensor in another shape. */
+const tensor *reshaped(aten_call *call, const tensor *x, const shape *to);
 
 /* Checks, which decline. Absent tensors pass. */
 

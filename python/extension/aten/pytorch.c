@@ -66,6 +66,14 @@ static bool find_keys(PyObject *internals, const char *name, uint64_t *bits)
     return ok;
 }
 
+static bool find_integer(PyObject *internals, const char *name, int64_t *value)
+{
+    PyObject *integer = PyObject_GetAttrString(internals, name);
+    *value = integer ? PyLong_AsLongLong(integer) : -1;
+    Py_XDECREF(integer);
+    return *value != -1 || !PyErr_Occurred();
+}
+
 static bool find_types(void)
 {
     static const char *const names[] = {
@@ -90,7 +98,9 @@ PyObject *connect_to_pytorch(PyObject *Py_UNUSED(module), PyObject *internals)
                     (raw_repr_name = PyUnicode_InternFromString("raw_repr")) && find_c_functions() && find_types() &&
                     find_objects(internals) && find_keys(internals, "PLAIN_KEYS", &pytorch.plain_keys) &&
                     find_keys(internals, "FUNCTORCH_KEYS", &pytorch.functorch_keys) &&
-                    find_keys(internals, "PYTHON_KEYS", &pytorch.python_keys);
+                    find_keys(internals, "PYTHON_KEYS", &pytorch.python_keys) &&
+                    find_integer(internals, "INT4_BLOCK_ROWS", &pytorch.int4_block_rows) &&
+                    find_integer(internals, "INT_MM_TAKES_UINT8", &pytorch.int_mm_takes_uint8);
     return ok ? Py_NewRef(Py_None) : NULL;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     PyObject *forward_ad, *profiler, *choose_attention_backend, *traced_types, *Declined;
     PyObject *current_node, *mark_steps, *step_mark;
     uint64_t plain_keys, functorch_keys, python_keys;
+    int64_t int4_block_rows, int_mm_takes_uint8;
 } pytorch_names;
 
 extern pytorch_names pytorch;

@@ -44,4 +44,15 @@ ATEN_CASES = {
     "addmv": lambda new: [new(2), new(2, 3), new(3)],
     "_addmm_activation": lambda new: [new(4), new(2, 3), new(3, 4)],
     "_int_mm": lambda new: [(30 * new(*shape)).to(torch.int8).contiguous() for shape in ((20, 601), (601, 8))],
+    "_weight_int8pack_mm": lambda new: [
+        new(3, 32).float().contiguous(),
+        (30 * new(5, 32)).to(torch.int8).contiguous(),
+        new(5).float().contiguous(),
+    ],
+    "_weight_int4pack_mm_for_cpu": lambda new: [
+        new(3, 64).float().contiguous(),
+        (50 * new(64, 32)).abs().to(torch.uint8).contiguous(),
+        32,
+        new(2, 64, 2).float().contiguous(),
+    ],
 }

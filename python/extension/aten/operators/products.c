@@ -31,7 +31,6 @@ static shape check_product(aten_call *call, const tensor *a, const tensor *b)
 {
     const int of_a = ranks[call->variant].of_a, of_b = ranks[call->variant].of_b;
     const int64_t *a_dims = a->shape.dims, *b_dims = b->shape.dims;
-    check_type(call, b, a->type);
     if (a->shape.rank != of_a || b->shape.rank != of_b || a_dims[of_a - 1] != b_dims[Py_MAX(of_b - 2, 0)] ||
         (of_a == 3 && a_dims[0] != b_dims[0]))
         decline(call, WRONG_SHAPES);
@@ -53,6 +52,7 @@ static PyObject *multiply(aten_call *call)
 {
     const tensor *a = next_tensor(call), *b = next_tensor(call);
     check_floating(call, a);
+    check_type(call, b, a->type);
     const shape of_c = check_product(call, a, b);
     const tensor *c = make_output(call, a->type, &of_c, FORMAT_CONTIGUOUS);
     RUN(call, dnnb_matmul_forward, NULL, input(a), input(b), output(c));
@@ -62,7 +62,8 @@ static PyObject *multiply(aten_call *call)
 static PyObject *multiply_bytes(aten_call *call)
 {
     const tensor *a = next_tensor(call), *b = next_tensor(call);
-    REQUIRE(call, a->type == DNNB_S8 && b->type == DNNB_S8, "factors that are not int8");
+    const bool is_uint8 = a->type == DNNB_U8 && !a->is_boolean && pytorch.int_mm_takes_uint8;
+    REQUIRE(call, (a->type == DNNB_S8 || is_uint8) && b->type == DNNB_S8, "factors that are not int8");
     const shape of_c = check_product(call, a, b);
     const tensor *c = make_output(call, DNNB_S32, &of_c, FORMAT_CONTIGUOUS);
     REQUIRE(call, is_contiguous(c, FORMAT_CONTIGUOUS), WRONG_SHAPES);
@@ -77,6 +78,7 @@ static PyObject *add_product_then(aten_call *call, dnnb_activation activation)
     const double alpha = keyword_real(call, "alpha", 1), beta = keyword_real(call, "beta", 1);
     check_floating(call, a);
     check_type(call, addend, a->type);
+    check_type(call, b, a->type);
     const shape of_c = check_product(call, a, b);
     REQUIRE(call, broadcasts_to(&addend->shape, &of_c), WRONG_SHAPES);
     REQUIRE(call, fabs(alpha) <= FLT_MAX && fabs(beta) <= FLT_MAX, "an alpha or a beta beyond float32");
