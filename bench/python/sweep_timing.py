@@ -116,7 +116,7 @@ def agrees_with_f64(result: Sequence[Tensor], case: Case, problem: Problem) -> b
     exact = replace(problem, inputs=[x if x is None else x.double().contiguous() for x in problem.inputs])
     try:
         work: Work = partial(exact.pytorch, *exact.inputs)
-        if problem.backward and case.direction == "backward":
+        if problem.forward and problem.backward and case.direction == "backward":
             work = pytorch_backward(exact, gradient_like(problem.forward(*problem.inputs)).double().contiguous())
         check_agreement(result, first_result(exact, work), case, is_random=problem.is_random)
     except (Disagreement, RuntimeError):  # PyTorch may refuse f64 beside the problem's other tensors
@@ -126,8 +126,8 @@ def agrees_with_f64(result: Sequence[Tensor], case: Case, problem: Problem) -> b
 
 def make_sides(case: Case, problem: Problem, ways: Sequence[str]) -> dict[str, Side]:
     """PyTorch's side, and one for each way that reaches dnnb."""
-    ours: Work = partial(problem.forward, *problem.inputs)
-    if problem.backward and case.direction == "backward":
+    ours: Work | None = partial(problem.forward, *problem.inputs) if problem.forward else None
+    if ours and problem.backward and case.direction == "backward":
         y: Any = ours()
         dy = gradient_like(y)
         ours = partial(problem.backward, y, dy)
@@ -136,11 +136,11 @@ def make_sides(case: Case, problem: Problem, ways: Sequence[str]) -> dict[str, S
         make_theirs = partial(partial, problem.pytorch, *problem.inputs)
 
     sides = {"pytorch": Side(make_theirs())}
-    if "c" in ways:
+    if ours and "c" in ways:
         sides["c"] = Side(ours, time_batch=_core.time_in_c)
-    if "array" in ways:
+    if ours and "array" in ways:
         sides["array"] = Side(ours)
-    if "enable" in ways:
+    if problem.reaches_enable and "enable" in ways:
         with enabled():  # for a backward pass, dnnb may record another graph
             work = make_theirs()
         with dnnb.torch.backend() as report:

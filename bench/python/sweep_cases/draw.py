@@ -37,10 +37,11 @@ class Problem:
 
     inputs: Sequence[Tensor | None]  # those that have a gradient, in the order in which `backward` gives them
     pytorch: Callable[..., Any]  # of the inputs
-    forward: Callable[..., Any]  # of the inputs, by the array functions
+    forward: Callable[..., Any] | None  # of the inputs, by the array functions, if they can do it
     backward: Callable[[Tensor, Tensor], Any] | None = None  # of forward's result and its gradient
     updated: Sequence[Tensor] = ()  # what a call both reads and writes
     repeats_forward: bool = False  # dnnb's backward includes the forward pass, so PyTorch's side must too
+    reaches_enable: bool = True  # False if PyTorch's function only stands in for work that PyTorch cannot do
     is_random: bool = False  # the sides draw different numbers, so only the sizes of their results agree
 
 

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 import dnnb
+from dnnb.torch._internals import INT_MM_TAKES_UINT8
 
 from .draw import MATRICES, PACKED, ROWS, Draw, Problem, operation
 
@@ -76,7 +77,9 @@ def int_mm(draw: Draw) -> Problem:
     m, n, k = sides(draw)
     draw.require(min(m, n, k) > 1)  # PyTorch misreads the strides of a single row or column
     layouts = (*PACKED, "transposed")
-    return Problem((draw.tensor((m, k), layouts), draw.tensor((k, n), layouts)), torch._int_mm, dnnb.matmul)
+    a, b = draw.tensor((m, k), layouts), draw.tensor((k, n), layouts)
+    is_unsigned = draw.options(unsigned=draw.chance(0.5) and INT_MM_TAKES_UINT8)["unsigned"]
+    return Problem((a.view(torch.uint8) if is_unsigned else a, b), torch._int_mm, dnnb.matmul)
 
 
 @operation()
