@@ -15,7 +15,7 @@ only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(
 .PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
 .PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
-.PHONY: demo-lora bench-lora bench-fast bench-curves bench-sweep bench-report
+.PHONY: demo-lora bench-lora bench-quantized bench-fast bench-curves bench-sweep bench-report
 .NOTPARALLEL:
 .SILENT:
 MAKEFLAGS += --no-print-directory
@@ -119,6 +119,10 @@ bench-fast:
 bench-lora:
 	scripts/setup build python
 	scripts/python run --with peft --with bitsandbytes bench/python/lora.py $(ARGS)
+
+bench-quantized:
+	scripts/setup build python
+	scripts/python run --with onnx --with onnxruntime bench/python/quantized.py $(ARGS)
 
 bench-curves:
 	scripts/setup build python examples data text

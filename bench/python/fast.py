@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import models
 import torch
 from transformers import ResNetConfig, ResNetForImageClassification
-from turns import Side, Work, cpu_has_bf16
+from turns import Side, Work, cpu_has_bf16, summary_cells
 from workloads.images import diffusion_step
 from workloads.steps import training
 
@@ -65,7 +65,7 @@ def print_summary(ratios: dict[tuple[str, str], dict[str, float]]) -> None:
     print("\n| family | peer | cases | geometric mean | worst | worst case |")
     print("| --- | --- | ---: | ---: | ---: | --- |")
     for (family, peer), cases in ratios.items():
-        print(f"| {family} | {peer} {models.summary_cells(cases)}")
+        print(f"| {family} | {peer} {summary_cells(cases)}")
 
 
 def main() -> None:

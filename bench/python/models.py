@@ -6,14 +6,12 @@ Some of the others download SmolLM2-135M (270 MB) and MiniLM (90 MB) the first t
 The bf16 cases need a CPU with bf16.
 """
 
-import argparse
 import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from operator import truediv
-from statistics import geometric_mean, median
+from statistics import median
 from typing import Any, NamedTuple
 
 import torch
@@ -38,11 +36,12 @@ from transformers.utils import logging
 from turns import (
     Side,
     Work,
+    choose_cases,
     cpu_has_bf16,
-    positive,
     print_heading,
     print_rows,
     require_one_python_thread,
+    summary_cells,
     time_in_turns,
 )
 from workloads import WORKLOADS, Workload
@@ -239,26 +238,12 @@ def keep_libraries_from_starting_threads() -> None:
 
 def begin(description: str, names: list[str]) -> tuple[list[str], int]:
     """Reads the command line and prints the heading. Returns the names of the chosen cases, and the turns."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("patterns", nargs="*", default=[""], help="regular expressions; a case's name must match one")
-    parser.add_argument("--turns", type=positive, default=7, help="for each side; short cases take five times as many")
-    parser.add_argument("--list", action="store_true", help="print the cases' names and run nothing")
-    arguments = parser.parse_args()
-    try:
-        names = [name for name in names if any(re.search(pattern, name) for pattern in arguments.patterns)]
-    except re.error as error:
-        parser.error(f"pattern: {error}")
-    if not names:
-        parser.error("no case matches; --list prints their names")
-    if arguments.list:
-        print(*names, sep="\n")
-        parser.exit()
-
+    names, turns = choose_cases(description, names, turns=7)
     keep_libraries_from_starting_threads()
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     print_heading(torch.__version__, torch.get_num_threads())
-    return names, arguments.turns
+    return names, turns
 
 
 def compete(name: str, sides: dict[str, Side], turns: int) -> dict[str, float]:
@@ -276,11 +261,6 @@ def measure(case: Case, turns: int) -> float:
     torch.manual_seed(0)
     work = case.prepare()
     return compete(case.name, {"dnnb": Side(work, case.on_dnnb), "PyTorch": Side(work)}, turns)["PyTorch"]
-
-
-def summary_cells(ratios: dict[str, float]) -> str:
-    worst, mean = min(ratios, key=lambda name: ratios[name]), geometric_mean(ratios.values())
-    return f"| {len(ratios)} | {mean:.2f} | {ratios[worst]:.2f} | {worst} |"
 
 
 def main() -> None:

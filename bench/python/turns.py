@@ -1,13 +1,15 @@
 """The timing loop of every benchmark in Python, and what else they share: flags, the choice of bf16 and the table."""
 
+import argparse
 import ctypes
+import re
 import sys
 import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from statistics import median
+from statistics import geometric_mean, median
 from typing import NamedTuple
 
 import dnnb
@@ -89,6 +91,27 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def choose_cases(description: str, names: list[str], *, turns: int) -> tuple[list[str], int]:
+    """Reads the command line. Returns the names of the chosen cases, and the turns."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("patterns", nargs="*", default=[""], help="regular expressions; a case's name must match one")
+    parser.add_argument(
+        "--turns", type=positive, default=turns, help="for each side; short cases take five times as many"
+    )
+    parser.add_argument("--list", action="store_true", help="print the cases' names and run nothing")
+    arguments = parser.parse_args()
+    try:
+        names = [name for name in names if any(re.search(pattern, name) for pattern in arguments.patterns)]
+    except re.error as error:
+        parser.error(f"pattern: {error}")
+    if not names:
+        parser.error("no case matches; --list prints their names")
+    if arguments.list:
+        print(*names, sep="\n")
+        parser.exit()
+    return names, arguments.turns
+
+
 def versions(pytorch_version: str, threads: int) -> str:
     return f"dnnb {dnnb.__version__} ({dnnb.isa()}), PyTorch {pytorch_version}, threads: {threads}"
 
@@ -111,3 +134,8 @@ def print_rows(case: str, times: Times) -> None:
             f" | {median(ratios):5.2f} | {min(ratios):.2f} to {max(ratios):.2f} |",
             flush=True,
         )
+
+
+def summary_cells(ratios: dict[str, float]) -> str:
+    worst, mean = min(ratios, key=lambda name: ratios[name]), geometric_mean(ratios.values())
+    return f"| {len(ratios)} | {mean:.2f} | {ratios[worst]:.2f} | {worst} |"

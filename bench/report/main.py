@@ -93,7 +93,8 @@ def measure(name: str, table: Table, origin: str) -> dict[str, str]:
     if not setup or not grids:
         raise ValueError("the benchmark printed no versions, or no table")
     command = f"make {table.target}" + (f" ARGS='{table.arguments}'" if table.arguments else "")
-    blocks = {name: "\n\n".join([*map(str, grids), f"{origin}; {setup[0]}.\nFrom `{command}`."])}
+    shown = grids if table.shows_cases else grids[-1:]
+    blocks = {name: "\n\n".join([*map(str, shown), f"{origin}; {setup[0]}.\nFrom `{command}`."])}
     if table.lists_slower:
         ratios = ratios_in_file(cases_file(name)) if table.is_dnnb_bench else ratios_in_grid(grids[0])
         blocks[f"slower {name}"] = slower_cases(ratios, origin)

@@ -1,6 +1,6 @@
 """The tables of docs/performance.md, and the make target that prints each.
 
-Cases and turns are chosen so that all of them take about twenty minutes on two cores.
+Cases and turns are chosen so that all of them take about twenty-five minutes on two cores.
 """
 
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ class Table:
     target: str  # with its variables, except ARGS
     arguments: str = ""
     lists_slower: bool = True  # the page has a list of its cases where dnnb is slower than a peer
+    shows_cases: bool = True  # or else the page has only the last table that the benchmark prints
 
     @property
     def is_dnnb_bench(self) -> bool:
@@ -32,6 +33,8 @@ TABLES = {
     "fast-products": Table("bench", "--seconds 0.08 ^fast", lists_slower=False),
     "fast-models": Table("bench-fast", "--turns 4", lists_slower=False),
     "fast-llama": Table("bench-llama", "--fast --turns 4 --tokens 4x128", lists_slower=False),
+    "quantized": Table("bench-quantized", lists_slower=False, shows_cases=False),
+    "lora": Table("bench-lora", lists_slower=False),
     "sweep": Table("bench-sweep", "--worst 0", lists_slower=False),
     "counts": Table("bench-counts", lists_slower=False),
     "mpi": Table("bench-mpi", lists_slower=False),
