@@ -4,12 +4,13 @@ import ctypes
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, helper
 from turns import Side
 
 import dnnb
@@ -27,12 +28,16 @@ SPIN_MILLISECONDS, NAP_SECONDS, MAX_NAPS = 2, 0.004, 100
 
 
 def make_session(weights: dnnb.Weights, layers: int, level: int, threads: int) -> Any:
-    """So many layers, each with its own copy of the weights, that the cost of a run itself does not count.
+    """So many layers that the cost of a run itself does not count.
 
-    All read x. Only the first one's result is kept, so the others share a buffer, as a model's layers do.
+    All read x. Only the first one's result is kept, so the others share a buffer, as a model's layers do. The others'
+    rows of weights are rotated, since ONNX Runtime would keep one packed copy of equal weights, in the cache.
     """
     (outputs, inputs), (codes, scales, _) = weights.shape, weights.codes()
-    arrays = {"codes": codes.reshape(outputs, scales.shape[1], -1), "scales": scales.astype(np.float32)}
+    arrays: dict[str, NDArray[Any]] = {
+        "codes": codes.reshape(outputs, scales.shape[1], -1),
+        "scales": scales.astype(np.float32),
+    }
     attributes = {"K": inputs, "N": outputs, "bits": weights.bits, "block_size": weights.group, "accuracy_level": level}
     graph = helper.make_graph(
         [
@@ -46,13 +51,16 @@ def make_session(weights: dnnb.Weights, layers: int, level: int, threads: int) -
         [helper.make_tensor_value_info("y0", TensorProto.FLOAT, ["rows", outputs])],
     )
     model = helper.make_model(graph, opset_imports=OPSETS, ir_version=IR_VERSION)
-    for name, array in arrays.items():
-        tensor = numpy_helper.from_array(array)
-        for i in range(layers):
-            tensor.name = f"{name}{i}"
-            model.graph.initializer.append(tensor)
+    values = {}
+    for (name, array), i in product(arrays.items(), range(layers)):
+        values[f"{name}{i}"] = onnxruntime.OrtValue.ortvalue_from_numpy(np.roll(array, i, axis=0))
+        kind = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor = model.graph.initializer.add(name=f"{name}{i}", data_type=kind, dims=array.shape)
+        tensor.data_location = TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value="memory")
 
     options = onnxruntime.SessionOptions()
+    options.add_external_initializers(list(values), list(values.values()))
     options.intra_op_num_threads = threads
     # Its optimizer has nothing to fuse here, and would be entitled to merge or drop the layers.
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL

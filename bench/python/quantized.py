@@ -41,9 +41,9 @@ from dnnb import _core
 
 T = TypeVar("T")
 
-# (inputs, outputs), from SmolLM2-135M, Llama 3.2 1B, Qwen2.5-1.5B and Llama 2 7B.
-SHAPES = (576, 1536), (2048, 8192), (8960, 1536), (4096, 11008)
-TYPES = {"f32": torch.float32, "bf16": torch.bfloat16, "f16": torch.float16}
+# (inputs, outputs), from the MLPs of SmolLM2-135M, Llama 3.2 1B and Llama 2 7B.
+SHAPES = (576, 1536), (2048, 8192), (11008, 4096)
+TYPES = {"f32": torch.float32, "bf16": torch.bfloat16}
 GROUP = 32
 
 # A side's weights fill the largest cache so many times. On Zen 5, 4, 8 and 16 times were read at 111, 98 and 90 GB/s.
@@ -198,11 +198,11 @@ def cases_of(shape: tuple[int, int]) -> Iterator[Case]:
         for direction, rows in product(("forward", "dx"), (128, 512)):
             prepare = partial(against_f32, shape, bits, rows, direction)
             yield Case(f"default/{bits}-bit/{direction}/{rows}x{sizes}", f"default math, {direction}", prepare)
-    for name, rows in product(("f32", "bf16"), (2, 8, 32)):
+    for name, rows in product(TYPES, (2, 8, 32)):
         yield Case(
             f"packed/{name}/{rows}x{sizes}", f"packed {name}", partial(against_unpacked, shape, TYPES[name], rows)
         )
-    # PyTorch has only scalar loops for f32 and f16, which take seconds for many rows.
+    # PyTorch has only scalar loops for f32, which take seconds for many rows.
     for bits, (name, dtype) in product((4, 8), TYPES.items()):
         for rows in (1, 4, 8, 64) if name == "bf16" else (1,):
             prepare = partial(against_pytorch, shape, bits, dtype, rows)
