@@ -110,7 +110,7 @@ def test_the_error_is_relative_to_each_term(rows, dtype, rng):
     offsets[::7] = torch.randn(offsets[::7].shape) * 9  # no code is near zero
     pairs = torch.stack([scales.T, offsets.T], 2).to(dtype).contiguous()
     x = torch.randn(rows, inputs) / 4096
-    x[:, ::32] *= 2**20
+    x[:, ::32] *= 2**20 if dtype == torch.float16 else 2**30
     x, values = x.to(dtype), int4_values(codes, pairs)
     y = on_dnnb(INT4, x, torch._convert_weight_to_int4pack_for_cpu(codes.int(), 1), 32, pairs)
     exact, of_terms = x.double() @ values.T, x.double().abs() @ values.abs().T
