@@ -31,13 +31,25 @@ typedef struct {
     vec sums[BORROWED_TILE_ROWS][NR_VECTORS];
 } borrowed_tile;
 
+/* A panel's groups lie far apart, often in one set of a cache, so only a few can wait there. The next panel's follow.
+ */
+INLINE void prefetch_scales(weights_corner panel, int64_t number)
+{
+    enum { GROUPS_AHEAD = 6 }; /* on Zen 5, a whole panel ahead is up to a tenth slower */
+    const packed_weights *of = panel.of;
+    const int64_t ahead = number + GROUPS_AHEAD;
+    const int64_t pair =
+        panel.output + (ahead < of->groups ? ahead * of->outputs : (ahead - of->groups) * of->outputs + NR);
+    prefetch_lines((uintptr_t)of->borrowed_scales + (uintptr_t)pair * REAL_BYTES, (int64_t)NR * REAL_BYTES);
+}
+
 INLINE void centre_group(weights_corner panel, int64_t number, borrowed_group *group)
 {
     const real *pairs = (const real *)panel.of->borrowed_scales + number * panel.of->outputs + panel.output;
     const real middle = (real)middle_code(WEIGHTS_BORROWED);
+    prefetch_scales(panel, number);
     vbits addends[NR_VECTORS];
     EACH_VECTOR (v) {
-        prefetch((uintptr_t)(pairs + v * LANES) + NR * sizeof(real)); /* the next panel's, as groups lie far apart */
         const vec first = vload(pairs + v / 2 * 2 * LANES), second = vload(pairs + (v / 2 * 2 + 1) * LANES);
         const vec both = v % 2 ? VSHUFFLE(first, second, ALL_LANES(ALTERNATE_LANE, 1))
                                : VSHUFFLE(first, second, ALL_LANES(ALTERNATE_LANE, 0));
