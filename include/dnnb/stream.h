@@ -33,13 +33,13 @@ typedef enum {
        norm may count as 0. NaN and infinity appear where they do by default.
 
        Convolutions may use Winograd's method too. Attention scales only q * k' and dout * v', where no two keys share
-       a scale. On a CPU that gains from bf16, a call whose factors are all bf16
-       tensors, not counting attention's dout, runs as under DNNB_MATH_BF16. */
+       a scale. On a CPU that gains from bf16, a call whose factors are all bf16 tensors, not counting attention's dout,
+       runs as under DNNB_MATH_BF16. */
     DNNB_MATH_FAST = 2,
     /* All of DNNB_MATH_FAST. And where the CPU gains from it, the x of a forward pass with quantized weights is rounded
        to 8-bit integers, with a scale for each block of 32 terms of one row. Each x is then off by at most 1/254 of
-       the largest magnitude in its block, so a sum is off by at most sum(largest * |w|) / 254 more. NaN and infinity
-       appear where they do by default. */
+       the largest magnitude in its block, so a sum is off by at most sum(largest * |w|) / 254 more. If the weights'
+       values are finite in f32, NaN and infinity appear where they do by default. */
     DNNB_MATH_INT8 = 3
 } dnnb_math;
 

@@ -20,7 +20,7 @@
 #if defined(WORDS_OF_F32) || defined(WORDS_OF_BF16)
 #include "kernels/loops/weight_chunks.h"
 #endif
-#if defined(WORDS_OF_BF16)
+#if defined(WORDS_OF_BF16) && defined(vlookup_halves)
 #include "kernels/loops/borrowed_bf16.h"
 #endif
 
@@ -67,6 +67,8 @@ const microkernel MICROKERNEL = {
     .multiply_weights = multiply_weights,
     .pair_up = pair_up,
     .multiply_to_bf16 = multiply_to_bf16,
+#endif
+#if defined(WORDS_OF_BF16) && defined(vlookup_halves)
     .multiply_borrowed = multiply_borrowed,
 #endif
 #if TERMS_PER_WORD > 1

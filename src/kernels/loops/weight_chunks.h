@@ -61,37 +61,36 @@ static void add_chunk(const block_product *block, weight_chunk chunk, vec (*tota
     }
 }
 
-/* Weights that are not this microkernel's words are expanded into the buffer. */
-static const real *words_of_chunk(weights_corner from, int64_t count, real *buffer)
+/* Weights that are not this microkernel's words are expanded into the buffer. Codes are few, and are prefetched as they
+   are expanded. */
+static weight_chunk open_chunk(const block_product *block, weights_corner panel, int64_t first, plane buffer)
 {
+    const weights_corner from = {panel.of, panel.output, panel.input + first * TERMS_PER_WORD};
+    const weight_format format = from.of->format;
+    weight_chunk chunk = {first, min(CHUNK_WORDS, block->k - first), buffer.data, (uintptr_t)buffer.data, 0};
+    if (!has_codes(format)) {
+        const int64_t step_bytes = bytes_in_row_of_words(from.of) * TERMS_PER_WORD / weights_in_word(format);
+        chunk.words = (const real *)(const void *)words_at(from);
+        chunk.ahead = (uintptr_t)chunk.words + CHUNK_BYTES;
+        chunk.ahead_step = ceil_div(step_bytes, ceil_div(block->m, MR));
+    }
 #if defined(WORDS_OF_F32)
-    if (from.of->format != WEIGHTS_F32) {
-        expand_weights(from, count, (plane){buffer, NR});
-        return buffer;
+    if (format != WEIGHTS_F32) {
+        expand_weights(from, chunk.count, buffer);
+        chunk.words = buffer.data;
     }
 #endif
-    (void)count, (void)buffer;
-    return (const real *)(const void *)words_at(from);
+    return chunk;
 }
 
 static void multiply_in_chunks(const block_product *block, weights_corner b)
 {
-    const int64_t step_bytes = bytes_in_row_of_words(b.of) * TERMS_PER_WORD / weights_in_word(b.of->format);
-    const int64_t ahead_step = ceil_div(step_bytes, ceil_div(block->m, MR));
     _Alignas(vec) real expanded[CHUNK_WORDS * NR];
     vec totals[MAX_ROWS_FOR_STREAMING][NR_VECTORS];
-    for (int64_t column = 0; column < block->n; column += NR) {
+    for (int64_t column = 0; column < block->n; column += NR, b.output += NR) {
         memset(totals, 0, (size_t)align_up(block->m, 2) * sizeof totals[0]);
-        for (int64_t first = 0; first < block->k; first += CHUNK_WORDS) {
-            const weights_corner corner = {b.of, b.output + column, b.input + first * TERMS_PER_WORD};
-            const int64_t count = min(CHUNK_WORDS, block->k - first);
-            const weight_chunk chunk = {.first = first,
-                                        .count = count,
-                                        .words = words_of_chunk(corner, count, expanded),
-                                        .ahead = (uintptr_t)words_at(corner) + CHUNK_BYTES,
-                                        .ahead_step = ahead_step};
-            add_chunk(block, chunk, totals);
-        }
+        for (int64_t first = 0; first < block->k; first += CHUNK_WORDS)
+            add_chunk(block, open_chunk(block, b, first, (plane){expanded, NR}), totals);
         finish_panel(block, 0, column, block->m, totals[0]);
     }
 }

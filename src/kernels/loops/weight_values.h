@@ -79,9 +79,9 @@ INLINE void open_group(weight_format format, panel_reader *panel, int64_t group)
 /* codes - zero_points, exactly. Whole zero points spare the conversion, whose ports the shifts need. */
 INLINE vec less_zero_points(vbits codes, vec zero_points, bool are_whole)
 {
-    const vec unit_in_last_place = vsplat(0x1p23F);
+    const vec rounder = vsplat(0x1p23F);
     if (are_whole)
-        return (vec)(codes | (vbits)unit_in_last_place) - (zero_points + unit_in_last_place);
+        return (vec)(codes | (vbits)rounder) - (zero_points + rounder);
     return __builtin_convertvector((vmask)codes, vec) - zero_points;
 }
 
@@ -227,23 +227,27 @@ INLINE void use_panel(value_use *use, weights_corner corner, int64_t terms)
 }
 
 /* Calls the function with the format as a constant first argument. */
-#define WITH_FORMAT(format, function, ...)                                 \
-    switch (format) {                                                      \
-    case WEIGHTS_F32: function(WEIGHTS_F32, __VA_ARGS__); break;           \
-    case WEIGHTS_F16: function(WEIGHTS_F16, __VA_ARGS__); break;           \
-    case WEIGHTS_BF16: function(WEIGHTS_BF16, __VA_ARGS__); break;         \
-    case WEIGHTS_8_BITS: function(WEIGHTS_8_BITS, __VA_ARGS__); break;     \
-    case WEIGHTS_4_BITS: function(WEIGHTS_4_BITS, __VA_ARGS__); break;     \
-    case WEIGHTS_BORROWED: function(WEIGHTS_BORROWED, __VA_ARGS__); break; \
-    }
+#define WITH_FORMAT(format, function, ...)                                     \
+    do {                                                                       \
+        switch (format) {                                                      \
+        case WEIGHTS_F32: function(WEIGHTS_F32, __VA_ARGS__); break;           \
+        case WEIGHTS_F16: function(WEIGHTS_F16, __VA_ARGS__); break;           \
+        case WEIGHTS_BF16: function(WEIGHTS_BF16, __VA_ARGS__); break;         \
+        case WEIGHTS_8_BITS: function(WEIGHTS_8_BITS, __VA_ARGS__); break;     \
+        case WEIGHTS_4_BITS: function(WEIGHTS_4_BITS, __VA_ARGS__); break;     \
+        case WEIGHTS_BORROWED: function(WEIGHTS_BORROWED, __VA_ARGS__); break; \
+        }                                                                      \
+    } while (0)
 
 INLINE void expand_as(weight_format format, weights_corner from, int64_t terms, plane to)
 {
     use_panel(&(value_use){.format = format, .to = to}, from, terms);
 }
 
-static void expand_weights(weights_corner from, int64_t terms,
-                           plane to){WITH_FORMAT(from.of->format, expand_as, from, terms, to)}
+static void expand_weights(weights_corner from, int64_t terms, plane to)
+{
+    WITH_FORMAT(from.of->format, expand_as, from, terms, to);
+}
 
 /* A tile with fewer rows repeats its last one, and drops the copies. */
 INLINE void multiply_tile_as(weight_format format, int height, const block_product *block, weights_corner b,
@@ -264,11 +268,11 @@ static void multiply_as_read(const block_product *block, weights_corner b)
     for (int64_t column = 0; column < block->n; column += NR, b.output += NR) {
         vec sums[WEIGHT_TILE_ROWS][NR_VECTORS];
         if (block->m == 1)
-            WITH_FORMAT(b.of->format, multiply_tile_as, 1, block, b, sums)
+            WITH_FORMAT(b.of->format, multiply_tile_as, 1, block, b, sums);
         else if (block->m == 2)
-            WITH_FORMAT(b.of->format, multiply_tile_as, 2, block, b, sums)
+            WITH_FORMAT(b.of->format, multiply_tile_as, 2, block, b, sums);
         else
-            WITH_FORMAT(b.of->format, multiply_tile_as, WEIGHT_TILE_ROWS, block, b, sums)
+            WITH_FORMAT(b.of->format, multiply_tile_as, WEIGHT_TILE_ROWS, block, b, sums);
         finish_panel(block, 0, column, block->m, sums[0]);
     }
 }
