@@ -287,4 +287,4 @@ def test_an_unknown_math_is_refused_with_the_choices(bad):
     for call in [*calls, lambda math: dt.backend(math=math).__enter__()]:
         with pytest.raises(ValueError, match="there is no math") as caught:
             call(math=bad)
-        assert str(caught.value) == f"there is no math {bad!r}; choose from 'default', 'bf16', 'fast'"
+        assert str(caught.value) == f"there is no math {bad!r}; choose from 'default', 'bf16', 'fast', 'int8'"

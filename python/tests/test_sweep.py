@@ -25,7 +25,9 @@ def test_every_operation_agrees_with_pytorch_and_is_timed(sweep_module):
     flags = f"--type f32 s8 --seed 1 --cases {cases} --case-seconds 0".split()
     output = subprocess.check_output([sys.executable, BENCH / "sweep.py", *flags], text=True)
     rows = {tuple(line.replace(" ", "").split("|")[1:3]) for line in output.splitlines()}
-    assert rows >= {(name, way) for name in operations for way in ("c", "array")} | {("mm", "enable")}
+    only_pytorchs = {"int4pack_mm", "int8pack_mm"}  # they have no array function
+    assert rows >= {(name, way) for name in operations.keys() - only_pytorchs for way in ("c", "array")}
+    assert rows >= {(name, "enable") for name in ("mm", *only_pytorchs)}
     assert ("sum", "enable") not in rows
 
 
