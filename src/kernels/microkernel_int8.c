@@ -17,6 +17,6 @@ const microkernel MICROKERNEL = {.name = "gemm_int8",
                                  .terms_per_word = 4,
                                  .mr = MR,
                                  .nr = NR,
-                                 .peak_rate = LANES * MULTIPLY_ADDS_PER_LANE,
+                                 .peak_rate = MULTIPLY_ADDS_PER_LANE * VEC_BYTES / REAL_BYTES,
                                  .multiply_weights = multiply_weights,
                                  .pack = pack};

@@ -164,8 +164,9 @@ INLINE void pool_vectors(const pooling_block *block, const pooling_window *windo
             write_values(&block->y, in_y + v * LANES, of.lanes, states[v].value / divisor);
         if (is_maximum(of.step))
             write_values(&block->y, in_y + v * LANES, of.lanes, states[v].value);
+        const int64_t first_lane = of.channel + v * LANES;
         if (of.is_along_row && !window->is_empty) /* the lanes have all counted from the first output's window */
-            states[v].index += vcount((real)(of.channel + v * LANES)) * (real)block->row_stride;
+            states[v].index += vcount((real)first_lane) * (real)block->row_stride;
         if (is_maximum(of.step) && block->indices.data)
             write_indices(&block->indices, in_indices + v * LANES, of.lanes, states[v].index);
     }

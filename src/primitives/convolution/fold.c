@@ -65,7 +65,8 @@ int64_t dnnb_groups_to_fold(const dnnb_stream *stream, const convolution_pass *p
 {
     const int64_t groups = pass->w.dims[GROUP];
     const double columns = (double)image_pixels(pass->y.dims) * (double)column_count(pass);
-    const double bytes = (columns + (double)(image_elements(pass->w.dims) / groups)) * (double)pass->kernels->bytes;
+    const double bytes =
+        (columns + (double)image_elements(pass->w.dims) / (double)groups) * (double)pass->kernels->bytes;
     return even_piece(groups, (int64_t)fmax((double)dnnb_slab_bytes(stream) / bytes, 1), 1);
 }
 

@@ -105,7 +105,7 @@ convolution_pass dnnb_slice_pass(convolution_pass pass, int axis, range part);
 /* Of these four, patches and Winograd's method take only one group. This tells whether the depthwise one is best. */
 bool dnnb_is_depthwise(const convolution_pass *pass);
 dnnb_status dnnb_convolve_patches(dnnb_stream *stream, const convolution_pass *pass);
-dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *pass);
+dnnb_status dnnb_convolve_fold(dnnb_stream *stream, const convolution_pass *given);
 dnnb_status dnnb_convolve_winograd(dnnb_stream *stream, const convolution_pass *pass);
 dnnb_status dnnb_convolve_depthwise(dnnb_stream *stream, const convolution_pass *pass);
 
