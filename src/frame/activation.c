@@ -1,6 +1,7 @@
 #include "frame/activation.h"
 
 #include "frame/elementwise.h"
+#include "kernels/elements.h"
 
 enum { INPUT_X, INPUT_DY };
 
@@ -9,7 +10,8 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
     const activation_problem *problem = job->context;
     const plane dy = problem->backward ? tile->in[INPUT_DY] : (plane){0};
     const row_tile values = as_row_tile(tile, tile->in[INPUT_X], dy, tile->out[0]);
-    job->kernels->activate(&values, problem->activation, problem->backward ? ACTIVATION_GRADIENT : ACTIVATION_PLAIN);
+    job->kernels->elements->activate(&values, problem->activation,
+                                     problem->backward ? ACTIVATION_GRADIENT : ACTIVATION_PLAIN);
 }
 
 dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *problem)

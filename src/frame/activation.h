@@ -5,6 +5,7 @@
 #include <dnnb/activation.h>
 
 #include "frame/check.h"
+#include "kernels/elements.h"
 #include "kernels/kernels.h"
 
 /* These two take any options that have an activation and a negative_slope. */

@@ -1,5 +1,6 @@
 /* Copies the rows that a list names, as plain bytes. */
 #include "frame/indexed.h"
+#include "kernels/lists.h"
 #include "runtime/team.h"
 
 /* All found on Zen 5. */
@@ -20,14 +21,14 @@ static void copy_named_rows(const named_rows *named, plane in_order, bool puts)
     const int64_t together = nest_stride(table.columns) == 1 ? columns : 1;
     const bool is_far = table.rows->size * magnitude(nest_stride(table.rows)) * bytes > FAR_TABLE_BYTES;
     for (int64_t column = 0; column < columns; column += together)
-        dnnb_kernels(IN_S64)->copy_rows(&(row_copy){.named = matrix_at(table, 0, named->columns.begin + column),
-                                                    .in_order = (char *)in_order.data + column * bytes,
-                                                    .named_stride = nest_stride(table.rows) * bytes,
-                                                    .in_order_stride = in_order.stride * bytes,
-                                                    .bytes = together * bytes,
-                                                    .rows = named->rows,
-                                                    .writes_named = puts,
-                                                    .is_far = is_far});
+        dnnb_kernels(IN_S64)->lists->copy_rows(&(row_copy){.named = matrix_at(table, 0, named->columns.begin + column),
+                                                           .in_order = (char *)in_order.data + column * bytes,
+                                                           .named_stride = nest_stride(table.rows) * bytes,
+                                                           .in_order_stride = in_order.stride * bytes,
+                                                           .bytes = together * bytes,
+                                                           .rows = named->rows,
+                                                           .writes_named = puts,
+                                                           .is_far = is_far});
 }
 
 void dnnb_pick_rows(const named_rows *from, plane to)

@@ -7,6 +7,7 @@
 #define DNNB_FRAME_IMAGE_H
 
 #include "frame/staging.h"
+#include "kernels/pixels.h"
 #include "runtime/team.h"
 
 enum { SAMPLE, GROUP, CHANNEL, DEPTH, HEIGHT, WIDTH, IMAGE_AXES };

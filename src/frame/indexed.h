@@ -7,6 +7,7 @@
 
 #include "frame/indices.h"
 #include "frame/staging.h"
+#include "kernels/lists.h"
 
 /* The matrices are floating point and equally wide, and the table's rows are one run. The indices have been checked. */
 typedef struct {

@@ -1,6 +1,7 @@
 #include "frame/indices.h"
 
 #include "frame/staging.h"
+#include "kernels/lists.h"
 
 bool dnnb_borrow_indices(dnnb_input tensor, const axis_list *order, index_list *out)
 {
@@ -42,7 +43,7 @@ dnnb_status dnnb_read_indices(dnnb_stream *stream, dnnb_input indices, int64_t r
         TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, out->count, sizeof(int64_t), &buffer));
         *out = dnnb_copy_indices(indices, &order, buffer);
     }
-    if (dnnb_kernels(IN_S64)->count_indices(out, rows, NULL) >= 0)
+    if (dnnb_kernels(IN_S64)->lists->count_indices(out, rows, NULL) >= 0)
         return DNNB_OK;
     const int64_t bad = dnnb_first_bad_index(*out, rows, NULL);
     return FAIL(DNNB_BAD_ARGUMENT, "indices%s is %" PRId64 ", but the table has %" PRId64 " rows",

@@ -1,8 +1,10 @@
 #include "frame/moments.h"
+#include "kernels/statistics.h"
 
 #include <string.h>
 
 #include "frame/elementwise.h"
+#include "kernels/rows.h"
 
 dnnb_status dnnb_check_epsilon(double epsilon)
 {
@@ -44,8 +46,8 @@ static inline void set_moments(measures *out, int64_t r, split_mean mean, moment
 static void mend_overflows(const kernel_table *kernels, const row_tile *tile, moments_kind kind, measures *out)
 {
     row_total shrunk[MOMENT_SUMS][MAX_TILE_ROWS];
-    kernels->moments(tile, kind, MOMENTS_SHRINK, out->per_row[MEAN_CENTRE],
-                     (row_total *[MOMENT_SUMS]){shrunk[0], shrunk[1], shrunk[2], shrunk[3]});
+    kernels->rows->moments(tile, kind, MOMENTS_SHRINK, out->per_row[MEAN_CENTRE],
+                           (row_total *[MOMENT_SUMS]){shrunk[0], shrunk[1], shrunk[2], shrunk[3]});
     for (int64_t r = 0; r < tile->rows; r++) {
         if (isinf(out->per_row[SQUARED_DEVIATIONS][r].real)) {
             out->per_row[MEAN_REST][r].real = shrunk[SUM_OF_D][r].real / (double)tile->terms / MOMENTS_SHRINK;
@@ -60,7 +62,7 @@ static void mend_overflows(const kernel_table *kernels, const row_tile *tile, mo
 void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, moments_kind kind, bool about_zero,
                           const row_total *guesses, measures *out)
 {
-    const kernel_table *f64 = dnnb_kernels(IN_F64);
+    const struct statistic_kernels *f64 = dnnb_kernels(IN_F64)->statistics;
     const moment_rows of = {.rows = tile->rows,
                             .terms = (double)tile->terms,
                             .centre_type = kernels->type,
@@ -77,7 +79,7 @@ void dnnb_measure_moments(const kernel_table *kernels, const row_tile *tile, mom
         out->per_row[G_TOTAL][r].real = out->per_row[G_TIMES_DEVIATIONS][r].real = 0;
     }
     for (int pass = 1;; pass++) {
-        kernels->moments(tile, kind, 1, of.centres, of.sums);
+        kernels->rows->moments(tile, kind, 1, of.centres, of.sums);
         if (f64->average_distances(&of))
             mend_overflows(kernels, tile, kind, out);
         if (about_zero || pass == MAX_MOMENTS_PASSES || !f64->recentre(&of))

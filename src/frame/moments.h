@@ -9,6 +9,7 @@
 #define DNNB_FRAME_MOMENTS_H
 
 #include "frame/rows.h"
+#include "kernels/rows.h"
 #include "support/merge.h"
 
 /* The first measures of a job that takes moments. Its own are numbered from MOMENT_MEASURES. For a kind of moments that

@@ -1,4 +1,6 @@
 #include "frame/random.h"
+#include "kernels/elements.h"
+#include "kernels/random.h"
 
 #include <string.h>
 
@@ -10,7 +12,7 @@ static void *draw(random_key key, uint64_t first, int64_t count, int64_t bytes, 
     const uint64_t per_counter = COUNTER_BYTES / (uint64_t)bytes;
     const int64_t skipped = (int64_t)(first % per_counter);
     const int64_t counters = ceil_div(skipped + count, (int64_t)per_counter);
-    dnnb_kernels(IN_S64)->philox(key, first / per_counter, counters, bits->words);
+    dnnb_kernels(IN_S64)->random->philox(key, first / per_counter, counters, bits->words);
     return (char *)bits->words + skipped * bytes;
 }
 
@@ -25,7 +27,7 @@ dnnb_status dnnb_check_probability(const char *name, double probability)
 static double draw_tie_breaker(random_key key, uint64_t element)
 {
     uint64_t words[2 * MAX_LANES];
-    dnnb_kernels(IN_S64)->philox(key, UINT64_C(1) << 63 | element, 1, words);
+    dnnb_kernels(IN_S64)->random->philox(key, UINT64_C(1) << 63 | element, 1, words);
     return (double)(words[0] >> 11) * 0x1p-53;
 }
 
@@ -36,7 +38,7 @@ drawn_mask dnnb_draw_mask(dropout_rule rule, uint64_t first, int64_t count, rand
     const int32_t tie = (int32_t)(rule.probability * DROPOUT_STEPS);
     const double share_of_ties = rule.probability * DROPOUT_STEPS - tie;
     stored_half *bits = draw(rule.key, first, count, sizeof *bits, room);
-    if (tie < DROPOUT_STEPS && dnnb_kernels(IN_S64)->has_16_bits(bits, count, (uint16_t)tie))
+    if (tie < DROPOUT_STEPS && dnnb_kernels(IN_S64)->random->has_16_bits(bits, count, (uint16_t)tie))
         for (int64_t i = 0; i < count; i++) {
             uint16_t leading = 0;
             memcpy(&leading, bits + i, sizeof leading);
@@ -53,8 +55,8 @@ void dnnb_dropout_factors(const kernel_table *kernels, dropout_rule rule, uint64
     for (int64_t done = 0; done < count; done += MAX_MASK) {
         const int64_t some = min(MAX_MASK, count - done);
         const drawn_mask mask = dnnb_draw_mask(rule, first + (uint64_t)done, some, &room);
-        kernels->dropout_factors(mask.bits, some, mask.threshold, dropout_scale(rule),
-                                 advance(out, done, kernels->type));
+        kernels->elements->dropout_factors(mask.bits, some, mask.threshold, dropout_scale(rule),
+                                           advance(out, done, kernels->type));
     }
 }
 
@@ -64,8 +66,8 @@ void dnnb_random_values(random_key key, const random_rule *rule, uint64_t first,
     random_bits bits;
     for (int64_t done = 0; done < count; done += AT_A_TIME) {
         const int64_t some = min(AT_A_TIME, count - done);
-        dnnb_kernels(IN_F64)->random_values(draw(key, first + (uint64_t)done, some, BYTES, &bits), some, rule,
-                                            out + done);
+        dnnb_kernels(IN_F64)->random->random_values(draw(key, first + (uint64_t)done, some, BYTES, &bits), some, rule,
+                                                    out + done);
     }
 }
 

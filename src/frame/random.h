@@ -4,6 +4,7 @@
 #define DNNB_FRAME_RANDOM_H
 
 #include "frame/staging.h"
+#include "kernels/random.h"
 
 typedef struct {
     random_key key;

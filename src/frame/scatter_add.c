@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "frame/indexed.h"
+#include "kernels/lists.h"
 #include "runtime/team.h"
 
 /* All found on Zen 5. */
@@ -164,7 +165,7 @@ static void sum_block(const scatter_plan *plan, range segments, range columns, i
                                  .columns = length(columns),
                                  .row_stride = plan->token_stride,
                                  .column_stride = nest_stride(job->by_token.columns)};
-    kernels->sum_segments(
+    kernels->lists->sum_segments(
         &terms, (segment_list){plan->segments.rows, plan->segments.starts + segments.begin, length(segments)}, sums);
 
     const named_rows named = {job->table, {plan->rows + segments.begin, DNNB_S64, length(segments)}, columns};

@@ -1,5 +1,6 @@
-# table.c is compiled once for each instruction set and kind of arithmetic, into dnnb_kernels_<isa>_<arithmetic>, and
-# microkernel.c once for each instruction set and kind of operand, into dnnb_microkernel_<isa>_<operands>.
+# table.c and its families in tables/ are compiled once for each instruction set and kind of arithmetic, into
+# dnnb_kernels_<isa>_<arithmetic>, and microkernel.c once for each instruction set and kind of operand, into
+# dnnb_microkernel_<isa>_<operands>.
 option(DNNB_AVX512 "Build the AVX-512 kernels on x86-64" ON)
 
 set(isas portable)
@@ -55,12 +56,24 @@ function(ship_microkernel isa arithmetic operands)
     target_sources(dnnb_kernels INTERFACE $<TARGET_OBJECTS:dnnb_microkernel_${isa}_${operands}>)
 endfunction()
 
-# Ninja starts objects in the order of their targets, so those that take longest come first.
-foreach(arithmetic f32 f64 s32 s64)
-    foreach(isa IN LISTS isas)
-        dnnb_compile_kernels(dnnb_kernels_${isa}_${arithmetic} table.c ${isa} ${arithmetic})
-        target_sources(dnnb_kernels INTERFACE $<TARGET_OBJECTS:dnnb_kernels_${isa}_${arithmetic}>)
+# Any other arguments are the table's families.
+function(ship_table isa arithmetic)
+    set(target dnnb_kernels_${isa}_${arithmetic})
+    dnnb_compile_kernels(${target} table.c ${isa} ${arithmetic})
+    foreach(family IN LISTS ARGN)
+        string(TOUPPER ${family}_TABLE family_macro)
+        target_sources(${target} PRIVATE tables/${family}.c)
+        target_compile_definitions(${target} PRIVATE ${family_macro}=${target}_${family})
     endforeach()
+    target_sources(dnnb_kernels INTERFACE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+set(floating_families rows elements channels pixels updates)
+foreach(isa IN LISTS isas)
+    ship_table(${isa} f32 ${floating_families})
+    ship_table(${isa} f64 ${floating_families} statistics lists random)
+    ship_table(${isa} s32)
+    ship_table(${isa} s64 lists random)
 endforeach()
 
 foreach(isa IN LISTS isas)

@@ -1,14 +1,13 @@
-/* What the kernels of batch and group norm take. A row is one channel of one sample, or for batch norm of all the
+/* The kernels of batch and group norm. A row is one channel of one sample, or for batch norm of all the
    samples. A group is some neighbouring rows, which share their statistics. Strides count elements.
 
    An array with a value for each row or group has room for MAX_LANES more. */
 #ifndef DNNB_KERNELS_CHANNELS_H
 #define DNNB_KERNELS_CHANNELS_H
 
-#include <stdbool.h>
-
 #include <dnnb/activation.h>
-#include <dnnb/tensor.h>
+
+#include "kernels/kernels.h"
 
 /* A line is contiguous. It has the pixels of one channel, or in a block that is across, the channels of one pixel. */
 typedef struct {
@@ -62,5 +61,11 @@ typedef struct {
     channel_sums sums;           /* backward reads the last two. All four are overwritten. */
     channel_maps maps;
 } norm_solution;
+
+struct channel_kernels {
+    /* The first adds to the sums. Its scale is a power of two. */
+    void (*sum_channels)(const channel_block *block, const void *centres, double scale, const channel_sums *sums);
+    void (*map_channels)(const channel_block *block, const channel_maps *maps);
+};
 
 #endif

@@ -1,8 +1,8 @@
-/* What the kernels on lists of indices take. */
+/* The kernels on lists of indices. */
 #ifndef DNNB_KERNELS_LISTS_H
 #define DNNB_KERNELS_LISTS_H
 
-#include "support/dtype.h"
+#include "kernels/kernels.h"
 
 static inline int64_t index_at(dnnb_dtype type, const void *data, int64_t offset)
 {
@@ -36,5 +36,15 @@ typedef struct {
     const int64_t *rows, *starts;
     int64_t count;
 } segment_list;
+
+struct list_kernels {
+    /* For the s64 table only. How many values are not skipped, or -1 unless all those are from 0 to limit - 1.
+       skipped may be NULL. */
+    int64_t (*count_indices)(const index_list *list, int64_t limit, const int64_t *skipped);
+    void (*copy_rows)(const row_copy *job);
+    /* For the f64 table only. Row s of to, which has room for whole vectors, is the sum in order of segment s's rows.
+       The block is floating point. */
+    void (*sum_segments)(const strided_block *from, segment_list segments, plane to);
+};
 
 #endif

@@ -29,8 +29,6 @@ _Static_assert(MAX_NR % NR == 0, "buffers are sized for whole panels");
 /* A core has two vector multipliers. */
 enum { MULTIPLIER_LANES = 2 * LANES };
 
-extern const kernel_table KERNEL_TABLE;
-
 const microkernel MICROKERNEL = {
     .name = "gemm" OPERANDS_SUFFIX,
     .name_of_dots = "gemm_dots" OPERANDS_SUFFIX,

@@ -7,8 +7,6 @@
    addition has a third port or two more. */
 #define MULTIPLY_ADDS_PER_LANE (HAS_VNNI ? 6.4 : VEC_BYTES < 64 ? 4.4 : 3.4)
 
-extern const kernel_table KERNEL_TABLE;
-
 const microkernel MICROKERNEL = {.name = "gemm_int8",
                                  .words = INT8_WORDS,
                                  .a_type = DNNB_S8,

@@ -1,13 +1,9 @@
-/* What the kernels on images take. Their vectors run across the channels of a pixel, which are contiguous and, unless
+/* The kernels on images. Their vectors run across the channels of a pixel, which are contiguous and, unless
    a type is given, of the work type. Strides count elements. */
 #ifndef DNNB_KERNELS_PIXELS_H
 #define DNNB_KERNELS_PIXELS_H
 
-#include <stdbool.h>
-
-#include <dnnb/tensor.h>
-
-#include "support/arithmetic.h"
+#include "kernels/kernels.h"
 
 typedef struct {
     void *data;
@@ -119,5 +115,15 @@ typedef struct {
        sums if it adds to halves, which must start as zeros. For pool_rows's gradient, room for a row and a vector. */
     void *beside_x;
 } pooling_block;
+
+struct pixel_kernels {
+    void (*depthwise)(const depthwise_block *block);
+    void (*depthwise_weights)(const depthwise_block *block);
+    void (*winograd)(const winograd_row *row, winograd_step step);
+    void (*pool)(const pooling_block *block, pooling_step step);
+    void (*pool_rows)(const pooling_block *block, pooling_step step);
+    /* order has the axes as they lie in y, outermost first, and starts with those of size 1. */
+    void (*scatter)(const pooling_block *block, const int *order);
+};
 
 #endif

@@ -1,11 +1,8 @@
-/* What the kernels of the optimizers take. */
+/* The kernels of the optimizers. */
 #ifndef DNNB_KERNELS_UPDATES_H
 #define DNNB_KERNELS_UPDATES_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include <dnnb/tensor.h>
+#include "kernels/kernels.h"
 
 /* SGD's velocity is a mean. */
 enum { UPDATE_VALUE, UPDATE_MEAN, UPDATE_SQUARE, UPDATE_MAX_SQUARE, UPDATED_TENSORS };
@@ -33,5 +30,13 @@ typedef struct {
     double least_velocity; /* the least normal number of the type that it is stored in */
     bool nesterov;
 } sgd_rule;
+
+struct update_kernels {
+    /* If the row asks, these two return the sum of a hash of each gradient and new value. */
+    uint32_t (*adamw)(const update_row *row, adamw_rule rule);
+    uint32_t (*sgd)(const update_row *row, sgd_rule rule);
+    /* Moves each value to one of its neighbours in f16 or bf16, chosen by a hash of the seed and its index. */
+    void (*round_stochastically)(uint64_t seed, int64_t count, dnnb_dtype type, void *values);
+};
 
 #endif

@@ -67,6 +67,9 @@ typedef int64_t signed_word;
 typedef uint64_t word;
 #endif
 
+/* The build names the table of the same instruction set and arithmetic. */
+extern const kernel_table KERNEL_TABLE;
+
 /* An instruction set's header defines VEC_BYTES and VEC_REGISTERS, and then includes vec/types.h. */
 #include VEC_ISA
 

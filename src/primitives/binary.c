@@ -3,6 +3,7 @@
 
 #include "frame/check.h"
 #include "frame/elementwise.h"
+#include "kernels/elements.h"
 #include "product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_binary_options, 5, 2);
@@ -27,7 +28,7 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
     row_tile values = as_row_tile(tile, tile->in[0], tile->in[1], tile->out[0]);
     if (job->inputs > 2)
         values.in[2] = tile->in[2];
-    job->kernels->combine(&values, terms->kind, tile->repeated);
+    job->kernels->elements->combine(&values, terms->kind, tile->repeated);
 }
 
 static const kernel_table *kernels_for(const formula *terms, elementwise_output out)

@@ -4,6 +4,7 @@
 #include "frame/check.h"
 #include "frame/elementwise.h"
 #include "frame/random.h"
+#include "kernels/elements.h"
 
 ASSERT_NO_PADDING(dnnb_dropout_options, 6, 0);
 
@@ -38,7 +39,7 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
             part.in[0].data = advance(in.data, row * in.stride + column, type);
             part.in[1] = (plane){mask.bits, part.terms};
             part.out.data = advance(out.data, row * out.stride + column, type);
-            job->kernels->dropout(&part, mask.threshold, dropout_scale(problem->rule));
+            job->kernels->elements->dropout(&part, mask.threshold, dropout_scale(problem->rule));
         }
 }
 

@@ -3,6 +3,7 @@
 
 #include "frame/activation.h"
 #include "frame/elementwise.h"
+#include "kernels/elements.h"
 
 ASSERT_NO_PADDING(dnnb_gated_activation_options, 5, 2);
 
@@ -18,7 +19,7 @@ typedef struct {
 
 static void activate(const elementwise_job *job, const row_tile *values, activation_form form)
 {
-    job->kernels->activate(values, ((const gated_problem *)job->context)->activation, form);
+    job->kernels->elements->activate(values, ((const gated_problem *)job->context)->activation, form);
 }
 
 /* Without dgate, dx is the forward formula with dy for x. */

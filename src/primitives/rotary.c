@@ -5,6 +5,7 @@
 
 #include "frame/check.h"
 #include "frame/elementwise.h"
+#include "kernels/elements.h"
 
 ASSERT_NO_PADDING(dnnb_rotary_options, 3, 2);
 
@@ -18,7 +19,7 @@ typedef struct {
 static void apply(const elementwise_job *job, const elementwise_tile *tile)
 {
     const rotary_problem *problem = job->context;
-    job->kernels->rotate(tile->in, tile->out, tile->place.rows, tile->place.columns, problem->is_backward);
+    job->kernels->elements->rotate(tile->in, tile->out, tile->place.rows, tile->place.columns, problem->is_backward);
 }
 
 /* So many elements of each row, step apart. */

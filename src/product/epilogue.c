@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kernels/elements.h"
 #include "product/product.h"
 
 enum {
@@ -19,20 +20,20 @@ void dnnb_run_epilogue(const block_epilogue *steps, plane sums, int64_t rows, in
     activation_form form = steps->bias ? ACTIVATION_OF_SUM : ACTIVATION_PLAIN;
     if (steps->z.data) {
         tile.out = steps->z;
-        kernels->activate(&tile, NO_ACTIVATION, form);
+        kernels->elements->activate(&tile, NO_ACTIVATION, form);
         tile.in[0] = steps->z;
         tile.out = sums;
-        kernels->activate(&tile, steps->activation, ACTIVATION_PLAIN);
+        kernels->elements->activate(&tile, steps->activation, ACTIVATION_PLAIN);
         return;
     }
     if (steps->store_z) {
         if (steps->bias)
-            kernels->activate(&tile, NO_ACTIVATION, form);
+            kernels->elements->activate(&tile, NO_ACTIVATION, form);
         steps->store_z(steps->context);
         form = ACTIVATION_PLAIN;
     }
     if (form == ACTIVATION_OF_SUM || steps->activation.kind != DNNB_ACTIVATION_NONE)
-        kernels->activate(&tile, steps->activation, form);
+        kernels->elements->activate(&tile, steps->activation, form);
 }
 
 static bool is_narrow(const kernel_table *kernels, const product *problem)

@@ -6,6 +6,7 @@
 #ifndef DNNB_PRODUCT_EPILOGUE_H
 #define DNNB_PRODUCT_EPILOGUE_H
 
+#include "kernels/elements.h"
 #include "kernels/kernels.h"
 
 typedef struct {

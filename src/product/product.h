@@ -8,6 +8,7 @@
 
 #include <dnnb/output_kernel.h>
 
+#include "kernels/elements.h"
 #include "product/operand.h"
 #include "runtime/team.h"
 

@@ -3,6 +3,7 @@
 #include "frame/moments.h"
 
 #include "internal/harness.h"
+#include "kernels/rows.h"
 
 enum { MAX_INPUTS = 11, MAX_OUTPUTS = 6 };
 
@@ -96,8 +97,8 @@ static void conclude_moments(const row_job *job, int64_t rows, measures *whole)
 /* The sum of each row's distances from its given mean. */
 static void measure_distances(const row_job *job, const placed_tile *at, measures *out)
 {
-    job->kernels->moments(&at->tile, MOMENTS_PLAIN, 1, out->per_row[MEAN],
-                          (row_total *[MOMENT_SUMS]){out->per_row[0], out->per_row[1]});
+    job->kernels->rows->moments(&at->tile, MOMENTS_PLAIN, 1, out->per_row[MEAN],
+                                (row_total *[MOMENT_SUMS]){out->per_row[0], out->per_row[1]});
 }
 
 static matrix as_matrix(const tensor *t, view *out)

@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_ATTENTION_H
 
 #include "kernels/loops/softmax.h"
+#include "kernels/rows.h"
 
 /* Rows of scores are short, and a row alone would spend its time waiting for its exponentials and its reduction. So
    several go side by side. A row's results are the same in any company. */

@@ -4,6 +4,7 @@
 #define DNNB_KERNELS_LOOPS_CHANNEL_GROUPS_H
 
 #include "kernels/loops/element.h"
+#include "kernels/statistics.h"
 
 /* The values from at, of an array of count. */
 INLINE vec get_some(const double *values, int64_t at, int64_t count)

@@ -2,7 +2,8 @@
 #ifndef DNNB_KERNELS_LOOPS_CHANNEL_LINES_H
 #define DNNB_KERNELS_LOOPS_CHANNEL_LINES_H
 
-#include "kernels/loops/activation.h"
+#include "kernels/channels.h"
+#include "kernels/loops/activation_functions.h"
 #include "kernels/loops/sweep.h"
 
 typedef struct {

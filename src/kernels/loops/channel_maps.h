@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_CHANNEL_MAPS_H
 #define DNNB_KERNELS_LOOPS_CHANNEL_MAPS_H
 
+#include "kernels/channels.h"
 #include "kernels/loops/channel_lines.h"
 
 /* Across, a map stays in registers for so many lines. On Zen 5, more lose by straying from the order of memory. */

@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_CHANNEL_SUMS_H
 #define DNNB_KERNELS_LOOPS_CHANNEL_SUMS_H
 
+#include "kernels/channels.h"
 #include "kernels/loops/channel_lines.h"
 
 /* These were tuned on Zen 5. */

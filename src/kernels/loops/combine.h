@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_COMBINE_H
 #define DNNB_KERNELS_LOOPS_COMBINE_H
 
+#include "kernels/elements.h"
 #include "kernels/loops/sweep.h"
 
 static inline vec combined_term(const vec *in, const vec *row, const void *constants)

@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_CROSS_ENTROPY_H
 
 #include "kernels/loops/softmax.h"
+#include "kernels/rows.h"
 
 /* type is a constant. */
 INLINE void pick_terms_as(dnnb_dtype type, const row_tile *tile, index_list labels, int64_t first, double *out)
@@ -26,16 +27,6 @@ static void pick_terms(const row_tile *tile, const index_list *labels, int64_t f
     else
         pick_terms_as(WORK_TYPE, tile, *labels, first, out);
 }
-
-#if defined(ARITHMETIC_F64)
-static void logarithms(int64_t rows, const row_total *sums, row_total *out)
-{
-    for (int64_t r = 0; r < rows; r += LANES) {
-        const vec sum = vload_totals(sums + r);
-        put_wide(out + r, vselect((vmask)(sum == INFINITY), sum, vlog(sum)), false);
-    }
-}
-#endif
 
 /* An ignored row is selected away, since multiplying it by 0 would keep its NaNs. */
 INLINE vec label_gradient(vec e, vec term, const vec *row, vec smooth_part)

@@ -5,6 +5,7 @@
 #define DNNB_KERNELS_LOOPS_DEPTHWISE_H
 
 #include "kernels/loops/element.h"
+#include "kernels/pixels.h"
 #include "support/memory.h"
 
 enum {

@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_DROPOUT_H
 #define DNNB_KERNELS_LOOPS_DROPOUT_H
 
+#include "kernels/elements.h"
 #include "kernels/loops/sweep_plan.h"
 
 INLINE vec factor_of(vbits drawn, int32_t threshold, vec scale)

@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_LAYER_NORM_H
 
 #include "kernels/loops/softmax.h"
+#include "kernels/rows.h"
 
 /* A row_norms in the work type. */
 typedef struct {

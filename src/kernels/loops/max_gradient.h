@@ -3,7 +3,8 @@
 #ifndef DNNB_KERNELS_LOOPS_MAX_GRADIENT_H
 #define DNNB_KERNELS_LOOPS_MAX_GRADIENT_H
 
-#include "kernels/loops/load.h"
+#include "kernels/loops/element.h"
+#include "kernels/pixels.h"
 #include "support/memory.h"
 
 enum {
@@ -153,7 +154,7 @@ INLINE void stage_line(const pooled_array *of, const int64_t *at, int innermost,
     for (int axis = 0; axis < POOLED_AXES; axis++)
         offset += at[axis] * of->strides[axis];
     void *first = element_at(of->type, of->data, offset);
-    load_rows((strided_block){first, of->type, 1, count, 0, of->strides[innermost]}, (panels){buffer, 0, NR});
+    KERNEL_TABLE.load(&(strided_block){first, of->type, 1, count, 0, of->strides[innermost]}, (panels){buffer, 0, NR});
     vstore(buffer + count, vsplat(0)); /* which the last vector reads */
     const int64_t bytes = dtype_bytes(of->type);
     for (int64_t byte = 0; byte < count * bytes && of->strides[innermost] == 1; byte += CACHE_LINE)

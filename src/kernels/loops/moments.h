@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_MOMENTS_H
 
 #include "kernels/loops/softmax.h"
+#include "kernels/rows.h"
 
 /* The constants of the terms. */
 typedef struct {

@@ -5,6 +5,7 @@
 #define DNNB_KERNELS_LOOPS_PHILOX_H
 
 #include "kernels/loops/element.h"
+#include "kernels/random.h"
 
 enum { PHILOX_ROUNDS = 10, PHILOX_GROUP = VEC_REGISTERS / 8 /* vectors at a time, to hide each other's latency */ };
 static const real PHILOX_MULTIPLIERS[] = {0xD2511F53, 0xCD9E8D57}, PHILOX_KEY_STEPS[] = {0x9E3779B9, 0xBB67AE85};

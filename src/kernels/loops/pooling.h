@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_POOLING_H
 
 #include "kernels/loops/element.h"
+#include "kernels/pixels.h"
 
 enum { POOLED_VECTORS = 4 };
 

@@ -4,6 +4,7 @@
 #define DNNB_KERNELS_LOOPS_POOLING_ROWS_H
 
 #include "kernels/loops/pooling.h"
+#include "kernels/pixels.h"
 
 _Static_assert((int)MAX_POOLED_STRIDE <= (int)MAX_SHUFFLED_STRIDE, "taps are loaded by shuffles");
 

@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_RANDOM_H
 #define DNNB_KERNELS_LOOPS_RANDOM_H
 
+#include "kernels/random.h"
 #include "kernels/vmath.h"
 
 /* The top 52 bits, as a number from 0 up to 1. */

@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_ROUNDING_H
 #define DNNB_KERNELS_LOOPS_ROUNDING_H
 
+#include "kernels/updates.h"
 #include "kernels/vmath.h"
 
 typedef struct {

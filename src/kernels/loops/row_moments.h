@@ -4,6 +4,8 @@
 
 #include "kernels/loops/channel_groups.h"
 #include "kernels/loops/sweep.h"
+#include "kernels/statistics.h"
+#include "kernels/vmath.h"
 
 /* Lanes past the last row are 0. */
 INLINE vec get_totals(const row_total *totals, int64_t r, int64_t rows)
@@ -59,6 +61,14 @@ static void inverse_deviations(int64_t rows, const row_total *squares, double sh
 {
     for (int64_t r = 0; r < rows; r += LANES)
         put_wide(out + r, 1 / vsqrt(get_totals(squares, r, rows) * share + epsilon), false);
+}
+
+static void logarithms(int64_t rows, const row_total *sums, row_total *out)
+{
+    for (int64_t r = 0; r < rows; r += LANES) {
+        const vec sum = vload_totals(sums + r);
+        put_wide(out + r, vselect((vmask)(sum == INFINITY), sum, vlog(sum)), false);
+    }
 }
 
 #endif

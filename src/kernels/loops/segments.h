@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_SEGMENTS_H
 #define DNNB_KERNELS_LOOPS_SEGMENTS_H
 
+#include "kernels/lists.h"
 #include "kernels/loops/element.h"
 #include "support/memory.h"
 

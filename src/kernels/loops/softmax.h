@@ -6,7 +6,8 @@
 #ifndef DNNB_KERNELS_LOOPS_SOFTMAX_H
 #define DNNB_KERNELS_LOOPS_SOFTMAX_H
 
-#include "kernels/loops/sum.h"
+#include "kernels/loops/sweep.h"
+#include "kernels/rows.h"
 #include "kernels/vmath.h"
 
 typedef struct {

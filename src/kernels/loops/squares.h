@@ -3,6 +3,7 @@
 #define DNNB_KERNELS_LOOPS_SQUARES_H
 
 #include "kernels/loops/element.h"
+#include "kernels/statistics.h"
 
 enum { SQUARED_VECTORS = 8 /* hide the latency of their sums */ };
 

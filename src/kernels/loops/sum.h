@@ -10,12 +10,6 @@ static void sum(const row_tile *tile, row_total *sums)
                     .term = first_input, .inputs = 1, .half_planes = TILE_IN_0, .reduces = REDUCE_SUM, .totals = sums});
 }
 
-static inline vec product_term(const vec *in, const vec *row, const void *constants)
-{
-    (void)row, (void)constants;
-    return in[0] * in[1];
-}
-
 static void dot(const row_tile *tile, row_total *sums)
 {
     sweep(tile, (sweep_plan){.term = product_term,

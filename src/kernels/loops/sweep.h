@@ -74,4 +74,10 @@ static inline vec first_input(const vec *in, const vec *row, const void *constan
     return in[0];
 }
 
+static inline vec product_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)row, (void)constants;
+    return in[0] * in[1];
+}
+
 #endif

@@ -2,8 +2,10 @@
 #ifndef DNNB_KERNELS_LOOPS_UPDATE_H
 #define DNNB_KERNELS_LOOPS_UPDATE_H
 
-#include "kernels/loops/activation.h"
+#include "kernels/loops/activation_functions.h"
 #include "kernels/loops/rounding.h"
+#include "kernels/loops/sweep_plan.h"
+#include "kernels/updates.h"
 
 /* The state of a unit that has gone silent would decay into subnormals and stay there, which CPUs handle very slowly.
  */

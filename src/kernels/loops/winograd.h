@@ -8,6 +8,7 @@
 #ifndef DNNB_KERNELS_LOOPS_WINOGRAD_H
 #define DNNB_KERNELS_LOOPS_WINOGRAD_H
 
+#include "kernels/pixels.h"
 #include "kernels/vec.h"
 
 /* Against the usual 1 and 2, these make the worst error four times smaller and the typical one half. All their powers

@@ -10,6 +10,7 @@
 #define DNNB_ATTENTION_ATTENTION_H
 
 #include "frame/random.h"
+#include "kernels/elements.h"
 #include "product/operand.h"
 #include "runtime/team.h"
 
@@ -242,7 +243,7 @@ plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys)
 static inline void drop_weights(const attention *problem, row_tile tile, plane factors)
 {
     tile.in[1] = factors;
-    problem->kernels->combine(&tile, COMBINE_MULTIPLY, 0);
+    problem->kernels->elements->combine(&tile, COMBINE_MULTIPLY, 0);
 }
 
 static inline int64_t dropout_size(const attention_plan *plan)

@@ -1,4 +1,5 @@
 /* The backward pass within one block of keys. backward.h has the formulas and the loops. */
+#include "kernels/rows.h"
 #include "primitives/attention/backward.h"
 
 /* The block's k and v, in the forms that its products need. */
@@ -88,8 +89,8 @@ static void find_ds(const tile_state *tile, range strip, range seen, const row_t
     if (factors.data)
         drop_weights(problem, dp_to_ds, factors);
     dp_to_ds.in[1] = p->out;
-    kernels->softmax_gradient(&dp_to_ds, &(softmax_rule){.scale = block->dmask.data ? 1 : problem->scale},
-                              block->measures.deltas + strip.begin);
+    kernels->rows->softmax_gradient(&dp_to_ds, &(softmax_rule){.scale = block->dmask.data ? 1 : problem->scale},
+                                    block->measures.deltas + strip.begin);
     if (block->dmask.data)
         add_to_mask(block, strip, seen, ds);
     if (block->dk.data)
@@ -117,8 +118,8 @@ static void run_strip(const tile_state *tile, range strip)
 
     dnnb_attention_scores(&block->self, strip, seen, plane_at(kernels, tile->q, into_tile, 0),
                           tile->packed->k_transposed, p.out);
-    kernels->softmax_normalise(&p, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, false, measures.peaks,
-                               measures.sums);
+    kernels->rows->softmax_normalise(&p, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, false, measures.peaks,
+                                     measures.sums);
     const plane factors = has_dropout(problem) ? dnnb_attention_dropout_factors(&block->self, strip, seen) : (plane){0};
     if (needs_ds(block))
         find_ds(tile, strip, seen, &p, factors);

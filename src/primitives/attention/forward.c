@@ -1,5 +1,6 @@
 /* The tasks of the forward pass. forward.h has the outline. */
 #include "primitives/attention/forward.h"
+#include "kernels/rows.h"
 
 #include <math.h>
 #include <string.h>
@@ -27,9 +28,9 @@ static void attend_strip(const worker *self, const progress *task, range strip, 
     const plane results = task->results.data ? plane_at(kernels, task->results, at, 0) : task->results;
     if (results.data && keys.begin > 0) {
         const row_tile earlier = tile_in_place(results, rows, columns, columns);
-        kernels->softmax_continue(&weights, &earlier, task->peaks + at, task->sums + at);
+        kernels->rows->softmax_continue(&weights, &earlier, task->peaks + at, task->sums + at);
     } else {
-        kernels->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
+        kernels->rows->softmax_continue(&weights, NULL, task->peaks + at, task->sums + at);
     }
     if (!results.data)
         return;
@@ -104,7 +105,7 @@ static void write_results(const worker *self, range rows, const row_total *sums)
         tile.out = results;
     else if (is_half)
         tile.halves = out->type;
-    kernels->softmax_normalise(&tile, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, true, NULL, sums);
+    kernels->rows->softmax_normalise(&tile, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, true, NULL, sums);
     if (!is_direct)
         dnnb_stage_out(kernels, view_matrix(out, self->head), whole_rows(out, rows), results, 1, 0);
 }

@@ -1,4 +1,5 @@
 /* The products of both passes, and the packing of their factors. */
+#include "kernels/rows.h"
 #include "primitives/attention/attention.h"
 
 /* Whether rows are as good where they lie as packing would make them. Rows with gaps may all fall into a few sets of a
@@ -147,8 +148,8 @@ static void read_factors(const worker *self, range rows, range keys, plane facto
     const attention *problem = self->problem;
     for (range rest = rows; length(rest) > 0;) {
         const strided_block mask = even_rows(self, &problem->dropout_mask, rest, keys);
-        problem->kernels->mask_factors(&mask, dropout_scale(problem->dropout),
-                                       plane_at(problem->kernels, factors, rest.begin - rows.begin, 0));
+        problem->kernels->rows->mask_factors(&mask, dropout_scale(problem->dropout),
+                                             plane_at(problem->kernels, factors, rest.begin - rows.begin, 0));
         rest.begin += mask.rows;
     }
 }

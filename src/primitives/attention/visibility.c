@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "frame/indices.h"
+#include "kernels/rows.h"
 #include "primitives/attention/attention.h"
 
 static int64_t length_for(const view *lengths, int64_t head, int64_t whole)
@@ -175,7 +176,7 @@ bool dnnb_attention_goes_by_row(const worker *self, range rows, range keys)
 bool dnnb_attention_may_have_leaked(const attention *problem, plane sums, int64_t rows, int64_t columns)
 {
     const bool hides_keys = problem->mask.data || problem->diagonal < problem->keys || has_window(problem);
-    return hides_keys && sums.data && !problem->kernels->is_finite(sums, rows, columns);
+    return hides_keys && sums.data && !problem->kernels->rows->is_finite(sums, rows, columns);
 }
 
 void dnnb_attention_mask(const worker *self, range rows, range keys, plane scores)
@@ -184,7 +185,7 @@ void dnnb_attention_mask(const worker *self, range rows, range keys, plane score
     const kernel_table *kernels = problem->kernels;
     for (range rest = rows; problem->mask.data && length(rest) > 0;) {
         const strided_block mask = even_rows(self, &problem->mask, rest, keys);
-        kernels->apply_mask(&mask, plane_at(kernels, scores, rest.begin - rows.begin, 0));
+        kernels->rows->apply_mask(&mask, plane_at(kernels, scores, rest.begin - rows.begin, 0));
         rest.begin += mask.rows;
     }
     if (!has_window(problem))
@@ -194,6 +195,6 @@ void dnnb_attention_mask(const worker *self, range rows, range keys, plane score
     for (int64_t r = max(1 - behind_first_row, 0); r < length(rows); r++) {
         const strided_block behind = {
             .data = (void *)&hidden, .type = DNNB_U8, .rows = 1, .columns = min(behind_first_row + r, length(keys))};
-        kernels->apply_mask(&behind, plane_at(kernels, scores, r, 0));
+        kernels->rows->apply_mask(&behind, plane_at(kernels, scores, r, 0));
     }
 }

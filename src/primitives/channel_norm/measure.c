@@ -1,4 +1,6 @@
 /* Sums the rows of a slab about their groups' centres. */
+#include "kernels/channels.h"
+#include "kernels/statistics.h"
 #include "primitives/channel_norm/slab.h"
 
 /* In a large image that lies across, one far centre would have every channel read again. So the centres are first
@@ -47,7 +49,7 @@ static void sum_block(const void *context, const channel_block *given)
         block.channels = block.rows_per_sample = given->channels / plan->group_rows;
         block.pixels = block.in[0].line_stride = given->pixels * plan->group_rows;
     }
-    plan->kernels->sum_channels(&block, job->slab->solution.maps.centre, job->scale, &job->into->rows);
+    plan->kernels->channels->sum_channels(&block, job->slab->solution.maps.centre, job->scale, &job->into->rows);
 }
 
 static void add(double *restrict into, const double *restrict more, int64_t count)
@@ -65,7 +67,7 @@ static void add_up_pixels(const norm_slab *slab, double *sums)
 
 static void finish_sums(const summing *job, double terms)
 {
-    const kernel_table *in_f64 = dnnb_kernels(IN_F64);
+    const struct statistic_kernels *in_f64 = dnnb_kernels(IN_F64)->statistics;
     const int64_t groups = job->slab->solution.groups.count, rows = summed_rows_per_group(job->slab->plan);
     const double scale = job->scale;
     add_up_pixels(job->slab, job->into->rows.d);
@@ -81,9 +83,9 @@ static void finish_sums(const summing *job, double terms)
 void dnnb_start_norm_measuring(norm_slab *slab)
 {
     const norm_solution *solution = &slab->solution;
-    dnnb_kernels(IN_F64)->spread_groups(solution->groups.centre, solution->groups.count,
-                                        summed_rows_per_group(slab->plan), solution->groups.work_type,
-                                        solution->maps.centre);
+    dnnb_kernels(IN_F64)->statistics->spread_groups(solution->groups.centre, solution->groups.count,
+                                                    summed_rows_per_group(slab->plan), solution->groups.work_type,
+                                                    solution->maps.centre);
     repeat_for_pixels(slab, solution->maps.centre);
     slab->step = TO_MEASURE;
 }
@@ -131,7 +133,7 @@ static void sum_box(const summing *job, const norm_box *box, char *buffers)
 
 void dnnb_measure_norm_part(const norm_slab *slab, int64_t number)
 {
-    const kernel_table *in_f64 = dnnb_kernels(IN_F64);
+    const struct row_kernels *in_f64 = dnnb_kernels(IN_F64)->rows;
     const slab_part part = dnnb_norm_slab_part(slab, number);
     const norm_box box = dnnb_norm_part(slab->plan, &slab->place, number);
     const int64_t groups = slab->solution.groups.count;

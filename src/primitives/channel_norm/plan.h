@@ -6,6 +6,7 @@
 #ifndef DNNB_CHANNEL_NORM_PLAN_H
 #define DNNB_CHANNEL_NORM_PLAN_H
 
+#include "kernels/channels.h"
 #include "primitives/channel_norm/channel_norm.h"
 
 typedef struct {

@@ -1,5 +1,7 @@
 /* Takes a slab from step to step, and reads and writes its parameters and statistics. */
 #include "primitives/channel_norm/slab.h"
+#include "kernels/channels.h"
+#include "kernels/statistics.h"
 
 static void load_doubles(dnnb_input tensor, window part, double *values, double if_absent)
 {
@@ -87,7 +89,7 @@ static void solve(norm_slab *slab)
     }
     if (solution->has_rstd)
         load_doubles(problem->rstd, group_window(slab), solution->groups.rstd, 0);
-    dnnb_kernels(IN_F64)->solve_norm(solution);
+    dnnb_kernels(IN_F64)->statistics->solve_norm(solution);
     repeat_for_pixels(slab, solution->maps.centre);
     repeat_for_pixels(slab, solution->maps.scale);
     repeat_for_pixels(slab, solution->maps.shift);
@@ -110,7 +112,7 @@ static void guess_centres(norm_slab *slab)
         load_doubles(problem->is_frozen ? problem->running_mean : problem->mean, group_window(slab), groups->offset, 0);
     else if (!dnnb_sample_norm_slab(slab))
         return;
-    dnnb_kernels(IN_F64)->move_centres(groups);
+    dnnb_kernels(IN_F64)->statistics->move_centres(groups);
 }
 
 bool dnnb_open_norm_slab(norm_slab *slab, int64_t number)
@@ -153,7 +155,7 @@ void dnnb_settle_norm_slab(norm_slab *slab)
     if (!problem->is_frozen) {
         memcpy(groups->offset, total.offset, (size_t)groups->count * sizeof(double));
         memcpy(groups->variance, total.mean_square, (size_t)groups->count * sizeof(double));
-        if (dnnb_kernels(IN_F64)->settle_centres(groups, ++slab->passes < MAX_MOMENTS_PASSES)) {
+        if (dnnb_kernels(IN_F64)->statistics->settle_centres(groups, ++slab->passes < MAX_MOMENTS_PASSES)) {
             dnnb_start_norm_measuring(slab);
             return;
         }
@@ -169,7 +171,7 @@ void dnnb_settle_norm_slab(norm_slab *slab)
 static void map_block(const void *context, const channel_block *block)
 {
     const norm_slab *slab = context;
-    slab->plan->kernels->map_channels(block, &slab->solution.maps);
+    slab->plan->kernels->channels->map_channels(block, &slab->solution.maps);
 }
 
 void dnnb_apply_norm_part(const norm_slab *slab, int64_t number)

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "kernels/channels.h"
 #include "primitives/channel_norm/plan.h"
 
 typedef enum { TO_MEASURE, TO_APPLY, FINISHED } slab_step;

@@ -2,6 +2,7 @@
    only further terms beside its taps, unless small_groups.c makes the channels groups of their own. A task takes a box
    of some groups, stages what the kernel cannot use where it lies, and leaves the rest to regions.c. */
 #include "primitives/convolution/depthwise.h"
+#include "kernels/pixels.h"
 
 #include <string.h>
 
@@ -133,8 +134,8 @@ static region_job job_for(const depthwise_run *run, const box *place, void *buff
     const convolution_pass *pass = run->pass;
     region_job job = {.kind = pass->kind,
                       .slide = {pass->slide[0], pass->slide[1], pass->slide[2]},
-                      .kernel =
-                          pass->kind == PASS_WEIGHTS ? pass->kernels->depthwise_weights : pass->kernels->depthwise,
+                      .kernel = pass->kind == PASS_WEIGHTS ? pass->kernels->pixels->depthwise_weights
+                                                           : pass->kernels->pixels->depthwise,
                       .form = run->form,
                       .place = *place,
                       .sources = sources_of(run, *place),

@@ -2,6 +2,7 @@
 #ifndef DNNB_CONVOLUTION_DEPTHWISE_H
 #define DNNB_CONVOLUTION_DEPTHWISE_H
 
+#include "kernels/pixels.h"
 #include "primitives/convolution/pass.h"
 
 typedef struct {

@@ -22,6 +22,7 @@
 
 #include "frame/boxes.h"
 #include "frame/sliding.h"
+#include "kernels/elements.h"
 #include "onednn/faults.h"
 #include "product/product.h"
 

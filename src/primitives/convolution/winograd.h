@@ -11,6 +11,7 @@
 
 #include <string.h>
 
+#include "kernels/pixels.h"
 #include "primitives/convolution/pass.h"
 
 static inline int64_t subwindows_along(const convolution_pass *pass, int axis)

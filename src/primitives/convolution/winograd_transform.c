@@ -1,6 +1,7 @@
 /* Between pixels of any type and layout and Winograd's points, a box of tiles at a time. */
 #include <string.h>
 
+#include "kernels/pixels.h"
 #include "primitives/convolution/winograd.h"
 
 /* A box leaves the rest of L2 to the points. */
@@ -69,7 +70,7 @@ static void transform_rows(const subwindow *job, const box *part, const image *p
                 row.points = advance(all.data, first * all.tile_stride + some[CHANNEL].begin, pixels->type);
                 row.pixels = image_row(pixels, sample - some[SAMPLE].begin, depth - some[DEPTH].begin,
                                        (height - some[HEIGHT].begin) * WINOGRAD_OUTPUTS);
-                job->pass->kernels->winograd(&row, job->step);
+                job->pass->kernels->pixels->winograd(&row, job->step);
             }
 }
 

@@ -4,6 +4,7 @@
 
 #include "frame/indices.h"
 #include "frame/rows.h"
+#include "kernels/lists.h"
 
 /* The job reads the logits and, only if it smooths, the weights. */
 enum { INPUT_LOGITS, INPUT_WEIGHTS };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "frame/check.h"
+#include "kernels/lists.h"
 #include "primitives/cross_entropy/cross_entropy.h"
 
 dnnb_status dnnb_check_loss(const loss_problem *problem, int rank, const int64_t *dims)
@@ -31,7 +32,7 @@ static dnnb_status read_labels(const loss_problem *problem, int64_t *buffer, ind
 {
     if (!dnnb_borrow_indices(problem->labels, &problem->order, labels))
         *labels = dnnb_copy_indices(problem->labels, &problem->order, buffer);
-    *counted = dnnb_kernels(IN_S64)->count_indices(labels, problem->classes, &problem->ignore_index);
+    *counted = dnnb_kernels(IN_S64)->lists->count_indices(labels, problem->classes, &problem->ignore_index);
     if (*counted >= 0)
         return DNNB_OK;
     const int64_t row = dnnb_first_bad_index(*labels, problem->classes, &problem->ignore_index);

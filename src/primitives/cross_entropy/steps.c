@@ -1,4 +1,6 @@
 /* What cross-entropy does with each tile: softmax's measures, and a little arithmetic for each row. */
+#include "kernels/rows.h"
+#include "kernels/statistics.h"
 #include "primitives/cross_entropy/cross_entropy.h"
 #include "primitives/softmax/softmax.h"
 
@@ -27,8 +29,8 @@ static void measure(const row_job *job, const placed_tile *at, measures *out)
 {
     const bool keep = at->whole && job->out.data;
     if (!is_a_part(job))
-        job->kernels->softmax_measure(&at->tile, &PLAIN_SOFTMAX, keep, out->per_row[PEAK],
-                                      out->per_row[EXPONENTIAL_SUM]);
+        job->kernels->rows->softmax_measure(&at->tile, &PLAIN_SOFTMAX, keep, out->per_row[PEAK],
+                                            out->per_row[EXPONENTIAL_SUM]);
     if (!smooths(job))
         return;
     row_tile weights = at->tile;
@@ -57,10 +59,11 @@ static void measure_forward(const row_job *job, const placed_tile *at, measures 
         row_total unused[MAX_TILE_ROWS];
         row_total *const sums[MOMENT_SUMS] = {unused, unused,
                                               unused, [SUM_OF_G_TIMES_D] = out->per_row[WEIGHTED_LOGITS]};
-        job->kernels->moments(&at->tile, MOMENTS_WITH_PARAMETER, 1, out->per_row[PEAK], sums);
+        job->kernels->rows->moments(&at->tile, MOMENTS_WITH_PARAMETER, 1, out->per_row[PEAK], sums);
     }
     const index_list labels = labels_of(rows, at);
-    job->kernels->pick_terms(&at->tile, &labels, rows->first_class + at->place.column, rows->losses + at->place.row);
+    job->kernels->rows->pick_terms(&at->tile, &labels, rows->first_class + at->place.column,
+                                   rows->losses + at->place.row);
 }
 
 static void merge_forward(const row_job *job, int64_t rows, measures *into, const measures *later)
@@ -81,7 +84,7 @@ static void finish_forward(const row_job *job, const placed_tile *at, const meas
     const uint64_t present = (uint64_t)job->in[0].columns->size;
     double *losses = rows.losses + at->place.row;
     row_total log_sums[MAX_TILE_ROWS];
-    dnnb_kernels(IN_F64)->logarithms(labels.count, whole->per_row[EXPONENTIAL_SUM], log_sums);
+    dnnb_kernels(IN_F64)->statistics->logarithms(labels.count, whole->per_row[EXPONENTIAL_SUM], log_sums);
     for (int64_t r = 0; r < labels.count; r++) {
         const int64_t label = list_at(labels, r);
         const bool has_label = label != rows.ignore_index && (uint64_t)(label - rows.first_class) < present;
@@ -144,9 +147,9 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
     share_gradients(job, at, whole, &labels);
     if (!at->whole || is_a_part(job)) { /* a row in pieces could not keep its exponentials */
         row_total unused[MAX_TILE_ROWS];
-        job->kernels->softmax_keep(&at->tile, &PLAIN_SOFTMAX, whole->per_row[PEAK], unused);
+        job->kernels->rows->softmax_keep(&at->tile, &PLAIN_SOFTMAX, whole->per_row[PEAK], unused);
     }
-    job->kernels->cross_entropy_gradient(&at->tile, &labels, whole->per_row[EXPONENTIAL_SUM], smooths(job));
+    job->kernels->rows->cross_entropy_gradient(&at->tile, &labels, whole->per_row[EXPONENTIAL_SUM], smooths(job));
 }
 
 void dnnb_cross_entropy_backward_steps(row_job *job)

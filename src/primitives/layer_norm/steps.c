@@ -2,6 +2,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/rows.h"
+#include "kernels/statistics.h"
 #include "primitives/layer_norm/layer_norm.h"
 
 /* On Zen 3, tiles that fit in L1 took up to a third longer, for their set-up and the short lead of their prefetches. */
@@ -23,9 +25,9 @@ static void conclude(const row_job *job, int64_t rows, measures *whole)
     for (int64_t r = 0; r < rows; r++)
         whole->per_row[MEAN][r].real = mean_of(whole, r);
     if (!rule->has_rstd)
-        dnnb_kernels(IN_F64)->inverse_deviations(rows, whole->per_row[SQUARED_DEVIATIONS],
-                                                 1 / (double)job->in[0].columns->size, rule->epsilon,
-                                                 whole->per_row[RSTD]);
+        dnnb_kernels(IN_F64)->statistics->inverse_deviations(rows, whole->per_row[SQUARED_DEVIATIONS],
+                                                             1 / (double)job->in[0].columns->size, rule->epsilon,
+                                                             whole->per_row[RSTD]);
 }
 
 static void find_norms(int64_t rows, const measures *restrict whole, row_norms *restrict norms)
@@ -41,7 +43,7 @@ static void finish_forward(const row_job *job, const placed_tile *at, const meas
 {
     row_norms norms;
     find_norms(at->tile.rows, whole, &norms);
-    job->kernels->layer_norm(&at->tile, &norms, rule_of(job)->is_affine);
+    job->kernels->rows->layer_norm(&at->tile, &norms, rule_of(job)->is_affine);
 }
 
 void dnnb_layer_norm_forward_steps(row_job *job)
@@ -80,7 +82,7 @@ static void write_parameter_gradients(const row_job *job, const placed_tile *at,
             part.in[i].data = advance(part.in[i].data, first * (part.across ? part.in[i].stride : 1), type);
         for (int which = 0; which < TOTALS; which++)
             memset(totals[which], 0, (size_t)part.terms * sizeof(double));
-        job->kernels->layer_norm_parameter_sums(&part, norms, NULL, totals[TOTAL_DWEIGHT], totals[TOTAL_DBIAS]);
+        job->kernels->rows->layer_norm_parameter_sums(&part, norms, NULL, totals[TOTAL_DWEIGHT], totals[TOTAL_DBIAS]);
         for (int which = 0; which < TOTALS; which++)
             if (rule->gradients[which].data)
                 dnnb_stage_out(dnnb_kernels(IN_F64), rule->gradients[which],
@@ -117,13 +119,13 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
         find_trends(job, at->tile.rows, whole, &norms, &trends);
     if (rule->totals) {
         double *totals = rule->totals + at->group * TOTALS * terms + at->place.column;
-        job->kernels->layer_norm_parameter_sums(&at->tile, &norms, takes_one_pass ? &trends : NULL,
-                                                totals + TOTAL_DWEIGHT * terms, totals + TOTAL_DBIAS * terms);
+        job->kernels->rows->layer_norm_parameter_sums(&at->tile, &norms, takes_one_pass ? &trends : NULL,
+                                                      totals + TOTAL_DWEIGHT * terms, totals + TOTAL_DBIAS * terms);
     } else if (rule->gradients[TOTAL_DWEIGHT].data || rule->gradients[TOTAL_DBIAS].data) {
         write_parameter_gradients(job, at, &norms);
     }
     if (job->out.data && !takes_one_pass)
-        job->kernels->layer_norm_gradient(&at->tile, &trends, norms.scale, rule->is_affine);
+        job->kernels->rows->layer_norm_gradient(&at->tile, &trends, norms.scale, rule->is_affine);
 }
 
 void dnnb_layer_norm_backward_steps(row_job *job)

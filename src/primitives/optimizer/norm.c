@@ -2,6 +2,7 @@
    tensors of a list would not repay a team of their own. */
 #include <math.h>
 
+#include "kernels/statistics.h"
 #include "primitives/optimizer/optimizer.h"
 #include "product/indices.h"
 #include "runtime/team.h"
@@ -34,8 +35,8 @@ static void sum_pieces(const void *context, int64_t task, int thread)
         const int64_t elements = dense_elements(each->desc);
         for (int64_t at = round_up(max(own.begin - start, 0), PIECE_ELEMENTS); at < min(elements, own.end - start);
              at += PIECE_ELEMENTS)
-            sums[at / PIECE_ELEMENTS] =
-                kernels->sum_squares(advance(each->data, at, type), type, min(PIECE_ELEMENTS, elements - at));
+            sums[at / PIECE_ELEMENTS] = kernels->statistics->sum_squares(advance(each->data, at, type), type,
+                                                                         min(PIECE_ELEMENTS, elements - at));
         sums += ceil_div(elements, PIECE_ELEMENTS);
         start += elements;
     }

@@ -4,6 +4,8 @@
 
 #include "frame/check.h"
 #include "frame/staging.h"
+#include "kernels/random.h"
+#include "kernels/updates.h"
 
 typedef struct {
     bool is_adamw;

@@ -3,6 +3,7 @@
 
 #include "frame/elementwise.h"
 #include "frame/random.h"
+#include "kernels/updates.h"
 #include "primitives/optimizer/optimizer.h"
 
 /* As in PyTorch's clip_grad_norm_. */
@@ -58,8 +59,8 @@ static void round_values(const elementwise_job *job, const elementwise_tile *til
     const window place = tile->place;
     const random_key key = dnnb_derived_key(step->key, (uint64_t)(place.row + place.column) << 32 | checksum);
     /* The values are staged, so their rows continue each other. */
-    job->kernels->round_stochastically(key.seed, place.rows * place.columns, step->rounded_type,
-                                       tile->out[UPDATE_VALUE].data);
+    job->kernels->updates->round_stochastically(key.seed, place.rows * place.columns, step->rounded_type,
+                                                tile->out[UPDATE_VALUE].data);
 }
 
 static void apply(const elementwise_job *job, const elementwise_tile *tile)
@@ -68,7 +69,8 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
     uint32_t checksum = 0;
     for (int64_t first = 0; first < tile->place.rows; first++) {
         const update_row row = row_of(job, tile, first);
-        checksum += step->is_adamw ? job->kernels->adamw(&row, step->adamw) : job->kernels->sgd(&row, step->sgd);
+        checksum += step->is_adamw ? job->kernels->updates->adamw(&row, step->adamw)
+                                   : job->kernels->updates->sgd(&row, step->sgd);
     }
     if (step->rounded_type)
         round_values(job, tile, checksum);

@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "frame/indices.h"
+#include "kernels/lists.h"
 #include "primitives/pooling/pooling.h"
 
 typedef struct {
@@ -23,7 +24,7 @@ static bool has_bad_index(const index_scan *scan, int64_t first, int64_t count)
 {
     if (nest_is_contiguous(&scan->order)) {
         const index_list run = {advance(scan->data, first, scan->type), scan->type, count};
-        return dnnb_kernels(IN_S64)->count_indices(&run, scan->positions, &no_position) < 0;
+        return dnnb_kernels(IN_S64)->lists->count_indices(&run, scan->positions, &no_position) < 0;
     }
     for (int64_t i = 0; i < count; i++)
         if (is_bad(index_at(scan->type, scan->data, first + i * nest_stride(&scan->order)), scan->positions))

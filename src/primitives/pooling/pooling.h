@@ -6,6 +6,7 @@
 
 #include "frame/boxes.h"
 #include "frame/sliding.h"
+#include "kernels/pixels.h"
 
 typedef struct {
     int64_t size, outputs;

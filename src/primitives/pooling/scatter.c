@@ -1,6 +1,7 @@
 /* Gradients that go straight to their places: a maximum's to its index, and an average's along the rows of
    dx. A task clears a box of dx, and adds to it. Nothing is transposed: a box that is staged keeps the order of dx.
  */
+#include "kernels/pixels.h"
 #include "primitives/pooling/windows.h"
 
 enum {
@@ -67,7 +68,7 @@ void dnnb_scatter_block(const kernel_table *kernels, const pooling_block *block)
     for (int k = 0; k < POOLED_AXES; k++)
         order[k] = k < single.count ? single.at[k] : longer.at[k - single.count];
     lengthen_lines(block, order);
-    kernels->scatter(block, order);
+    kernels->pixels->scatter(block, order);
 }
 
 static int64_t footprint(const void *context, const int64_t *dims)
@@ -110,7 +111,7 @@ static void scatter_box(const void *context, const box *place, char *scratch)
         dnnb_scatter_block(run->kernels, &block);
     } else {
         block.beside_x = spans + span_bytes(over.y.dims);
-        run->kernels->pool_rows(&block, POOL_AVERAGE_GRADIENT);
+        run->kernels->pixels->pool_rows(&block, POOL_AVERAGE_GRADIENT);
     }
     if (!borrows)
         dnnb_store_image(run->kernels, dnnb_as_pixel_major(dx, run->order), dnnb_as_pixel_major(over.x, run->order),

@@ -5,6 +5,7 @@
    Large windows that overlap, or whose sums would be long, are taken in two steps: along the width, and the rest. */
 #include <string.h>
 
+#include "kernels/pixels.h"
 #include "primitives/pooling/windows.h"
 
 enum {
@@ -140,12 +141,12 @@ static void pool_x(const pooling_run *run, windows of, char *scratch, const scra
     const pooling_block block = dnnb_pooling_block(run->problem, &of, (pooling_span *)(void *)scratch);
     const pooling_step step = run->is_max ? POOL_MAX : POOL_AVERAGE;
     if (!run->is_in_two_steps) {
-        (run->method == BY_CHANNELS ? run->kernels->pool : run->kernels->pool_rows)(&block, step);
+        (run->method == BY_CHANNELS ? run->kernels->pixels->pool : run->kernels->pixels->pool_rows)(&block, step);
         return;
     }
     const two_steps steps = split_block(run, &block, &of.x, scratch, at);
-    run->kernels->pool(&steps.along_width, step);
-    run->kernels->pool(&steps.along_rest, block.indices.data ? POOL_MAX_OF_MAXIMA : step);
+    run->kernels->pixels->pool(&steps.along_width, step);
+    run->kernels->pixels->pool(&steps.along_rest, block.indices.data ? POOL_MAX_OF_MAXIMA : step);
 }
 
 static void forward_box(const void *context, const box *place, char *scratch)
@@ -202,12 +203,12 @@ static void spread_gradient(const pooling_run *run, const windows *over, char *s
     if (scatters) {
         dnnb_scatter_block(kernels, &block);
     } else if (run->is_max || !run->is_in_two_steps) {
-        kernels->pool(&block, run->is_max ? POOL_MAX_GRADIENT : POOL_AVERAGE_GRADIENT);
+        kernels->pixels->pool(&block, run->is_max ? POOL_MAX_GRADIENT : POOL_AVERAGE_GRADIENT);
     } else {
         const two_steps steps = split_block(run, &block, &over->x, scratch, at);
         dnnb_clear_image(steps.between);
-        kernels->pool(&steps.along_rest, POOL_AVERAGE_GRADIENT);
-        kernels->pool(&steps.along_width, POOL_AVERAGE_GRADIENT);
+        kernels->pixels->pool(&steps.along_rest, POOL_AVERAGE_GRADIENT);
+        kernels->pixels->pool(&steps.along_width, POOL_AVERAGE_GRADIENT);
     }
 }
 

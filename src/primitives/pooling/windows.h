@@ -2,6 +2,7 @@
 #ifndef DNNB_POOLING_WINDOWS_H
 #define DNNB_POOLING_WINDOWS_H
 
+#include "kernels/pixels.h"
 #include "primitives/pooling/pooling.h"
 
 enum {

@@ -3,6 +3,7 @@
    oneDNN is given packed f32 rows only, a cache-sized block at a time: it drops to scalar code on most other layouts,
    and its backward pass ignores the layout of dx. Other tensors are staged. It also mistreats NaN, +inf and masked
    rows, so each block is scanned for those first, and dnnb computes such blocks itself. */
+#include "kernels/rows.h"
 #include "onednn/primitive.h"
 #include "onednn/route.h"
 #include "primitives/softmax/softmax.h"
@@ -74,14 +75,14 @@ static void scan(const row_block *block, int64_t row, int64_t rows)
     const softmax_rule *rule = block->rule;
     const row_tile tile = tile_of(block, block->backward ? INPUT_Y : INPUT_X, row, rows);
     row_total peaks[MAX_TILE_ROWS], ones[MAX_TILE_ROWS];
-    kernels->strict_peak(&tile, peaks);
+    kernels->rows->strict_peak(&tile, peaks);
     for (int64_t r = 0; r < rows; r++) {
         ones[r].real = 1;
         if (!isfinite(peaks[r].real) || (block->backward && peaks[r].real == 0 && rule->zero_masked_rows))
             atomic_store_explicit(block->has_special_rows, true, memory_order_relaxed);
     }
     if (rule->scale != 1 && !block->backward)
-        kernels->softmax_normalise(&tile, &(softmax_rule){.scale = rule->scale, .log = true}, false, peaks, ones);
+        kernels->rows->softmax_normalise(&tile, &(softmax_rule){.scale = rule->scale, .log = true}, false, peaks, ones);
 }
 
 static void prepare(const void *context, int64_t task, int thread)
@@ -104,8 +105,8 @@ static void refine(const row_block *block, int64_t row, int64_t rows)
     const softmax_rule unscaled = {.scale = 1, .log = true};
     const row_tile tile = tile_of(block, block->job->inputs, row, rows);
     row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
-    kernels->softmax_measure(&tile, &unscaled, false, peaks, sums);
-    kernels->softmax_normalise(&tile, &unscaled, false, peaks, sums);
+    kernels->rows->softmax_measure(&tile, &unscaled, false, peaks, sums);
+    kernels->rows->softmax_normalise(&tile, &unscaled, false, peaks, sums);
 }
 
 static void write_back(const void *context, int64_t task, int thread)

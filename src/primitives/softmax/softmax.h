@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "frame/rows.h"
+#include "kernels/rows.h"
 
 /* A job's context is its softmax_rule. Forward reads x. Backward reads dy, then y. */
 enum { INPUT_X = 0, INPUT_DY = 0, INPUT_Y = 1 };

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "kernels/rows.h"
 #include "primitives/softmax/softmax.h"
 #include "support/merge.h"
 
@@ -26,8 +27,8 @@ static bool keeps_exponentials(const row_job *job, const placed_tile *at)
 
 static void measure_forward(const row_job *job, const placed_tile *at, measures *out)
 {
-    job->kernels->softmax_measure(&at->tile, job->context, keeps_exponentials(job, at), out->per_row[PEAK],
-                                  out->per_row[EXPONENTIAL_SUM]);
+    job->kernels->rows->softmax_measure(&at->tile, job->context, keeps_exponentials(job, at), out->per_row[PEAK],
+                                        out->per_row[EXPONENTIAL_SUM]);
 }
 
 void dnnb_merge_exponentials(double scale, int64_t rows, measures *into, const measures *later)
@@ -49,8 +50,8 @@ static void merge_forward(const row_job *job, int64_t rows, measures *into, cons
 
 static void finish_forward(const row_job *job, const placed_tile *at, const measures *whole)
 {
-    job->kernels->softmax_normalise(&at->tile, job->context, keeps_exponentials(job, at), whole->per_row[PEAK],
-                                    whole->per_row[EXPONENTIAL_SUM]);
+    job->kernels->rows->softmax_normalise(&at->tile, job->context, keeps_exponentials(job, at), whole->per_row[PEAK],
+                                          whole->per_row[EXPONENTIAL_SUM]);
 }
 
 void dnnb_softmax_forward_steps(row_job *job)
@@ -87,7 +88,7 @@ static void measure_backward(const row_job *job, const placed_tile *at, measures
     if (rule->zero_masked_rows) {
         row_tile y = at->tile;
         y.in[0] = y.in[INPUT_Y];
-        job->kernels->strict_peak(&y, out->per_row[PEAK_OF_Y]);
+        job->kernels->rows->strict_peak(&y, out->per_row[PEAK_OF_Y]);
     }
 }
 
@@ -112,9 +113,9 @@ static void finish_backward(const row_job *job, const placed_tile *at, const mea
 {
     const softmax_rule *rule = job->context;
     if (takes_one_pass(job, at))
-        job->kernels->softmax_gradient_in_one_pass(&at->tile, rule);
+        job->kernels->rows->softmax_gradient_in_one_pass(&at->tile, rule);
     else
-        job->kernels->softmax_gradient(&at->tile, rule, whole->per_row[GRADIENT_SUM]);
+        job->kernels->rows->softmax_gradient(&at->tile, rule, whole->per_row[GRADIENT_SUM]);
     for (int64_t r = 0; r < at->tile.rows && rule->zero_masked_rows; r++)
         if (whole->per_row[PEAK_OF_Y][r].real == masked_output(rule))
             zero_row(job->kernels, &at->tile, r);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "kernels/rows.h"
 #include "runtime/team.h"
 
 ASSERT_NO_PADDING(dnnb_weights_options, 2, 4);
@@ -61,7 +62,7 @@ dnnb_status dnnb_check_all_finite(const char *name, dnnb_input tensor)
         for (int64_t column = 0; column < rows.columns.size; column += PIECE) {
             const window piece = {row, column, 1, min(PIECE, rows.columns.size - column)};
             stage_in(kernels, view_matrix(&rows, 0), piece, (plane){values, PIECE});
-            if (kernels->is_finite((plane){values, PIECE}, 1, piece.columns))
+            if (kernels->rows->is_finite((plane){values, PIECE}, 1, piece.columns))
                 continue;
             for (int64_t i = 0; i < piece.columns; i++)
                 if (!isfinite(values[i]))
