@@ -31,10 +31,22 @@ typedef struct {
     /* Optional, u8, and broadcasts as mask does. Where it is 0 a weight is dropped, and the others are multiplied by
        1 / (1 - dropout), or by 0 if dropout is 1. seed and offset are then unused. */
     dnnb_input dropout_mask;
+    double soft_cap; /* unless it is 0, scale * q * k' becomes soft_cap * tanh(that / soft_cap), before the mask; 0 */
+    /* Optional, s32 or s64, and broadcasts to the dimensions before the heads. Each sequence's is added to
+     * causal_offset. */
+    dnnb_input causal_offsets;
+    /* Optional, floating point, and broadcasts to [..., heads]. A sink is one more score for each of its head's
+       queries, whose value is 0. It is in their lse, even if they see no key, but not if they lie past query_lengths.
+     */
+    dnnb_input sinks;
+    dnnb_output dsinks; /* optional, and only backward writes it */
+    double beta_dsinks; /* 0 */
 } dnnb_attention_options;
 
 /* clang-format off */
-#define DNNB_ATTENTION_OPTIONS_INIT {sizeof(dnnb_attention_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {NULL, NULL}}
+#define DNNB_ATTENTION_OPTIONS_INIT \
+    {sizeof(dnnb_attention_options), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, {NULL, NULL}, 0, {NULL, NULL}, {NULL, NULL}, \
+     {NULL, NULL}, 0}
 /* clang-format on */
 
 /* s   = scale * q * k' + mask

@@ -18,12 +18,14 @@ typedef struct {
     double momentum;                                          /* the batch's share of a running statistic; 0.1 */
     double beta;                                              /* 0 */
     double beta_dx, beta_dresidual, beta_dweight, beta_dbias; /* 0 */
-    int32_t activation;                                       /* none, ReLU or ReLU6; DNNB_ACTIVATION_NONE */
-    int32_t biased; /* whether the running variance is over the count, as in ONNX, and not over one less; 0 */
+    int32_t activation;    /* none, ReLU, ReLU6 or leaky ReLU; DNNB_ACTIVATION_NONE */
+    int32_t biased;        /* whether the running variance is over the count, as in ONNX, and not over one less; 0 */
+    double negative_slope; /* of leaky ReLU; not negative; 0 */
 } dnnb_batch_norm_options;
 
 /* clang-format off */
-#define DNNB_BATCH_NORM_OPTIONS_INIT {sizeof(dnnb_batch_norm_options), 1e-5, 0.1, 0, 0, 0, 0, 0, DNNB_ACTIVATION_NONE, 0}
+#define DNNB_BATCH_NORM_OPTIONS_INIT \
+    {sizeof(dnnb_batch_norm_options), 1e-5, 0.1, 0, 0, 0, 0, 0, DNNB_ACTIVATION_NONE, 0, 0}
 /* clang-format on */
 
 /* Training: the mean and variance are the batch's. The last four tensors are optional.

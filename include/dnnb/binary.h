@@ -14,7 +14,10 @@ typedef enum {
     DNNB_BINARY_ADD = 0,
     DNNB_BINARY_SUBTRACT = 1,
     DNNB_BINARY_MULTIPLY = 2,
-    DNNB_BINARY_DIVIDE = 3
+    DNNB_BINARY_DIVIDE = 3,
+    /* These two are NaN if a or b is. Equal values share the gradient evenly, and beside a NaN both get all of it. */
+    DNNB_BINARY_MINIMUM = 4,
+    DNNB_BINARY_MAXIMUM = 5
 } dnnb_binary_operation;
 
 typedef struct {

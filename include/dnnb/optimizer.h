@@ -42,6 +42,7 @@ typedef struct {
     int64_t step;          /* this step's number, counted from 1; 1 */
     double gradient_norm;  /* 0 */
     uint64_t seed;         /* 0 */
+    int64_t coupled_decay; /* whether the decay joins the gradient, as in Adam; 0 */
 } dnnb_adamw_options;
 
 typedef struct {
@@ -58,9 +59,38 @@ typedef struct {
     uint64_t seed;        /* 0 */
 } dnnb_sgd_options;
 
+typedef struct {
+    size_t size;
+    double learning_rate;  /* 0.01 */
+    double smoothing;      /* PyTorch's alpha, from 0 up to 1; 0.99 */
+    double epsilon;        /* 1e-8 */
+    double momentum;       /* 0 */
+    double weight_decay;   /* 0 */
+    double gradient_scale; /* 1 */
+    double max_norm;       /* 0 */
+    int64_t step;          /* this step's number, which only the rounding uses; 0 */
+    double gradient_norm;  /* 0 */
+    uint64_t seed;         /* 0 */
+} dnnb_rmsprop_options;
+
+typedef struct {
+    size_t size;
+    double learning_rate;  /* 0.01 */
+    double rate_decay;     /* 0 */
+    double epsilon;        /* 1e-10 */
+    double weight_decay;   /* 0 */
+    double gradient_scale; /* 1 */
+    double max_norm;       /* 0 */
+    int64_t step;          /* this step's number, counted from 1; 1 */
+    double gradient_norm;  /* 0 */
+    uint64_t seed;         /* 0 */
+} dnnb_adagrad_options;
+
 /* clang-format off */
-#define DNNB_ADAMW_OPTIONS_INIT {sizeof(dnnb_adamw_options), 1e-3, 0.9, 0.999, 1e-8, 0.01, 1, 0, 1, 0, 0}
+#define DNNB_ADAMW_OPTIONS_INIT {sizeof(dnnb_adamw_options), 1e-3, 0.9, 0.999, 1e-8, 0.01, 1, 0, 1, 0, 0, 0}
 #define DNNB_SGD_OPTIONS_INIT {sizeof(dnnb_sgd_options), 1e-3, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0}
+#define DNNB_RMSPROP_OPTIONS_INIT {sizeof(dnnb_rmsprop_options), 0.01, 0.99, 1e-8, 0, 0, 1, 0, 0, 0, 0}
+#define DNNB_ADAGRAD_OPTIONS_INIT {sizeof(dnnb_adagrad_options), 0.01, 0, 1e-10, 0, 1, 0, 1, 0, 0}
 /* clang-format on */
 
 /* mean   = beta1 * mean + (1 - beta1) * g
@@ -68,7 +98,8 @@ typedef struct {
    value  = value - learning_rate * (weight_decay * value + m / (sqrt(s) + epsilon))
 
    where m = mean / (1 - beta1^step) and s = square / (1 - beta2^step). max_squares may be NULL. Otherwise the step is
-   AMSGrad's: they keep each square's largest value so far, which takes its place in s.
+   AMSGrad's: they keep each square's largest value so far, which takes its place in s. With coupled_decay the step
+   is Adam's: weight_decay * value is added to g, and leaves the last line.
 
    A square that is too small for its type never makes a step larger. It is stored as 0 where epsilon hides the
    difference, and is otherwise rounded up. */
@@ -87,6 +118,28 @@ DNNB_API dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_optio
 DNNB_API dnnb_status dnnb_sgd_step(dnnb_stream *stream, const dnnb_sgd_options *options, int count,
                                    const dnnb_input *gradients, const dnnb_output *values,
                                    const dnnb_output *velocities, const dnnb_output *copies);
+
+/* With d = g + weight_decay * value:
+
+       square   = smoothing * square + (1 - smoothing) * d^2
+       mean     = smoothing * mean + (1 - smoothing) * d
+       velocity = momentum * velocity + d / (sqrt(square - mean^2) + epsilon)
+       value    = value - learning_rate * velocity
+
+   means may be NULL, and then counts as 0; with it, the step is centred RMSprop's. A difference below 0 counts as 0.
+   Without momentum, velocities may be NULL. Small squares are treated as AdamW's are, here and in Adagrad. */
+DNNB_API dnnb_status dnnb_rmsprop_step(dnnb_stream *stream, const dnnb_rmsprop_options *options, int count,
+                                       const dnnb_input *gradients, const dnnb_output *values,
+                                       const dnnb_output *squares, const dnnb_output *means,
+                                       const dnnb_output *velocities, const dnnb_output *copies);
+
+/* With the same d:
+
+       square = square + d^2
+       value  = value - learning_rate / (1 + (step - 1) * rate_decay) * d / (sqrt(square) + epsilon) */
+DNNB_API dnnb_status dnnb_adagrad_step(dnnb_stream *stream, const dnnb_adagrad_options *options, int count,
+                                       const dnnb_input *gradients, const dnnb_output *values,
+                                       const dnnb_output *squares, const dnnb_output *copies);
 
 /* norm, a scalar, is the root of the sum of all the tensors' squares, which is taken in f64. */
 DNNB_API dnnb_status dnnb_global_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm);

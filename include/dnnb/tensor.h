@@ -17,7 +17,7 @@ typedef enum {
     DNNB_S32 = 5,
     DNNB_S8 = 6,
     DNNB_U8 = 7,
-    DNNB_S64 = 8,   /* class labels and indices only */
+    DNNB_S64 = 8,   /* for class labels and indices, and for copies */
     DNNB_PACKED = 9 /* only the descriptors of weights.h have it */
 } dnnb_dtype;
 

@@ -23,6 +23,17 @@ dnnb_status dnnb_check_finite(const char *name, double value, double least)
     return DNNB_OK;
 }
 
+dnnb_status dnnb_name_place(dnnb_status status, int place)
+{
+    return status == DNNB_OK ? DNNB_OK : FAIL(status, "at place %d of the lists, %s", place, dnnb_last_error());
+}
+
+dnnb_status dnnb_check_list(const char *name, int count, const void *list)
+{
+    CHECK_RANGE(count, 0, INT32_MAX);
+    return list || count == 0 ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s is NULL, but count is %d", name, count);
+}
+
 static dnnb_status check_packed(const argument *given)
 {
     const dnnb_input tensor = given->tensor;
@@ -44,7 +55,7 @@ static inline dnnb_status check_type(const argument *given)
         complaint = type == DNNB_S32 || type == DNNB_S64 ? NULL : "but must be s32 or s64";
     else if (given->use & FLOATING_ONLY)
         complaint = dtype_is_floating(type) ? NULL : "but must be floating point";
-    else if (type == DNNB_S64)
+    else if (type == DNNB_S64 && !(given->use & MAY_BE_S64))
         complaint = "which is for class labels and indices only";
     return complaint ? FAIL(DNNB_BAD_TYPE, "%s is %s, %s", given->name, dnnb_dtype_name(type), complaint) : DNNB_OK;
 }
@@ -131,6 +142,15 @@ dnnb_status dnnb_check_same_shape(const char *name, const dnnb_desc *desc, const
         return DNNB_OK;
     return FAIL(DNNB_BAD_SHAPE, "%s is %s and %s is %s: their shapes differ", name, SHAPE(desc), model_name,
                 SHAPE(model));
+}
+
+dnnb_status dnnb_check_broadcast(const char *name, const dnnb_desc *desc, const char *whole_name,
+                                 const dnnb_desc *whole)
+{
+    if (!desc || dnnb_broadcasts_to(desc, whole->rank, whole->dims))
+        return DNNB_OK;
+    return FAIL(DNNB_BAD_SHAPE, "%s is %s, which does not broadcast to %s, %s", name, SHAPE(desc), whole_name,
+                SHAPE(whole));
 }
 
 dnnb_status dnnb_check_measure(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims)

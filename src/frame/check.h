@@ -14,6 +14,11 @@ dnnb_status dnnb_check_finite(const char *name, double value, double least);
 
 #define CHECK_FINITE(value, least) TRY(dnnb_check_finite(#value, value, least))
 
+/* A list of tensors, which may be NULL only if it is empty. */
+dnnb_status dnnb_check_list(const char *name, int count, const void *list);
+/* Tells a failure's message where in the lists it happened. */
+dnnb_status dnnb_name_place(dnnb_status status, int place);
+
 /* What a call does with a tensor. Without any of these it is an input that must be there. */
 enum {
     WRITTEN = 1 << 0,
@@ -24,6 +29,7 @@ enum {
     FLOATING_ONLY = 1 << 5,
     LABELS = 1 << 6,        /* s32 or s64 */
     MAY_BE_PACKED = 1 << 7, /* the weights of weights.h */
+    MAY_BE_S64 = 1 << 8,
     GRADIENT = WRITTEN | FLOATING_ONLY
 };
 
@@ -47,10 +53,12 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
 /* dw is absent, or has the shape of a w that is not packed. */
 dnnb_status dnnb_check_weight_gradient(dnnb_input w, dnnb_output dw);
 
-/* An absent tensor passes both. */
+/* An absent tensor passes all three. */
 dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims);
 dnnb_status dnnb_check_same_shape(const char *name, const dnnb_desc *desc, const char *model_name,
                                   const dnnb_desc *model);
+dnnb_status dnnb_check_broadcast(const char *name, const dnnb_desc *desc, const char *whole_name,
+                                 const dnnb_desc *whole);
 
 /* A measure of parts.h, which is f64. An absent one passes. */
 dnnb_status dnnb_check_measure(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims);
@@ -61,5 +69,6 @@ dnnb_status dnnb_check_work_type(dnnb_dtype work_type);
 
 #define CHECK_SHAPE(tensor, rank, dims) TRY(dnnb_check_shape(#tensor, (tensor).desc, rank, dims))
 #define CHECK_SAME_SHAPE(tensor, model) TRY(dnnb_check_same_shape(#tensor, (tensor).desc, #model, (model).desc))
+#define CHECK_BROADCAST(tensor, whole) TRY(dnnb_check_broadcast(#tensor, (tensor).desc, #whole, (whole).desc))
 
 #endif

@@ -50,6 +50,35 @@ typedef struct {
     int64_t buffer_bytes, thread_bytes;
 } tiling;
 
+/* Runs a task, and returns its total. */
+typedef double tile_task(const void *plan, int64_t task, int thread);
+
+typedef struct {
+    tile_task *run;
+    const void *plan;
+    double *totals; /* NULL, or for each task */
+} task_run;
+
+static void run_task(const void *context, int64_t task, int thread)
+{
+    const task_run *run = context;
+    const double total = run->run(run->plan, task, thread);
+    if (run->totals)
+        run->totals[task] = total;
+}
+
+static dnnb_status run_tasks(dnnb_stream *stream, const elementwise_job *job, int team, int64_t tasks, task_run run)
+{
+    void *totals = NULL;
+    if (job->total)
+        TRY(dnnb_workspace_array(stream, WORKSPACE_ROUTE, tasks, sizeof(double), &totals));
+    run.totals = totals;
+    dnnb_parallel_for(stream, team, tasks, run_task, &run);
+    for (int64_t task = 0; totals && task < tasks; task++)
+        *job->total += run.totals[task];
+    return DNNB_OK;
+}
+
 static dnnb_dtype common_half_type(const elementwise_job *job)
 {
     const dnnb_dtype type = leading_desc(job)->type;
@@ -139,7 +168,7 @@ static void read_inputs(const tiling *plan, elementwise_tile *tile, plane *in, c
     }
 }
 
-static void run_tile(const tiling *plan, window place, char *scratch)
+static void run_tile(const tiling *plan, window place, char *scratch, double *total)
 {
     const elementwise_job *job = plan->job;
     const kernel_table *kernels = job->kernels;
@@ -148,7 +177,7 @@ static void run_tile(const tiling *plan, window place, char *scratch)
         return;
     }
     plane *in = (plane *)(scratch + tensor_count(job) * plan->buffer_bytes), *out = in + job->inputs;
-    elementwise_tile tile = {.place = place, .in = in, .out = out, .indices = &plan->indices};
+    elementwise_tile tile = {.place = place, .in = in, .out = out, .indices = &plan->indices, .total = total};
     if (plan->halves && borrow_halves(plan, place, in))
         tile.halves = plan->halves;
     read_inputs(plan, &tile, in, scratch);
@@ -175,7 +204,7 @@ static bool has_runs(const tiling *plan, int number)
 }
 
 /* Takes the rows in pieces that are evenly spaced in every tensor, and so can be borrowed. */
-static void run_in_runs(const tiling *plan, window place, char *scratch)
+static void run_in_runs(const tiling *plan, window place, char *scratch, double *total)
 {
     const int64_t end = place.row + place.rows;
     for (window run = place; run.row < end; run.row += run.rows) {
@@ -183,23 +212,25 @@ static void run_in_runs(const tiling *plan, window place, char *scratch)
         for (int i = 0; i < tensor_count(plan->job); i++)
             if (has_runs(plan, i))
                 run.rows = min(run.rows, nest_rest_of_run(&plan->views[i].rows, run.row));
-        run_tile(plan, run, scratch);
+        run_tile(plan, run, scratch, total);
     }
 }
 
-static void run_tiles(const void *context, int64_t task, int thread)
+static double run_tiles(const void *context, int64_t task, int thread)
 {
     const tiling *plan = context;
     const view *any = &plan->views[0];
     const range tiles = share(plan->tiles, plan->tasks, task);
+    double total = 0;
     for (int64_t tile = tiles.begin; tile < tiles.end; tile++) {
         window place = {.row = tile / plan->tiles_per_row * plan->tile_rows,
                         .column = tile % plan->tiles_per_row * plan->tile_columns};
         place.rows = min(plan->tile_rows, any->rows.size - place.row);
         place.columns = min(plan->tile_columns, any->columns.size - place.column);
         char *scratch = plan->scratch + plan->thread_bytes * thread;
-        (plan->has_long_runs ? run_in_runs : run_tile)(plan, place, scratch);
+        (plan->has_long_runs ? run_in_runs : run_tile)(plan, place, scratch, &total);
     }
+    return total;
 }
 
 /* Given dimensions in the order of memory, the first of those that make a single run with the last, at these strides.
@@ -330,8 +361,7 @@ static dnnb_status run_staged(dnnb_stream *stream, const elementwise_job *job, i
 
     const int team = (int)min(most_threads, plan.tiles);
     plan.tasks = tasks_for(plan.tiles, team);
-    dnnb_parallel_for(stream, team, plan.tasks, run_tiles, &plan);
-    return DNNB_OK;
+    return run_tasks(stream, job, team, plan.tasks, (task_run){.run = run_tiles, .plan = &plan});
 }
 
 /* Most jobs are flat: their tensors are dense in one order, so each is a single row that apply can use as it lies. That
@@ -367,15 +397,18 @@ static bool is_flat(const elementwise_job *job)
     return true;
 }
 
-static void run_flat_tiles(const void *context, int64_t task, int thread)
+static double run_flat_tiles(const void *context, int64_t task, int thread)
 {
     (void)thread;
     const flat_tiling *plan = context;
     const elementwise_job *job = plan->job;
     const range tiles = share(plan->tiles, plan->tasks, task);
+    double total = 0;
     plane planes[MAX_FLAT_TENSORS];
-    elementwise_tile tile = {
-        .in = planes, .out = planes + job->inputs, .halves = plan->type == job->kernels->type ? 0 : plan->type};
+    elementwise_tile tile = {.in = planes,
+                             .out = planes + job->inputs,
+                             .halves = plan->type == job->kernels->type ? 0 : plan->type,
+                             .total = &total};
     for (int64_t number = tiles.begin; number < tiles.end; number++) {
         const range columns = piece(plan->elements, plan->tile_elements, number);
         tile.place = (window){0, columns.begin, 1, length(columns)};
@@ -383,6 +416,7 @@ static void run_flat_tiles(const void *context, int64_t task, int thread)
             planes[i] = (plane){advance(tensor_of(job, i).data, columns.begin, plan->type), length(columns)};
         job->apply(job, &tile);
     }
+    return total;
 }
 
 dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job)
@@ -398,6 +432,5 @@ dnnb_status dnnb_run_elementwise(dnnb_stream *stream, const elementwise_job *job
     plan.tile_elements = even_piece(plan.elements, elements_in_a_tile(job, team), TRANSPOSING_WIDTH);
     plan.tiles = ceil_div(plan.elements, plan.tile_elements);
     plan.tasks = min(tasks_for(plan.tiles, team), plan.tiles);
-    dnnb_parallel_for(stream, team, plan.tasks, run_flat_tiles, &plan);
-    return DNNB_OK;
+    return run_tasks(stream, job, team, plan.tasks, (task_run){.run = run_flat_tiles, .plan = &plan});
 }

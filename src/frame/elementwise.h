@@ -14,6 +14,7 @@ typedef struct {
     unsigned half_inputs;  /* a bit for each input that is read as halves, although the others are not */
     unsigned repeated;     /* a bit for each input whose rows are one value, which they hold MAX_VECTOR_BYTES of */
     const view *indices;   /* for logical_index, if the job needs that */
+    double *total;         /* for apply to add to, if the job has one */
 } elementwise_tile;
 
 /* tensor = alpha * what apply writes + beta * tensor */
@@ -42,6 +43,10 @@ struct elementwise_job {
     bool takes_repeated;  /* it takes a tile's repeated inputs */
     bool has_one_pass;    /* apply makes one pass and needs no tile_buffer, so its tiles may be larger than one */
     bool has_fixed_tiles; /* its results depend on where tiles begin, so those are the same on any team */
+
+    /* NULL, or grows by the sum of what apply adds to its tiles' totals, in an order that does not depend on
+       scheduling. Such a job also takes the stream's WORKSPACE_ROUTE. */
+    double *total;
 
     /* Fills the tile's outputs. One that is in place shares its plane with its input. */
     void (*apply)(const elementwise_job *job, const elementwise_tile *tile);

@@ -9,26 +9,35 @@ enum {
     BLOCK = 2048,
     /* Few rows of a larger table are in a cache. */
     FAR_TABLE_BYTES = 8 << 20,
+    /* Rows that are copied an element at a time go so many together, and stay in L1 from one column to the next. */
+    ROWS_TOGETHER = 32,
     CYCLES_PER_ROW = 4,
     BYTES_PER_CYCLE = 12
 };
 
-/* Columns that are not contiguous are copied one at a time. */
-static void copy_named_rows(const named_rows *named, plane in_order, bool puts)
+/* The strides count elements. Columns that are not contiguous on both sides are copied one at a time. */
+static row_copy copy_of(const named_rows *named, void *in_order, int64_t row_stride, int64_t column_stride)
 {
     const matrix table = named->table;
     const int64_t bytes = dtype_bytes(table.type), columns = length(named->columns);
-    const int64_t together = nest_stride(table.columns) == 1 ? columns : 1;
-    const bool is_far = table.rows->size * magnitude(nest_stride(table.rows)) * bytes > FAR_TABLE_BYTES;
-    for (int64_t column = 0; column < columns; column += together)
-        dnnb_kernels(IN_S64)->lists->copy_rows(&(row_copy){.named = matrix_at(table, 0, named->columns.begin + column),
-                                                           .in_order = (char *)in_order.data + column * bytes,
-                                                           .named_stride = nest_stride(table.rows) * bytes,
-                                                           .in_order_stride = in_order.stride * bytes,
-                                                           .bytes = together * bytes,
-                                                           .rows = named->rows,
-                                                           .writes_named = puts,
-                                                           .is_far = is_far});
+    const bool is_contiguous = nest_stride(table.columns) == 1 && column_stride == 1;
+    return (row_copy){.named = matrix_at(table, 0, named->columns.begin),
+                      .in_order = in_order,
+                      .named_stride = nest_stride(table.rows) * bytes,
+                      .in_order_stride = row_stride * bytes,
+                      .bytes = is_contiguous ? columns * bytes : bytes,
+                      .rows = named->rows,
+                      .repeats = is_contiguous ? 1 : columns,
+                      .named_step = nest_stride(table.columns) * bytes,
+                      .in_order_step = column_stride * bytes,
+                      .is_far = table.rows->size * magnitude(nest_stride(table.rows)) * bytes > FAR_TABLE_BYTES};
+}
+
+static void copy_named_rows(const named_rows *named, plane in_order, bool puts)
+{
+    row_copy copy = copy_of(named, in_order.data, in_order.stride, 1);
+    copy.writes_named = puts;
+    dnnb_kernels(IN_S64)->lists->copy_rows(&copy);
 }
 
 void dnnb_pick_rows(const named_rows *from, plane to)
@@ -48,20 +57,59 @@ static named_rows rows_for(const indexed_job *job, window place)
                         {place.column, place.column + place.columns}};
 }
 
-static bool is_plain_copy(const indexed_job *job, window place, plane *to)
+/* How many whole runs, from this column up to the end, lie evenly spaced in both matrices. */
+static int64_t even_runs(const indexed_job *job, range columns)
 {
-    return job->table.type == job->by_token.type && job->beta == 0 && dnnb_find_rows(job->by_token, place, to);
+    const nest *from = job->table.columns, *to = job->by_token.columns;
+    const int64_t run = nest_run(from);
+    if (from->depth == 1 || to->depth == 1 || nest_run(to) != run || columns.begin % run != 0)
+        return 0;
+    const int64_t number = columns.begin / run;
+    return min(length(columns) / run,
+               min(from->loops[1].size - number % from->loops[1].size, to->loops[1].size - number % to->loops[1].size));
+}
+
+/* For tokens that lie within one run of by_token's rows. */
+static void copy_window(const indexed_job *job, range tokens, range left)
+{
+    const matrix to = job->by_token;
+    while (length(left) > 0) {
+        const named_rows from = {job->table, sublist(job->indices, tokens), columns_in_run(job, left, length(left))};
+        row_copy copy =
+            copy_of(&from, matrix_at(to, tokens.begin, left.begin), nest_stride(to.rows), nest_stride(to.columns));
+        const int64_t runs = copy.repeats == 1 ? even_runs(job, left) : 0;
+        if (runs > 1) {
+            copy.repeats = runs;
+            copy.named_step = job->table.columns->loops[1].stride * dtype_bytes(to.type);
+            copy.in_order_step = to.columns->loops[1].stride * dtype_bytes(to.type);
+        }
+        dnnb_kernels(IN_S64)->lists->copy_rows(&copy);
+        left.begin += length(from.columns) * max(runs, 1);
+    }
+}
+
+static bool has_contiguous_columns(const indexed_job *job)
+{
+    return nest_is_contiguous(job->table.columns) && nest_is_contiguous(job->by_token.columns);
+}
+
+static void copy_part(const indexed_job *job, range tokens, range columns)
+{
+    const bool goes_by_columns =
+        has_contiguous_columns(job) || (nest_is_tighter(job->table.rows, job->table.columns) &&
+                                        nest_is_tighter(job->by_token.rows, job->by_token.columns));
+    while (length(tokens) > 0) {
+        const int64_t count = min(goes_by_columns ? length(tokens) : min(length(tokens), ROWS_TOGETHER),
+                                  nest_rest_of_run(job->by_token.rows, tokens.begin));
+        copy_window(job, (range){tokens.begin, tokens.begin + count}, columns);
+        tokens.begin += count;
+    }
 }
 
 /* For a window of by_token with at most BLOCK elements. */
-static void gather_block(const indexed_job *job, window place)
+static void convert_block(const indexed_job *job, window place)
 {
     const named_rows from = rows_for(job, place);
-    plane to;
-    if (is_plain_copy(job, place, &to)) {
-        dnnb_pick_rows(&from, to);
-        return;
-    }
     const bool needs_f64 = job->table.type == DNNB_F64 || job->by_token.type == DNNB_F64 || !fits_f32(job->beta);
     const kernel_table *kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
     _Alignas(CACHE_LINE) double buffers[2][BLOCK];
@@ -87,18 +135,15 @@ static void gather_part(const void *context, int64_t task, int thread)
     const range tokens = share(job->indices.count, plan->parts, has_slices ? task / plan->slices : task);
     range left = share(job->table.columns->size, plan->slices, has_slices ? task % plan->slices : 0);
 
-    const window whole = {tokens.begin, left.begin, length(tokens), length(left)};
-    plane to;
-    if (job->table.columns->depth == 1 && nest_is_contiguous(job->table.columns) && is_plain_copy(job, whole, &to)) {
-        const named_rows from = rows_for(job, whole);
-        dnnb_pick_rows(&from, to);
+    if (job->table.type == job->by_token.type && job->beta == 0) {
+        copy_part(job, tokens, left);
         return;
     }
     while (length(left) > 0) {
         const range columns = columns_in_run(job, left, BLOCK / MAX_LANES);
         const int64_t rows = BLOCK / length(columns);
         for (int64_t token = tokens.begin; token < tokens.end; token += rows)
-            gather_block(job, (window){token, columns.begin, min(rows, tokens.end - token), length(columns)});
+            convert_block(job, (window){token, columns.begin, min(rows, tokens.end - token), length(columns)});
         left.begin = columns.end;
     }
 }
@@ -109,8 +154,14 @@ void dnnb_run_gather(dnnb_stream *stream, const indexed_job *job)
     if (tokens == 0 || width == 0)
         return;
     const double row_bytes = (double)width * (double)dtype_bytes(job->by_token.type);
-    const int team = dnnb_stream_team(stream, (double)tokens * (CYCLES_PER_ROW + row_bytes * (1.0 / BYTES_PER_CYCLE)));
-    const gather_plan plan = {
-        .job = job, .parts = min(tokens, team), .slices = tokens >= team ? 1 : min(team / tokens, width)};
+    const double runs =
+        has_contiguous_columns(job) ? (double)width / (double)nest_run(job->table.columns) : (double)width / 2;
+    const int team =
+        dnnb_stream_team(stream, (double)tokens * (CYCLES_PER_ROW * runs + row_bytes * (1.0 / BYTES_PER_CYCLE)));
+    gather_plan plan = {.job = job, .parts = 1, .slices = 1};
+    if (team > 1) {
+        plan.slices = min(has_outer_columns(job) ? team : max(team / tokens, 1), width);
+        plan.parts = min(tokens, team / plan.slices);
+    }
     dnnb_parallel_for(stream, team, plan.parts * plan.slices, gather_part, &plan);
 }

@@ -35,19 +35,58 @@ int64_t dnnb_first_bad_index(index_list list, int64_t limit, const int64_t *skip
     return 0;
 }
 
-dnnb_status dnnb_read_indices(dnnb_stream *stream, dnnb_input indices, int64_t rows, index_list *out)
+static bool are_all_below(index_list list, int64_t limit)
+{
+    return dnnb_kernels(IN_S64)->lists->count_indices(&list, limit, NULL) >= 0;
+}
+
+dnnb_status dnnb_read_indices(dnnb_stream *stream, dnnb_input indices, index_range allowed, index_list *out)
 {
     const axis_list order = axes_between(0, indices.desc->rank);
-    if (!dnnb_borrow_indices(indices, &order, out)) {
-        void *buffer = NULL;
-        TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, out->count, sizeof(int64_t), &buffer));
-        *out = dnnb_copy_indices(indices, &order, buffer);
-    }
-    if (dnnb_kernels(IN_S64)->lists->count_indices(out, rows, NULL) >= 0)
+    if (dnnb_borrow_indices(indices, &order, out) && are_all_below(*out, allowed.count))
         return DNNB_OK;
-    const int64_t bad = dnnb_first_bad_index(*out, rows, NULL);
-    return FAIL(DNNB_BAD_ARGUMENT, "indices%s is %" PRId64 ", but the table has %" PRId64 " rows",
-                PLACE(indices.desc, &order, bad), list_at(*out, bad), rows);
+    void *buffer = NULL;
+    TRY(dnnb_workspace_array(stream, WORKSPACE_OPERATION, out->count, sizeof(int64_t), &buffer));
+    int64_t *values = buffer;
+    *out = dnnb_copy_indices(indices, &order, values);
+    for (int64_t i = 0; allowed.wraps && i < out->count; i++)
+        values[i] += values[i] < 0 && values[i] >= -allowed.count ? allowed.count : 0;
+    if (are_all_below(*out, allowed.count))
+        return DNNB_OK;
+    const int64_t bad = dnnb_first_bad_index(*out, allowed.count, NULL);
+    return FAIL(DNNB_BAD_ARGUMENT, "indices%s is %" PRId64 ", but %s %" PRId64 " %s", PLACE(indices.desc, &order, bad),
+                values[bad], allowed.owner, allowed.count, allowed.things);
+}
+
+void dnnb_write_indices(matrix to, window part, plane from)
+{
+    for (int64_t row = 0; row < part.rows; row++) {
+        const int64_t *values = (const int64_t *)from.data + row * from.stride;
+        void *line = advance(to.data, nest_offset(to.rows, part.row + row), to.type);
+        for (int64_t i = 0; i < part.columns; i++) {
+            const int64_t offset = nest_offset(to.columns, part.column + i);
+            if (to.type == DNNB_S32)
+                ((stored_s32 *)line)[offset] = (int32_t)values[i];
+            else
+                ((stored_s64 *)line)[offset] = values[i];
+        }
+    }
+}
+
+dnnb_status dnnb_check_lengths(const char *name, dnnb_input lengths, int64_t most)
+{
+    if (!lengths.desc)
+        return DNNB_OK;
+    const axis_list order = axes_between(0, lengths.desc->rank);
+    nest all;
+    dnnb_nest_init(&all, &order, lengths.desc->dims, lengths.desc->strides);
+    for (int64_t i = 0; i < all.size; i++) {
+        const int64_t value = index_at(lengths.desc->type, lengths.data, nest_offset(&all, i));
+        if (value < 0 || value > most)
+            return FAIL(DNNB_BAD_ARGUMENT, "%s%s is %" PRId64 ", outside 0 to %" PRId64, name,
+                        PLACE(lengths.desc, &order, i), value, most);
+    }
+    return DNNB_OK;
 }
 
 dnnb_shape_text dnnb_place_text(const dnnb_desc *desc, const axis_list *order, int64_t position)

@@ -22,9 +22,24 @@ static inline index_list sublist(index_list list, range positions)
                         length(positions)};
 }
 
+/* What indices may name. For messages, `owner` has `count` `things`. */
+typedef struct {
+    int64_t count;
+    bool wraps; /* an index below 0 counts from the end */
+    const char *owner, *things;
+} index_range;
+
+#define ROWS_OF_TABLE(rows) ((index_range){rows, false, "the table has", "rows"})
+
 /* Borrows the tensor's values in row-major order, or else copies them into the stream's WORKSPACE_OPERATION. Fails
-   unless each names one of a table's rows. */
-dnnb_status dnnb_read_indices(dnnb_stream *stream, dnnb_input indices, int64_t rows, index_list *out);
+   unless each is in the range. The list has none below 0. */
+dnnb_status dnnb_read_indices(dnnb_stream *stream, dnnb_input indices, index_range allowed, index_list *out);
+
+/* From a plane of s64, whose values fit the matrix's type. */
+void dnnb_write_indices(matrix to, window part, plane from);
+
+/* Fails unless each of the values is from 0 to most. An absent tensor passes. */
+dnnb_status dnnb_check_lengths(const char *name, dnnb_input lengths, int64_t most);
 
 /* "[1, 2]": where the value that comes at this position of that order lies. For messages, like LIST. */
 dnnb_shape_text dnnb_place_text(const dnnb_desc *desc, const axis_list *order, int64_t position);

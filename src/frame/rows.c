@@ -323,3 +323,24 @@ void dnnb_merge_sums(const row_job *job, int64_t rows, measures *into, const mea
     for (int64_t r = 0; r < rows; r++)
         into->per_row[0][r].real += later->per_row[0][r].real;
 }
+
+grouping dnnb_group_for_reduction(const dnnb_desc *x, const dnnb_desc *reduced, bool keeps_term_order)
+{
+    grouping groups = {0};
+    for (int axis = 0; axis < x->rank; axis++) {
+        const int own = axis - x->rank + reduced->rank;
+        axes_append(own >= 0 && reduced->dims[own] == x->dims[axis] ? &groups.rows : &groups.columns, axis);
+    }
+    dnnb_axes_sort(&groups.rows, x->strides);
+    if (!keeps_term_order)
+        dnnb_axes_sort(&groups.columns, x->strides);
+    return groups;
+}
+
+matrix dnnb_view_by_row(view *out, dnnb_input reduced, const dnnb_desc *x, const grouping *groups)
+{
+    if (!reduced.desc)
+        return (matrix){0};
+    dnnb_view_init(out, reduced, x->rank, x->dims, &(grouping){.columns = groups->rows});
+    return view_matrix(out, 0);
+}

@@ -106,6 +106,20 @@ static inline row_statistic statistic_in(dnnb_input tensor, axis_list rows, int 
     return (row_statistic){.measure = measure, .tensor = view_matrix(out, 0), .is_given = is_given};
 }
 
+/* The rows of x are the dimensions that reduced has too, and their terms those along which it broadcasts. Both go in
+   the order of x's memory, unless the terms must keep theirs. */
+grouping dnnb_group_for_reduction(const dnnb_desc *x, const dnnb_desc *reduced, bool keeps_term_order);
+
+/* A tensor that broadcasts to x, as one row with a column for each of those rows. An absent one has NULL data. */
+matrix dnnb_view_by_row(view *out, dnnb_input reduced, const dnnb_desc *x, const grouping *groups);
+
+/* Writes a value for each of a tile's rows into such a matrix. */
+static inline void write_by_row(matrix to, window place, const row_total *values, double alpha, double beta)
+{
+    dnnb_stage_out(dnnb_kernels(IN_F64), to, (window){0, place.row, 1, place.rows}, (plane){(void *)values, 0}, alpha,
+                   beta);
+}
+
 /* A merge for operations whose only measure is a floating-point sum. */
 void dnnb_merge_sums(const row_job *job, int64_t rows, measures *into, const measures *later);
 

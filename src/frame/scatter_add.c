@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "frame/indexed.h"
-#include "kernels/lists.h"
+#include "kernels/segments.h"
 #include "runtime/team.h"
 
 /* All found on Zen 5. */
@@ -15,6 +15,8 @@ enum {
     BLOCK = 2048,
     /* Threads that share a row each get at least this many columns. */
     MIN_SLICE = 256,
+    /* Columns that each have their own cache lines go so many together, so that those stay in cache. */
+    STRIDED_COLUMNS = 16,
     /* Shorter rows cost less to zero along with the gaps around them than to step over. */
     MIN_SKIPPED_BYTES = 256,
     /* A long job is cut finer than its team, in case a core is slower. A short one keeps its rows in the same cache. */
@@ -26,6 +28,7 @@ enum {
 
 typedef struct {
     const indexed_job *job;
+    const scatter_terms *terms;
     segment_list segments; /* of by_token's rows */
     int64_t token_stride;  /* of the numbers in those */
     const int64_t *rows;   /* of the table, for each segment */
@@ -62,9 +65,11 @@ static int64_t *sort_tokens(index_list indices, int64_t rows, int64_t *from, int
     return from;
 }
 
-/* The workspace has three arrays, each with room for one more than the tokens. */
-static void find_segments(scatter_plan *plan, int64_t skipped_row, int64_t *workspace)
+/* The workspace has three arrays, and a fourth for any weights, each with room for one more than the tokens. */
+static void find_segments(scatter_plan *plan, int64_t *workspace)
 {
+    const scatter_terms *terms = plan->terms;
+    const int64_t skipped_row = terms->skipped_row;
     const index_list indices = plan->job->indices;
     int64_t *first = workspace, *second = first + indices.count + 1, *rows = second + indices.count + 1;
     int64_t *tokens = sort_tokens(indices, plan->job->table.rows->size, first, second);
@@ -84,11 +89,20 @@ static void find_segments(scatter_plan *plan, int64_t skipped_row, int64_t *work
     starts[count] = kept;
     rows[count] = plan->job->table.rows->size;
 
+    double *weights = terms->weights ? (double *)(rows + indices.count + 1) : NULL;
+    for (int64_t i = 0; i < kept && weights; i++)
+        weights[i] = terms->weights[tokens[i]];
+    for (int64_t i = 0; i < kept && terms->sources; i++)
+        tokens[i] = terms->sources[tokens[i]];
     const nest *token_rows = plan->job->by_token.rows;
     for (int64_t i = 0; i < kept && token_rows->depth > 1; i++)
         tokens[i] = nest_offset(token_rows, tokens[i]);
     plan->token_stride = token_rows->depth > 1 ? 1 : nest_stride(token_rows);
-    plan->segments = (segment_list){tokens, starts, count};
+    plan->segments = (segment_list){.rows = {tokens, DNNB_S64, kept},
+                                    .starts = starts,
+                                    .count = count,
+                                    .weights = weights,
+                                    .is_scattered = nest_is_contiguous(plan->job->by_token.columns)};
     plan->rows = rows;
 }
 
@@ -153,30 +167,38 @@ static void blend_gaps(const scatter_plan *plan, boundary first, boundary end, r
     blend_gap(job, (range){row, end.row}, columns);
 }
 
-/* For some segments and columns whose sums, stride apart, fill at most a BLOCK. */
-static void sum_block(const scatter_plan *plan, range segments, range columns, int64_t stride)
+static strided_block columns_of(matrix of, int64_t row_stride, range columns)
+{
+    return (strided_block){.data = matrix_at(of, 0, columns.begin),
+                           .type = of.type,
+                           .columns = length(columns),
+                           .row_stride = row_stride,
+                           .column_stride = nest_stride(of.columns)};
+}
+
+/* For some segments and columns whose sums fill at most a BLOCK. */
+static void sum_block(const scatter_plan *plan, range segments, range columns)
 {
     const indexed_job *job = plan->job;
     const kernel_table *kernels = dnnb_kernels(IN_F64);
     _Alignas(CACHE_LINE) double buffers[2][BLOCK];
-    const plane sums = {buffers[0], stride}, rounded = {buffers[1], stride};
-    const strided_block terms = {.data = matrix_at(job->by_token, 0, columns.begin),
-                                 .type = job->by_token.type,
-                                 .columns = length(columns),
-                                 .row_stride = plan->token_stride,
-                                 .column_stride = nest_stride(job->by_token.columns)};
-    kernels->lists->sum_segments(
-        &terms, (segment_list){plan->segments.rows, plan->segments.starts + segments.begin, length(segments)}, sums);
+    const plane sums = {buffers[0], length(columns)}, rounded = {buffers[1], length(columns)};
+    const strided_block terms = columns_of(job->by_token, plan->token_stride, columns);
+    const strided_block to = as_strided_block(kernels, sums, length(segments), length(columns));
+    const segment_list some = some_segments(plan->segments, segments);
+    if (plan->terms->winners.data) {
+        const strided_block winners = columns_of(plan->terms->winners, nest_stride(plan->terms->winners.rows), columns);
+        kernels->segments->sum_winners(&terms, &winners, &some, plan->rows + segments.begin, &to);
+    } else {
+        kernels->segments->sum_segments(&terms, &some, &to);
+    }
 
     const named_rows named = {job->table, {plan->rows + segments.begin, DNNB_S64, length(segments)}, columns};
-    if (job->beta != 0) {
-        memset(rounded.data, 0, (size_t)(length(segments) * stride * dtype_bytes(job->table.type)));
+    if (job->beta != 0)
         dnnb_pick_rows(&named, rounded);
-    }
-    /* With their padding the rows are one run of whole vectors. */
-    strided_block results = as_strided_block(kernels, rounded, length(segments), stride);
+    strided_block results = as_strided_block(kernels, rounded, length(segments), length(columns));
     results.type = job->table.type;
-    kernels->store(&results, sums, 1, job->beta);
+    kernels->store(&results, sums, plan->terms->alpha, job->beta);
     dnnb_put_rows(&named, rounded);
 }
 
@@ -190,23 +212,25 @@ static void scatter_part(const void *context, int64_t task, int thread)
     if (plan->job->beta != 1)
         blend_gaps(plan, first, end, left);
     while (length(left) > 0) {
-        const range columns = columns_in_run(plan->job, left, BLOCK);
-        const int64_t stride = align_up(length(columns), dnnb_kernels(IN_F64)->lanes), most = BLOCK / stride;
+        const bool is_strided = nest_is_tighter(plan->job->by_token.rows, plan->job->by_token.columns);
+        const range columns = columns_in_run(plan->job, left, is_strided ? STRIDED_COLUMNS : BLOCK);
+        const int64_t most = BLOCK / length(columns);
         for (int64_t segment = first.segment; segment < end.segment; segment += most)
-            sum_block(plan, (range){segment, min(segment + most, end.segment)}, columns, stride);
+            sum_block(plan, (range){segment, min(segment + most, end.segment)}, columns);
         left.begin = columns.end;
     }
 }
 
-dnnb_status dnnb_run_scatter_add(dnnb_stream *stream, const indexed_job *job, int64_t skipped_row)
+dnnb_status dnnb_run_scatter_add(dnnb_stream *stream, const indexed_job *job, const scatter_terms *terms)
 {
     const int64_t rows = job->table.rows->size, width = job->table.columns->size;
     if (rows == 0 || width == 0)
         return DNNB_OK;
     void *workspace = NULL;
-    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, job->indices.count + 1, 3 * sizeof(int64_t), &workspace));
-    scatter_plan plan = {.job = job, .parts = 1, .slices = 1};
-    find_segments(&plan, skipped_row, workspace);
+    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, job->indices.count + 1,
+                             (terms->weights ? 4 : 3) * (int64_t)sizeof(int64_t), &workspace));
+    scatter_plan plan = {.job = job, .terms = terms, .parts = 1, .slices = 1};
+    find_segments(&plan, workspace);
 
     const double row_bytes = (double)width * (double)dtype_bytes(job->table.type);
     const int64_t segments = plan.segments.count;
@@ -217,7 +241,10 @@ dnnb_status dnnb_run_scatter_add(dnnb_stream *stream, const indexed_job *job, in
     const int team = dnnb_stream_team(stream, plan.cycles);
     if (team > 1) {
         const bool sums_are_few = segments < (int64_t)team * TASKS_PER_THREAD && 2 * summing > plan.cycles;
-        plan.slices = sums_are_few ? clamp(width / MIN_SLICE, 1, team) : 1;
+        if (has_outer_columns(job))
+            plan.slices = clamp(width / STRIDED_COLUMNS, 1, team);
+        else if (sums_are_few)
+            plan.slices = clamp(width / MIN_SLICE, 1, team);
         const int64_t tasks_per_thread = clamp((int64_t)(plan.cycles / team / MIN_TASK_CYCLES), 1, TASKS_PER_THREAD);
         plan.parts = ceil_div(team * tasks_per_thread, plan.slices);
     }

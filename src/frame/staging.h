@@ -69,6 +69,22 @@ static inline plane stage_read(const kernel_table *kernels, matrix from, window 
 /* to = alpha * from + beta * to, rounded once. */
 void dnnb_stage_out(const kernel_table *kernels, matrix to, window part, plane from, double alpha, double beta);
 
+/* For a kernel that writes the work type, or halves if its table converts them: the window as it lies, if that needs no
+   blending, or else the buffer. */
+static inline strided_block writable_rows(const kernel_table *kernels, matrix to, window part, bool blends,
+                                          void *buffer)
+{
+    strided_block rows = as_strided_block(kernels, (plane){buffer, part.columns}, part.rows, part.columns);
+    plane direct;
+    if (!blends && (to.type == kernels->type || converts_in_kernels(kernels, to.type)) &&
+        dnnb_find_rows(to, part, &direct)) {
+        rows.data = direct.data;
+        rows.row_stride = direct.stride;
+        rows.type = to.type;
+    }
+    return rows;
+}
+
 /* to = from + beta * to, between windows of one size, through the floating work type. */
 void dnnb_stage_across(const kernel_table *kernels, matrix from, window source, matrix to, window target, double beta);
 

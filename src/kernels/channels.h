@@ -5,9 +5,7 @@
 #ifndef DNNB_KERNELS_CHANNELS_H
 #define DNNB_KERNELS_CHANNELS_H
 
-#include <dnnb/activation.h>
-
-#include "kernels/kernels.h"
+#include "kernels/elements.h"
 
 /* A line is contiguous. It has the pixels of one channel, or in a block that is across, the channels of one pixel. */
 typedef struct {
@@ -26,7 +24,7 @@ typedef struct {
     dnnb_dtype type; /* of all the lines: the work type, or f16 or bf16 if the table converts them */
     int inputs;
     channel_lines in[MAX_NORM_INPUTS], out;
-    dnnb_activation activation; /* none, ReLU or ReLU6 */
+    activation_rule activation; /* none, ReLU, ReLU6 or leaky ReLU */
 } channel_block;
 
 /* For each row, with d = scale * (x - centre), the sums of d, d * d, g and g * d. Forward has only the first two. */

@@ -92,13 +92,19 @@ typedef struct {
     const struct channel_kernels *channels;
     const struct pixel_kernels *pixels;
     const struct update_kernels *updates;
+    const struct function_kernels *functions;
+    const struct reduction_kernels *reductions;
+    const struct segment_kernels *segments;
+    const struct cell_kernels *cells;
 
     /* For the f64 table only. */
     const struct statistic_kernels *statistics;
 
     /* For the f64 and s64 tables only. */
-    const struct list_kernels *lists;
     const struct random_kernels *random;
+
+    /* For the s64 table only. */
+    const struct list_kernels *lists;
 } kernel_table;
 
 static inline bool converts_in_kernels(const kernel_table *kernels, dnnb_dtype type)

@@ -21,30 +21,22 @@ static inline int64_t list_at(index_list list, int64_t position)
     return index_at(list.type, list.data, position);
 }
 
-/* Contiguous rows of an even number of bytes. A list names those on one side, and those on the other follow each other.
+/* Contiguous rows of bytes. A list names those on one side, and those on the other follow each other.
    Strides count bytes. */
 typedef struct {
     char *named, *in_order;
     int64_t named_stride, in_order_stride, bytes;
     index_list rows;
+    int64_t repeats, named_step, in_order_step; /* the copy is made so many times, each these steps further on */
     bool writes_named;
     bool is_far; /* the named rows lie beyond the caches */
 } row_copy;
 
-/* Lists of a block's rows, end to end. Segment s is rows[starts[s]] up to rows[starts[s + 1]], and is not empty. */
-typedef struct {
-    const int64_t *rows, *starts;
-    int64_t count;
-} segment_list;
-
 struct list_kernels {
-    /* For the s64 table only. How many values are not skipped, or -1 unless all those are from 0 to limit - 1.
+    /* How many values are not skipped, or -1 unless all those are from 0 to limit - 1.
        skipped may be NULL. */
     int64_t (*count_indices)(const index_list *list, int64_t limit, const int64_t *skipped);
     void (*copy_rows)(const row_copy *job);
-    /* For the f64 table only. Row s of to, which has room for whole vectors, is the sum in order of segment s's rows.
-       The block is floating point. */
-    void (*sum_segments)(const strided_block *from, segment_list segments, plane to);
 };
 
 #endif

@@ -60,8 +60,10 @@ struct row_kernels {
                               const row_total *sums);
     /* Takes the peaks and sums, which start from -inf and 0, on through more scores of the same rows. Each score
        becomes exp(score - peak). Rescales earlier, if given, which was made with the peaks as they were. This and the
-       next two read and write the last vector of each row whole. */
+       next three read and write the last vector of each row whole. */
     void (*softmax_continue)(const score_strip *strip, const row_tile *earlier, row_total *peaks, row_total *sums);
+    /* Each score, which has been divided by cap, becomes cap * tanh(score). slopes, if it has data, gets tanh's. */
+    void (*soft_cap)(const score_strip *strip, double cap, plane slopes);
     /* Adds a floating-point mask to scores, and sets them to -inf where it is -inf or where a u8 mask is 0. */
     void (*apply_mask)(const strided_block *mask, plane scores);
     /* 0 where a u8 mask is 0, and scale elsewhere. */

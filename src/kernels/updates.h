@@ -4,8 +4,7 @@
 
 #include "kernels/kernels.h"
 
-/* SGD's velocity is a mean. */
-enum { UPDATE_VALUE, UPDATE_MEAN, UPDATE_SQUARE, UPDATE_MAX_SQUARE, UPDATED_TENSORS };
+enum { UPDATE_VALUE, UPDATE_MEAN, UPDATE_SQUARE, UPDATE_MAX_SQUARE, UPDATE_VELOCITY, UPDATED_TENSORS };
 
 /* Contiguous elements of the work type. Those that an optimizer does not have are NULL. */
 typedef struct {
@@ -16,25 +15,30 @@ typedef struct {
     bool wants_checksum;
 } update_row;
 
-/* value = kept * value - step_size * mean / (sqrt(square) * root_scale + epsilon) */
+typedef enum { STEP_ADAMW, STEP_SGD, STEP_RMSPROP /* and Adagrad */ } step_method;
+
+/* Each method reads what it needs. All start from g = gradient_scale * gradient + weight_decay * value. */
 typedef struct {
-    double gradient_scale, beta1, beta2;
-    double kept, step_size, root_scale, epsilon;
-    double least_mean, least_square; /* the least normal numbers of the types that they are stored in */
+    step_method method;
+    double gradient_scale, weight_decay, step_size;
+    double least[UPDATED_TENSORS]; /* the least normal number of the type that each is stored in */
+
+    double mean_kept;                 /* mean = mean_kept * mean + (1 - mean_kept) * g */
+    double square_kept, square_added; /* square = square_kept * square + square_added * g^2 */
     /* 0 if epsilon hides the flushing of squares. Otherwise, the most that one step's underflows take from a square. */
     double square_slack;
-} adamw_rule;
+    double epsilon;
 
-typedef struct {
-    double gradient_scale, learning_rate, momentum, dampening, weight_decay;
-    double least_velocity; /* the least normal number of the type that it is stored in */
+    /* AdamW's value = value_kept * value - step_size * mean / (sqrt(square) * root_scale + epsilon) */
+    double value_kept, root_scale;
+
+    double momentum, dampening;
     bool nesterov;
-} sgd_rule;
+} step_rule;
 
 struct update_kernels {
-    /* If the row asks, these two return the sum of a hash of each gradient and new value. */
-    uint32_t (*adamw)(const update_row *row, adamw_rule rule);
-    uint32_t (*sgd)(const update_row *row, sgd_rule rule);
+    /* If the row asks, it returns the sum of a hash of each gradient and new value. */
+    uint32_t (*step)(const update_row *row, const step_rule *rule);
     /* Moves each value to one of its neighbours in f16 or bf16, chosen by a hash of the seed and its index. */
     void (*round_stochastically)(uint64_t seed, int64_t count, dnnb_dtype type, void *values);
 };

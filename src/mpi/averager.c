@@ -173,7 +173,7 @@ static dnnb_status pack(dnnb_mpi_averager *self, dnnb_stream *stream, int index,
     gradient *added = &self->gradients[index];
     if (added->is_added)
         return FAIL(DNNB_BAD_ARGUMENT, "gradient %d has been added already", index);
-    const dnnb_copy_options scaling = {sizeof scaling, self->scale, 0};
+    const dnnb_copy_options scaling = {.size = sizeof scaling, .alpha = self->scale};
     TRY(dnnb_copy(stream, &scaling, dnnb_in(added->given, data), dnnb_out(added->packed, place_of(self, added))));
     added->data = data;
     added->is_added = true;

@@ -74,7 +74,9 @@ void dnnb_mpi_copy_overlap(collective *call, const region *from, const region *t
     if (dnnb_mpi_box_elements(&both) == 0)
         return;
     const dnnb_output x = dnnb_mpi_view(call, FROM_VIEW, from, &both), y = dnnb_mpi_view(call, TO_VIEW, to, &both);
-    STEP(call, dnnb_copy(call->stream, &(dnnb_copy_options){sizeof(dnnb_copy_options), 1, beta}, LOCAL_IN(x), y));
+    STEP(call,
+         dnnb_copy(call->stream, &(dnnb_copy_options){.size = sizeof(dnnb_copy_options), .alpha = 1, .beta = beta},
+                   LOCAL_IN(x), y));
 }
 
 void dnnb_mpi_clear(collective *call, dnnb_output tensor)

@@ -5,18 +5,28 @@
 
 #include "frame/check.h"
 #include "frame/elementwise.h"
+#include "kernels/functions.h"
 #include "primitives/weights/weights.h"
 
-ASSERT_NO_PADDING(dnnb_copy_options, 3, 0);
+ASSERT_NO_PADDING(dnnb_copy_options, 4, 0);
+
+static bool is_beyond_f32(dnnb_dtype type)
+{
+    return type == DNNB_F64 || type == DNNB_S32 || type == DNNB_S64;
+}
 
 /* The narrowest work type that holds every value of both tensors. */
 static arithmetic copy_arithmetic(dnnb_dtype x, dnnb_dtype y, double alpha, double beta)
 {
     if (!fits_f32(alpha) || !fits_f32(beta))
         return IN_F64;
-    if (alpha == 1 && beta == 0 && y == DNNB_S32 && !dtype_is_floating(x))
-        return IN_S32;
-    return x == DNNB_F64 || x == DNNB_S32 || y == DNNB_F64 || y == DNNB_S32 ? IN_F64 : IN_F32;
+    if (alpha == 1 && beta == 0 && !dtype_is_floating(x)) {
+        if (y == DNNB_S64)
+            return IN_S64;
+        if (y == DNNB_S32 && x != DNNB_S64)
+            return IN_S32;
+    }
+    return is_beyond_f32(x) || is_beyond_f32(y) ? IN_F64 : IN_F32;
 }
 
 enum {
@@ -186,19 +196,51 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_copy_options *given, dn
                          copy_problem *problem)
 {
     READ_OPTIONS(dnnb_copy_options, options, given, DNNB_COPY_OPTIONS_INIT);
-    CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | MAY_BE_PACKED | (options.alpha == 0 ? UNREAD : 0)),
-                    ARGUMENT(y, WRITTEN | IN_PLACE));
+    CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | MAY_BE_PACKED | MAY_BE_S64 | (options.alpha == 0 ? UNREAD : 0)),
+                    ARGUMENT(y, WRITTEN | IN_PLACE | MAY_BE_S64));
     if (x.desc->type == DNNB_PACKED)
         CHECK_SAME_SHAPE(y, x);
-    if (!dnnb_broadcasts_to(x.desc, y.desc->rank, y.desc->dims))
-        return FAIL(DNNB_BAD_SHAPE, "x is %s, which does not broadcast to y, %s", SHAPE(x.desc), SHAPE(y.desc));
+    CHECK_BROADCAST(x, y);
+    CHECK_FLAG(options.truncates);
+    if (options.truncates && (dtype_is_floating(y.desc->type) || options.beta != 0))
+        return FAIL(DNNB_BAD_ARGUMENT,
+                    "options.truncates needs an integer y and a beta of 0, but y is %s and options.beta is %g",
+                    dnnb_dtype_name(y.desc->type), options.beta);
+    if (options.truncates && x.desc->type == DNNB_PACKED)
+        return FAIL(DNNB_UNSUPPORTED, "options.truncates is 1, but x is packed weights");
     *problem = (copy_problem){.options = options, .x = x, .y = y};
     return DNNB_OK;
 }
 
+static void scale_and_truncate(const elementwise_job *job, const elementwise_tile *tile)
+{
+    const kernel_table *kernels = job->kernels;
+    const double alpha = ((const copy_problem *)job->context)->options.alpha;
+    const strided_block scaled = as_strided_block(kernels, tile->out[0], tile->place.rows, tile->place.columns);
+    if (alpha != 1)
+        kernels->store(&scaled, tile->in[0], alpha, 0);
+    for (int64_t row = 0; row < tile->place.rows; row++)
+        kernels->functions->truncate(plane_at(kernels, alpha != 1 ? tile->out[0] : tile->in[0], row, 0).data,
+                                     plane_at(kernels, tile->out[0], row, 0).data, tile->place.columns);
+}
+
 static dnnb_status run(dnnb_stream *stream, const copy_problem *problem)
 {
-    return dnnb_run_copy(stream, problem->x, problem->y, problem->options.alpha, problem->options.beta);
+    const dnnb_copy_options *options = &problem->options;
+    const dnnb_dtype from = problem->x.desc->type, to = problem->y.desc->type;
+    const bool has_fractions = options->alpha != 0 && (dtype_is_floating(from) || options->alpha != 1);
+    if (!options->truncates || !has_fractions)
+        return dnnb_run_copy(stream, problem->x, problem->y, options->alpha, options->beta);
+    const bool needs_f64 = is_beyond_f32(from) || to == DNNB_S64 || options->alpha != 1;
+    return dnnb_run_elementwise(stream, &(elementwise_job){.name = "copy_truncating",
+                                                           .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
+                                                           .cycles_per_element = 0.5,
+                                                           .inputs = 1,
+                                                           .outputs = 1,
+                                                           .in = &problem->x,
+                                                           .out = &(elementwise_output){problem->y, .alpha = 1},
+                                                           .apply = scale_and_truncate,
+                                                           .context = problem});
 }
 
 dnnb_status dnnb_copy(dnnb_stream *stream, const dnnb_copy_options *options, dnnb_input x, dnnb_output y)

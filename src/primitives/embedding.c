@@ -14,10 +14,9 @@ typedef struct {
 
 static dnnb_status prepare(dnnb_stream *stream, const embedding_problem *problem, double beta, indexed_job *job)
 {
-    job->table = view_matrix(&problem->table, 0);
-    job->by_token = view_matrix(&problem->by_token, 0);
-    job->beta = beta;
-    return dnnb_read_indices(stream, problem->indices, problem->table.rows.size, &job->indices);
+    *job = (indexed_job){
+        .table = view_matrix(&problem->table, 0), .by_token = view_matrix(&problem->by_token, 0), .beta = beta};
+    return dnnb_read_indices(stream, problem->indices, ROWS_OF_TABLE(problem->table.rows.size), &job->indices);
 }
 
 static dnnb_status run_forward(dnnb_stream *stream, const embedding_problem *problem)
@@ -34,7 +33,8 @@ static dnnb_status run_backward(dnnb_stream *stream, const embedding_problem *pr
     indexed_job job;
     TRY(prepare(stream, problem, problem->options.beta_dtable, &job));
     stream->own_kernel = "embedding_backward";
-    return dnnb_run_scatter_add(stream, &job, problem->options.padding_index);
+    return dnnb_run_scatter_add(stream, &job,
+                                &(scatter_terms){.alpha = 1, .skipped_row = problem->options.padding_index});
 }
 
 static dnnb_status check(dnnb_stream *stream, const dnnb_embedding_options *given, dnnb_input indices, argument table,

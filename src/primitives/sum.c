@@ -25,8 +25,8 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_sum_options *given, dnn
 {
     READ_OPTIONS(dnnb_sum_options, options, given, DNNB_SUM_OPTIONS_INIT);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, IN_PLACE | (options.alpha == 0 ? UNREAD : 0)), ARGUMENT(y, WRITTEN | IN_PLACE));
-    if (!dnnb_broadcasts_to(y.desc, x.desc->rank, x.desc->dims))
-        return FAIL(DNNB_BAD_SHAPE, "y is %s, which does not broadcast to x, %s", SHAPE(y.desc), SHAPE(x.desc));
+    CHECK_RESERVED(options.truncates);
+    CHECK_BROADCAST(y, x);
     *problem = (sum_problem){.options = options, .x = x, .y = y};
     return DNNB_OK;
 }

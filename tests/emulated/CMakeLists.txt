@@ -24,7 +24,7 @@ add_subdirectory(${root}/src/kernels kernels)
 target_compile_options(dnnb_dispatch PRIVATE "-D__builtin_cpu_supports(feature)=1")
 
 file(GLOB_RECURSE library CONFIGURE_DEPENDS ${root}/src/*.c)
-list(FILTER library EXCLUDE REGEX "/src/(kernels|mpi)/[^/]*$")
+list(FILTER library EXCLUDE REGEX "/src/(kernels|kernels/tables|mpi)/[^/]*$")
 file(GLOB harness CONFIGURE_DEPENDS ../support/*.c ../operations/*.c)
 # What is left out needs oneDNN, many threads or the host's headers. Each name is whole, so no other topic goes with it.
 file(GLOB topics CONFIGURE_DEPENDS ../suite/*/*.c)

@@ -167,7 +167,7 @@ static void random_sums(void)
 {
     for (trial t = trials(20); trial_next(&t);) {
         dnnb_mpi_grid *grid = random_plane();
-        const dnnb_sum_options options = {sizeof options, random_alpha(), random_beta()};
+        const dnnb_sum_options options = {sizeof options, random_alpha(), random_beta(), 0};
         const tensor *x = random_input("x", random_float_type(), random_shape(3, 300));
         const tensor *y = random_output("y", random_float_type(), random_broadcast(x->shape), options.beta);
         int splits[3], kept[3];

@@ -4,17 +4,21 @@
 
 #include "support/support.h"
 
-enum { ACTIVATION_COUNT = DNNB_ACTIVATION_HARD_SIGMOID + 1 };
+enum { ACTIVATION_COUNT = DNNB_ACTIVATION_MISH + 1 };
 
 typedef struct {
     dnnb_activation kind;
     double negative_slope;
+    double elu_alpha, softplus_beta; /* 0 stands for 1 */
 } test_activation;
 
-#define ACTIVATION_IN(options) ((test_activation){(dnnb_activation)(options).activation, (options).negative_slope})
+#define ACTIVATION_IN(options) \
+    ((test_activation){.kind = (dnnb_activation)(options).activation, .negative_slope = (options).negative_slope})
 
 dnnb_activation random_activation(void);
 double random_negative_slope(void);
+/* Whether backward takes from_y. */
+bool output_determines_slope(dnnb_activation kind);
 estimate reference_activation(test_activation act, dnnb_dtype work, estimate x);
 /* act'(x) * dy */
 estimate reference_activation_gradient(test_activation act, dnnb_dtype work, double x, double dy);

@@ -10,7 +10,7 @@ typedef struct {
 static binary_case random_case(call_size size)
 {
     binary_case c = {{sizeof c.options, random_alpha(), random_beta(), random_beta(), random_beta(),
-                      (int32_t)random_int(DNNB_BINARY_ADD, DNNB_BINARY_DIVIDE), 0},
+                      (int32_t)random_int(DNNB_BINARY_ADD, DNNB_BINARY_MAXIMUM), 0},
                      .shape = random_call_shape(size)};
     tensor_shape shapes[] = {c.shape, one_in(2) ? c.shape : random_broadcast(c.shape)};
     for (int back = 1; back <= shapes[1].rank; back++)
@@ -21,6 +21,8 @@ static binary_case random_case(call_size size)
     c.b = random_input("b", random_float_type(), shapes[!swaps]);
     if (c.options.operation == DNNB_BINARY_DIVIDE)
         tensor_fill_uniform(c.b, 0.25, 3);
+    if (c.options.operation >= DNNB_BINARY_MINIMUM && c.b->count > 0 && one_in(3))
+        tensor_set(c.b, random_int(0, c.b->count - 1), ONE_OF(double, NAN, INFINITY, -INFINITY));
     note("operation %d, alpha %g, betas %g %g %g", c.options.operation, c.options.alpha, c.options.beta,
          c.options.beta_da, c.options.beta_db);
     return c;
@@ -28,10 +30,21 @@ static binary_case random_case(call_size size)
 
 enum { VALUE, SLOPE_IN_A, SLOPE_IN_B };
 
+static double extremum(int which, double a, double b, bool takes_a)
+{
+    if (isnan(a) || isnan(b))
+        return which == VALUE ? NAN : 1;
+    if (which == VALUE)
+        return takes_a ? a : b;
+    return a == b ? 0.5 : takes_a == (which == SLOPE_IN_A);
+}
+
 static double formula(const binary_case *c, int which, int64_t index)
 {
     const double a = tensor_get(c->a, shape_source(c->a->shape, c->shape, index));
     const double b = tensor_get(c->b, shape_source(c->b->shape, c->shape, index));
+    if (c->options.operation >= DNNB_BINARY_MINIMUM)
+        return extremum(which, a, b, c->options.operation == DNNB_BINARY_MINIMUM ? a < b : a > b);
     const double table[][3] = {{a + b, 1, 1}, {a - b, 1, -1}, {a * b, b, a}, {a / b, 1 / b, -a / (b * b)}};
     return table[c->options.operation][which];
 }

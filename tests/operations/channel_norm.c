@@ -104,6 +104,7 @@ static const void *keep(const norm_case *c)
     note("groups %" PRId64 ", epsilon %g, momentum %g, activation %d, biased %d, betas %g %g %g %g %g", c->groups,
          o->epsilon, o->momentum, o->activation, o->biased, o->beta, o->beta_dx, o->beta_dresidual, o->beta_dweight,
          o->beta_dbias);
+    note("negative_slope %g", o->negative_slope);
     if (c->kind != GROUP_NORM)
         return scratch_copy(o, sizeof *o);
     const dnnb_group_norm_options options = {sizeof options, c->groups,       o->epsilon,   o->beta,
@@ -113,7 +114,7 @@ static const void *keep(const norm_case *c)
 
 static test_activation activation_of(const norm_case *c)
 {
-    return (test_activation){.kind = (dnnb_activation)c->options.activation};
+    return ACTIVATION_IN(c->options);
 }
 
 static estimate running_average(const norm_case *c, const group *g, estimate batch, const tensor *running, int64_t i)
@@ -176,15 +177,17 @@ static void add_group_gradients(const norm_case *c, dnnb_dtype work, const group
         spread += c->kind == FROZEN_BATCH_NORM ? 2 * fabs(g->n[i]) / (double)g->terms : 0;
     for (int64_t i = 0; i < g->terms; i++) {
         const int64_t at = g->indices[i], channel = channel_of(c, at);
-        const double dz =
-            reference_activation_gradient(activation_of(c), work, value_or(c->y, at, 0), tensor_get(c->dy, at)).value;
-        of->residual[at].value = dz;
+        const double y = value_or(c->y, at, 0), dy = tensor_get(c->dy, at), w = value_or(c->weight, channel, 1);
+        const estimate sloped = reference_activation_gradient(activation_of(c), work, y, dy);
+        const double dz = sloped.value;
+        of->residual[at] = reference_activation_gradient(activation_of(c), work_type(c->y, c->dy, c->dresidual), y, dy);
         of->weight[channel].value += dz * g->n[i];
-        of->weight[channel].error += 2 * relative * fabs(dz) * (1 + fabs(g->n[i]) + spread);
+        of->weight[channel].error += (2 * relative * fabs(dz) + sloped.error) * (1 + fabs(g->n[i]) + spread);
         of->bias[channel].value += dz;
-        of->bias[channel].error += relative * fabs(dz);
-        weighted[i] = dz * value_or(c->weight, channel, 1);
-        dx[i] = (estimate){weighted[i] * g->norm.rstd, 4 * roundoff(work) * fabs(weighted[i]) * g->norm.rstd};
+        of->bias[channel].error += relative * fabs(dz) + sloped.error;
+        weighted[i] = dz * w;
+        dx[i] = (estimate){weighted[i] * g->norm.rstd,
+                           (4 * roundoff(work) * fabs(dz) + sloped.error) * fabs(w) * g->norm.rstd};
     }
     if (c->kind != FROZEN_BATCH_NORM)
         row_gradient(false, relative, g->terms, g->norm.rstd, g->n, weighted, dx);

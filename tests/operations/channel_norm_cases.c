@@ -45,7 +45,8 @@ static norm_case random_case(norm_kind kind, call_size size, bool writes_x)
     for (int i = 0; i < COUNT(betas); i++)
         *betas[i] = random_beta();
     if (kind != GROUP_NORM && one_in(2))
-        o->activation = one_in(2) ? DNNB_ACTIVATION_RELU : DNNB_ACTIVATION_RELU6;
+        o->activation = ONE_OF(int32_t, DNNB_ACTIVATION_RELU, DNNB_ACTIVATION_RELU6, DNNB_ACTIVATION_LEAKY_RELU);
+    o->negative_slope = ONE_OF(double, 0.01, 0.2, 0, 3);
     o->biased = one_in(3) || c.x->count == channels;
     c.weight = optional_input("weight", SHAPE(channels));
     if (kind == FROZEN_BATCH_NORM) {
@@ -85,8 +86,9 @@ static test_call backward_of(norm_kind kind, call_size size)
     const bool over_x = one_in(8), over_dy = one_in(4), has_residual = kind != GROUP_NORM && one_in(2);
     norm_case c = random_case(kind, size, over_x);
     const tensor_shape shape = c.x->shape, channels = SHAPE(shape.dims[1]);
+    const int lowest = c.options.activation == DNNB_ACTIVATION_LEAKY_RELU ? -7 : 0;
     if (c.options.activation != DNNB_ACTIVATION_NONE)
-        c.y = tensor_fill_whole(tensor_new("y", random_float_type(), shape, random_layout(INPUT_LAYOUTS)), 0, 7);
+        c.y = tensor_fill_whole(tensor_new("y", random_float_type(), shape, random_layout(INPUT_LAYOUTS)), lowest, 7);
     c.dy =
         over_dy ? random_output("dy", random_float_type(), shape, 1) : random_input("dy", random_float_type(), shape);
     c.dx = over_x ? c.x : over_dy && one_in(2) ? c.dy : random_gradient("dx", shape, c.options.beta_dx);

@@ -14,7 +14,7 @@ static dnnb_status run_sum(dnnb_stream *stream, const void *options, const dnnb_
 
 static const dnnb_copy_options *keep(const dnnb_copy_options *options)
 {
-    note("alpha %g, beta %g", options->alpha, options->beta);
+    note("alpha %g, beta %g, truncates %" PRId64, options->alpha, options->beta, options->truncates);
     return scratch_copy(options, sizeof *options);
 }
 
@@ -50,9 +50,23 @@ static int64_t source_index(const tensor_shape *full, const int64_t *steps, int6
     return source;
 }
 
+static bool is_wide_integer(const tensor *t)
+{
+    return t->type == DNNB_S32 || t->type == DNNB_S64;
+}
+
+/* Covers the whole numbers that the ends of the bound truncate to. */
+static estimate truncated(estimate e)
+{
+    if (!isfinite(e.value))
+        return e;
+    const double low = trunc(e.value - e.error), high = trunc(e.value + e.error);
+    return (estimate){(low + high) / 2, (high - low) / 2};
+}
+
 test_call copy_call(dnnb_copy_options options, tensor *x, tensor *y)
 {
-    const dnnb_dtype work = x->type == DNNB_S32 || y->type == DNNB_S32 ? DNNB_F64 : work_type(x, y, NULL);
+    const dnnb_dtype work = is_wide_integer(x) || is_wide_integer(y) ? DNNB_F64 : work_type(x, y, NULL);
     int64_t steps[DNNB_MAX_RANK] = {0};
     for (int d = 0; d < y->shape.rank; d++)
         steps[d] = shape_step(x->shape, y->shape.rank - 1 - d);
@@ -60,17 +74,29 @@ test_call copy_call(dnnb_copy_options options, tensor *x, tensor *y)
     for (int64_t i = 0; i < y->count; i++) {
         const estimate source = {tensor_get(x, source_index(&y->shape, steps, i)), 0};
         expected[i] = blend(work, options.alpha, source, options.beta, tensor_get(y, i));
+        if (options.truncates)
+            expected[i] = truncated(expected[i]);
     }
     return call_ready((test_call){run_copy, keep(&options), {x}, {y}, {expected}});
 }
 
+static dnnb_dtype random_copy_type(void)
+{
+    return one_in(8) ? DNNB_S64 : random_type();
+}
+
 static test_call draw_copy(call_size size)
 {
-    const dnnb_copy_options options = random_options();
+    dnnb_copy_options options = random_options();
     const tensor_shape full = full_shape(size);
     const bool in_place = one_in(10);
-    tensor *y = random_output("y", random_type(), full, in_place ? 1 : options.beta);
-    tensor *x = in_place ? y : random_input("x", random_type(), one_in(2) ? full : random_broadcast(full));
+    tensor *y = random_output("y", random_copy_type(), full, in_place ? 1 : options.beta);
+    tensor *x = in_place ? y : random_input("x", random_copy_type(), one_in(2) ? full : random_broadcast(full));
+    options.truncates = is_integer(y->type) && options.beta == 0 && one_in(3);
+    if (x->type == DNNB_S64 || options.truncates) {
+        const double spread = x->type == DNNB_S64 && one_in(2) ? 0x1p40 : 300;
+        tensor_fill_uniform(x, -spread, spread);
+    }
     return copy_call(options, x, y);
 }
 

@@ -32,7 +32,7 @@ int main(void)
     options.alpha = 9.0 * COLUMNS;
     CHECK_OK(dnnb_softmax_forward(NULL, &options, dnnb_in(matrix, bytes), dnnb_out(matrix, bytes)));
 
-    const dnnb_copy_options add = {sizeof add, 1, 1};
+    const dnnb_copy_options add = {sizeof add, 1, 1, 0};
     CHECK_OK(dnnb_copy(NULL, &add, input_of(tensor_of("two", DNNB_F32, SCALAR, VALUES(2))), dnnb_out(flat, bytes)));
     const tensor *total = tensor_new("total", DNNB_F64, SCALAR, PACKED);
     CHECK_OK(dnnb_sum(NULL, NULL, dnnb_in(flat, bytes), output_of(total)));

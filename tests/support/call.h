@@ -8,7 +8,7 @@
 
 #include "reference.h"
 
-enum { MAX_CALL_INPUTS = 10, MAX_CALL_OUTPUTS = 5 };
+enum { MAX_CALL_INPUTS = 20, MAX_CALL_OUTPUTS = 20 };
 
 typedef enum {
     SMALL_CALL, /* any rank, empty tensors too; well under a millisecond */

@@ -187,11 +187,11 @@ INLINE vec activation_gradient(dnnb_activation kind, vec x, vec dy)
 }
 
 /* The activations that are made of straight pieces cost so little that they share their loops, and choose within them.
- */
+   So do the rare ones. */
 typedef struct {
-    real negative_slope;
+    real parameter;
     dnnb_activation kind;
-} straight_pieces;
+} activation_constants;
 
 INLINE vec clamped(vec x, real low, real high)
 {
@@ -203,10 +203,10 @@ INLINE vec hard_sigmoid(vec x)
     return clamped(x + 3, 0, 6) * (real)(1.0 / 6);
 }
 
-INLINE vec straight_value(const straight_pieces *rule, vec x)
+INLINE vec straight_value(const activation_constants *rule, vec x)
 {
     switch (rule->kind) {
-    case DNNB_ACTIVATION_LEAKY_RELU: return vselect((vmask)(x > 0), x, x * rule->negative_slope);
+    case DNNB_ACTIVATION_LEAKY_RELU: return vselect((vmask)(x > 0), x, x * rule->parameter);
     case DNNB_ACTIVATION_RELU6: return clamped(x, 0, 6);
     case DNNB_ACTIVATION_HARD_SWISH: return vmax(vsplat(-3), x) * hard_sigmoid(x);
     default: return hard_sigmoid(x);
@@ -220,25 +220,88 @@ INLINE vec three_pieces(vec x, real low, real high, real below, vec between, rea
     return vselect(visnan(x), x, slope);
 }
 
-/* That of ReLU6, or with a slope of 1 above 6, that of ReLU. */
-INLINE vec rectifier_slope(vec x, real above_six)
-{
-    return three_pieces(x, 0, 6, 0, vsplat(1), above_six);
-}
-
-INLINE vec straight_slope(const straight_pieces *rule, vec x)
+INLINE vec straight_slope(const activation_constants *rule, vec x)
 {
     switch (rule->kind) {
-    case DNNB_ACTIVATION_LEAKY_RELU: return three_pieces(x, 0, 0, rule->negative_slope, x, 1);
-    case DNNB_ACTIVATION_RELU6: return rectifier_slope(x, 0);
+    case DNNB_ACTIVATION_LEAKY_RELU: return three_pieces(x, 0, 0, rule->parameter, x, 1);
+    case DNNB_ACTIVATION_RELU6: return three_pieces(x, 0, 6, 0, vsplat(1), 0);
     case DNNB_ACTIVATION_HARD_SWISH: return three_pieces(x, -3, 3, 0, (x + (real)1.5) * (real)(1.0 / 3), 1);
     default: return three_pieces(x, -3, 3, 0, vsplat((real)(1.0 / 6)), 0);
     }
 }
 
-INLINE vec straight_gradient(const straight_pieces *rule, vec x, vec dy)
+INLINE vec straight_gradient(const activation_constants *rule, vec x, vec dy)
 {
     return piecewise_gradient(straight_slope(rule, x), dy);
+}
+
+/* exp(x) - 1 for x <= 0, with no cancellation near 0. */
+INLINE vec expm1_negative(vec x)
+{
+    const vec t = vtanh(x * (real)0.5);
+    return 2 * t / (1 - t);
+}
+
+/* With e = exp(-|x|), log(1 + e) = 2 * atanh(e / (2 + e)), whose argument is at most 1/3. */
+INLINE vec softplus_excess(vec x)
+{
+    enum { TERMS = REAL_BYTES == 4 ? 7 : 17 };
+    const vec e = vexp_negative(negative_magnitude(x), exponential_of(1)), s = e / (2 + e);
+    vec series = vsplat((real)2 / (2 * TERMS - 1));
+    UNROLL
+    for (int i = TERMS - 2; i >= 0; i--)
+        series = vfma(series, s * s, vsplat((real)2 / (real)(2 * i + 1)));
+    return s * series;
+}
+
+/* log(1 + exp(beta * x)) / beta, where that product may overflow. */
+INLINE vec softplus(vec x, real beta)
+{
+    return vfma(softplus_excess(x * beta), vsplat(1 / beta), beta > 0 ? vmax(vsplat(0), x) : vmin(vsplat(0), x));
+}
+
+/* tanh(softplus(x)), as a ratio of polynomials in exp(-|x|). */
+INLINE gate mish_gate(vec x)
+{
+    const vec e = vexp_negative(negative_magnitude(x), exponential_of(1));
+    const vmask is_negative = (vmask)(x < 0);
+    const vec above = vselect(is_negative, e * (e + 2), vfma(e, vsplat(2), vsplat(1))),
+              rest = vselect(is_negative, vsplat(1), e * e);
+    const vec inverse = 1 / vfma(rest, vsplat(2), above);
+    return (gate){above * inverse, 4 * vselect(is_negative, e, rest) * (1 + e) * inverse * inverse};
+}
+
+INLINE vec rare_value(const activation_constants *rule, vec x)
+{
+    switch (rule->kind) {
+    case DNNB_ACTIVATION_ELU: return vselect((vmask)(x > 0), x, expm1_negative(vmin(vsplat(0), x)) * rule->parameter);
+    case DNNB_ACTIVATION_SOFTPLUS: return softplus(x, rule->parameter);
+    default: return not_far_below(x) * mish_gate(x).value;
+    }
+}
+
+INLINE vec rare_gradient(const activation_constants *rule, vec x, vec dy)
+{
+    switch (rule->kind) {
+    case DNNB_ACTIVATION_ELU:
+        return vselect((vmask)(x > 0), vsplat(1),
+                       vexp_negative(vmin(vsplat(0), x), exponential_of(1)) * rule->parameter) *
+               dy;
+    case DNNB_ACTIVATION_SOFTPLUS: return logistic_gate(x * rule->parameter).value * dy;
+    default: return gated_slope(not_far_out(x), mish_gate(x)) * dy;
+    }
+}
+
+/* For the activations whose result y determines their slope. The rectifiers' results lie on the same pieces as x. */
+INLINE vec gradient_at_result(const activation_constants *rule, vec y, vec dy)
+{
+    switch (rule->kind) {
+    case DNNB_ACTIVATION_TANH: return (1 - y) * (1 + y) * dy;
+    case DNNB_ACTIVATION_SIGMOID: return y * (1 - y) * dy;
+    case DNNB_ACTIVATION_ELU: return vselect((vmask)(y > 0), vsplat(1), y + rule->parameter) * dy;
+    case DNNB_ACTIVATION_SOFTPLUS: return -expm1_negative(vmin(vsplat(0), y * -rule->parameter)) * dy;
+    default: return piecewise_gradient(three_pieces(y, 0, 1, 0, vsplat((real)(1.0 / 6)), 0), dy); /* hard sigmoid */
+    }
 }
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef DNNB_KERNELS_LOOPS_ATTENTION_H
 #define DNNB_KERNELS_LOOPS_ATTENTION_H
 
+#include "kernels/loops/activation_functions.h"
 #include "kernels/loops/softmax.h"
 #include "kernels/rows.h"
 
@@ -103,6 +104,19 @@ static void softmax_continue(const score_strip *given, const row_tile *earlier, 
     if (earlier)
         sweep_along((sweep_plan){.term = rescaled_term, .inputs = 1, .row_values = 1, .writes = true, .row = {decay}},
                     earlier);
+}
+
+static void soft_cap(const score_strip *strip, double cap, plane slopes)
+{
+    for (int64_t r = 0; r < strip->rows; r++) {
+        real *row = (real *)strip->scores.data + r * strip->scores.stride;
+        for (int64_t at = 0; at < strip->terms; at += LANES) {
+            const vec t = vtanh(vload(row + at));
+            vstore(row + at, t * (real)cap);
+            if (slopes.data)
+                vstore((real *)slopes.data + r * slopes.stride + at, (1 - t) * (1 + t));
+        }
+    }
 }
 
 /* So many elements of a row of a mask, from a column on. */

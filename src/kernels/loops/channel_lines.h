@@ -15,6 +15,7 @@ typedef struct {
     real scale;           /* of the sums */
     real low, high;       /* forward's activation */
     real slope_above_six; /* backward's */
+    real negative_slope;  /* 0 unless the activation leaks */
     vmask has_trend;
 } norm_form;
 
@@ -65,7 +66,8 @@ INLINE vec load_g(norm_form form, norm_line line, int64_t at, int64_t lanes)
     const vec dy = load_terms(form.type, line.in[1], at, lanes);
     if (form.inputs == 2)
         return dy;
-    return piecewise_gradient(rectifier_slope(load_terms(form.type, line.in[2], at, lanes), form.slope_above_six), dy);
+    const vec y = load_terms(form.type, line.in[2], at, lanes);
+    return piecewise_gradient(three_pieces(y, 0, 6, form.negative_slope, vsplat(1), form.slope_above_six), dy);
 }
 
 INLINE norm_form with_inputs(norm_form form, int inputs, bool is_backward)
@@ -92,11 +94,12 @@ INLINE norm_form with_type(norm_form form, dnnb_dtype type)
             loops(with_type(form, WORK_TYPE), block, __VA_ARGS__); \
     } while (0)
 
-INLINE norm_form form_of_activation(dnnb_activation kind)
+INLINE norm_form form_of_activation(activation_rule rule)
 {
-    return (norm_form){.low = kind == DNNB_ACTIVATION_NONE ? -INFINITY : 0,
-                       .high = kind == DNNB_ACTIVATION_RELU6 ? 6 : INFINITY,
-                       .slope_above_six = kind == DNNB_ACTIVATION_RELU ? 1 : 0};
+    return (norm_form){.low = rule.kind == DNNB_ACTIVATION_NONE ? -INFINITY : 0,
+                       .high = rule.kind == DNNB_ACTIVATION_RELU6 ? 6 : INFINITY,
+                       .slope_above_six = rule.kind == DNNB_ACTIVATION_RELU6 ? 0 : 1,
+                       .negative_slope = rule.kind == DNNB_ACTIVATION_LEAKY_RELU ? (real)rule.parameter : 0};
 }
 
 #endif

@@ -45,7 +45,8 @@ INLINE vec mapped(norm_form form, vector_map map, norm_line line, int64_t at, in
     } else {
         if (form.inputs == 2)
             value += load_terms(form.type, line.in[1], at, lanes);
-        value = clamped(value, form.low, form.high);
+        value = form.negative_slope != 0 ? vselect((vmask)(value > 0), value, value * form.negative_slope)
+                                         : clamped(value, form.low, form.high);
     }
     return value;
 }

@@ -13,12 +13,40 @@ static inline vec combined_term(const vec *in, const vec *row, const void *const
     return kind == COMBINE_ADD ? a + b : kind == COMBINE_SUBTRACT ? a - b : kind == COMBINE_MULTIPLY ? a * b : a / b;
 }
 
-/* b * b could overflow where the result does not. */
-static inline vec divisor_gradient_term(const vec *in, const vec *row, const void *constants)
+INLINE vec as_number(vmask holds)
 {
-    (void)row, (void)constants;
-    const vec dc = in[0], b = in[1], a = in[2];
-    return -dc * (a / b / b);
+    return vselect(holds, vsplat(1), vsplat(0));
+}
+
+static inline vec chosen_term(const vec *in, const vec *row, const void *constants)
+{
+    (void)row;
+    const vec a = in[0], b = in[1];
+    switch (*(const combination *)constants) {
+    case COMBINE_MINIMUM: return vselect(visnan(a), a, vmin(a, b));
+    case COMBINE_MAXIMUM: return vlarger_or_nan(a, b);
+    case COMBINE_EQUAL: return as_number(vequal(a, b));
+    case COMBINE_NOT_EQUAL: return as_number(~vequal(a, b));
+    case COMBINE_LESS: return as_number((vmask)(a < b));
+    case COMBINE_LESS_EQUAL: return as_number((vmask)(a <= b));
+    case COMBINE_GREATER: return as_number((vmask)(a > b));
+    case COMBINE_GREATER_EQUAL: return as_number((vmask)(a >= b));
+    case COMBINE_PRELU: return vselect((vmask)(a > 0), a, a * b);
+    case COMBINE_WHERE: return vselect(vequal(b, vsplat(0)), vsplat(0), a);
+    default: return vselect(vequal(b, vsplat(0)), a, vsplat(0));
+    }
+}
+
+static inline vec term_of_three(const vec *in, const vec *row, const void *constants)
+{
+    (void)row;
+    switch (*(const combination *)constants) {
+    case COMBINE_DIVISOR_GRADIENT: return -in[0] * (in[2] / in[1] / in[1]); /* a square could overflow */
+    case COMBINE_LARGER_GRADIENT:
+        return vselect((vmask)(in[1] < in[2]), vsplat(0), vselect(vequal(in[1], in[2]), in[0] * (real)0.5, in[0]));
+    case COMBINE_PRELU_GRADIENT: return vselect((vmask)(in[1] > 0), in[0], in[0] * in[2]);
+    default: return vselect(vequal(in[2], vsplat(0)), in[1], in[0]);
+    }
 }
 
 INLINE void sweep_combination(const row_tile *tile, term_function *term, int inputs, combination kind,
@@ -37,8 +65,10 @@ INLINE void sweep_combination(const row_tile *tile, term_function *term, int inp
 
 static void combine(const row_tile *tile, combination kind, unsigned repeated)
 {
-    if (kind == COMBINE_DIVISOR_GRADIENT)
-        sweep_combination(tile, divisor_gradient_term, 3, kind, repeated);
+    if (kind >= COMBINE_DIVISOR_GRADIENT)
+        sweep_combination(tile, term_of_three, 3, kind, repeated);
+    else if (kind >= COMBINE_MINIMUM)
+        sweep_combination(tile, chosen_term, 2, kind, repeated);
     else
         sweep_combination(tile, combined_term, 2, kind, repeated);
 }

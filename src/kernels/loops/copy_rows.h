@@ -33,7 +33,7 @@ INLINE void copy_short_rows(const row_copy *job, size_t size)
     for (int64_t i = 0; i < job->rows.count; i++) {
         const row_ends row = ends_of_row(job, i);
         memcpy(row.to, row.from, size);
-        if (size > 2 && rest > 0)
+        if (size > 1 && rest > 0)
             memcpy(row.to + rest, row.from + rest, size);
     }
 }
@@ -68,27 +68,41 @@ INLINE void copy_rows_with_libc(const row_copy *job)
     }
 }
 
+INLINE void copy_rows_once(const row_copy *job)
+{
+    if (job->bytes < 16) {
+        if (job->bytes >= 8)
+            copy_short_rows(job, 8);
+        else if (job->bytes >= 4)
+            copy_short_rows(job, 4);
+        else if (job->bytes >= 2)
+            copy_short_rows(job, 2);
+        else
+            copy_short_rows(job, 1);
+    } else if (job->bytes < 32) {
+        copy_short_rows(job, 16);
+    } else if (job->bytes < CACHE_LINE) {
+        copy_short_rows(job, 32);
+    } else if (job->is_far && !job->writes_named && job->bytes > 2L * CACHE_LINE && job->bytes <= 2L * MIN_LIBC_BYTES) {
+        copy_long_rows(job, true);
+    } else if (job->bytes < MIN_LIBC_BYTES) {
+        copy_long_rows(job, false);
+    } else {
+        copy_rows_with_libc(job);
+    }
+}
+
 /* The type of the list and the direction are constants. */
 INLINE void copy_rows_as(row_copy job, dnnb_dtype list_type, bool writes_named)
 {
     job.rows.type = list_type;
     job.writes_named = writes_named;
-    if (job.is_far && !writes_named && job.bytes > 2L * CACHE_LINE && job.bytes <= 2L * MIN_LIBC_BYTES)
-        copy_long_rows(&job, true);
-    else if (job.bytes >= MIN_LIBC_BYTES)
-        copy_rows_with_libc(&job);
-    else if (job.bytes >= CACHE_LINE)
-        copy_long_rows(&job, false);
-    else if (job.bytes >= 32)
-        copy_short_rows(&job, 32);
-    else if (job.bytes >= 16)
-        copy_short_rows(&job, 16);
-    else if (job.bytes >= 8)
-        copy_short_rows(&job, 8);
-    else if (job.bytes >= 4)
-        copy_short_rows(&job, 4);
-    else
-        copy_short_rows(&job, 2);
+    char *const named = job.named, *const in_order = job.in_order;
+    for (int64_t i = 0; i < job.repeats; i++) {
+        job.named = named + i * job.named_step;
+        job.in_order = in_order + i * job.in_order_step;
+        copy_rows_once(&job);
+    }
 }
 
 static void copy_rows(const row_copy *job)

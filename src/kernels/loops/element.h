@@ -132,10 +132,25 @@ INLINE void put_wide(void *to, vec value, bool adds)
 }
 
 #if FLOATING
-/* Only indices are s64, and they are whole numbers that the work type holds exactly. */
-INLINE void narrow_indices(void *to, vec value)
+/* Rounds to nearest even. From 1 / epsilon on, every number is whole already. */
+INLINE vec vround(vec value)
 {
+    const real whole_from = ROUNDER / (real)1.5;
+    const vbits sign = (vbits)value & (vbits)vsplat(-(real)0);
+    const vec size = (vec)((vbits)value ^ sign);
+    return (vec)((vbits)vselect((vmask)(size < whole_from), size + whole_from - whole_from, size) | sign);
+}
+
+/* In f32 only indices are stored so, which are whole numbers that it holds exactly. */
+INLINE void narrow_to_s64(void *to, vec value)
+{
+#if REAL_BYTES == 4
     const vmask whole = __builtin_convertvector(value, vmask);
+#else
+    const vmask is_above = (vmask)(value >= 0x1p63);
+    value = vmax(vselect(visnan(value) | is_above, vsplat(0), value), vsplat(-0x1p63));
+    const vmask whole = __builtin_convertvector(vround(value), vmask) | (is_above & INT64_MAX);
+#endif
     put_wide_lanes(to, &(wide_lanes){.indices = __builtin_convertvector(whole, VECTOR_OF(int64_t))}, false);
 }
 
@@ -194,7 +209,7 @@ INLINE void narrow(dnnb_dtype type, void *to, vec value)
     case DNNB_S32: narrow_to_s32(to, value); break;
     case DNNB_S8: narrow_saturating(type, to, value, INT8_MIN, INT8_MAX); break;
     case DNNB_U8: narrow_saturating(type, to, value, 0, UINT8_MAX); break;
-    default: narrow_indices(to, value); break;
+    default: narrow_to_s64(to, value); break;
     }
 }
 #else

@@ -69,6 +69,7 @@ static void fill(const strided_block *to, const void *values, double alpha, doub
 #if FLOATING && REAL_BYTES == 8
     case DNNB_F32: fill_as(DNNB_F32, *to, values, by); break;
     case DNNB_S32: fill_as(DNNB_S32, *to, values, by); break;
+    case DNNB_S64: fill_as(DNNB_S64, *to, values, by); break;
 #endif
     default: fill_as(WORK_TYPE, *to, values, by);
     }

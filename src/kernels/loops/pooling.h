@@ -82,7 +82,7 @@ INLINE void write_indices(const pooled_array *of, int64_t at, int64_t lanes, vec
     } else if (of->type == DNNB_S32) {
         put_contiguous(DNNB_S32, element_at(DNNB_S32, of->data, at), lanes, indices);
     } else if (lanes == LANES) {
-        narrow_indices(element_at(DNNB_S64, of->data, at), indices);
+        narrow_to_s64(element_at(DNNB_S64, of->data, at), indices);
     } else {
         for (int64_t i = 0; i < lanes; i++)
             ((stored_s64 *)of->data)[at + i] = (int64_t)indices[i];

@@ -1,63 +1,166 @@
-/* Sums of rows that a list names, which are embedding's gradient. */
+/* Sums and maxima of the rows that a list names. */
 #ifndef DNNB_KERNELS_LOOPS_SEGMENTS_H
 #define DNNB_KERNELS_LOOPS_SEGMENTS_H
 
-#include "kernels/lists.h"
-#include "kernels/loops/element.h"
+#include "kernels/loops/sweep_plan.h"
+#include "kernels/segments.h"
 #include "support/memory.h"
 
-/* The rows lie anywhere, so each is prefetched while about this many bytes before it are added. Found on Zen 5. */
-enum { SEGMENT_LEAD_BYTES = 2048 };
+/* Scattered rows are each prefetched while about this many bytes before them are added. Found on Zen 5. */
+enum { SEGMENT_LEAD_BYTES = 4096 };
+/* The sums of so many vectors of columns stay in registers. */
+enum { WIDEST_SUM = 8 };
 
-/* One row into a sum, while the same columns of a later row are prefetched. type and is_first are constants. */
-INLINE void add_row(dnnb_dtype type, const strided_block *from, const char *row, const char *later, bool is_first,
-                    real *sums)
+typedef struct {
+    strided_block from, to;
+    segment_list segments;
+    int64_t lead, last; /* in entries */
+} segment_job;
+
+INLINE const char *row_of_entry(dnnb_dtype type, const segment_job *job, int64_t entry, int64_t offset)
 {
-    const int64_t bytes = dtype_bytes(type), step = from->column_stride;
-    int64_t at = 0;
-    for (; step == 1 && at + 2L * LANES <= from->columns; at += 2L * LANES) {
-        __builtin_prefetch(later + at * bytes);
+    return element_at(type, job->from.data, list_at(job->segments.rows, entry) * job->from.row_stride + offset);
+}
+
+INLINE void store_result(const strided_block *to, int64_t row, int64_t column, int64_t lanes, vec value)
+{
+    store_terms(to->type, to->data, row * to->row_stride + column, lanes, value);
+}
+
+/* So many vectors of one segment's sum, of which the last has so many lanes. type and vectors are constants. */
+INLINE void sum_columns(dnnb_dtype type, const segment_job *job, int64_t s, int64_t column, int64_t step, int vectors,
+                        int64_t lanes)
+{
+    const int64_t first = job->segments.starts[s], end = job->segments.starts[s + 1];
+    const real *weights = job->segments.weights;
+    vec sums[WIDEST_SUM];
+    UNROLL
+    for (int v = 0; v < vectors; v++)
+        sums[v] = vsplat(end > first ? -(real)0 : 0); /* which leaves a lone term's sign alone */
+    for (int64_t entry = first; entry < end; entry++) {
+        const char *row = row_of_entry(type, job, entry, column * step);
+        if (job->lead) {
+            const char *later = row_of_entry(type, job, min(entry + job->lead, job->last), column * step);
+            UNROLL
+            for (int64_t byte = 0; byte < dtype_bytes(type) * vectors * LANES; byte += CACHE_LINE)
+                __builtin_prefetch(later + byte);
+        }
+        const vec weight = vsplat(weights ? weights[entry] : 1);
         UNROLL
-        for (int64_t i = 0; i < 2L * LANES; i += LANES) {
-            const vec terms = get_lanes(type, row + (at + i) * bytes, 1, LANES);
-            vstore(sums + at + i, is_first ? terms : vload(sums + at + i) + terms);
+        for (int64_t v = 0; v < vectors; v++) {
+            const vec terms =
+                step == 0 ? vsplat(get_element(type, row, 0))
+                          : get_lanes(type, element_at(type, row, v * LANES), step, v == vectors - 1 ? lanes : LANES);
+            sums[v] = vfma(terms, weight, sums[v]);
         }
     }
-    for (; at < from->columns; at += LANES) {
-        const char *first = row + at * step * bytes;
-        __builtin_prefetch(later + at * step * bytes);
-        const vec terms = step == 0 ? vsplat(get_element(type, first, 0))
-                                    : get_lanes(type, first, step, min(LANES, from->columns - at));
-        vstore(sums + at, is_first ? terms : vload(sums + at) + terms);
+    UNROLL
+    for (int64_t v = 0; v < vectors; v++) {
+        if (job->segments.averages && end > first)
+            sums[v] /= (real)(end - first);
+        store_result(&job->to, s, column + v * LANES, v == vectors - 1 ? lanes : LANES, sums[v]);
     }
 }
 
-INLINE void sum_segments_as(dnnb_dtype type, const strided_block from, const segment_list segments, plane to)
+/* Only the usual types have loops for several vectors. */
+INLINE void sum_segments_as(dnnb_dtype type, const segment_job job)
 {
-    const int64_t lead = SEGMENT_LEAD_BYTES / max(from.columns * dtype_bytes(type), CACHE_LINE) + 1;
-    const int64_t last = segments.starts[segments.count] - 1;
-    for (int64_t s = 0; s < segments.count; s++) {
-        real *sums = (real *)to.data + s * to.stride;
-        const int64_t first = segments.starts[s], end = segments.starts[s + 1];
-        for (int64_t i = first; i < end; i++) {
-            const char *row = element_at(type, from.data, segments.rows[i] * from.row_stride);
-            const char *later = element_at(type, from.data, segments.rows[min(i + lead, last)] * from.row_stride);
-            if (i == first)
-                add_row(type, &from, row, later, true, sums);
-            else
-                add_row(type, &from, row, later, false, sums);
+    const int64_t columns = job.from.columns, step = job.from.column_stride;
+    const bool is_wide = step == 1 && (type == DNNB_F32 || type == DNNB_BF16) && VEC_BYTES > 16;
+    for (int64_t s = 0; s < job.segments.count; s++) {
+        int64_t at = 0;
+        if (is_wide) {
+            for (; at + (int64_t)WIDEST_SUM * LANES <= columns; at += (int64_t)WIDEST_SUM * LANES)
+                sum_columns(type, &job, s, at, 1, WIDEST_SUM, LANES);
+            if (at + 4L * LANES <= columns) {
+                sum_columns(type, &job, s, at, 1, 4, LANES);
+                at += 4L * LANES;
+            }
+            if (at + 2L * LANES <= columns) {
+                sum_columns(type, &job, s, at, 1, 2, LANES);
+                at += 2L * LANES;
+            }
         }
+        for (; at + LANES <= columns; at += LANES)
+            sum_columns(type, &job, s, at, step, 1, LANES);
+        if (at < columns)
+            sum_columns(type, &job, s, at, step, 1, columns - at);
     }
 }
 
-static void sum_segments(const strided_block *from, segment_list segments, plane to)
+static void sum_segments(const strided_block *from, const segment_list *segments, const strided_block *to)
 {
+    const int64_t row_bytes = max(from->columns * dtype_bytes(from->type), CACHE_LINE);
+    const segment_job job = {.from = *from,
+                             .to = *to,
+                             .segments = *segments,
+                             .lead = segments->is_scattered ? SEGMENT_LEAD_BYTES / row_bytes + 1 : 0,
+                             .last = segments->rows.count - 1};
     switch (from->type) {
-    case DNNB_F32: sum_segments_as(DNNB_F32, *from, segments, to); break;
-    case DNNB_F16: sum_segments_as(DNNB_F16, *from, segments, to); break;
-    case DNNB_BF16: sum_segments_as(DNNB_BF16, *from, segments, to); break;
-    default: sum_segments_as(DNNB_F64, *from, segments, to); break;
+    case DNNB_F16: sum_segments_as(DNNB_F16, job); break;
+    case DNNB_BF16: sum_segments_as(DNNB_BF16, job); break;
+#if REAL_BYTES == 8
+    case DNNB_F32: sum_segments_as(DNNB_F32, job); break;
+#endif
+    default: sum_segments_as(WORK_TYPE, job); break;
     }
+}
+
+/* The rarer kernels ask for the type at each vector. */
+INLINE vec load_entry(const strided_block *from, int64_t row, int64_t column, int64_t lanes)
+{
+    const void *first = element_at(from->type, from->data, row * from->row_stride + column * from->column_stride);
+    switch (from->type) {
+    case DNNB_F16: return get_lanes(DNNB_F16, first, from->column_stride, lanes);
+    case DNNB_BF16: return get_lanes(DNNB_BF16, first, from->column_stride, lanes);
+#if REAL_BYTES == 8
+    case DNNB_F32: return get_lanes(DNNB_F32, first, from->column_stride, lanes);
+    case DNNB_S32: return get_lanes(DNNB_S32, first, from->column_stride, lanes);
+    case DNNB_S64: return get_lanes(DNNB_S64, first, from->column_stride, lanes);
+#endif
+    default: return get_lanes(WORK_TYPE, first, from->column_stride, lanes);
+    }
+}
+
+/* A lane numbers its winner within the segment. */
+static void max_segments(const strided_block *from, const segment_list *segments, const strided_block *to,
+                         plane winners)
+{
+    for (int64_t s = 0; s < segments->count; s++)
+        for (int64_t at = 0; at < from->columns; at += LANES) {
+            const int64_t first = segments->starts[s], end = segments->starts[s + 1],
+                          lanes = min(LANES, from->columns - at);
+            vec largest = vsplat(end > first ? -INFINITY : 0);
+            vmask winner = {0};
+            for (int64_t entry = first; entry < end; entry++) {
+                const vec value = load_entry(from, list_at(segments->rows, entry), at, lanes);
+                const vmask wins = ~(vmask)(value <= largest) & ~visnan(largest);
+                largest = vselect(wins, value, largest);
+                winner = (wins & (signed_word)(entry - first)) | (~wins & winner);
+            }
+            store_result(to, s, at, lanes, largest);
+            for (int64_t i = 0; i < lanes && winners.data; i++)
+                ((int64_t *)winners.data)[s * winners.stride + at + i] =
+                    end > first ? list_at(segments->rows, first + winner[i]) : 0;
+        }
+}
+
+static void sum_winners(const strided_block *from, const strided_block *winners, const segment_list *segments,
+                        const int64_t *labels, const strided_block *to)
+{
+    for (int64_t s = 0; s < segments->count; s++)
+        for (int64_t at = 0; at < from->columns; at += LANES) {
+            const int64_t lanes = min(LANES, from->columns - at);
+            vec sum = {0};
+            for (int64_t entry = segments->starts[s], previous = -1; entry < segments->starts[s + 1]; entry++) {
+                const int64_t row = list_at(segments->rows, entry);
+                const vmask has_won = vequal(load_entry(winners, row, at, lanes), vsplat((real)labels[s]));
+                if (row != previous)
+                    sum += vselect(has_won, load_entry(from, row, at, lanes), vsplat(0));
+                previous = row;
+            }
+            store_result(to, s, at, lanes, sum);
+        }
 }
 
 #endif

@@ -15,12 +15,6 @@ typedef struct {
     vec scale;
 } softmax_constants;
 
-static void narrow_totals(int64_t rows, const row_total *totals, real *values)
-{
-    for (int64_t r = 0; r < rows; r += LANES)
-        vstore(values + r, vload_totals(totals + r));
-}
-
 static inline vec nan_as_infinity(const vec *in, const vec *row, const void *constants)
 {
     (void)row, (void)constants;

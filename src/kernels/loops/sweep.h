@@ -44,7 +44,7 @@ INLINE sweep_plan with_halves(sweep_plan plan, dnnb_dtype halves)
             loops(with_halves(plan, 0), tile);                       \
     } while (0)
 
-/* The three sweeps that kernels call. As one function with a choice in its plan, all their loops would be copied into
+/* The sweeps that kernels call. As one function with a choice in its plan, all their loops would be copied into
    every kernel, and only then be pruned.
 
    A tile that is across has at least one term. */
@@ -59,6 +59,25 @@ INLINE void sweep_rows(const row_tile *tile, sweep_plan plan)
     FOR_TYPE_OF(tile, sweep_along, plan);
 }
 
+INLINE sweep_plan compact(sweep_plan plan, const row_tile *tile)
+{
+    plan.is_long = true;
+    plan.takes_pairs = false;
+    return with_halves(plan, CONVERTS_HALVES ? tile->halves : 0);
+}
+
+/* Those two in one copy of the loops, which asks for the type at each vector. For a term that is long, or seldom used.
+ */
+INLINE void sweep_compactly(const row_tile *tile, sweep_plan plan)
+{
+    sweep_either_way(compact(plan, tile), tile);
+}
+
+INLINE void sweep_rows_compactly(const row_tile *tile, sweep_plan plan)
+{
+    sweep_along(compact(plan, tile), tile);
+}
+
 /* For a plan with a next_term. */
 INLINE void sweep_rows_in_one_pass(const row_tile *tile, sweep_plan plan)
 {
@@ -67,6 +86,20 @@ INLINE void sweep_rows_in_one_pass(const row_tile *tile, sweep_plan plan)
     else
         FOR_TYPE_OF(tile, sweep_in_one_pass, plan);
 }
+
+static inline void narrow_totals(int64_t rows, const row_total *totals, real *values)
+{
+    for (int64_t r = 0; r < rows; r += LANES)
+        vstore(values + r, vload_totals(totals + r));
+}
+
+/* Defines a term function, whose formula may use in, row and constants. */
+#define TERM(name, formula)                                               \
+    INLINE vec name(const vec *in, const vec *row, const void *constants) \
+    {                                                                     \
+        (void)row, (void)constants;                                       \
+        return formula;                                                   \
+    }
 
 static inline vec first_input(const vec *in, const vec *row, const void *constants)
 {

@@ -41,7 +41,7 @@ INLINE vec vload_totals(const row_total *totals)
 INLINE void reduce_into_totals(sweep_plan plan, bool is_first, vec reduced, row_total *totals)
 {
     if (plan.reduces == REDUCE_MAX && !is_first)
-        reduced = vmax(reduced, vload_totals(totals));
+        reduced = larger_of(plan, reduced, vload_totals(totals));
     put_wide(totals, reduced, plan.reduces == REDUCE_SUM && !is_first);
 }
 
@@ -100,7 +100,7 @@ INLINE void sweep_across(sweep_plan plan, const row_tile *given)
 {
     const row_tile tile = *given;
     const int64_t block = terms_at_a_time(plan, tile.rows);
-    const int vectors = vectors_across(plan.halves, reduction_count(plan));
+    const int vectors = plan.is_long ? 1 : vectors_across(plan.halves, reduction_count(plan));
     for (int64_t first = 0; first < tile.terms; first += block) {
         const range terms = {first, min(first + block, tile.terms)};
         int64_t r = 0;

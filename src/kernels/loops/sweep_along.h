@@ -32,7 +32,7 @@ INLINE wide_set reduce_lanes(sweep_plan plan, vec_set vectors)
 {
     real values[MAX_SUMS] = {0};
     if (plan.reduces == REDUCE_MAX)
-        values[0] = vreduce(vectors.of[0], vlarger);
+        values[0] = plan.keeps_nan ? vreduce(vectors.of[0], vlarger_or_nan) : vreduce(vectors.of[0], vlarger);
     else if (reduction_count(plan) == 1)
         values[0] = vreduce(vectors.of[0], vadd);
     else

@@ -11,6 +11,7 @@ enum { MAX_ROW_VALUES = 5, MAX_SUMS = 4 };
 typedef vec term_function(const vec *in, const vec *row, const void *constants);
 typedef void more_terms_function(const vec *in, const vec *row, const void *constants, vec *terms);
 
+/* A maximum passes over NaN, unless its plan keeps_nan. */
 typedef enum { REDUCE_NONE, REDUCE_SUM, REDUCE_MAX } reduction;
 
 /* What is written past the diagonal: nothing, by a kernel whose tiles have none; zeros; or the term of input_beyond. */
@@ -29,9 +30,10 @@ typedef struct {
     bool writes;
     bool writes_second; /* more_terms gives one further term, for the tile's second_out */
     bool counts_terms;  /* the inputs are followed by one more, which holds each term's number in the tile */
-    bool is_long;       /* the term has dozens of instructions, so that groups would save little. It is not reduced. */
+    bool is_long;       /* the term has dozens of instructions, so that groups would save little */
     bool takes_pairs;   /* all its planes are tensors, and it only maps their elements; see sweep_pairs */
     reduction reduces;
+    bool keeps_nan;
     beyond_rule beyond; /* past the diagonal nothing is read or reduced */
     unsigned prefetches;
     unsigned half_planes; /* the planes that hold halves, in a tile that has any */
@@ -71,11 +73,22 @@ INLINE vec_set reduction_identity(sweep_plan plan)
     return (vec_set){{vsplat(plan.reduces == REDUCE_MAX ? plan.start : 0)}};
 }
 
+static inline vec vlarger_or_nan(vec a, vec b)
+{
+    return vselect(visnan(a), a, vmax(a, b));
+}
+
+INLINE vec larger_of(sweep_plan plan, vec next, vec reduced)
+{
+    return plan.keeps_nan ? vlarger_or_nan(next, reduced) : vmax(next, reduced);
+}
+
 INLINE vec_set reduce_vectors(sweep_plan plan, vec_set next, vec_set reduced)
 {
     UNROLL
     for (int i = 0; i < reduction_count(plan); i++)
-        reduced.of[i] = plan.reduces == REDUCE_MAX ? vmax(next.of[i], reduced.of[i]) : next.of[i] + reduced.of[i];
+        reduced.of[i] =
+            plan.reduces == REDUCE_MAX ? larger_of(plan, next.of[i], reduced.of[i]) : next.of[i] + reduced.of[i];
     return reduced;
 }
 

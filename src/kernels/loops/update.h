@@ -44,16 +44,16 @@ INLINE void store_after(const update_row *row, int which, int64_t at, int64_t la
         vstore_some((real *)row->copy + at, value, lanes);
 }
 
-INLINE vec next_square(adamw_rule rule, vec old_square, vec g)
+INLINE vec next_square(step_rule rule, vec old_square, vec g)
 {
-    return (real)rule.beta2 * old_square + (real)(1 - rule.beta2) * g * g;
+    return (real)rule.square_kept * old_square + (real)rule.square_added * g * g;
 }
 
 /* The square where epsilon is too small to hide what underflow takes from it. It errs upwards, so that no step grows.
  */
-INLINE vec guarded_square(adamw_rule rule, vec old_square, vec old_mean, vec g)
+INLINE vec guarded_square(step_rule rule, vec old_square, vec old_mean, vec g)
 {
-    const vec least = vsplat((real)rule.least_square);
+    const vec least = vsplat((real)rule.least[UPDATE_SQUARE]);
     const vmask has_mean = (vmask)(old_mean != 0), is_active = has_mean | (vmask)(g != 0);
     /* A mean without a square shows that the square has been flushed. */
     old_square = vselect(has_mean & (vmask)(old_square == 0), least, old_square);
@@ -66,72 +66,93 @@ INLINE vec guarded_square(adamw_rule rule, vec old_square, vec old_mean, vec g)
     return vselect(~is_active & (vmask)(old_square != 0), vmax(2 * least, square), active);
 }
 
-INLINE vbits adamw_vector(const update_row *row, adamw_rule rule, bool is_guarded, int64_t at, int64_t lanes)
+INLINE vec advance_mean(const update_row *row, step_rule rule, vec old_mean, vec g, int64_t at, int64_t lanes)
 {
-    const vec gradient = load_terms(row->gradient_type, row->gradient, at, lanes);
-    const vec g = gradient * (real)rule.gradient_scale;
-    const vec old_mean = load_before(row, UPDATE_MEAN, at, lanes);
+    const vec mean = (real)rule.mean_kept * old_mean + (real)(1 - rule.mean_kept) * g;
+    store_after(row, UPDATE_MEAN, at, lanes, flushed(mean, rule.least[UPDATE_MEAN]));
+    return mean;
+}
+
+INLINE vec advance_square(const update_row *row, step_rule rule, vec old_mean, vec g, int64_t at, int64_t lanes)
+{
     const vec old_square = load_before(row, UPDATE_SQUARE, at, lanes);
-    const vec mean = (real)rule.beta1 * old_mean + (real)(1 - rule.beta1) * g;
+    const bool is_guarded = rule.square_slack > 0;
     vec square = is_guarded ? guarded_square(rule, old_square, old_mean, g) : next_square(rule, old_square, g);
-    store_after(row, UPDATE_MEAN, at, lanes, flushed(mean, rule.least_mean));
-    store_after(row, UPDATE_SQUARE, at, lanes, is_guarded ? square : flushed(square, rule.least_square));
+    store_after(row, UPDATE_SQUARE, at, lanes, is_guarded ? square : flushed(square, rule.least[UPDATE_SQUARE]));
     if (row->after[UPDATE_MAX_SQUARE]) {
         const vec largest = load_before(row, UPDATE_MAX_SQUARE, at, lanes);
         square = vselect(visnan(largest), largest, vmax(largest, square));
-        store_after(row, UPDATE_MAX_SQUARE, at, lanes, is_guarded ? square : flushed(square, rule.least_square));
+        store_after(row, UPDATE_MAX_SQUARE, at, lanes,
+                    is_guarded ? square : flushed(square, rule.least[UPDATE_SQUARE]));
     }
-    const vec step = (real)rule.step_size * mean / (vsqrt(square) * (real)rule.root_scale + (real)rule.epsilon);
-    const vec value = (real)rule.kept * load_before(row, UPDATE_VALUE, at, lanes) - step;
+    return square;
+}
+
+INLINE vec with_momentum(const update_row *row, step_rule rule, vec step, int64_t at, int64_t lanes)
+{
+    if (!row->after[UPDATE_VELOCITY])
+        return step;
+    const vec velocity =
+        (real)rule.momentum * load_before(row, UPDATE_VELOCITY, at, lanes) + (real)(1 - rule.dampening) * step;
+    store_after(row, UPDATE_VELOCITY, at, lanes, flushed(velocity, rule.least[UPDATE_VELOCITY]));
+    return rule.nesterov ? step + (real)rule.momentum * velocity : velocity;
+}
+
+INLINE vec adamw_value(const update_row *row, step_rule rule, vec value, vec g, int64_t at, int64_t lanes)
+{
+    const vec old_mean = load_before(row, UPDATE_MEAN, at, lanes),
+              mean = advance_mean(row, rule, old_mean, g, at, lanes);
+    const vec root = vsqrt(advance_square(row, rule, old_mean, g, at, lanes));
+    return (real)rule.value_kept * value -
+           (real)rule.step_size * mean / (root * (real)rule.root_scale + (real)rule.epsilon);
+}
+
+INLINE vec rmsprop_step(const update_row *row, step_rule rule, vec g, int64_t at, int64_t lanes)
+{
+    vec square = advance_square(row, rule, vsplat(0), g, at, lanes);
+    if (row->after[UPDATE_MEAN]) {
+        const vec mean = advance_mean(row, rule, load_before(row, UPDATE_MEAN, at, lanes), g, at, lanes);
+        square = vmax(vsplat(0), square - mean * mean);
+    }
+    return g / (vsqrt(square) + (real)rule.epsilon);
+}
+
+INLINE vbits step_vector(const update_row *row, step_rule rule, int64_t at, int64_t lanes)
+{
+    const vec gradient = load_terms(row->gradient_type, row->gradient, at, lanes);
+    vec value = load_before(row, UPDATE_VALUE, at, lanes), g = gradient * (real)rule.gradient_scale;
+    if (rule.weight_decay != 0) /* or an infinite value would give NaN */
+        g += (real)rule.weight_decay * value;
+    if (rule.method == STEP_ADAMW) {
+        value = adamw_value(row, rule, value, g, at, lanes);
+    } else {
+        const vec step = rule.method == STEP_RMSPROP ? rmsprop_step(row, rule, g, at, lanes) : g;
+        value -= (real)rule.step_size * with_momentum(row, rule, step, at, lanes);
+    }
     store_after(row, UPDATE_VALUE, at, lanes, value);
     return hash_of(row, gradient, value, lanes);
 }
 
-/* The row is a copy, which no store can be suspected of changing. */
-INLINE uint32_t adamw_row(update_row row, adamw_rule rule, bool is_guarded)
+/* The row and the rule are copies, which no store can be suspected of changing. The method is a constant. */
+INLINE uint32_t step_row(update_row row, step_rule rule, step_method method)
 {
+    rule.method = method;
     vbits hashes = {0};
     int64_t at = 0;
     for (; at + LANES <= row.count; at += LANES)
-        hashes += adamw_vector(&row, rule, is_guarded, at, LANES);
+        hashes += step_vector(&row, rule, at, LANES);
     if (at < row.count)
-        hashes += adamw_vector(&row, rule, is_guarded, at, row.count - at);
+        hashes += step_vector(&row, rule, at, row.count - at);
     return sum_of_hashes(hashes);
 }
 
-static uint32_t adamw(const update_row *row, adamw_rule rule)
+static uint32_t take_step(const update_row *row, const step_rule *rule)
 {
-    return rule.square_slack > 0 ? adamw_row(*row, rule, true) : adamw_row(*row, rule, false);
-}
-
-INLINE vbits sgd_vector(const update_row *row, sgd_rule rule, int64_t at, int64_t lanes)
-{
-    const vec value = load_before(row, UPDATE_VALUE, at, lanes);
-    const vec gradient = load_terms(row->gradient_type, row->gradient, at, lanes);
-    vec step = gradient * (real)rule.gradient_scale;
-    if (rule.weight_decay != 0) /* or an infinite value would give NaN */
-        step += (real)rule.weight_decay * value;
-    if (row->after[UPDATE_MEAN]) {
-        const vec velocity =
-            (real)rule.momentum * load_before(row, UPDATE_MEAN, at, lanes) + (real)(1 - rule.dampening) * step;
-        store_after(row, UPDATE_MEAN, at, lanes, flushed(velocity, rule.least_velocity));
-        step = rule.nesterov ? step + (real)rule.momentum * velocity : velocity;
+    switch (rule->method) {
+    case STEP_ADAMW: return step_row(*row, *rule, STEP_ADAMW);
+    case STEP_SGD: return step_row(*row, *rule, STEP_SGD);
+    default: return step_row(*row, *rule, STEP_RMSPROP);
     }
-    const vec next = value - (real)rule.learning_rate * step;
-    store_after(row, UPDATE_VALUE, at, lanes, next);
-    return hash_of(row, gradient, next, lanes);
-}
-
-static uint32_t sgd(const update_row *given, sgd_rule rule)
-{
-    const update_row row = *given;
-    vbits hashes = {0};
-    int64_t at = 0;
-    for (; at + LANES <= row.count; at += LANES)
-        hashes += sgd_vector(&row, rule, at, LANES);
-    if (at < row.count)
-        hashes += sgd_vector(&row, rule, at, row.count - at);
-    return sum_of_hashes(hashes);
 }
 
 #endif

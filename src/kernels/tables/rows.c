@@ -11,6 +11,7 @@ const struct row_kernels ROWS_TABLE = {
     .softmax_keep = softmax_keep,
     .softmax_normalise = softmax_normalise,
     .softmax_continue = softmax_continue,
+    .soft_cap = soft_cap,
     .apply_mask = apply_mask,
     .mask_factors = mask_factors,
     .is_finite = is_finite,

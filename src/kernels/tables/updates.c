@@ -3,7 +3,6 @@
 #include "kernels/loops/update.h"
 
 const struct update_kernels UPDATES_TABLE = {
-    .adamw = adamw,
-    .sgd = sgd,
+    .step = take_step,
     .round_stochastically = round_stochastically,
 };

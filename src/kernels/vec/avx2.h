@@ -6,6 +6,8 @@
 
 #include "kernels/vec/types.h"
 
+#define vany(where) (_mm256_movemask_ps((__m256)(where)) != 0)
+
 #define widen_f16(half) _cvtsh_ss(half)
 #define narrow_f16(value) ((uint16_t)_mm_cvtsi128_si32(_mm_cvtps_ph(_mm_set_ss(value), _MM_FROUND_TO_NEAREST_INT)))
 

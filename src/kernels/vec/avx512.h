@@ -123,6 +123,8 @@ INLINE __mmask16 first_words(int64_t lanes)
 #define vload_s32(from) ((vec)_mm512_cvtepi32_epi64(_mm256_loadu_si256((const __m256i *)(from))))
 #endif
 
+#define vany(where) (_mm512_movepi32_mask((__m512i)(where)) != 0)
+
 /* For 1 to 64 of them. */
 INLINE __mmask64 first_bytes(int64_t count)
 {

@@ -83,6 +83,17 @@ INLINE vec vmin(vec a, vec b)
 }
 #endif
 
+/* Whether a comparison holds in any lane. */
+#ifndef vany
+INLINE bool vany(vmask where)
+{
+    signed_word any = 0;
+    EACH_LANE (i)
+        any |= where[i];
+    return any != 0;
+}
+#endif
+
 /* Replaces a running maximum and its index where the value is larger, or NaN. */
 #ifndef vkeep_maximum
 INLINE void vkeep_maximum(vec *maximum, vec *its_index, vec value, vec index)

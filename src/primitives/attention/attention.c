@@ -5,7 +5,7 @@
 #include "frame/random.h"
 #include "primitives/attention/call.h"
 
-ASSERT_NO_PADDING(dnnb_attention_options, 13, 2);
+ASSERT_NO_PADDING(dnnb_attention_options, 21, 2);
 
 /* Tiles hold whole rows of q, k and v. This keeps their sizes far from overflow. */
 enum { MAX_DEPTH = 1 << 24 };
@@ -14,6 +14,7 @@ static dnnb_status check_options(const dnnb_attention_options *given, dnnb_atten
 {
     READ_OPTIONS(dnnb_attention_options, options, given, DNNB_ATTENTION_OPTIONS_INIT);
     CHECK_FINITE(options.scale, -INFINITY);
+    CHECK_FINITE(options.soft_cap, 0);
     CHECK_FLAG(options.causal);
     CHECK_RESERVED(options.reserved);
     CHECK_RANGE(options.window, 0, INT64_MAX);
@@ -70,6 +71,8 @@ static dnnb_status check_shapes_and_types(const attention_problem *problem)
     TRY(check_broadcast("dropout_mask", dropout_mask, rank, dims));
     TRY(check_broadcast("query_lengths", problem->query_lengths.desc, batch_rank, dims));
     TRY(check_broadcast("key_lengths", problem->key_lengths.desc, batch_rank, dims));
+    TRY(check_broadcast("causal_offsets", problem->options.causal_offsets.desc, batch_rank, dims));
+    TRY(check_broadcast("sinks", problem->options.sinks.desc, rank - 2, dims));
     if (mask && !dtype_is_floating(mask->type) && mask->type != DNNB_U8)
         return FAIL(DNNB_BAD_TYPE, "mask is %s, but must be floating point, or u8 for a boolean one",
                     dnnb_dtype_name(mask->type));
@@ -87,10 +90,13 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_attention_optio
     const dnnb_input query_lengths = problem->query_lengths, key_lengths = problem->key_lengths;
     const dnnb_input out = problem->out, lse = problem->lse;
     TRY(check_options(options, &problem->options));
-    const dnnb_input dropout_mask = problem->options.dropout_mask;
+    const dnnb_input dropout_mask = problem->options.dropout_mask, causal_offsets = problem->options.causal_offsets,
+                     sinks = problem->options.sinks;
+    problem->options.dsinks = DNNB_NO_OUTPUT;
     CHECK_ARGUMENTS(stream, ARGUMENT(q, FLOATING_ONLY), ARGUMENT(k, FLOATING_ONLY), ARGUMENT(v, FLOATING_ONLY),
                     ARGUMENT(mask, OPTIONAL), ARGUMENT(dropout_mask, OPTIONAL),
                     ARGUMENT(query_lengths, LABELS | OPTIONAL), ARGUMENT(key_lengths, LABELS | OPTIONAL),
+                    ARGUMENT(causal_offsets, LABELS | OPTIONAL), ARGUMENT(sinks, FLOATING_ONLY | OPTIONAL),
                     ARGUMENT(out, WRITTEN | FLOATING_ONLY), ARGUMENT(lse, WRITTEN | OPTIONAL));
     return check_shapes_and_types(problem);
 }
@@ -103,21 +109,27 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_attention_opti
     const dnnb_input out = problem->out, lse = problem->lse, dout = problem->dout;
     const dnnb_input dq = problem->dq, dk = problem->dk, dv = problem->dv, dmask = problem->dmask;
     TRY(check_options(options, &problem->options));
-    const dnnb_input dropout_mask = problem->options.dropout_mask;
-    const unsigned for_ds = dq.desc || dk.desc || dmask.desc ? 0 : UNREAD, for_any = dv.desc ? 0 : for_ds;
+    const dnnb_input dropout_mask = problem->options.dropout_mask, causal_offsets = problem->options.causal_offsets,
+                     sinks = problem->options.sinks;
+    const dnnb_output dsinks = problem->options.dsinks;
+    const unsigned for_ds = dsinks.desc || dq.desc || dk.desc || dmask.desc ? 0 : UNREAD,
+                   for_any = dv.desc ? 0 : for_ds;
     CHECK_ARGUMENTS(
         stream, ARGUMENT(q, FLOATING_ONLY | for_any), ARGUMENT(k, FLOATING_ONLY | for_any),
         ARGUMENT(v, FLOATING_ONLY | for_ds), ARGUMENT(mask, dmask.desc ? FLOATING_ONLY : OPTIONAL | for_any),
         ARGUMENT(dropout_mask, OPTIONAL | for_any), ARGUMENT(query_lengths, LABELS | OPTIONAL),
         ARGUMENT(key_lengths, LABELS | OPTIONAL), ARGUMENT(out, FLOATING_ONLY | for_ds), ARGUMENT(lse, for_any),
         ARGUMENT(dout, for_any), ARGUMENT(dq, GRADIENT | OPTIONAL), ARGUMENT(dk, GRADIENT | OPTIONAL),
-        ARGUMENT(dv, GRADIENT | OPTIONAL), ARGUMENT(dmask, GRADIENT | OPTIONAL));
+        ARGUMENT(dv, GRADIENT | OPTIONAL), ARGUMENT(dmask, GRADIENT | OPTIONAL),
+        ARGUMENT(causal_offsets, LABELS | OPTIONAL),
+        ARGUMENT(sinks, FLOATING_ONLY | (dsinks.desc ? 0 : OPTIONAL | for_any)), ARGUMENT(dsinks, GRADIENT | OPTIONAL));
     TRY(check_shapes_and_types(problem));
     CHECK_SAME_SHAPE(dout, out);
     CHECK_SAME_SHAPE(dq, q);
     CHECK_SAME_SHAPE(dk, k);
     CHECK_SAME_SHAPE(dv, v);
     CHECK_SAME_SHAPE(dmask, mask);
+    CHECK_SAME_SHAPE(dsinks, sinks);
     return DNNB_OK;
 }
 

@@ -22,20 +22,31 @@ typedef struct {
     bool sums_queries;
 } mask_sharing;
 
+/* Row r sees the keys from r % queries + first_key up to r % queries + diagonal. A rule that is off has values with
+   which it hides nothing. */
+typedef struct {
+    int64_t first_key, diagonal;
+} key_band;
+
 typedef struct {
     const kernel_table *kernels;
     /* The microkernel of the work type, that for products of two inputs, as in q * k', and that for products of an
        input with probabilities or their gradients. The last two may be bf16's, and for_inputs the scaled one. */
     const microkernel *plain, *for_inputs, *for_weights;
     int64_t heads, rows, keys, depth, value_depth;
-    /* Row r sees the keys from r % queries + first_key up to r % queries + diagonal. A rule that is off has values with
-       which it hides nothing, and if none tells one query from another, queries is rows. */
-    int64_t queries, first_key, diagonal;
-    double scale, beta_dq, beta_dk, beta_dv, beta_dmask;
+    int64_t queries; /* of a query head; or rows, if no rule tells one query from another */
+    int64_t causal_offset, window;
+    bool hides_ahead, hides_behind; /* in some sequence */
+    key_band band;                  /* of all the sequences, or if they have offsets of their own, of no rule */
+    double scale, soft_cap, beta_dq, beta_dk, beta_dv, beta_dmask;
     dropout_rule dropout;
-    /* Those that are absent or empty have NULL data. The lengths have one element for each head. */
-    view q, k, v, mask, dropout_mask, query_lengths, key_lengths, out, lse, dout, dq, dk, dv, dmask;
+    /* Those that are absent or empty have NULL data. The lengths and the offsets have one element for each head,
+       and the sinks one for each row. */
+    view q, k, v, mask, dropout_mask, query_lengths, key_lengths, causal_offsets, sinks, out, lse, dout, dq, dk, dv,
+        dmask;
     mask_sharing sharing;
+    double *dsinks; /* NULL, or for each query head */
+    int64_t group;  /* the query heads that share a key head */
 } attention;
 
 dnnb_status dnnb_attention_run_forward(dnnb_stream *stream, const attention *problem);
@@ -55,17 +66,6 @@ static inline range rows_from(const attention *problem, int64_t begin, int64_t l
     return (range){begin, min(begin + min(limit, problem->queries - begin % problem->queries), end)};
 }
 
-/* How many keys a row sees from first_key on, if there were no end to them. It can be below 0. */
-static inline int64_t visible_keys(const attention *problem, int64_t row, int64_t first_key)
-{
-    return row % problem->queries + problem->diagonal - first_key;
-}
-
-static inline bool has_window(const attention *problem)
-{
-    return problem->first_key > -problem->queries;
-}
-
 static inline bool has_dropout(const attention *problem)
 {
     return problem->dropout.probability > 0 || problem->dropout_mask.data;
@@ -74,8 +74,8 @@ static inline bool has_dropout(const attention *problem)
 /* From the first key that the rules show to the first query, to the last that they show to the last. */
 static inline range keys_in_reach_of_any(const attention *problem)
 {
-    const int64_t end = clamp(problem->queries - 1 + problem->diagonal, 0, problem->keys);
-    return (range){clamp(problem->first_key, 0, end), end};
+    const int64_t end = clamp(problem->queries - 1 + problem->band.diagonal, 0, problem->keys);
+    return (range){clamp(problem->band.first_key, 0, end), end};
 }
 
 /* The state of one thread. */
@@ -107,8 +107,15 @@ typedef struct {
     char *buffers;
     int64_t head;
     int64_t queries, keys; /* that the head's sequence has */
+    key_band band;
     bool is_strict;
 } worker;
+
+/* How many keys a row sees from first_key on, if there were no end to them. It can be below 0. */
+static inline int64_t visible_keys(const worker *self, int64_t row, int64_t first_key)
+{
+    return row % self->problem->queries + self->band.diagonal - first_key;
+}
 
 /* For a pass that makes so many products of each tile, and gives packed keys and values one l2_share-th of L2. */
 void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, int products, int l2_share,
@@ -121,7 +128,9 @@ dnnb_status dnnb_attention_allocate(dnnb_stream *stream, attention_plan *plan, c
 void dnnb_attention_run_tasks(const dnnb_stream *stream, const attention_plan *plan, int64_t count, parallel_task *run,
                               const void *context);
 
-/* visibility.c: which keys a query sees. */
+/* visibility.c: which keys a query sees. A sequence's own offset is added to the problem's. */
+key_band dnnb_attention_band(const attention *problem, int64_t own_offset);
+
 worker dnnb_attention_worker(const attention_plan *plan, int thread, int64_t head);
 
 /* The keys up to the last that the causal rule and the sequence's length let any of the rows see. */
@@ -230,8 +239,10 @@ static inline const microkernel *kernel_for_weights(const worker *self)
     return self->is_strict ? self->problem->plain : self->problem->for_weights;
 }
 
-/* to = scale * q * k' + mask. A score is the same to the bit in whatever strip it falls. */
-void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to);
+/* to = cap(scale * q * k') + mask. slopes, if it has data, gets those of the cap. A score is the same to the bit in
+ * whatever strip it falls. */
+void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to,
+                           plane slopes);
 
 /* to = dout * v' */
 void dnnb_attention_dp(const worker *self, range rows, range keys, plane dout, packed_factor v, plane to);
@@ -239,8 +250,8 @@ void dnnb_attention_dp(const worker *self, range rows, range keys, plane dout, p
 /* The dropout's factors for at most a strip, in DROPOUT_FACTORS. */
 plane dnnb_attention_dropout_factors(const worker *self, range rows, range keys);
 
-/* Multiplies a tile by them in place. */
-static inline void drop_weights(const attention *problem, row_tile tile, plane factors)
+/* Multiplies a tile by those or other factors, in place. */
+static inline void scale_weights(const attention *problem, row_tile tile, plane factors)
 {
     tile.in[1] = factors;
     problem->kernels->elements->combine(&tile, COMBINE_MULTIPLY, 0);
@@ -259,6 +270,10 @@ void dnnb_attention_weigh(const worker *self, range rows, range keys, int64_t de
 /* Takes up to task_rows rows through some keys, for each row's peak score and sum of exponentials. With values, RESULTS
    gets their sum weighted by those exponentials. The arrays need a vector's room after the last row. */
 void dnnb_attend(const worker *self, range rows, range keys, bool with_values, row_total *peaks, row_total *sums);
+
+/* sinks.c: takes the sinks into the rows' peaks and sums. divisors, unless it is NULL, gets what RESULTS, which was
+   made with the peaks as they were, is to be divided by. */
+void dnnb_attention_add_sinks(const worker *self, range rows, row_total *peaks, row_total *sums, row_total *divisors);
 
 /* A tile along whole rows, to be changed in place. */
 static inline row_tile tile_in_place(plane of, int64_t rows, int64_t terms, int64_t diagonal)

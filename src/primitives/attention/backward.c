@@ -119,7 +119,7 @@ static void run_piece(const void *context, int64_t task, int thread)
 static double cycles_in_rounds(const attention_plan *plan)
 {
     const attention *problem = plan->problem;
-    if (has_window(problem))
+    if (problem->hides_behind)
         return INFINITY;
     const double blocks = (double)problem->heads * (double)problem->keys / (double)plan->block_keys;
     const double rounds = ceil((double)problem->heads * (double)key_pieces(plan) / plan->team);
@@ -188,6 +188,7 @@ static dnnb_status allocate_buffers(dnnb_stream *stream, attention_plan *plan, b
                                            [DQ] =
                                                problem->dq.data ? dq_rows * stride_of_sums(problem, problem->depth) : 0,
                                            [DROPOUT_FACTORS] = dropout_size(plan),
+                                           [CAP_SLOPES] = problem->soft_cap > 0 ? STRIP * plan->score_stride : 0,
                                            [DMASK] = problem->dmask.data ? plan->task_rows * plan->block_keys : 0,
                                            [DK] = plan->block_keys * stride_of_sums(problem, problem->depth),
                                            [DV] = plan->block_keys * stride_of_sums(problem, problem->value_depth)};
@@ -214,6 +215,8 @@ dnnb_status dnnb_attention_run_backward(dnnb_stream *stream, const attention *pr
             dnnb_attention_run_tasks(stream, plan, problem->heads * (key_pieces(plan) + row_pieces(plan)), run_piece,
                                      &pass);
     }
+    if (problem->dsinks)
+        dnnb_attention_sum_sinks(plan, pass.measures);
     if (problem->dmask.data)
         dnnb_attention_run_mask(stream, plan, pass.measures);
     return DNNB_OK;

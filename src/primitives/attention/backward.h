@@ -4,8 +4,8 @@
        ds = scale * p * (dout * v' - delta)       dk += ds' * q
        delta = sum(dout * out), for each row      dq += ds * k
 
-   With dropout's factors f, p' becomes (p * f)' and dout * v' is multiplied by f. dmask is ds without the scale, and
-   has a pass of its own (backward_mask.c).
+   With dropout's factors f, p' becomes (p * f)' and dout * v' is multiplied by f. With a soft cap, ds is multiplied by
+   its slope. dmask is ds without that and the scale, and has a pass of its own (backward_mask.c).
 
    First each row gets its delta, and a peak and a sum in place of its lse (backward_rows.c). Then:
 
@@ -35,6 +35,7 @@ enum {
     SECOND_FACTOR,
     DK,
     DV,
+    CAP_SLOPES,
     DMASK
 };
 _Static_assert((int)DMASK < (int)MAX_BUFFERS, "too many buffers");
@@ -87,6 +88,9 @@ void dnnb_attention_finish_dq(key_block *block);
 
 /* Runs the pass with a task for each block of keys. sums has rows for each head, or each thread if they are more. */
 void dnnb_attention_run_rounds(dnnb_stream *stream, const attention_plan *plan, row_measures measures, plane sums);
+
+/* Fills the problem's dsinks, from the measures of all the heads. */
+void dnnb_attention_sum_sinks(const attention_plan *plan, row_measures measures);
 
 /* Takes the plan's DMASK, of task_rows by block_keys. measures are those of all the heads. */
 void dnnb_attention_run_mask(dnnb_stream *stream, const attention_plan *plan, row_measures measures);

@@ -12,7 +12,7 @@ static void measure_deltas(const worker *self, range rows, row_total *deltas)
     const attention *problem = self->problem;
     const int64_t columns = problem->value_depth;
     /* dv alone reads no out, and uses a delta only as a sign that the row of dout is finite. */
-    const bool reads_out = problem->dq.data || problem->dk.data || problem->dmask.data;
+    const bool reads_out = problem->dq.data || problem->dk.data || problem->dmask.data || problem->dsinks;
     for (int64_t done = 0; done < length(rows); done += TILE_ROWS) {
         const range part = {rows.begin + done, min(rows.begin + done + TILE_ROWS, rows.end)};
         const plane dout = dnnb_attention_read(self, &problem->dout, part, DOUT);
@@ -59,6 +59,9 @@ void dnnb_attention_measure_rows(const worker *self, range rows, row_measures ou
     row_total peaks[MAX_TILE_ROWS], sums[MAX_TILE_ROWS];
     dnnb_attend(self, (range){rows.begin + untrusted.begin, rows.begin + untrusted.end}, (range){0, problem->keys},
                 false, peaks + untrusted.begin, sums + untrusted.begin);
+    if (problem->sinks.data)
+        dnnb_attention_add_sinks(self, (range){rows.begin + untrusted.begin, rows.begin + untrusted.end},
+                                 peaks + untrusted.begin, sums + untrusted.begin, NULL);
     for (int64_t r = untrusted.begin; r < untrusted.end; r++)
         if (!is_trusted(problem, lse[r].real))
             set_peak_and_sum(out, r, peaks[r].real, sums[r].real);

@@ -29,6 +29,11 @@ static bool needs_ds(const key_block *block)
     return block->dq.data || block->dk.data || block->dmask.data;
 }
 
+static plane cap_slopes(const worker *self)
+{
+    return buffer_of(self, CAP_SLOPES, self->plan->score_stride);
+}
+
 static plane strip_of(const tile_state *tile, tile_weights weights, int64_t into_tile)
 {
     return plane_at(tile->for_keys->sums, weights.exact, tile->for_keys->pack ? 0 : into_tile, 0);
@@ -87,12 +92,14 @@ static void find_ds(const tile_state *tile, range strip, range seen, const row_t
     dnnb_attention_dp(&block->self, strip, seen, dout, tile->packed->v_transposed, ds);
     row_tile dp_to_ds = tile_in_place(ds, rows, p->terms, p->diagonal);
     if (factors.data)
-        drop_weights(problem, dp_to_ds, factors);
+        scale_weights(problem, dp_to_ds, factors);
     dp_to_ds.in[1] = p->out;
     kernels->rows->softmax_gradient(&dp_to_ds, &(softmax_rule){.scale = block->dmask.data ? 1 : problem->scale},
                                     block->measures.deltas + strip.begin);
     if (block->dmask.data)
         add_to_mask(block, strip, seen, ds);
+    else if (problem->soft_cap > 0)
+        scale_weights(problem, dp_to_ds, cap_slopes(&block->self));
     if (block->dk.data)
         keep_strip(tile, tile->ds, into_tile, rows, p->terms);
     if (block->dq.data)
@@ -114,17 +121,17 @@ static void run_strip(const tile_state *tile, range strip)
     /* A strip of keys that starts on the diagonal reads this far past it, and must find zeros. */
     const int64_t filled = min(round_up(length(seen), STRIP), length(tile->keys));
     const row_tile p = tile_in_place(strip_of(tile, tile->p, into_tile), length(strip), filled,
-                                     visible_keys(problem, strip.begin, seen.begin));
+                                     visible_keys(&block->self, strip.begin, seen.begin));
 
     dnnb_attention_scores(&block->self, strip, seen, plane_at(kernels, tile->q, into_tile, 0),
-                          tile->packed->k_transposed, p.out);
+                          tile->packed->k_transposed, p.out, cap_slopes(&block->self));
     kernels->rows->softmax_normalise(&p, &(softmax_rule){.scale = 1, .zero_masked_rows = true}, false, measures.peaks,
                                      measures.sums);
     const plane factors = has_dropout(problem) ? dnnb_attention_dropout_factors(&block->self, strip, seen) : (plane){0};
     if (needs_ds(block))
         find_ds(tile, strip, seen, &p, factors);
     if (block->dv.data && factors.data)
-        drop_weights(problem, p, factors);
+        scale_weights(problem, p, factors);
     if (block->dv.data)
         keep_strip(tile, tile->p, into_tile, length(strip), filled);
 }
@@ -163,11 +170,10 @@ static void add_to_keys(const tile_state *tile, tile_weights weights, b_block fa
             add_to_some_keys(tile, weights, seen, 0, factor, columns, sums);
         return;
     }
-    const int64_t seen_by_first_row = max(visible_keys(self->problem, row, tile->keys.begin), 1);
+    const int64_t seen_by_first_row = max(visible_keys(self, row, tile->keys.begin), 1);
     range keys = {tile->keys.begin, min(tile->keys.begin + round_up(seen_by_first_row, STRIP), end)};
     for (; length(keys) > 0; keys = (range){keys.end, min(keys.end + STRIP, end)}) {
-        const int64_t first_word =
-            max(1 - visible_keys(self->problem, row, keys.begin), 0) / tile->for_keys->terms_per_word;
+        const int64_t first_word = max(1 - visible_keys(self, row, keys.begin), 0) / tile->for_keys->terms_per_word;
         add_to_some_keys(tile, weights, keys, first_word, factor, columns, sums);
     }
 }

@@ -23,8 +23,8 @@ static void attend_strip(const worker *self, const progress *task, range strip, 
         return;
     const int64_t at = strip.begin - task->rows.begin, rows = length(strip), columns = problem->value_depth;
     const plane scores = buffer_of(self, SCORES, self->plan->score_stride);
-    dnnb_attention_scores(self, strip, seen, plane_at(kernels, task->q, at, 0), k, scores);
-    const score_strip weights = {scores, rows, length(seen), visible_keys(problem, strip.begin, keys.begin)};
+    dnnb_attention_scores(self, strip, seen, plane_at(kernels, task->q, at, 0), k, scores, (plane){0});
+    const score_strip weights = {scores, rows, length(seen), visible_keys(self, strip.begin, keys.begin)};
     const plane results = task->results.data ? plane_at(kernels, task->results, at, 0) : task->results;
     if (results.data && keys.begin > 0) {
         const row_tile earlier = tile_in_place(results, rows, columns, columns);
@@ -35,8 +35,8 @@ static void attend_strip(const worker *self, const progress *task, range strip, 
     if (!results.data)
         return;
     if (has_dropout(problem))
-        drop_weights(problem, tile_in_place(scores, rows, weights.terms, weights.diagonal),
-                     dnnb_attention_dropout_factors(self, strip, seen));
+        scale_weights(problem, tile_in_place(scores, rows, weights.terms, weights.diagonal),
+                      dnnb_attention_dropout_factors(self, strip, seen));
     dnnb_attention_weigh(self, strip, seen, columns, scores, v, results);
 }
 
@@ -123,10 +123,13 @@ static void write_lse(const worker *self, range rows, const row_total *peaks, co
     }
 }
 
-void dnnb_attention_finish_rows(const worker *self, range rows, const row_total *peaks, const row_total *sums)
+void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, row_total *sums)
 {
+    row_total divisors[MAX_TILE_ROWS];
+    if (self->problem->sinks.data)
+        dnnb_attention_add_sinks(self, rows, peaks, sums, divisors);
     if (self->problem->value_depth > 0)
-        write_results(self, rows, sums);
+        write_results(self, rows, self->problem->sinks.data ? divisors : sums);
     if (self->problem->lse.data)
         write_lse(self, rows, peaks, sums);
 }

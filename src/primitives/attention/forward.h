@@ -20,7 +20,7 @@ static inline range rows_of_task(const attention_plan *plan, int64_t task)
 }
 
 /* Writes out and lse, from RESULTS and the measures of all the rows' keys. */
-void dnnb_attention_finish_rows(const worker *self, range rows, const row_total *peaks, const row_total *sums);
+void dnnb_attention_finish_rows(const worker *self, range rows, row_total *peaks, row_total *sums);
 
 /* Runs the pass with each task's keys in so many parts. SCORES must have room for an element for each part. */
 dnnb_status dnnb_attention_run_split(dnnb_stream *stream, const attention_plan *plan, int64_t parts);

@@ -5,6 +5,7 @@
 #include "frame/indices.h"
 #include "primitives/attention/attention.h"
 #include "primitives/attention/call.h"
+#include "product/indices.h"
 
 static bool has_elements(dnnb_input tensor)
 {
@@ -17,8 +18,8 @@ typedef struct {
     int64_t group, length; /* so many heads of this length */
 } row_shape;
 
-/* Views a tensor that broadcasts to [..., kv_heads * group, length, columns]; with a rank one lower than k's, to the
-   same without the columns. */
+/* Views a tensor that broadcasts to [..., kv_heads * group, length, columns]; with a lower rank than k's, to the
+   first dimensions of that. */
 static void view_heads(view *out, dnnb_input tensor, int rank, row_shape rows, int64_t columns)
 {
     if (!tensor.desc) {
@@ -54,19 +55,26 @@ static void view_lengths(view *out, dnnb_input lengths, const dnnb_desc *k)
     dnnb_view_init_strided(out, lengths, k->dims, strides, &(grouping){.batch = axes_between(0, k->rank - 2)});
 }
 
-/* out has its sizes. A rule that hides nothing, as in decoding, is dropped, so that strips can run on from head to
-   head. No diagonal lies further out than it must, so that sums with it cannot overflow. */
+/* out has its sizes and its views. A rule that hides nothing, as in decoding, is dropped, so that strips can run on
+   from head to head. */
 static void set_rules(const attention_problem *problem, int64_t queries, attention *out)
 {
     const dnnb_attention_options *options = &problem->options;
-    int64_t last_behind = INT64_MIN; /* the last key behind the first query's window */
-    if (options->window > 0 && !checked_add(options->causal_offset, -options->window, &last_behind))
-        last_behind = INT64_MIN;
-    const bool hides_ahead = options->causal && options->causal_offset < out->keys - 1;
-    const bool hides_behind = last_behind > -queries;
-    out->queries = hides_ahead || hides_behind || problem->query_lengths.desc ? queries : out->rows;
-    out->diagonal = hides_ahead ? max(options->causal_offset, -queries) + 1 : out->keys;
-    out->first_key = hides_behind ? min(last_behind, out->keys) + 1 : -out->queries;
+    out->queries = queries;
+    out->causal_offset = options->causal_offset;
+    out->window = options->window;
+    out->hides_ahead = options->causal;
+    out->hides_behind = options->window > 0;
+    out->band = (key_band){-queries, out->keys};
+    if (!out->causal_offsets.data) {
+        out->band = dnnb_attention_band(out, 0);
+        out->hides_ahead = out->band.diagonal < out->keys;
+        out->hides_behind = out->band.first_key > -queries;
+    }
+    if (!out->hides_ahead && !out->hides_behind && !problem->query_lengths.desc) {
+        out->queries = out->rows;
+        out->band.first_key = -out->rows;
+    }
 }
 
 /* dmask has elements, and so have the scores. */
@@ -109,9 +117,22 @@ static bool repays_scaling(const attention *problem)
 /* out has its sizes and its scale. */
 static void choose_microkernels(const attention_problem *problem, dnnb_math math, attention *out)
 {
-    const dnnb_input all[] = {problem->q,    problem->k,  problem->v,  problem->mask, problem->out,  problem->lse,
-                              problem->dout, problem->dq, problem->dk, problem->dv,   problem->dmask};
-    bool needs_f64 = !scale_fits_f32(out->scale);
+    const dnnb_input all[] = {problem->q,
+                              problem->k,
+                              problem->v,
+                              problem->mask,
+                              problem->out,
+                              problem->lse,
+                              problem->dout,
+                              problem->dq,
+                              problem->dk,
+                              problem->dv,
+                              problem->dmask,
+                              problem->options.sinks,
+                              as_input(problem->options.dsinks)};
+    bool needs_f64 =
+        !scale_fits_f32(out->scale) ||
+        (out->soft_cap > 0 && !(scale_fits_f32(out->soft_cap) && scale_fits_f32(out->scale / out->soft_cap)));
     for (int i = 0; i < COUNT_OF(all); i++)
         needs_f64 |= all[i].desc && all[i].desc->type == DNNB_F64;
     out->plain = out->for_inputs = out->for_weights = dnnb_microkernel(needs_f64 ? OPERANDS_F64 : OPERANDS_F32);
@@ -151,6 +172,8 @@ static void view_as_heads(const attention_problem *problem, dnnb_math math, atte
     view_heads(&out->dmask, problem->dmask, rank, queries, keys.length);
     view_lengths(&out->query_lengths, problem->query_lengths, k);
     view_lengths(&out->key_lengths, problem->key_lengths, k);
+    view_lengths(&out->causal_offsets, options->causal_offsets, k);
+    view_heads(&out->sinks, options->sinks, rank - 2, queries, 1);
     view_heads(&out->lse, problem->lse, rank - 1, queries, 1);
 
     out->heads = out->q.batch.size;
@@ -160,28 +183,15 @@ static void view_as_heads(const attention_problem *problem, dnnb_math math, atte
     out->value_depth = value_depth;
     set_rules(problem, queries.length, out);
     out->scale = options->scale != 0 ? options->scale : 1 / sqrt((double)max(depth, 1));
+    out->soft_cap = options->soft_cap;
+    out->group = queries.group;
+    out->dsinks = NULL;
     out->beta_dq = options->beta_dq;
     out->beta_dk = options->beta_dk;
     out->beta_dv = options->beta_dv;
     out->beta_dmask = options->beta_dmask;
     out->dropout = (dropout_rule){{options->seed, options->offset}, options->dropout};
     choose_microkernels(problem, math, out);
-}
-
-static dnnb_status check_lengths(const char *name, dnnb_input lengths, int64_t most)
-{
-    if (!lengths.desc)
-        return DNNB_OK;
-    const axis_list order = axes_between(0, lengths.desc->rank);
-    nest all;
-    dnnb_nest_init(&all, &order, lengths.desc->dims, lengths.desc->strides);
-    for (int64_t i = 0; i < all.size; i++) {
-        const int64_t value = index_at(lengths.desc->type, lengths.data, nest_offset(&all, i));
-        if (value < 0 || value > most)
-            return FAIL(DNNB_BAD_ARGUMENT, "%s%s is %" PRId64 ", outside 0 to %" PRId64, name,
-                        PLACE(lengths.desc, &order, i), value, most);
-    }
-    return DNNB_OK;
 }
 
 /* Softmax ignores what is added to all of a query's scores, so a mask with one value for all the keys has no gradient.
@@ -199,20 +209,37 @@ static dnnb_status run_backward(dnnb_stream *stream, attention_problem problem)
                           problem.options.beta_dmask));
         problem.dmask = DNNB_NO_INPUT;
     }
-    if (!has_elements(problem.dq) && !has_elements(problem.dk) && !has_elements(problem.dv) && !problem.dmask.desc)
+    const dnnb_output dsinks = problem.options.dsinks;
+    const bool sinks_have_terms = dsinks.desc && has_elements(problem.lse);
+    if (!sinks_have_terms)
+        TRY(dnnb_run_fill(stream, dsinks, 0, problem.options.beta_dsinks));
+    if (!has_elements(problem.dq) && !has_elements(problem.dk) && !has_elements(problem.dv) && !problem.dmask.desc &&
+        !sinks_have_terms)
         return DNNB_OK;
     attention heads;
     view_as_heads(&problem, stream->math, &heads);
     if (problem.dmask.desc)
         find_sharing(&problem, &heads.sharing);
-    return dnnb_attention_run_backward(stream, &heads);
+    if (!sinks_have_terms)
+        return dnnb_attention_run_backward(stream, &heads);
+
+    dnnb_desc by_head;
+    void *sums = NULL;
+    TRY(dnnb_desc_init(&by_head, DNNB_F64, problem.q.desc->rank - 2, problem.q.desc->dims, NULL));
+    TRY(dnnb_workspace(stream, WORKSPACE_METHOD, by_head.span, &sums));
+    heads.dsinks = sums;
+    TRY(dnnb_attention_run_backward(stream, &heads));
+    const char *kernel = stream->own_kernel;
+    TRY(dnnb_run_sum(stream, dnnb_in(&by_head, sums), dsinks, 1, problem.options.beta_dsinks));
+    stream->own_kernel = kernel;
+    return DNNB_OK;
 }
 
 dnnb_status dnnb_run_attention(dnnb_stream *stream, const attention_problem *problem)
 {
     const int rank = problem->q.desc->rank;
-    TRY(check_lengths("query_lengths", problem->query_lengths, problem->q.desc->dims[rank - 2]));
-    TRY(check_lengths("key_lengths", problem->key_lengths, problem->k.desc->dims[rank - 2]));
+    TRY(dnnb_check_lengths("query_lengths", problem->query_lengths, problem->q.desc->dims[rank - 2]));
+    TRY(dnnb_check_lengths("key_lengths", problem->key_lengths, problem->k.desc->dims[rank - 2]));
     if (problem->dout.desc)
         return run_backward(stream, *problem);
     if (!has_elements(problem->out) && !has_elements(problem->lse))

@@ -118,10 +118,14 @@ static void multiply_rows(const worker *self, const row_products *job, plane c, 
     dnnb_multiply_blocks(kernel, (block_shape){keys, rows, depth}, of_keys, b_in_columns(kernel, job->a), by_key, NULL);
 }
 
-void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to)
+void dnnb_attention_scores(const worker *self, range rows, range keys, plane q, packed_factor k, plane to, plane slopes)
 {
     const attention *problem = self->problem;
-    multiply_rows(self, &(row_products){&problem->q, &problem->k, rows, keys, q, k}, to, problem->scale);
+    multiply_rows(self, &(row_products){&problem->q, &problem->k, rows, keys, q, k}, to,
+                  problem->soft_cap > 0 ? problem->scale / problem->soft_cap : problem->scale);
+    if (problem->soft_cap > 0)
+        problem->kernels->rows->soft_cap(&(score_strip){to, length(rows), length(keys), length(keys)},
+                                         problem->soft_cap, slopes);
     dnnb_attention_mask(self, rows, keys, to);
 }
 

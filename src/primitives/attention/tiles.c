@@ -20,17 +20,27 @@ static double cycles_of_pass(const attention *problem, int64_t keys, int product
     return (double)problem->heads * products * (CYCLES_PER_HEAD + scores * (double)terms / (double)(4 * lanes));
 }
 
+/* About the most that one query sees. */
+static int64_t keys_of_a_query(const attention *problem)
+{
+    if (!problem->hides_behind)
+        return problem->keys;
+    if (problem->causal_offsets.data)
+        return problem->hides_ahead ? min(problem->window, problem->keys) : problem->keys;
+    return problem->band.diagonal - problem->band.first_key;
+}
+
 void dnnb_attention_plan(const dnnb_stream *stream, const attention *problem, int products, int l2_share,
                          attention_plan *plan)
 {
     const kernel_table *kernels = problem->kernels;
     const int64_t both_depths = problem->depth + problem->value_depth, width = kernels->nr;
-    const int64_t span = has_window(problem) ? problem->diagonal - problem->first_key : problem->keys;
+    const int64_t span = keys_of_a_query(problem);
     const double cycles = cycles_of_pass(problem, clamp(span + MAX_BLOCK_KEYS, 0, problem->keys), products);
     const int team = dnnb_stream_team(stream, cycles);
 
     /* Up to a block of the keys behind a window is computed and then hidden. */
-    const int64_t half_a_window = has_window(problem) ? span / 2 : MAX_BLOCK_KEYS;
+    const int64_t half_a_window = problem->hides_behind ? span / 2 : MAX_BLOCK_KEYS;
     const int64_t fitting = dnnb_cpu()->l2_bytes / l2_share / (max(both_depths, 1) * kernels->bytes);
     const int64_t block_keys =
         clamp(min(max(fitting, MIN_BLOCK_KEYS), half_a_window) / width * width, width, MAX_BLOCK_KEYS);

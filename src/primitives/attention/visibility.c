@@ -12,6 +12,20 @@ static int64_t length_for(const view *lengths, int64_t head, int64_t whole)
     return lengths->data ? index_at(lengths->type, lengths->data, nest_offset(&lengths->batch, head)) : whole;
 }
 
+/* No edge lies further out than it must, so that sums with it cannot overflow. */
+key_band dnnb_attention_band(const attention *problem, int64_t own_offset)
+{
+    __extension__ const __int128 offset = (__int128)problem->causal_offset + own_offset,
+                                 behind = offset - problem->window;
+    const int64_t queries = problem->queries, keys = problem->keys;
+    key_band band = {-queries, keys};
+    if (problem->hides_ahead && offset < keys - 1)
+        band.diagonal = offset < -queries ? 1 - queries : (int64_t)offset + 1;
+    if (problem->hides_behind && behind > -queries)
+        band.first_key = behind > keys ? keys + 1 : (int64_t)behind + 1;
+    return band;
+}
+
 worker dnnb_attention_worker(const attention_plan *plan, int thread, int64_t head)
 {
     const attention *problem = plan->problem;
@@ -20,7 +34,10 @@ worker dnnb_attention_worker(const attention_plan *plan, int thread, int64_t hea
                     .buffers = plan->buffers + thread * plan->offsets[MAX_BUFFERS],
                     .head = head,
                     .queries = length_for(&problem->query_lengths, head, problem->queries),
-                    .keys = length_for(&problem->key_lengths, head, problem->keys)};
+                    .keys = length_for(&problem->key_lengths, head, problem->keys),
+                    .band = problem->causal_offsets.data
+                                ? dnnb_attention_band(problem, length_for(&problem->causal_offsets, head, 0))
+                                : problem->band};
 }
 
 /* The rows' places within a query head, of those that lie in the sequence. Rows of several heads may have any. */
@@ -32,13 +49,13 @@ static range queries_of(const worker *self, range rows)
 
 int64_t dnnb_attention_first_key(const worker *self, range rows)
 {
-    return max(queries_of(self, rows).begin + self->problem->first_key, 0);
+    return max(queries_of(self, rows).begin + self->band.first_key, 0);
 }
 
 range dnnb_attention_keys_in_reach(const worker *self, range rows, range keys)
 {
     const range queries = queries_of(self, rows);
-    const int64_t end = length(queries) > 0 ? min(queries.end - 1 + self->problem->diagonal, self->keys) : 0;
+    const int64_t end = length(queries) > 0 ? min(queries.end - 1 + self->band.diagonal, self->keys) : 0;
     return (range){keys.begin, clamp(end, keys.begin, keys.end)};
 }
 
@@ -52,8 +69,8 @@ range dnnb_attention_rows_in_reach(const worker *self, range rows, range keys)
 {
     const attention *problem = self->problem;
     const int64_t first_row = rows.begin - rows.begin % problem->queries;
-    const int64_t first = clamp(keys.begin + 1 - problem->diagonal, 0, self->queries);
-    const int64_t end = clamp(keys.end - problem->first_key, first, self->queries);
+    const int64_t first = clamp(keys.begin + 1 - self->band.diagonal, 0, self->queries);
+    const int64_t end = clamp(keys.end - self->band.first_key, first, self->queries);
     return (range){clamp(first_row + first, rows.begin, rows.end), clamp(first_row + end, rows.begin, rows.end)};
 }
 
@@ -175,7 +192,7 @@ bool dnnb_attention_goes_by_row(const worker *self, range rows, range keys)
 
 bool dnnb_attention_may_have_leaked(const attention *problem, plane sums, int64_t rows, int64_t columns)
 {
-    const bool hides_keys = problem->mask.data || problem->diagonal < problem->keys || has_window(problem);
+    const bool hides_keys = problem->mask.data || problem->hides_ahead || problem->hides_behind;
     return hides_keys && sums.data && !problem->kernels->rows->is_finite(sums, rows, columns);
 }
 
@@ -188,10 +205,10 @@ void dnnb_attention_mask(const worker *self, range rows, range keys, plane score
         kernels->rows->apply_mask(&mask, plane_at(kernels, scores, rest.begin - rows.begin, 0));
         rest.begin += mask.rows;
     }
-    if (!has_window(problem))
+    if (!problem->hides_behind)
         return;
     static const uint8_t hidden = 0;
-    const int64_t behind_first_row = rows.begin % problem->queries + problem->first_key - keys.begin;
+    const int64_t behind_first_row = rows.begin % problem->queries + self->band.first_key - keys.begin;
     for (int64_t r = max(1 - behind_first_row, 0); r < length(rows); r++) {
         const strided_block behind = {
             .data = (void *)&hidden, .type = DNNB_U8, .rows = 1, .columns = min(behind_first_row + r, length(keys))};

@@ -1,10 +1,10 @@
 /* The batch normalisation calls, and their checks. */
 #include <dnnb/batch_norm.h>
 
-#include "frame/check.h"
+#include "frame/activation.h"
 #include "primitives/channel_norm/channel_norm.h"
 
-ASSERT_NO_PADDING(dnnb_batch_norm_options, 8, 2);
+ASSERT_NO_PADDING(dnnb_batch_norm_options, 9, 2);
 
 static dnnb_status check_options(const dnnb_batch_norm_options *given, channel_norm_problem *problem)
 {
@@ -12,15 +12,17 @@ static dnnb_status check_options(const dnnb_batch_norm_options *given, channel_n
     if (!isfinite(options.momentum))
         return FAIL(DNNB_BAD_ARGUMENT, "options.momentum is %g, but must be finite", options.momentum);
     if (options.activation != DNNB_ACTIVATION_NONE && options.activation != DNNB_ACTIVATION_RELU &&
-        options.activation != DNNB_ACTIVATION_RELU6)
-        return FAIL(DNNB_BAD_ARGUMENT, "options.activation is %d, but batch norm fuses only ReLU and ReLU6",
+        options.activation != DNNB_ACTIVATION_RELU6 && options.activation != DNNB_ACTIVATION_LEAKY_RELU)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.activation is %d, but batch norm fuses only ReLU, ReLU6 and leaky ReLU",
                     options.activation);
+    CHECK_FINITE(options.negative_slope, 0); /* or y would not tell backward which piece it is on */
+    CHECK_ACTIVATION(options);
     CHECK_FLAG(options.biased);
     problem->is_batch_norm = true;
     problem->epsilon = options.epsilon;
     problem->momentum = options.momentum;
     problem->is_biased = options.biased;
-    problem->activation = (dnnb_activation)options.activation;
+    problem->activation = ACTIVATION_OF(options);
     problem->beta = problem->is_backward ? options.beta_dx : options.beta;
     problem->beta_dresidual = options.beta_dresidual;
     problem->beta_dweight = options.beta_dweight;
@@ -74,7 +76,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_batch_norm_opt
                                   channel_norm_problem *problem)
 {
     TRY(check_options(options, problem));
-    const bool reads_y = problem->activation != DNNB_ACTIVATION_NONE;
+    const bool reads_y = problem->activation.kind != DNNB_ACTIVATION_NONE;
     const unsigned saved = FLOATING_ONLY | OPTIONAL, running = problem->is_frozen ? FLOATING_ONLY : OPTIONAL;
     CHECK_ARGUMENTS(
         stream, {"x", problem->x, channel_norm_reads_x(problem) ? FLOATING_ONLY | IN_PLACE : UNREAD},

@@ -13,6 +13,7 @@
 #include <dnnb/parts.h>
 
 #include "frame/moments.h"
+#include "kernels/elements.h"
 
 /* What a call does. For a part of a batch, measuring and the rest are two calls. */
 typedef enum { WHOLE_NORM, MEASURE_PART, FINISH_PART } norm_stage;
@@ -24,7 +25,7 @@ typedef struct {
     int64_t groups;
     double epsilon, momentum;
     bool is_biased;
-    dnnb_activation activation;
+    activation_rule activation;
 
     dnnb_input x, weight, bias, residual, saved_y, dy;
     dnnb_input mean, rstd, running_mean, running_variance; /* which a training forward writes */

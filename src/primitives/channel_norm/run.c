@@ -176,7 +176,7 @@ static dnnb_status find_dresidual(dnnb_stream *stream, const channel_norm_proble
 {
     if (!problem->saved_y.desc)
         return dnnb_run_copy(stream, problem->dy, problem->dresidual, 1, problem->beta_dresidual);
-    return dnnb_run_activation(stream, &(activation_problem){.activation.kind = problem->activation,
+    return dnnb_run_activation(stream, &(activation_problem){.activation = problem->activation,
                                                              .backward = true,
                                                              .x = problem->saved_y,
                                                              .dy = problem->dy,

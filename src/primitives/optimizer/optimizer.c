@@ -4,31 +4,23 @@
 #include "frame/elementwise.h"
 #include "primitives/optimizer/optimizer.h"
 
-ASSERT_NO_PADDING(dnnb_adamw_options, 11, 0);
+ASSERT_NO_PADDING(dnnb_adamw_options, 12, 0);
 ASSERT_NO_PADDING(dnnb_sgd_options, 10, 2);
-
-static dnnb_status name_place(dnnb_status status, int place)
-{
-    return status == DNNB_OK ? DNNB_OK : FAIL(status, "at place %d of the lists, %s", place, dnnb_last_error());
-}
-
-static dnnb_status check_list(const char *name, int count, const void *list)
-{
-    CHECK_RANGE(count, 0, INT32_MAX);
-    return list || count == 0 ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s is NULL, but count is %d", name, count);
-}
+ASSERT_NO_PADDING(dnnb_rmsprop_options, 11, 0);
+ASSERT_NO_PADDING(dnnb_adagrad_options, 10, 0);
 
 static dnnb_status check_place(dnnb_stream *stream, const step_problem *problem, int place)
 {
-    const char *const names[] = {"value", problem->is_adamw ? "mean" : "velocity", "square", "max_square"};
+    static const char *const names[UPDATED_TENSORS] = {"value", "mean", "square", "max_square", "velocity"};
     const dnnb_input gradient = problem->gradients[place];
     const dnnb_output copy = problem->copies ? problem->copies[place] : DNNB_NO_OUTPUT;
     argument all[UPDATED_TENSORS + 2] = {ARGUMENT(gradient, FLOATING_ONLY),
                                          ARGUMENT(copy, WRITTEN | FLOATING_ONLY | OPTIONAL)};
     int count = 2;
     const argument *value = &all[count];
-    for (int i = 0; i < UPDATED_TENSORS && problem->updated[i]; i++)
-        all[count++] = (argument){names[i], as_input(problem->updated[i][place]), WRITTEN | FLOATING_ONLY};
+    for (int i = 0; i < UPDATED_TENSORS; i++)
+        if (problem->updated[i])
+            all[count++] = (argument){names[i], as_input(problem->updated[i][place]), WRITTEN | FLOATING_ONLY};
     TRY(dnnb_check_arguments(stream, count, all));
     for (const argument *each = all + 1; each < all + count; each++) {
         const dnnb_desc *desc = each->tensor.desc;
@@ -43,10 +35,10 @@ static dnnb_status check_place(dnnb_stream *stream, const step_problem *problem,
 
 static dnnb_status check_tensors(dnnb_stream *stream, const step_problem *problem)
 {
-    TRY(check_list("gradients", problem->count, problem->gradients));
-    TRY(check_list("values", problem->count, problem->updated[UPDATE_VALUE]));
+    TRY(dnnb_check_list("gradients", problem->count, problem->gradients));
+    TRY(dnnb_check_list("values", problem->count, problem->updated[UPDATE_VALUE]));
     for (int place = 0; place < problem->count; place++)
-        TRY(name_place(check_place(stream, problem, place), place));
+        TRY(dnnb_name_place(check_place(stream, problem, place), place));
     return DNNB_OK;
 }
 
@@ -80,16 +72,20 @@ static dnnb_status check_adamw(dnnb_stream *stream, const dnnb_adamw_options *gi
     CHECK_FINITE(options.weight_decay, 0);
     TRY(check_clipping(options.gradient_scale, options.max_norm, options.gradient_norm, problem));
     CHECK_RANGE(options.step, 1, INT64_MAX);
-    TRY(check_list("means", problem->count, problem->updated[UPDATE_MEAN]));
-    TRY(check_list("squares", problem->count, problem->updated[UPDATE_SQUARE]));
-    problem->adamw = (adamw_rule){.beta1 = options.beta1,
-                                  .beta2 = options.beta2,
-                                  .kept = 1 - options.learning_rate * options.weight_decay,
-                                  .step_size = options.learning_rate / (1 - pow(options.beta1, (double)options.step)),
-                                  .root_scale = 1 / sqrt(1 - pow(options.beta2, (double)options.step)),
-                                  .epsilon = options.epsilon};
+    TRY(dnnb_check_list("means", problem->count, problem->updated[UPDATE_MEAN]));
+    TRY(dnnb_check_list("squares", problem->count, problem->updated[UPDATE_SQUARE]));
+    CHECK_FLAG(options.coupled_decay);
+    problem->rule =
+        (step_rule){.method = STEP_ADAMW,
+                    .weight_decay = options.coupled_decay ? options.weight_decay : 0,
+                    .step_size = options.learning_rate / (1 - pow(options.beta1, (double)options.step)),
+                    .mean_kept = options.beta1,
+                    .square_kept = options.beta2,
+                    .square_added = 1 - options.beta2,
+                    .epsilon = options.epsilon,
+                    .value_kept = options.coupled_decay ? 1 : 1 - options.learning_rate * options.weight_decay,
+                    .root_scale = 1 / sqrt(1 - pow(options.beta2, (double)options.step))};
     problem->key = (random_key){options.seed, (uint64_t)options.step};
-    problem->needs_f64 = !fits_f32(options.epsilon) || !fits_f32(problem->adamw.step_size);
     return check_tensors(stream, problem);
 }
 
@@ -105,14 +101,61 @@ static dnnb_status check_sgd(dnnb_stream *stream, const dnnb_sgd_options *given,
     CHECK_RESERVED(options.reserved);
     CHECK_RANGE(options.step, 0, INT64_MAX);
     if (options.momentum != 0)
-        TRY(check_list("velocities", problem->count, problem->updated[UPDATE_MEAN]));
-    problem->sgd = (sgd_rule){.learning_rate = options.learning_rate,
-                              .momentum = options.momentum,
-                              .dampening = options.momentum == 0 ? 0 : options.dampening,
-                              .weight_decay = options.weight_decay,
-                              .nesterov = options.nesterov};
+        TRY(dnnb_check_list("velocities", problem->count, problem->updated[UPDATE_VELOCITY]));
+    problem->rule = (step_rule){.method = STEP_SGD,
+                                .step_size = options.learning_rate,
+                                .momentum = options.momentum,
+                                .dampening = options.momentum == 0 ? 0 : options.dampening,
+                                .weight_decay = options.weight_decay,
+                                .nesterov = options.nesterov};
     problem->key = (random_key){options.seed, (uint64_t)options.step};
-    problem->needs_f64 = !fits_f32(options.learning_rate);
+    return check_tensors(stream, problem);
+}
+
+static dnnb_status check_rmsprop(dnnb_stream *stream, const dnnb_rmsprop_options *given, step_problem *problem)
+{
+    READ_OPTIONS(dnnb_rmsprop_options, options, given, DNNB_RMSPROP_OPTIONS_INIT);
+    CHECK_FINITE(options.learning_rate, -INFINITY);
+    TRY(check_beta("options.smoothing", options.smoothing));
+    CHECK_FINITE(options.epsilon, 0);
+    CHECK_FINITE(options.momentum, 0);
+    CHECK_FINITE(options.weight_decay, 0);
+    TRY(check_clipping(options.gradient_scale, options.max_norm, options.gradient_norm, problem));
+    CHECK_RANGE(options.step, 0, INT64_MAX);
+    TRY(dnnb_check_list("squares", problem->count, problem->updated[UPDATE_SQUARE]));
+    if (options.momentum != 0)
+        TRY(dnnb_check_list("velocities", problem->count, problem->updated[UPDATE_VELOCITY]));
+    problem->rule = (step_rule){.method = STEP_RMSPROP,
+                                .weight_decay = options.weight_decay,
+                                .step_size = options.learning_rate,
+                                .mean_kept = options.smoothing,
+                                .square_kept = options.smoothing,
+                                .square_added = 1 - options.smoothing,
+                                .epsilon = options.epsilon,
+                                .momentum = options.momentum};
+    problem->key = (random_key){options.seed, (uint64_t)options.step};
+    return check_tensors(stream, problem);
+}
+
+/* Adagrad is RMSprop with squares that do not decay. */
+static dnnb_status check_adagrad(dnnb_stream *stream, const dnnb_adagrad_options *given, step_problem *problem)
+{
+    READ_OPTIONS(dnnb_adagrad_options, options, given, DNNB_ADAGRAD_OPTIONS_INIT);
+    CHECK_FINITE(options.learning_rate, -INFINITY);
+    CHECK_FINITE(options.rate_decay, 0);
+    CHECK_FINITE(options.epsilon, 0);
+    CHECK_FINITE(options.weight_decay, 0);
+    TRY(check_clipping(options.gradient_scale, options.max_norm, options.gradient_norm, problem));
+    CHECK_RANGE(options.step, 1, INT64_MAX);
+    TRY(dnnb_check_list("squares", problem->count, problem->updated[UPDATE_SQUARE]));
+    problem->rule =
+        (step_rule){.method = STEP_RMSPROP,
+                    .weight_decay = options.weight_decay,
+                    .step_size = options.learning_rate / (1 + (double)(options.step - 1) * options.rate_decay),
+                    .square_kept = 1,
+                    .square_added = 1,
+                    .epsilon = options.epsilon};
+    problem->key = (random_key){options.seed, (uint64_t)options.step};
     return check_tensors(stream, problem);
 }
 
@@ -120,7 +163,7 @@ dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_options *optio
                             const dnnb_input *gradients, const dnnb_output *values, const dnnb_output *means,
                             const dnnb_output *squares, const dnnb_output *max_squares, const dnnb_output *copies)
 {
-    step_problem problem = {.is_adamw = true,
+    step_problem problem = {.name = "adamw",
                             .count = count,
                             .gradients = gradients,
                             .updated = {values, means, squares, max_squares},
@@ -131,16 +174,45 @@ dnnb_status dnnb_adamw_step(dnnb_stream *stream, const dnnb_adamw_options *optio
 dnnb_status dnnb_sgd_step(dnnb_stream *stream, const dnnb_sgd_options *options, int count, const dnnb_input *gradients,
                           const dnnb_output *values, const dnnb_output *velocities, const dnnb_output *copies)
 {
-    step_problem problem = {.count = count, .gradients = gradients, .updated = {values, velocities}, .copies = copies};
+    step_problem problem = {.name = "sgd",
+                            .count = count,
+                            .gradients = gradients,
+                            .updated = {values, [UPDATE_VELOCITY] = velocities},
+                            .copies = copies};
     CHECK_THEN_RUN(stream, check_sgd(stream, options, &problem), dnnb_run_step(stream, &problem));
+}
+
+dnnb_status dnnb_rmsprop_step(dnnb_stream *stream, const dnnb_rmsprop_options *options, int count,
+                              const dnnb_input *gradients, const dnnb_output *values, const dnnb_output *squares,
+                              const dnnb_output *means, const dnnb_output *velocities, const dnnb_output *copies)
+{
+    step_problem problem = {.name = "rmsprop",
+                            .count = count,
+                            .gradients = gradients,
+                            .updated = {values, means, squares, [UPDATE_VELOCITY] = velocities},
+                            .copies = copies};
+    CHECK_THEN_RUN(stream, check_rmsprop(stream, options, &problem), dnnb_run_step(stream, &problem));
+}
+
+dnnb_status dnnb_adagrad_step(dnnb_stream *stream, const dnnb_adagrad_options *options, int count,
+                              const dnnb_input *gradients, const dnnb_output *values, const dnnb_output *squares,
+                              const dnnb_output *copies)
+{
+    step_problem problem = {.name = "adagrad",
+                            .count = count,
+                            .gradients = gradients,
+                            .updated = {values, [UPDATE_SQUARE] = squares},
+                            .copies = copies};
+    CHECK_THEN_RUN(stream, check_adagrad(stream, options, &problem), dnnb_run_step(stream, &problem));
 }
 
 static dnnb_status check_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm)
 {
-    TRY(check_list("tensors", count, tensors));
+    TRY(dnnb_check_list("tensors", count, tensors));
     CHECK_ARGUMENTS(stream, ARGUMENT(norm, WRITTEN | FLOATING_ONLY));
     for (int place = 0; place < count; place++)
-        TRY(name_place(dnnb_check_arguments(stream, 1, &(argument){"tensor", tensors[place], FLOATING_ONLY}), place));
+        TRY(dnnb_name_place(dnnb_check_arguments(stream, 1, &(argument){"tensor", tensors[place], FLOATING_ONLY}),
+                            place));
     return dnnb_check_shape("norm", norm.desc, 0, norm.desc->dims);
 }
 

@@ -8,16 +8,14 @@
 #include "kernels/updates.h"
 
 typedef struct {
-    bool is_adamw;
-    adamw_rule adamw; /* whichever applies, less its gradient_scale and what depends on a tensor's type */
-    sgd_rule sgd;
+    const char *name;
+    step_rule rule; /* less its gradient_scale and what depends on a tensor's type */
     double gradient_scale, max_norm, gradient_norm;
     random_key key; /* of the rounding: the seed and the step's number */
-    bool needs_f64; /* for a setting outside f32's range */
 
     int count;
     const dnnb_input *gradients;
-    const dnnb_output *updated[UPDATED_TENSORS], *copies; /* those that are used come first, and the rest are NULL */
+    const dnnb_output *updated[UPDATED_TENSORS], *copies; /* NULL for those that are not used */
 } step_problem;
 
 dnnb_status dnnb_run_step(dnnb_stream *stream, const step_problem *problem);

@@ -12,11 +12,10 @@ static const double NORM_EPSILON = 1e-6;
 /* The step at one place of the lists. Its job's inputs are the updated tensors and then the gradient, and its outputs
    those tensors and then any copy. */
 typedef struct {
-    bool is_adamw;
-    adamw_rule adamw;
-    sgd_rule sgd;
-    dnnb_dtype rounded_type; /* the values' type if that is f16 or bf16, or else 0 */
-    random_key key;          /* of that rounding */
+    step_rule rule;
+    int roles[UPDATED_TENSORS]; /* of the updated tensors that it has */
+    dnnb_dtype rounded_type;    /* the values' type if that is f16 or bf16, or else 0 */
+    random_key key;             /* of that rounding */
 } tensor_step;
 
 static dnnb_dtype input_type(const elementwise_job *job, const elementwise_tile *tile, int input)
@@ -40,8 +39,8 @@ static update_row row_of(const elementwise_job *job, const elementwise_tile *til
                       .value_type = input_type(job, tile, UPDATE_VALUE),
                       .wants_checksum = step->rounded_type != 0};
     for (int i = 0; i < updated; i++) {
-        row.before[i] = input_row(job, tile, i, first);
-        row.after[i] = plane_at(kernels, tile->out[i], first, 0).data;
+        row.before[step->roles[i]] = input_row(job, tile, i, first);
+        row.after[step->roles[i]] = plane_at(kernels, tile->out[i], first, 0).data;
     }
     if (job->outputs > updated)
         row.copy = plane_at(kernels, tile->out[updated], first, 0).data;
@@ -69,8 +68,7 @@ static void apply(const elementwise_job *job, const elementwise_tile *tile)
     uint32_t checksum = 0;
     for (int64_t first = 0; first < tile->place.rows; first++) {
         const update_row row = row_of(job, tile, first);
-        checksum += step->is_adamw ? job->kernels->updates->adamw(&row, step->adamw)
-                                   : job->kernels->updates->sgd(&row, step->sgd);
+        checksum += job->kernels->updates->step(&row, &step->rule);
     }
     if (step->rounded_type)
         round_values(job, tile, checksum);
@@ -89,28 +87,28 @@ static bool keeps_subnormals(void)
 }
 
 /* Flushing takes less than twice the least normal number from a square in each step, and so less than that over
-   1 - beta2 from the corrected square in all. It is harmless if the root of that is lost in rounding epsilon. */
-static void limit_squares(adamw_rule *rule, bool is_f32)
+   square_added from a corrected square in all. It is harmless if the root of that is lost in rounding epsilon. */
+static void limit_squares(step_rule *rule, bool is_f32)
 {
-    rule->least_square = is_f32 ? FLT_MIN : DBL_MIN;
-    const double precision = is_f32 ? FLT_EPSILON : DBL_EPSILON;
-    if (sqrt(2 * rule->least_square / (1 - rule->beta2)) > rule->epsilon * precision)
-        rule->square_slack = 2 * rule->least_square * (keeps_subnormals() ? precision : 1);
+    const double least = is_f32 ? FLT_MIN : DBL_MIN, precision = is_f32 ? FLT_EPSILON : DBL_EPSILON;
+    rule->least[UPDATE_SQUARE] = least;
+    if (sqrt(2 * least / rule->square_added) > rule->epsilon * precision)
+        rule->square_slack = 2 * least * (keeps_subnormals() ? precision : 1);
 }
 
 static tensor_step step_at(const step_problem *problem, int place, double scale)
 {
     const dnnb_dtype type = problem->updated[UPDATE_VALUE][place].desc->type;
-    tensor_step step = {.is_adamw = problem->is_adamw,
-                        .adamw = problem->adamw,
-                        .sgd = problem->sgd,
-                        .rounded_type = dtype_is_half(type) ? type : 0,
-                        .key = problem->key};
-    step.adamw.gradient_scale = step.sgd.gradient_scale = scale;
-    step.adamw.least_mean = step.sgd.least_velocity = is_stored_as_f32(problem, UPDATE_MEAN, place) ? FLT_MIN : DBL_MIN;
-    if (problem->is_adamw)
-        limit_squares(&step.adamw, is_stored_as_f32(problem, UPDATE_SQUARE, place) ||
-                                       is_stored_as_f32(problem, UPDATE_MAX_SQUARE, place));
+    tensor_step step = {.rule = problem->rule, .rounded_type = dtype_is_half(type) ? type : 0, .key = problem->key};
+    step.rule.gradient_scale = scale;
+    for (int role = 0, count = 0; role < UPDATED_TENSORS; role++) {
+        step.rule.least[role] = is_stored_as_f32(problem, role, place) ? FLT_MIN : DBL_MIN;
+        if (problem->updated[role])
+            step.roles[count++] = role;
+    }
+    if (problem->updated[UPDATE_SQUARE])
+        limit_squares(&step.rule, is_stored_as_f32(problem, UPDATE_SQUARE, place) ||
+                                      is_stored_as_f32(problem, UPDATE_MAX_SQUARE, place));
     return step;
 }
 
@@ -119,7 +117,7 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
     const tensor_step step = step_at(problem, place, scale);
     dnnb_input in[UPDATED_TENSORS + 1];
     elementwise_output out[UPDATED_TENSORS + 1];
-    elementwise_job job = {.name = problem->is_adamw ? "adamw" : "sgd",
+    elementwise_job job = {.name = problem->name,
                            .cycles_per_element = 2,
                            .reads_halves = true,
                            .has_one_pass = true,
@@ -128,7 +126,9 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
                            .out = out,
                            .apply = apply,
                            .context = &step};
-    for (int i = 0; i < UPDATED_TENSORS && problem->updated[i]; i++) {
+    for (int i = 0; i < UPDATED_TENSORS; i++) {
+        if (!problem->updated[i])
+            continue;
         in[job.inputs++] = as_input(problem->updated[i][place]);
         out[job.outputs++] = (elementwise_output){problem->updated[i][place], .alpha = 1};
     }
@@ -136,7 +136,7 @@ static dnnb_status update(dnnb_stream *stream, const step_problem *problem, int 
     if (problem->copies && problem->copies[place].desc)
         out[job.outputs++] = (elementwise_output){problem->copies[place], .alpha = 1};
 
-    bool needs_f64 = problem->needs_f64 || !fits_f32(scale);
+    bool needs_f64 = !fits_f32(step.rule.epsilon) || !fits_f32(step.rule.step_size) || !fits_f32(scale);
     for (int i = 0; i < job.inputs; i++)
         needs_f64 |= in[i].desc->type == DNNB_F64;
     job.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);

@@ -165,7 +165,8 @@ Test(bad_input, each_argument_of_each_call)
             t[i] = dnnb_out(good.desc, (char *)good.data + 2);
             CHECK_REFUSED(call_with(call, t), DNNB_BAD_ARGUMENT, name, "align");
             t[i] = labels;
-            CHECK_REFUSED(call_with(call, t), DNNB_BAD_TYPE, name, "s64");
+            if (call != COPY)
+                CHECK_REFUSED(call_with(call, t), DNNB_BAD_TYPE, name, "s64");
             t[i] = DNNB_NO_OUTPUT;
             if (i < 3)
                 CHECK_REFUSED(call_with(call, t), DNNB_BAD_ARGUMENT, name);

@@ -51,8 +51,8 @@ Test(math, bad_values_are_refused_and_change_nothing)
 
 static bool multiplies_matrices(const operation *op)
 {
-    const char *const words[] = {"matmul", "gemm",      "gemv",     "contract",   "einsum",
-                                 "linear", "attention", "dnnb_sum", "convolution"};
+    const char *const words[] = {"matmul", "gemm",      "gemv",     "contract",    "einsum",
+                                 "linear", "attention", "dnnb_sum", "convolution", "recurrent"};
     for (int i = 0; i < COUNT(words); i++)
         if (strstr(op->name, words[i]))
             return true;

@@ -14,14 +14,14 @@ Test(copy, a_scalar_fills_and_a_row_is_added)
 {
     const tensor *y = tensor_fill(tensor_new("y", DNNB_F16, SHAPE(2, 3), PERMUTED), NAN);
     CHECK_OK(dnnb_copy(NULL, NULL, input_of(tensor_of("x", DNNB_F64, SCALAR, VALUES(10))), output_of(y)));
-    const dnnb_copy_options add = {sizeof add, 1, 1};
+    const dnnb_copy_options add = {sizeof add, 1, 1, 0};
     CHECK_OK(dnnb_copy(NULL, &add, input_of(tensor_of("bias", DNNB_S8, SHAPE(3), VALUES(1, 2, 3))), output_of(y)));
     check_values(y, 0, VALUES(11, 12, 13, 11, 12, 13));
 }
 
 Test(copy, alpha_zero_never_reads_x)
 {
-    const dnnb_copy_options halve = {sizeof halve, 0, 0.5};
+    const dnnb_copy_options halve = {sizeof halve, 0, 0.5, 0};
     const tensor *x = tensor_of("x", DNNB_F32, SHAPE(2), VALUES(NAN, INFINITY));
     const tensor *y = tensor_of("y", DNNB_F32, SHAPE(2), VALUES(2, 4));
     CHECK_OK(dnnb_copy(NULL, &halve, input_of(x), output_of(y)));
@@ -30,7 +30,7 @@ Test(copy, alpha_zero_never_reads_x)
 
 Test(copy, s32_is_exact_and_saturates)
 {
-    const dnnb_copy_options add = {sizeof add, 1, 1};
+    const dnnb_copy_options add = {sizeof add, 1, 1, 0};
     const tensor *x = tensor_of("x", DNNB_S32, SHAPE(3), VALUES(0x1p30 + 1, INT32_MAX, INT32_MIN));
     const tensor *y = tensor_of("y", DNNB_S32, SHAPE(3), VALUES(2, 1, -1));
     CHECK_OK(dnnb_copy(NULL, &add, input_of(x), output_of(y)));

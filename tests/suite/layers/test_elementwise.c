@@ -140,6 +140,71 @@ Test(binary, division_has_the_special_values_of_ieee)
     check_values(c, 0, VALUES(-INFINITY, NAN, -0x1p-100));
 }
 
+Test(binary, ties_share_the_gradient_of_an_extremum_and_a_nan_gives_it_to_both)
+{
+    for (trial t = trials(2 * FLOAT_TYPE_COUNT); trial_next(&t);) {
+        const dnnb_dtype type = all_types[t.seed / 2 % FLOAT_TYPE_COUNT];
+        const bool is_maximum = t.seed % 2;
+        dnnb_binary_options options = DNNB_BINARY_OPTIONS_INIT;
+        options.operation = is_maximum ? DNNB_BINARY_MAXIMUM : DNNB_BINARY_MINIMUM;
+        const tensor *a = tensor_of("a", type, SHAPE(6), VALUES(1, 3, NAN, 1, INFINITY, -0.0));
+        const tensor *b = tensor_of("b", type, SHAPE(6), VALUES(2, 3, 1, NAN, INFINITY, 0));
+        const tensor *c = tensor_clone(a), *da = tensor_clone(a), *db = tensor_clone(a),
+                     *dc = tensor_fill(tensor_clone(a), 4);
+        CHECK_OK(dnnb_binary_forward(t.stream, &options, input_of(a), input_of(b), output_of(c)));
+        check_values(c, 0, VALUES(is_maximum ? 2 : 1, 3, NAN, NAN, INFINITY, 0));
+        CHECK_OK(dnnb_binary_backward(t.stream, &options, input_of(a), input_of(b), input_of(dc), output_of(da),
+                                      output_of(db)));
+        check_values(da, 0, VALUES(is_maximum ? 0 : 4, 2, 4, 4, 2, 2));
+        check_values(db, 0, VALUES(is_maximum ? 4 : 0, 2, 4, 4, 2, 2));
+    }
+}
+
+typedef struct {
+    dnnb_binary_options options;
+    tensor *a, *b, *c;
+} binary_pass;
+
+static void run_binary(const void *context)
+{
+    const binary_pass *pass = context;
+    CHECK_OK(dnnb_binary_forward(NULL, &pass->options, input_of(pass->a), input_of(pass->b), output_of(pass->c)));
+}
+
+/* Among whole numbers there are ties, where a central difference is the even share too. */
+Test(binary, gradients_of_the_extrema_match_finite_differences)
+{
+    for (trial t = trials(4); trial_next(&t);) {
+        binary_pass pass = {.options = DNNB_BINARY_OPTIONS_INIT};
+        pass.options.operation = t.seed % 2 ? DNNB_BINARY_MAXIMUM : DNNB_BINARY_MINIMUM;
+        pass.a = tensor_fill_whole(tensor_new("a", DNNB_F64, SHAPE(4, 1), PACKED), -2, 2);
+        pass.b = tensor_fill_whole(tensor_new("b", DNNB_F64, SHAPE(5), PACKED), -2, 2);
+        pass.c = tensor_new("c", DNNB_F64, SHAPE(4, 5), PERMUTED);
+        const tensor *dc = tensor_fill_uniform(tensor_clone(pass.c), -1, 1), *da = tensor_clone(pass.a),
+                     *db = tensor_clone(pass.b);
+        CHECK_OK(dnnb_binary_backward(t.stream, &pass.options, input_of(pass.a), input_of(pass.b), input_of(dc),
+                                      output_of(da), output_of(db)));
+        check_gradient(run_binary, &pass, pass.a, pass.c, dc, da);
+        check_gradient(run_binary, &pass, pass.b, pass.c, dc, db);
+    }
+}
+
+Test(binary, either_gradient_of_an_extremum_needs_both_inputs)
+{
+    const tensor *a = tensor_new("a", DNNB_F32, SHAPE(3), PACKED);
+    const dnnb_input given = input_of(a), unread = dnnb_in(a->desc, NULL);
+    const dnnb_output gradient = output_of(tensor_clone(a));
+    dnnb_binary_options options = DNNB_BINARY_OPTIONS_INIT;
+    options.operation = DNNB_BINARY_MINIMUM;
+    CHECK_REFUSED(dnnb_binary_backward(NULL, &options, unread, given, given, gradient, DNNB_NO_OUTPUT),
+                  DNNB_BAD_ARGUMENT, "a.data is NULL");
+    CHECK_REFUSED(dnnb_binary_backward(NULL, &options, given, unread, given, DNNB_NO_OUTPUT, gradient),
+                  DNNB_BAD_ARGUMENT, "b.data is NULL");
+    options.operation = DNNB_BINARY_MAXIMUM + 1;
+    CHECK_REFUSED(dnnb_binary_forward(NULL, &options, given, given, gradient), DNNB_BAD_ARGUMENT, "operation is 6");
+    scratch_release();
+}
+
 Test(binary, shapes_broadcast_both_ways_or_are_refused)
 {
     const tensor *column = tensor_new("column", DNNB_F32, SHAPE(2, 1), PACKED);

@@ -256,7 +256,7 @@ static void run_forward(const void *context)
 Test(batch_norm, gradients_of_both_norms_match_finite_differences)
 {
     const tensor_shape shape = SHAPE(3, 4, 5), channels = SHAPE(4);
-    for (trial t = trials(6); trial_next(&t);) {
+    for (trial t = trials(9); trial_next(&t);) {
         norm_case c = {.kind = (norm_kind)(t.seed % 3), .options = defaults, .groups = 2};
         tensor **const like_x[] = {&c.x, &c.residual, &c.y, &c.dy, &c.dx, &c.dresidual};
         tensor **const of_channels[] = {&c.weight, &c.bias, &c.running_mean, &c.running_variance, &c.dweight, &c.dbias};
@@ -265,8 +265,9 @@ Test(batch_norm, gradients_of_both_norms_match_finite_differences)
             *of_channels[i] =
                 uniform("of channels", DNNB_F64, channels, PACKED, of_channels[i] == &c.running_variance ? 2 : 0);
         }
-        if (c.kind != GROUP_NORM && t.seed / 3 % 2)
-            c.options.activation = DNNB_ACTIVATION_RELU;
+        if (c.kind != GROUP_NORM && t.seed / 3 % 3)
+            c.options.activation = t.seed / 3 % 3 == 1 ? DNNB_ACTIVATION_RELU : DNNB_ACTIVATION_LEAKY_RELU;
+        c.options.negative_slope = 0.2;
         run_forward(&c);
         norm_case frozen_inputs = c;
         frozen_inputs.x = tensor_clone(c.x);
@@ -280,6 +281,28 @@ Test(batch_norm, gradients_of_both_norms_match_finite_differences)
         if (c.kind != GROUP_NORM)
             check_gradient(run_forward, &c, c.residual, c.y, c.dy, c.dresidual);
     }
+}
+
+Test(batch_norm, leaky_relu_comes_after_the_residual)
+{
+    dnnb_batch_norm_options o = defaults;
+    o.epsilon = 0;
+    o.activation = DNNB_ACTIVATION_LEAKY_RELU;
+    o.negative_slope = 0.25;
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(4, 1), VALUES(1, 1, 5, 5)), *y = tensor_clone(x);
+    const tensor *residual = tensor_of("residual", DNNB_F32, x->shape, VALUES(0, 3, 0, -3));
+    const tensor *dy = tensor_fill(tensor_clone(x), 4), *dresidual = tensor_clone(x);
+    CHECK_OK(dnnb_batch_norm_forward(NULL, &o, input_of(x), none, none, input_of(residual), output_of(y), skip, skip,
+                                     skip, skip));
+    check_values(y, 8 * roundoff(DNNB_F32), VALUES(-0.25, 2, 1, -0.5));
+    CHECK_OK(dnnb_batch_norm_backward(NULL, &o, input_of(x), none, none, none, input_of(y), input_of(dy), skip, skip,
+                                      skip, output_of(dresidual)));
+    check_values(dresidual, 0, VALUES(1, 4, 4, 1));
+    o.negative_slope = -0.25;
+    CHECK_REFUSED(update(&o, x, NULL, NULL), DNNB_BAD_ARGUMENT, "negative_slope is -0.25");
+    o.negative_slope = NAN;
+    CHECK_REFUSED(update(&o, x, NULL, NULL), DNNB_BAD_ARGUMENT, "negative_slope is nan");
+    scratch_release();
 }
 
 Test(batch_norm, bad_input_to_either_norm_is_refused_with_its_values)
