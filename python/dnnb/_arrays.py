@@ -19,7 +19,7 @@ A = TypeVar("A", bound=Array)
 Shape = tuple[int, ...]
 
 _FLOATS = {"f16": "float16", "bf16": "bfloat16", "f32": "float32", "f64": "float64"}
-_DTYPES = _FLOATS | {"s8": "int8", "u8": "uint8", "s32": "int32", "s64": "int64"}
+_DTYPES = _FLOATS | {"s8": "int8", "u8": "uint8", "s32": "int32", "s64": "int64", "bool": "bool"}
 _NUMPY_DTYPES = {name: np.dtype("float32" if name == "bf16" else dtype) for name, dtype in _DTYPES.items()}
 
 
@@ -49,6 +49,28 @@ def result_type(*arrays: object, integers: str = "f32") -> str:
 
 def shape_of(array: object) -> Shape:
     return _core.describe(array)[1]
+
+
+def broadcast_shape(*arrays: object) -> Shape:
+    shapes = [shape_of(x) for x in arrays]
+    return shapes[0] if len(set(shapes)) == 1 else np.broadcast_shapes(*shapes)
+
+
+def _viewable(array: Any) -> Any:
+    return array if isinstance(array, np.ndarray) or is_tensor(array.__class__) else np.from_dlpack(array)
+
+
+def with_ones(array: Any, shape: Shape) -> Any:
+    """Dimensions of size 1 can be added to any layout with no copy."""
+    return _viewable(array).reshape(shape)
+
+
+def as_bytes(array: Any) -> Any:
+    """dnnb has no boolean type, so it gets a view of a boolean array as uint8. Any other array is left as it is."""
+    if is_tensor(array.__class__):
+        torch = sys.modules["torch"]
+        return array.view(torch.uint8) if array.dtype is torch.bool else array
+    return _viewable(array).view(np.uint8) if getattr(array, "dtype", None) == np.bool_ else array
 
 
 def empty(model: Any, shape: Shape, dtype: str) -> Any:

@@ -1,21 +1,23 @@
-"""A sum's axis=, for arrays and under PyTorch."""
+"""A reduction's axis=, for arrays and under PyTorch."""
 
 from collections.abc import Sequence
 from numbers import Integral
 
 from ._arrays import Shape
 
+Axes = int | Sequence[int]
 
-def refuse_axis_as_shape(shape: object, axis: object) -> None:
-    """NumPy's and PyTorch's sums have the axis in that place."""
+
+def refuse_axis_as_shape(shape: object, axis: object, verb: str = "sum", place: str = "second") -> None:
+    """NumPy's and PyTorch's reductions have the axis in that place."""
     if isinstance(shape, Integral) or getattr(shape, "ndim", None) == 0:
-        raise TypeError(f"the second argument is the result's shape; to sum along an axis, write axis={shape}")
+        raise TypeError(f"the {place} argument is the result's shape; to {verb} along an axis, write axis={shape}")
     if axis is not None and shape not in (None, ()):
         raise TypeError("give either the result's shape or axis=, not both")
 
 
-def shapes_without(shape: Sequence[int], axis: int | Sequence[int]) -> tuple[Shape, Shape]:
-    """The shape of a sum along axis: with a size of 1 there, and with those dimensions dropped."""
+def shapes_without(shape: Sequence[int], axis: Axes) -> tuple[Shape, Shape]:
+    """The shape of a reduction along axis: with a size of 1 there, and with those dimensions dropped."""
     rank = len(shape)
     axes = list(axis) if isinstance(axis, Sequence) else [axis]
     if not all(isinstance(each, Integral) and -rank <= each < rank for each in axes):

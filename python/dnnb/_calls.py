@@ -7,7 +7,7 @@ wanted gradient reads may be given as its shape. Without `out`, every gradient i
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from ._arrays import A, Array, empty, empty_like, result_type, shape_of
+from ._arrays import A, Array, Shape, empty, empty_like, result_type, shape_of
 from ._core import Error
 
 Outputs = Sequence[Array | None] | None
@@ -26,6 +26,11 @@ def refuse_unsaved(name: str, saved: object, forward: str) -> None:
         error = Error(f"{name} is None, but backward needs it: save it in forward, with {forward}(..., {name}=array)")
         error.status = "DNNB_BAD_ARGUMENT"
         raise error
+
+
+def check_shape(shape: Shape | None, array: Array, name: str = "out") -> None:
+    if shape is not None and tuple(shape) != shape_of(array):
+        raise ValueError(f"shape is {tuple(shape)}, but {name}'s is {shape_of(array)}")
 
 
 def run_same_shape(

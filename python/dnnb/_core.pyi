@@ -18,8 +18,8 @@ shape_queries: dict[str, Callable[..., tuple[int, ...]]]
 # unless they are given a math.
 kernels: dict[str, Callable[..., None]]
 # For each of those, the fields of its options: (the default, an enum's choices or None). The default of a field with a
-# size for each dimension of space is in a tuple.
-options: dict[str, dict[str, tuple[float | str | tuple[int], list[str] | None]]]
+# number for each dimension of space is in a tuple.
+options: dict[str, dict[str, tuple[float | str | tuple[float], list[str] | None]]]
 
 class Weights:
     """The functions of dnnb/weights.h. An operation takes an instance as an input."""

@@ -15,6 +15,7 @@ F = TypeVar("F", bound=Callable[..., object])
 Route = Literal["auto", "onednn", "own"]
 Math = Literal["default", "bf16", "fast", "int8"]
 Sizes = int | Sequence[int]  # one for each dimension of space, or one for all
+Scales = float | Sequence[float]  # likewise
 _ROUTES, _MATH_MODES = get_args(Route), get_args(Math)
 
 
@@ -72,6 +73,8 @@ def check_settings(route: object, math: object) -> None:
 def _type_name(hint: type) -> str:
     if get_args(hint) == get_args(Sizes):
         return "int | Sequence[int]"
+    if get_args(hint) == get_args(Scales):
+        return "float | Sequence[float]"
     return " | ".join(map(repr, get_args(hint))) if get_origin(hint) is Literal else hint.__name__
 
 

@@ -10,6 +10,7 @@ typedef union {
     int64_t int64;
     uint64_t uint64;
     int64_t sizes[DNNB_MAX_SPATIAL_RANK];
+    double scales[DNNB_MAX_SPATIAL_RANK];
 } field_value;
 
 /* 0 for a keyword that is no field. */
@@ -22,6 +23,7 @@ static size_t field_bytes(keyword_kind kind)
     case KEYWORD_INT64:
     case KEYWORD_UINT64: return sizeof(int64_t);
     case KEYWORD_SIZES: return sizeof(int64_t[DNNB_MAX_SPATIAL_RANK]);
+    case KEYWORD_SCALES: return sizeof(double[DNNB_MAX_SPATIAL_RANK]);
     case KEYWORD_EQUATION:
     case KEYWORD_PAIRS: break;
     }
@@ -106,20 +108,22 @@ bool read_choice(PyObject *value, const char *name, const choice *choices, int32
     return false;
 }
 
-/* One integer, alone or in a sequence, stands for every dimension. An x of a bad rank is the library's to refuse. */
-static bool read_sizes(PyObject *value, const char *name, const dnnb_desc *x, int64_t *out)
+/* One number, alone or in a sequence, stands for every dimension. An x of a bad rank is the library's to refuse. */
+static bool read_for_each_dimension(PyObject *value, const keyword *key, const dnnb_desc *x, field_value *out)
 {
     const bool is_sequence = PyTuple_Check(value) || PyList_Check(value);
     const Py_ssize_t count = is_sequence ? PySequence_Size(value) : 1, space = x ? dnnb_desc_rank(x) - 2 : 0;
     if (space < 1 || space > DNNB_MAX_SPATIAL_RANK)
         return true;
     if (count != 1 && count != space)
-        PyErr_Format(PyExc_ValueError, "%s is %R, but x has %zd dimensions of space", name, value, space);
+        PyErr_Format(PyExc_ValueError, "%s is %R, but x has %zd dimensions of space", key->name, value, space);
     for (Py_ssize_t i = 0; i < space && !PyErr_Occurred(); i++) {
-        PyObject *size = is_sequence ? PySequence_GetItem(value, i % count) : Py_NewRef(value);
-        if (size)
-            read_integer(size, name, 64, &out[i]);
-        Py_XDECREF(size);
+        PyObject *number = is_sequence ? PySequence_GetItem(value, i % count) : Py_NewRef(value);
+        if (number && key->kind == KEYWORD_SCALES)
+            read_double(number, key->name, &out->scales[i]);
+        else if (number)
+            read_integer(number, key->name, 64, &out->sizes[i]);
+        Py_XDECREF(number);
     }
     return !PyErr_Occurred();
 }
@@ -149,7 +153,8 @@ static bool read_value(PyObject *value, const keyword *key, call *c)
     case KEYWORD_INT64: read_integer(value, key->name, 64, &field.int64); break;
     case KEYWORD_UINT64: read_uint64(value, key->name, &field.uint64); break;
     case KEYWORD_ENUM: read_choice(value, key->name, key->choices, &field.int32); break;
-    case KEYWORD_SIZES: read_sizes(value, key->name, c->in[0].desc, field.sizes); break;
+    case KEYWORD_SIZES:
+    case KEYWORD_SCALES: read_for_each_dimension(value, key, c->in[0].desc, &field); break;
     case KEYWORD_EQUATION: return PyArg_Parse(value, "s", &c->equation) || refuse_type(value, key->name, "a string");
     case KEYWORD_PAIRS: return read_pairs(value, c);
     }
@@ -214,6 +219,7 @@ static PyObject *describe_field(const operation *op, const keyword *key)
     case KEYWORD_INT64: return Py_BuildValue("LO", (long long)field.int64, Py_None);
     case KEYWORD_UINT64: return Py_BuildValue("KO", (unsigned long long)field.uint64, Py_None);
     case KEYWORD_SIZES: return Py_BuildValue("(L)O", (long long)field.sizes[0], Py_None);
+    case KEYWORD_SCALES: return Py_BuildValue("(d)O", field.scales[0], Py_None);
     case KEYWORD_ENUM: return describe_enum(key->choices, field.int32);
     case KEYWORD_EQUATION:
     case KEYWORD_PAIRS: break;

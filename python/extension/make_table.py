@@ -2,8 +2,8 @@
 
 The public headers are the one declaration of each operation. The table has a row for every function in them that takes
 a tensor or answers a shape query, with a keyword for every field of its options. A field that is a tensor is instead
-one more input, after the function's own. This script reads only the plain forms that those headers use and stops at any
-other, and the compiler then checks what it wrote against the headers.
+one more input or output, after the function's own. This script reads only the plain forms that those headers use and
+stops at any other, and the compiler then checks what it wrote against the headers.
 """
 
 import re
@@ -18,6 +18,7 @@ FIELD_KINDS = {
     "int64_t": "KEYWORD_INT64",
     "uint64_t": "KEYWORD_UINT64",
     "int64_t[DNNB_MAX_SPATIAL_RANK]": "KEYWORD_SIZES",
+    "double[DNNB_MAX_SPATIAL_RANK]": "KEYWORD_SCALES",
 }
 
 # The fields that keep their defaults in Python.
@@ -51,7 +52,7 @@ class Function:
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     lists: list[str] = field(default_factory=list)  # those of the inputs and outputs that are lists of tensors
-    tensor_options: list[str] = field(default_factory=list)  # those of the inputs that are fields of the options
+    tensor_options: dict[str, str] = field(default_factory=dict)  # the options' tensors, each with its C expression
 
 
 def read_headers(umbrella: Path) -> str:
@@ -112,7 +113,7 @@ def option_keywords(source: str, struct: str) -> list[str]:
     keywords = []
     for base_type, declarator in struct_fields(source, struct):
         name = declared_name(declarator)
-        if name in hidden or base_type == "dnnb_input":
+        if name in hidden or base_type in ("dnnb_input", "dnnb_output"):
             continue
         c_type = base_type + declarator.replace(name, "", 1)
         if c_type not in FIELD_KINDS:
@@ -145,7 +146,6 @@ def add_parameter(source: str, function: Function, parameter: str) -> None:
         function.options = options[1]
         function.arguments.append("&options")
         function.keywords += option_keywords(source, options[1])
-        function.tensor_options = [name for kind, name in struct_fields(source, options[1]) if kind == "dnnb_input"]
     elif parameter in OTHER_PARAMETERS:
         argument, kind = OTHER_PARAMETERS[parameter]
         function.arguments.append(argument)
@@ -153,6 +153,14 @@ def add_parameter(source: str, function: Function, parameter: str) -> None:
             function.keywords.append(f'{{"{name}", {kind}, 0, NULL}}')
     else:
         raise UnreadableHeader(f"{function.name} takes `{parameter}`, which is not in OTHER_PARAMETERS")
+
+
+def add_tensor_options(source: str, function: Function) -> None:
+    for c_type, name in struct_fields(source, function.options) if function.options else []:
+        if c_type in ("dnnb_input", "dnnb_output"):
+            member, names = ("in", function.inputs) if c_type == "dnnb_input" else ("out", function.outputs)
+            function.tensor_options[name] = f"c->{member}[{len(names)}]"
+            names.append(name)
 
 
 def read_functions(source: str) -> list[Function]:
@@ -164,7 +172,7 @@ def read_functions(source: str) -> list[Function]:
             function = Function(name)
             for parameter in split(parameters, ","):
                 add_parameter(source, function, parameter)
-            function.inputs += function.tensor_options
+            add_tensor_options(source, function)
             functions.append(function)
     return functions
 
@@ -183,7 +191,7 @@ def definitions(function: Function) -> list[str]:
     if options:
         lines.append(f"static const {options} {name}_defaults = {options.upper()}_INIT;")
         fits += f" && sizeof({options}) <= MAX_OPTIONS_BYTES"
-        tensors = [f"    options.{each} = c->in[{function.inputs.index(each)}];" for each in function.tensor_options]
+        tensors = [f"    options.{each} = {tensor};" for each, tensor in function.tensor_options.items()]
         body = [f"    {options} options;", "    memcpy(&options, c->options, sizeof options);", *tensors, *body]
     lines.append(f'_Static_assert({fits}, "{name} needs a higher limit in operations.h");')
     return [*lines, f"static dnnb_status run_{name}(call *c)", "{", *body, "}", ""]

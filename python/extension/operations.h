@@ -8,7 +8,7 @@
 #include <dnnb/dnnb.h>
 
 /* The table does not compile if a function needs more. */
-enum { MAX_INPUTS = 10, MAX_OUTPUTS = 6, MAX_OPTIONS_BYTES = 256 };
+enum { MAX_INPUTS = 12, MAX_OUTPUTS = 7, MAX_OPTIONS_BYTES = 256 };
 
 /* Everything that one call takes and gives. */
 typedef struct {
@@ -37,7 +37,8 @@ typedef enum {
     KEYWORD_INT64,
     KEYWORD_UINT64,
     KEYWORD_ENUM,
-    KEYWORD_SIZES, /* one for each dimension of space */
+    KEYWORD_SIZES,  /* one for each dimension of space */
+    KEYWORD_SCALES, /* the same, of doubles */
     /* Parameters of the function, which have their own members in a call. */
     KEYWORD_EQUATION,
     KEYWORD_PAIRS

@@ -44,3 +44,18 @@ def assert_close(actual, exact, terms, dtype=None, cancelling=0):
     size = max(cancelling, exact.nan_to_num(0, 0, 0).abs().max().item() if exact.numel() else 0)
     tolerance = ROUNDINGS * size * (torch.finfo(dtype).eps / 2 + summing * math.sqrt(terms))
     torch.testing.assert_close(actual.double(), exact.double(), rtol=0, atol=tolerance, equal_nan=True)
+
+
+def assert_same_derivatives(ours, theirs, inputs, rng):
+    """The result, the library's gradients, and those of the formula that higher derivatives go through.
+
+    The inputs are f64, and they and the terms of a gradient are about 1 in size.
+    """
+    actual, exact = ours(*inputs), theirs(*inputs)
+    incoming, terms = scattered(rng, *exact.shape).detach(), max(x.numel() for x in inputs)
+    assert_close(actual, exact, terms, cancelling=1)
+    expected = torch.autograd.grad(exact, inputs, incoming)
+    for create_graph in False, True:
+        gradients = torch.autograd.grad(actual, inputs, incoming, retain_graph=True, create_graph=create_graph)
+        for got, wanted in zip(gradients, expected, strict=True):
+            assert_close(got, wanted, terms, cancelling=1)

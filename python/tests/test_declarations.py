@@ -15,13 +15,16 @@ import dnnb
 import dnnb.torch
 from dnnb import _core
 from dnnb._operations.batch_norm import Rectifier
-from dnnb._options import CommonOptions, Sizes
+from dnnb._options import CommonOptions, Scales, Sizes
 
 ROOT = Path(__file__).resolve().parents[2]
 C_FUNCTIONS = _core.operations | _core.shape_queries
 
 # The options that a function takes as a parameter of another name.
 RENAMED = {("activation", "activation"): "name", ("activation_backward", "activation"): "name"}
+# The options of a C call that mean nothing to a function that makes it.
+INDICES_ALONE = {"operation", "order", "alpha", "beta", "beta_dx"}
+LEFT_OUT = {"sum": {"truncates"}, "argmin": INDICES_ALONE, "argmax": INDICES_ALONE}
 # What one module of operations lends to others.
 SHARED = {"refuse_unsaved_z", "formula_of", "slope_from", "differentiate_layer", "scale_and_shift", "dropped"}
 # The options whose default is PyTorch's and not C's, or stands for another option.
@@ -34,8 +37,9 @@ OWN_DEFAULTS = {
     "chunk_tokens",
     "padding_index",
 }
-# These have no gradient, and tests of their own. dnnb.torch has only the fills, and its optim for the steps.
-FILLS, WITHOUT_GRADIENT = {"uniform", "normal"}, {"rotary_tables", "adamw_step", "sgd_step", "global_norm"}
+# These have no gradient, and tests of their own. dnnb.torch has only the fills, and its optim for AdamW and SGD.
+FILLS, STEPS = {"uniform", "normal"}, {"adamw_step", "sgd_step", "rmsprop_step", "adagrad_step"}
+WITHOUT_GRADIENT = STEPS | {"rotary_tables", "global_norm", "compare", "argmin", "argmax"}
 
 
 def public_functions(package):
@@ -79,7 +83,7 @@ def allowed_types(default, choices):
     if choices:
         return [Literal[tuple(choices)], *[Rectifier] * ("relu6" in choices)]
     if isinstance(default, tuple):
-        return [Sizes]
+        return [Scales if isinstance(default[0], float) else Sizes]
     return [int, bool] if type(default) is int and default in (0, 1) else [type(default)]
 
 
@@ -116,7 +120,8 @@ def test_options_are_the_c_structs_fields(function):
     parameters, keywords = annotations(function)
     fields = c_options(function)
     assert keywords.keys() - fields.keys() == set(), "these are not fields"
-    for name, (default, choices) in fields.items():
+    for name in fields.keys() - LEFT_OUT.get(function.__name__, set()):
+        default, choices = fields[name]
         hint = (parameters | keywords).get(RENAMED.get((function.__name__, name), name))
         assert hint in allowed_types(default, choices), f"{name} is missing or has the wrong type"
 

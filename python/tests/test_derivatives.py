@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 import torch
 from operations import cases
+from operations.recurrent import through_every_cell
 from support import assert_close, enabled, scattered
 from torch.autograd import forward_ad, functional, grad
 from torch.nn import functional as F
@@ -28,6 +29,7 @@ CALLS |= {
 }
 CALLS["frozen batch norm"] = (lambda x, w: F.batch_norm(x, *torch.ones(2, len(w), dtype=x.dtype), w), "bcw c")
 CALLS["compiled batch norm"] = (lambda x: torch._native_batch_norm_legit(x, None, None, True, 0.1, 0.25)[0], "bc9")
+CALLS["recurrent layers"] = (through_every_cell, "222 82 82")
 each_call = pytest.mark.parametrize(("call", "shapes"), CALLS.values(), ids=CALLS)
 # Past the sizes from which a product releases the GIL and takes a team, and attention looks into its mask.
 LARGE = {"m": 70, "n": 67, "k": 33, "w": 40}

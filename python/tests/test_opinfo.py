@@ -9,13 +9,21 @@ import torch
 from operations import cases
 from support import FLOATS, assert_close, scattered
 from torch.testing._internal.common_methods_invocations import op_db
+from torch.testing._internal.common_modules import module_db
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from dnnb.torch import backend
+from dnnb.torch import backend, local_response_norm
 from dnnb.torch._kernels import KERNELS
 
 NAMES = cases("OPINFO_NAMES")
-OPINFOS = [info for info in op_db if info.name in NAMES and info.supports_dtype(torch.float32, "cpu")]
+
+
+def listed_name(info):
+    """A name stands for all of its variants, and a full name for one."""
+    return info.full_name if info.full_name in NAMES else info.name
+
+
+OPINFOS = [info for info in op_db if listed_name(info) in NAMES and info.supports_dtype(torch.float32, "cpu")]
 each_opinfo = pytest.mark.parametrize("info", OPINFOS, ids=lambda info: info.full_name)
 each_dtype = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 each_layout = pytest.mark.parametrize("is_contiguous", [True, False], ids=["contiguous", "with gaps"])
@@ -23,6 +31,7 @@ TERMS = 10**4
 GOOD_REASONS = {
     "an epsilon that is negative or infinite",
     "a divisor that is not positive",
+    "sizes at which PyTorch's rounding picks other pixels",
 }
 MAX_SAMPLES = 80  # in one test. Max pooling has over a thousand, so each type and layout draws its own
 
@@ -89,7 +98,7 @@ def check_sample(info, sample, dtype):
 
 
 def test_pytorch_has_samples_under_each_name():
-    assert {info.name for info in OPINFOS} == NAMES.keys()
+    assert {listed_name(info) for info in OPINFOS} == NAMES.keys()
 
 
 @each_layout
@@ -102,7 +111,7 @@ def test_results_and_gradients(info, dtype, is_contiguous, rng):
     if len(samples) > MAX_SAMPLES and "pool" in info.name:
         samples = rng.sample(samples, MAX_SAMPLES)
     ran = [check_sample(info, sample if is_contiguous else sample.noncontiguous(), dtype) for sample in samples]
-    assert sum(ran) >= NAMES[info.name] * len(ran) > 0
+    assert sum(ran) >= NAMES[listed_name(info)] * len(ran) > 0
 
 
 def samples_of(name, dtype, is_contiguous):
@@ -134,6 +143,54 @@ def test_embeddings_options(dtype, is_contiguous):
         (wanted,) = gradients(exact, wide, incoming)
         assert found.layout == wanted.layout
         assert_close(found.to_dense(), wanted.to_dense(), terms=sample.args[0].numel())
+
+
+@each_layout
+@each_dtype
+def test_embedding_bags(dtype, is_contiguous):
+    """max_norm changes the table, so the exact result is of the table that it leaves."""
+    for info, sample, table in samples_of("nn.functional.embedding_bag", dtype, is_contiguous):
+        args, kwargs, their_table = sample.args, dict(sample.kwargs), deepcopy(table)
+        if kwargs.get("per_sample_weights") is not None:
+            kwargs["per_sample_weights"] = deepcopy(kwargs["per_sample_weights"]).requires_grad_()
+        expected = info(their_table, *args, **kwargs)
+        with backend() as report:
+            actual = info(table, *args, **kwargs)
+        wide_table, wide_kwargs = wide = widened((their_table, kwargs | {"max_norm": None}))
+        exact, terms = info(wide_table, *args, **wide_kwargs), args[0].numel()
+        assert report.dnnb["_embedding_bag"] == 1 or not terms
+        assert layouts(actual) == layouts(expected)
+        assert table.equal(their_table)
+        assert_close(actual, exact, terms)
+        if kwargs.get("sparse") and kwargs.get("scale_grad_by_freq"):  # PyTorch has no gradient for both at once
+            continue
+        incoming = torch.randn_like(expected)
+        with backend():
+            found = gradients(actual, (table, kwargs), incoming)
+        for got, wanted in zip(found, gradients(exact, wide, incoming), strict=True):
+            assert got.layout == wanted.layout
+            assert_close(got.to_dense(), wanted.to_dense(), terms)
+
+
+def response_norms(dtype):
+    """Each of PyTorch's samples for the function and for the module, as a module and its input."""
+    for _, sample, x in samples_of("nn.functional.local_response_norm", dtype, is_contiguous=False):
+        yield torch.nn.LocalResponseNorm(*sample.args, **sample.kwargs), x
+    (info,) = (info for info in module_db if info.module_cls is torch.nn.LocalResponseNorm)
+    for sample in info.module_inputs_func(info, device="cpu", dtype=dtype, requires_grad=True, training=True):
+        layer = info.module_cls(*sample.constructor_input.args, **sample.constructor_input.kwargs)
+        yield layer, *sample.forward_input.args
+
+
+@each_dtype
+def test_local_response_norm(dtype):
+    """PyTorch has no operator for it to take over, so its samples go to dnnb.torch's function."""
+    for layer, x in response_norms(dtype):
+        wide, incoming = widened(x), torch.randn_like(x)
+        actual = local_response_norm(x, window=layer.size, scale=layer.alpha, exponent=layer.beta, bias=layer.k)
+        exact = layer(wide)
+        assert_close(actual, exact, layer.size)
+        assert_close(*gradients(actual, x, incoming), *gradients(exact, wide, incoming), terms=layer.size**2)
 
 
 @pytest.mark.parametrize("info", [info for info in OPINFOS if info.supports_out], ids=lambda info: info.full_name)

@@ -27,12 +27,18 @@ ActivationName = Literal[
     "relu6",
     "hard_swish",
     "hard_sigmoid",
+    "elu",
+    "softplus",
+    "mish",
 ]
 NEGATIVE_SLOPE = 0.01  # PyTorch's. C's default is 0, as that of any field that a struct gains must be.
 
 
 class ActivationOptions(BlendOptions, total=False):
     beta_dx: float
+    elu_alpha: float
+    softplus_beta: float
+    from_y: bool
 
 
 def refuse_unsaved_z(name: object, z: Array | None, forward: str) -> None:
@@ -49,7 +55,7 @@ def activation(
     out: A | None = None,
     **options: Unpack[ActivationOptions],
 ) -> A:
-    """The named function of each element."""
+    """The named function of each element. An elu_alpha or a softplus_beta of 0 stands for 1."""
     if out is None:
         refuse_blending(options)
         out = empty_like(x)
@@ -67,7 +73,7 @@ def activation_backward(
     out: A | None = None,
     **options: Unpack[ActivationOptions],
 ) -> A:
-    """dx, from the forward input."""
+    """dx, from the forward input. With from_y, x is the forward result, which must determine the slope."""
     return run_gradient(
         _activation_backward, (x, dy), out, {"activation": name, "negative_slope": negative_slope, **options}
     )

@@ -22,10 +22,12 @@ class AttentionOptions(RandomOptions, total=False):
     causal_offset: int
     window: int
     dropout: float
+    soft_cap: float
     beta_dq: float
     beta_dk: float
     beta_dv: float
     beta_dmask: float
+    beta_dsinks: float
 
 
 @lists_options(AttentionOptions, _attention_forward)
@@ -38,6 +40,8 @@ def attention(
     query_lengths: Array | None = None,
     key_lengths: Array | None = None,
     dropout_mask: Array | None = None,
+    causal_offsets: Array | None = None,
+    sinks: Array | None = None,
     out: A | None = None,
     lse: Array | None = None,
     **options: Unpack[AttentionOptions],
@@ -46,11 +50,15 @@ def attention(
 
     The lengths, of int32 or int64, have one for each sequence. lse, if given, receives each query's log-sum-exp, for
     the backward pass. Dropout needs a seed, or a boolean dropout_mask, which keeps the weights where it is true.
+
+    causal_offsets has an integer for each sequence, which is added to causal_offset. sinks has a score for each head,
+    which joins the softmax as a key whose value is 0. A soft_cap bounds the scores, by a tanh, before the mask.
     """
     require_seed(options, dropout_mask is None and options.get("dropout"))
     if out is None:
         out = empty(q, shape_of(q)[:-1] + shape_of(v)[-1:], result_type(q, k, v))
-    _attention_forward(q, k, v, mask, query_lengths, key_lengths, dropout_mask, out, lse, **options)
+    inputs = q, k, v, mask, query_lengths, key_lengths, dropout_mask, causal_offsets, sinks
+    _attention_forward(*inputs, out, lse, None, **options)
     return out
 
 
@@ -67,12 +75,18 @@ def attention_backward(
     query_lengths: Array | None = None,
     key_lengths: Array | None = None,
     dropout_mask: Array | None = None,
+    causal_offsets: Array | None = None,
+    sinks: Array | None = None,
     out: Outputs = None,
     **options: Unpack[AttentionOptions],
 ) -> Gradients:
-    """(dq, dk, dv), from the forward pass's result and lse. A fourth entry in out receives the mask's gradient."""
+    """(dq, dk, dv), from the forward pass's result and lse.
+
+    out may go on with dmask, and then with dsinks. Without out, sinks make the result (dq, dk, dv, None, dsinks).
+    """
     require_seed(options, dropout_mask is None and options.get("dropout"))
     refuse_unsaved("lse", lse, "attention")
-    inputs = q, k, v, mask, query_lengths, key_lengths, result, lse, dresult, dropout_mask
-    has_dmask = isinstance(out, tuple | list) and len(out) == 4
-    return run_gradients(_attention_backward, inputs, (q, k, v), out, options, also_out=() if has_dmask else (None,))
+    inputs = q, k, v, mask, query_lengths, key_lengths, result, lse, dresult, dropout_mask, causal_offsets, sinks
+    models = (q, k, v) if sinks is None else (q, k, v, None, sinks)
+    extras = max(0, len(out if isinstance(out, tuple | list) else models) - 3)  # of dmask and dsinks
+    return run_gradients(_attention_backward, inputs, models, out, options, also_out=(None, None)[extras:])

@@ -16,12 +16,12 @@ _binary_forward = _core.operations["dnnb_binary_forward"]
 _binary_backward = _core.operations["dnnb_binary_backward"]
 _binary_output_shape = _core.shape_queries["dnnb_binary_output_shape"]
 
-Operation = Literal["add", "subtract", "multiply", "divide"]
+Operation = Literal["add", "subtract", "multiply", "divide", "minimum", "maximum"]
 
 
 @lists_options(ProductOptions, _binary_forward)
 def binary(a: A, b: Array, operation: Operation, *, out: A | None = None, **options: Unpack[ProductOptions]) -> A:
-    """a + b, a - b, a * b or a / b, by the operation's name."""
+    """a + b, a - b, a * b, a / b, or the smaller or larger of the two, by the operation's name."""
     if out is None:
         refuse_blending(options)
         out = empty(a, _binary_output_shape(a, b), result_type(a, b))

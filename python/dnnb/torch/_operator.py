@@ -42,17 +42,19 @@ class Operator:
     name: ClassVar[str]
     inputs: ClassVar[str]  # with spaces between them, and ? after an optional one
     constants: ClassVar[str] = ""  # further inputs, which have no gradient
-    results: ClassVar[str]  # the first, and then those that only backward needs
+    results: ClassVar[str]  # the outputs, and then those that only backward needs
+    outputs: ClassVar[int] = 1  # how many results are the caller's, whose gradients backward takes
+    opaque: ClassVar[str] = ""  # results that have no gradient, and that forward may leave partly unwritten
     options: ClassVar[str] = ""  # as in a schema, beside route and math
 
     # The results, uninitialised. Sizes may be symbolic.
     allocate: ClassVar[Callable[..., Sequence[Tensor]]]
     # Fills them, from the inputs, the constants and the results.
     forward: ClassVar[Callable[..., object]]
-    # Takes all those, the first result's gradient, and a tuple of the gradients to fill.
+    # Takes all those, each output's gradient, and a tuple of the gradients to fill. A later output's may be None.
     backward: ClassVar[Callable[..., object]]
-    # The first result in PyTorch's own operators, from the inputs and the constants.
-    formula: ClassVar[Callable[..., Tensor]]
+    # The output, or a tuple of several, in PyTorch's own operators, from the inputs and the constants.
+    formula: ClassVar[Callable[..., Any]]
 
     # Made from those. It takes the options, the inputs and the constants, and gives the results.
     _recorded: ClassVar[Callable[..., tuple[Tensor, ...]]]
@@ -61,6 +63,11 @@ class Operator:
     def record(cls, *tensors: Tensor | None, math: str | None = None, **options: Any) -> Tensor:
         """As apply, but past the dispatcher. That is quicker, and only for plain tensors that nothing is tracing."""
         return cls._recorded(options | _settings_in_force(None, math), *tensors)[0]
+
+    @classmethod
+    def record_whole(cls, *tensors: Tensor | None, math: str | None = None, **options: Any) -> tuple[Tensor, ...]:
+        """The same, for all the results."""
+        return cls._recorded(options | _settings_in_force(None, math), *tensors)
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
@@ -74,7 +81,13 @@ class Operator:
         """The gradients in PyTorch's own operators, which can be differentiated again and batched."""
         constants = [widened(saved[name]) for name in _names(cls.constants)]
         inputs = {name: saved[name] for name in _names(cls.inputs)}
-        return gradients_of(lambda *xs: cls.formula(*xs, *constants, **options), inputs, wanted, incoming[0])
+        reached = [i for i in range(cls.outputs) if incoming[i] is not None]
+
+        def formula(*xs: Tensor | None) -> tuple[Tensor, ...]:
+            outputs = _as_tuple(cls.formula(*xs, *constants, **options))
+            return tuple(outputs[i] for i in reached)
+
+        return gradients_of(formula, inputs, wanted, tuple(incoming[i] for i in reached))
 
     def __init_subclass__(cls) -> None:
         _define_forward(cls)
@@ -100,10 +113,14 @@ def _define_forward(operator: type[Operator]) -> None:
         results = operator.allocate(*tensors, **options)
         return results[0] if len(results) == 1 else tuple(results)
 
+    opaque = [_names(operator.results).index(name) for name in _names(operator.opaque)]
+
     @hide_from_dynamo
     def forward(*tensors: Any, **options: Any) -> Any:
         with torch.no_grad():
             results = allocate(*tensors, **options)
+            for index in opaque:  # the dispatcher's callers see these, and expect a call to repeat
+                results[index].zero_()
             operator.forward(*tensors, *_as_tuple(results), **options)
         return results
 
@@ -122,7 +139,8 @@ def _define_backward(operator: type[Operator]) -> None:
         with torch.no_grad():
             operator.backward(*tensors[: -len(inputs)], tensors[-len(inputs) :], **options)
 
-    saved = _parameters(f"{operator.inputs} {operator.constants} {operator.results} incoming")
+    later = " ".join(f"incoming_{output}?" for output in _names(operator.results)[1 : operator.outputs])
+    saved = _parameters(f"{operator.inputs} {operator.constants} {operator.results} incoming {later}")
     gradients = [f"Tensor({alias}!)? grad_{input}" for alias, input in zip(ascii_lowercase, inputs, strict=False)]
     _library.define(_schema(name, operator, saved + gradients, "()"), tags=[torch.Tag.pt2_compliant_tag])
     _library.impl(name, backward, "CPU")
@@ -132,6 +150,7 @@ def _define_backward(operator: type[Operator]) -> None:
 def _define_autograd(operator: type[Operator]) -> None:
     inputs, constants, results = _names(operator.inputs), _names(operator.constants), _names(operator.results)
     names, differentiable = inputs + constants + results, inputs  # PyTorch passes setup_context's inputs by name
+    outputs, opaque = operator.outputs, _names(operator.opaque)
     fill_gradients = getattr(torch.ops.dnnb, f"{operator.name}_backward").default
 
     def setup_context(ctx: Any, inputs: Any, keyword_only_inputs: Options, output: Any) -> None:
@@ -142,6 +161,8 @@ def _define_autograd(operator: type[Operator]) -> None:
         read = operator.reads(ctx.wanted, ctx.options)
         ctx.save_for_backward(*[x if name in read else None for name, x in tensors.items()])
         ctx.set_materialize_grads(False)
+        if opaque:
+            ctx.mark_non_differentiable(*[tensors[name] for name in opaque])
 
     def backward(ctx: Any, *incoming: Any) -> Gradients:
         if all(gradient is None for gradient in incoming):
@@ -151,14 +172,14 @@ def _define_autograd(operator: type[Operator]) -> None:
             for name, x in zip(names, ctx.saved_tensors, strict=True)
         }
         first = ctx.layouts[results[0]].zeros() if incoming[0] is None else incoming[0]
-        if first.layout != torch.strided:
-            first = first.to_dense()
-        if torch.is_grad_enabled() or is_transformed(first) or any(other is not None for other in incoming[1:]):
+        given = [x if x is None or x.layout == torch.strided else x.to_dense() for x in (first, *incoming[1:outputs])]
+        is_plain = not torch.is_grad_enabled() and not any(x is not None and is_transformed(x) for x in given)
+        if not is_plain or any(other is not None for other in incoming[outputs:]):
             with torch.autocast("cpu", enabled=False):
-                gradients = operator.differentiate(saved, (first, *incoming[1:]), ctx.wanted, ctx.options)
+                gradients = operator.differentiate(saved, (*given, *incoming[outputs:]), ctx.wanted, ctx.options)
         else:
             gradients = tuple(ctx.layouts[name].empty() if name in ctx.wanted else None for name in inputs)
-            fill_gradients(*saved.values(), first, *gradients, **ctx.options)
+            fill_gradients(*saved.values(), *given, *gradients, **ctx.options)
             if not is_compiling():
                 aten.count(f"dnnb::{operator.name}_backward")
         return *gradients, *[None] * len(constants)
@@ -218,23 +239,27 @@ def widened(x: Any) -> Any:
 
 
 def gradients_of(
-    formula: Callable[..., Tensor], inputs: Tensors, wanted: Collection[str], incoming: Tensor
+    formula: Callable[..., Any], inputs: Tensors, wanted: Collection[str], incoming: Tensor | tuple[Tensor, ...]
 ) -> Gradients:
-    """Differentiates a formula in the inputs' work type, and records that too if grad mode is on."""
+    """Differentiates a formula in the inputs' work type, and records that too if grad mode is on.
+
+    A formula that gives a tuple needs a tuple of incoming gradients.
+    """
     records = torch.is_grad_enabled()
-    dtype = work_dtype(incoming, *inputs.values())
+    dtype = work_dtype(*_as_tuple(incoming), *inputs.values())
+    incoming = tuple(x.to(dtype) for x in _as_tuple(incoming))
     if is_under_functorch():  # under which nothing may be made to require grad
 
-        def of_wanted(variables: Tensors) -> Tensor:
-            return formula(*[x if x is None else x.to(dtype) for x in (inputs | variables).values()])
+        def of_wanted(variables: Tensors) -> tuple[Tensor, ...]:
+            return _as_tuple(formula(*[x if x is None else x.to(dtype) for x in (inputs | variables).values()]))
 
         pull_back = torch.func.vjp(of_wanted, {name: inputs[name] for name in wanted})[1]
-        return tuple(map(pull_back(incoming.to(dtype))[0].get, inputs))
+        return tuple(map(pull_back(incoming)[0].get, inputs))
     with torch.enable_grad():
         # An input that is given twice, or that depends on another, must be told apart from it.
         aliases = {name: inputs[name].view_as(inputs[name]).requires_grad_() for name in wanted}
         result = formula(*[x if x is None else x.to(dtype) for x in (inputs | aliases).values()])
-    found = torch.autograd.grad(result, list(aliases.values()), incoming.to(dtype), create_graph=records)
+    found = torch.autograd.grad(result, list(aliases.values()), incoming, create_graph=records)
     return tuple(map(dict(zip(aliases, found, strict=True)).get, inputs))
 
 

@@ -233,6 +233,15 @@ const tensor *reshaped(aten_call *call, const tensor *x, const shape *to)
     return view;
 }
 
+const tensor *as_vector(aten_call *call, const tensor *x, int64_t length, int64_t stride)
+{
+    tensor *view = add_view(call, x);
+    view->shape = (shape){1, {length}};
+    view->strides[0] = stride;
+    view->elements = length;
+    return view;
+}
+
 static bool is_half(dnnb_dtype type)
 {
     return type == DNNB_F16 || type == DNNB_BF16;

@@ -8,10 +8,12 @@
 #include "aten/steps.h"
 #include "spares.h"
 
-static const aten_operator *const table[] = {activation_operators,  attention_operators,     channel_norm_operators,
-                                             convolution_operators, cross_entropy_operators, embedding_operators,
-                                             layer_norm_operators,  pooling_operators,       product_operators,
-                                             quantized_operators,   random_operators,        softmax_operators};
+static const aten_operator *const table[] = {activation_operators,    attention_operators,     channel_norm_operators,
+                                             convolution_operators,   cross_entropy_operators, embedding_operators,
+                                             embedding_bag_operators, index_operators,         layer_norm_operators,
+                                             pooling_operators,       prelu_operators,         product_operators,
+                                             quantized_operators,     random_operators,        recurrent_operators,
+                                             resample_operators,      softmax_operators};
 
 /* An operator as the dispatcher has it. It lives as long as the process, so that a call never outlives it. */
 typedef struct {

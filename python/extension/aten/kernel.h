@@ -44,8 +44,9 @@ typedef struct {
 } aten_operator;
 
 extern const aten_operator activation_operators[], attention_operators[], channel_norm_operators[],
-    convolution_operators[], cross_entropy_operators[], embedding_operators[], layer_norm_operators[],
-    pooling_operators[], product_operators[], quantized_operators[], random_operators[], softmax_operators[];
+    convolution_operators[], cross_entropy_operators[], embedding_operators[], embedding_bag_operators[],
+    index_operators[], layer_norm_operators[], pooling_operators[], prelu_operators[], product_operators[],
+    quantized_operators[], random_operators[], recurrent_operators[], resample_operators[], softmax_operators[];
 
 enum { MAX_TENSORS = 16 };
 
@@ -115,6 +116,8 @@ const tensor *unsqueezed(aten_call *call, const tensor *x, int axis);
 const tensor *transposed(aten_call *call, const tensor *matrix);
 /* The elements of a contiguous tensor in another shape. */
 const tensor *reshaped(aten_call *call, const tensor *x, const shape *to);
+/* So many of x's elements, this far apart, from its first. */
+const tensor *as_vector(aten_call *call, const tensor *x, int64_t length, int64_t stride);
 
 /* Checks, which decline. Absent tensors pass. */
 
@@ -151,6 +154,7 @@ const tensor *make_output(aten_call *call, dnnb_dtype type, const shape *of, mem
 PyObject *answer(aten_call *call, const tensor *result);
 PyObject *answer_two(aten_call *call, const tensor *first, const tensor *second);
 PyObject *answer_three(aten_call *call, const tensor *first, const tensor *second, const tensor *third);
+PyObject *answer_tuple(aten_call *call, int count, const tensor *const *results);
 
 /* Running. */
 

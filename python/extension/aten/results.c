@@ -210,7 +210,7 @@ PyObject *answer(aten_call *call, const tensor *result)
     return call->has_stopped ? NULL : Py_NewRef(object_or_none(result));
 }
 
-static PyObject *answer_tuple(aten_call *call, int count, const tensor *const *results)
+PyObject *answer_tuple(aten_call *call, int count, const tensor *const *results)
 {
     if (call->has_stopped)
         return NULL;

@@ -2,6 +2,7 @@ from functools import partial
 
 import pytest
 import torch
+from support import assert_same_derivatives, scattered
 from torch import nn
 from torch.nn import functional as F
 
@@ -22,6 +23,7 @@ ARRAY_CASES = {
 
 AUTOGRAD_CASES = {
     **{name: (partial(dt.activation, name=name), [(3, 4)]) for name in ACTIVATIONS},
+    "elu": (partial(dt.activation, name="elu", elu_alpha=0.5), [(3, 4)]),
 }
 
 BACKEND_CASES = {
@@ -44,6 +46,28 @@ def test_leaky_relu_has_pytorchs_slope_by_default():
         assert package.activation(x, "leaky_relu").item() == -1
         assert package.linear(x, w, activation="leaky_relu").item() == -1
         assert package.convolution(x[None], w[None], activation="leaky_relu", negative_slope=0.5).item() == -50
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "theirs"),
+    [
+        ("elu", {}, F.elu),
+        ("elu", {"elu_alpha": 0.5}, nn.ELU(0.5)),
+        ("softplus", {}, F.softplus),
+        ("softplus", {"softplus_beta": -1}, F.logsigmoid),
+        ("mish", {}, F.mish),
+    ],
+)
+def test_the_exponential_activations_are_pytorchs(name, options, theirs, rng):
+    assert_same_derivatives(partial(dt.activation, name=name, **options), theirs, [scattered(rng, 3, 7)], rng)
+
+
+def test_backward_can_follow_a_forward_pass_in_place():
+    x = torch.tensor([-2.0, 3])
+    dnnb.activation(x, "leaky_relu", negative_slope=0.5, out=x)
+    assert dnnb.activation_backward(x, "leaky_relu", x, negative_slope=0.5, from_y=True).tolist() == [-0.5, 3]
+    with pytest.raises(dnnb.Error, match="from_y"):
+        dnnb.activation_backward(x, "silu", x, from_y=True)
 
 
 RECTIFIED = {

@@ -3,7 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from support import assert_close, ramp, scattered
+from support import assert_close, assert_same_derivatives, ramp, scattered
 from torch.nn import functional as F
 
 import dnnb
@@ -11,6 +11,7 @@ import dnnb.torch as dt
 from dnnb.torch._operations import dropout as dropout_module
 
 MASK = torch.tensor([[True, False, True, True], [False] * 4, [True] * 4])
+OFFSETS = torch.tensor([1, -1])
 
 
 def log_sum_exp(q, k, v):
@@ -54,6 +55,10 @@ AUTOGRAD_CASES = {
         [(2, 2, 3, 2), (2, 1, 3, 2), (2, 1, 3, 2), (2, 3, 3)],
     ),
     "attention with a dropout mask": (partial(dt.attention, dropout=0.3, dropout_mask=MASK), [(3, 2), (4, 2), (4, 3)]),
+    "attention with a cap and sinks": (
+        lambda q, k, v, sinks: dt.attention(q, k, v, sinks=sinks, soft_cap=2, causal=True, causal_offsets=OFFSETS),
+        [(2, 2, 3, 2), (2, 1, 4, 2), (2, 1, 4, 2), (2,)],
+    ),
     "attention of short queries": (partial(dt.attention, query_lengths=torch.tensor(2)), [(3, 2), (4, 2), (4, 3)]),
 }
 
@@ -183,3 +188,24 @@ def test_arrays_take_a_dropout_mask_in_the_place_of_a_seed():
     assert result.item() == 5
     dv = dnnb.attention_backward(q, v, v, None, result, lse, np.ones((1, 1)), **settings)[2]
     assert dv.ravel().tolist() == pytest.approx([0.5, 0, 0.5, 0])
+
+
+def test_a_cap_sinks_and_offsets_follow_their_formula(rng):
+    def by_steps(q, k, v, sinks):
+        shown = torch.stack([torch.ones(1, 3, 5).tril(1 + offset) for offset in OFFSETS.tolist()])
+        terms = (2 * (q @ k.mT / 2 / 2).tanh()).exp() * shown
+        return terms / (terms.sum(-1, keepdim=True) + sinks.exp()[:, None, None]) @ v
+
+    def fused(q, k, v, sinks):
+        return dt.attention(q, k, v, sinks=sinks, soft_cap=2, causal=True, causal_offset=1, causal_offsets=OFFSETS)
+
+    shapes = (2, 2, 3, 4), (2, 2, 5, 4), (2, 2, 5, 4), (2,)
+    assert_same_derivatives(fused, by_steps, [scattered(rng, *shape) for shape in shapes], rng)
+
+
+def test_sinks_of_arrays_get_a_gradient():
+    zero, one, sinks, lse = np.zeros((1, 1, 1)), np.ones((1, 1, 1)), np.zeros(1), np.empty((1, 1))
+    result = dnnb.attention(zero, zero, one, sinks=sinks, lse=lse)
+    *_, dmask, dsinks = dnnb.attention_backward(zero, zero, one, None, result, lse, one, sinks=sinks)
+    assert dmask is None
+    assert [result.item(), dsinks.item()] == pytest.approx([0.5, -0.25], rel=1e-14)

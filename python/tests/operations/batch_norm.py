@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
-from support import assert_close, scattered
+from support import assert_close, assert_same_derivatives, scattered
 from torch import nn
 from torch.nn import functional as F
 
@@ -120,3 +120,16 @@ def test_frozen_statistics_may_be_updated_before_backward():
     dt.batch_norm(x, **running)
     y.sum().backward()
     assert x.grad.tolist() == [[0.5], [0.5]]
+
+
+@pytest.mark.parametrize("options", [{}, {"negative_slope": 0.25}], ids=str)
+@pytest.mark.parametrize("training", [True, False])
+def test_a_fused_leaky_relu_is_pytorchs(training, options, rng):
+    running = {} if training else FROZEN
+    ours = partial(dt.batch_norm, training=training, activation="leaky_relu", **running, **options)
+
+    def theirs(x, weight, bias):
+        statistics = (None, None) if training else FROZEN.values()
+        return F.leaky_relu(F.batch_norm(x, *statistics, weight, bias, training), **options)
+
+    assert_same_derivatives(ours, theirs, [scattered(rng, 4, 3, 5), scattered(rng, 3), scattered(rng, 3)], rng)

@@ -2,6 +2,8 @@ from functools import partial
 
 import numpy as np
 import pytest
+import torch
+from support import assert_same_derivatives, scattered
 
 import dnnb
 import dnnb.torch as dt
@@ -27,3 +29,10 @@ def test_the_gradients_of_a_difference_need_only_shapes():
     assert (da.tolist(), db.tolist()) == ([1, 1], -2)
     with pytest.raises(ValueError, match="choose from 'add', 'subtract'"):
         dnnb.binary(da, db, "sub")
+
+
+@pytest.mark.parametrize("name", ["minimum", "maximum"])
+def test_equal_values_share_the_gradient_of_an_extreme_as_in_pytorch(name, rng):
+    a, b = scattered(rng, 4, 3), scattered(rng, 3)
+    a.detach()[0] = b.detach()
+    assert_same_derivatives(partial(dt.binary, operation=name), getattr(torch, name), [a, b], rng)

@@ -39,3 +39,14 @@ def test_a_sum_along_axes_is_numpys(make, axis):
     out = make(np.ones((*expected.shape, 2)))[..., 0]
     assert dnnb.sum(make(x), axis=axis, out=out, beta=1) is out
     assert np.array_equal(out, expected + 1)
+
+
+@pytest.mark.parametrize(("truncates", "expected"), [(False, [2, -2]), (True, [1, -1])])
+def test_a_cast_to_integers_rounds_or_truncates(truncates, expected):
+    x = torch.tensor([1.75, -1.75])
+    assert dnnb.copy(x, out=np.empty(2, np.int64), truncates=truncates).tolist() == expected
+    assert dt.copy(x, dtype=torch.int8, truncates=truncates).tolist() == expected
+
+
+def test_a_copy_of_int64_is_exact():
+    assert dnnb.copy(np.array([2**62 + 1]), (2,)).tolist() == [2**62 + 1] * 2

@@ -124,3 +124,43 @@ def test_the_arguments_are_pytorchs_and_what_would_be_ignored_is_refused():
         optim.AdamW([{"params": [value], "max_norm": 1}])
     with pytest.raises(ValueError, match="twice"):
         optim.SGD([value, value])
+
+
+def test_a_group_whose_decay_is_not_decoupled_takes_adams_steps(rng):
+    start, settings = [scattered(rng, 3, 4), scattered(rng), scattered(rng, 5)], {"lr": 0.1, "weight_decay": 0.3}
+    ours = make(optim.AdamW, start, settings)
+    ours.param_groups[1]["decoupled_weight_decay"] = False
+    expected = train(make(torch.optim.Adam, start, settings), range(3))
+    for got, wanted in zip(train(ours, range(3)), expected, strict=True):
+        assert_close(got, wanted, terms=10**5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "step", "options", "state"),
+    [
+        (torch.optim.RMSprop, {}, dnnb.rmsprop_step, {}, ["squares"]),
+        (
+            torch.optim.RMSprop,
+            {"alpha": 0.5, "momentum": 0.7, "weight_decay": 0.2, "centered": True},
+            dnnb.rmsprop_step,
+            {"smoothing": 0.5, "momentum": 0.7, "weight_decay": 0.2},
+            ["squares", "means", "velocities"],
+        ),
+        (
+            torch.optim.Adagrad,
+            {"lr_decay": 0.5, "weight_decay": 0.2},
+            dnnb.adagrad_step,
+            {"rate_decay": 0.5, "weight_decay": 0.2},
+            ["squares"],
+        ),
+    ],
+)
+def test_rmsprop_and_adagrad_on_arrays_are_pytorchs(kind, settings, step, options, state, rng):
+    parameter = scattered(rng, 3, 4).detach().clone().requires_grad_()
+    theirs, value = kind([parameter], **settings), parameter.detach().clone()
+    lists = {name: [np.zeros((3, 4))] for name in state}
+    for count in 1, 2, 3:
+        parameter.grad = scattered(rng, 3, 4).detach()
+        step([value], [parameter.grad], step=count, **lists, **options)
+        theirs.step()
+    assert_close(value, parameter, terms=100)

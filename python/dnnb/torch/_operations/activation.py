@@ -24,10 +24,18 @@ _FORMULAS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu6": functional.relu6,
     "hard_swish": lambda x: x * functional.relu6(x + 3) / 6,
     "hard_sigmoid": lambda x: functional.relu6(x + 3) / 6,  # PyTorch's own has no second derivative
+    "mish": functional.mish,
 }
+_SOFTPLUS_THRESHOLD = 40  # past which softplus is x even in float64; PyTorch's own, 20, is for float32
 
 
-def formula_of(name: str, negative_slope: float = NEGATIVE_SLOPE) -> Callable[[Tensor], Tensor]:
+def formula_of(
+    name: str, negative_slope: float = NEGATIVE_SLOPE, elu_alpha: float = 0, softplus_beta: float = 0
+) -> Callable[[Tensor], Tensor]:
+    if name == "elu":
+        return partial(functional.elu, alpha=elu_alpha or 1)
+    if name == "softplus":
+        return partial(functional.softplus, beta=softplus_beta or 1, threshold=_SOFTPLUS_THRESHOLD)
     return partial(functional.leaky_relu, negative_slope=negative_slope) if name == "leaky_relu" else _FORMULAS[name]
 
 
@@ -52,7 +60,8 @@ def differentiate_layer(
 
 
 class Activation(Operator):
-    name, inputs, results, options = "activation", "x", "y", f"str name, float negative_slope={NEGATIVE_SLOPE}"
+    name, inputs, results = "activation", "x", "y"
+    options = f"str name, float negative_slope={NEGATIVE_SLOPE}, float elu_alpha=0.0, float softplus_beta=0.0"
 
     @staticmethod
     def allocate(x: Tensor, **options: Any) -> list[Tensor]:
@@ -68,9 +77,17 @@ class Activation(Operator):
 
     @staticmethod
     def formula(x: Tensor, *, name: str, **options: Any) -> Tensor:
-        return formula_of(name, options["negative_slope"])(x)
+        return formula_of(name, options["negative_slope"], options["elu_alpha"], options["softplus_beta"])(x)
 
 
-def activation(x: Tensor, name: ActivationName, *, negative_slope: float = NEGATIVE_SLOPE) -> Tensor:
-    """The named function of each element."""
-    return apply(torch.ops.dnnb.activation, x, name=name, negative_slope=negative_slope)
+def activation(
+    x: Tensor,
+    name: ActivationName,
+    *,
+    negative_slope: float = NEGATIVE_SLOPE,
+    elu_alpha: float = 0,
+    softplus_beta: float = 0,
+) -> Tensor:
+    """The named function of each element. An elu_alpha or a softplus_beta of 0 stands for 1."""
+    options: Options = {"negative_slope": negative_slope, "elu_alpha": elu_alpha, "softplus_beta": softplus_beta}
+    return apply(torch.ops.dnnb.activation, x, name=name, **options)

@@ -8,6 +8,7 @@ from torch import Tensor
 
 import dnnb
 
+from ..._operations.activation import NEGATIVE_SLOPE
 from ..._operations.batch_norm import Rectifier
 from .._operator import Operator, Options, apply_whole, refuse_gradient, statistics_dtype
 from .activation import formula_of
@@ -26,7 +27,8 @@ class BatchNorm(Operator):
     """It changes no argument. The last three results are the batch's in training, and otherwise empty."""
 
     name, inputs, constants = "batch_norm", "x weight? bias? residual?", "running_mean? running_variance?"
-    results, options = "y mean rstd variance", "bool training, float epsilon, str activation, bool biased"
+    results = "y mean rstd variance"
+    options = f"bool training, float epsilon, str activation, bool biased, float negative_slope={NEGATIVE_SLOPE}"
 
     @staticmethod
     def allocate(x: Tensor, *others: Tensor | None, training: bool, **options: Any) -> list[Tensor]:
@@ -61,7 +63,7 @@ class BatchNorm(Operator):
         z = scale_and_shift(
             (x - _per_channel(mean, x)) * _per_channel(variance + options["epsilon"], x).rsqrt(), weight, bias
         )
-        return formula_of(options["activation"])(z if residual is None else z + residual)
+        return formula_of(options["activation"], options["negative_slope"])(z if residual is None else z + residual)
 
 
 def batch_norm(
@@ -77,6 +79,7 @@ def batch_norm(
     epsilon: float = 1e-5,
     biased: bool = False,
     activation: Rectifier = "none",
+    negative_slope: float = NEGATIVE_SLOPE,
 ) -> Tensor:
     """activation(the normalised x * weight + bias + residual). Training updates the running statistics, if given."""
     running = running_mean, running_variance
@@ -97,6 +100,7 @@ def batch_norm(
         training=training,
         epsilon=epsilon,
         activation=activation,
+        negative_slope=negative_slope,
         biased=biased or running_variance is None,
     )
     with torch.no_grad():

@@ -29,6 +29,8 @@ class Binary(Operator):
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
+        if options["operation"] in ("minimum", "maximum"):
+            return ["a", "b"]
         factors = reads_factors(wanted, "a", "b")
         return {"multiply": factors, "divide": [*factors, "b"]}.get(options["operation"], [])
 
@@ -45,5 +47,5 @@ class Binary(Operator):
 
 
 def binary(a: Tensor, b: Tensor, operation: Operation) -> Tensor:
-    """a + b, a - b, a * b or a / b, by the operation's name."""
+    """a + b, a - b, a * b, a / b, or the smaller or larger of the two, by the operation's name."""
     return apply(torch.ops.dnnb.binary, a, b, operation=operation)

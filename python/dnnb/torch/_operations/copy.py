@@ -13,15 +13,15 @@ from .._operator import Gradients, Operator, Options, apply, result_dtype
 
 
 class Copy(Operator):
-    name, inputs, results, options = "copy", "x", "y", "SymInt[] shape, ScalarType? dtype"
+    name, inputs, results, options = "copy", "x", "y", "SymInt[] shape, ScalarType? dtype, bool truncates=False"
 
     @staticmethod
     def allocate(x: Tensor, *, shape: Sequence[int], dtype: torch.dtype | None, **settings: Any) -> list[Tensor]:
         return [x.new_empty(shape, dtype=dtype)]
 
     @staticmethod
-    def forward(x: Tensor, y: Tensor, **options: Any) -> None:
-        dnnb.copy(x, out=y)
+    def forward(x: Tensor, y: Tensor, *, truncates: bool = False, **options: Any) -> None:
+        dnnb.copy(x, out=y, truncates=truncates)
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
@@ -36,9 +36,11 @@ class Copy(Operator):
         return x.expand(shape)
 
 
-def copy(x: Tensor, shape: Sequence[int] | None = None, *, dtype: torch.dtype | None = None) -> Tensor:
-    """A packed copy of x, broadcast to shape and cast to dtype."""
-    return apply(torch.ops.dnnb.copy, x, shape=x.shape if shape is None else shape, dtype=dtype)
+def copy(
+    x: Tensor, shape: Sequence[int] | None = None, *, dtype: torch.dtype | None = None, truncates: bool = False
+) -> Tensor:
+    """A packed copy of x, broadcast to shape and cast to dtype. Integers are rounded to nearest, or truncated."""
+    return apply(torch.ops.dnnb.copy, x, shape=x.shape if shape is None else shape, dtype=dtype, truncates=truncates)
 
 
 class Sum(Operator):

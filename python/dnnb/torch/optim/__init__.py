@@ -33,19 +33,23 @@ def _with_signature_of(theirs: type) -> Callable[[T], T]:
 
 @_with_signature_of(torch.optim.AdamW)
 class AdamW(OnDnnb, torch.optim.AdamW):
-    """torch.optim.AdamW. foreach, fused and capturable are accepted, and change nothing."""
+    """torch.optim.AdamW. foreach, fused and capturable are accepted, and change nothing.
 
-    def _check_group(self, group: Group) -> None:
-        super()._check_group(group)
-        if not group.get("decoupled_weight_decay", True) and group["weight_decay"] != 0:
-            raise ValueError("dnnb's AdamW has no decoupled_weight_decay=False: use torch.optim.Adam for that group")
+    A group with decoupled_weight_decay=False takes Adam's steps. As in PyTorch, loading a state_dict resets that.
+    """
 
     def _moment_names(self, group: Group) -> list[str]:
         return ["exp_avg", "exp_avg_sq", "max_exp_avg_sq"] if group["amsgrad"] else ["exp_avg", "exp_avg_sq"]
 
     def _group_options(self, group: Group) -> Options:
         beta1, beta2 = group["betas"]
-        return {"beta1": float(beta1), "beta2": float(beta2), "epsilon": float(group["eps"])}
+        is_coupled = not group.get("decoupled_weight_decay", True)
+        return {
+            "beta1": float(beta1),
+            "beta2": float(beta2),
+            "epsilon": float(group["eps"]),
+            "coupled_decay": is_coupled,
+        }
 
     def _advance(self, group: Group, updates: list[Update]) -> list[Options]:
         return [{"step": count_step(self.state[each.parameter])} for each in updates]
