@@ -50,6 +50,12 @@ tensor tensor_f32(int rank, const int64_t *dims)
     return tensor_strided(DNNB_F32, rank, dims, NULL);
 }
 
+tensor tensor_like(tensor t)
+{
+    return tensor_strided(dnnb_desc_type(t.desc), dnnb_desc_rank(t.desc), dnnb_desc_dims(t.desc),
+                          dnnb_desc_strides(t.desc));
+}
+
 tensor tensor_to_f32(tensor t)
 {
     const tensor packed = tensor_zeros(DNNB_F32, dnnb_desc_rank(t.desc), dnnb_desc_dims(t.desc), NULL);

@@ -20,6 +20,8 @@ tensor tensor_zeros(dnnb_dtype type, int rank, const int64_t *dims, const int64_
 /* These hold random values: within 1 of zero, or within 127 for an integer type. */
 tensor tensor_strided(dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides);
 tensor tensor_f32(int rank, const int64_t *dims);
+/* Random values with t's type, shape and strides. */
+tensor tensor_like(tensor t);
 /* A packed f32 tensor with t's shape and values. */
 tensor tensor_to_f32(tensor t);
 

@@ -13,7 +13,7 @@ typedef struct {
     dnnl_stream_t stream;
     const char *implementation;
     int count;
-    dnnl_exec_arg_t arguments[10];
+    dnnl_exec_arg_t arguments[20];
 } bound_primitive;
 
 /* The built-in cases use bf16 only where the CPU has the instructions, and neither dnnb nor oneDNN is capped below

@@ -101,6 +101,38 @@ void add_pytorch_allocating(const std::function<Tensors()> &step, const std::vec
         });
 }
 
+void add_pytorch_autograd(const std::function<at::Tensor(const Tensors &)> &forward, const std::vector<tensor> &inputs,
+                          tensor y, tensor dy, const std::vector<tensor> &gradients)
+{
+    /* Views are made in the session's inference mode, and autograd accepts only copies that are made outside it. */
+    Tensors leaves;
+    for (const tensor &input : inputs)
+        leaves.push_back(to_pytorch(input));
+    at::Tensor seed = to_pytorch(dy);
+    {
+        const c10::InferenceMode with_autograd(false);
+        seed = seed.clone();
+        for (at::Tensor &leaf : leaves) {
+            leaf = leaf.clone();
+            leaf.requires_grad_(true);
+        }
+    }
+    const auto step = [=] {
+        const c10::InferenceMode with_autograd(false);
+        for (const at::Tensor &leaf : leaves)
+            leaf.mutable_grad().reset();
+        const at::Tensor output = forward(leaves);
+        output.backward(seed);
+        Tensors results{output.detach()};
+        for (size_t i = 0; i < gradients.size(); i++)
+            results.push_back(leaves[i].grad());
+        return results;
+    };
+    std::vector<tensor> destinations{y};
+    destinations.insert(destinations.end(), gradients.begin(), gradients.end());
+    add_pytorch_allocating(step, destinations);
+}
+
 void add_pytorch_matmul(product p)
 {
     at::Tensor a = to_pytorch(p.a), b = to_pytorch(p.b), c = to_pytorch(p.c);

@@ -26,6 +26,7 @@ TABLES = {
     "products": Table("bench PYTORCH=1", "--seconds 0.08 ^matmul ^half ^int8 ^overhead ^types/matmul ^contraction"),
     "layers": Table("bench PYTORCH=1", "--seconds 0.08 ^softmax ^types/softmax ^copy ^linear ^transformer"),
     "vision": Table("bench PYTORCH=1", "--seconds 0.08 ^vision"),
+    "framework": Table("bench PYTORCH=1", "--seconds 0.08 ^recurrent ^resampling ^maths ^gathering"),
     "training": Table("bench-training", "--turns 4"),
     "models": Table("bench-models", "--turns 4 4x4 generate minilm fine-tune/.+/bf16 distilbert/f32 resnet mobilenet"),
     "workloads": Table("bench-models", "--turns 4 ^workload"),

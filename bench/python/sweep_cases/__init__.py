@@ -1,6 +1,20 @@
 """The operations of `make bench-sweep`. Each is a function under @operation that draws one Problem."""
 
-from . import attention, elementwise, norms, optimizers, products, softmax, vision, weights  # noqa: F401
+from . import (  # noqa: F401
+    attention,
+    elementwise,
+    functions,
+    gathering,
+    norms,
+    optimizers,
+    products,
+    recurrent,
+    reductions,
+    resampling,
+    softmax,
+    vision,
+    weights,
+)
 from .draw import OPERATIONS, Case, Problem
 
 __all__ = ["OPERATIONS", "Case", "Problem"]

@@ -64,6 +64,47 @@ def attention_dropout(draw: Draw) -> Problem:
     return any_attention(draw, has_mask=draw.chance(0.3), dropout=0.1)
 
 
+def draw_heads(draw: Draw) -> list[Tensor]:
+    """q, k and v of self-attention."""
+    batch, heads, tokens, depth = draw.size(32), draw.size(16), draw.size(2048), draw.choice(32, 64, 64, 128)
+    scores = batch * heads * tokens * tokens
+    draw.limit(max(scores, batch * heads * tokens * depth), 2 * scores * depth)
+    layout = [draw.choice(*HEADS)]
+    return [draw.tensor((batch, heads, tokens, depth), layout) for _ in range(3)]
+
+
+@operation()
+def attention_capped(draw: Draw) -> Problem:
+    """PyTorch's fused attention has no soft cap, so its side is in steps."""
+    q, k, v = draw_heads(draw)
+    cap, lse = draw.options(soft_cap=draw.choice(5, 50))["soft_cap"], draw.statistics(*q.shape[:-1])
+    scale = q.shape[-1] ** -0.5 / cap
+    return Problem(
+        (q, k, v),
+        lambda q, k, v: (cap * (scale * q @ k.mT).tanh()).softmax(-1) @ v,
+        partial(dnnb.attention, lse=lse, soft_cap=cap),
+        lambda result, dresult: dnnb.attention_backward(q, k, v, None, result, lse, dresult, soft_cap=cap),
+    )
+
+
+@operation()
+def attention_sinks(draw: Draw) -> Problem:
+    """PyTorch's fused attention has no gradient for its lse or its mask, so its side is in steps."""
+    q, k, v = draw_heads(draw)
+    sinks, lse = draw.values(q.shape[1:2]), draw.statistics(*q.shape[:-1])
+
+    def pytorch(q: Tensor, k: Tensor, v: Tensor, sinks: Tensor) -> Tensor:
+        column = sinks[:, None, None].expand(*q.shape[:-1], 1)
+        return torch.cat((q * q.shape[-1] ** -0.5 @ k.mT, column), -1).softmax(-1)[..., :-1] @ v
+
+    return Problem(
+        (q, k, v, sinks),
+        pytorch,
+        lambda q, k, v, sinks: dnnb.attention(q, k, v, sinks=sinks, lse=lse),
+        lambda result, dresult: dnnb.attention_backward(q, k, v, None, result, lse, dresult, sinks=sinks),
+    )
+
+
 @operation()
 def rotary(draw: Draw) -> Problem:
     """PyTorch has no such operator, so its side is the formula that transformers uses."""

@@ -20,7 +20,14 @@ ACTIVATIONS: dict[Any, Callable[[Tensor], Tensor]] = {
     "hard_swish": functional.hardswish,
     "hard_sigmoid": functional.hardsigmoid,
 }
-ARITHMETIC: dict[Any, Any] = {"add": torch.add, "subtract": torch.sub, "multiply": torch.mul, "divide": torch.div}
+ARITHMETIC: dict[Any, Any] = {
+    "add": torch.add,
+    "subtract": torch.sub,
+    "multiply": torch.mul,
+    "divide": torch.div,
+    "minimum": torch.minimum,
+    "maximum": torch.maximum,
+}
 ANY_LAYOUT = (*ROWS, "channels-last")
 
 
@@ -74,7 +81,7 @@ def binary(draw: Draw) -> Problem:
     if name == "divide":
         b.abs_().add_(1)
     # The gradient of a term of a sum is the sum's own, which PyTorch passes on without a copy.
-    draw.require(not draw.is_backward or name in ("multiply", "divide"))
+    draw.require(not draw.is_backward or name not in ("add", "subtract"))
     c = ARITHMETIC[name](a, b)  # in the inputs' layout, so dnnb is asked for that too
     return Problem(
         (a, b),

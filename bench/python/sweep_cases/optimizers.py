@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.optim.rmsprop import rmsprop as pytorch_rmsprop
 from torch.optim.sgd import sgd as pytorch_sgd
 
 import dnnb
@@ -85,6 +86,53 @@ def sgd(draw: Draw) -> Problem:
         return values
 
     return Problem((), pytorch, forward, updated=[*values, *velocities, *theirs])
+
+
+def draw_squares(draw: Draw, values: list[Tensor]) -> tuple[list[Tensor], list[Tensor]]:
+    """Ones, since PyTorch's epsilon and small squares would be 0 in f16."""
+    ours, theirs = draw_state(draw, values)
+    return [each.add_(1) for each in ours], [each.add_(1) for each in theirs]
+
+
+@operation(has_backward=False)
+def rmsprop(draw: Draw) -> Problem:
+    """PyTorch has no fused step."""
+    values, gradients = draw_parameters(draw)
+    momentum = draw.options(momentum=draw.choice(0, MOMENTUM))["momentum"]
+    squares, their_squares = draw_squares(draw, values)
+    velocities, buffers = draw_state(draw, values if momentum else [])
+    steps = [torch.ones(()) for _ in values]
+    options: dict[str, Any] = {"weight_decay": DECAY, "momentum": momentum}
+    step = partial(pytorch_rmsprop, alpha=0.99, eps=1e-8, centered=False)
+
+    def pytorch() -> list[Tensor]:
+        step(values, gradients, their_squares, [], buffers, steps, lr=RATE, **options)
+        return values
+
+    def forward() -> list[Tensor]:
+        dnnb.rmsprop_step(values, gradients, squares, velocities=velocities or None, learning_rate=RATE, **options)
+        return values
+
+    return Problem((), pytorch, forward, updated=[*values, *squares, *velocities, *their_squares, *buffers])
+
+
+@operation(has_backward=False)
+def adagrad(draw: Draw) -> Problem:
+    values, gradients = draw_parameters(draw)
+    squares, theirs = draw_squares(draw, values)
+    steps = [torch.ones(()) for _ in values]
+
+    def pytorch() -> list[Tensor]:
+        torch._fused_adagrad_(
+            values, gradients, theirs, steps, lr=RATE, lr_decay=0, weight_decay=DECAY, eps=1e-10, maximize=False
+        )
+        return values
+
+    def forward() -> list[Tensor]:
+        dnnb.adagrad_step(values, gradients, squares, step=1, learning_rate=RATE, weight_decay=DECAY)
+        return values
+
+    return Problem((), pytorch, forward, updated=[*values, *squares, *theirs])
 
 
 @operation(has_backward=False)

@@ -1,11 +1,18 @@
-"""U-Nets for diffusion and for volumes, windowed attention, ConvNeXt and a GAN."""
+"""U-Nets for diffusion and for volumes, segmentation, windowed attention, ConvNeXt and a GAN."""
 
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers import ConvNextConfig, ConvNextForImageClassification, SwinConfig, SwinForImageClassification
+from transformers import (
+    ConvNextConfig,
+    ConvNextForImageClassification,
+    SegformerConfig,
+    SegformerForSemanticSegmentation,
+    SwinConfig,
+    SwinForImageClassification,
+)
 from turns import Work
 
 from .steps import inference, training
@@ -105,6 +112,13 @@ class UNet3d(nn.Module):
 def unet_3d_step(dtype: torch.dtype) -> Work:
     model, scans, labels = UNet3d(), torch.randn(2, 1, 32, 32, 32), torch.randint(3, (2, 32, 32, 32))
     return training(model, lambda: functional.cross_entropy(model(scans), labels), dtype)
+
+
+def segformer_step(dtype: torch.dtype) -> Work:
+    """SegFormer-B0, on two images. Its head and its loss both upsample bilinearly."""
+    model = SegformerForSemanticSegmentation(SegformerConfig(num_labels=19))
+    images, labels = torch.randn(2, 3, 256, 256), torch.randint(19, (2, 256, 256))
+    return training(model, lambda: model(images, labels=labels).loss, dtype)
 
 
 def swin_step(dtype: torch.dtype) -> Work:
