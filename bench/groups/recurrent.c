@@ -62,7 +62,9 @@ static void add_dnnb_stack(const recurrent_stack *t, stack_shape s)
         call->dinput_biases[i] = as_output(t->gradients[i].input_bias);
         call->dhidden_biases[i] = as_output(t->gradients[i].hidden_bias);
     }
-    case_add_dnnb("dnnb", DNNB_ROUTE_AUTO, run_stack, call);
+    contender *added = case_add_dnnb("dnnb", DNNB_ROUTE_AUTO, run_stack, call);
+    if (dnnb_desc_type(t->x.desc) == DNNB_BF16) /* both peers round h likewise */
+        with_math(DNNB_MATH_BF16, added);
 }
 
 /* Within 1 / sqrt(units), as PyTorch starts them. Larger weights would amplify rounding errors from step to step. */

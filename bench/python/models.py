@@ -177,10 +177,9 @@ def classifying(make: Callable[[], Any], memory_format: torch.memory_format) -> 
 
 
 def cases_of(workload: Workload) -> Iterator[Case]:
-    remark = f", with PyTorch's {workload.lacking}" if workload.lacking else ""
     for type_name in TYPES if workload.also_in_bf16 else ["f32"]:
         prepare = partial(workload.prepare, TYPES[type_name])
-        yield Case(f"workload/{workload.name}/{type_name}{remark}", prepare, enabled, not workload.lacking)
+        yield Case(f"workload/{workload.name}/{type_name}", prepare, enabled, is_summarized=True)
 
 
 ROW, INDICES = torch.ones(4), torch.arange(4)
@@ -267,7 +266,7 @@ def main() -> None:
     names, turns = begin(__doc__, [case.name for case in CASES])
     ratios = {case: measure(case, turns) for case in CASES if case.name in names}
     if summarized := {case.name: ratio for case, ratio in ratios.items() if case.is_summarized}:
-        print("\n| workloads whose heavy operators dnnb has | geometric mean | worst | worst case |")
+        print("\n| workloads | geometric mean | worst | worst case |")
         print("| ---: | ---: | ---: | --- |")
         print(summary_cells(summarized))
 

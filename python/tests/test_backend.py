@@ -113,7 +113,8 @@ def test_what_dnnb_does_not_cover_is_pytorchs(name, reason, call, rng):
     with backend() as report:
         result = call(x)
     torch.testing.assert_close(result, call(x), rtol=0, atol=0, equal_nan=True)
-    assert (report.dnnb, report.pytorch) == ({}, {(name, reason): 1})
+    assert report.dnnb.keys() <= {"index_select"}  # a step of the conversion to CSR
+    assert report.pytorch == {(name, reason): 1}
     assert f"PyTorch  {name}: {reason}" in str(report)
 
 

@@ -165,7 +165,8 @@ def test_the_cases_reach_every_differentiable_operator(rng):
     reached = {event.name.removeprefix("aten::") for event in profile.events()}
     taken = {operator.partition(".")[0].rstrip("_") for operator in KERNELS}
     quantized = {"_int_mm", "_weight_int4pack_mm_for_cpu", "_weight_int8pack_mm"}
-    assert taken - reached == {*quantized, "_addmm_activation", "bernoulli"}  # which PyTorch does not differentiate
+    without_gradient = {"_addmm_activation", "_embedding_bag_forward_only", "bernoulli"}
+    assert taken - reached == quantized | without_gradient
 
 
 def test_a_second_derivative_of_cross_entropy_fuses_one_call():

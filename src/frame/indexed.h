@@ -34,6 +34,10 @@ typedef struct {
    stream's WORKSPACE_KERNEL. */
 dnnb_status dnnb_run_scatter_add(dnnb_stream *stream, const indexed_job *job, const scatter_terms *terms);
 
+/* add_columns.c: the same sums, for a table that has not many more rows than there are tokens. */
+bool dnnb_adds_by_columns(const indexed_job *job, const scatter_terms *terms);
+dnnb_status dnnb_add_by_columns(dnnb_stream *stream, const indexed_job *job, const scatter_terms *terms);
+
 /* Some columns of the rows that a list names. The table's rows are one run, and the columns lie within one. */
 typedef struct {
     matrix table;

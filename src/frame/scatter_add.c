@@ -11,6 +11,8 @@ enum {
     /* The sort's counters stay in L1, and are hardly more than the tokens. */
     MIN_DIGIT_BITS = 4,
     MAX_DIGIT_BITS = 11,
+    /* Up to here, a counter for each of the table's rows is quicker than that sort. */
+    MAX_ROWS_PER_TOKEN = 4,
     /* So many sums are made at a time, in L1. */
     BLOCK = 2048,
     /* Threads that share a row each get at least this many columns. */
@@ -65,17 +67,41 @@ static int64_t *sort_tokens(index_list indices, int64_t rows, int64_t *from, int
     return from;
 }
 
-/* The workspace has three arrays, and a fourth for any weights, each with room for one more than the tokens. */
-static void find_segments(scatter_plan *plan, int64_t *workspace)
+static bool is_small_table(const indexed_job *job)
 {
-    const scatter_terms *terms = plan->terms;
-    const int64_t skipped_row = terms->skipped_row;
-    const index_list indices = plan->job->indices;
-    int64_t *first = workspace, *second = first + indices.count + 1, *rows = second + indices.count + 1;
-    int64_t *tokens = sort_tokens(indices, plan->job->table.rows->size, first, second);
-    int64_t *starts = tokens == first ? second : first;
+    return job->table.rows->size <= MAX_ROWS_PER_TOKEN * job->indices.count;
+}
 
-    /* Each entry is written in any case and kept by counting it, since a branch could not be predicted. */
+/* These two fill the three arrays of a list of segments, and return how many there are. Each entry is written in any
+   case and kept by counting it, since a branch could not be predicted. */
+static int64_t count_into_segments(const scatter_plan *plan, int64_t *tokens, int64_t *starts, int64_t *rows,
+                                   int64_t *places)
+{
+    const index_list indices = plan->job->indices;
+    const int64_t table_rows = plan->job->table.rows->size, skipped_row = plan->terms->skipped_row;
+    memset(places, 0, (size_t)table_rows * sizeof *places);
+    for (int64_t token = 0; token < indices.count; token++)
+        places[list_at(indices, token)]++;
+    int64_t kept = 0, count = 0;
+    for (int64_t row = 0; row < table_rows; row++) {
+        const int64_t own = row == skipped_row ? 0 : places[row];
+        starts[count] = places[row] = kept;
+        rows[count] = row;
+        count += own > 0;
+        kept += own;
+    }
+    starts[count] = kept;
+    if (skipped_row >= 0)
+        places[skipped_row] = kept;
+    for (int64_t token = 0; token < indices.count; token++)
+        tokens[places[list_at(indices, token)]++] = token;
+    return count;
+}
+
+static int64_t cut_into_segments(const scatter_plan *plan, int64_t *tokens, int64_t *starts, int64_t *rows)
+{
+    const index_list indices = plan->job->indices;
+    const int64_t skipped_row = plan->terms->skipped_row;
     int64_t kept = 0, count = 0, previous = -1;
     for (int64_t i = 0; i < indices.count; i++) {
         const int64_t token = tokens[i], row = list_at(indices, token);
@@ -87,6 +113,22 @@ static void find_segments(scatter_plan *plan, int64_t *workspace)
         previous = row;
     }
     starts[count] = kept;
+    return count;
+}
+
+/* The workspace has three arrays, each with room for one more than the tokens, and then room for the weights or for a
+   small table's rows. */
+static void find_segments(scatter_plan *plan, int64_t *workspace)
+{
+    const scatter_terms *terms = plan->terms;
+    const index_list indices = plan->job->indices;
+    int64_t *first = workspace, *second = first + indices.count + 1, *rows = second + indices.count + 1;
+    const bool counts = is_small_table(plan->job);
+    int64_t *tokens = counts ? first : sort_tokens(indices, plan->job->table.rows->size, first, second);
+    int64_t *starts = tokens == first ? second : first;
+    const int64_t count = counts ? count_into_segments(plan, tokens, starts, rows, rows + indices.count + 1)
+                                 : cut_into_segments(plan, tokens, starts, rows);
+    const int64_t kept = starts[count];
     rows[count] = plan->job->table.rows->size;
 
     double *weights = terms->weights ? (double *)(rows + indices.count + 1) : NULL;
@@ -226,9 +268,12 @@ dnnb_status dnnb_run_scatter_add(dnnb_stream *stream, const indexed_job *job, co
     const int64_t rows = job->table.rows->size, width = job->table.columns->size;
     if (rows == 0 || width == 0)
         return DNNB_OK;
+    if (is_small_table(job) && dnnb_adds_by_columns(job, terms))
+        return dnnb_add_by_columns(stream, job, terms);
+    const int64_t arrays = 3 + (is_small_table(job) ? MAX_ROWS_PER_TOKEN : terms->weights != NULL);
     void *workspace = NULL;
-    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, job->indices.count + 1,
-                             (terms->weights ? 4 : 3) * (int64_t)sizeof(int64_t), &workspace));
+    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, job->indices.count + 1, arrays * (int64_t)sizeof(int64_t),
+                             &workspace));
     scatter_plan plan = {.job = job, .terms = terms, .parts = 1, .slices = 1};
     find_segments(&plan, workspace);
 

@@ -44,7 +44,6 @@ typedef enum {
     /* The rest have three inputs. */
     COMBINE_DIVISOR_GRADIENT, /* -in[0] * in[2] / in[1]^2 */
     COMBINE_LARGER_GRADIENT,  /* in[0] unless in[1] < in[2], and half of it if they are equal */
-    COMBINE_PRELU_GRADIENT,   /* in[0] where in[1] is above 0, and otherwise in[0] * in[2] */
     COMBINE_SELECT            /* in[0] where in[2] is not 0, and otherwise in[1] */
 } combination;
 

@@ -32,8 +32,9 @@ struct reduction_kernels {
     void (*sum_magnitudes)(const row_tile *tile, row_total *sums);
     void (*sum_powers)(const row_tile *tile, double order, const row_total *units, row_total *sums);
     void (*multiply)(const row_tile *tile, const row_products *products);
-    /* Of in[0] * in[1], where in[0] is not above 0. */
-    void (*dot_below_zero)(const row_tile *tile, row_total *sums);
+    /* For x and dy in in[0] and in[1], each row's sum of x * dy where x is not above 0. With slopes, it also fills out
+       with PReLU's dx. */
+    void (*prelu_gradients)(const row_tile *tile, const row_total *slopes, row_total *sums);
 
     /* These fill out with each row's factor, times each term's slope. */
     void (*place_gradient)(const row_tile *tile, const row_total *places, const row_total *factors);

@@ -158,13 +158,12 @@ static bool transposes(const dnnb_desc *x, const dnnb_desc *y)
 dnnb_status dnnb_run_copy(dnnb_stream *stream, dnnb_input x, dnnb_output y, double alpha, double beta)
 {
     static const float zero = 0;
-    dnnb_desc scalar;
+    static const dnnb_desc scalar = {.type = DNNB_F32, .elements = 1};
+    const arithmetic kind = copy_arithmetic(x.desc ? x.desc->type : DNNB_F32, y.desc->type, alpha, beta);
     if (alpha == 0) {
-        TRY(dnnb_desc_init(&scalar, DNNB_F32, 0, NULL, NULL));
         x = dnnb_in(&scalar, &zero);
         alpha = 1;
     }
-    const arithmetic kind = copy_arithmetic(x.desc->type, y.desc->type, alpha, beta);
     if (x.desc->type == DNNB_PACKED)
         return dnnb_copy_weights(stream, dnnb_kernels(kind), x, y, alpha, beta);
     const int64_t bytes = dtype_bytes(x.desc->type) + dtype_bytes(y.desc->type);

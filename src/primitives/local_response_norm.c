@@ -14,11 +14,12 @@ ASSERT_NO_PADDING(dnnb_local_response_norm_options, 7, 2);
 
 /* Found on Zen 5. */
 enum {
-    TILE = 4096, /* elements */
+    TILE = 2048, /* elements */
     /* Vectors run across the pixels if those lie closer together than the channels, or if the channels are fewer than
        this. */
     MIN_CHANNELS = 32,
-    PIXELS_ACROSS = 128
+    PIXELS_ACROSS = 64,
+    CHANNELS_ACROSS = 256
 };
 
 enum { X, DY, RESULTS, DIRECT_TERMS, SHARED_TERMS, BUFFERS };
@@ -55,7 +56,8 @@ static void *read_tile(const response_job *job, const view *from, window place, 
                   end = min(place.column + place.columns + job->margin, from->columns.size);
     const window wider = {place.row, first, place.rows, end - first};
     const matrix tensor = view_matrix(from, 0);
-    memset(scratch + buffer * job->buffer_bytes, 0, (size_t)job->buffer_bytes);
+    if (job->channel_tiles > 1) /* an earlier tile may have left its neighbours in the margins */
+        memset(scratch + buffer * job->buffer_bytes, 0, (size_t)job->buffer_bytes);
     stage_in(job->kernels, job->across ? transposed(tensor) : tensor, job->across ? flipped(wider) : wider,
              place_in(job, scratch, buffer, first - place.column));
     return place_in(job, scratch, buffer, 0).data;
@@ -83,6 +85,7 @@ static void run_tiles(const void *context, int64_t task, int thread)
 {
     const response_job *job = context;
     const range tiles = share(job->tiles, job->tasks, task);
+    memset(job->scratch + thread * job->thread_bytes, 0, (size_t)(RESULTS * job->buffer_bytes));
     for (int64_t tile = tiles.begin; tile < tiles.end; tile++) {
         const range pixels = piece(job->x.rows.size, job->tile_pixels, tile / job->channel_tiles);
         const range channels = piece(job->x.columns.size, job->tile_channels, tile % job->channel_tiles);
@@ -109,7 +112,7 @@ static void cut_tiles(response_job *job)
     job->margin = job->rule.taps - 1;
     job->across =
         pixels >= job->kernels->lanes && (channels < MIN_CHANNELS || nest_is_tighter(&job->x.rows, &job->x.columns));
-    job->tile_channels = even_piece(channels, max(job->across ? TILE / PIXELS_ACROSS : TILE, 8 * job->margin), 1);
+    job->tile_channels = even_piece(channels, max(job->across ? CHANNELS_ACROSS : TILE, 8 * job->margin), 1);
     const int64_t with_margins = job->tile_channels + 2 * job->margin;
     job->tile_pixels =
         even_piece(pixels, max(TILE / with_margins, job->across ? PIXELS_ACROSS : 1), job->across ? MAX_LANES : 1);

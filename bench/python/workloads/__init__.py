@@ -13,7 +13,6 @@ class Workload(NamedTuple):
     name: str
     prepare: Callable[[torch.dtype], Work]
     also_in_bf16: bool = False
-    lacking: str = ""  # its heavy operators, if dnnb does not have them
 
 
 WORKLOADS = [

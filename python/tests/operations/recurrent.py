@@ -48,6 +48,7 @@ def recurrent(x, h0, w, u, *others, **options):
 def through_every_cell(x, w, u):
     """For test_derivatives.py. BACKEND_CASES would also have to run under autocast, which stays PyTorch's."""
     h = x[:1].cos()
+    w, u = w.tanh(), u.tanh()  # larger weights magnify a rounding error at every step
     x, h, c = torch.lstm(x, (h, h), (w, u), False, 1, 0.0, True, False, False)
     h = h + c
     for layer, rows in (torch.gru, 6), (torch.rnn_relu, 2), (torch.rnn_tanh, 2):

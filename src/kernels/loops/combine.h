@@ -13,64 +13,70 @@ static inline vec combined_term(const vec *in, const vec *row, const void *const
     return kind == COMBINE_ADD ? a + b : kind == COMBINE_SUBTRACT ? a - b : kind == COMBINE_MULTIPLY ? a * b : a / b;
 }
 
-INLINE vec as_number(vmask holds)
+/* A minimum is the maximum of the negatives, negated. */
+INLINE vec extreme_of(vec a, vec b, combination kind)
 {
-    return vselect(holds, vsplat(1), vsplat(0));
+    const vbits flip = (vbits)vsplat(kind == COMBINE_MINIMUM ? -(real)0 : 0);
+    return (vec)((vbits)vlarger_or_nan((vec)((vbits)a ^ flip), (vec)((vbits)b ^ flip)) ^ flip);
 }
 
-static inline vec chosen_term(const vec *in, const vec *row, const void *constants)
+INLINE vmask comparison_of(vec a, vec b, combination kind)
 {
-    (void)row;
-    const vec a = in[0], b = in[1];
-    switch (*(const combination *)constants) {
-    case COMBINE_MINIMUM: return vselect(visnan(a), a, vmin(a, b));
-    case COMBINE_MAXIMUM: return vlarger_or_nan(a, b);
-    case COMBINE_EQUAL: return as_number(vequal(a, b));
-    case COMBINE_NOT_EQUAL: return as_number(~vequal(a, b));
-    case COMBINE_LESS: return as_number((vmask)(a < b));
-    case COMBINE_LESS_EQUAL: return as_number((vmask)(a <= b));
-    case COMBINE_GREATER: return as_number((vmask)(a > b));
-    case COMBINE_GREATER_EQUAL: return as_number((vmask)(a >= b));
-    case COMBINE_PRELU: return vselect((vmask)(a > 0), a, a * b);
-    case COMBINE_WHERE: return vselect(vequal(b, vsplat(0)), vsplat(0), a);
-    default: return vselect(vequal(b, vsplat(0)), a, vsplat(0));
+    switch (kind) {
+    case COMBINE_EQUAL: return vequal(a, b);
+    case COMBINE_NOT_EQUAL: return ~vequal(a, b);
+    case COMBINE_LESS: return (vmask)(a < b);
+    case COMBINE_LESS_EQUAL: return (vmask)(a <= b);
+    case COMBINE_GREATER: return (vmask)(a > b);
+    default: return (vmask)(a >= b);
     }
 }
 
-static inline vec term_of_three(const vec *in, const vec *row, const void *constants)
+INLINE vec gradient_of_three(const vec *in, combination kind)
 {
-    (void)row;
-    switch (*(const combination *)constants) {
-    case COMBINE_DIVISOR_GRADIENT: return -in[0] * (in[2] / in[1] / in[1]); /* a square could overflow */
-    case COMBINE_LARGER_GRADIENT:
-        return vselect((vmask)(in[1] < in[2]), vsplat(0), vselect(vequal(in[1], in[2]), in[0] * (real)0.5, in[0]));
-    case COMBINE_PRELU_GRADIENT: return vselect((vmask)(in[1] > 0), in[0], in[0] * in[2]);
-    default: return vselect(vequal(in[2], vsplat(0)), in[1], in[0]);
-    }
+    if (kind == COMBINE_DIVISOR_GRADIENT)
+        return -in[0] * (in[2] / in[1] / in[1]); /* a square could overflow */
+    return vselect((vmask)(in[1] < in[2]), vsplat(0), vselect(vequal(in[1], in[2]), in[0] * (real)0.5, in[0]));
 }
 
-INLINE void sweep_combination(const row_tile *tile, term_function *term, int inputs, combination kind,
-                              unsigned repeated)
+#define KIND (*(const combination *)constants)
+TERM(extreme_term, extreme_of(in[0], in[1], KIND))
+TERM(comparison_term, vselect(comparison_of(in[0], in[1], KIND), vsplat(1), vsplat(0)))
+TERM(prelu_term, vselect((vmask)(in[0] > 0), in[0], in[0] * in[1]))
+TERM(where_term, vselect(vequal(in[1], vsplat(0)) ^ (KIND == COMBINE_WHERE ? -1 : 0), in[0], vsplat(0)))
+TERM(select_term, vselect(vequal(in[2], vsplat(0)), in[1], in[0]))
+TERM(gradient_term, gradient_of_three(in, KIND))
+
+INLINE sweep_plan combination_plan(term_function *term, int inputs, const combination *kind, unsigned repeated)
 {
-    sweep_rows(tile, (sweep_plan){.term = term,
-                                  .constants = &kind,
-                                  .inputs = inputs,
-                                  .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_IN_2 | TILE_OUT,
-                                  .writes = true,
-                                  .takes_pairs = true,
-                                  .beyond = BEYOND_ZEROS,
-                                  .repeats = {repeated & TILE_IN_0 ? -1 : 0, repeated & TILE_IN_1 ? -1 : 0,
-                                              repeated & TILE_IN_2 ? -1 : 0}});
+    return (sweep_plan){
+        .term = term,
+        .constants = kind,
+        .inputs = inputs,
+        .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_IN_2 | TILE_OUT,
+        .writes = true,
+        .takes_pairs = true,
+        .beyond = BEYOND_ZEROS,
+        .repeats = {repeated & TILE_IN_0 ? -1 : 0, repeated & TILE_IN_1 ? -1 : 0, repeated & TILE_IN_2 ? -1 : 0}};
 }
 
+/* A condition or a comparison's result is seldom of halves, so those do without loops for each type. */
 static void combine(const row_tile *tile, combination kind, unsigned repeated)
 {
-    if (kind >= COMBINE_DIVISOR_GRADIENT)
-        sweep_combination(tile, term_of_three, 3, kind, repeated);
-    else if (kind >= COMBINE_MINIMUM)
-        sweep_combination(tile, chosen_term, 2, kind, repeated);
+    if (kind <= COMBINE_DIVIDE)
+        sweep_rows(tile, combination_plan(combined_term, 2, &kind, repeated));
+    else if (kind <= COMBINE_MAXIMUM)
+        sweep_rows(tile, combination_plan(extreme_term, 2, &kind, repeated));
+    else if (kind <= COMBINE_GREATER_EQUAL)
+        sweep_rows_compactly(tile, combination_plan(comparison_term, 2, &kind, repeated));
+    else if (kind == COMBINE_PRELU)
+        sweep_rows(tile, combination_plan(prelu_term, 2, &kind, repeated));
+    else if (kind == COMBINE_WHERE || kind == COMBINE_UNLESS)
+        sweep_rows_compactly(tile, combination_plan(where_term, 2, &kind, repeated));
+    else if (kind == COMBINE_SELECT)
+        sweep_rows_compactly(tile, combination_plan(select_term, 3, &kind, repeated));
     else
-        sweep_combination(tile, combined_term, 2, kind, repeated);
+        sweep_rows(tile, combination_plan(gradient_term, 3, &kind, repeated));
 }
 
 static void rotate(const plane *in, const plane *out, int64_t rows, int64_t columns, bool backwards)

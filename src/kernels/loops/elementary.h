@@ -159,13 +159,15 @@ INLINE vec power_of_size(vec x, const power_rule *rule)
 INLINE vec vpow(vec x, const power_rule *rule)
 {
     if (rule->repeats >= 0) {
+        if (rule->value < 0) /* first, since x^2 overflows where x^-2 is still a number */
+            x = 1 / x;
         vec result = rule->repeats & 1 ? x : vsplat(1);
         for (int left = rule->repeats >> 1; left > 0; left >>= 1) {
             x *= x;
             if (left & 1)
                 result *= x;
         }
-        return rule->value < 0 ? 1 / result : result;
+        return result;
     }
     const vec size = power_of_size(vabs(x), rule);
     if (rule->is_whole)

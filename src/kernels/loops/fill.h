@@ -6,18 +6,24 @@
 
 enum { FILL_GROUP = 4 }; /* vectors */
 
-/* The value is converted once, and then only its bytes are repeated. */
-INLINE void set_row(dnnb_dtype type, char *to, int64_t count, vec value)
+/* The value is converted once, in the row's first place, and then only its bytes are repeated. */
+INLINE vec repeated_bytes(dnnb_dtype type, char *to, vec value)
 {
+    if (type == WORK_TYPE)
+        return value;
     const int64_t size = dtype_bytes(type);
     put_lanes(type, to, 1, 1, value, (blend){1, 0});
     uint64_t pattern = 0;
     UNROLL
     for (int64_t byte = 0; byte < (int64_t)sizeof pattern; byte += size)
         memcpy((char *)&pattern + byte, to, (size_t)size);
-    const vec patterns = (vec)(pattern + (__attribute__((vector_size(VEC_BYTES))) uint64_t){0});
+    return (vec)(pattern + (__attribute__((vector_size(VEC_BYTES))) uint64_t){0});
+}
 
-    int64_t left = count * size;
+INLINE void set_row(dnnb_dtype type, char *to, int64_t count, vec value)
+{
+    const vec patterns = repeated_bytes(type, to, value);
+    int64_t left = count * dtype_bytes(type);
     for (; left >= (int64_t)FILL_GROUP * VEC_BYTES; left -= (int64_t)FILL_GROUP * VEC_BYTES) {
         UNROLL
         for (int i = 0; i < FILL_GROUP; i++, to += VEC_BYTES)

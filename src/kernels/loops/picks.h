@@ -84,12 +84,8 @@ INLINE void sum_picks_of_lines(const pick_step *step, plane from, const strided_
             }
         } while (!step++->is_last);
         UNROLL
-        for (int i = 0; i < lines; i++) {
-            if (at + LANES <= to->columns)
-                store_result(to, line + i, at, LANES, sums[i]);
-            else
-                store_result(to, line + i, at, to->columns - at, sums[i]);
-        }
+        for (int i = 0; i < lines; i++)
+            store_result(to, line + i, at, min(LANES, to->columns - at), sums[i]);
     }
 }
 
@@ -97,7 +93,10 @@ static void sum_picks(const void *plan, plane from, const strided_block *given)
 {
     const strided_block to = *given;
     int64_t line = 0;
-    for (; line + LINES_ABREAST <= to.rows; line += LINES_ABREAST)
+    const strided_block plain = with_work_type(to);
+    for (; line + LINES_ABREAST <= to.rows && to.type == WORK_TYPE; line += LINES_ABREAST)
+        sum_picks_of_lines(plan, from, &plain, line, LINES_ABREAST);
+    for (; line + LINES_ABREAST <= to.rows && CONVERTS_HALVES; line += LINES_ABREAST)
         sum_picks_of_lines(plan, from, &to, line, LINES_ABREAST);
     for (; line < to.rows; line++)
         sum_picks_of_lines(plan, from, &to, line, 1);

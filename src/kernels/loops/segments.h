@@ -24,7 +24,23 @@ INLINE const char *row_of_entry(dnnb_dtype type, const segment_job *job, int64_t
 
 INLINE void store_result(const strided_block *to, int64_t row, int64_t column, int64_t lanes, vec value)
 {
-    store_terms(to->type, to->data, row * to->row_stride + column, lanes, value);
+    if (lanes == LANES) /* on some CPUs a masked store is slow */
+        store_terms(to->type, to->data, row * to->row_stride + column, LANES, value);
+    else
+        store_terms(to->type, to->data, row * to->row_stride + column, lanes, value);
+}
+
+INLINE strided_block with_work_type(strided_block block)
+{
+    block.type = WORK_TYPE;
+    return block;
+}
+
+INLINE void store_sums(strided_block to, int64_t row, int64_t column, const vec *sums, int vectors, int64_t lanes)
+{
+    UNROLL
+    for (int64_t v = 0; v < vectors; v++)
+        store_result(&to, row, column + v * LANES, v == vectors - 1 ? lanes : LANES, sums[v]);
 }
 
 /* So many vectors of one segment's sum, of which the last has so many lanes. type and vectors are constants. */
@@ -55,36 +71,44 @@ INLINE void sum_columns(dnnb_dtype type, const segment_job *job, int64_t s, int6
         }
     }
     UNROLL
-    for (int64_t v = 0; v < vectors; v++) {
+    for (int v = 0; v < vectors; v++)
         if (job->segments.averages && end > first)
             sums[v] /= (real)(end - first);
-        store_result(&job->to, s, column + v * LANES, v == vectors - 1 ? lanes : LANES, sums[v]);
-    }
+    if (!CONVERTS_HALVES || job->to.type == WORK_TYPE)
+        store_sums(with_work_type(job->to), s, column, sums, vectors, lanes);
+    else
+        store_sums(job->to, s, column, sums, vectors, lanes);
 }
 
-/* Only the usual types have loops for several vectors. */
+INLINE void sum_columns_of_all(dnnb_dtype type, const segment_job *job, int64_t column, int vectors, int64_t lanes)
+{
+    for (int64_t s = 0; s < job->segments.count; s++)
+        sum_columns(type, job, s, column, 1, vectors, lanes);
+}
+
+/* Only the usual types have loops for several vectors. What is left after the widest sums goes through all the segments
+   at once, so that short ones spend little on choosing a loop. */
 INLINE void sum_segments_as(dnnb_dtype type, const segment_job job)
 {
-    const int64_t columns = job.from.columns, step = job.from.column_stride;
-    const bool is_wide = step == 1 && (type == DNNB_F32 || type == DNNB_BF16) && VEC_BYTES > 16;
-    for (int64_t s = 0; s < job.segments.count; s++) {
-        int64_t at = 0;
-        if (is_wide) {
-            for (; at + (int64_t)WIDEST_SUM * LANES <= columns; at += (int64_t)WIDEST_SUM * LANES)
-                sum_columns(type, &job, s, at, 1, WIDEST_SUM, LANES);
-            if (at + 4L * LANES <= columns) {
-                sum_columns(type, &job, s, at, 1, 4, LANES);
-                at += 4L * LANES;
-            }
-            if (at + 2L * LANES <= columns) {
-                sum_columns(type, &job, s, at, 1, 2, LANES);
-                at += 2L * LANES;
-            }
+    const int64_t columns = job.from.columns, widest = (int64_t)WIDEST_SUM * LANES;
+    if (job.from.column_stride != 1 || (type != DNNB_F32 && type != DNNB_BF16) || VEC_BYTES == 16) {
+        for (int64_t s = 0; s < job.segments.count; s++)
+            for (int64_t at = 0; at < columns; at += LANES)
+                sum_columns(type, &job, s, at, job.from.column_stride, 1, min(LANES, columns - at));
+        return;
+    }
+    int64_t at = columns / widest * widest;
+    for (int64_t s = 0; s < job.segments.count && at > 0; s++)
+        for (int64_t column = 0; column < at; column += widest)
+            sum_columns(type, &job, s, column, 1, WIDEST_SUM, LANES);
+    for (; at < columns; at += 4L * LANES) {
+        const int64_t left = min(columns - at, 4L * LANES), lanes = (left - 1) % LANES + 1;
+        switch ((left - 1) / LANES) {
+        case 0: sum_columns_of_all(type, &job, at, 1, lanes); break;
+        case 1: sum_columns_of_all(type, &job, at, 2, lanes); break;
+        case 2: sum_columns_of_all(type, &job, at, 3, lanes); break;
+        default: sum_columns_of_all(type, &job, at, 4, lanes); break;
         }
-        for (; at + LANES <= columns; at += LANES)
-            sum_columns(type, &job, s, at, step, 1, LANES);
-        if (at < columns)
-            sum_columns(type, &job, s, at, step, 1, columns - at);
     }
 }
 

@@ -28,11 +28,16 @@ typedef struct {
     wide of[MAX_SUMS];
 } wide_set;
 
+INLINE real largest_lane(sweep_plan plan, vec values)
+{
+    return plan.keeps_nan && vany(visnan(values)) ? vreduce(values, vlarger_or_nan) : vreduce(values, vlarger);
+}
+
 INLINE wide_set reduce_lanes(sweep_plan plan, vec_set vectors)
 {
     real values[MAX_SUMS] = {0};
     if (plan.reduces == REDUCE_MAX)
-        values[0] = plan.keeps_nan ? vreduce(vectors.of[0], vlarger_or_nan) : vreduce(vectors.of[0], vlarger);
+        values[0] = largest_lane(plan, vectors.of[0]);
     else if (reduction_count(plan) == 1)
         values[0] = vreduce(vectors.of[0], vadd);
     else

@@ -1,4 +1,4 @@
-/* The sums of the vector norms and of PReLU's slopes, and the norms' gradients. */
+/* The sums of the vector norms, and their gradients. */
 #ifndef DNNB_KERNELS_LOOPS_VECTOR_NORMS_H
 #define DNNB_KERNELS_LOOPS_VECTOR_NORMS_H
 
@@ -22,7 +22,6 @@ INLINE vec norm_slope(const power_rule *rule, vec x, vec norm)
 
 TERM(magnitude_term, vabs(in[0]))
 TERM(power_term, power_of(vabs(in[0]) / row[0], constants))
-TERM(below_zero_term, vselect((vmask)(in[0] > 0), vsplat(0), in[0] * in[1]))
 TERM(norm_gradient_term, norm_slope(constants, in[0], row[0]) * row[1])
 
 static void sum_magnitudes(const row_tile *tile, row_total *sums)
@@ -43,15 +42,6 @@ static void sum_powers(const row_tile *tile, double order, const row_total *unit
                                        .half_planes = TILE_IN_0,
                                        .row_values = 1,
                                        .row = {narrow_units},
-                                       .reduces = REDUCE_SUM,
-                                       .totals = sums});
-}
-
-static void dot_below_zero(const row_tile *tile, row_total *sums)
-{
-    sweep_compactly(tile, (sweep_plan){.term = below_zero_term,
-                                       .inputs = 2,
-                                       .half_planes = TILE_IN_0 | TILE_IN_1,
                                        .reduces = REDUCE_SUM,
                                        .totals = sums});
 }

@@ -1,5 +1,6 @@
 /* The kernels of kernels/reductions.h. */
 #include "kernels/loops/peaks.h"
+#include "kernels/loops/prelu.h"
 #include "kernels/loops/row_products.h"
 #include "kernels/loops/soft_targets.h"
 #include "kernels/loops/vector_norms.h"
@@ -11,7 +12,7 @@ const struct reduction_kernels REDUCTIONS_TABLE = {
     .sum_magnitudes = sum_magnitudes,
     .sum_powers = sum_powers,
     .multiply = multiply_rows,
-    .dot_below_zero = dot_below_zero,
+    .prelu_gradients = prelu_gradients,
     .place_gradient = place_gradient,
     .peak_gradient = peak_gradient,
     .norm_gradient = norm_gradient,

@@ -1,9 +1,10 @@
-/* PReLU. y and dx are formulas, and dslope is a job for the row frame, with a row for each slope. */
+/* PReLU. y is a formula. The gradients are a job for the row frame, in which all of a row has one slope. */
 #include <dnnb/prelu.h>
 
 #include "frame/rows.h"
 #include "kernels/reductions.h"
 #include "primitives/arithmetic/formula.h"
+#include "product/indices.h"
 
 ASSERT_NO_PADDING(dnnb_prelu_options, 4, 0);
 
@@ -35,54 +36,86 @@ typedef struct {
     elementwise_output dx, dslope;
 } prelu_gradients;
 
-typedef struct {
-    matrix tensor;
-    double beta;
-} slope_sums;
+enum { SUM, SLOPE };
+
+/* A row this long repays its own sum, and a tile can hold it whole. */
+enum { MIN_TERMS = 48 };
 
 static void measure(const row_job *job, const placed_tile *at, measures *out)
 {
-    job->kernels->reductions->dot_below_zero(&at->tile, out->per_row[0]);
+    job->kernels->reductions->prelu_gradients(&at->tile, at->whole && job->out.data ? out->per_row[SLOPE] : NULL,
+                                              out->per_row[SUM]);
 }
 
 static void finish(const row_job *job, const placed_tile *at, const measures *whole)
 {
-    const slope_sums *sums = job->context;
-    write_by_row(sums->tensor, at->place, whole->per_row[0], 1, sums->beta);
+    row_total unused[MAX_TILE_ROWS];
+    if (!at->whole && job->out.data)
+        job->kernels->reductions->prelu_gradients(&at->tile, whole->per_row[SLOPE], unused);
 }
 
-static dnnb_status find_dslope(dnnb_stream *stream, const prelu_gradients *problem)
+/* A row has only the innermost dimensions that share a slope. dims gets the shape of the rows' sums. */
+static grouping group_into_short_rows(const dnnb_desc *x, const dnnb_desc *slope, int64_t *dims)
 {
-    const dnnb_desc *shape = problem->x.desc;
-    const dnnb_output dslope = problem->dslope.tensor;
-    if (shape->elements == 0)
-        return dnnb_run_fill(stream, dslope, 0, problem->dslope.beta);
-    const grouping groups = dnnb_group_for_reduction(shape, dslope.desc, false);
-    view x, dy, by_row;
-    dnnb_view_init(&x, problem->x, shape->rank, shape->dims, &groups);
-    dnnb_view_init(&dy, problem->dy, shape->rank, shape->dims, &groups);
-    const slope_sums sums = {dnnb_view_by_row(&by_row, as_input(dslope), shape, &groups), problem->dslope.beta};
-    const row_job job = {.name = "prelu_backward_rows",
-                         .name_across = "prelu_backward_columns",
-                         .kernels = dnnb_kernels(ANY_IS_F64(shape, problem->dy.desc, dslope.desc) ? IN_F64 : IN_F32),
-                         .cycles_per_term = 0.4,
-                         .inputs = 2,
-                         .in = {view_matrix(&x, 0), view_matrix(&dy, 0)},
-                         .half_planes = TILE_IN_0 | TILE_IN_1,
-                         .measure = measure,
-                         .merge = dnnb_merge_sums,
-                         .finish = finish,
-                         .context = &sums};
-    return dnnb_run_rows(stream, &job, all_rows(&job));
+    const grouping whole = dnnb_group_for_reduction(x, slope, false);
+    int first = whole.columns.count;
+    for (int64_t terms = 1; first > 0 && terms < MIN_TERMS;)
+        terms *= x->dims[whole.columns.at[--first]];
+    grouping groups = {.rows = whole.rows};
+    for (int axis = 0; axis < x->rank; axis++)
+        dims[axis] = x->dims[axis];
+    for (int i = 0; i < whole.columns.count; i++) {
+        axes_append(i < first ? &groups.rows : &groups.columns, whole.columns.at[i]);
+        if (i >= first)
+            dims[whole.columns.at[i]] = 1;
+    }
+    dnnb_axes_sort(&groups.rows, x->strides);
+    return groups;
 }
 
-/* dx comes last, since it may take the place of an input. */
 static dnnb_status run_backward(dnnb_stream *stream, const prelu_gradients *problem)
 {
-    if (problem->dslope.tensor.desc)
-        TRY(find_dslope(stream, problem));
-    const formula terms = {COMBINE_PRELU_GRADIENT, {problem->dy, problem->x, problem->slope}};
-    return problem->dx.tensor.desc ? dnnb_evaluate_formula(stream, &terms, problem->dx) : DNNB_OK;
+    const dnnb_desc *shape = problem->x.desc;
+    const dnnb_output dx = problem->dx.tensor, dslope = problem->dslope.tensor;
+    if (shape->elements == 0 || (!dx.desc && !dslope.desc))
+        return dnnb_run_fill(stream, dslope, 0, problem->dslope.beta);
+    int64_t dims[DNNB_MAX_RANK], strides[DNNB_MAX_RANK] = {0};
+    const grouping groups = group_into_short_rows(shape, problem->slope.desc, dims);
+    for (int64_t i = groups.rows.count - 1, step = 1; i >= 0; step *= dims[groups.rows.at[i--]])
+        strides[groups.rows.at[i]] = step;
+    dnnb_desc of_sums;
+    void *sums = NULL;
+    TRY(dnnb_desc_init(&of_sums, DNNB_F64, shape->rank, dims, strides));
+    TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, of_sums.span, &sums));
+
+    view x, dy, out, by_row[2];
+    dnnb_view_init(&x, problem->x, shape->rank, shape->dims, &groups);
+    dnnb_view_init(&dy, problem->dy, shape->rank, shape->dims, &groups);
+    const row_statistic statistics[] = {
+        {SUM, dnnb_view_by_row(&by_row[SUM], dnnb_in(&of_sums, sums), shape, &groups), false},
+        {SLOPE, dnnb_view_by_row(&by_row[SLOPE], problem->slope, shape, &groups), true}};
+    const bool needs_f64 =
+        ANY_IS_F64(shape, problem->slope.desc, problem->dy.desc, dx.desc, dslope.desc) || !fits_f32(problem->dx.beta);
+    row_job job = {.name = "prelu_backward_rows",
+                   .name_across = "prelu_backward_columns",
+                   .kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32),
+                   .cycles_per_term = 0.5,
+                   .inputs = 2,
+                   .in = {view_matrix(&x, 0), view_matrix(&dy, 0)},
+                   .alpha = 1,
+                   .beta = dx.desc ? problem->dx.beta : 0,
+                   .half_planes = TILE_IN_0 | TILE_IN_1 | TILE_OUT,
+                   .statistic_count = dx.desc ? 2 : 1,
+                   .statistics = statistics,
+                   .measure = measure,
+                   .merge = dnnb_merge_sums,
+                   .finish = finish};
+    if (dx.desc) {
+        dnnb_view_init(&out, as_input(dx), shape->rank, shape->dims, &groups);
+        job.out = view_matrix(&out, 0);
+    }
+    TRY(dnnb_run_rows(stream, &job, all_rows(&job)));
+    return dslope.desc ? dnnb_run_sum(stream, dnnb_in(&of_sums, sums), dslope, 1, problem->dslope.beta) : DNNB_OK;
 }
 
 static dnnb_status check_backward(dnnb_stream *stream, const dnnb_prelu_options *given, dnnb_input x, dnnb_input slope,

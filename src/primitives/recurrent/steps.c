@@ -29,7 +29,8 @@ static double cycles_per_step(const step_plan *plan, int64_t sequence_parts, int
     const double bytes = weights * (double)plan->kernel->sums->bytes / (double)plan->kernel->terms_per_word;
     const double reading =
         bytes / (bytes < 0.75 * (double)dnnb_cpu()->l2_bytes ? NEAR_BYTES_PER_CYCLE : FAR_BYTES_PER_CYCLE);
-    return fmax(rows * weights / plan->kernel->peak_rate, reading) + rows * units * CYCLES_PER_UNIT +
+    const double multiplying = rows * weights / plan->kernel->peak_rate;
+    return fmax(multiplying, reading) + fmin(multiplying, reading) / 2 + rows * units * CYCLES_PER_UNIT +
            (unit_parts > 1 ? CYCLES_PER_MEETING * plan->turns_per_step : 0);
 }
 

@@ -7,6 +7,9 @@
 
 ASSERT_NO_PADDING(dnnb_reduce_options, 5, 2);
 
+/* Forward mostly reads a tile once, so it need not fit in L1. */
+enum { FORWARD_TILE_BYTES = 1 << 17 };
+
 /* A call of either pass. The tensors that it does not have are absent. */
 typedef struct {
     dnnb_reduce_options options;
@@ -70,6 +73,7 @@ static dnnb_status run_forward(dnnb_stream *stream, const reduce_problem *proble
                    .inputs = 1,
                    .in = {view_matrix(&x, 0)},
                    .half_planes = TILE_IN_0,
+                   .tile_bytes = FORWARD_TILE_BYTES,
                    .finish = write_results,
                    .context = &rows};
     dnnb_reduce_steps(&job);

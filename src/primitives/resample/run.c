@@ -1,6 +1,7 @@
 /* Cuts the result into tiles of some lines by some pixels, and takes each through both sums. */
 #include <string.h>
 
+#include "frame/indices.h"
 #include "primitives/resample/resample.h"
 
 enum { DEPTH_MAP, HEIGHT_MAP, WIDTH_MAP };
@@ -23,7 +24,7 @@ typedef struct {
     double beta;
     view source, result; /* a batch of images, with a row for each line */
     int64_t channels;    /* of a line */
-    bool sums_lines, picks;
+    bool sums_lines, picks, copies;
     segment_list lines; /* of offsets into an image of the source */
     segment_list pixels;
 
@@ -81,6 +82,23 @@ static void sum_pixels(const resampling *job, const segment_list *pixels, int64_
     }
 }
 
+static void copy_pixels(const resampling *job, matrix source, range lines, const segment_list *pixels,
+                        const strided_block *to)
+{
+    const int64_t bytes = dtype_bytes(source.type);
+    for (int64_t line = lines.begin; line < lines.end; line++) {
+        const int64_t offset = job->sums_lines ? list_at(job->lines.rows, line) : nest_offset(source.rows, line);
+        dnnb_kernels(IN_S64)->lists->copy_rows(
+            &(row_copy){.named = advance(source.data, offset, source.type),
+                        .in_order = advance(to->data, (line - lines.begin) * to->row_stride, to->type),
+                        .named_stride = job->channels * bytes,
+                        .in_order_stride = job->channels * bytes,
+                        .bytes = job->channels * bytes,
+                        .rows = sublist(pixels->rows, (range){pixels->starts[0], pixels->starts[pixels->count]}),
+                        .repeats = 1});
+    }
+}
+
 /* Tiles that have the same pixels follow each other, and share a plan. */
 static void run_tiles(const void *context, int64_t task, int thread)
 {
@@ -98,12 +116,16 @@ static void run_tiles(const void *context, int64_t task, int thread)
         for (; left.begin < end; left.begin++) {
             const int64_t number = left.begin - column * per_column, image = number / job->line_tiles;
             const range lines = piece(job->result.rows.size, job->tile_lines, number % job->line_tiles);
-            const plane from = sum_lines(
-                job, view_matrix(&job->source, image),
-                (window){lines.begin, sources.begin * channels, length(lines), length(sources) * channels}, sums);
             const matrix result = view_matrix(&job->result, image);
             const window place = {lines.begin, own.begin * channels, length(lines), length(own) * channels};
             const strided_block to = writable_rows(kernels, result, place, job->beta != 0, results);
+            if (job->copies && to.data != results) {
+                copy_pixels(job, view_matrix(&job->source, image), lines, &pixels, &to);
+                continue;
+            }
+            const plane from = sum_lines(
+                job, view_matrix(&job->source, image),
+                (window){lines.begin, sources.begin * channels, length(lines), length(sources) * channels}, sums);
             if (job->picks)
                 kernels->segments->sum_picks(plan, from, &to);
             else
@@ -190,7 +212,7 @@ static void cut_tiles(resampling *job, const sparse_map *width)
         cut_pixels(job, max(PICKED_LINE / shrinkage, MAX_LANES) / channels);
     job->picks = job->picks && job->most_entries * channels <= MAX_PICKS;
     /* Summing whole lines would be wasted on pixels that no result needs. */
-    const bool skips_pixels = 2 * entry_count(width) < width->sources;
+    const bool skips_pixels = !job->copies && 2 * entry_count(width) < width->sources;
     if (!job->picks)
         cut_pixels(job, skips_pixels ? 1 : TILE / channels / shrinkage);
 
@@ -240,6 +262,9 @@ dnnb_status dnnb_run_resample(dnnb_stream *stream, const resample_problem *probl
     view_lines(problem, &job);
     if (job.sums_lines)
         TRY(list_lines(stream, &maps[DEPTH_MAP], &maps[HEIGHT_MAP], &job));
+    job.copies = !problem->is_backward && problem->options.mode != DNNB_RESAMPLE_LINEAR &&
+                 source->type == result->type && job.channels >= MIN_CHANNELS && job.source.columns.depth == 1 &&
+                 nest_is_contiguous(&job.source.columns);
     cut_tiles(&job, width);
 
     const double read = fmin((double)source->elements, (double)result->elements * (double)(2 * terms));

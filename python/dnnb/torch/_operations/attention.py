@@ -85,8 +85,8 @@ class Attention(Operator):
     @staticmethod
     def forward(*tensors: Any, dtype: Any, **options: Any) -> None:
         *given, result, lse = tensors
-        inputs, keywords = _arguments(given)
-        dnnb.attention(*inputs, out=result, lse=lse, **keywords, **options)
+        (q, k, v, mask), keywords = _arguments(given)
+        dnnb.attention(q, k, v, mask, out=result, lse=lse, **keywords, **options)
 
     @classmethod
     def reads(cls, wanted: Collection[str], options: Options) -> Collection[str]:
@@ -95,8 +95,8 @@ class Attention(Operator):
     @staticmethod
     def backward(*tensors: Any, dtype: Any, **options: Any) -> None:
         *given, result, lse, dresult, out = tensors
-        inputs, keywords = _arguments(given)
-        dnnb.attention_backward(*inputs, result, lse, dresult, out=out, **keywords, **options)
+        (q, k, v, mask), keywords = _arguments(given)
+        dnnb.attention_backward(q, k, v, mask, result, lse, dresult, out=out, **keywords, **options)
 
     @staticmethod
     def formula(*tensors: Any, **options: Any) -> Tensor:
