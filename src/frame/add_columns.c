@@ -34,7 +34,6 @@ static void sum_column(const column_plan *plan, int64_t column, double *sums)
 {
     const indexed_job *job = plan->job;
     _Alignas(CACHE_LINE) double buffer[BLOCK];
-    memset(sums, 0, (size_t)job->table.rows->size * sizeof *sums);
     for (int64_t first = 0; first < job->indices.count; first += BLOCK) {
         const index_list rows = sublist(job->indices, (range){first, min(first + BLOCK, job->indices.count)});
         const stored_f64 *terms = stage_read(dnnb_kernels(IN_F64), transposed(job->by_token),
@@ -49,7 +48,18 @@ static void sum_column(const column_plan *plan, int64_t column, double *sums)
         sums[plan->terms->skipped_row] = 0;
 }
 
-static void write_named_rows(const column_plan *plan, int64_t column, const double *sums)
+static void add_to_f32_rows(const column_plan *plan, int64_t column, double *sums)
+{
+    stored_f32 *table = matrix_at(plan->job->table, 0, column);
+    const int64_t stride = nest_stride(plan->job->table.rows), *rows = plan->written.data;
+    const double alpha = plan->terms->alpha;
+    for (int64_t i = 0; i < plan->written.count; i++) {
+        table[rows[i] * stride] = (float)(alpha * sums[rows[i]] + table[rows[i] * stride]);
+        sums[rows[i]] = 0;
+    }
+}
+
+static void add_to_any_rows(const column_plan *plan, int64_t column, double *sums)
 {
     const kernel_table *kernels = dnnb_kernels(IN_F64);
     _Alignas(CACHE_LINE) double picked[BLOCK], rounded[BLOCK];
@@ -57,8 +67,11 @@ static void write_named_rows(const column_plan *plan, int64_t column, const doub
         const named_rows named = {plan->job->table,
                                   sublist(plan->written, (range){first, min(first + BLOCK, plan->written.count)}),
                                   {column, column + 1}};
-        for (int64_t i = 0; i < named.rows.count; i++)
-            picked[i] = sums[list_at(named.rows, i)];
+        const int64_t *rows = named.rows.data;
+        for (int64_t i = 0; i < named.rows.count; i++) {
+            picked[i] = sums[rows[i]];
+            sums[rows[i]] = 0;
+        }
         dnnb_pick_rows(&named, (plane){rounded, 1});
         kernels->store(&(strided_block){rounded, named.table.type, 1, named.rows.count, 0, 1}, (plane){picked, 0},
                        plan->terms->alpha, 1);
@@ -66,6 +79,7 @@ static void write_named_rows(const column_plan *plan, int64_t column, const doub
     }
 }
 
+/* Writing only the named rows also leaves their sums at 0, for the next column. */
 static void add_columns(const void *context, int64_t task, int thread)
 {
     const column_plan *plan = context;
@@ -73,12 +87,16 @@ static void add_columns(const void *context, int64_t task, int thread)
     double *sums = (double *)(plan->scratch + thread * plan->thread_bytes);
     const range columns = share(job->table.columns->size, plan->tasks, task);
     for (int64_t column = columns.begin; column < columns.end; column++) {
+        if (column == columns.begin || !plan->written.data)
+            memset(sums, 0, (size_t)job->table.rows->size * sizeof *sums);
         sum_column(plan, column, sums);
-        if (plan->written.data)
-            write_named_rows(plan, column, sums);
-        else
+        if (!plan->written.data)
             dnnb_stage_out(dnnb_kernels(IN_F64), transposed(job->table), (window){column, 0, 1, job->table.rows->size},
                            (plane){sums, 0}, plan->terms->alpha, job->beta);
+        else if (job->table.type == DNNB_F32)
+            add_to_f32_rows(plan, column, sums);
+        else
+            add_to_any_rows(plan, column, sums);
     }
 }
 
@@ -86,13 +104,13 @@ static void add_columns(const void *context, int64_t task, int thread)
 static index_list list_named_rows(const column_plan *plan, int64_t *buffer)
 {
     const index_list indices = plan->job->indices;
-    const int64_t rows = plan->job->table.rows->size;
+    const int64_t rows = plan->job->table.rows->size, skipped_row = plan->terms->skipped_row;
     memset(buffer, 0, (size_t)rows * sizeof *buffer);
     for (int64_t token = 0; token < indices.count; token++)
         buffer[list_at(indices, token)] = 1;
     int64_t count = 0;
     for (int64_t row = 0; row < rows; row++) {
-        const bool is_named = buffer[row] && row != plan->terms->skipped_row;
+        const int64_t is_named = buffer[row] & (row != skipped_row); /* a branch could not be predicted */
         buffer[count] = row;
         count += is_named;
     }

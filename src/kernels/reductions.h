@@ -3,6 +3,10 @@
 #ifndef DNNB_KERNELS_REDUCTIONS_H
 #define DNNB_KERNELS_REDUCTIONS_H
 
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
 #include "kernels/kernels.h"
 
 /* A row's peak is the largest of its values, of their negatives or of their magnitudes. NaN outdoes them all. */
@@ -12,6 +16,20 @@ typedef enum { PEAK_OF_VALUES, PEAK_OF_NEGATIVES, PEAK_OF_MAGNITUDES } peak_kind
 typedef struct {
     row_total *mantissas, *exponents, *zeros;
 } row_products;
+
+/* Multiplies a row's product by mantissa * 2^exponent, and brings its own mantissa back to between 1 and 2 in size.
+   None is 0 or subnormal, so this need not call frexp, which would take most of a short row's time. */
+static inline void multiply_row(const row_products *products, int64_t r, double mantissa, double exponent, double zeros)
+{
+    const double product = mantissa * products->mantissas[r].real;
+    uint64_t bits = 0;
+    memcpy(&bits, &product, sizeof bits);
+    const int64_t shift = isfinite(product) ? (int64_t)(bits << 1 >> DBL_MANT_DIG) - (DBL_MAX_EXP - 1) : 0;
+    bits -= (uint64_t)shift << (DBL_MANT_DIG - 1);
+    memcpy(&products->mantissas[r].real, &bits, sizeof bits);
+    products->exponents[r].real += exponent + (double)shift;
+    products->zeros[r].real += zeros;
+}
 
 /* A class's share of a row's loss is (kept * in[1] + added) * in[2], where in[2] is a parameter. */
 typedef struct {

@@ -128,14 +128,16 @@ typedef struct {
 
 static inline power_rule power_rule_of(double exponent)
 {
-    enum { MAX_REPEATS = 16, EXPONENT_BITS = 12 };
+    /* Each factor adds a rounding error, or two where it is a reciprocal. */
+    enum { MAX_REPEATS = 16, MAX_RECIPROCALS = 4, EXPONENT_BITS = 12 };
     const real value = (real)exponent, limited = (real)fmax(fmin(value, 0x1p70), -0x1p70);
     const real high = ((vec)((vbits)vsplat(limited) >> EXPONENT_BITS << EXPONENT_BITS))[0];
     const bool is_whole = floor(value) == value;
     return (power_rule){.high = high,
                         .low = limited - high,
                         .value = value,
-                        .repeats = is_whole && fabs(value) <= MAX_REPEATS ? (int)fabs(value) : -1,
+                        .repeats =
+                            is_whole && value <= MAX_REPEATS && value >= -MAX_RECIPROCALS ? (int)fabs(value) : -1,
                         .is_whole = is_whole,
                         .is_odd = fabs(fmod(value, 2)) == 1};
 }

@@ -29,15 +29,6 @@ INLINE lane_products times(lane_products so_far, vec x)
                            so_far.zeros + vselect(vequal(x, vsplat(0)), vsplat(1), vsplat(0))};
 }
 
-static void multiply_row(const row_products *products, int64_t r, double mantissa, double exponent, double zeros)
-{
-    int shift = 0;
-    mantissa *= products->mantissas[r].real;
-    products->mantissas[r].real = isfinite(mantissa) ? frexp(mantissa, &shift) : mantissa;
-    products->exponents[r].real += exponent + shift;
-    products->zeros[r].real += zeros;
-}
-
 static void multiply_along(const row_tile *tile, dnnb_dtype type, int64_t r, range terms, const row_products *products)
 {
     const void *line = element_at(type, tile->in[0].data, r * tile->in[0].stride);

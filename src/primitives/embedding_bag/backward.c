@@ -71,30 +71,52 @@ static void find_dweights(dnnb_stream *stream, const bag_problem *problem, const
                    (plane){dots, 0}, problem->options.alpha, problem->options.beta_dweights);
 }
 
-/* sources and shares have room for all the indices. */
-static dnnb_status find_dtable(dnnb_stream *stream, const bag_problem *problem, const segment_list *bags,
-                               int64_t *sources, double *shares)
+/* These two list the rows that get a gradient, and the bag that each gets it from. */
+static index_list list_entries(const segment_list *bags, int64_t *sources, double *shares)
 {
     const range entries = {bags->starts[0], bags->starts[bags->count]};
     for (int64_t bag = 0; bag < bags->count; bag++)
         for (int64_t entry = bags->starts[bag]; entry < bags->starts[bag + 1]; entry++) {
-            sources[entry] = bag;
+            sources[entry - entries.begin] = bag;
             if (bags->averages)
-                shares[entry] = 1 / (double)(bags->starts[bag + 1] - bags->starts[bag]);
+                shares[entry - entries.begin] = 1 / (double)(bags->starts[bag + 1] - bags->starts[bag]);
         }
+    return length(entries) > 0 ? sublist(bags->rows, entries) : (index_list){.type = DNNB_S64};
+}
+
+static index_list list_winners(const segment_list *bags, dnnb_input max_indices, int64_t *sources, int64_t *rows)
+{
+    const int64_t width = max_indices.desc->dims[1];
+    const axis_list order = axes_between(0, 2);
+    dnnb_copy_indices(max_indices, &order, rows);
+    int64_t count = 0;
+    for (int64_t bag = 0; bag < bags->count; bag++)
+        for (int64_t column = 0; column < width && bags->starts[bag + 1] > bags->starts[bag]; column++) {
+            sources[count] = bag;
+            rows[count++] = rows[bag * width + column];
+        }
+    return (index_list){rows, DNNB_S64, count};
+}
+
+/* sources and spare each have a word for each of the indices. */
+static dnnb_status find_dtable(dnnb_stream *stream, const bag_problem *problem, const segment_list *bags,
+                               int64_t *sources, void *spare)
+{
+    const dnnb_input max_indices = problem->max_indices;
+    const bool has_few_winners = max_indices.desc && max_indices.desc->elements < bags->rows.count;
+    const index_list rows =
+        has_few_winners ? list_winners(bags, max_indices, sources, spare) : list_entries(bags, sources, spare);
     view dtable, dy, winners;
     view_rows(&dtable, as_input(problem->dtable));
     view_rows(&dy, problem->dy);
     view_rows(&winners, problem->max_indices);
-    const double *weights = bags->averages ? shares : bags->weights;
-    const indexed_job job = {view_matrix(&dtable, 0), view_matrix(&dy, 0),
-                             length(entries) > 0 ? sublist(bags->rows, entries) : (index_list){.type = DNNB_S64},
-                             problem->options.beta_dtable};
+    const double *weights = bags->weights ? (const double *)bags->weights + bags->starts[0] : NULL;
+    const indexed_job job = {view_matrix(&dtable, 0), view_matrix(&dy, 0), rows, problem->options.beta_dtable};
     return dnnb_run_scatter_add(stream, &job,
                                 &(scatter_terms){.alpha = problem->options.alpha,
                                                  .skipped_row = -1,
-                                                 .sources = sources + entries.begin,
-                                                 .weights = weights ? weights + entries.begin : NULL,
+                                                 .sources = sources,
+                                                 .weights = bags->averages ? spare : weights,
                                                  .winners = winners.data ? view_matrix(&winners, 0) : (matrix){0}});
 }
 

@@ -49,10 +49,12 @@ static void leave_out_padding(const bag_problem *problem, const kernel_table *ke
 
 dnnb_status dnnb_read_bags(dnnb_stream *stream, const bag_problem *problem, const kernel_table *kernels, bag_list *out)
 {
+    enum { CACHED_BYTES = 512 << 10 }; /* a smaller table stays in L2 */
+    const dnnb_desc *table = problem->table.desc;
     *out = (bag_list){.segments = {.count = problem->bags,
                                    .averages = problem->options.mode == DNNB_EMBEDDING_BAG_MEAN,
-                                   .is_scattered = true}};
-    TRY(dnnb_read_indices(stream, problem->indices, ROWS_OF_TABLE(problem->table.desc->dims[0]), &out->segments.rows));
+                                   .is_scattered = table->elements > CACHED_BYTES / dtype_bytes(table->type)}};
+    TRY(dnnb_read_indices(stream, problem->indices, ROWS_OF_TABLE(table->dims[0]), &out->segments.rows));
     const int64_t count = out->segments.rows.count, weights = problem->weights.desc ? count : 0;
     const bool has_padding = problem->options.padding_index >= 0;
     int64_t words = 0;

@@ -177,22 +177,30 @@ static void measure_product(const row_job *job, const placed_tile *at, measures 
 static void merge_products(const row_job *job, int64_t rows, measures *into, const measures *later)
 {
     (void)job;
-    for (int64_t r = 0; r < rows; r++) {
-        const double mantissa = into->per_row[MANTISSA][r].real * later->per_row[MANTISSA][r].real;
-        int shift = 0;
-        into->per_row[MANTISSA][r].real = isfinite(mantissa) ? frexp(mantissa, &shift) : mantissa;
-        into->per_row[EXPONENT][r].real += later->per_row[EXPONENT][r].real + shift;
-        into->per_row[ZEROS][r].real += later->per_row[ZEROS][r].real;
-    }
+    const row_products products = products_in(into);
+    for (int64_t r = 0; r < rows; r++)
+        multiply_row(&products, r, later->per_row[MANTISSA][r].real, later->per_row[EXPONENT][r].real,
+                     later->per_row[ZEROS][r].real);
 }
 
+static double power_of_two(int64_t exponent)
+{
+    const uint64_t bits = (uint64_t)(exponent + DBL_MAX_EXP - 1) << (DBL_MANT_DIG - 1);
+    double power = 0;
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
+/* Each half of the exponent is that of a normal number, and together they reach past both ends of the range. */
 static void conclude_product(const row_job *job, int64_t rows, measures *whole)
 {
-    enum { BEYOND_F64 = 4096 };
-    for (int64_t r = 0; r < rows && !rows_of(job)->is_backward; r++) {
-        const double mantissa = whole->per_row[MANTISSA][r].real;
-        const int exponent = (int)clamp((int64_t)whole->per_row[EXPONENT][r].real, -BEYOND_F64, BEYOND_F64);
-        whole->per_row[RESULT][r].real = whole->per_row[ZEROS][r].real > 0 ? mantissa * 0 : ldexp(mantissa, exponent);
+    enum { BEYOND_F64 = 2000 };
+    if (rows_of(job)->is_backward)
+        return;
+    for (int64_t r = 0; r < rows; r++) {
+        const double mantissa = whole->per_row[MANTISSA][r].real * (whole->per_row[ZEROS][r].real > 0 ? 0 : 1);
+        const int64_t exponent = clamp((int64_t)whole->per_row[EXPONENT][r].real, -BEYOND_F64, BEYOND_F64);
+        whole->per_row[RESULT][r].real = mantissa * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
     }
 }
 

@@ -43,8 +43,8 @@ def prelu(x: Tensor, slope: Tensor) -> Tensor:
     return apply(torch.ops.dnnb.prelu, x, slope)
 
 
-# PyTorch's backward kernel writes a slope's gradient for every element, which autograd then sums. This is an estimate
-# of where that costs more than autograd's Python.
+# PyTorch's backward kernel writes a slope's gradient for every element, which autograd then sums. From about so
+# many, on Zen 5, that costs more than autograd's Python.
 _MIN_FUSED_ELEMENTS = 1 << 15
 
 

@@ -200,13 +200,14 @@ def _safe_to_save(x: Any, is_frozen: bool) -> Any:
     return x.clone(memory_format=torch.contiguous_format)
 
 
-# The threshold counts steps, and only for a call that goes layer by layer. It is an estimate of where PyTorch's dozen
-# operators for each step cost more than autograd's Python for each layer.
-_MIN_FUSED_STEPS = 4
-_FUSED = [f"{name}.{overload}" for name in ("lstm", "gru", "rnn_tanh", "rnn_relu") for overload in ("input", "data")]
+def _overloads(*names: str) -> list[str]:
+    return [f"{name}.{overload}" for name in names for overload in ("input", "data")]
 
 
-@fuses(*_FUSED, min_elements=_MIN_FUSED_STEPS)
+# A threshold counts steps, and only for a call that goes layer by layer. From so many, on Zen 5, PyTorch's operators
+# for each step cost more than autograd's Python for each layer.
+@fuses(*_overloads("lstm", "gru"), min_elements=2)
+@fuses(*_overloads("rnn_tanh", "rnn_relu"), min_elements=5)
 def _run_fused(
     x: Tensor,
     lengths: Tensor | None,

@@ -67,10 +67,20 @@ static PyObject *select_from(aten_call *call, const tensor *whole, int32_t axis,
     return answer(call, selected);
 }
 
+/* Whether an index names single elements, and not rows. PyTorch adds those as fast, unless they are halves. */
+static bool is_innermost(const tensor *whole, int axis)
+{
+    for (int i = axis + 1; i < whole->shape.rank; i++)
+        if (whole->shape.dims[i] > 1)
+            return false;
+    return true;
+}
+
 static PyObject *add_to(aten_call *call, const tensor *whole, const dnnb_index_add_options *options,
                         const tensor *indices, const tensor *selected)
 {
     check_type(call, selected, whole->type);
+    REQUIRE(call, whole->type == DNNB_F16 || whole->type == DNNB_BF16 || !is_innermost(whole, options->axis), NULL);
     const tensor *sums = make_output(call, whole->type, &whole->shape, FORMAT_CONTIGUOUS);
     if (sums->object != whole->object)
         RUN(call, dnnb_copy, NULL, input(whole), output(sums));
