@@ -24,7 +24,7 @@ typedef struct {
     void *state;             /* for the contender's collect */
 } chain;
 
-typedef struct {
+typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding): this order reads best */
     int role;
     tensor of; /* an absent one is left out */
     bool is_output;

@@ -52,12 +52,13 @@ typedef struct {
     int32_t algorithm;                             /* DNNB_CONVOLUTION_AUTO */
     int32_t transposed;
     int32_t reserved;
+    double alpha_dw, alpha_dbias; /* scale those gradients before they are blended; 0, which stands for 1 */
 } dnnb_convolution_options;
 
 /* clang-format off */
 #define DNNB_CONVOLUTION_OPTIONS_INIT \
     {sizeof(dnnb_convolution_options), {1, 1, 1}, {1, 1, 1}, {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 1, 0, 0, 0, 0, 0, \
-     DNNB_ACTIVATION_NONE, DNNB_CONVOLUTION_AUTO, 0, 0}
+     DNNB_ACTIVATION_NONE, DNNB_CONVOLUTION_AUTO, 0, 0, 0, 0}
 /* clang-format on */
 
 /* y = act(z) + beta * y

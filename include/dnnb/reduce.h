@@ -44,7 +44,7 @@ DNNB_API dnnb_status dnnb_reduce_forward(dnnb_stream *stream, const dnnb_reduce_
 
    With forward's indices, a minimum's or a maximum's gradient goes to the place that each names, and one that names no
    place is refused. Without them, equal values share it evenly, as they do in a norm of order inf. A norm's slope is 0
-   where x is 0. x's data may be NULL with indices, and for a mean. */
+   where x is 0, and a product's is NaN where x is infinite. x's data may be NULL with indices, and for a mean. */
 DNNB_API dnnb_status dnnb_reduce_backward(dnnb_stream *stream, const dnnb_reduce_options *options, dnnb_input x,
                                           dnnb_input indices, dnnb_input dy, dnnb_output dx);
 

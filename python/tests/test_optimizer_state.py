@@ -234,6 +234,7 @@ def test_pytorch_takes_half_parameters_state_when_told_to_cast_it(name, settings
 
 
 REFUSED = [
+    ("AdamW", {"decoupled_weight_decay": False}),
     ("AdamW", {"differentiable": True}),
     ("SGD", {"differentiable": True}),
     ("SGD", {"max_norm": 1}),

@@ -144,6 +144,8 @@ void dnnb_view_init_strided(view *out, dnnb_input tensor, const int64_t *dims, c
 static inline void view_rows(view *out, dnnb_input tensor)
 {
     out->data = NULL;
+    out->type = DNNB_F32;
+    nest_init_single(&out->batch, 1, 0);
     if (!tensor.desc)
         return;
     const dnnb_desc *desc = tensor.desc;
@@ -151,7 +153,6 @@ static inline void view_rows(view *out, dnnb_input tensor)
     const axis_list leading = axes_between(0, last);
     out->data = (void *)tensor.data;
     out->type = desc->type;
-    nest_init_single(&out->batch, 1, 0);
     int64_t strides[DNNB_MAX_RANK];
     for (int axis = 0; axis < min(last, DNNB_MAX_RANK); axis++) /* GCC cannot see that ranks are checked */
         strides[axis] = desc_step(desc, axis);

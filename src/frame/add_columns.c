@@ -1,5 +1,6 @@
 /* A scatter-add whose rows could not fill a vector needs no sort. It takes one column at a time, and adds each token to
    its row's sum in a buffer. */
+#include <math.h>
 #include <string.h>
 
 #include "frame/indexed.h"
@@ -20,7 +21,8 @@ bool dnnb_adds_by_columns(const indexed_job *job, const scatter_terms *terms)
 {
     const bool is_narrow =
         job->table.columns->size <= MAX_WIDTH || nest_is_tighter(job->by_token.rows, job->by_token.columns);
-    return is_narrow && job->indices.count >= MIN_TOKENS && !terms->sources && !terms->weights;
+    const bool keeps_zeros = job->beta == 1 || (terms->alpha > 0 && isfinite(terms->alpha)); /* of rows with no token */
+    return is_narrow && keeps_zeros && job->indices.count >= MIN_TOKENS && !terms->sources && !terms->weights;
 }
 
 /* The list's type is a constant. */

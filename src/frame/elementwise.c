@@ -168,7 +168,8 @@ static void read_inputs(const tiling *plan, elementwise_tile *tile, plane *in, c
     }
 }
 
-static void run_tile(const tiling *plan, window place, char *scratch, double *total)
+static void run_tile(const tiling *plan, window place, char *scratch,
+                     double *total) /* NOLINT(readability-non-const-parameter): apply adds to it */
 {
     const elementwise_job *job = plan->job;
     const kernel_table *kernels = job->kernels;

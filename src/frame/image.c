@@ -241,11 +241,11 @@ dnnb_status dnnb_describe_image(const image *of, dnnb_desc *out)
     return dnnb_desc_init(out, of->type, IMAGE_AXES, of->dims, of->strides);
 }
 
-dnnb_status dnnb_copy_image(dnnb_stream *stream, image from, image to, double beta)
+dnnb_status dnnb_blend_image(dnnb_stream *stream, image from, image to, double alpha, double beta)
 {
     dnnb_desc from_desc, to_desc;
     unflip(&from, &to);
     TRY(dnnb_describe_image(&from, &from_desc));
     TRY(dnnb_describe_image(&to, &to_desc));
-    return dnnb_run_copy(stream, dnnb_in(&from_desc, from.data), dnnb_out(&to_desc, to.data), 1, beta);
+    return dnnb_run_copy(stream, dnnb_in(&from_desc, from.data), dnnb_out(&to_desc, to.data), alpha, beta);
 }

@@ -194,8 +194,13 @@ static inline bool can_borrow_halves(const kernel_table *kernels, const image *o
 /* The tensor to read from: borrowed, or else staged into buffer. */
 image dnnb_read_image(const kernel_table *kernels, image tensor, void *buffer);
 
-/* to = from + beta * to, by the team. Takes the stream's WORKSPACE_KERNEL. */
-dnnb_status dnnb_copy_image(dnnb_stream *stream, image from, image to, double beta);
+/* to = alpha * from + beta * to, by the team. Takes the stream's WORKSPACE_KERNEL. */
+dnnb_status dnnb_blend_image(dnnb_stream *stream, image from, image to, double alpha, double beta);
+
+static inline dnnb_status dnnb_copy_image(dnnb_stream *stream, image from, image to, double beta)
+{
+    return dnnb_blend_image(stream, from, to, 1, beta);
+}
 
 /* A descriptor of rank IMAGE_AXES, for the other frames. */
 dnnb_status dnnb_describe_image(const image *of, dnnb_desc *out);

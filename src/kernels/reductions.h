@@ -57,7 +57,7 @@ struct reduction_kernels {
     /* These fill out with each row's factor, times each term's slope. */
     void (*place_gradient)(const row_tile *tile, const row_total *places, const row_total *factors);
     void (*peak_gradient)(const row_tile *tile, peak_kind kind, const row_total *peaks, const row_total *factors);
-    void (*norm_gradient)(const row_tile *tile, double order, const row_total *norms, const row_total *factors);
+    void (*norm_gradient)(const row_tile *tile, double order, const row_total *units, const row_total *factors);
     void (*product_gradient)(const row_tile *tile, const row_products *products, const row_total *factors);
 
     /* The sums of the shares, and of the shares times in[0] - peak. */

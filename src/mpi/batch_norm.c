@@ -30,6 +30,7 @@ static dnnb_status read_options(collective *call, const dnnb_batch_norm_options 
     SAME_REAL_EVERYWHERE(call, options.beta_dresidual);
     SAME_REAL_EVERYWHERE(call, options.beta_dweight);
     SAME_REAL_EVERYWHERE(call, options.beta_dbias);
+    SAME_REAL_EVERYWHERE(call, options.negative_slope);
     SAME_EVERYWHERE(call, options.activation);
     SAME_EVERYWHERE(call, options.biased);
     *out = options;

@@ -121,6 +121,8 @@ static dnnb_status plan_layer(collective *call, const dnnb_convolution_options *
     SAME_REAL_EVERYWHERE(call, options.beta_dx);
     SAME_REAL_EVERYWHERE(call, options.beta_dw);
     SAME_REAL_EVERYWHERE(call, options.beta_dbias);
+    SAME_REAL_EVERYWHERE(call, options.alpha_dw);
+    SAME_REAL_EVERYWHERE(call, options.alpha_dbias);
     SAME_REAL_EVERYWHERE(call, options.negative_slope);
     SAME_EVERYWHERE(call, options.activation);
     SAME_EVERYWHERE(call, options.algorithm);

@@ -188,6 +188,7 @@ static const void *keep(const dnnb_convolution_options *o)
              o->stride[i], o->dilation[i], o->padding_before[i], o->padding_after[i], o->output_padding[i]);
     note("groups %" PRId64 ", transposed %d, algorithm %d, activation %d, betas %g %g %g %g", o->groups, o->transposed,
          o->algorithm, o->activation, o->beta, o->beta_dx, o->beta_dw, o->beta_dbias);
+    note("alphas %g %g", o->alpha_dw, o->alpha_dbias);
     return scratch_copy(o, sizeof *o);
 }
 
@@ -245,6 +246,13 @@ static estimate *bias_gradient(dnnb_dtype work, tensor_shape y, const factor *dz
     return results;
 }
 
+/* For sums that did not start from the old values. */
+static void scale_and_blend(dnnb_dtype work, double alpha, estimate *sums, double beta, const tensor *gradient)
+{
+    for (int64_t i = 0; i < gradient->count; i++)
+        sums[i] = blend(work, alpha, sums[i], beta, tensor_get(gradient, i));
+}
+
 test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors t)
 {
     const gradient_work work = gradient_work_of(t);
@@ -258,9 +266,14 @@ test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors
         call.expected[0] = estimates_of(&of, dz, work.of_dx, kept_values(o.beta_dx, t.dx));
     of.result = FILTER;
     if (t.dw)
-        call.expected[1] = estimates_of(&of, dz, work.of_dw, kept_values(o.beta_dw, t.dw));
+        call.expected[1] = estimates_of(&of, dz, work.of_dw, kept_values(o.alpha_dw != 0 ? 0 : o.beta_dw, t.dw));
     if (t.dbias)
-        call.expected[2] = bias_gradient(work.of_dbias, t.dy->shape, &gradient, kept_values(o.beta_dbias, t.dbias));
+        call.expected[2] = bias_gradient(work.of_dbias, t.dy->shape, &gradient,
+                                         kept_values(o.alpha_dbias != 0 ? 0 : o.beta_dbias, t.dbias));
+    if (t.dw && o.alpha_dw != 0)
+        scale_and_blend(work.of_dw, o.alpha_dw, call.expected[1], o.beta_dw, t.dw);
+    if (t.dbias && o.alpha_dbias != 0)
+        scale_and_blend(work.of_dbias, o.alpha_dbias, call.expected[2], o.beta_dbias, t.dbias);
     return call_ready(call);
 }
 

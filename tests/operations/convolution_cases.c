@@ -149,6 +149,8 @@ static layer random_layer(call_size size)
     l.options.beta_dbias = random_beta();
     l.options.activation = (int32_t)(one_in(2) ? DNNB_ACTIVATION_NONE : random_activation());
     l.options.negative_slope = random_negative_slope();
+    l.options.alpha_dw = one_in(6) ? random_alpha() : 0;
+    l.options.alpha_dbias = one_in(6) ? random_alpha() : 0;
     return l;
 }
 

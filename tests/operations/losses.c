@@ -295,9 +295,10 @@ static test_call random_backward(loss_kind kind, call_size size)
     const bool is_in_place = one_in(4);
     loss_case c = random_case(kind, size, is_in_place ? OUTPUT_LAYOUTS : INPUT_LAYOUTS);
     c.dloss = one_in(3) ? NULL : random_input("dloss", random_float_type(), shape_of_loss(&c));
-    c.dx = is_in_place ? c.x : random_gradient("dx", c.x->shape, c.options.beta_dx);
+    const tensor_shape shape = c.x->shape;
+    c.dx = is_in_place ? c.x : random_gradient("dx", shape, c.options.beta_dx);
     c.dtargets =
-        c.dx && one_in(2) ? NULL : random_output("dtargets", random_float_type(), c.x->shape, c.options.beta_dtargets);
+        c.dx && one_in(2) ? NULL : random_output("dtargets", random_float_type(), shape, c.options.beta_dtargets);
     return loss_backward_call(&c);
 }
 

@@ -84,7 +84,7 @@ static int list_taps(const mapping *map, int64_t element, tap *taps)
     int count = 1;
     int64_t step = 1;
     taps[0] = (tap){0, 1};
-    for (int d = map->x.rank - 1; d >= 2; d--) {
+    for (int d = map->x.rank; d-- > 2;) {
         const position at = map->positions[d][element % map->y.dims[d]];
         for (int i = 0; i < count; i++) {
             taps[i].index += at.index * step;

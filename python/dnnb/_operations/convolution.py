@@ -34,6 +34,8 @@ class ConvolutionOptions(CommonOptions, total=False):
     beta_dx: float
     beta_dw: float
     beta_dbias: float
+    alpha_dw: float
+    alpha_dbias: float
 
 
 @lists_options(ConvolutionOptions, _convolution_forward)

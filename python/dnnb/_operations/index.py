@@ -60,15 +60,15 @@ def index_add(
     With out=whole it works in place, and a beta of 1 then touches only the places that the indices name.
     """
     shape = shape_of(whole)
-    if out is None:
-        model = selected if isinstance(whole, tuple) else whole
-        out = empty(model, shape, result_type(model))
-    elif shape_of(out) != shape:
+    if out is not None and shape_of(out) != shape:
         raise ValueError(f"out is {list(shape_of(out))}, but whole is {list(shape)}")
     if isinstance(whole, tuple):
         options["beta"] = 0
-    elif out is not whole:
+        out = empty(selected, shape, result_type(selected)) if out is None else out
+    elif out is not whole:  # the sums are made apart, so that a call that is refused leaves out as it was
         team: dict[str, Any] = {"threads": options["threads"]} if "threads" in options else {}
-        copy(whole, out=out, **team)
+        sums: A = copy(whole, out=empty(whole, shape, result_type(whole, out)), **team)
+        _index_add(indices, selected, sums, **options)
+        return sums if out is None else copy(sums, out=out, **team)
     _index_add(indices, selected, out, **options)
     return out

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .. import _core
-from .._arrays import A, Array, empty, result_type, shape_of
+from .._arrays import A, Array, as_bytes, empty, result_type, shape_of
 from .._axes import shapes_without
 from .._calls import Gradients, Outputs, refuse_blending, run_gradients
 from .._options import BlendOptions, lists_options
@@ -67,6 +67,7 @@ def binary_cross_entropy(
     **options: Unpack[LossOptions],
 ) -> A:
     """The cross-entropy of sigmoid(x) against targets, so x holds logits. Both weights broadcast to x."""
+    targets = as_bytes(targets)
     out = _empty_loss(x, targets, options) if out is None else out
     _binary_cross_entropy_forward(x, targets, weights, positive_weights, out, **options)
     return out
@@ -84,6 +85,7 @@ def binary_cross_entropy_backward(
     **options: Unpack[LossOptions],
 ) -> Gradients:
     """(dx, dtargets). An absent dloss counts as ones."""
+    targets = as_bytes(targets)
     inputs = x, targets, weights, positive_weights, dloss
     return run_gradients(_binary_cross_entropy_backward, inputs, (x, targets), out, options)
 

@@ -40,7 +40,8 @@ def _empty_states(
 
 
 def _check_out(out: object, names: str) -> None:
-    if not isinstance(out, tuple | list):  # an array would be taken apart into its rows
+    # An array would be taken apart into its rows.
+    if not isinstance(out, tuple | list) or len(out) != len(names.split(", ")):
         raise TypeError(f"out must be a tuple of ({names}), with None for each that is not wanted")
 
 

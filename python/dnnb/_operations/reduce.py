@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Literal
 
 from .. import _core
-from .._arrays import A, Array, Shape, empty, promote, shape_of, with_ones
+from .._arrays import A, Array, Shape, as_bytes, empty, promote, shape_of, with_ones
 from .._axes import Axes, refuse_axis_as_shape, shapes_without
 from .._calls import check_shape, refuse_blending, run_gradient
 from .._options import BlendOptions, CommonOptions, lists_options
@@ -57,6 +57,7 @@ def reduce(
     among the reduced dimensions, in row-major order.
     """
     refuse_axis_as_shape(shape, axis, "reduce", "third")
+    x = as_bytes(x)
     if out is None:
         refuse_blending(options)
         dtype, own_shape = _core.describe(x)
@@ -95,6 +96,7 @@ def _empty_indices(x: A, axis: Axes | None) -> A:
 @lists_options(IndexOptions, _reduce_forward)
 def argmin(x: A, axis: Axes | None = None, *, out: A | None = None, **options: Unpack[IndexOptions]) -> A:
     """The int64 place of the first minimum or NaN along axis, or in all of x. Several axes count in row-major order."""
+    x = as_bytes(x)
     out = _empty_indices(x, axis) if out is None else out
     _reduce_forward(x, None, *_with_axes(x, axis, out=out), operation="minimum", **options)
     return out
@@ -103,6 +105,7 @@ def argmin(x: A, axis: Axes | None = None, *, out: A | None = None, **options: U
 @lists_options(IndexOptions, _reduce_forward)
 def argmax(x: A, axis: Axes | None = None, *, out: A | None = None, **options: Unpack[IndexOptions]) -> A:
     """The int64 place of the first maximum or NaN along axis, or in all of x. Several axes count in row-major order."""
+    x = as_bytes(x)
     out = _empty_indices(x, axis) if out is None else out
     _reduce_forward(x, None, *_with_axes(x, axis, out=out), operation="maximum", **options)
     return out

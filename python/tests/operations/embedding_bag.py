@@ -93,6 +93,15 @@ def test_either_pass_may_run_without_dnnb(mode, padding, rng):
         assert_close(gradient, gradients[0], terms=len(INDICES))
 
 
+@pytest.mark.parametrize(("mode", "forward_calls"), [("sum", 0), ("mean", 1)])
+def test_a_large_plain_sum_has_only_its_gradient_on_dnnb(mode, forward_calls):
+    table, indices = torch.ones(2, 64, requires_grad=True), torch.ones(64, 8, dtype=torch.int64)
+    with dt.backend() as report:
+        F.embedding_bag(indices, table, mode=mode).sum().backward()
+    assert (report.dnnb["_embedding_bag"], report.backward["_embedding_bag_backward"]) == (forward_calls, 1)
+    assert table.grad[:, 0].tolist() == [0, 512 if mode == "sum" else 64]
+
+
 def test_a_last_offset_short_of_the_end_is_left_to_pytorch():
     call = partial(F.embedding_bag, INDICES, torch.ones(2, 2), OFFSETS, mode="sum", include_last_offset=True)
     with dt.backend() as report:

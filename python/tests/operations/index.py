@@ -69,6 +69,13 @@ def test_only_out_is_written():
     assert whole.tolist() == [2, 6, 1]
 
 
+def test_a_bad_index_leaves_out_as_it_was():
+    out = np.ones(2)
+    with pytest.raises(dnnb.Error, match="indices"):
+        dnnb.index_add(np.zeros(2), np.array([0, 2]), np.ones(2), out=out)
+    assert out.tolist() == [1, 1]
+
+
 def test_repeated_indices_are_summed_before_they_are_rounded():
     ones, total = torch.ones(1024, 2, dtype=torch.bfloat16), torch.zeros(1, 2, dtype=torch.bfloat16)
     with dt.backend():
@@ -87,9 +94,10 @@ def test_repeated_indices_are_summed_before_they_are_rounded():
         lambda x: x.long().index_add(0, LIST[:3], x.long()),
         lambda x: x.index_select(0, LIST[:0]),
         lambda x: x[0, 0].index_select(0, LIST[1]),
+        lambda x: x.index_add(1, LIST.repeat(100), torch.ones(3, 400)),
     ],
 )
-def test_bookkeeping_stays_pytorchs_and_out_of_the_report(call):
+def test_what_dnnb_gains_nothing_on_stays_pytorchs_and_out_of_the_report(call):
     x = torch.arange(9.0).view(3, 3)
     with dt.backend() as report:
         result = call(x)

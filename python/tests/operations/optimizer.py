@@ -16,6 +16,8 @@ RATE = torch.tensor(0.125, dtype=torch.float64)  # PyTorch computes the step siz
 SETTINGS = [
     ("AdamW", {"lr": 0.1}),
     ("AdamW", {"lr": RATE, "betas": (0.5, 0.6), "amsgrad": True, "maximize": True, "weight_decay": 0.3}),
+    ("Adam", {"lr": 0.1, "weight_decay": 0.3}),
+    ("Adam", {"lr": 0.1, "weight_decay": 0.3, "decoupled_weight_decay": True}),
     ("SGD", {"lr": 0.1}),
     ("SGD", {"lr": 0.1, "momentum": 0.9, "dampening": 0.4, "weight_decay": 0.2}),
     ("SGD", {"lr": 0.1, "momentum": 0.9, "nesterov": True, "maximize": True}),
@@ -124,15 +126,6 @@ def test_the_arguments_are_pytorchs_and_what_would_be_ignored_is_refused():
         optim.AdamW([{"params": [value], "max_norm": 1}])
     with pytest.raises(ValueError, match="twice"):
         optim.SGD([value, value])
-
-
-def test_a_group_whose_decay_is_not_decoupled_takes_adams_steps(rng):
-    start, settings = [scattered(rng, 3, 4), scattered(rng), scattered(rng, 5)], {"lr": 0.1, "weight_decay": 0.3}
-    ours = make(optim.AdamW, start, settings)
-    ours.param_groups[1]["decoupled_weight_decay"] = False
-    expected = train(make(torch.optim.Adam, start, settings), range(3))
-    for got, wanted in zip(train(ours, range(3)), expected, strict=True):
-        assert_close(got, wanted, terms=10**5)
 
 
 @pytest.mark.parametrize(

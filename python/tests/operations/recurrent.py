@@ -174,6 +174,17 @@ def test_a_gradient_may_arrive_at_one_result(result, rng):
     assert_close(actual, expected, TERMS)
 
 
+@pytest.mark.parametrize("used", range(2), ids=["y", "h"])
+def test_only_the_hook_of_a_result_that_the_loss_uses_is_called(used):
+    seen = []
+    with dt.backend() as report:
+        results = nn.GRU(2, 3)(torch.randn(4, 2, 2))
+        for result in results:
+            result.register_hook(lambda gradient: seen.append(gradient.shape))
+        results[used].sum().backward()
+    assert (report.dnnb, seen) == ({"gru": 1}, [results[used].shape])
+
+
 def test_a_stack_of_dnnbs_own_is_pytorchs(rng):
     layer, x = nn.GRU(2, 3, num_layers=2, bidirectional=True).double(), scattered(rng, 3, 2, 2)
     y, h, c = dt.recurrent(x, *zip(*layer.all_weights, strict=True), cell="gru", bidirectional=True)

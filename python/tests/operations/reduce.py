@@ -65,6 +65,12 @@ def test_an_extreme_of_integers_is_an_integer_and_a_mean_is_not():
     assert dnnb.reduce(np.array([1, 2], np.uint8), "mean").item() == 1.5
 
 
+def test_booleans_reduce_as_bytes():
+    x = np.array([[False, True], [False, False]])
+    assert dnnb.reduce(x, "maximum", axis=1).tolist() == [1, 0]
+    assert dnnb.argmax(x) == 1
+
+
 def test_shapes_that_would_mislead_are_refused():
     x = np.ones((2, 3, 4))
     with pytest.raises(TypeError, match="write axis=1"):

@@ -31,11 +31,14 @@ static pick_step *plan_vector(const segment_list *segments, int64_t width, int64
                               pick_step *step)
 {
     int64_t first = INT64_MAX;
-    for (int i = 0; i < LANES; i++)
+    vec idle = {0}; /* adding -0 changes no sum, but an empty one must become +0 */
+    for (int i = 0; i < LANES; i++) {
         first = min(first, next_element(segments, width, lanes[i]));
+        idle[i] = lanes[i].entry < lanes[i].end ? -(real)0 : 0;
+    }
     do {
         int64_t following = INT64_MAX;
-        *step = (pick_step){.first = first == INT64_MAX ? 0 : first - origin, .count = 1};
+        *step = (pick_step){.weights = idle, .first = first == INT64_MAX ? 0 : first - origin, .count = 1};
         for (int i = 0; i < LANES && first != INT64_MAX; i++) {
             const int64_t pick = next_element(segments, width, lanes[i]) - first;
             if (lanes[i].entry < lanes[i].end && pick < LANES) {

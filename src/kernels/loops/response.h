@@ -46,9 +46,11 @@ static void response_gradient(const response_rule *given, int64_t count, const v
     real *direct = scratch[0], *shared = scratch[1];
     for (int64_t at = -after * rule.step; at < align_up(count, LANES) + rule.before * rule.step; at += LANES) {
         const real *own = (const real *)x + at;
-        const vec base = response_base(&rule, own), term = vload((const real *)dy + at) * response_factor(base, &power);
+        const vec base = response_base(&rule, own), gradient = vload((const real *)dy + at);
+        const vec term = gradient * response_factor(base, &power);
+        const vmask may_be_padding = vequal(vload(own), vsplat(0)) & vequal(gradient, vsplat(0)); /* with a base of 0 */
         vstore(direct + at, term);
-        vstore(shared + at, piecewise_gradient(vload(own), term / base)); /* padding may have a base of 0 */
+        vstore(shared + at, vselect(may_be_padding, vsplat(0), vload(own) / base * term));
     }
     const vec factor = vsplat((real)(-2 * rule.exponent * rule.scale));
     for (int64_t at = 0; at < count; at += LANES) {

@@ -12,11 +12,11 @@ OUT_OF_LINE vec power_of(vec x, const power_rule *rule)
 }
 
 /* The rule is that of the order less 1. */
-INLINE vec norm_slope(const power_rule *rule, vec x, vec norm)
+INLINE vec norm_slope(const power_rule *rule, vec x, vec unit)
 {
     if (rule->value == 0)
         return vsign(x);
-    const vec slope = rule->value == 1 ? x / norm : times_sign_of(power_of(vabs(x) / norm, rule), x);
+    const vec slope = rule->value == 1 ? x / unit : times_sign_of(power_of(vabs(x) / unit, rule), x);
     return vselect(vequal(x, vsplat(0)), vsplat(0), slope);
 }
 
@@ -46,11 +46,11 @@ static void sum_powers(const row_tile *tile, double order, const row_total *unit
                                        .totals = sums});
 }
 
-static void norm_gradient(const row_tile *tile, double order, const row_total *norms, const row_total *factors)
+static void norm_gradient(const row_tile *tile, double order, const row_total *units, const row_total *factors)
 {
     const power_rule rule = power_rule_of(order - 1);
     real values[2][MAX_TILE_ROWS];
-    narrow_totals(tile->rows, norms, values[0]);
+    narrow_totals(tile->rows, units, values[0]);
     narrow_totals(tile->rows, factors, values[1]);
     sweep_compactly(tile, (sweep_plan){.term = norm_gradient_term,
                                        .constants = &rule,

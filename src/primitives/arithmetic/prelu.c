@@ -114,7 +114,7 @@ static dnnb_status run_backward(dnnb_stream *stream, const prelu_gradients *prob
         dnnb_view_init(&out, as_input(dx), shape->rank, shape->dims, &groups);
         job.out = view_matrix(&out, 0);
     }
-    TRY(dnnb_run_rows(stream, &job, all_rows(&job)));
+    TRY(dnnb_run_rows(stream, &job, (range){0, x.rows.size}));
     return dslope.desc ? dnnb_run_sum(stream, dnnb_in(&of_sums, sums), dslope, 1, problem->dslope.beta) : DNNB_OK;
 }
 

@@ -3,7 +3,7 @@
 
 #include "frame/activation.h"
 
-ASSERT_NO_PADDING(dnnb_convolution_options, 7 + 5 * DNNB_MAX_SPATIAL_RANK, 4);
+ASSERT_NO_PADDING(dnnb_convolution_options, 9 + 5 * DNNB_MAX_SPATIAL_RANK, 4);
 
 static dnnb_status check_options(const dnnb_convolution_options *given, dnnb_convolution_options *out)
 {
@@ -14,6 +14,8 @@ static dnnb_status check_options(const dnnb_convolution_options *given, dnnb_con
     CHECK_FLAG(options.transposed);
     CHECK_RESERVED(options.reserved);
     *out = options;
+    out->alpha_dw = options.alpha_dw != 0 ? options.alpha_dw : 1;
+    out->alpha_dbias = options.alpha_dbias != 0 ? options.alpha_dbias : 1;
     return DNNB_OK;
 }
 

@@ -90,20 +90,27 @@ static dnnb_status find_dz(dnnb_stream *stream, const convolution_problem *probl
                                                              .alpha = 1});
 }
 
-/* With an activation, dz is made a slab of samples at a time, and the parameters' gradients are summed over the slabs
-   before they are rounded. */
-static dnnb_status run_through_activation(dnnb_stream *stream, const convolution_problem *problem, image dy,
-                                          const parameter_gradients *into)
+static bool scales_gradients(const dnnb_convolution_options *options)
+{
+    return options->alpha_dw != 1 || options->alpha_dbias != 1;
+}
+
+/* With an activation, dz is made a slab of samples at a time. The parameters' gradients are summed over the slabs, and
+   scaled, before they are rounded. */
+static dnnb_status run_in_slabs(dnnb_stream *stream, const convolution_problem *problem, image dy,
+                                const parameter_gradients *into)
 {
     enum { SLABS = 8 };
     const bool needs_f64 = ANY_IS_F64(problem->x.desc, problem->w.desc, problem->saved_z.desc, problem->dy.desc,
                                       problem->dx.desc, problem->dw.desc, problem->dbias.desc);
     const kernel_table *kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
+    const bool has_activation = problem->saved_z.desc;
     const int64_t count = dy.dims[SAMPLE], sample_elements = image_elements(dy.dims) / count;
-    const int64_t each =
-        even_piece(count, max(SLABS * dnnb_slab_bytes(stream) / kernels->bytes / sample_elements, 1), 1);
-    const int64_t dz_bytes = buffer_bytes(kernels, each * sample_elements);
-    const int64_t dw_bytes = each < count ? buffer_bytes(kernels, image_elements(into->dw.dims)) : 0;
+    const int64_t most = has_activation ? SLABS * dnnb_slab_bytes(stream) / kernels->bytes / sample_elements : count;
+    const int64_t each = even_piece(count, max(most, 1), 1);
+    const bool sums_apart = each < count || scales_gradients(&problem->options);
+    const int64_t dz_bytes = has_activation ? buffer_bytes(kernels, each * sample_elements) : 0;
+    const int64_t dw_bytes = sums_apart ? buffer_bytes(kernels, image_elements(into->dw.dims)) : 0;
     char *buffer = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_OPERATION,
                        dz_bytes + dw_bytes + buffer_bytes(kernels, image_channels(dy.dims)), (void **)&buffer));
@@ -115,16 +122,19 @@ static dnnb_status run_through_activation(dnnb_stream *stream, const convolution
                                                            kernels->type, into->dbias.dims, order, 0)};
     for (int64_t number = 0; number * each < count; number++) {
         const range samples = piece(count, each, number);
-        const image dz = dnnb_packed_image(buffer, kernels->type, image_slice(dy, SAMPLE, samples).dims, order, 0);
+        image dz = image_slice(dy, SAMPLE, samples);
+        if (has_activation) {
+            dz = dnnb_packed_image(buffer, kernels->type, dz.dims, order, 0);
+            TRY(find_dz(stream, problem, samples, dz));
+        }
         sums.beta_dw = sums.beta_dbias = number > 0;
-        TRY(find_dz(stream, problem, samples, dz));
-        TRY(run_gradients(stream, problem, samples, dz, each == count ? into : &sums));
+        TRY(run_gradients(stream, problem, samples, dz, sums_apart ? &sums : into));
     }
     const char *kernel = stream->own_kernel;
-    if (each < count && into->dw.data)
-        TRY(dnnb_copy_image(stream, sums.dw, into->dw, into->beta_dw));
-    if (each < count && into->dbias.data)
-        TRY(dnnb_copy_image(stream, sums.dbias, into->dbias, into->beta_dbias));
+    if (sums_apart && into->dw.data)
+        TRY(dnnb_blend_image(stream, sums.dw, into->dw, problem->options.alpha_dw, into->beta_dw));
+    if (sums_apart && into->dbias.data)
+        TRY(dnnb_blend_image(stream, sums.dbias, into->dbias, problem->options.alpha_dbias, into->beta_dbias));
     stream->own_kernel = kernel; /* the call is known by its last pass */
     return DNNB_OK;
 }
@@ -137,7 +147,7 @@ dnnb_status dnnb_convolution_run_backward(dnnb_stream *stream, const convolution
                                       .dbias = dnnb_image_of(as_input(problem->dbias), options->groups),
                                       .beta_dw = options->beta_dw,
                                       .beta_dbias = options->beta_dbias};
-    if (problem->saved_z.desc && dy.data)
-        return run_through_activation(stream, problem, dy, &into);
+    if (dy.data && (problem->saved_z.desc || scales_gradients(options)))
+        return run_in_slabs(stream, problem, dy, &into);
     return run_gradients(stream, problem, (range){0, dy.dims[SAMPLE]}, dy, &into);
 }

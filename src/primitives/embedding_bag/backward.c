@@ -109,7 +109,7 @@ static dnnb_status find_dtable(dnnb_stream *stream, const bag_problem *problem, 
     view dtable, dy, winners;
     view_rows(&dtable, as_input(problem->dtable));
     view_rows(&dy, problem->dy);
-    view_rows(&winners, problem->max_indices);
+    view_rows(&winners, max_indices);
     const double *weights = bags->weights ? (const double *)bags->weights + bags->starts[0] : NULL;
     const indexed_job job = {view_matrix(&dtable, 0), view_matrix(&dy, 0), rows, problem->options.beta_dtable};
     return dnnb_run_scatter_add(stream, &job,

@@ -67,9 +67,8 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_embedding_bag_o
 static dnnb_status check_backward(dnnb_stream *stream, const dnnb_embedding_bag_options *options, bag_problem *problem)
 {
     const dnnb_output dtable = problem->dtable, dweights = problem->dweights;
-    const dnnb_input table = dweights.desc || !problem->table.desc
-                                 ? problem->table
-                                 : dnnb_in(problem->table.desc, NULL); /* which dtable may then overlap */
+    const dnnb_input table =
+        dweights.desc ? problem->table : dnnb_in(problem->table.desc, NULL); /* which dtable may then overlap */
     const dnnb_input indices = problem->indices, offsets = problem->offsets, weights = problem->weights,
                      max_indices = problem->max_indices, dy = problem->dy;
     TRY(check_options(options, problem));

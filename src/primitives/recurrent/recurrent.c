@@ -41,10 +41,13 @@ static dnnb_status check_entry_shapes(const recurrent_problem *problem, int entr
     const int64_t inputs = entry < problem->directions ? problem->inputs : problem->directions * problem->units;
     argument own[LISTS];
     list_entry(problem, entry, own);
+    const struct {
+        int rank;
+        int64_t dims[2];
+    } shapes[LISTS / 2] = {{2, {width, inputs}}, {2, {width, problem->units}}, {1, {width}}, {1, {width}}};
     for (int i = 0; i < LISTS; i++) {
-        const bool is_weight = i % (LISTS / 2) < 2;
-        TRY(dnnb_check_shape(own[i].name, own[i].tensor.desc, is_weight ? 2 : 1,
-                             (int64_t[]){width, i % 2 ? problem->units : inputs}));
+        const int parameter = i % COUNT_OF(shapes); /* which has the same shape as its gradient */
+        TRY(dnnb_check_shape(own[i].name, own[i].tensor.desc, shapes[parameter].rank, shapes[parameter].dims));
     }
     return DNNB_OK;
 }

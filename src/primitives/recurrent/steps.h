@@ -69,7 +69,8 @@ static inline cell_kind cell_at_turn(const step_plan *plan, int64_t turn)
                                             [DNNB_RECURRENT_RELU] = CELL_RELU};
     if (plan->turns_per_step == 1)
         return whole_steps[plan->rows->problem->options.cell];
-    return turn % 2 == plan->is_backward ? CELL_RESET : CELL_CANDIDATE;
+    const cell_kind forward[] = {CELL_RESET, CELL_CANDIDATE}, backward[] = {CELL_CANDIDATE, CELL_RESET};
+    return (plan->is_backward ? backward : forward)[turn % 2];
 }
 
 /* plane_at, for a plane that may have no data. */

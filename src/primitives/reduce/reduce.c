@@ -22,13 +22,15 @@ static const dnnb_desc *reduced_desc(const reduce_problem *problem)
     return problem->dy.desc ? problem->dy.desc : problem->y.desc ? problem->y.desc : problem->indices.desc;
 }
 
-/* f32 would round the s32 values that a maximum only passes on. */
+/* f32 would round s32 values. A norm of order below 1 magnifies the error of its sum. */
 static const kernel_table *kernels_for(const reduce_problem *problem)
 {
     const dnnb_reduce_options *options = &problem->options;
+    const bool has_s32 = problem->x.desc->type == DNNB_S32 || (problem->y.desc && problem->y.desc->type == DNNB_S32);
+    const bool has_small_order = options->operation == DNNB_REDUCE_NORM && options->order < 1;
     const bool needs_f64 = ANY_IS_F64(problem->x.desc, problem->y.desc, problem->dy.desc, problem->dx.desc) ||
-                           problem->x.desc->type == DNNB_S32 || !fits_f32(options->alpha) ||
-                           !fits_f32(options->beta_dx) || !fits_f32(options->order);
+                           has_s32 || has_small_order || !fits_f32(options->alpha) || !fits_f32(options->beta_dx) ||
+                           !fits_f32(options->order);
     return dnnb_kernels(needs_f64 ? IN_F64 : IN_F32);
 }
 

@@ -101,7 +101,7 @@ static void measure_norm(const row_job *job, const placed_tile *at, measures *ou
     row_total *sums = out->per_row[RESULT], *units = out->per_row[UNIT];
     row_tile tile = at->tile;
     tile.in[1] = tile.in[0];
-    bool needs_units = order != 1 && order != 2;
+    bool needs_units = order > 1 && order != 2;
     if (order == 1)
         job->kernels->reductions->sum_magnitudes(&tile, sums);
     else if (order == 2)
@@ -110,6 +110,8 @@ static void measure_norm(const row_job *job, const placed_tile *at, measures *ou
         units[r].real = 1;
         needs_units = needs_units || (order == 2 && !is_safe(job, sums[r].real));
     }
+    if (order < 1) /* no such power leaves the range, though a quotient could */
+        job->kernels->reductions->sum_powers(&tile, order, units, sums);
     if (!needs_units)
         return;
 
@@ -146,16 +148,28 @@ static void merge_norms(const row_job *job, int64_t rows, measures *into, const 
 static void conclude_norm(const row_job *job, int64_t rows, measures *whole)
 {
     const double order = rows_of(job)->options.order;
-    for (int64_t r = 0; r < rows && order != 1; r++) {
+    for (int64_t r = 0; r < rows && order != 1 && !rows_of(job)->is_backward; r++) {
         const double sum = whole->per_row[RESULT][r].real;
         whole->per_row[RESULT][r].real = whole->per_row[UNIT][r].real * (order == 2 ? sqrt(sum) : pow(sum, 1 / order));
     }
 }
 
+/* A slope is (|x| / unit)^(order - 1) * sum^(1 / order - 1). That needs no norm, which may be out of range, and whose
+   rounding a large order would magnify. */
 static void finish_norm(const row_job *job, const placed_tile *at, const measures *whole)
 {
-    job->kernels->reductions->norm_gradient(&at->tile, rows_of(job)->options.order, whole->per_row[RESULT],
-                                            whole->per_row[DY]);
+    const double order = rows_of(job)->options.order;
+    row_total units[MAX_TILE_ROWS], factors[MAX_TILE_ROWS];
+    for (int64_t r = 0; r < at->place.rows; r++) {
+        const double sum = whole->per_row[RESULT][r].real;
+        units[r] = whole->per_row[UNIT][r];
+        factors[r] = whole->per_row[DY][r];
+        if (order == 2 && units[r].real == 1)
+            units[r].real = sqrt(sum);
+        else if (order != 1 && sum != 0)
+            factors[r].real *= pow(sum, 1 / order - 1);
+    }
+    job->kernels->reductions->norm_gradient(&at->tile, order, units, factors);
 }
 
 /* The product. */

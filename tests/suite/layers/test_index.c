@@ -55,6 +55,19 @@ Test(index, repeated_indices_are_summed_in_f64)
     }
 }
 
+Test(index, alpha_does_not_reach_places_that_are_not_named)
+{
+    dnnb_index_add_options options = DNNB_INDEX_ADD_OPTIONS_INIT;
+    options.alpha = INFINITY;
+    options.beta = 0;
+    const tensor *indices = tensor_new("indices", DNNB_S32, SHAPE(100), PACKED);
+    const tensor *selected = tensor_fill(tensor_new("selected", DNNB_F32, indices->shape, PACKED), 1);
+    const tensor *whole = tensor_of("whole", DNNB_F32, SHAPE(3), VALUES(8, 8, 8));
+    CHECK_OK(dnnb_index_add(NULL, &options, input_of(indices), input_of(selected), output_of(whole)));
+    check_values(whole, 0, VALUES(INFINITY, 0, 0));
+    scratch_release();
+}
+
 /* Adding 0 to a negative zero would make it positive. */
 Test(index, a_beta_of_one_touches_only_the_named_places)
 {

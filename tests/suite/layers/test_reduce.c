@@ -141,6 +141,33 @@ Test(reduce, a_norm_stays_in_range_where_its_powers_do_not)
     scratch_release();
 }
 
+Test(reduce, a_norm_of_small_order_feels_every_term)
+{
+    const double norm = pow(exp2(80 * 0.0625) + exp2(-80 * 0.0625), 16);
+    check_filled(result_of(options_for(DNNB_REDUCE_NORM, 0.0625), list(DNNB_F32, VALUES(0x1p80, 0x1p-80))),
+                 roundoff(DNNB_F32) * norm, norm);
+    const tensor *tiny = filled("x", DNNB_F64, SHAPE(1024), 0x1p-1024);
+    check_filled(result_of(options_for(DNNB_REDUCE_NORM, 0x1p-7), tiny), 1024 * roundoff(DNNB_F64) * 0x1p256, 0x1p256);
+    scratch_release();
+}
+
+Test(reduce, a_slope_needs_no_norm_in_range)
+{
+    const double error = 8 * roundoff(DNNB_F32), half = pow(2, 1e-6 - 1);
+    check_filled(slopes_of(options_for(DNNB_REDUCE_NORM, 2), filled("x", DNNB_F32, SHAPE(4), 3e38)), error, 0.5);
+    check_values(slopes_of(options_for(DNNB_REDUCE_NORM, 1e6), list(DNNB_F32, VALUES(3, 3, 1))), error,
+                 VALUES(half, half, 0));
+    scratch_release();
+}
+
+Test(reduce, a_product_of_bytes_is_exact_in_s32)
+{
+    const tensor *y = filled("y", DNNB_S32, SHAPE(1, 40), 0);
+    CHECK_OK(forward(options_for(DNNB_REDUCE_PRODUCT, 2), filled("x", DNNB_S8, SHAPE(4, 40), 127), y, NULL));
+    check_filled(y, 0, 127.0 * 127 * 127 * 127);
+    scratch_release();
+}
+
 /* All the large factors come first, so every partial product overflows, in any lane and on any thread. */
 Test(reduce, a_product_stays_in_range_where_its_parts_do_not)
 {

@@ -70,6 +70,31 @@ Test(local_response_norm, an_outlier_reaches_only_the_windows_that_hold_it)
     }
 }
 
+static const tensor *gradient_of(dnnb_local_response_norm_options options, const tensor *x, const tensor *dy)
+{
+    const tensor *dx = tensor_clone(x);
+    CHECK_OK(dnnb_local_response_norm_backward(NULL, &options, input_of(x), input_of(dy), output_of(dx)));
+    return dx;
+}
+
+Test(local_response_norm, a_nan_in_dy_passes_through_a_zero)
+{
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(1, 3, 1), VALUES(1, 0, 1));
+    const tensor *dx =
+        gradient_of(options_of(3, 0, 0.75, 1), x, tensor_of("dy", DNNB_F32, x->shape, VALUES(1, NAN, 1)));
+    for (int64_t i = 0; i < dx->count; i++)
+        CHECK(isnan(tensor_get(dx, i)));
+    scratch_release();
+}
+
+/* With a window of 1 and no bias, y is 1 / x. */
+Test(local_response_norm, a_gradient_in_range_has_no_step_out_of_it)
+{
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(1, 1, 1), VALUES(0x1p-40));
+    check_filled(gradient_of(options_of(1, 0, 1, 0), x, tensor_fill(tensor_clone(x), 1)), 0, -0x1p80);
+    scratch_release();
+}
+
 typedef struct {
     dnnb_local_response_norm_options options;
     tensor *x, *y;

@@ -42,6 +42,17 @@ Test(resample, each_mode_has_its_own_positions)
     check_positions(options_of(DNNB_RESAMPLE_LINEAR, 1, 0), 4, VALUES(0));
 }
 
+Test(resample, the_nearest_keeps_the_sign_of_a_zero)
+{
+    const dnnb_resample_options options = options_of(DNNB_RESAMPLE_NEAREST, 0, 0);
+    const tensor *x = tensor_fill(tensor_new("x", DNNB_F32, SHAPE(1, 1, 64), PACKED), -0.0);
+    const tensor *y = tensor_new("y", DNNB_F32, SHAPE(1, 1, 20), PACKED);
+    CHECK_OK(dnnb_resample_forward(NULL, &options, input_of(x), output_of(y)));
+    for (int64_t i = 0; i < y->count; i++)
+        CHECK(signbit(tensor_get(y, i)));
+    scratch_release();
+}
+
 Test(resample, a_given_scale_overrules_the_sizes)
 {
     check_positions(options_of(DNNB_RESAMPLE_LINEAR, 0, 0.5), 5, VALUES(0.5, 2.5));

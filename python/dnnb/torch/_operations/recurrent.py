@@ -143,11 +143,11 @@ def _run_layers(
         x, h, c, _ = run(x, h0[layer], c0[layer], *parameters, lengths, **options)
         hs.append(h)
         cs.append(c)
-    return x, _joined(hs), _joined(cs) if options["cell"] == "lstm" else None
-
-
-def _joined(states: list[Tensor]) -> Tensor:
-    return states[0] if len(states) == 1 else torch.cat(states)
+    # Copies have autograd nodes of their own. Without that, a hook on a result that the loss ignores would get None.
+    # PyTorch's LSTM does give that to a hook on y.
+    if options["cell"] == "lstm":
+        return x, torch.cat(hs), torch.cat(cs)
+    return x.clone() if x.requires_grad else x, torch.cat(hs), None
 
 
 def recurrent(

@@ -1,4 +1,4 @@
-"""AdamW and SGD on dnnb, in the place of PyTorch's. Each loads the other's state_dict.
+"""Adam, AdamW and SGD on dnnb, in the place of PyTorch's. Each loads the other's state_dict.
 
 They take PyTorch's arguments, and max_norm, which clips by the norm of all the groups' gradients together without
 changing those. last_norm then holds that norm. A float16 or bfloat16 parameter is rounded stochastically, and its state
@@ -15,7 +15,7 @@ import dnnb
 
 from ._base import WIDE_FLOATS, Group, OnDnnb, Options, Update, count_step
 
-__all__ = ["SGD", "AdamW"]
+__all__ = ["SGD", "Adam", "AdamW"]
 
 T = TypeVar("T")
 
@@ -31,25 +31,14 @@ def _with_signature_of(theirs: type) -> Callable[[T], T]:
     return decorate
 
 
-@_with_signature_of(torch.optim.AdamW)
-class AdamW(OnDnnb, torch.optim.AdamW):
-    """torch.optim.AdamW. foreach, fused and capturable are accepted, and change nothing.
-
-    A group with decoupled_weight_decay=False takes Adam's steps. As in PyTorch, loading a state_dict resets that.
-    """
-
+class _AdamSteps(OnDnnb):
     def _moment_names(self, group: Group) -> list[str]:
         return ["exp_avg", "exp_avg_sq", "max_exp_avg_sq"] if group["amsgrad"] else ["exp_avg", "exp_avg_sq"]
 
     def _group_options(self, group: Group) -> Options:
         beta1, beta2 = group["betas"]
-        is_coupled = not group.get("decoupled_weight_decay", True)
-        return {
-            "beta1": float(beta1),
-            "beta2": float(beta2),
-            "epsilon": float(group["eps"]),
-            "coupled_decay": is_coupled,
-        }
+        options: Options = {"beta1": float(beta1), "beta2": float(beta2), "epsilon": float(group["eps"])}
+        return options | {"coupled_decay": not group.get("decoupled_weight_decay", True)}
 
     def _advance(self, group: Group, updates: list[Update]) -> list[Options]:
         return [{"step": count_step(self.state[each.parameter])} for each in updates]
@@ -57,6 +46,21 @@ class AdamW(OnDnnb, torch.optim.AdamW):
     def _call(self, values: list[Any], gradients: list[Any], moments: list[list[Any]], options: Options) -> None:
         means, squares, *largest = moments
         dnnb.adamw_step(values, gradients, means, squares, max_squares=next(iter(largest), None), **options)
+
+
+@_with_signature_of(torch.optim.Adam)
+class Adam(_AdamSteps, torch.optim.Adam):
+    """torch.optim.Adam. foreach, fused and capturable are accepted, and change nothing."""
+
+
+@_with_signature_of(torch.optim.AdamW)
+class AdamW(_AdamSteps, torch.optim.AdamW):
+    """torch.optim.AdamW. foreach, fused and capturable are accepted, and change nothing."""
+
+    def _check_group(self, group: Group) -> None:
+        super()._check_group(group)
+        if not group.get("decoupled_weight_decay", True) and group["weight_decay"] != 0:
+            raise ValueError("dnnb's AdamW has no decoupled_weight_decay=False: use Adam for that group")
 
 
 @_with_signature_of(torch.optim.SGD)

@@ -142,7 +142,7 @@ class OnDnnb(torch.optim.Optimizer):
         def hold_back(_: object, saved: StateDict) -> StateDict:
             groups = [{k: v for k, v in group.items() if k != "max_norm"} for group in saved["param_groups"]]
             for group in groups:
-                self._check_group(group)
+                OnDnnb._check_group(self, group)  # AdamW.__setstate__ resets the option that AdamW refuses
             keys = chain.from_iterable(group["params"] for group in groups)
             parameters = chain.from_iterable(group["params"] for group in self.param_groups)
             others = dict(saved["state"])

@@ -6,6 +6,9 @@
 
 enum { FORWARD_ONLY, FOR_BACKWARD };
 
+/* Once a plain sum outweighs its call, PyTorch takes two thirds of dnnb's time on Zen 5. */
+enum { MAX_PLAIN_TERMS = 1 << 14 };
+
 /* Two contiguous lists of integers, in which the bags cover every index. */
 typedef struct {
     const tensor *indices, *offsets;
@@ -78,7 +81,7 @@ static int64_t end_of_bag(const bags *all, int64_t bag)
     return bag + 1 < all->count ? integer_at(all->offsets, bag + 1) : all->indices->elements;
 }
 
-/* PyTorch generates a kernel for these, which takes two thirds of dnnb's time on Zen 5. */
+/* PyTorch generates a kernel for these, which leaves offset2bag empty. */
 static bool is_plain_sum(const tensor *table, const tensor *weights, const dnnb_embedding_bag_options *options)
 {
     const bool is_packed = table->strides[1] == 1 && (!weights->object || weights->strides[0] == 1);
@@ -90,7 +93,7 @@ static bool is_plain_sum(const tensor *table, const tensor *weights, const dnnb_
 static void fill_offset2bag(const bags *all, const tensor *offset2bag)
 {
     for (int64_t bag = 0, i = 0; bag < all->count; bag++)
-        for (const int64_t end = end_of_bag(all, bag); i < end; i++)
+        for (const int64_t end = Py_MIN(end_of_bag(all, bag), offset2bag->elements); i < end; i++)
             set_integer(offset2bag, i, bag);
 }
 
@@ -125,15 +128,17 @@ static PyObject *forward(aten_call *call)
     options.padding_index = next_integer(call, -1);
     check_type(call, weights, table->type);
     REQUIRE(call, all.count > 0, NO_ELEMENTS);
-    REQUIRE(call, !is_plain_sum(table, weights, &options), NULL);
+    const bool is_plain = is_plain_sum(table, weights, &options);
+    REQUIRE(call, !is_plain || all.indices->elements <= MAX_PLAIN_TERMS / table->shape.dims[1], NULL);
 
     const bool is_maximum = options.mode == DNNB_EMBEDDING_BAG_MAX;
     const bool has_size_for_each_offset = call->variant == FORWARD_ONLY && options.mode == DNNB_EMBEDDING_BAG_SUM;
     const dnnb_dtype integers = all.indices->type == DNNB_S64 ? DNNB_S64 : all.offsets->type;
     const shape of_y = {2, {all.count, table->shape.dims[1]}};
+    const shape of_offset2bag = {1, {is_plain ? 0 : all.indices->elements}};
     const shape of_sizes = {1, {has_size_for_each_offset ? all.offsets->elements : all.count}};
     const tensor *y = make_tensor(call, table->type, &of_y, FORMAT_CONTIGUOUS);
-    const tensor *offset2bag = make_tensor(call, integers, &all.indices->shape, FORMAT_CONTIGUOUS);
+    const tensor *offset2bag = make_tensor(call, integers, &of_offset2bag, FORMAT_CONTIGUOUS);
     const tensor *sizes = make_tensor(call, integers, &of_sizes, FORMAT_CONTIGUOUS);
     const tensor *max_indices = make_tensor(call, integers, is_maximum ? &of_y : &of_sizes, FORMAT_CONTIGUOUS);
     RUN(call, dnnb_embedding_bag_forward, &options, input(table), input(all.indices), input(all.offsets),

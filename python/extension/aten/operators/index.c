@@ -67,7 +67,7 @@ static PyObject *select_from(aten_call *call, const tensor *whole, int32_t axis,
     return answer(call, selected);
 }
 
-/* Whether an index names single elements, and not rows. PyTorch adds those as fast, unless they are halves. */
+/* Whether an index names single elements, and not rows. */
 static bool is_innermost(const tensor *whole, int axis)
 {
     for (int i = axis + 1; i < whole->shape.rank; i++)
@@ -80,7 +80,11 @@ static PyObject *add_to(aten_call *call, const tensor *whole, const dnnb_index_a
                         const tensor *indices, const tensor *selected)
 {
     check_type(call, selected, whole->type);
-    REQUIRE(call, whole->type == DNNB_F16 || whole->type == DNNB_BF16 || !is_innermost(whole, options->axis), NULL);
+    /* PyTorch adds many single elements faster, since it rounds each sum. In halves that costs it more than it saves.
+     */
+    enum { MANY = 1024 };
+    const bool is_half = whole->type == DNNB_F16 || whole->type == DNNB_BF16;
+    REQUIRE(call, is_half || selected->elements < MANY || !is_innermost(whole, options->axis), NULL);
     const tensor *sums = make_output(call, whole->type, &whole->shape, FORMAT_CONTIGUOUS);
     if (sums->object != whole->object)
         RUN(call, dnnb_copy, NULL, input(whole), output(sums));
