@@ -1,5 +1,6 @@
 /* Batch norm with the statistics of all the processes: each measures its part, and finishes it from the whole's
  * moments. */
+#include <dnnb/copy.h>
 #include <dnnb/parts.h>
 #include <math.h>
 
@@ -215,6 +216,19 @@ static dnnb_status prepare_backward(collective *call, const dnnb_batch_norm_opti
     return DNNB_OK;
 }
 
+/* The call that finishes is not given the mean, which may be the only f64 tensor. A weight in f64 stands in for it. */
+static dnnb_status widen_weight(collective *call, const norm_plan *plan, dnnb_input *weight)
+{
+    dnnb_desc *desc = call->grid->descs[1];
+    TRY(dnnb_desc_set(desc, DNNB_F64, 1, &plan->channels, NULL));
+    for (int64_t c = 0; c < plan->channels; c++)
+        plan->means[c] = 1;
+    if (weight->desc)
+        TRY(dnnb_copy(call->stream, NULL, *weight, dnnb_out(desc, plan->means)));
+    *weight = dnnb_in(desc, plan->means);
+    return DNNB_OK;
+}
+
 dnnb_status dnnb_mpi_batch_norm_backward(dnnb_mpi_grid *grid, dnnb_stream *stream,
                                          const dnnb_batch_norm_options *options, dnnb_mpi_input x,
                                          dnnb_mpi_input weight, dnnb_mpi_input mean, dnnb_mpi_input rstd,
@@ -231,9 +245,11 @@ dnnb_status dnnb_mpi_batch_norm_backward(dnnb_mpi_grid *grid, dnnb_stream *strea
     STEP(&call, dnnb_batch_norm_measure(stream, options, plan.work, LOCAL_IN(x), LOCAL_IN(mean), LOCAL_IN(y),
                                         LOCAL_IN(dy), plan.moments));
     merge_moments(&call, &plan, DNNB_MOMENTS);
-    STEP(&call,
-         dnnb_batch_norm_backward_part(stream, options, plan.count, LOCAL_IN(plan.moments), LOCAL_IN(x),
-                                       LOCAL_IN(weight), LOCAL_IN(rstd), LOCAL_IN(y), LOCAL_IN(dy), LOCAL_OUT(dx),
-                                       LOCAL_OUT(dweight), LOCAL_OUT(dbias), LOCAL_OUT(dresidual)));
+    dnnb_input own_weight = LOCAL_IN(weight);
+    if (mean.desc && dnnb_desc_type(mean.desc) == DNNB_F64)
+        STEP(&call, widen_weight(&call, &plan, &own_weight));
+    STEP(&call, dnnb_batch_norm_backward_part(stream, options, plan.count, LOCAL_IN(plan.moments), LOCAL_IN(x),
+                                              own_weight, LOCAL_IN(rstd), LOCAL_IN(y), LOCAL_IN(dy), LOCAL_OUT(dx),
+                                              LOCAL_OUT(dweight), LOCAL_OUT(dbias), LOCAL_OUT(dresidual)));
     return dnnb_mpi_agree(&call);
 }

@@ -247,10 +247,12 @@ static estimate *bias_gradient(dnnb_dtype work, tensor_shape y, const factor *dz
 }
 
 /* For sums that did not start from the old values. */
-static void scale_and_blend(dnnb_dtype work, double alpha, estimate *sums, double beta, const tensor *gradient)
+static estimate *scaled(dnnb_dtype work, double alpha, const estimate *sums, double beta, const tensor *gradient)
 {
+    estimate *results = SCRATCH(estimate, gradient->count);
     for (int64_t i = 0; i < gradient->count; i++)
-        sums[i] = blend(work, alpha, sums[i], beta, tensor_get(gradient, i));
+        results[i] = blend(work, alpha, sums[i], beta, tensor_get(gradient, i));
+    return results;
 }
 
 test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors t)
@@ -271,9 +273,9 @@ test_call convolution_backward_call(dnnb_convolution_options o, backward_tensors
         call.expected[2] = bias_gradient(work.of_dbias, t.dy->shape, &gradient,
                                          kept_values(o.alpha_dbias != 0 ? 0 : o.beta_dbias, t.dbias));
     if (t.dw && o.alpha_dw != 0)
-        scale_and_blend(work.of_dw, o.alpha_dw, call.expected[1], o.beta_dw, t.dw);
+        call.expected[1] = scaled(work.of_dw, o.alpha_dw, call.expected[1], o.beta_dw, t.dw);
     if (t.dbias && o.alpha_dbias != 0)
-        scale_and_blend(work.of_dbias, o.alpha_dbias, call.expected[2], o.beta_dbias, t.dbias);
+        call.expected[2] = scaled(work.of_dbias, o.alpha_dbias, call.expected[2], o.beta_dbias, t.dbias);
     return call_ready(call);
 }
 

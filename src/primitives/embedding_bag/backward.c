@@ -58,7 +58,8 @@ static void dot_part(const void *context, int64_t part, int thread)
 static void find_dweights(dnnb_stream *stream, const bag_problem *problem, const bag_list *bags, double *dots)
 {
     const int64_t count = problem->indices.desc->elements;
-    const bool needs_f64 = ANY_IS_F64(problem->table.desc, problem->dy.desc, problem->dweights.desc);
+    const bool needs_f64 = ANY_IS_F64(problem->table.desc, problem->weights.desc, problem->dy.desc,
+                                      problem->dtable.desc, problem->dweights.desc);
     weight_pass pass = {.kernels = dnnb_kernels(needs_f64 ? IN_F64 : IN_F32), .bags = bags, .dots = dots};
     view_rows(&pass.table, problem->table);
     view_rows(&pass.dy, problem->dy);
