@@ -48,6 +48,18 @@ Test(convolution, each_form_of_the_direct_method_is_right_on_teams_of_any_size)
         }
 }
 
+/* The staged samples are a window apart, and so are the result's, but it has its channels between them. */
+Test(convolution, samples_of_one_pixel_keep_to_their_own_channels)
+{
+    for (trial t = trials(4); trial_next(&t);)
+        for (int64_t in = 1; in <= 16; in++) {
+            const int64_t taps = 2 + (int64_t)t.seed % 4;
+            const cube_layer layer = {1, 2, 1, in, taps, taps, taps, 1, 1, 0};
+            const test_call call = pass_call(FORWARD, cube_options(layer), cube_tensors(layer, DNNB_F32, PACKED));
+            check_call(&call, stream_new(DNNB_ROUTE_OWN, 1));
+        }
+}
+
 static int64_t random_channels(void)
 {
     return one_in(3) ? random_int(1, 4) : one_in(2) ? 8 * random_int(1, 10) : random_log_int(5, 90);

@@ -93,13 +93,17 @@ static double tile_cycles_across_channels(direct_plan *plan)
 /* Whether a strip's columns are the result's own pixels, with no padding between the rows. */
 static bool strip_lies_like_result(const direct_plan *plan, int strip_axis)
 {
-    bool does = plan->phases[WIDTH - SPACE] == 1;
-    for (int axis = strip_axis; axis < IMAGE_AXES; axis = next_pixel_axis(axis))
-        does &=
-            plan->tiles.each[axis] == 1 || ((axis < SPACE || plan->phases[axis - SPACE] == 1) &&
-                                            plan->result.strides[axis] == plan->sums.strides[axis] &&
-                                            (axis == strip_axis || plan->tiles.each[axis] == plan->sums.dims[axis]));
-    return does;
+    int64_t pixels = 1;
+    for (int axis = WIDTH; axis >= strip_axis; axis--) {
+        const int64_t each = plan->tiles.each[axis];
+        if (each == 1 || axis == GROUP || axis == CHANNEL)
+            continue;
+        const bool has_phases = axis >= SPACE && plan->phases[axis - SPACE] > 1;
+        if (has_phases || plan->sums.strides[axis] != pixels || plan->result.strides[axis] != pixels)
+            return false;
+        pixels *= each;
+    }
+    return plan->phases[WIDTH - SPACE] == 1;
 }
 
 static double tile_cycles_across_pixels(direct_plan *plan)
