@@ -127,7 +127,7 @@ void dnnb_read_states(const schedule *of, dnnb_input tensor, int entry, plane to
     const int64_t batch = of->problem->batch;
     view from;
     view_rows(&from, tensor);
-    if (!from.data)
+    if (!from.data && batch > 0)
         memset(to.data, 0, (size_t)(batch * to.stride * of->kernels->bytes));
     for (int64_t rank = 0; from.data && rank < batch; rank++)
         stage_in(of->kernels, view_matrix(&from, 0), row_of(&from, entry * batch + of->order[rank]),
