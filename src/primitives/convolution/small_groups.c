@@ -45,10 +45,19 @@ static bool is_long_plain_sum(const convolution_pass *pass)
            !is_in_pairs && dnnb_has_large_plain_groups(pass);
 }
 
+/* The depthwise kernels try all of a row's taps on each tile of pixels, even those that meet only padding. */
+static bool has_mostly_idle_taps(const convolution_pass *pass)
+{
+    enum { MIN_TAPS = 1024, TAPS_FOR_EACH_PIXEL = 64 };
+    const image *source = pass->kind == PASS_DATA ? &pass->y : &pass->x;
+    const int64_t taps = pass->w.dims[WIDTH];
+    return taps >= MIN_TAPS && taps / TAPS_FOR_EACH_PIXEL > source->dims[WIDTH];
+}
+
 bool dnnb_is_depthwise(const convolution_pass *pass)
 {
     const int64_t groups = pass->w.dims[GROUP], in = pass->w.dims[CHANNEL], out = pass->w.dims[SAMPLE];
-    if (groups == 1 || is_long_plain_sum(pass))
+    if (groups == 1 || is_long_plain_sum(pass) || has_mostly_idle_taps(pass))
         return false;
     const bool is_thin = min(in, out) <= min(groups / 2, MAX_THIN_CHANNELS);
     const bool is_wide = max(in, out) >= MIN_WIDE_CHANNELS && groups < pass->kernels->lanes;

@@ -71,6 +71,8 @@ Test(convolution, very_long_filters_cost_only_their_terms)
         const tensor *results[] = {tensor_clone(of.dy), tensor_clone(of.x), tensor_clone(of.w)};
         CHECK_OK(dnnb_convolution_forward(t.stream, &options, input_of(of.x), input_of(of.w), DNNB_NO_INPUT,
                                           output_of(results[FORWARD]), DNNB_NO_OUTPUT));
+        if (l.groups > 1 && l.padding > 0) /* the depthwise kernels would try every tap on every pixel */
+            check_method(t.stream, "pieces");
         CHECK_OK(dnnb_convolution_backward(t.stream, &options, input_of(of.x), input_of(of.w), DNNB_NO_INPUT,
                                            input_of(of.dy), output_of(results[DATA]), output_of(results[WEIGHTS]),
                                            DNNB_NO_OUTPUT));
