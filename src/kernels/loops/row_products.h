@@ -7,8 +7,9 @@
 #include "kernels/loops/sweep.h"
 #include "kernels/reductions.h"
 
-/* So many mantissas in each lane, and then those of all the lanes, have a product that f64 holds. */
-enum { FACTORS_IN_A_LANE = 64 };
+/* f32 holds the product of so many mantissas, and that of a run of factors between 1 / MODERATE and MODERATE. */
+enum { FACTORS_IN_A_LANE = 128, RUN_OF_FACTORS = 8 };
+#define MODERATE ((real)0x1p15)
 
 typedef struct {
     vec mantissa, exponent, zeros;
@@ -29,27 +30,56 @@ INLINE lane_products times(lane_products so_far, vec x)
                            so_far.zeros + vselect(vequal(x, vsplat(0)), vsplat(1), vsplat(0))};
 }
 
+/* So many vectors, a step apart, of which each has so many lanes. Most runs have a plain product that is in range, and
+   that is split only once. */
+INLINE lane_products times_run(lane_products so_far, dnnb_dtype type, const void *first, int64_t step, int64_t count,
+                               int64_t lanes)
+{
+    vec product = vsplat(1), least = vsplat(1), most = vsplat(1);
+    for (int64_t i = 0; i < count; i++) {
+        const vec x = load_terms(type, first, i * step, lanes);
+        product *= x;
+        least = vmin(least, vabs(x));
+        most = vmax(most, vabs(x));
+    }
+    if (!vany(vfirst(lanes) & ((vmask)(least < 1 / MODERATE) | (vmask)(most > MODERATE))))
+        return times(so_far, product);
+    for (int64_t i = 0; i < count; i++)
+        so_far = times(so_far, load_terms(type, first, i * step, lanes));
+    return so_far;
+}
+
+INLINE lane_products product_of_vectors(dnnb_dtype type, const void *first, int64_t step, int64_t count, int64_t lanes)
+{
+    lane_products products = {.mantissa = vsplat(1)};
+    for (int64_t done = 0; done < count; done += RUN_OF_FACTORS)
+        products = times_run(products, type, element_at(type, first, done * step), step,
+                             min(RUN_OF_FACTORS, count - done), lanes);
+    return products;
+}
+
+static inline vec vtimes(vec a, vec b)
+{
+    return a * b;
+}
+
 static void multiply_along(const row_tile *tile, dnnb_dtype type, int64_t r, range terms, const row_products *products)
 {
-    const void *line = element_at(type, tile->in[0].data, r * tile->in[0].stride);
-    lane_products lanes = {.mantissa = vsplat(1)};
-    int64_t at = terms.begin;
-    for (; at + LANES <= terms.end; at += LANES)
-        lanes = times(lanes, load_terms(type, line, at, LANES));
-    if (at < terms.end)
-        lanes = times(lanes, vselect(vfirst(terms.end - at), load_terms(type, line, at, terms.end - at), vsplat(1)));
-    double mantissa = 1;
-    EACH_LANE (i)
-        mantissa *= (double)lanes.mantissa[i];
-    multiply_row(products, r, mantissa, vreduce(lanes.exponent, vadd), vreduce(lanes.zeros, vadd));
+    const void *first = element_at(type, tile->in[0].data, r * tile->in[0].stride + terms.begin);
+    const int64_t vectors = length(terms) / LANES, rest = length(terms) % LANES;
+    lane_products lanes = product_of_vectors(type, first, LANES, vectors, LANES);
+    if (rest > 0)
+        lanes = times(lanes, vselect(vfirst(rest), load_terms(type, first, vectors * LANES, rest), vsplat(1)));
+    const split_number each = split_factor(lanes.mantissa);
+    multiply_row(products, r, vreduce(each.mantissa, vtimes), vreduce(lanes.exponent + each.exponent, vadd),
+                 vreduce(lanes.zeros, vadd));
 }
 
 static void multiply_across(const row_tile *tile, dnnb_dtype type, int64_t r, range terms, const row_products *products)
 {
-    const int64_t count = min(LANES, tile->rows - r);
-    lane_products lanes = {.mantissa = vsplat(1)};
-    for (int64_t term = terms.begin; term < terms.end; term++)
-        lanes = times(lanes, load_terms(type, tile->in[0].data, term * tile->in[0].stride + r, count));
+    const int64_t count = min(LANES, tile->rows - r), stride = tile->in[0].stride;
+    const lane_products lanes = product_of_vectors(type, element_at(type, tile->in[0].data, terms.begin * stride + r),
+                                                   stride, length(terms), count);
     for (int64_t i = 0; i < count; i++)
         multiply_row(products, r + i, lanes.mantissa[i], lanes.exponent[i], lanes.zeros[i]);
 }

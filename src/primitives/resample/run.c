@@ -15,6 +15,7 @@ enum {
     MAX_PICKS = 8 * PICKED_LINE,
     TILE = 8192,
     MIN_PICKED_LINES = 4,
+    MIN_TILES_OF_A_PART = 8,
     /* Longer sums are made in f64. */
     MAX_F32_TERMS = 4096
 };
@@ -99,22 +100,34 @@ static void copy_pixels(const resampling *job, matrix source, range lines, const
     }
 }
 
-/* Tiles that have the same pixels follow each other, and share a plan. */
+/* A column is the tiles that have the same pixels, and share a plan. If it has enough, each task takes a part of every
+   column, and so a stretch of memory, as the threads of the layers around it do. */
+static range tiles_of_task(const resampling *job, int64_t task, int64_t column)
+{
+    const int64_t per_column = job->result.batch.size * job->line_tiles;
+    if (per_column >= job->tasks * MIN_TILES_OF_A_PART)
+        return share(per_column, job->tasks, task);
+    const range all = share(job->tiles, job->tasks, task);
+    return (range){max(all.begin - column * per_column, 0), min(all.end - column * per_column, per_column)};
+}
+
 static void run_tiles(const void *context, int64_t task, int thread)
 {
     const resampling *job = context;
     const kernel_table *kernels = job->kernels;
-    const int64_t channels = job->channels, per_column = job->result.batch.size * job->line_tiles;
+    const int64_t channels = job->channels;
     char *sums = job->scratch + thread * job->thread_bytes, *results = sums + job->sums_bytes,
          *plan = results + job->results_bytes;
-    for (range left = share(job->tiles, job->tasks, task); length(left) > 0;) {
-        const int64_t column = left.begin / per_column, end = min(left.end, (column + 1) * per_column);
+    for (int64_t column = 0; column * job->tile_pixels < job->pixels.count; column++) {
+        const range tiles = tiles_of_task(job, task, column);
+        if (length(tiles) <= 0)
+            continue;
         const range own = piece(job->pixels.count, job->tile_pixels, column), sources = sources_of(job, own);
         const segment_list pixels = some_segments(job->pixels, own);
         if (job->picks)
             kernels->segments->plan_picks(&pixels, channels, sources.begin, plan);
-        for (; left.begin < end; left.begin++) {
-            const int64_t number = left.begin - column * per_column, image = number / job->line_tiles;
+        for (int64_t number = tiles.begin; number < tiles.end; number++) {
+            const int64_t image = number / job->line_tiles;
             const range lines = piece(job->result.rows.size, job->tile_lines, number % job->line_tiles);
             const matrix result = view_matrix(&job->result, image);
             const window place = {lines.begin, own.begin * channels, length(lines), length(own) * channels};
