@@ -19,7 +19,8 @@ DNNB_API dnnb_status dnnb_dtype_from_onednn(dnnl_data_type_t type, dnnb_dtype *o
 DNNB_API int dnnb_dtype_in_onednn(dnnb_dtype type);
 
 /* The memory descriptor that desc wraps, owned by desc and valid until it is set or destroyed. A scalar appears as
-   [1]. Negative, zero and overlapping strides are DNNB_UNSUPPORTED. Threads may call this on a shared descriptor. */
+   [1]. Negative, zero and overlapping strides are DNNB_UNSUPPORTED, as is a desc that is not on the heap. Threads may
+   call this on a shared descriptor. */
 DNNB_API dnnb_status dnnb_desc_to_onednn(const dnnb_desc *desc, const_dnnl_memory_desc_t *out);
 /* A new descriptor for a plain, strided memory descriptor. Blocked formats, padding and the offsets of sub-memories
    are DNNB_UNSUPPORTED. */

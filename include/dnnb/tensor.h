@@ -29,7 +29,21 @@ DNNB_API const char *dnnb_dtype_name(dnnb_dtype type);
    input's may also be zero or overlap. Rank 0 is a scalar. Calls only read a descriptor, so threads may share one. */
 typedef struct dnnb_desc dnnb_desc;
 
-/* NULL strides mean packed row-major. On failure *out is NULL. */
+/* Room for a descriptor: on the stack, or in a framework's own tensor. A copy of it holds the same descriptor. */
+typedef union {
+    unsigned char bytes[256];
+    int64_t alignment;
+} dnnb_desc_storage;
+
+/* Makes a descriptor in storage, which needs no destroy, and returns the address of storage. NULL strides mean packed
+   row-major. Neither array may lie in storage. Bad arguments make an invalid descriptor, and a call that is given one
+   fails and says why. */
+DNNB_API dnnb_desc *dnnb_desc_init(dnnb_desc_storage *storage, dnnb_dtype type, int rank, const int64_t *dims,
+                                   const int64_t *strides);
+/* DNNB_OK, or the status and the message of an invalid descriptor. */
+DNNB_API dnnb_status dnnb_desc_status(const dnnb_desc *desc);
+
+/* A descriptor on the heap. On failure *out is NULL. */
 DNNB_API dnnb_status dnnb_desc_create(dnnb_desc **out, dnnb_dtype type, int rank, const int64_t *dims,
                                       const int64_t *strides);
 /* Allocates nothing, so it is cheap enough to precede every call. On failure desc is unchanged. */
@@ -39,13 +53,14 @@ DNNB_API dnnb_status dnnb_desc_set(dnnb_desc *desc, dnnb_dtype type, int rank, c
    that is not aligned to its type is refused, as the sign of a wrong pointer. */
 DNNB_API dnnb_status dnnb_desc_allow_unaligned(dnnb_desc *desc);
 DNNB_API dnnb_status dnnb_desc_clone(dnnb_desc **out, const dnnb_desc *desc);
-/* Like every destroy, ignores NULL. */
+/* Like every destroy, ignores NULL. It also ignores a descriptor that is not on the heap. */
 DNNB_API void dnnb_desc_destroy(dnnb_desc *desc);
 
 /* 1 if both have one type and shape and put each element in the same place, else 0. */
 DNNB_API int dnnb_desc_equal(const dnnb_desc *a, const dnnb_desc *b);
 
-/* The arrays are valid until desc is set or destroyed. A NULL desc gives 0 or NULL. */
+/* The arrays are valid until desc is set or destroyed. A NULL desc gives 0 or NULL, and an invalid one has a
+   type, a rank and a size of 0. */
 DNNB_API dnnb_dtype dnnb_desc_type(const dnnb_desc *desc);
 DNNB_API int dnnb_desc_rank(const dnnb_desc *desc);
 DNNB_API const int64_t *dnnb_desc_dims(const dnnb_desc *desc);
@@ -109,5 +124,19 @@ template <typename T> dnnb_dtype_for<T> dnnb_dtype_for_value(T);
                                        uint8_t: DNNB_U8, int64_t: DNNB_S64)
 #endif
 /* clang-format on */
+
+/* Packed row-major tensors, described within a call. C++ has dnnb.hpp instead.
+
+       dnnb_matmul_forward(NULL, NULL, DNNB_IN(a, m, k), DNNB_IN(b, k, n), DNNB_OUT(c, m, n));
+
+   The type is the one that data points to. For a half, write dnnb_in(DNNB_DESC(DNNB_BF16, m, k), a). There must be at
+   least one size. Each argument is evaluated once, and the descriptor lasts until the end of the enclosing block. */
+#ifndef __cplusplus
+#define DNNB_DESC(type, ...)                                                                                   \
+    dnnb_desc_init(&(dnnb_desc_storage){{0}}, type, (int)(sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t)), \
+                   (int64_t[]){__VA_ARGS__}, NULL)
+#define DNNB_IN(data, ...) dnnb_in(DNNB_DESC(DNNB_DTYPE_OF(*(data)), __VA_ARGS__), data)
+#define DNNB_OUT(data, ...) dnnb_out(DNNB_DESC(DNNB_DTYPE_OF(*(data)), __VA_ARGS__), data)
+#endif
 
 #endif

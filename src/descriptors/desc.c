@@ -2,12 +2,16 @@
 #include "descriptors/desc.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <oneapi/dnnl/dnnl.h>
 
 #include "descriptors/overlap.h"
 #include "support/memory.h"
+
+_Static_assert(sizeof(dnnb_desc) <= sizeof(dnnb_desc_storage) && _Alignof(dnnb_desc) <= _Alignof(dnnb_desc_storage),
+               "programs that are already compiled give a descriptor this much room");
 
 static dnnb_status refuse_dims(int rank, const int64_t *dims)
 {
@@ -79,10 +83,38 @@ static inline dnnb_status describe(dnnb_desc *desc, dnnb_dtype type, int rank, c
     return DNNB_OK;
 }
 
-dnnb_status dnnb_desc_init(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides)
+dnnb_status dnnb_describe(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides)
 {
     atomic_init(&desc->onednn, NULL);
+    desc->is_on_heap = false;
     return describe(desc, type, rank, dims, strides);
+}
+
+dnnb_desc *dnnb_desc_init(dnnb_desc_storage *storage, dnnb_dtype type, int rank, const int64_t *dims,
+                          const int64_t *strides)
+{
+    dnnb_desc *desc = (dnnb_desc *)storage;
+    const dnnb_status status = desc ? dnnb_describe(desc, type, rank, dims, strides) : DNNB_OK;
+    if (status != DNNB_OK) {
+        *desc = (dnnb_desc){.refusal.status = status};
+        (void)snprintf(desc->refusal.message, sizeof desc->refusal.message, "%s", dnnb_last_error());
+        dnnb_name_failure(__func__, status);
+    }
+    return desc;
+}
+
+dnnb_status dnnb_check_desc(const char *name, const dnnb_desc *desc)
+{
+    if (!desc)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is NULL", name);
+    if (desc_is_invalid(desc))
+        return FAIL(desc->refusal.status, "%s is invalid: %s", name, desc->refusal.message);
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_desc_status(const dnnb_desc *desc)
+{
+    return dnnb_name_failure(__func__, dnnb_check_desc("desc", desc));
 }
 
 /* Copies all but the oneDNN descriptor, which another thread may be making. It goes field by field, because wide loads
@@ -110,6 +142,7 @@ dnnb_status dnnb_desc_duplicate(dnnb_desc **out, const dnnb_desc *desc)
     if (!*out)
         return DNNB_NO_MEMORY;
     assign(*out, desc);
+    (*out)->is_on_heap = true;
     return DNNB_OK;
 }
 
@@ -118,7 +151,7 @@ static dnnb_status create(dnnb_desc **out, dnnb_dtype type, int rank, const int6
     REQUIRE_POINTER(out);
     *out = NULL;
     dnnb_desc checked;
-    TRY(dnnb_desc_init(&checked, type, rank, dims, strides));
+    TRY(dnnb_describe(&checked, type, rank, dims, strides));
     return dnnb_desc_duplicate(out, &checked);
 }
 
@@ -135,7 +168,7 @@ static dnnb_status set(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t
 
 static dnnb_status allow_unaligned(dnnb_desc *desc)
 {
-    REQUIRE_POINTER(desc);
+    REQUIRE_DESC(desc);
     desc->allows_unaligned = true;
     return DNNB_OK;
 }
@@ -144,7 +177,7 @@ static dnnb_status clone(dnnb_desc **out, const dnnb_desc *desc)
 {
     REQUIRE_POINTER(out);
     *out = NULL;
-    REQUIRE_POINTER(desc);
+    REQUIRE_DESC(desc);
     return dnnb_desc_duplicate(out, desc);
 }
 
@@ -187,7 +220,9 @@ dnnb_status dnnb_packed_strides(int rank, const int64_t *dims, int64_t *strides)
 
 void dnnb_desc_destroy(dnnb_desc *desc)
 {
-    if (desc && desc->onednn)
+    if (!desc || !desc->is_on_heap)
+        return;
+    if (desc->onednn)
         dnnl_memory_desc_destroy(desc->onednn);
     free(desc);
 }
@@ -196,7 +231,7 @@ int dnnb_desc_equal(const dnnb_desc *a, const dnnb_desc *b)
 {
     if (!a || !b || a == b)
         return a == b;
-    if (a->type != b->type || !dnnb_has_shape(a, b->rank, b->dims))
+    if (a->type != b->type || desc_is_invalid(a) || !dnnb_has_shape(a, b->rank, b->dims))
         return 0;
     for (int i = 0; i < a->rank; i++)
         if (desc_step(a, i) != desc_step(b, i))

@@ -18,18 +18,36 @@ typedef enum {
 struct dnnb_desc {
     dnnb_dtype type;
     int rank;
-    int64_t dims[DNNB_MAX_RANK], strides[DNNB_MAX_RANK];
+    union {
+        struct {
+            int64_t dims[DNNB_MAX_RANK], strides[DNNB_MAX_RANK];
+        };
+        struct {
+            dnnb_status status;
+            char message[2 * sizeof(int64_t[DNNB_MAX_RANK]) - sizeof(dnnb_status)];
+        } refusal; /* of an invalid descriptor */
+    };
     int64_t elements;
     int64_t span, span_offset; /* in bytes */
     packing packing;
-    bool allows_unaligned;
+    bool allows_unaligned, is_on_heap;
     struct dnnl_memory_desc *_Atomic onednn; /* made when first asked for, which keeps dnnb_desc_set cheap */
 };
 
 dnnb_status dnnb_check_dtype(const char *name, dnnb_dtype type);
 
-/* Fills a descriptor that lives on the stack and needs no destroying. */
-dnnb_status dnnb_desc_init(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides);
+static inline bool desc_is_invalid(const dnnb_desc *desc)
+{
+    return desc->type == 0;
+}
+
+/* Refuses an argument's descriptor if it is NULL or invalid. */
+dnnb_status dnnb_check_desc(const char *name, const dnnb_desc *desc);
+
+#define REQUIRE_DESC(desc) TRY(dnnb_check_desc(#desc, desc))
+
+/* dnnb_desc_init for the library's own descriptors, which reports a failure at once. */
+dnnb_status dnnb_describe(dnnb_desc *desc, dnnb_dtype type, int rank, const int64_t *dims, const int64_t *strides);
 
 /* A descriptor on the heap with the contents of one on the stack. */
 dnnb_status dnnb_desc_duplicate(dnnb_desc **out, const dnnb_desc *desc);

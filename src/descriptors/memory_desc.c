@@ -13,7 +13,7 @@ static void safe_strides(const dnnb_desc *desc, dnnl_dims_t strides)
 {
     dnnb_desc packed;
     const bool is_packed =
-        dnnb_desc_init(&packed, desc->type, desc->rank, desc->dims, NULL) == DNNB_OK && dnnb_desc_equal(desc, &packed);
+        dnnb_describe(&packed, desc->type, desc->rank, desc->dims, NULL) == DNNB_OK && dnnb_desc_equal(desc, &packed);
     int64_t outermost = 1;
     for (int i = 0; i < desc->rank; i++)
         outermost = max(outermost, desc->dims[i] * desc_step(desc, i));
@@ -48,7 +48,9 @@ static dnnb_status to_onednn(const dnnb_desc *desc, const_dnnl_memory_desc_t *ou
 {
     REQUIRE_POINTER(out);
     *out = NULL;
-    REQUIRE_POINTER(desc);
+    REQUIRE_DESC(desc);
+    if (!desc->is_on_heap)
+        return FAIL(DNNB_UNSUPPORTED, "desc is not on the heap, so nothing would free oneDNN's; dnnb_desc_clone it");
     if (!desc->onednn) {
         TRY(dnnb_check_programs_onednn());
         dnnl_memory_desc_t made = NULL, none = NULL;
@@ -88,7 +90,7 @@ static dnnb_status from_onednn(dnnb_desc **out, const_dnnl_memory_desc_t memory_
     dnnb_dtype type = DNNB_F32;
     dnnb_desc desc;
     TRY(dnnb_dtype_from_onednn(onednn_type, &type));
-    TRY(dnnb_desc_init(&desc, type, rank, *dims, *strides));
+    TRY(dnnb_describe(&desc, type, rank, *dims, *strides));
     return dnnb_desc_duplicate(out, &desc);
 }
 

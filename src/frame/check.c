@@ -49,6 +49,8 @@ static inline dnnb_status check_type(const argument *given)
 {
     const dnnb_dtype type = given->tensor.desc->type;
     const char *complaint = NULL;
+    if (desc_is_invalid(given->tensor.desc))
+        return dnnb_check_desc(given->name, given->tensor.desc);
     if (type == DNNB_PACKED)
         return check_packed(given);
     if (given->use & LABELS)

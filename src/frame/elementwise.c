@@ -284,7 +284,7 @@ static dnnb_status make_views(tiling *plan)
     const dnnb_desc *out = leading_desc(job);
     dnnb_desc packed; /* whose offsets are the logical indices */
     if (job->needs_indices)
-        TRY(dnnb_desc_init(&packed, DNNB_U8, out->rank, out->dims, NULL));
+        TRY(dnnb_describe(&packed, DNNB_U8, out->rank, out->dims, NULL));
     const grouping groups = group_dimensions(job);
     for (int i = 0; i < tensor_count(job); i++)
         dnnb_view_init(&plan->views[i], tensor_of(job, i), out->rank, out->dims, &groups);

@@ -238,7 +238,7 @@ image dnnb_read_image(const kernel_table *kernels, image tensor, void *buffer)
 
 dnnb_status dnnb_describe_image(const image *of, dnnb_desc *out)
 {
-    return dnnb_desc_init(out, of->type, IMAGE_AXES, of->dims, of->strides);
+    return dnnb_describe(out, of->type, IMAGE_AXES, of->dims, of->strides);
 }
 
 dnnb_status dnnb_blend_image(dnnb_stream *stream, image from, image to, double alpha, double beta)

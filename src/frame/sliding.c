@@ -61,7 +61,7 @@ dnnb_status dnnb_answer_shape(int rank, const int64_t *dims, int *out_rank, int6
     if (!out_rank || !out_dims)
         return FAIL(DNNB_BAD_ARGUMENT, "%s is NULL", out_rank ? "dims" : "rank");
     dnnb_desc result;
-    TRY(dnnb_desc_init(&result, DNNB_U8, rank, dims, NULL));
+    TRY(dnnb_describe(&result, DNNB_U8, rank, dims, NULL));
     *out_rank = rank;
     memcpy(out_dims, dims, (size_t)rank * sizeof *dims);
     return DNNB_OK;

@@ -73,6 +73,9 @@ static dnnb_status check_alone(collective *call, const argument *given)
                     given->tensor.data);
     if (!given->tensor.desc)
         return given->use & OPTIONAL ? DNNB_OK : FAIL(DNNB_BAD_ARGUMENT, "%s.desc is NULL", name);
+    const dnnb_status validity = dnnb_desc_status(given->tensor.desc);
+    if (validity != DNNB_OK)
+        return FAIL(validity, "%s: %s", name, dnnb_last_error());
     if (!given->tensor.sharding)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.sharding is NULL", name);
     if (given->use & INDICES ? type != DNNB_S32 && type != DNNB_S64 : !is_floating(type))

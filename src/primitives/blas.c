@@ -28,7 +28,7 @@ static dnnb_status describe_matrix(dnnb_desc *out, dnnb_dtype type, int64_t rows
                                    const char *ld_name, int64_t ld)
 {
     TRY(check_at_least(ld_name, ld, max(by_rows ? columns : rows, 1), DNNB_BAD_ARGUMENT));
-    return dnnb_desc_init(out, type, 2, (int64_t[]){rows, columns}, (int64_t[]){by_rows ? ld : 1, by_rows ? 1 : ld});
+    return dnnb_describe(out, type, 2, (int64_t[]){rows, columns}, (int64_t[]){by_rows ? ld : 1, by_rows ? 1 : ld});
 }
 
 /* Describes a vector as one column. */
@@ -36,7 +36,7 @@ static dnnb_status describe_vector(dnnb_desc *out, dnnb_dtype type, int64_t size
 {
     if (inc == 0)
         return FAIL(DNNB_BAD_ARGUMENT, "%s is 0, but must be positive or negative", inc_name);
-    return dnnb_desc_init(out, type, 2, (int64_t[]){size, 1}, (int64_t[]){inc, 1});
+    return dnnb_describe(out, type, 2, (int64_t[]){size, 1}, (int64_t[]){inc, 1});
 }
 
 /* CBLAS's pointers are to the lowest address, which under a negative increment is the last element's. What CBLAS does

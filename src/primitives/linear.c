@@ -121,7 +121,7 @@ static dnnb_status run_backward(dnnb_stream *stream, const linear_problem *layer
     dnnb_desc packed;
     if (layer->saved_z.desc) {
         void *buffer = NULL;
-        TRY(dnnb_desc_init(&packed, type_of_dz(stream, layer), dy->rank, dy->dims, NULL));
+        TRY(dnnb_describe(&packed, type_of_dz(stream, layer), dy->rank, dy->dims, NULL));
         TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, packed.span, &buffer));
         TRY(dnnb_run_activation(stream, &(activation_problem){.activation = ACTIVATION_OF(*options),
                                                               .backward = true,

@@ -226,8 +226,8 @@ static dnnb_status output_shape(const dnnb_matmul_options *given, const dnnb_des
                                 int64_t *dims)
 {
     READ_OPTIONS(dnnb_matmul_options, options, given, DNNB_MATMUL_OPTIONS_INIT);
-    REQUIRE_POINTER(a);
-    REQUIRE_POINTER(b);
+    REQUIRE_DESC(a);
+    REQUIRE_DESC(b);
     REQUIRE_POINTER(rank);
     REQUIRE_POINTER(dims);
     matmul_shape shape;

@@ -31,7 +31,7 @@ static dnnb_status describe_part(const dnnb_desc *whole, int64_t count, int64_t 
     memcpy(strides, whole->strides, sizeof strides);
     dims[last] = count;
     strides[last] = desc_step(whole, last) * step;
-    return dnnb_desc_init(part, whole->type, whole->rank, dims, strides);
+    return dnnb_describe(part, whole->type, whole->rank, dims, strides);
 }
 
 static void *column_of(dnnb_input tensor, int64_t column)

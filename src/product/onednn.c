@@ -65,8 +65,8 @@ static dnnb_status run_matmuls(dnnb_stream *stream, primitive *matmul, const pro
 /* For a view of one matrix, each of whose indices is a single run. */
 static dnnb_status describe_single(const view *of, dnnb_desc *out)
 {
-    return dnnb_desc_init(out, of->type, 2, (int64_t[]){of->rows.size, of->columns.size},
-                          (int64_t[]){nest_stride(&of->rows), nest_stride(&of->columns)});
+    return dnnb_describe(out, of->type, 2, (int64_t[]){of->rows.size, of->columns.size},
+                         (int64_t[]){nest_stride(&of->rows), nest_stride(&of->columns)});
 }
 
 static dnnb_status run_and_activate(dnnb_stream *stream, primitive *matmul, const product *problem,

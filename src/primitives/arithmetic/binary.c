@@ -140,8 +140,8 @@ static dnnb_status output_shape(const dnnb_binary_options *given, const dnnb_des
 {
     dnnb_binary_options options;
     TRY(check_options(given, &options));
-    REQUIRE_POINTER(a);
-    REQUIRE_POINTER(b);
+    REQUIRE_DESC(a);
+    REQUIRE_DESC(b);
     REQUIRE_POINTER(rank);
     REQUIRE_POINTER(dims);
     return find_shape(a, b, rank, dims);

@@ -81,7 +81,7 @@ static dnnb_status pack_like(const dnnb_desc *model, dnnb_dtype type, dnnb_desc 
         strides[order.at[i]] = step;
         step *= model->elements > 0 ? model->dims[order.at[i]] : 1;
     }
-    return dnnb_desc_init(packed, type, model->rank, model->dims, strides);
+    return dnnb_describe(packed, type, model->rank, model->dims, strides);
 }
 
 /* Terms other than products go through the workspace to be summed. */

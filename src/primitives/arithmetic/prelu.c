@@ -85,7 +85,7 @@ static dnnb_status run_backward(dnnb_stream *stream, const prelu_gradients *prob
         strides[groups.rows.at[i]] = step;
     dnnb_desc of_sums;
     void *sums = NULL;
-    TRY(dnnb_desc_init(&of_sums, DNNB_F64, shape->rank, dims, strides));
+    TRY(dnnb_describe(&of_sums, DNNB_F64, shape->rank, dims, strides));
     TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, of_sums.span, &sums));
 
     view x, dy, out, by_row[2];

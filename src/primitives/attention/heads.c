@@ -225,7 +225,7 @@ static dnnb_status run_backward(dnnb_stream *stream, attention_problem problem)
 
     dnnb_desc by_head;
     void *sums = NULL;
-    TRY(dnnb_desc_init(&by_head, DNNB_F64, problem.q.desc->rank - 2, problem.q.desc->dims, NULL));
+    TRY(dnnb_describe(&by_head, DNNB_F64, problem.q.desc->rank - 2, problem.q.desc->dims, NULL));
     TRY(dnnb_workspace(stream, WORKSPACE_METHOD, by_head.span, &sums));
     heads.dsinks = sums;
     TRY(dnnb_attention_run_backward(stream, &heads));

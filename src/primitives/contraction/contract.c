@@ -93,7 +93,9 @@ static dnnb_status run_backward(dnnb_stream *stream, const gradient_problem *pro
 
 static dnnb_status output_shape(notation indices, const dnnb_desc *a, const dnnb_desc *b, int *rank, int64_t *dims)
 {
-    REQUIRE_POINTER(a);
+    REQUIRE_DESC(a);
+    if (b)
+        REQUIRE_DESC(b);
     REQUIRE_POINTER(rank);
     REQUIRE_POINTER(dims);
     index_map map;

@@ -29,7 +29,7 @@ static dnnb_status scale_off_diagonal(dnnb_stream *stream, const contraction *jo
         return dnnb_run_copy(stream, DNNB_NO_INPUT, gradient, 0, 0);
     dnnb_desc diagonal, packed;
     TRY(dnnb_describe_along_result(job, OPERAND_C, &diagonal));
-    TRY(dnnb_desc_init(&packed, diagonal.type, diagonal.rank, diagonal.dims, NULL));
+    TRY(dnnb_describe(&packed, diagonal.type, diagonal.rank, diagonal.dims, NULL));
     void *saved = NULL;
     TRY(dnnb_workspace(stream, WORKSPACE_OPERATION, packed.span, &saved));
     TRY(dnnb_run_copy(stream, dnnb_in(&diagonal, gradient.data), dnnb_out(&packed, saved), 1, 0));

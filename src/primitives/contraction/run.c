@@ -34,7 +34,7 @@ dnnb_status dnnb_describe_along_result(const contraction *job, product_tensor wh
             dims[rank] = job->map.sizes[index];
             strides[rank++] = index_stride(&job->map, index, which, desc);
         }
-    return dnnb_desc_init(out, desc->type, rank, dims, strides);
+    return dnnb_describe(out, desc->type, rank, dims, strides);
 }
 
 static dnnb_status multiply(dnnb_stream *stream, const contraction *job)
@@ -133,7 +133,7 @@ static dnnb_status substitute(contraction *job, product_tensor which, stand_in *
         job->beta = 0;
     else
         job->terms = (range){0, size_without(map, OPERAND_C, 0)};
-    return dnnb_desc_init(&out->desc, type, rank, dims, NULL);
+    return dnnb_describe(&out->desc, type, rank, dims, NULL);
 }
 
 static dnnb_status multiply_with_stand_ins(dnnb_stream *stream, contraction job)

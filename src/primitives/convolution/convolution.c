@@ -137,8 +137,8 @@ static dnnb_status output_shape(const dnnb_convolution_options *given, const dnn
     dnnb_convolution_options options;
     convolution_shape shape;
     TRY(check_options(given, &options));
-    REQUIRE_POINTER(x);
-    REQUIRE_POINTER(w);
+    REQUIRE_DESC(x);
+    REQUIRE_DESC(w);
     TRY(find_shape(&options, x, w, &shape));
     return dnnb_answer_shape(shape.rank, shape.dims, rank, dims);
 }

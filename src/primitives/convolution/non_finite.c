@@ -23,7 +23,7 @@ static dnnb_status has_finite_sum(dnnb_stream *stream, const image *of, bool *is
     } sum;
     dnnb_desc terms, scalar;
     TRY(dnnb_describe_image(of, &terms));
-    TRY(dnnb_desc_init(&scalar, is_f64 ? DNNB_F64 : DNNB_F32, 0, NULL, NULL));
+    TRY(dnnb_describe(&scalar, is_f64 ? DNNB_F64 : DNNB_F32, 0, NULL, NULL));
     TRY(dnnb_run_sum(stream, dnnb_in(&terms, of->data), dnnb_out(&scalar, &sum), 1, 0));
     *is_finite = is_f64 ? isfinite(sum.wide) : isfinite(sum.narrow);
     stream->own_kernel = kernel;

@@ -37,7 +37,7 @@ static dnnb_status sum_squares(dnnb_stream *stream, const image *of, float *sum)
 {
     dnnb_desc terms, scalar;
     TRY(dnnb_describe_image(of, &terms));
-    TRY(dnnb_desc_init(&scalar, DNNB_F32, 0, NULL, NULL));
+    TRY(dnnb_describe(&scalar, DNNB_F32, 0, NULL, NULL));
     index_map map = {0};
     for (int axis = 0; axis < IMAGE_AXES; axis++)
         index_append(&map, of->dims[axis], axis_bit(axis), axis_bit(axis), 0);

@@ -43,7 +43,7 @@ typedef struct {
 
 static dnnb_status describe_matrix(dnnb_desc *out, dnnb_dtype type, int64_t rows, int64_t columns)
 {
-    return dnnb_desc_init(out, type, 2, (int64_t[]){rows, columns}, NULL);
+    return dnnb_describe(out, type, 2, (int64_t[]){rows, columns}, NULL);
 }
 
 static matrix as_matrix(const dnnb_desc *desc, void *data, view *out)
@@ -70,10 +70,10 @@ static dnnb_status find_rows(const view *all, range tokens, void *buffer, dnnb_d
     const int64_t strides[] = {nest_stride(&all->rows), nest_stride(&all->columns)};
     if (!is_used_in_place(all)) {
         out->data = buffer;
-        return dnnb_desc_init(&out->desc, buffer_type, 2, dims, NULL);
+        return dnnb_describe(&out->desc, buffer_type, 2, dims, NULL);
     }
     out->data = advance(all->data, tokens.begin * strides[0], all->type);
-    return dnnb_desc_init(&out->desc, all->type, 2, dims, strides);
+    return dnnb_describe(&out->desc, all->type, 2, dims, strides);
 }
 
 static dnnb_status find_logits(dnnb_stream *stream, const fused_problem *problem, const index_map *map, dnnb_input x,
@@ -148,7 +148,7 @@ static dnnb_status plan_total(dnnb_output gradient, double beta, dnnb_dtype work
         return DNNB_OK;
     out->sums.desc = &out->of_buffer;
     out->beta = 0;
-    return dnnb_desc_init(&out->of_buffer, work, gradient.desc->rank, gradient.desc->dims, NULL);
+    return dnnb_describe(&out->of_buffer, work, gradient.desc->rank, gradient.desc->dims, NULL);
 }
 
 static dnnb_status finish_total(dnnb_stream *stream, const total *of, dnnb_output gradient, double beta)

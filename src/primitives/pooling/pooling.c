@@ -86,7 +86,7 @@ static dnnb_status find_shape(const dnnb_pooling_options *options, const dnnb_im
 static dnnb_status find_parts(const dnnb_image_part *part, const dnnb_desc *x, const dnnb_desc *y, pooling_shape *shape)
 {
     dnnb_desc whole;
-    TRY(dnnb_desc_init(&whole, DNNB_U8, x->rank - 2, part->x_size, NULL)); /* whose positions must have numbers */
+    TRY(dnnb_describe(&whole, DNNB_U8, x->rank - 2, part->x_size, NULL)); /* whose positions must have numbers */
     for (int i = 2; i < x->rank && y->rank == x->rank; i++) {
         pooling_axis *axis = &shape->axes[SPACE_AXES - x->rank + i];
         const int64_t x_origin = part->x_origin[i - 2], y_origin = part->y_origin[i - 2];
@@ -152,7 +152,7 @@ static dnnb_status output_shape(const dnnb_pooling_options *given, const dnnb_de
     dnnb_pooling_options options;
     pooling_shape shape;
     TRY(check_options(given, &options));
-    REQUIRE_POINTER(x);
+    REQUIRE_DESC(x);
     TRY(find_shape(&options, NULL, x, &shape));
     return dnnb_answer_shape(shape.rank, shape.dims, rank, dims);
 }

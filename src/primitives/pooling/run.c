@@ -24,7 +24,7 @@ static double global_divisor(const pooling_problem *problem)
 static dnnb_status reserve_like(dnnb_stream *stream, const dnnb_desc *y, dnnb_dtype type, dnnb_desc *packed,
                                 void **data)
 {
-    TRY(dnnb_desc_init(packed, type, y->rank, y->dims, NULL));
+    TRY(dnnb_describe(packed, type, y->rank, y->dims, NULL));
     return dnnb_workspace(stream, WORKSPACE_OPERATION, packed->span, data);
 }
 

@@ -135,7 +135,7 @@ static dnnb_status check_saved(const recurrent_problem *problem)
                     problem->needs_f64 ? "f64, as another tensor is" : "f32 or f64");
     TRY(dnnb_check_shape("saved", saved, COUNT_OF(dims), dims));
     dnnb_desc packed;
-    TRY(dnnb_desc_init(&packed, saved->type, COUNT_OF(dims), dims, NULL));
+    TRY(dnnb_describe(&packed, saved->type, COUNT_OF(dims), dims, NULL));
     if (!dnnb_desc_equal(saved, &packed))
         return FAIL(DNNB_BAD_LAYOUT, "saved is %s with strides %s, but must be packed", SHAPE(saved), STRIDES(saved));
     return DNNB_OK;

@@ -144,8 +144,8 @@ dnnb_status dnnb_visit_weights(dnnb_stream *stream, const packed_weights *weight
 static dnnb_status allocate(dnnb_weights **out, const packed_weights *model, int64_t bytes)
 {
     dnnb_desc desc;
-    TRY(dnnb_desc_init(&desc, DNNB_F32, 2, (int64_t[]){model->outputs, model->inputs},
-                       (int64_t[]){WEIGHTS_OUTPUT_STRIDE, WEIGHTS_INPUT_STRIDE}));
+    TRY(dnnb_describe(&desc, DNNB_F32, 2, (int64_t[]){model->outputs, model->inputs},
+                      (int64_t[]){WEIGHTS_OUTPUT_STRIDE, WEIGHTS_INPUT_STRIDE}));
     desc.type = DNNB_PACKED;
     desc.span = bytes;
     desc.packing = PACKING_DENSE;
@@ -181,7 +181,7 @@ static dnnb_status check_borrowed(const char *name, dnnb_input tensor)
     if (desc->rank != 3 || desc->elements == 0)
         return FAIL(DNNB_BAD_SHAPE, "%s is %s, but must have three dimensions and not be empty", name, SHAPE(desc));
     dnnb_desc row_major;
-    TRY(dnnb_desc_init(&row_major, desc->type, desc->rank, desc->dims, NULL));
+    TRY(dnnb_describe(&row_major, desc->type, desc->rank, desc->dims, NULL));
     if (!dnnb_desc_equal(desc, &row_major))
         return FAIL(DNNB_BAD_LAYOUT, "%s is %s with strides %s, but must be packed row-major", name, SHAPE(desc),
                     STRIDES(desc));

@@ -148,5 +148,56 @@ Test(descriptors, bad_descriptions_are_refused_and_change_nothing)
         CHECK_REFUSED(dnnb_desc_set(kept, type, cases[i].rank, cases[i].dims, cases[i].strides), cases[i].status,
                       "dnnb_desc_set: ", cases[i].word);
         CHECK(dnnb_desc_equal(kept, desc_new(DNNB_S8, SHAPE(5), INTS(2))));
+
+        dnnb_desc_storage storage;
+        const dnnb_desc *invalid = dnnb_desc_init(&storage, type, cases[i].rank, cases[i].dims, cases[i].strides);
+        CHECK_REFUSED(dnnb_desc_status(invalid), cases[i].status, "desc is invalid: ", cases[i].word);
+        CHECK_REFUSED(dnnb_copy(NULL, NULL, dnnb_in(invalid, &big), DNNB_OUT(&(float){0}, 1)), cases[i].status,
+                      "dnnb_copy: x is invalid: ", cases[i].word);
     }
+}
+
+Test(descriptors, a_call_is_one_statement)
+{
+    const float a[] = {1, 2, 3, 4, 5, 6};
+    const int8_t b[] = {1, 0, -1};
+    double c[2] = {0};
+    int rows = 2;
+    CHECK_OK(dnnb_matmul_forward(NULL, NULL, DNNB_IN(a, rows++, 3), DNNB_IN(b, 3), DNNB_OUT(c, 2)));
+    CHECK(c[0] == -2 && c[1] == -2 && rows == 3);
+    CHECK(dnnb_desc_equal(DNNB_DESC(DNNB_BF16, 4, 1, 5), desc_new(DNNB_BF16, SHAPE(4, 1, 5), NULL)));
+}
+
+Test(descriptors, storage_is_a_plain_value)
+{
+    dnnb_desc_storage storage;
+    dnnb_desc *desc = dnnb_desc_init(&storage, DNNB_U8, 2, INTS(2, 3), INTS(-1, 2));
+    CHECK_OK(dnnb_desc_status(desc));
+    const dnnb_desc_storage copy = storage;
+    CHECK_OK(dnnb_desc_set(desc, DNNB_F64, 0, NULL, NULL));
+    dnnb_desc_destroy(desc);
+    CHECK(dnnb_desc_equal(desc, desc_new(DNNB_F64, SCALAR, NULL)));
+    CHECK(dnnb_desc_equal((const dnnb_desc *)&copy, desc_new(DNNB_U8, SHAPE(2, 3), INTS(-1, 2))));
+    CHECK(!dnnb_desc_init(NULL, DNNB_F32, 0, NULL, NULL));
+}
+
+Test(descriptors, an_invalid_one_is_never_taken_for_a_scalar_or_an_absent_tensor)
+{
+    dnnb_desc *invalid = DNNB_DESC(DNNB_F32, 2, -3), *clone = NULL;
+    const dnnb_desc *good = DNNB_DESC(DNNB_F32, 1, 1, 2);
+    int rank = 0;
+    int64_t dims[DNNB_MAX_RANK];
+    float x[2] = {0}, y = 0;
+    CHECK_REFUSED(dnnb_linear_forward(NULL, NULL, DNNB_IN(x, 2), DNNB_IN(x, 1, 2), dnnb_in(invalid, NULL),
+                                      DNNB_OUT(&y, 1), DNNB_NO_OUTPUT),
+                  DNNB_BAD_SHAPE, "bias is invalid", "[2, -3]");
+    CHECK_REFUSED(dnnb_binary_output_shape(NULL, good, invalid, &rank, dims), DNNB_BAD_SHAPE, "b is invalid");
+    CHECK_REFUSED(dnnb_matmul_output_shape(NULL, invalid, good, &rank, dims), DNNB_BAD_SHAPE, "a is invalid");
+    CHECK_REFUSED(dnnb_einsum_output_shape("ijk,->i", good, invalid, &rank, dims), DNNB_BAD_SHAPE, "b is invalid");
+    CHECK_REFUSED(dnnb_convolution_output_shape(NULL, good, invalid, &rank, dims), DNNB_BAD_SHAPE, "w is invalid");
+    CHECK_REFUSED(dnnb_desc_clone(&clone, invalid), DNNB_BAD_SHAPE, "-3");
+    CHECK(!dnnb_desc_equal(invalid, DNNB_DESC(DNNB_F32, -1)));
+
+    CHECK_OK(dnnb_desc_set(invalid, DNNB_F32, 3, INTS(1, 1, 2), NULL));
+    CHECK(dnnb_desc_equal(invalid, good));
 }

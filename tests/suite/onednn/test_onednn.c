@@ -60,6 +60,7 @@ Test(onednn, layouts_that_the_other_side_lacks_are_refused)
     for (int i = 0; i < COUNT(strides); i++)
         CHECK_REFUSED(dnnb_desc_to_onednn(desc_new(DNNB_F32, SHAPE(2, 3), strides[i]), &wrapped), DNNB_UNSUPPORTED,
                       "dnnb_desc_to_onednn", "[2, 3]");
+    CHECK_REFUSED(dnnb_desc_to_onednn(DNNB_DESC(DNNB_F32, 2, 3), &wrapped), DNNB_UNSUPPORTED, "heap");
 
     const dnnl_dims_t dims = {2, 16, 3, 3}, part = {1, 16, 3, 3}, offsets = {1, 0, 0, 0};
     dnnl_memory_desc_t odd[3], plain = NULL;

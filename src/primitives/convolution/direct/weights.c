@@ -193,7 +193,7 @@ static dnnb_status run_in_shares(dnnb_stream *stream, weights_run *run, const co
     memcpy(dims + 1, first.w.dims, sizeof first.w.dims);
     memcpy(strides + 1, first.w.strides, sizeof first.w.strides);
     dnnb_desc terms, sums;
-    TRY(dnnb_desc_init(&terms, first.w.type, COUNT_OF(dims), dims, strides));
+    TRY(dnnb_describe(&terms, first.w.type, COUNT_OF(dims), dims, strides));
     TRY(dnnb_describe_image(&pass->w, &sums));
     return dnnb_run_sum(stream, dnnb_in(&terms, first.w.data), dnnb_out(&sums, pass->w.data), 1, pass->beta);
 }
