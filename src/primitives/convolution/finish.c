@@ -78,6 +78,8 @@ dnnb_status dnnb_finish_image(dnnb_stream *stream, const convolution_pass *pass,
 dnnb_status dnnb_run_empty_sums(dnnb_stream *stream, const convolution_pass *pass)
 {
     const image zeros = dnnb_image_of_zeros(result_of(pass)->dims);
-    return pass_edits_sums(pass) ? dnnb_finish_image(stream, pass, zeros)
-                                 : dnnb_copy_image(stream, zeros, *result_of(pass), pass->beta);
+    /* A copy would scale a narrow result's old values in f32. */
+    if (pass_edits_sums(pass) || pass->kernels->type == DNNB_F64)
+        return dnnb_finish_image(stream, pass, zeros);
+    return dnnb_copy_image(stream, zeros, *result_of(pass), pass->beta);
 }

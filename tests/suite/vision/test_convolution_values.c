@@ -315,3 +315,16 @@ Test(convolution, dx_is_right_under_a_window_as_long_as_x)
     const test_call call = pass_call(DATA, options, tensors);
     check_call(&call, stream_new(DNNB_ROUTE_ONEDNN, 7));
 }
+
+Test(convolution, a_call_with_f64_blends_in_f64_when_it_has_nothing_to_sum)
+{
+    tensor *dx = tensor_fill_counting(tensor_new("dx", DNNB_F32, SHAPE(1, 2, 50), PACKED), 1);
+    const tensor *w = tensor_new("w", DNNB_F32, SHAPE(0, 2, 1), PACKED);
+    const tensor *dy = tensor_new("dy", DNNB_F64, SHAPE(1, 0, 50), PACKED);
+    dnnb_convolution_options options = DNNB_CONVOLUTION_OPTIONS_INIT;
+    options.beta_dx = 0.7;
+    CHECK_OK(dnnb_convolution_backward(NULL, &options, dnnb_in(dx->desc, NULL), input_of(w), DNNB_NO_INPUT,
+                                       input_of(dy), output_of(dx), DNNB_NO_OUTPUT, DNNB_NO_OUTPUT));
+    for (int64_t i = 0; i < dx->count; i++)
+        CHECK(tensor_get(dx, i) == (float)(0.7 * (double)(i + 1)));
+}
