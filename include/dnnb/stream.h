@@ -63,6 +63,7 @@ DNNB_API dnnb_status dnnb_stream_set_threads(dnnb_stream *stream, int threads);
 DNNB_API dnnb_status dnnb_stream_set_route(dnnb_stream *stream, dnnb_route route);
 DNNB_API dnnb_status dnnb_stream_get_route(dnnb_stream *stream, dnnb_route *route);
 
+/* Likewise, a stream starts in the mode that DNNB_MATH names: default, bf16, fast or int8. */
 DNNB_API dnnb_status dnnb_stream_set_math(dnnb_stream *stream, dnnb_math math);
 DNNB_API dnnb_status dnnb_stream_get_math(dnnb_stream *stream, dnnb_math *math);
 

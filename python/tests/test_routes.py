@@ -109,3 +109,22 @@ for route in None, "own", None:
     environment = os.environ | {"DNNB_ROUTE": "onednn"}
     printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
     assert printed.split() == ["onednn", "dnnb", "onednn"]
+
+
+def test_the_environment_sets_the_usual_math(tmp_path):
+    """Its effect is that of math=, on arrays and under PyTorch, and math= overrules it."""
+    code = """
+import sys, dnnb, dnnb.torch, torch
+math = sys.argv[1] or None
+x = torch.randn(512, 512, generator=torch.Generator().manual_seed(0))
+with dnnb.torch.backend(math=math):
+    results = [dnnb.matmul(x, x, math=math), x @ x, torch.bmm(x[None], x[None])]
+print([hash(tuple(result.flatten().tolist())) for result in results])
+"""
+
+    def results(variable, argument):
+        environment = os.environ | {"DNNB_MATH": variable}
+        return subprocess.check_output([sys.executable, "-c", code, argument], cwd=tmp_path, env=environment)
+
+    assert results("fast", "") == results("", "fast")
+    assert results("fast", "default") == results("", "")

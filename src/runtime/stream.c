@@ -4,20 +4,24 @@
 #include <pthread.h>
 #include <strings.h>
 
+#include "support/arithmetic.h"
 #include "support/memory.h"
 
-static dnnb_status route_from_environment(dnnb_route *route)
+static const char *const ROUTES[] = {
+    [DNNB_ROUTE_AUTO] = "auto", [DNNB_ROUTE_ONEDNN] = "onednn", [DNNB_ROUTE_OWN] = "own"};
+static const char *const MATH_MODES[] = {
+    [DNNB_MATH_DEFAULT] = "default", [DNNB_MATH_BF16] = "bf16", [DNNB_MATH_FAST] = "fast", [DNNB_MATH_INT8] = "int8"};
+
+/* The place of a variable's value among the names. One that is not set has the first. */
+static dnnb_status read_environment(const char *variable, int count, const char *const *names, const char *all_names,
+                                    int *choice)
 {
-    static const char *const names[] = {
-        [DNNB_ROUTE_AUTO] = "auto", [DNNB_ROUTE_ONEDNN] = "onednn", [DNNB_ROUTE_OWN] = "own"};
-    const char *name = getenv("DNNB_ROUTE");
-    if (!name || !*name)
-        name = names[DNNB_ROUTE_AUTO];
-    for (*route = DNNB_ROUTE_AUTO; *route <= DNNB_ROUTE_OWN; ++*route)
-        if (strcasecmp(name, names[*route]) == 0)
+    const char *value = getenv(variable);
+    for (*choice = 0; *choice < count; ++*choice)
+        if (!value || !*value || strcasecmp(value, names[*choice]) == 0)
             return DNNB_OK;
-    return FAIL(DNNB_BAD_ARGUMENT, "the environment variable DNNB_ROUTE is '%.64s', but must be auto, onednn or own",
-                name);
+    return FAIL(DNNB_BAD_ARGUMENT, "the environment variable %s is '%.64s', but must be %s", variable, value,
+                all_names);
 }
 
 dnnb_status dnnb_stream_new(dnnb_stream **out, device on)
@@ -25,12 +29,16 @@ dnnb_status dnnb_stream_new(dnnb_stream **out, device on)
     REQUIRE_POINTER(out);
     *out = NULL;
     TRY(dnnb_check_device(on));
-    dnnb_route route = DNNB_ROUTE_AUTO;
-    TRY(route_from_environment(&route));
+    int route = 0, math = 0;
+    TRY(read_environment("DNNB_ROUTE", COUNT_OF(ROUTES), ROUTES, "auto, onednn or own", &route));
+    TRY(read_environment("DNNB_MATH", COUNT_OF(MATH_MODES), MATH_MODES, "default, bf16, fast or int8", &math));
     *out = dnnb_allocate(sizeof **out, "a stream");
     if (!*out)
         return DNNB_NO_MEMORY;
-    **out = (dnnb_stream){.device = on, .route = route, .cache.counts.capacity = DEFAULT_CACHE_CAPACITY};
+    **out = (dnnb_stream){.device = on,
+                          .route = (dnnb_route)route,
+                          .math = (dnnb_math)math,
+                          .cache.counts.capacity = DEFAULT_CACHE_CAPACITY};
     return DNNB_OK;
 }
 

@@ -14,6 +14,7 @@ static _Thread_local struct {
     bool is_met;
     PyObject *counters; /* a tuple, or NULL outside a block */
     given_settings of_block;
+    int32_t math_of_environment;
 } this_thread = {.of_block = {KEEP_SETTING, KEEP_SETTING, KEEP_SETTING}};
 
 static int32_t inherit(int32_t inner, int32_t outer)
@@ -30,6 +31,10 @@ static void meet_thread(void)
 {
     this_thread.is_met = true;
     threads_met++;
+    /* DNNB_MATH counts as a mode that was given, and so gets the same care. A bad value fails the first call. */
+    dnnb_math initial = DNNB_MATH_DEFAULT;
+    dnnb_stream_get_math(NULL, &initial);
+    this_thread.math_of_environment = initial == DNNB_MATH_DEFAULT ? KEEP_SETTING : (int32_t)initial;
     PyObject *until_thread_ends = PyEval_GetFrame() ? PyThreadState_GetDict() : NULL;
     PyObject *mark = until_thread_ends ? PyCapsule_New(&threads_met, NULL, NULL) : NULL;
     if (mark && PyDict_SetItemString(until_thread_ends, "dnnb", mark) == 0)
@@ -44,10 +49,11 @@ switches read_switches(void)
         meet_thread();
     const given_settings of_block = this_thread.of_block;
     const bool is_in_block = this_thread.counters != NULL;
+    const int32_t usual_math = inherit(of_enable.math, this_thread.math_of_environment);
     return (switches){.is_on = is_enabled || is_in_block,
                       .is_in_block = is_in_block,
                       .settings = {.route = inherit(of_block.route, of_enable.route),
-                                   .math = inherit(of_block.math, of_enable.math),
+                                   .math = inherit(of_block.math, usual_math),
                                    .algorithm = inherit(of_block.algorithm, of_enable.algorithm)}};
 }
 

@@ -64,6 +64,26 @@ Test(streams, an_unknown_route_in_the_environment_is_refused)
     CHECK_REFUSED(dnnb_softmax_forward(NULL, NULL, input_of(x), output_of(x)), DNNB_BAD_ARGUMENT, "DNNB_ROUTE");
 }
 
+Test(streams, the_environment_gives_the_math_of_those_that_set_none)
+{
+    const char *const names[] = {"", "bf16", "Fast", "int8", "default"};
+    const dnnb_math modes[] = {DNNB_MATH_DEFAULT, DNNB_MATH_BF16, DNNB_MATH_FAST, DNNB_MATH_INT8, DNNB_MATH_DEFAULT};
+    dnnb_stream *stream = NULL;
+    dnnb_math math = DNNB_MATH_DEFAULT;
+    for (int i = 0; i < COUNT(names); i++) {
+        CHECK_EQ(setenv("DNNB_MATH", names[i], 1), 0);
+        CHECK_OK(dnnb_stream_create(&stream, DNNB_CPU, 0));
+        CHECK_OK(dnnb_stream_get_math(stream, &math));
+        CHECK_EQ(math, modes[i]);
+        dnnb_stream_destroy(stream);
+    }
+    CHECK_EQ(setenv("DNNB_MATH", "tf32", 1), 0);
+    CHECK_REFUSED(dnnb_stream_create(&stream, DNNB_CPU, 0), DNNB_BAD_ARGUMENT, "DNNB_MATH is 'tf32'", "fast");
+    CHECK_EQ(setenv("DNNB_MATH", "fast", 1), 0);
+    CHECK_OK(dnnb_stream_get_math(NULL, &math));
+    CHECK_EQ(math, DNNB_MATH_FAST);
+}
+
 Test(streams, a_new_stream_holds_nothing)
 {
     dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 0);
