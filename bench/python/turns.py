@@ -113,7 +113,8 @@ def choose_cases(description: str, names: list[str], *, turns: int) -> tuple[lis
 
 
 def versions(pytorch_version: str, threads: int) -> str:
-    return f"dnnb {dnnb.__version__} ({dnnb.isa()}), PyTorch {pytorch_version}, threads: {threads}"
+    onednn = ".".join(map(str, dnnb.onednn_version()))
+    return f"dnnb {dnnb.__version__} ({dnnb.isa()}), oneDNN {onednn}, PyTorch {pytorch_version}, threads: {threads}"
 
 
 def print_heading(pytorch_version: str, threads: int) -> None:

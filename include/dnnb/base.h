@@ -50,6 +50,8 @@ DNNB_API dnnb_status dnnb_set_last_error(dnnb_status status, const char *functio
 /* The version of the library that is running, as DNNB_VERSION encodes it and as "major.minor.patch". */
 DNNB_API int dnnb_version(void);
 DNNB_API const char *dnnb_version_string(void);
+/* The version of the oneDNN that it runs on, encoded likewise: 31304 is 3.13.4. */
+DNNB_API int dnnb_onednn_version(void);
 
 /* The instruction set of dnnb's own kernels: "portable", "avx2", "avx512" or "neon". It is the best that the CPU has,
    unless the environment variable DNNB_MAX_ISA names a lower one. */

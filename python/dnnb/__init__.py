@@ -1,6 +1,6 @@
 """dnnb's operations on any array that speaks DLPack. For autograd and whole models, import dnnb.torch."""
 
-from ._core import Error, isa, last_kernel, trim
+from ._core import Error, isa, last_kernel, onednn_version, trim
 from ._core import version as __version__
 from ._operations.activation import activation, activation_backward
 from ._operations.attention import attention, attention_backward
@@ -100,6 +100,7 @@ __all__ = [
     "mean_squared_error",
     "mean_squared_error_backward",
     "normal",
+    "onednn_version",
     "pooling",
     "pooling_backward",
     "prelu",

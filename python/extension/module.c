@@ -150,6 +150,12 @@ static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *array)
     return result;
 }
 
+static PyObject *onednn_version(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
+{
+    const int version = dnnb_onednn_version();
+    return Py_BuildValue("(iii)", version / 10000, version / 100 % 100, version % 100);
+}
+
 static PyObject *isa(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 {
     return PyUnicode_FromString(dnnb_isa());
@@ -217,6 +223,7 @@ PyMODINIT_FUNC PyInit__core(void)
 {
     static PyMethodDef methods[] = {
         {"describe", describe, METH_O, "An array's type, as dnnb names it, and its shape."},
+        {"onednn_version", onednn_version, METH_NOARGS, "The major, minor and patch version of dnnb's oneDNN."},
         {"isa", isa, METH_NOARGS, "The instruction set of dnnb's own kernels."},
         {"last_kernel", last_kernel, METH_NOARGS, "The last kernel that this thread's latest call ran."},
         {"refuse_tangents", refuse_tangents, METH_O, "Raises if one of these arrays has a forward-mode tangent."},

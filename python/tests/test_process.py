@@ -1,6 +1,7 @@
 """What the package loads into a process, and how many threads it starts. Each case has a new interpreter."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -87,6 +88,11 @@ def test_beside_another_onednn(how, other_first, other_onednn, tmp_path, monkeyp
     other = f"ctypes.CDLL({str(other_onednn)!r}, {mode}); assert ctypes.CDLL('libdnnl.so.3').other_onednn() == 7\n"
     load = "import dnnb\n"
     run("import ctypes, os\n" + (other + load if other_first else load + other) + ON_ONEDNN, tmp_path)
+
+
+@pytest.mark.skipif(not any(map(shutil.which, ["micromamba", "mamba", "conda"])), reason="only conda has a newer one")
+def test_the_wheel_carries_a_onednn_of_today():
+    assert (3, 11, 0) <= dnnb.onednn_version() < (4, 0, 0)
 
 
 def test_dnnb_offers_no_name_of_onednn_to_the_process(tmp_path):

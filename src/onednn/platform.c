@@ -76,10 +76,15 @@ unsigned dnnb_features_of_isa(unsigned isa)
 
 static platform detected;
 
-static void detect(void)
+int dnnb_onednn_version(void)
 {
     const dnnl_version_t *version = dnnl_version();
-    detected.version = ONEDNN_VERSION(version->major, version->minor, version->patch);
+    return ONEDNN_VERSION(version->major, version->minor, version->patch);
+}
+
+static void detect(void)
+{
+    detected.version = dnnb_onednn_version();
 #if defined(__x86_64__)
     detected.features = dnnb_features_of_isa(dnnl_get_effective_cpu_isa());
 #endif

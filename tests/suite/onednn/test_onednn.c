@@ -36,6 +36,12 @@ static void check_round_trip(const dnnb_desc *desc, const dnnb_desc *expected)
     dnnb_desc_destroy(back);
 }
 
+Test(onednn, its_version_is_told)
+{
+    CHECK_EQ(dnnb_onednn_version(),
+             dnnl_version()->major * 10000 + dnnl_version()->minor * 100 + dnnl_version()->patch);
+}
+
 Test(onednn, descriptors_go_there_and_back)
 {
     for (trial t = trials(300); trial_next(&t);) {
