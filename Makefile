@@ -12,7 +12,7 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
-.PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package lint clean
+.PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-cblas bench-counts install package wheel lint clean
 .PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
 .PHONY: demo-lora bench-lora bench-quantized bench-fast bench-curves bench-sweep bench-report
@@ -66,6 +66,11 @@ else
 	$(call build,release,dnnb_bench,$(call only,BENCH) -DDNNB_BENCH_EIGEN=$(if $(EIGEN),ON,OFF))
 	build/release/bench/dnnb_bench $(ARGS)
 endif
+
+bench-cblas:
+	scripts/setup build openblas
+	$(call build,release,dnnb_bench,$(call only,BENCH))
+	build/release/bench/dnnb_bench $(or $(ARGS),^cblas)
 
 bench-counts:
 	scripts/setup build
@@ -152,6 +157,10 @@ install: all
 
 package: all
 	cmake --build build/library --target package
+
+wheel:
+	scripts/setup build python
+	scripts/python wheel
 
 lint:
 	scripts/setup build test examples mpi python clang lint

@@ -19,6 +19,9 @@ target_link_libraries(dnnb_bench PRIVATE dnnb::dnnb dnnb::onednn OpenMP::OpenMP_
 target_compile_definitions(dnnb_bench PRIVATE
     "$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE;WITH_PYTORCH=$<BOOL:${DNNB_BENCH_PYTORCH}>;WITH_EIGEN=$<BOOL:${with_eigen}>>")
 set_source_files_properties(harness/report.c PROPERTIES COMPILE_DEFINITIONS EIGEN_VERSION="${Eigen3_VERSION}")
+add_dependencies(dnnb_bench dnnb_cblas)
+set_property(SOURCE groups/cblas.c PROPERTY COMPILE_DEFINITIONS DNNB_CBLAS_PATH="$<TARGET_FILE:dnnb_cblas>"
+             OPENBLAS_PATH="${PROJECT_SOURCE_DIR}/.deps/openblas/lib/libopenblas.so.0")
 include(../examples/gpt/model.cmake)
 dnnb_add_gpt_model(dnnb_bench)
 set_source_files_properties(harness/yardsticks.c PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")

@@ -1,7 +1,7 @@
 # dnnb_public_library(<target> NAME <name> [REQUIRES <pkg-config module>...] [CFLAGS <flag>...] [LIBS <flag>...])
 #
 # Makes a library part of the product: dnnb::<name> for CMake, <target>.pc for pkg-config (with - for _), the public
-# headers, a SONAME, and no exported symbol but dnnb_*.
+# headers, a SONAME, and no exported symbol but those of exports.map.
 function(dnnb_public_library target)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" NAME "REQUIRES;CFLAGS;LIBS")
     add_library(dnnb::${arg_NAME} ALIAS ${target})

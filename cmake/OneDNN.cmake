@@ -4,10 +4,18 @@ cmake_path(GET CMAKE_CURRENT_LIST_DIR PARENT_PATH dnnb_root)
 
 option(DNNB_FETCH_ONEDNN "Download oneDNN into the build folder if this machine has none" OFF)
 
+set(setup ${CMAKE_COMMAND} -E env DNNB_DEPS=${PROJECT_BINARY_DIR}/deps CC=${CMAKE_C_COMPILER} ${dnnb_root}/scripts/setup)
+
+# A wheel's users cannot swap its oneDNN, so it takes conda-forge's newest if it can, and else the machine's. The last
+# resort is the one from 2023 that pip brings, which CMake finds through PATH.
+if(SKBUILD AND DNNB_FETCH_ONEDNN AND NOT dnnl_DIR)
+    execute_process(COMMAND ${setup} newest-onednn)
+    find_package(dnnl 3.1 CONFIG QUIET HINTS ${PROJECT_BINARY_DIR}/deps/newest-onednn NO_SYSTEM_ENVIRONMENT_PATH)
+endif()
+
 find_package(dnnl 3.1 CONFIG QUIET HINTS ${dnnb_root}/.deps/onednn)
 if(NOT dnnl_FOUND AND DNNB_FETCH_ONEDNN)
-    execute_process(COMMAND ${CMAKE_COMMAND} -E env DNNB_DEPS=${PROJECT_BINARY_DIR}/deps CC=${CMAKE_C_COMPILER}
-                            ${dnnb_root}/scripts/setup onednn COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(COMMAND ${setup} onednn COMMAND_ERROR_IS_FATAL ANY)
     find_package(dnnl 3.1 CONFIG QUIET HINTS ${PROJECT_BINARY_DIR}/deps/onednn)
 endif()
 if(NOT dnnl_FOUND)

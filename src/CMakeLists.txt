@@ -27,6 +27,7 @@ else()
     target_link_options(dnnb INTERFACE $<INSTALL_INTERFACE:-fopenmp>)
 endif()
 
+add_subdirectory(cblas)
 if(MPI_C_FOUND)
     add_subdirectory(mpi)
 endif()

@@ -27,8 +27,8 @@ endif()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS suite/*.c)
 list(FILTER sources EXCLUDE REGEX "/test_dlpack\\.c$")
 add_executable(dnnb_tests ${sources})
-target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb_test_support dnnb::dnnb dnnb::onednn
-                                         OpenMP::OpenMP_C Threads::Threads)
+target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations dnnb_test_support dnnb::cblas dnnb::dnnb
+                                         dnnb::onednn OpenMP::OpenMP_C Threads::Threads)
 
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=address")
     target_compile_definitions(dnnb_tests PRIVATE UNDER_ADDRESS_SANITIZER)
