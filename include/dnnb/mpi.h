@@ -3,7 +3,11 @@
 
    A collective function is called by every process of the grid, in the same order and with the same options, types and
    shardings. If one process gives a bad argument, differs from the others or fails, all return the status and the
-   message of the lowest such process. Only a NULL grid or communicator cannot be reported to the others. */
+   message of the lowest such process. Only a NULL grid or communicator cannot be reported to the others.
+
+   Either every process passes a dry-run stream, or none does. A dry run is still collective, and may grow the grid's
+   workspace, but it neither touches nor sends any tensor's data. It leaves an averager's step as it was, so there
+   dnnb_mpi_averager_finish does not ask whether the gradients have been added. */
 #ifndef DNNB_MPI_H
 #define DNNB_MPI_H
 

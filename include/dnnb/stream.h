@@ -52,6 +52,18 @@ DNNB_API int dnnb_device_count(dnnb_device_kind kind);
 DNNB_API dnnb_status dnnb_stream_create(dnnb_stream **out, dnnb_device_kind kind, int index);
 DNNB_API void dnnb_stream_destroy(dnnb_stream *stream);
 
+/* A stream on which every operation makes its checks, and returns the real call's status and message without reading
+   or writing any tensor. So any tensor's data may be NULL, except that packed weights are still dnnb_in_weights's.
+   Data that is given is checked for alignment and overlap as usual. A call that would make packed weights leaves *out
+   NULL, and any other result is left as it was.
+
+   A dry run cannot know values or memory. The real call may still refuse an index, a label, a length or an offset that
+   is out of range, or weights that are not finite. It may also fail to get its workspace, with DNNB_NO_MEMORY or
+   DNNB_TOO_LARGE, or fail in oneDNN. */
+DNNB_API dnnb_status dnnb_stream_create_dry_run(dnnb_stream **out, dnnb_device_kind kind, int index);
+/* 1 for such a stream, which stays one for life. 0 for any other, and for NULL. */
+DNNB_API int dnnb_stream_is_dry_run(const dnnb_stream *stream);
+
 /* The device that the stream's calls run on, and that their tensors live on. Either output may be NULL. */
 DNNB_API dnnb_status dnnb_stream_get_device(dnnb_stream *stream, dnnb_device_kind *kind, int *index);
 

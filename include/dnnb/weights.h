@@ -39,8 +39,8 @@ typedef struct {
 /* clang-format on */
 
 /* Packs a copy of w, which is f32, f16 or bf16 with any strides. Quantizing rounds each weight to the nearest value
-   that its group has, keeps zeros exact, and gives the same codes on every CPU. It refuses NaN and infinity. On failure
-   *out is NULL. */
+   that its group has, keeps zeros exact, and gives the same codes on every CPU. It refuses NaN and infinity. On
+   failure, and after a dry run, *out is NULL. */
 DNNB_API dnnb_status dnnb_weights_create(dnnb_weights **out, dnnb_stream *stream, const dnnb_weights_options *options,
                                          dnnb_input w);
 

@@ -67,7 +67,7 @@ static bool is_unaligned(dnnb_input tensor)
     return tensor.desc && (uintptr_t)tensor.data & (uintptr_t)(dtype_bytes(tensor.desc->type) - 1);
 }
 
-static inline dnnb_status check_alone(const argument *given)
+static inline dnnb_status check_alone(const dnnb_stream *stream, const argument *given)
 {
     const dnnb_desc *desc = given->tensor.desc;
     const void *data = given->tensor.data;
@@ -79,7 +79,7 @@ static inline dnnb_status check_alone(const argument *given)
     TRY(check_type(given));
     if (desc->elements == 0 || given->use & UNREAD)
         return DNNB_OK;
-    if (!data)
+    if (!data && !stream->is_dry_run)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.data is NULL, but %s is %s", given->name, given->name, SHAPE(desc));
     if (is_unaligned(given->tensor) && !desc->allows_unaligned)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.data is %p, which is not aligned for %s", given->name, data,
@@ -110,7 +110,7 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
         dnnb_trace_tensor(stream, arguments[i].name, arguments[i].tensor.desc);
     stream->has_unaligned_data = false;
     for (int i = 0; i < count; i++) {
-        TRY(check_alone(&arguments[i]));
+        TRY(check_alone(stream, &arguments[i]));
         stream->has_unaligned_data |= is_unaligned(arguments[i].tensor);
     }
     for (const argument *output = arguments; output < arguments + count; output++) {

@@ -41,7 +41,7 @@ typedef struct {
 
 #define ARGUMENT(tensor, use) ((argument){#tensor, {(tensor).desc, (tensor).data}, use})
 
-/* Presence, types, alignment and overlap: all but the shapes. */
+/* Presence, types, alignment and overlap: all but the shapes. In a dry run any data may be NULL. */
 dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument *arguments);
 
 #define CHECK_ARGUMENTS(stream, ...)                                       \

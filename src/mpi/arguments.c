@@ -45,13 +45,13 @@ static bool touches_memory(const argument *given)
     return dnnb_desc_elements(given->tensor.desc) > 0 && !(given->use & UNREAD);
 }
 
-static dnnb_status check_memory(const argument *given)
+static dnnb_status check_memory(const collective *call, const argument *given)
 {
     const dnnb_desc *desc = given->tensor.desc;
     const void *data = given->tensor.data;
     const int rank = dnnb_desc_rank(desc);
     const int64_t *dims = dnnb_desc_dims(desc), *strides = dnnb_desc_strides(desc);
-    if (!data)
+    if (!data && !call->is_dry_run)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.data is NULL, but its shard is %s", given->name, LIST(rank, dims));
     if ((uintptr_t)data % dnnb_dtype_size(dnnb_desc_type(desc)) != 0)
         return FAIL(DNNB_BAD_ARGUMENT, "%s.data is %p, which is not aligned for %s", given->name, data,
@@ -83,17 +83,18 @@ static dnnb_status check_alone(collective *call, const argument *given)
                     given->use & INDICES ? "s32 or s64" : "floating point");
     add_facts(call, name, given->tensor.sharding);
     TRY(check_shard_shape(call->grid, name, given->tensor));
-    return touches_memory(given) ? check_memory(given) : DNNB_OK;
+    return touches_memory(given) ? check_memory(call, given) : DNNB_OK;
 }
 
 static dnnb_status check_apart(const argument *output, const argument *other)
 {
-    if (!touches_memory(output) || !touches_memory(other) || output->tensor.data != other->tensor.data)
+    const void *data = output->tensor.data;
+    if (!data || data != other->tensor.data || !touches_memory(output) || !touches_memory(other))
         return DNNB_OK;
     const bool may_be_same = output->use & IN_PLACE && !(other->use & WRITTEN);
     if (may_be_same && dnnb_desc_equal(output->tensor.desc, other->tensor.desc))
         return DNNB_OK;
-    return FAIL(DNNB_BAD_LAYOUT, "%s at %p overlaps %s%s", output->name, output->tensor.data, other->name,
+    return FAIL(DNNB_BAD_LAYOUT, "%s at %p overlaps %s%s", output->name, data, other->name,
                 may_be_same ? "; in place needs the same pointer, type, shape and strides" : "");
 }
 

@@ -175,6 +175,8 @@ static dnnb_status pack(dnnb_mpi_averager *self, dnnb_stream *stream, int index,
         return FAIL(DNNB_BAD_ARGUMENT, "gradient %d has been added already", index);
     const dnnb_copy_options scaling = {.size = sizeof scaling, .alpha = self->scale};
     TRY(dnnb_copy(stream, &scaling, dnnb_in(added->given, data), dnnb_out(added->packed, place_of(self, added))));
+    if (dnnb_stream_is_dry_run(stream))
+        return DNNB_OK;
     added->data = data;
     added->is_added = true;
     return DNNB_OK;
@@ -187,6 +189,8 @@ dnnb_status dnnb_mpi_averager_add(dnnb_mpi_averager *averager, dnnb_stream *stre
     collective call;
     TRY(dnnb_mpi_begin(&call, __func__, averager->grid, stream));
     STEP(&call, pack(averager, stream, index, data));
+    if (call.is_dry_run)
+        return dnnb_name_failure(__func__, call.status);
     while (averager->gradients[averager->added_in_a_row].is_added)
         averager->added_in_a_row++;
     const bool is_last = averager->added_in_a_row == averager->count;
@@ -208,6 +212,8 @@ dnnb_status dnnb_mpi_averager_finish(dnnb_mpi_averager *averager, dnnb_stream *s
     /* Nobody waits for a bucket before all are known to be here. */
     dnnb_mpi_add_fact(&call, (fact){.name = "the averager's number"}, averager->number);
     TRY(dnnb_mpi_agree(&call));
+    if (call.is_dry_run)
+        return DNNB_OK;
     if (averager->status != DNNB_OK)
         call.status = FAIL(averager->status, "%s", averager->reason);
     else if (averager->added_in_a_row < averager->count)

@@ -109,7 +109,7 @@ static void set_moved_sums(const norm_plan *plan, int64_t c, moment_sums sums)
 static void merge_moments(collective *call, const norm_plan *plan, dnnb_moment end)
 {
     double *centre = moments_of(plan, DNNB_MOMENT_CENTRE), *rest = moments_of(plan, DNNB_MOMENT_REST);
-    if (!plan->axes || plan->count == 0)
+    if (!plan->axes || plan->count == 0 || call->is_dry_run)
         return;
     const double own_count = (double)plan->own_count, count = (double)plan->count;
     share_centres(call, plan);

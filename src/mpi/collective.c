@@ -20,6 +20,7 @@ dnnb_status dnnb_mpi_begin(collective *call, const char *function, dnnb_mpi_grid
     call->function = function;
     call->grid = grid;
     call->stream = stream;
+    call->is_dry_run = dnnb_stream_is_dry_run(stream);
     call->status = DNNB_OK;
     call->count = 0;
 
@@ -27,6 +28,7 @@ dnnb_status dnnb_mpi_begin(collective *call, const char *function, dnnb_mpi_grid
     for (const char *letter = function; *letter; letter++)
         name = mix(name, (unsigned char)*letter);
     dnnb_mpi_add_fact(call, (fact){.name = function}, (int64_t)(name >> 1));
+    SAME_EVERYWHERE(call, dnnb_stream_is_dry_run(stream));
     return DNNB_OK;
 }
 

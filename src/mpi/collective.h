@@ -3,7 +3,10 @@
    1. Each process checks its arguments, reserves its memory, and lists the facts that must be the same everywhere.
    2. All agree. Either all go on, knowing that they will exchange the same messages, or all return.
    3. Each computes and communicates. After a failure it computes no more, but still takes part in every exchange.
-   4. All agree again, on the result. */
+   4. All agree again, on the result.
+
+   A dry run takes the same steps, since the core library makes some of the checks in step 3. But the core then computes
+   nothing, so nothing is merged or sent, and only the agreements travel. */
 #ifndef DNNB_MPI_COLLECTIVE_H
 #define DNNB_MPI_COLLECTIVE_H
 
@@ -28,6 +31,7 @@ typedef struct {
     const char *function;
     dnnb_mpi_grid *grid;
     dnnb_stream *stream;
+    bool is_dry_run;
     dnnb_status status; /* of this process's first failure */
     int count;
     fact facts[MAX_FACTS];

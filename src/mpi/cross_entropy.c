@@ -64,7 +64,7 @@ static void exchange(collective *call, loss_plan *plan)
         const axis_set of_rows = axes_of(plan->labels.sharding) & call->grid->long_axes;
         dnnb_mpi_all_reduce(call, of_rows, MPI_SUM, DNNB_F64, 1, &plan->total_weight);
         plan->options.reduction = DNNB_REDUCTION_SUM;
-        plan->options.alpha /= plan->total_weight;
+        plan->options.alpha /= call->is_dry_run ? 1 : plan->total_weight;
     }
     if (!plan->measures.axes)
         return;

@@ -61,6 +61,8 @@ static void post(collective *call, halo_exchange *exchange, const region *of, in
 
 void dnnb_mpi_start_exchange(collective *call, halo_exchange *exchange)
 {
+    if (call->is_dry_run)
+        return;
     const region *incoming = exchange->is_gradient ? exchange->mine : exchange->theirs;
     const region *outgoing = exchange->is_gradient ? exchange->theirs : exchange->mine;
     for (int i = 0; i < exchange->with.count; i++)

@@ -158,7 +158,7 @@ static dnnb_status multiply_slice(const collective *call, const gradients *job, 
     }
     const dnnb_output term = job->sums[factor].term;
     TRY(narrow(term.desc, job->plan.source[factor][cut.dim], first, count, parts[GRADIENT], &bytes));
-    return multiply(call, job, factor, inputs, dnnb_out(parts[GRADIENT], (char *)term.data + bytes));
+    return multiply(call, job, factor, inputs, dnnb_out(parts[GRADIENT], term.data ? (char *)term.data + bytes : NULL));
 }
 
 static void compute_during(collective *call, const gradients *job, int factor, reduction *under_way)

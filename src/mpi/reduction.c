@@ -17,7 +17,7 @@ static message next_piece(const dnnb_mpi_grid *grid, dnnb_dtype type, int64_t co
 
 void dnnb_mpi_all_reduce(collective *call, axis_set axes, MPI_Op op, dnnb_dtype type, int64_t count, void *values)
 {
-    for (int64_t sent = 0; axes && sent < count;) {
+    for (int64_t sent = 0; axes && !call->is_dry_run && sent < count;) {
         const message piece = next_piece(call->grid, type, count, values, &sent);
         note_mpi_result(call, "MPI_Allreduce",
                         MPI_Allreduce(MPI_IN_PLACE, piece.data, piece.count, piece.type, op, call->grid->along[axes]));
@@ -61,7 +61,7 @@ void dnnb_mpi_reduce(collective *call, reduction *sum)
 /* Starts the next piece if the last has arrived. Returns whether any is left to wait for. */
 static bool poll_once(collective *call, reduction *sum)
 {
-    const int64_t count = sum->axes ? dnnb_desc_elements(sum->term.desc) : 0;
+    const int64_t count = sum->axes && !call->is_dry_run ? dnnb_desc_elements(sum->term.desc) : 0;
     int arrived = 0;
     const int code = MPI_Test(&sum->request, &arrived, MPI_STATUS_IGNORE);
     note_mpi_result(call, "MPI_Test", code);

@@ -27,6 +27,8 @@ dnnb_status dnnb_mpi_prepare_measures(dnnb_mpi_grid *grid, dnnb_mpi_input tensor
 
 void dnnb_mpi_merge_exponentials(collective *call, const row_measures *of, double scale)
 {
+    if (call->is_dry_run)
+        return;
     double *peaks = of->peak.data, *sums = of->sum.data;
     memcpy(of->own_peaks, peaks, (size_t)of->rows * sizeof *peaks);
     dnnb_mpi_all_reduce(call, of->axes, MPI_MAX, DNNB_F64, of->rows, peaks);

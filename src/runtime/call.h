@@ -15,12 +15,16 @@ dnnb_status dnnb_call_end(dnnb_stream *stream, dnnb_status status);
        copy problem;
        CHECK_THEN_RUN(stream, check(stream, options, x, y, &problem), run(stream, &problem));
 
-   check fills the problem. It reads no tensor's data and knows no kernels, so that every device can share it. */
-#define CHECK_THEN_RUN(stream, check, run)                                  \
-    do {                                                                    \
-        TRY(dnnb_call_begin(__func__, &(stream)));                          \
-        const dnnb_status checked = (check);                                \
-        return dnnb_call_end(stream, checked == DNNB_OK ? (run) : checked); \
+   check fills the problem. It reads no tensor's data and knows no kernels, so that every device can share it.
+
+   A dry run ends after check. So check makes every refusal that needs no values, and allows for NULL data in a tensor
+   that is present: it does no arithmetic on data, and takes two equal pointers for one tensor only if they are not
+   NULL. */
+#define CHECK_THEN_RUN(stream, check, run)                                                           \
+    do {                                                                                             \
+        TRY(dnnb_call_begin(__func__, &(stream)));                                                   \
+        const dnnb_status checked = (check);                                                         \
+        return dnnb_call_end(stream, checked == DNNB_OK && !(stream)->is_dry_run ? (run) : checked); \
     } while (0)
 
 #endif

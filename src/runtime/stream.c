@@ -47,6 +47,18 @@ dnnb_status dnnb_stream_create(dnnb_stream **out, dnnb_device_kind kind, int ind
     return dnnb_name_failure(__func__, dnnb_stream_new(out, (device){kind, index}));
 }
 
+dnnb_status dnnb_stream_create_dry_run(dnnb_stream **out, dnnb_device_kind kind, int index)
+{
+    TRY(dnnb_name_failure(__func__, dnnb_stream_new(out, (device){kind, index})));
+    (*out)->is_dry_run = true;
+    return DNNB_OK;
+}
+
+int dnnb_stream_is_dry_run(const dnnb_stream *stream)
+{
+    return stream && stream->is_dry_run;
+}
+
 void dnnb_stream_destroy(dnnb_stream *stream)
 {
     while (stream) {

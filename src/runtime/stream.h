@@ -25,6 +25,7 @@ typedef struct {
 
 struct dnnb_stream {
     device device;
+    bool is_dry_run;
     int threads;
     dnnb_route route;
     dnnb_math math;

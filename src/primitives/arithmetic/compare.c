@@ -64,7 +64,8 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_select_options
     CHECK_BROADCAST(condition, dc);
     CHECK_BROADCAST(da, dc);
     CHECK_BROADCAST(db, dc);
-    if (dc.desc->elements > 0 && (da.data == condition.data || db.data == condition.data) && da.desc && db.desc)
+    const bool overwrites_condition = condition.data && (da.data == condition.data || db.data == condition.data);
+    if (dc.desc->elements > 0 && overwrites_condition && da.desc && db.desc)
         return FAIL(DNNB_BAD_LAYOUT, "one of two gradients is condition, but may take the place only of dc");
     *problem = (select_gradients){condition, dc, {da, 1, options.beta_da}, {db, 1, options.beta_db}};
     return DNNB_OK;

@@ -88,7 +88,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_batch_norm_opt
         {"dbias", as_input(problem->dbias), GRADIENT | OPTIONAL},
         {"dresidual", as_input(problem->dresidual), GRADIENT | OPTIONAL | IN_PLACE}, moments_of(problem));
     TRY(check_shapes(problem));
-    if (problem->dresidual.desc && channel_norm_reads_x(problem) && problem->x.desc->elements > 0 &&
+    if (problem->dresidual.data && channel_norm_reads_x(problem) && problem->x.desc->elements > 0 &&
         problem->dresidual.data == problem->x.data)
         return FAIL(DNNB_BAD_LAYOUT, "dresidual is x, but may take the place only of dy");
     if (!reads_y)

@@ -113,6 +113,8 @@ static dnnb_status find_sizes(recurrent_problem *problem)
     if (hidden->rank != 2)
         return FAIL(DNNB_BAD_SHAPE, "hidden_weights is %s, but must be [gates * units, units]", SHAPE(hidden));
     problem->batch = problem->is_packed ? lengths->dims[0] : x->dims[1];
+    if (problem->is_packed && problem->batch == 0 && x->dims[0] > 0)
+        return FAIL(DNNB_BAD_ARGUMENT, "lengths add up to 0, but x is %s", SHAPE(x));
     problem->inputs = x->dims[x->rank - 1];
     problem->units = hidden->dims[1];
     const double rows = ((double)x->dims[0] + 1) * (problem->is_packed ? 1 : (double)problem->batch) +
