@@ -26,6 +26,14 @@ class LinearOptions(CommonOptions, total=False):
     beta_dbias: float
 
 
+def _outputs_of(x: tuple[int, ...], w: tuple[int, ...]) -> tuple[int, ...]:
+    """(out,), for a w that is [out, in] but for its sizes of 1."""
+    if len(w) == 2 and w[1:] == x[-1:]:
+        return w[:1]
+    sizes = tuple(size for size in w if size != 1)
+    return sizes[:1] if sizes and sizes != x[-1:] else (1,)
+
+
 @lists_options(LinearOptions, _linear_forward)
 def linear(
     x: A,
@@ -40,7 +48,7 @@ def linear(
     """activation(x @ w.T + bias). z, if given, receives the pre-activation."""
     if out is None:
         refuse_blending(options)
-        out = empty(x, shape_of(x)[:-1] + shape_of(w)[:1], result_type(x, w, bias))
+        out = empty(x, shape_of(x)[:-1] + _outputs_of(shape_of(x), shape_of(w)), result_type(x, w, bias))
     _linear_forward(x, w, bias, out, z, negative_slope=negative_slope, **options)
     return out
 
@@ -61,7 +69,7 @@ def linear_backward(
     if out is None:
         refuse_blending(options)
         dw, like = (None, dy) if isinstance(w, Weights) else (empty_like(w), w)
-        out = empty_like(x), dw, empty(like, shape_of(w)[:1], result_type(like))
+        out = empty_like(x), dw, empty(like, shape_of(dy)[-1:], result_type(like))
     return run_gradients(
         _linear_backward, (x, w, z, dy), (x, w, None), out, {"negative_slope": negative_slope, **options}
     )

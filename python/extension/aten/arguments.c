@@ -259,6 +259,12 @@ void check_type(aten_call *call, const tensor *x, dnnb_dtype type)
         decline(call, MIXED_TYPES);
 }
 
+void check_shape(aten_call *call, const tensor *x, const shape *expected)
+{
+    if (x->object && !is_same_shape(&x->shape, expected))
+        decline(call, WRONG_SHAPES);
+}
+
 dnnb_dtype check_parameters(aten_call *call, const tensor *x, int count, const tensor *const *parameters)
 {
     int first = 0;

@@ -123,6 +123,8 @@ const tensor *as_vector(aten_call *call, const tensor *x, int64_t length, int64_
 
 void check_floating(aten_call *call, const tensor *x);
 void check_type(aten_call *call, const tensor *x, dnnb_dtype type);
+/* The library lets parameters and labels have extra dimensions of size 1, and PyTorch does not. */
+void check_shape(aten_call *call, const tensor *x, const shape *expected);
 /* The type of a norm's parameters and statistics: x's, or float32 if x is a half and the first of them is so. */
 dnnb_dtype check_parameters(aten_call *call, const tensor *x, int count, const tensor *const *parameters);
 

@@ -21,6 +21,7 @@ from .._operator import (
     work_dtype,
 )
 from .._seeds import as_integer, as_tensor
+from .._shapes import refuse_trailing_ones
 from .dropout import dropped
 
 _attention_forward = kernels["dnnb_attention_forward"]
@@ -86,6 +87,7 @@ class Attention(Operator):
     def forward(*tensors: Any, dtype: Any, **options: Any) -> None:
         *given, result, lse = tensors
         (q, k, v, mask), keywords = _arguments(given)
+        refuse_trailing_ones("sinks", keywords["sinks"], q.shape[:-2])
         dnnb.attention(q, k, v, mask, out=result, lse=lse, **keywords, **options)
 
     @classmethod

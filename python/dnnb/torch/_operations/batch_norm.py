@@ -11,6 +11,7 @@ import dnnb
 from ..._operations.activation import NEGATIVE_SLOPE
 from ..._operations.batch_norm import Rectifier
 from .._operator import Operator, Options, apply_whole, refuse_gradient, statistics_dtype
+from .._shapes import refuse_extra_ones
 from .activation import formula_of
 
 
@@ -38,6 +39,7 @@ class BatchNorm(Operator):
     @staticmethod
     def forward(*tensors: Any, **options: Any) -> None:
         x, weight, bias, residual, running_mean, running_variance, y, mean, rstd, variance = tensors
+        refuse_extra_ones(x.shape[1:2], weight=weight, bias=bias)
         if options["training"]:
             statistics = {"mean": mean, "rstd": rstd, "running_variance": variance.zero_(), "momentum": 1}
         else:

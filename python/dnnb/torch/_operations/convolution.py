@@ -28,6 +28,7 @@ from .._operator import (
     reads_factors,
     result_dtype,
 )
+from .._shapes import refuse_extra_ones
 from .._state import current_settings
 from .activation import differentiate_layer, slope_from
 
@@ -74,6 +75,7 @@ class Convolution(Operator):
 
     @staticmethod
     def forward(x: Tensor, w: Tensor, bias: Any, y: Tensor, z: Tensor, *, keeps_z: bool, **options: Any) -> None:
+        refuse_extra_ones(y.shape[1:2], bias=bias)
         dnnb.convolution(x, w, bias, out=y, z=z if keeps_z else None, **options)
 
     @classmethod

@@ -11,6 +11,7 @@ from ..._core import kernels
 from ..._operations.cross_entropy import Reduction
 from .._kernels import fuses, needs_gradient, require, require_free_saving
 from .._operator import Gradients, Operator, Options, apply, refuse_gradient, result_dtype
+from .._shapes import refuse_extra_ones
 
 _cross_entropy_backward = kernels["dnnb_cross_entropy_backward"]
 
@@ -25,6 +26,11 @@ class CrossEntropy(Operator):
 
     @staticmethod
     def forward(logits: Tensor, labels: Tensor, weights: Tensor | None, loss: Tensor, **options: Any) -> None:
+        if -logits.ndim <= options["axis"] < logits.ndim:
+            rows = list(logits.shape)
+            classes = rows.pop(options["axis"])
+            refuse_extra_ones(rows, labels=labels)
+            refuse_extra_ones([classes], weights=weights)
         dnnb.cross_entropy(logits, labels, weights, out=loss, **options)
 
     @staticmethod

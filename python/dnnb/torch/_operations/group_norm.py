@@ -9,6 +9,7 @@ from torch import Tensor
 import dnnb
 
 from .._operator import Operator, Options, apply, statistics_dtype
+from .._shapes import refuse_extra_ones
 from .batch_norm import scale_and_shift
 
 
@@ -23,6 +24,7 @@ class GroupNorm(Operator):
 
     @staticmethod
     def forward(x: Tensor, weight: Any, bias: Any, y: Tensor, mean: Tensor, rstd: Tensor, **options: Any) -> None:
+        refuse_extra_ones(x.shape[1:2], weight=weight, bias=bias)
         dnnb.group_norm(x, weight, bias, out=y, mean=mean, rstd=rstd, **options)
 
     @classmethod

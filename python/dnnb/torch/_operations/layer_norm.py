@@ -10,6 +10,7 @@ import dnnb
 
 from .._kernels import HALVES, fuses, require_free_saving
 from .._operator import Operator, Options, apply, result_dtype, statistics_dtype
+from .._shapes import refuse_extra_ones
 
 
 class LayerNorm(Operator):
@@ -23,6 +24,7 @@ class LayerNorm(Operator):
 
     @staticmethod
     def forward(x: Tensor, weight: Any, bias: Any, y: Tensor, mean: Tensor, rstd: Tensor, **options: Any) -> None:
+        refuse_extra_ones(x.shape[options["axis"] :], weight=weight, bias=bias)
         dnnb.layer_norm(x, weight, bias, out=y, mean=mean, rstd=rstd, **options)
 
     @classmethod

@@ -21,6 +21,7 @@ from .._operator import (
     reads_factors,
     result_dtype,
 )
+from .._shapes import refuse_extra_ones, refuse_padded_weights
 from .activation import differentiate_layer, slope_from
 
 
@@ -38,6 +39,8 @@ class Linear(Operator):
 
     @staticmethod
     def forward(x: Tensor, w: Tensor, bias: Any, y: Tensor, z: Tensor, *, keeps_z: bool, **options: Any) -> None:
+        refuse_padded_weights(x, w)
+        refuse_extra_ones(w.shape[:1], bias=bias)
         dnnb.linear(x, w, bias, out=y, z=z if keeps_z else None, **options)
 
     @classmethod

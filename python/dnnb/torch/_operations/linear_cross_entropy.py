@@ -15,6 +15,7 @@ from .._operator import Gradients, Operator, Options, Tensors, apply, refuse_gra
 from .._quantized.packed import weights_behind
 from .._quantized.product import values_behind
 from .._quantized.weight import is_packed
+from .._shapes import refuse_extra_ones, refuse_padded_weights
 from .cross_entropy import CrossEntropy
 
 _linear_cross_entropy_backward = kernels["dnnb_linear_cross_entropy_backward"]
@@ -37,6 +38,9 @@ class LinearCrossEntropy(Operator):
     @staticmethod
     def forward(*tensors: Any, early: list[bool], math: Math | None, **options: Any) -> None:
         x, w, bias, labels, weights, loss, *gradients = tensors
+        refuse_padded_weights(x, w)
+        refuse_extra_ones(w.shape[:1], bias=bias, weights=weights)
+        refuse_extra_ones(x.shape[:-1], labels=labels)
         out = [gradient if is_early else None for gradient, is_early in zip(gradients, early, strict=True)]
         _linear_cross_entropy_backward(x, w, bias, labels, weights, None, *out, loss, math=math or "default", **options)
 

@@ -11,6 +11,7 @@ import dnnb
 from ..._axes import shapes_without
 from ..._operations.cross_entropy import Reduction
 from .._operator import Operator, Options, apply, refuse_gradient, result_dtype
+from .._shapes import refuse_extra_ones
 
 
 def _empty_loss(x: Tensor, targets: Tensor, reduction: str, class_axes: tuple[int, ...] = ()) -> list[Tensor]:
@@ -104,6 +105,8 @@ class SoftCrossEntropy(Operator):
 
     @staticmethod
     def forward(x: Tensor, targets: Tensor, weights: Tensor | None, loss: Tensor, **options: Any) -> None:
+        if -x.ndim <= options["axis"] < x.ndim:
+            refuse_extra_ones([x.shape[options["axis"]]], weights=weights)
         dnnb.soft_cross_entropy(x, targets, weights, out=loss, **options)
 
     @staticmethod

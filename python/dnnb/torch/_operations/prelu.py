@@ -8,6 +8,7 @@ from torch import Tensor
 from ..._core import kernels
 from .._kernels import fuses, require_free_saving
 from .._operator import Gradients, Operator, apply, result_dtype
+from .._shapes import refuse_trailing_ones
 
 _prelu_forward = kernels["dnnb_prelu_forward"]
 _prelu_backward = kernels["dnnb_prelu_backward"]
@@ -22,6 +23,7 @@ class PReLU(Operator):
 
     @staticmethod
     def forward(x: Tensor, slope: Tensor, y: Tensor, **options: Any) -> None:
+        refuse_trailing_ones("slope", slope, x.shape)
         _prelu_forward(x, slope, y, **options)
 
     @staticmethod

@@ -14,6 +14,7 @@ from ..._options import check_choice
 from .._kernels import fuses, needs_gradient, require, require_free_saving
 from .._layouts import empty
 from .._operator import Operator, Options, apply_whole, result_dtype, work_dtype
+from .._shapes import refuse_extra_ones
 
 _recurrent_forward = kernels["dnnb_recurrent_forward"]
 _recurrent_backward = kernels["dnnb_recurrent_backward"]
@@ -85,6 +86,10 @@ class Recurrent(Operator):
     @staticmethod
     def forward(x: Tensor, h0: Any, c0: Any, *others: Any, saves: bool, **options: Any) -> None:
         *parameters, lengths, y, h, c, saved = others
+        for first in range(0, _PER_LAYER, _PER_DIRECTION):
+            _, u, w_bias, u_bias = parameters[first : first + _PER_DIRECTION]
+            if u is not None:
+                refuse_extra_ones(u.shape[:1], input_biases=w_bias, hidden_biases=u_bias)
         results = y, h, c if options["cell"] == "lstm" else None, saved if saves else None
         _recurrent_forward(*_as_lists(parameters, options["bidirectional"]), x, lengths, h0, c0, *results, **options)
 

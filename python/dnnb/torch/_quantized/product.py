@@ -13,6 +13,7 @@ from .._internals import hide_from_dynamo
 from .._kernels import FLOATS, needs_gradient
 from .._layouts import empty
 from .._operator import Operator, Options, apply, is_transformed, may_skip_dispatcher
+from .._shapes import refuse_extra_ones
 from .packed import Packed, weights_behind
 
 _copy = kernels["dnnb_copy"]
@@ -78,6 +79,8 @@ def linear(x: Tensor, packed: Packed, handle: Tensor, bias: Tensor | None) -> Te
     rows = packed.format.rows
     if x.dtype not in FLOATS:
         raise TypeError(f"a quantized layer takes floating-point inputs, not {x.dtype}")
+    if bias is not None and bias.ndim != 1:
+        refuse_extra_ones([rows], bias=bias)
     if torch.is_autocast_enabled("cpu") and x.dtype in _AUTOCAST_TYPES:
         x = x.to(torch.get_autocast_dtype("cpu"))
     if not may_skip_dispatcher(x, bias):

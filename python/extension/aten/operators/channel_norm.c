@@ -10,6 +10,13 @@ static shape shape_of_channels(const tensor *x)
     return (shape){1, {x->shape.dims[1]}};
 }
 
+static void check_channels(aten_call *call, const tensor *x, int count, const tensor *const *parameters)
+{
+    const shape channels = shape_of_channels(x);
+    for (int i = 0; i < count; i++)
+        check_shape(call, parameters[i], &channels);
+}
+
 /* A dense x keeps its format, even where a batch of one has a stride that suggests the other. */
 static memory_format format_of_batch_norm(const tensor *x)
 {
@@ -38,8 +45,9 @@ static PyObject *batch_norm_forward(aten_call *call)
     options.momentum = next_real(call, 0);
     options.epsilon = next_real(call, 0);
     check_batch(call, x, options.epsilon);
-    const dnnb_dtype type =
-        check_parameters(call, x, 4, (const tensor *[]){weight, bias, running_mean, running_variance});
+    const tensor *const parameters[] = {weight, bias, running_mean, running_variance};
+    const dnnb_dtype type = check_parameters(call, x, 4, parameters);
+    check_channels(call, x, 4, parameters);
     REQUIRE(call, !running_mean->object == !running_variance->object, "only one running statistic");
 
     const shape saved = is_training ? shape_of_channels(x) : (shape){1, {0}};
@@ -78,6 +86,7 @@ static PyObject *batch_norm_backward(aten_call *call)
     check_batch(call, x, options.epsilon);
     const dnnb_dtype type = check_parameters(
         call, x, 5, (const tensor *[]){weight, running_mean, running_variance, saved_mean, saved_rstd});
+    check_channels(call, x, 1, &weight);
     REQUIRE(call, dy->type == x->type, MIXED_TYPES);
 
     const shape channels = shape_of_channels(x);
@@ -116,6 +125,7 @@ static PyObject *group_norm_forward(aten_call *call)
     options.groups = next_groups(call, x);
     options.epsilon = next_real(call, 0);
     const dnnb_dtype type = check_parameters(call, x, 2, (const tensor *[]){weight, bias});
+    check_channels(call, x, 2, (const tensor *[]){weight, bias});
     REQUIRE(call, options.epsilon >= 0 && isfinite(options.epsilon), "an epsilon that is negative or infinite");
 
     const shape groups = {2, {x->shape.dims[0], options.groups}};
@@ -135,6 +145,10 @@ static PyObject *group_norm_backward(aten_call *call)
     options.groups = next_groups(call, x);
     const shape wanted = next_list(call);
     const dnnb_dtype type = check_parameters(call, x, 3, (const tensor *[]){mean, rstd, weight});
+    const shape groups = {2, {x->shape.dims[0], options.groups}};
+    check_shape(call, mean, &groups);
+    check_shape(call, rstd, &groups);
+    check_channels(call, x, 1, &weight);
     REQUIRE(call, weight->object || !wanted.dims[1], ABSENT_PARAMETER);
     REQUIRE(call, dy->type == x->type, MIXED_TYPES);
 

@@ -75,6 +75,7 @@ static PyObject *forward(aten_call *call)
     const tensor *x = next_tensor(call), *w = next_tensor(call), *bias = next_optional_tensor(call);
     check_type(call, bias, x->type);
     const convolution job = next_convolution(call, x, w); /* the flags after it are cuDNN's */
+    check_shape(call, bias, &(shape){1, {job.of_y.dims[1]}});
     const tensor *y = make_tensor(call, x->type, &job.of_y, job.format);
     RUN(call, dnnb_convolution_forward, &job.options, input(x), input(w), input(bias), output(y), DNNB_NO_OUTPUT);
     return answer(call, y);

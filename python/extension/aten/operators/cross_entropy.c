@@ -1,6 +1,15 @@
 /* Cross-entropy against labels, which is a composite operator. */
 #include "aten/kernel.h"
 
+static shape shape_without(const shape *whole, int axis)
+{
+    shape rest = {0};
+    for (int i = 0; i < whole->rank; i++)
+        if (i != axis)
+            rest.dims[rest.rank++] = whole->dims[i];
+    return rest;
+}
+
 static PyObject *cross_entropy(aten_call *call)
 {
     /* In the order of ATen's numbers. */
@@ -18,6 +27,9 @@ static PyObject *cross_entropy(aten_call *call)
     check_type(call, weights, logits->type);
     REQUIRE(call, reduction >= 0 && reduction < (int64_t)Py_ARRAY_LENGTH(reductions), WRONG_SHAPES);
     REQUIRE(call, logits->elements > 0, NO_ELEMENTS);
+    const shape rows = shape_without(&logits->shape, options.axis);
+    check_shape(call, labels, &rows);
+    check_shape(call, weights, &(shape){1, {logits->shape.dims[options.axis]}});
     options.reduction = reductions[reduction];
 
     if (needs_gradient(call, logits, weights)) {

@@ -4,7 +4,7 @@
 #include <float.h>
 #include <math.h>
 
-/* The first axis of a row, which must have the shape of x's last dimensions. The library checks the parameters'. */
+/* The first axis of a row, which must have the shape of x's last dimensions. */
 static int check_row(aten_call *call, const tensor *x, const shape *row, double epsilon)
 {
     const int axis = x->shape.rank - row->rank;
@@ -26,6 +26,13 @@ static shape shape_of_statistics(const tensor *x, int axis)
     return rows;
 }
 
+static void check_statistic(aten_call *call, const tensor *statistic, const tensor *x, int axis)
+{
+    const bool keeps_rank = statistic->shape.rank == x->shape.rank;
+    const shape rows = keeps_rank ? shape_of_statistics(x, axis) : part_of(&x->shape, 0, axis);
+    check_shape(call, statistic, &rows);
+}
+
 static PyObject *forward(aten_call *call)
 {
     dnnb_layer_norm_options options = DNNB_LAYER_NORM_OPTIONS_INIT;
@@ -35,6 +42,8 @@ static PyObject *forward(aten_call *call)
     options.epsilon = next_real(call, 0);
     const dnnb_dtype type = check_parameters(call, x, 2, (const tensor *[]){weight, bias});
     options.axis = check_row(call, x, &row, options.epsilon);
+    check_shape(call, weight, &row);
+    check_shape(call, bias, &row);
 
     const shape rows = shape_of_statistics(x, options.axis);
     const tensor *y = make_tensor(call, x->type, &x->shape, FORMAT_CONTIGUOUS);
@@ -56,7 +65,10 @@ static PyObject *backward(aten_call *call)
     const dnnb_dtype type = check_parameters(call, x, 2, (const tensor *[]){weight, bias});
     options.axis = check_row(call, x, &row, 0);
     REQUIRE(call, dy->type == x->type && mean->type == type && rstd->type == type, MIXED_TYPES);
-    REQUIRE(call, !bias->object || is_same_shape(&bias->shape, &row), WRONG_SHAPES);
+    check_shape(call, weight, &row);
+    check_shape(call, bias, &row);
+    check_statistic(call, mean, x, options.axis);
+    check_statistic(call, rstd, x, options.axis);
     REQUIRE(call, (weight->object || !wanted.dims[1]) && (bias->object || !wanted.dims[2]), ABSENT_PARAMETER);
 
     const tensor *dx = make_if(call, wanted.dims[0], x->type, &x->shape, FORMAT_CONTIGUOUS);
@@ -78,6 +90,7 @@ static PyObject *rms_norm(aten_call *call)
     check_floating(call, x);
     check_type(call, weight, x->type);
     options.axis = check_row(call, x, &row, options.epsilon);
+    check_shape(call, weight, &row);
     REQUIRE(call, x->elements > 0, NO_ELEMENTS);
 
     const bool keeps_layout = suggested_format(x) == FORMAT_CHANNELS_LAST; /* PyTorch's result is contiguous if not */
