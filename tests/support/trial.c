@@ -169,6 +169,13 @@ dnnb_stream *stream_with(dnnb_math math, int threads)
     return stream;
 }
 
+dnnb_stream *dry_run_stream(void)
+{
+    dnnb_stream **slot = scratch_new(sizeof(dnnb_stream *), finish_stream);
+    CHECK_OK(dnnb_stream_create_dry_run(slot, DNNB_CPU, 0));
+    return *slot;
+}
+
 dnnb_route route_of(dnnb_stream *stream)
 {
     dnnb_route route = DNNB_ROUTE_AUTO;

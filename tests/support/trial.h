@@ -49,6 +49,8 @@ void style_set_type(dnnb_dtype type);
 dnnb_stream *stream_new(dnnb_route route, int threads);
 /* The same on dnnb's own route. */
 dnnb_stream *stream_with(dnnb_math math, int threads);
+/* One that only checks, and needs no destroying either. */
+dnnb_stream *dry_run_stream(void);
 const char *route_name(dnnb_route route);
 dnnb_route route_of(dnnb_stream *stream);
 dnnb_stream_stats stats_of(dnnb_stream *stream);
