@@ -37,9 +37,9 @@ typedef struct {
     dnnb_input causal_offsets;
     /* Optional, floating point, and broadcasts to [..., heads]. A sink is one more score for each of its head's
        queries, whose value is 0. It is in their lse, even if they see no key, but not if they lie past query_lengths.
-     */
+       If q has at most four dimensions, sinks may end in two more of size 1, as [1, heads, 1, 1] does. */
     dnnb_input sinks;
-    dnnb_output dsinks; /* optional, and only backward writes it */
+    dnnb_output dsinks; /* optional, and takes extra 1s; only backward writes it */
     double beta_dsinks; /* 0 */
 } dnnb_attention_options;
 

@@ -4,7 +4,8 @@
 
    x, residual and y are [batch, channels, ...], and the others [channels]. weight, bias and residual are optional. Each
    tensor has its own floating-point type and its own strides. A call may run in place: y = x, y = residual, dx = x,
-   dx = dy or dresidual = dy, with the same pointer, type and strides. */
+   dx = dy or dresidual = dy, with the same pointer, type and strides. Each tensor of [channels] takes extra 1s, as
+   tensor.h says. */
 #ifndef DNNB_BATCH_NORM_H
 #define DNNB_BATCH_NORM_H
 

@@ -2,7 +2,7 @@
 
    x is [batch, in, space...], w is [out, in / groups, taps...], bias is [out], and y and z are [batch, out, space...].
    Each tensor has its own floating-point type and its own strides, so channels-last is only a matter of strides. No
-   output may overlap an input. Along each dimension of space:
+   output may overlap an input. bias and dbias take extra 1s, as tensor.h says. Along each dimension of space:
 
        z[n, o, p] = bias[o] + sum over i and t of w[o, i, t] * x[n, i, p * stride + t * dilation - padding_before]
 

@@ -2,7 +2,7 @@
 
    logits has a class axis of size C. labels, s32 or s64, has logits' shape without that axis. weights is [C] and
    optional. loss and dloss are scalars, or have labels' shape under DNNB_REDUCTION_NONE. A label that is neither in
-   [0, C) nor ignore_index is DNNB_BAD_ARGUMENT. */
+   [0, C) nor ignore_index is DNNB_BAD_ARGUMENT. labels, weights, loss and dloss take extra 1s, as tensor.h says. */
 #ifndef DNNB_CROSS_ENTROPY_H
 #define DNNB_CROSS_ENTROPY_H
 

@@ -2,7 +2,8 @@
 
    x and y are [batch, channels, ...]. weight and bias are [channels], and optional. Each sample's channels fall into
    groups of equal size, and each group has its own mean and variance. Each tensor has its own floating-point type and
-   its own strides. A call may run in place: y = x, dx = x or dx = dy, with the same pointer, type and strides. */
+   its own strides. A call may run in place: y = x, dx = x or dx = dy, with the same pointer, type and strides.
+   weight, bias, their gradients, mean and rstd take extra 1s, as tensor.h says. */
 #ifndef DNNB_GROUP_NORM_H
 #define DNNB_GROUP_NORM_H
 

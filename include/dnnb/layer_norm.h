@@ -2,7 +2,7 @@
 
    A row is the dimensions of x from options.axis to the last. weight and bias have that shape, and each is optional.
    Each tensor has its own type and strides. A call may run in place: y = x, dx = dy or dx = x, with the same pointer,
-   type and strides. */
+   type and strides. weight, bias, their gradients, mean and rstd take extra 1s, as tensor.h says. */
 #ifndef DNNB_LAYER_NORM_H
 #define DNNB_LAYER_NORM_H
 

@@ -1,7 +1,8 @@
 /* A fully connected layer with its bias and activation fused.
 
    x is [..., in], w is [out, in], bias is [out], and y and z are [..., out]. Each tensor has its own type and strides.
-   No output may overlap an input. w may also be the packed weights of weights.h, which have no dw. */
+   No output may overlap an input. w may also be the packed weights of weights.h, which have no dw. w, bias and their
+   gradients take extra 1s, as tensor.h says. */
 #ifndef DNNB_LINEAR_H
 #define DNNB_LINEAR_H
 

@@ -2,7 +2,8 @@
 
    x is [..., in], w is [classes, in], and bias, which is optional, is [classes]. Each has its own floating-point type
    and its own strides. labels, weights, loss and dloss are as in cross_entropy.h. No output may overlap an input.
-   w may also be the packed weights of weights.h, which have no dw. */
+   w may also be the packed weights of weights.h, which have no dw. w, bias and their gradients take extra 1s, as
+   tensor.h says. */
 #ifndef DNNB_LINEAR_CROSS_ENTROPY_H
 #define DNNB_LINEAR_CROSS_ENTROPY_H
 

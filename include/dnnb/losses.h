@@ -5,7 +5,8 @@
 
    A mean is over the number of losses, whatever their weights, and is NaN if there are none. loss and dloss are
    scalars, or under DNNB_REDUCTION_NONE have the losses' shape. An absent dloss counts as ones. Each gradient is
-   optional, is multiplied by alpha and is blended with its own beta.
+   optional, is multiplied by alpha and is blended with its own beta. loss, dloss and the weights of classes take extra
+   1s, as tensor.h says.
 
    Each tensor has its own strides and its own type, which is floating point for all but the targets. dx may be x
    itself, with the same pointer, type and strides. */

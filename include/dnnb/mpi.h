@@ -110,7 +110,8 @@ DNNB_API dnnb_status dnnb_mpi_pooling_output_sharding(const dnnb_pooling_options
                                                       dnnb_mpi_sharding *y);
 
 /* The operations are collective. Each leaves every process with its shard of what the function without mpi_ in its name
-   gives on the whole tensors. Sums across processes are kept in f32, or in f64 with any f64 tensor. */
+   gives on the whole tensors. Sums across processes are kept in f32, or in f64 with any f64 tensor. A tensor that takes
+   extra 1s there does so here, in dimensions that are whole. */
 
 /* c is summed over the axis that splits the contracted dimension. */
 DNNB_API dnnb_status dnnb_mpi_matmul_forward(dnnb_mpi_grid *grid, dnnb_stream *stream,

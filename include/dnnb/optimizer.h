@@ -141,7 +141,7 @@ DNNB_API dnnb_status dnnb_adagrad_step(dnnb_stream *stream, const dnnb_adagrad_o
                                        const dnnb_input *gradients, const dnnb_output *values,
                                        const dnnb_output *squares, const dnnb_output *copies);
 
-/* norm, a scalar, is the root of the sum of all the tensors' squares, which is taken in f64. */
+/* norm, a scalar that takes extra 1s, is the root of the sum of all the tensors' squares, which is taken in f64. */
 DNNB_API dnnb_status dnnb_global_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm);
 
 DNNB_END_DECLS

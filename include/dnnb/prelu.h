@@ -2,7 +2,10 @@
 
    slope broadcasts to x as in NumPy, so one for each channel of [batch, channels, height, width] is [channels, 1, 1].
    Each tensor has its own floating-point type and its own strides. A call may run in place: y = x, dx = dy or dx = x,
-   with the same pointer, type and strides. */
+   with the same pointer, type and strides.
+
+   An x of one or two dimensions also takes a slope that ends in two more of size 1, such as [1, channels, 1, 1].
+   dslope has the shape of slope, and takes extra 1s, as tensor.h says. */
 #ifndef DNNB_PRELU_H
 #define DNNB_PRELU_H
 

@@ -8,7 +8,7 @@
    layer's inputs are the y of the one before. Each bias is [gates * units]; a list of biases may be NULL, or have
    absent entries. h0 and c0 are optional, and count as zeros. c0 and c are for an LSTM only. Each tensor has its own
    floating-point type and its own strides, so a batch-first x is a matter of strides. No output may overlap an input or
-   another output.
+   another output. The biases and their gradients take extra 1s, as tensor.h says.
 
    lengths is optional. A sequence has only its first so many steps, from none to all. What lies past them is never read
    and costs no arithmetic, and y and dx get zeros there. The reverse direction starts at each sequence's last step.

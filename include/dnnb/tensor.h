@@ -77,7 +77,9 @@ DNNB_API dnnb_status dnnb_packed_strides(int rank, const int64_t *dims, int64_t 
 
 /* Borrowed for one call. data points at element [0, ..., 0], is aligned to its type unless desc allows otherwise, and
    may be NULL if the tensor is empty. An absent tensor has a NULL desc and NULL data; data without a desc is refused.
- */
+
+   Where a header says that a tensor takes extra 1s, it may have any shape whose sizes other than 1 are, in order, those
+   of the stated shape: [1, C, 1, 1] for [C], or [1] for a scalar. */
 typedef struct {
     const dnnb_desc *desc;
     const void *data;

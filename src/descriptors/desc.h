@@ -71,6 +71,12 @@ static inline bool any_is_f64(int count, const dnnb_desc *const *descs)
 
 bool dnnb_has_shape(const dnnb_desc *desc, int rank, const int64_t *dims);
 
+/* Whether the sizes other than 1 are the same, in the same order. */
+bool dnnb_has_shape_but_for_ones(const dnnb_desc *desc, int rank, const int64_t *dims);
+
+/* The same elements in such a shape. Its sizes of 1 get the strides that they would have in a packed tensor. */
+void dnnb_describe_with_other_ones(dnnb_desc *out, const dnnb_desc *desc, int rank, const int64_t *dims);
+
 /* Whether desc stretches to the shape under NumPy's rules. */
 bool dnnb_broadcasts_to(const dnnb_desc *desc, int rank, const int64_t *dims);
 

@@ -123,13 +123,6 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
     return DNNB_OK;
 }
 
-dnnb_status dnnb_check_weight_gradient(dnnb_input w, dnnb_output dw)
-{
-    if (dw.desc && w.desc->type == DNNB_PACKED)
-        return FAIL(DNNB_BAD_ARGUMENT, "dw is present, but w is packed weights, which have no gradient");
-    return dnnb_check_same_shape("dw", dw.desc, "w", w.desc);
-}
-
 dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims)
 {
     if (!desc || dnnb_has_shape(desc, rank, dims))
@@ -153,6 +146,69 @@ dnnb_status dnnb_check_broadcast(const char *name, const dnnb_desc *desc, const 
         return DNNB_OK;
     return FAIL(DNNB_BAD_SHAPE, "%s is %s, which does not broadcast to %s, %s", name, SHAPE(desc), whole_name,
                 SHAPE(whole));
+}
+
+static dnnb_status redescribe(dnnb_stream *stream, const dnnb_desc **desc, int rank, const int64_t *dims)
+{
+    if (stream->fitted_count == MAX_FITTED_TENSORS)
+        return FAIL(DNNB_UNSUPPORTED, "more than %d tensors have extra dimensions of size 1", MAX_FITTED_TENSORS);
+    dnnb_desc *fitted = &stream->fitted[stream->fitted_count++];
+    dnnb_describe_with_other_ones(fitted, *desc, rank, dims);
+    *desc = fitted;
+    return DNNB_OK;
+}
+
+dnnb_status dnnb_fit_shape(dnnb_stream *stream, const char *name, const dnnb_desc **desc, int rank, const int64_t *dims)
+{
+    if (!*desc || dnnb_has_shape(*desc, rank, dims))
+        return DNNB_OK;
+    if (dnnb_has_shape_but_for_ones(*desc, rank, dims))
+        return redescribe(stream, desc, rank, dims);
+    return dnnb_check_shape(name, *desc, rank, dims);
+}
+
+static int64_t first_size_other_than_one(const dnnb_desc *desc)
+{
+    for (int axis = 0; axis < desc->rank; axis++)
+        if (desc->dims[axis] != 1)
+            return desc->dims[axis];
+    return 1;
+}
+
+dnnb_status dnnb_fit_weights(dnnb_stream *stream, const dnnb_desc *x, const char *rows, const dnnb_desc **w)
+{
+    const dnnb_desc *given = *w;
+    if (x->rank > 0 && given->rank == 2 && given->dims[1] == x->dims[x->rank - 1])
+        return DNNB_OK;
+    if (x->rank > 0 && given->type != DNNB_PACKED) {
+        int64_t dims[] = {1, x->dims[x->rank - 1]};
+        if (!dnnb_has_shape_but_for_ones(given, 2, dims)) /* more than one output */
+            dims[0] = first_size_other_than_one(given);
+        if (dnnb_has_shape_but_for_ones(given, 2, dims))
+            return redescribe(stream, w, 2, dims);
+    }
+    return FAIL(DNNB_BAD_SHAPE, "x is %s and w is %s, but they must be [..., in] and [%s, in]", SHAPE(x), SHAPE(given),
+                rows);
+}
+
+dnnb_status dnnb_fit_weight_gradient(dnnb_stream *stream, const dnnb_desc *w, const dnnb_desc **dw)
+{
+    if (*dw && w->type == DNNB_PACKED)
+        return FAIL(DNNB_BAD_ARGUMENT, "dw is present, but w is packed weights, which have no gradient");
+    return dnnb_fit_shape(stream, "dw", dw, w->rank, w->dims);
+}
+
+dnnb_status dnnb_fit_broadcast(dnnb_stream *stream, const dnnb_desc **desc, int rank, const int64_t *dims)
+{
+    const dnnb_desc *given = *desc;
+    if (!given || rank > 2 || given->rank <= 2 || given->elements == 1)
+        return DNNB_OK;
+    int64_t as_image[4] = {1, 1, 1, 1};
+    for (int axis = 0; axis < rank; axis++)
+        as_image[axis] = dims[axis];
+    if (dnnb_broadcasts_to(given, rank + 2, as_image))
+        return redescribe(stream, desc, given->rank - 2, given->dims);
+    return DNNB_OK;
 }
 
 dnnb_status dnnb_check_measure(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims)

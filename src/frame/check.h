@@ -50,15 +50,32 @@ dnnb_status dnnb_check_arguments(dnnb_stream *stream, int count, const argument 
         TRY(dnnb_check_arguments(stream, COUNT_OF(arguments), arguments)); \
     } while (0)
 
-/* dw is absent, or has the shape of a w that is not packed. */
-dnnb_status dnnb_check_weight_gradient(dnnb_input w, dnnb_output dw);
-
 /* An absent tensor passes all three. */
 dnnb_status dnnb_check_shape(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims);
 dnnb_status dnnb_check_same_shape(const char *name, const dnnb_desc *desc, const char *model_name,
                                   const dnnb_desc *model);
 dnnb_status dnnb_check_broadcast(const char *name, const dnnb_desc *desc, const char *whole_name,
                                  const dnnb_desc *whole);
+
+/* For parameters, statistics, labels and losses, which may have more or fewer dimensions of size 1. If *desc has, it
+   becomes a descriptor of the same elements in exactly this shape, which lasts until the call ends. So run steps see
+   only the plain shape. An absent tensor passes. */
+dnnb_status dnnb_fit_shape(dnnb_stream *stream, const char *name, const dnnb_desc **desc, int rank,
+                           const int64_t *dims);
+
+/* For a field of a problem that has the argument's name. */
+#define FIT_SHAPE(stream, problem, tensor, rank, dims) \
+    TRY(dnnb_fit_shape(stream, #tensor, &(problem)->tensor.desc, rank, dims))
+
+/* Fits w to [out, in], for any out and an x of [..., in]. rows is what a message calls out. */
+dnnb_status dnnb_fit_weights(dnnb_stream *stream, const dnnb_desc *x, const char *rows, const dnnb_desc **w);
+/* dw is absent, or fits a w that is not packed. */
+dnnb_status dnnb_fit_weight_gradient(dnnb_stream *stream, const dnnb_desc *w, const dnnb_desc **dw);
+
+/* For a parameter that broadcasts, and whose sizes of 1 therefore have a meaning. If the whole has at most two
+   dimensions, it may end in two more of size 1, as cuDNN's [1, C, 1, 1] does. With more, that shape could already
+   broadcast along another dimension. Anything else is left as it is, for the caller's check of the broadcast. */
+dnnb_status dnnb_fit_broadcast(dnnb_stream *stream, const dnnb_desc **desc, int rank, const int64_t *dims);
 
 /* A measure of parts.h, which is f64. An absent one passes. */
 dnnb_status dnnb_check_measure(const char *name, const dnnb_desc *desc, int rank, const int64_t *dims);

@@ -108,3 +108,37 @@ dnnb_status dnnb_mpi_check_arguments(collective *call, size_t count, const argum
                 TRY(check_apart(&arguments[i], &arguments[other]));
     return DNNB_OK;
 }
+
+/* The first dimension from this one on that is not a whole 1, or the rank. */
+static int skip_ones(int dim, int rank, const extent *extents)
+{
+    while (dim < rank && broadcasts(extents[dim]))
+        dim++;
+    return dim;
+}
+
+dnnb_status dnnb_mpi_check_extents_but_for_ones(const char *name, const dnnb_mpi_sharding *sharding, int rank,
+                                                const extent *extents)
+{
+    const int given_rank = rank_of(sharding);
+    extent given[DNNB_MAX_RANK];
+    for (int dim = 0; dim < given_rank; dim++)
+        given[dim] = extent_of(sharding, dim);
+    int at = skip_ones(0, given_rank, given), wanted = skip_ones(0, rank, extents);
+    while (at < given_rank && wanted < rank && given[at].size == extents[wanted].size) {
+        if (!same_extent(given[at], extents[wanted]))
+            return FAIL(DNNB_BAD_SHAPE, "dimension %d of %s is %s, but must be %s", at, name, EXTENT_TEXT(given[at]),
+                        EXTENT_TEXT(extents[wanted]));
+        at = skip_ones(at + 1, given_rank, given);
+        wanted = skip_ones(wanted + 1, rank, extents);
+    }
+    if (at == given_rank && wanted == rank)
+        return DNNB_OK;
+    if (given_rank == rank)
+        return dnnb_mpi_check_extents(name, sharding, rank, extents);
+    int64_t dims[DNNB_MAX_RANK] = {0};
+    for (int dim = 0; dim < rank; dim++)
+        dims[dim] = extents[dim].size;
+    return FAIL(DNNB_BAD_SHAPE, "%s is %s, but must be %s, and any other dimension a whole 1", name,
+                LIST(given_rank, dnnb_desc_dims(sharding->whole)), LIST(rank, dims));
+}

@@ -32,9 +32,14 @@ dnnb_status dnnb_mpi_check_arguments(collective *call, size_t count, const argum
         TRY(dnnb_mpi_check_arguments(call, sizeof arguments / sizeof *arguments, arguments)); \
     } while (0)
 
+/* For parameters, statistics, labels and losses, which may have more or fewer whole dimensions of size 1. The core
+   library takes their shards as they are. */
+dnnb_status dnnb_mpi_check_extents_but_for_ones(const char *name, const dnnb_mpi_sharding *sharding, int rank,
+                                                const extent *extents);
+
 /* An absent tensor passes both. */
 #define CHECK_EXTENTS(tensor, rank, extents) \
-    TRY((tensor).desc ? dnnb_mpi_check_extents(#tensor, (tensor).sharding, rank, extents) : DNNB_OK)
+    TRY((tensor).desc ? dnnb_mpi_check_extents_but_for_ones(#tensor, (tensor).sharding, rank, extents) : DNNB_OK)
 #define CHECK_ALIKE(tensor, model) \
     TRY((tensor).desc ? dnnb_mpi_check_alike(#tensor, (tensor).sharding, (model).sharding) : DNNB_OK)
 

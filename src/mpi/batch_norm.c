@@ -220,7 +220,8 @@ static dnnb_status prepare_backward(collective *call, const dnnb_batch_norm_opti
 static dnnb_status widen_weight(collective *call, const norm_plan *plan, dnnb_input *weight)
 {
     dnnb_desc *desc = call->grid->descs[1];
-    TRY(dnnb_desc_set(desc, DNNB_F64, 1, &plan->channels, NULL));
+    const int rank = weight->desc ? dnnb_desc_rank(weight->desc) : 1;
+    TRY(dnnb_desc_set(desc, DNNB_F64, rank, weight->desc ? dnnb_desc_dims(weight->desc) : &plan->channels, NULL));
     for (int64_t c = 0; c < plan->channels; c++)
         plan->means[c] = 1;
     if (weight->desc)

@@ -29,9 +29,6 @@ static dnnb_status map_indices(const dnnb_desc *x, const dnnb_desc *w, const cha
                                index_map *map)
 {
     const int last = x->rank - 1;
-    if (last < 0 || w->rank != 2 || w->dims[1] != x->dims[last])
-        return FAIL(DNNB_BAD_SHAPE, "x is %s and w is %s, but they must be [..., in] and [out, in]", SHAPE(x),
-                    SHAPE(w));
     map->count = 0;
     for (int axis = 0; axis < last; axis++)
         index_append(map, x->dims[axis], axis_bit(axis), 0, axis_bit(axis));
@@ -46,8 +43,9 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_linear_options 
     TRY(check_options(options, &problem->options));
     CHECK_ARGUMENTS(stream, ARGUMENT(x, 0), ARGUMENT(w, MAY_BE_PACKED), ARGUMENT(bias, OPTIONAL), ARGUMENT(y, WRITTEN),
                     ARGUMENT(z, WRITTEN | OPTIONAL));
+    TRY(dnnb_fit_weights(stream, x.desc, "out", &w.desc));
     TRY(map_indices(x.desc, w.desc, "y", y.desc, &problem->map));
-    CHECK_SHAPE(bias, 1, w.desc->dims);
+    TRY(dnnb_fit_shape(stream, "bias", &bias.desc, 1, w.desc->dims));
     CHECK_SAME_SHAPE(z, y);
     problem->x = x;
     problem->w = w;
@@ -86,11 +84,12 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_linear_options
                     ARGUMENT(z, reads_z ? 0 : OPTIONAL | UNREAD), ARGUMENT(dy, reads_dy ? 0 : UNREAD),
                     ARGUMENT(dx, GRADIENT | OPTIONAL), ARGUMENT(dw, GRADIENT | OPTIONAL),
                     ARGUMENT(dbias, GRADIENT | OPTIONAL));
+    TRY(dnnb_fit_weights(stream, x.desc, "out", &w.desc));
     TRY(map_indices(x.desc, w.desc, "dy", dy.desc, &problem->map));
     CHECK_SAME_SHAPE(z, dy);
     CHECK_SAME_SHAPE(dx, x);
-    TRY(dnnb_check_weight_gradient(w, dw));
-    CHECK_SHAPE(dbias, 1, w.desc->dims);
+    TRY(dnnb_fit_weight_gradient(stream, w.desc, &dw.desc));
+    TRY(dnnb_fit_shape(stream, "dbias", &dbias.desc, 1, w.desc->dims));
     problem->x = x;
     problem->w = w;
     problem->saved_z = reads_z ? z : DNNB_NO_INPUT;

@@ -10,6 +10,7 @@ dnnb_status dnnb_call_begin(const char *function, dnnb_stream **stream)
     claimed->function = function;
     claimed->callers_mode = float_mode_read();
     float_mode_switch(claimed->callers_mode, float_mode_for_kernels(claimed->callers_mode));
+    claimed->fitted_count = 0;
     claimed->own_kernel = NULL;
     claimed->backend_kernel[0] = '\0';
     dnnb_trace_begin(claimed);

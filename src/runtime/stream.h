@@ -7,6 +7,7 @@
 
 #include <dnnb/hooks.h>
 
+#include "descriptors/desc.h"
 #include "runtime/device.h"
 #include "runtime/trace.h"
 #include "runtime/workspace.h"
@@ -14,6 +15,10 @@
 #include "support/float_mode.h"
 
 enum { KERNEL_NAME_BYTES = 64, BACKEND_KERNEL_BYTES = 48 };
+
+/* The most tensors of one call that may come with extra dimensions of size 1: linear_cross_entropy's backward has w,
+   bias, their gradients, labels, weights, loss and dloss. */
+enum { MAX_FITTED_TENSORS = 8 };
 
 /* The library that a stream hands work to, such as oneDNN, and what that keeps for the stream. A back end attaches
    itself when it is first needed, with this at the start of its own state. */
@@ -50,10 +55,13 @@ struct dnnb_stream {
         bool changed_any;
     } loan;
     bool has_unaligned_data;
+    int fitted_count;
     call_trace trace;
 
     dnnb_stream *inner; /* the default stream for calls made from within this default stream's calls */
     lru_cache cache;    /* of what the back end builds */
+
+    dnnb_desc fitted[MAX_FITTED_TENSORS]; /* that dnnb_fit_shape has made for the call in progress */
 };
 
 static inline bool permits_fast_math(dnnb_math math)

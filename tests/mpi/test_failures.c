@@ -137,7 +137,7 @@ static void layers_refuse_what_does_not_fit(void)
                  DNNB_BAD_ARGUMENT, "labels[1, 0] is 12, but there are 12 classes");
     CHECK_BLAMED(dnnb_mpi_batch_norm_forward(line, NULL, NULL, in(x), guilty ? in(w) : no_input, no_input, no_input,
                                              out(x), none, none, none, none),
-                 DNNB_BAD_SHAPE, "weight is [1, 1, 3], but must have 1 dimensions");
+                 DNNB_BAD_SHAPE, "weight is [1, 1, 3], but must be [1]");
     const sharded statistic = filled("statistic", SHAPE(1), NULL, 7), other = filled("other", SHAPE(1), NULL, 7);
     CHECK_BLAMED(dnnb_mpi_batch_norm_forward(line, NULL, NULL, in(x), no_input, no_input, no_input, out(x),
                                              out(statistic), out(guilty ? statistic : other), none, none),

@@ -11,13 +11,15 @@ ASSERT_NO_PADDING(dnnb_prelu_options, 4, 0);
 enum { READ = FLOATING_ONLY | IN_PLACE };
 
 static dnnb_status check_forward(dnnb_stream *stream, const dnnb_prelu_options *given, dnnb_input x, dnnb_input slope,
-                                 dnnb_output y, elementwise_output *out)
+                                 dnnb_output y, formula *terms, elementwise_output *out)
 {
     READ_OPTIONS(dnnb_prelu_options, options, given, DNNB_PRELU_OPTIONS_INIT);
     CHECK_ARGUMENTS(stream, ARGUMENT(x, READ), ARGUMENT(slope, FLOATING_ONLY),
                     ARGUMENT(y, WRITTEN | FLOATING_ONLY | IN_PLACE));
+    TRY(dnnb_fit_broadcast(stream, &slope.desc, x.desc->rank, x.desc->dims));
     CHECK_BROADCAST(slope, x);
     CHECK_SAME_SHAPE(y, x);
+    *terms = (formula){COMBINE_PRELU, {x, slope}};
     *out = (elementwise_output){y, 1, options.beta};
     return DNNB_OK;
 }
@@ -25,9 +27,9 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_prelu_options *
 dnnb_status dnnb_prelu_forward(dnnb_stream *stream, const dnnb_prelu_options *options, dnnb_input x, dnnb_input slope,
                                dnnb_output y)
 {
-    const formula terms = {COMBINE_PRELU, {x, slope}};
+    formula terms;
     elementwise_output out;
-    CHECK_THEN_RUN(stream, check_forward(stream, options, x, slope, y, &out),
+    CHECK_THEN_RUN(stream, check_forward(stream, options, x, slope, y, &terms, &out),
                    dnnb_evaluate_formula(stream, &terms, out));
 }
 
@@ -125,10 +127,11 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_prelu_options 
     CHECK_ARGUMENTS(stream, ARGUMENT(x, READ), ARGUMENT(slope, FLOATING_ONLY | (dx.desc ? 0 : UNREAD)),
                     ARGUMENT(dy, READ), ARGUMENT(dx, GRADIENT | OPTIONAL | IN_PLACE),
                     ARGUMENT(dslope, GRADIENT | OPTIONAL));
+    TRY(dnnb_fit_broadcast(stream, &slope.desc, x.desc->rank, x.desc->dims));
     CHECK_BROADCAST(slope, x);
     CHECK_SAME_SHAPE(dy, x);
     CHECK_SAME_SHAPE(dx, x);
-    CHECK_SAME_SHAPE(dslope, slope);
+    TRY(dnnb_fit_shape(stream, "dslope", &dslope.desc, slope.desc->rank, slope.desc->dims));
     *problem = (prelu_gradients){x, slope, dy, {dx, 1, options.beta_dx}, {dslope, 1, options.beta_dslope}};
     return DNNB_OK;
 }

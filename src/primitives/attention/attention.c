@@ -54,7 +54,7 @@ static dnnb_status check_broadcast(const char *name, const dnnb_desc *desc, int 
     return DNNB_OK;
 }
 
-static dnnb_status check_shapes_and_types(const attention_problem *problem)
+static dnnb_status check_shapes_and_types(dnnb_stream *stream, attention_problem *problem)
 {
     const dnnb_desc *q = problem->q.desc, *mask = problem->mask.desc;
     const dnnb_desc *dropout_mask = problem->options.dropout_mask.desc;
@@ -72,6 +72,7 @@ static dnnb_status check_shapes_and_types(const attention_problem *problem)
     TRY(check_broadcast("query_lengths", problem->query_lengths.desc, batch_rank, dims));
     TRY(check_broadcast("key_lengths", problem->key_lengths.desc, batch_rank, dims));
     TRY(check_broadcast("causal_offsets", problem->options.causal_offsets.desc, batch_rank, dims));
+    TRY(dnnb_fit_broadcast(stream, &problem->options.sinks.desc, rank - 2, dims));
     TRY(check_broadcast("sinks", problem->options.sinks.desc, rank - 2, dims));
     if (mask && !dtype_is_floating(mask->type) && mask->type != DNNB_U8)
         return FAIL(DNNB_BAD_TYPE, "mask is %s, but must be floating point, or u8 for a boolean one",
@@ -98,7 +99,7 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_attention_optio
                     ARGUMENT(query_lengths, LABELS | OPTIONAL), ARGUMENT(key_lengths, LABELS | OPTIONAL),
                     ARGUMENT(causal_offsets, LABELS | OPTIONAL), ARGUMENT(sinks, FLOATING_ONLY | OPTIONAL),
                     ARGUMENT(out, WRITTEN | FLOATING_ONLY), ARGUMENT(lse, WRITTEN | OPTIONAL));
-    return check_shapes_and_types(problem);
+    return check_shapes_and_types(stream, problem);
 }
 
 static dnnb_status check_backward(dnnb_stream *stream, const dnnb_attention_options *options,
@@ -123,13 +124,15 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_attention_opti
         ARGUMENT(dv, GRADIENT | OPTIONAL), ARGUMENT(dmask, GRADIENT | OPTIONAL),
         ARGUMENT(causal_offsets, LABELS | OPTIONAL),
         ARGUMENT(sinks, FLOATING_ONLY | (dsinks.desc ? 0 : OPTIONAL | for_any)), ARGUMENT(dsinks, GRADIENT | OPTIONAL));
-    TRY(check_shapes_and_types(problem));
+    TRY(check_shapes_and_types(stream, problem));
     CHECK_SAME_SHAPE(dout, out);
     CHECK_SAME_SHAPE(dq, q);
     CHECK_SAME_SHAPE(dk, k);
     CHECK_SAME_SHAPE(dv, v);
     CHECK_SAME_SHAPE(dmask, mask);
-    CHECK_SAME_SHAPE(dsinks, sinks);
+    const dnnb_desc *fitted_sinks = problem->options.sinks.desc;
+    if (fitted_sinks)
+        FIT_SHAPE(stream, &problem->options, dsinks, fitted_sinks->rank, fitted_sinks->dims);
     return DNNB_OK;
 }
 

@@ -30,16 +30,17 @@ static dnnb_status check_options(const dnnb_batch_norm_options *given, channel_n
     return DNNB_OK;
 }
 
-static dnnb_status check_shapes(channel_norm_problem *problem)
+static dnnb_status check_shapes(dnnb_stream *stream, channel_norm_problem *problem)
 {
-    TRY(dnnb_check_channel_norm(problem));
+    TRY(dnnb_check_channel_norm(stream, problem));
     problem->groups = problem->x.desc->dims[1];
     const int64_t present = problem->groups ? problem->x.desc->elements / problem->groups : 0, count = problem->count;
     if (problem->stage == FINISH_PART)
         CHECK_RANGE(count, present, INT64_MAX);
     TRY(dnnb_check_measure("moments", problem->moments.desc, 2, (int64_t[]){problem->groups, DNNB_MOMENTS}));
-    TRY(dnnb_check_shape("mean", problem->mean.desc, 1, &problem->groups));
-    return dnnb_check_shape("rstd", problem->rstd.desc, 1, &problem->groups);
+    FIT_SHAPE(stream, problem, mean, 1, &problem->groups);
+    FIT_SHAPE(stream, problem, rstd, 1, &problem->groups);
+    return DNNB_OK;
 }
 
 static argument moments_of(const channel_norm_problem *problem)
@@ -62,7 +63,7 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_batch_norm_opti
         {"running_mean", problem->running_mean, statistic}, {"running_variance", problem->running_variance, statistic},
         {"mean", problem->mean, statistic | OPTIONAL}, {"rstd", problem->rstd, statistic | OPTIONAL},
         moments_of(problem));
-    TRY(check_shapes(problem));
+    TRY(check_shapes(stream, problem));
     const dnnb_desc *x = problem->x.desc;
     const bool has_one_value = problem->stage == FINISH_PART ? problem->count == 1 : x->elements == problem->groups;
     if (!problem->is_frozen && problem->running_variance.desc && !problem->is_biased && problem->groups > 0 &&
@@ -87,7 +88,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_batch_norm_opt
         {"dweight", as_input(problem->dweight), GRADIENT | OPTIONAL},
         {"dbias", as_input(problem->dbias), GRADIENT | OPTIONAL},
         {"dresidual", as_input(problem->dresidual), GRADIENT | OPTIONAL | IN_PLACE}, moments_of(problem));
-    TRY(check_shapes(problem));
+    TRY(check_shapes(stream, problem));
     if (problem->dresidual.data && channel_norm_reads_x(problem) && problem->x.desc->elements > 0 &&
         problem->dresidual.data == problem->x.data)
         return FAIL(DNNB_BAD_LAYOUT, "dresidual is x, but may take the place only of dy");
@@ -107,7 +108,7 @@ static dnnb_status check_measure(dnnb_stream *stream, const dnnb_batch_norm_opti
         return FAIL(DNNB_BAD_ARGUMENT, "mean and y are for backward, but dy.desc is NULL");
     CHECK_ARGUMENTS(stream, {"x", problem->x, FLOATING_ONLY}, {"mean", problem->mean, OPTIONAL},
                     {"y", problem->saved_y, OPTIONAL}, {"dy", problem->dy, OPTIONAL}, moments_of(problem));
-    return check_shapes(problem);
+    return check_shapes(stream, problem);
 }
 
 dnnb_status dnnb_batch_norm_forward(dnnb_stream *stream, const dnnb_batch_norm_options *options, dnnb_input x,

@@ -50,7 +50,7 @@ static inline bool channel_norm_measures(const channel_norm_problem *problem)
 }
 
 /* check.c: epsilon, and the shapes of all but the saved statistics. */
-dnnb_status dnnb_check_channel_norm(const channel_norm_problem *problem);
+dnnb_status dnnb_check_channel_norm(dnnb_stream *stream, channel_norm_problem *problem);
 
 dnnb_status dnnb_run_channel_norm(dnnb_stream *stream, const channel_norm_problem *problem);
 

@@ -3,7 +3,7 @@
 
 #include "primitives/channel_norm/channel_norm.h"
 
-dnnb_status dnnb_check_channel_norm(const channel_norm_problem *problem)
+dnnb_status dnnb_check_channel_norm(dnnb_stream *stream, channel_norm_problem *problem)
 {
     const dnnb_desc *x = problem->x.desc;
     TRY(dnnb_check_epsilon(problem->epsilon));
@@ -17,16 +17,15 @@ dnnb_status dnnb_check_channel_norm(const channel_norm_problem *problem)
                   {"y", problem->saved_y.desc},
                   {"dy", problem->dy.desc},
                   {problem->is_backward ? "dx" : "y", problem->out.desc},
-                  {"dresidual", problem->dresidual.desc}},
-      of_channels[] = {{"weight", problem->weight.desc},
-                       {"bias", problem->bias.desc},
-                       {"running_mean", problem->running_mean.desc},
-                       {"running_variance", problem->running_variance.desc},
-                       {"dweight", problem->dweight.desc},
-                       {"dbias", problem->dbias.desc}};
+                  {"dresidual", problem->dresidual.desc}};
     for (int i = 0; i < COUNT_OF(like_x); i++)
         TRY(dnnb_check_same_shape(like_x[i].name, like_x[i].desc, "x", x));
-    for (int i = 0; i < COUNT_OF(of_channels); i++)
-        TRY(dnnb_check_shape(of_channels[i].name, of_channels[i].desc, 1, &x->dims[1]));
+    const int64_t *channels = &x->dims[1];
+    FIT_SHAPE(stream, problem, weight, 1, channels);
+    FIT_SHAPE(stream, problem, bias, 1, channels);
+    FIT_SHAPE(stream, problem, running_mean, 1, channels);
+    FIT_SHAPE(stream, problem, running_variance, 1, channels);
+    FIT_SHAPE(stream, problem, dweight, 1, channels);
+    FIT_SHAPE(stream, problem, dbias, 1, channels);
     return DNNB_OK;
 }

@@ -18,17 +18,18 @@ static dnnb_status check_options(const dnnb_group_norm_options *given, channel_n
     return DNNB_OK;
 }
 
-static dnnb_status check_shapes(const channel_norm_problem *problem)
+static dnnb_status check_shapes(dnnb_stream *stream, channel_norm_problem *problem)
 {
     const dnnb_desc *x = problem->x.desc;
-    TRY(dnnb_check_channel_norm(problem));
+    TRY(dnnb_check_channel_norm(stream, problem));
     if (x->dims[1] % problem->groups != 0)
         return FAIL(DNNB_BAD_SHAPE,
                     "options.groups is %" PRId64 ", which does not divide the %" PRId64 " channels of x, %s",
                     problem->groups, x->dims[1], SHAPE(x));
     const int64_t dims[] = {x->dims[0], problem->groups};
-    TRY(dnnb_check_shape("mean", problem->mean.desc, 2, dims));
-    return dnnb_check_shape("rstd", problem->rstd.desc, 2, dims);
+    FIT_SHAPE(stream, problem, mean, 2, dims);
+    FIT_SHAPE(stream, problem, rstd, 2, dims);
+    return DNNB_OK;
 }
 
 static dnnb_status check_forward(dnnb_stream *stream, const dnnb_group_norm_options *options, dnnb_input x,
@@ -42,7 +43,7 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_group_norm_opti
                     ARGUMENT(bias, FLOATING_ONLY | OPTIONAL), ARGUMENT(y, WRITTEN | FLOATING_ONLY | IN_PLACE),
                     ARGUMENT(mean, WRITTEN | FLOATING_ONLY | OPTIONAL),
                     ARGUMENT(rstd, WRITTEN | FLOATING_ONLY | OPTIONAL));
-    return check_shapes(problem);
+    return check_shapes(stream, problem);
 }
 
 static dnnb_status check_backward(dnnb_stream *stream, const dnnb_group_norm_options *options, dnnb_input x,
@@ -64,7 +65,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_group_norm_opt
                     ARGUMENT(rstd, FLOATING_ONLY | OPTIONAL), ARGUMENT(dy, FLOATING_ONLY | IN_PLACE),
                     ARGUMENT(dx, GRADIENT | OPTIONAL | IN_PLACE), ARGUMENT(dweight, GRADIENT | OPTIONAL),
                     ARGUMENT(dbias, GRADIENT | OPTIONAL));
-    return check_shapes(problem);
+    return check_shapes(stream, problem);
 }
 
 dnnb_status dnnb_group_norm_forward(dnnb_stream *stream, const dnnb_group_norm_options *options, dnnb_input x,

@@ -103,7 +103,7 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_convolution_opt
                     ARGUMENT(z, WRITTEN | FLOATING_ONLY | OPTIONAL));
     TRY(find_shape(&problem->options, x.desc, w.desc, &problem->shape));
     CHECK_SHAPE(y, problem->shape.rank, problem->shape.dims);
-    CHECK_SHAPE(bias, 1, &problem->shape.dims[1]);
+    FIT_SHAPE(stream, problem, bias, 1, &problem->shape.dims[1]);
     CHECK_SAME_SHAPE(z, y);
     return DNNB_OK;
 }
@@ -125,7 +125,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_convolution_op
     CHECK_SAME_SHAPE(z, dy);
     CHECK_SAME_SHAPE(dx, x);
     CHECK_SAME_SHAPE(dw, w);
-    CHECK_SHAPE(dbias, 1, &problem->shape.dims[1]);
+    FIT_SHAPE(stream, problem, dbias, 1, &problem->shape.dims[1]);
     if (reads_z)
         problem->saved_z = z;
     return DNNB_OK;

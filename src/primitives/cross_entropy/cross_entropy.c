@@ -28,7 +28,8 @@ static dnnb_status check_part(const logits_problem *problem, int64_t present)
     return dnnb_check_row_measure("sum", problem->sum.desc, problem->logits.desc, &problem->of_logits.columns);
 }
 
-static dnnb_status check_settings_and_shapes(const dnnb_cross_entropy_options *options, logits_problem *problem)
+static dnnb_status check_settings_and_shapes(dnnb_stream *stream, const dnnb_cross_entropy_options *options,
+                                             logits_problem *problem)
 {
     const dnnb_desc *logits = problem->logits.desc;
     if (logits->rank == 0)
@@ -51,7 +52,7 @@ static dnnb_status check_settings_and_shapes(const dnnb_cross_entropy_options *o
         TRY(check_part(problem, logits->dims[axis]));
     else
         of_loss->classes = logits->dims[axis];
-    return dnnb_check_loss(of_loss, rows.count, dims);
+    return dnnb_check_loss(stream, of_loss, rows.count, dims);
 }
 
 /* The problem comes with its tensors. */
@@ -67,7 +68,7 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_cross_entropy_options *
     CHECK_ARGUMENTS(stream, ARGUMENT(logits, IN_PLACE), ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL),
                     ARGUMENT(peak, measure), ARGUMENT(sum, measure), ARGUMENT(dloss, OPTIONAL),
                     problem->is_backward ? ARGUMENT(dlogits, GRADIENT | IN_PLACE) : ARGUMENT(loss, WRITTEN));
-    TRY(check_settings_and_shapes(&options, problem));
+    TRY(check_settings_and_shapes(stream, &options, problem));
     CHECK_SAME_SHAPE(dlogits, logits);
     return DNNB_OK;
 }
@@ -163,7 +164,7 @@ static dnnb_status check_total_weight(dnnb_stream *stream, const dnnb_cross_entr
     CHECK_ARGUMENTS(stream, ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL));
     TAKE_LOSS_OPTIONS(problem, options);
     problem->order = axes_between(0, labels.desc->rank);
-    return dnnb_check_loss(problem, labels.desc->rank, labels.desc->dims);
+    return dnnb_check_loss(stream, problem, labels.desc->rank, labels.desc->dims);
 }
 
 static dnnb_status run_total_weight(dnnb_stream *stream, loss_problem problem, double *total)

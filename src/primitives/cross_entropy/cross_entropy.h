@@ -56,8 +56,8 @@ typedef struct {
     double divisor; /* of the losses' sum */
 } loss_state;
 
-/* losses.c. Checks the settings, and the shapes of the tensors, given that of the labels. */
-dnnb_status dnnb_check_loss(const loss_problem *problem, int rank, const int64_t *dims);
+/* losses.c. Checks the settings, and fits the shapes of the tensors, given that of the labels. */
+dnnb_status dnnb_check_loss(dnnb_stream *stream, loss_problem *problem, int rank, const int64_t *dims);
 
 /* Checks the labels' values, and works out the gradient of each row's loss. */
 dnnb_status dnnb_begin_loss(dnnb_stream *stream, const loss_problem *problem, const kernel_table *kernels,

@@ -224,22 +224,20 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_linear_cross_entropy_op
                     ARGUMENT(bias, FLOATING_ONLY | OPTIONAL), ARGUMENT(labels, LABELS), ARGUMENT(weights, OPTIONAL),
                     ARGUMENT(dloss, OPTIONAL), ARGUMENT(dx, GRADIENT | OPTIONAL), ARGUMENT(dw, GRADIENT | OPTIONAL),
                     ARGUMENT(dbias, GRADIENT | OPTIONAL), ARGUMENT(loss, WRITTEN | (needs_loss ? 0 : OPTIONAL)));
+    TRY(dnnb_fit_weights(stream, x.desc, "classes", &problem->w.desc));
     const int last = x.desc->rank - 1;
-    if (last < 0 || w.desc->rank != 2 || w.desc->dims[1] != x.desc->dims[last])
-        return FAIL(DNNB_BAD_SHAPE, "x is %s and w is %s, but they must be [..., in] and [classes, in]", SHAPE(x.desc),
-                    SHAPE(w.desc));
-    CHECK_SHAPE(bias, 1, w.desc->dims);
+    of_loss->classes = problem->w.desc->dims[0];
+    FIT_SHAPE(stream, problem, bias, 1, &of_loss->classes);
     CHECK_SAME_SHAPE(dx, x);
-    TRY(dnnb_check_weight_gradient(w, dw));
-    CHECK_SHAPE(dbias, 1, w.desc->dims);
+    TRY(dnnb_fit_weight_gradient(stream, problem->w.desc, &problem->dw.desc));
+    FIT_SHAPE(stream, problem, dbias, 1, &of_loss->classes);
     problem->chunk_tokens = options.chunk_tokens;
     problem->beta_dx = options.beta_dx;
     problem->beta_dw = options.beta_dw;
     problem->beta_dbias = options.beta_dbias;
-    of_loss->classes = w.desc->dims[0];
     of_loss->order = axes_between(0, last);
     TAKE_LOSS_OPTIONS(of_loss, options);
-    return dnnb_check_loss(of_loss, last, x.desc->dims);
+    return dnnb_check_loss(stream, of_loss, last, x.desc->dims);
 }
 
 dnnb_status dnnb_linear_cross_entropy_forward(dnnb_stream *stream, const dnnb_linear_cross_entropy_options *options,

@@ -7,18 +7,16 @@
 #include "kernels/lists.h"
 #include "primitives/cross_entropy/cross_entropy.h"
 
-dnnb_status dnnb_check_loss(const loss_problem *problem, int rank, const int64_t *dims)
+dnnb_status dnnb_check_loss(dnnb_stream *stream, loss_problem *problem, int rank, const int64_t *dims)
 {
-    const dnnb_input labels = problem->labels, weights = problem->weights, dloss = problem->dloss;
-    const dnnb_output loss = problem->loss;
     if (!(problem->smoothing >= 0 && problem->smoothing <= 1))
         return FAIL(DNNB_BAD_ARGUMENT, "options.label_smoothing is %g, outside 0 to 1", problem->smoothing);
     TRY(dnnb_check_range("options.reduction", problem->reduction, DNNB_REDUCTION_NONE, DNNB_REDUCTION_MEAN));
     const int loss_rank = problem->reduction == DNNB_REDUCTION_NONE ? rank : 0;
-    CHECK_SHAPE(labels, rank, dims);
-    CHECK_SHAPE(weights, 1, &problem->classes);
-    CHECK_SHAPE(loss, loss_rank, dims);
-    CHECK_SHAPE(dloss, loss_rank, dims);
+    FIT_SHAPE(stream, problem, labels, rank, dims);
+    FIT_SHAPE(stream, problem, weights, 1, &problem->classes);
+    FIT_SHAPE(stream, problem, loss, loss_rank, dims);
+    FIT_SHAPE(stream, problem, dloss, loss_rank, dims);
     return DNNB_OK;
 }
 

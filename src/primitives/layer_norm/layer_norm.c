@@ -16,25 +16,28 @@ static dnnb_status check_options(norm_problem *problem)
     return dnnb_check_axis("options.axis", options.axis, "x", problem->x.desc, &problem->axis);
 }
 
-#define CHECK_ROW_SHAPE(tensor, problem) \
-    CHECK_SHAPE(tensor, (problem)->x.desc->rank - (problem)->axis, (problem)->x.desc->dims + (problem)->axis)
+#define FIT_ROW_SHAPE(stream, problem, tensor)                                    \
+    FIT_SHAPE(stream, problem, tensor, (problem)->x.desc->rank - (problem)->axis, \
+              (problem)->x.desc->dims + (problem)->axis)
 
-/* A statistic has x's dimensions before the axis, and may keep the others with a size of 1. */
-static dnnb_status check_statistic(const char *name, const dnnb_desc *desc, const norm_problem *problem)
+/* A statistic has x's dimensions before the axis. The run step also takes one that keeps the others with a size of 1,
+   as PyTorch's do. */
+static dnnb_status fit_statistic(dnnb_stream *stream, const char *name, const dnnb_desc **desc,
+                                 const norm_problem *problem)
 {
     const dnnb_desc *x = problem->x.desc;
     int64_t dims[DNNB_MAX_RANK];
     for (int axis = 0; axis < x->rank; axis++)
         dims[axis] = axis < problem->axis ? x->dims[axis] : 1;
-    return dnnb_check_shape(name, desc, desc && desc->rank == x->rank ? x->rank : problem->axis, dims);
+    return dnnb_fit_shape(stream, name, desc, *desc && (*desc)->rank == x->rank ? x->rank : problem->axis, dims);
 }
 
-static dnnb_status check_statistics(dnnb_input mean, dnnb_input rstd, norm_problem *problem)
+static dnnb_status check_statistics(dnnb_stream *stream, dnnb_input mean, dnnb_input rstd, norm_problem *problem)
 {
     problem->mean = mean;
     problem->rstd = rstd;
-    TRY(check_statistic("mean", mean.desc, problem));
-    return check_statistic("rstd", rstd.desc, problem);
+    TRY(fit_statistic(stream, "mean", &problem->mean.desc, problem));
+    return fit_statistic(stream, "rstd", &problem->rstd.desc, problem);
 }
 
 static dnnb_status check_forward(dnnb_stream *stream, const dnnb_layer_norm_options *given, dnnb_input x,
@@ -47,10 +50,10 @@ static dnnb_status check_forward(dnnb_stream *stream, const dnnb_layer_norm_opti
                     ARGUMENT(rstd, WRITTEN | FLOATING_ONLY | OPTIONAL));
     *problem = (norm_problem){.options = options, .x = x, .weight = weight, .bias = bias, .y = y};
     TRY(check_options(problem));
-    CHECK_ROW_SHAPE(weight, problem);
-    CHECK_ROW_SHAPE(bias, problem);
+    FIT_ROW_SHAPE(stream, problem, weight);
+    FIT_ROW_SHAPE(stream, problem, bias);
     CHECK_SAME_SHAPE(y, x);
-    return check_statistics(as_input(mean), as_input(rstd), problem);
+    return check_statistics(stream, as_input(mean), as_input(rstd), problem);
 }
 
 static dnnb_status check_backward(dnnb_stream *stream, const dnnb_layer_norm_options *given, dnnb_input x,
@@ -68,12 +71,12 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_layer_norm_opt
     *problem = (norm_problem){
         .options = options, .x = x, .weight = weight, .dy = dy, .dx = dx, .dweight = dweight, .dbias = dbias};
     TRY(check_options(problem));
-    CHECK_ROW_SHAPE(weight, problem);
-    CHECK_ROW_SHAPE(dweight, problem);
-    CHECK_ROW_SHAPE(dbias, problem);
+    FIT_ROW_SHAPE(stream, problem, weight);
+    FIT_ROW_SHAPE(stream, problem, dweight);
+    FIT_ROW_SHAPE(stream, problem, dbias);
     CHECK_SAME_SHAPE(dy, x);
     CHECK_SAME_SHAPE(dx, x);
-    return check_statistics(mean, rstd, problem);
+    return check_statistics(stream, mean, rstd, problem);
 }
 
 dnnb_status dnnb_layer_norm_forward(dnnb_stream *stream, const dnnb_layer_norm_options *options, dnnb_input x,

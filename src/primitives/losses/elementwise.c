@@ -134,8 +134,8 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_mean_squared_error_opti
     CHECK_BROADCAST(weights, x);
     CHECK_BROADCAST(positive_weights, x);
     const int loss_rank = options.reduction == DNNB_REDUCTION_NONE ? x.desc->rank : 0;
-    CHECK_SHAPE(loss, loss_rank, x.desc->dims);
-    CHECK_SHAPE(dloss, loss_rank, x.desc->dims);
+    TRY(dnnb_fit_shape(stream, "loss", &call->out[LOSS].desc, loss_rank, x.desc->dims));
+    TRY(dnnb_fit_shape(stream, "dloss", &call->in[DLOSS].desc, loss_rank, x.desc->dims));
     CHECK_SAME_SHAPE(dx, x);
     CHECK_SAME_SHAPE(dtargets, targets);
     return DNNB_OK;

@@ -191,9 +191,9 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_soft_cross_entropy_opti
         dims[axis] = x.desc->dims[axis + (axis >= problem->axis)];
     const int loss_rank = options.reduction == DNNB_REDUCTION_NONE ? x.desc->rank - 1 : 0;
     CHECK_SAME_SHAPE(targets, x);
-    CHECK_SHAPE(weights, 1, &x.desc->dims[problem->axis]);
-    CHECK_SHAPE(loss, loss_rank, dims);
-    CHECK_SHAPE(dloss, loss_rank, dims);
+    FIT_SHAPE(stream, problem, weights, 1, &x.desc->dims[problem->axis]);
+    FIT_SHAPE(stream, problem, loss, loss_rank, dims);
+    FIT_SHAPE(stream, problem, dloss, loss_rank, dims);
     CHECK_SAME_SHAPE(dx, x);
     CHECK_SAME_SHAPE(dtargets, targets);
     return DNNB_OK;

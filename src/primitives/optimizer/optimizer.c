@@ -206,14 +206,14 @@ dnnb_status dnnb_adagrad_step(dnnb_stream *stream, const dnnb_adagrad_options *o
     CHECK_THEN_RUN(stream, check_adagrad(stream, options, &problem), dnnb_run_step(stream, &problem));
 }
 
-static dnnb_status check_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm)
+static dnnb_status check_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output *norm)
 {
     TRY(dnnb_check_list("tensors", count, tensors));
-    CHECK_ARGUMENTS(stream, ARGUMENT(norm, WRITTEN | FLOATING_ONLY));
+    CHECK_ARGUMENTS(stream, {"norm", as_input(*norm), WRITTEN | FLOATING_ONLY});
     for (int place = 0; place < count; place++)
         TRY(dnnb_name_place(dnnb_check_arguments(stream, 1, &(argument){"tensor", tensors[place], FLOATING_ONLY}),
                             place));
-    return dnnb_check_shape("norm", norm.desc, 0, norm.desc->dims);
+    return dnnb_fit_shape(stream, "norm", &norm->desc, 0, norm->desc->dims);
 }
 
 static dnnb_status run_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm)
@@ -227,5 +227,5 @@ static dnnb_status run_norm(dnnb_stream *stream, int count, const dnnb_input *te
 
 dnnb_status dnnb_global_norm(dnnb_stream *stream, int count, const dnnb_input *tensors, dnnb_output norm)
 {
-    CHECK_THEN_RUN(stream, check_norm(stream, count, tensors, norm), run_norm(stream, count, tensors, norm));
+    CHECK_THEN_RUN(stream, check_norm(stream, count, tensors, &norm), run_norm(stream, count, tensors, norm));
 }

@@ -109,7 +109,8 @@ static dnnb_status find_dbias(dnnb_stream *stream, const backward_pass *pass, pl
 {
     if (!gradient.desc)
         return DNNB_OK;
-    dnnb_desc by_row;
+    dnnb_desc by_row, room;
+    gradient.desc = plain_bias(gradient.desc, &room);
     TRY(dnnb_describe(&by_row, pass->rows->kernels->type, 2, (int64_t[]){pass->rows->rows, gradient.desc->dims[0]},
                       (int64_t[]){sums.stride, 1}));
     return dnnb_run_sum(stream, dnnb_in(&by_row, sums.data), gradient, 1, pass->rows->problem->options.beta_dweights);

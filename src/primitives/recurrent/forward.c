@@ -66,8 +66,9 @@ static void run_turn(const void *context, const turn_share *own)
 static void read_bias(const forward_pass *pass, const dnnb_input *list, int entry, plane to)
 {
     view bias;
+    dnnb_desc room;
     if (list && list[entry].desc)
-        view_rows(&bias, list[entry]);
+        view_rows(&bias, dnnb_in(plain_bias(list[entry].desc, &room), list[entry].data));
     else
         dnnb_view_of_zeros(&bias, pass->rows->kernels->type, 1, 1, to.stride);
     stage_in(pass->rows->kernels, view_matrix(&bias, 0), (window){0, 0, 1, to.stride}, to);

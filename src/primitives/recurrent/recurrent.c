@@ -47,7 +47,11 @@ static dnnb_status check_entry_shapes(const recurrent_problem *problem, int entr
     } shapes[LISTS / 2] = {{2, {width, inputs}}, {2, {width, problem->units}}, {1, {width}}, {1, {width}}};
     for (int i = 0; i < LISTS; i++) {
         const int parameter = i % COUNT_OF(shapes); /* which has the same shape as its gradient */
-        TRY(dnnb_check_shape(own[i].name, own[i].tensor.desc, shapes[parameter].rank, shapes[parameter].dims));
+        const dnnb_desc *desc = own[i].tensor.desc;
+        const bool is_bias = shapes[parameter].rank == 1;
+        if (desc && is_bias && dnnb_has_shape_but_for_ones(desc, 1, &width))
+            continue; /* the lists are the caller's and of any length, so plain_bias fits each as it is used */
+        TRY(dnnb_check_shape(own[i].name, desc, shapes[parameter].rank, shapes[parameter].dims));
     }
     return DNNB_OK;
 }

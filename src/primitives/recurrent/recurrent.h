@@ -34,6 +34,15 @@ typedef struct {
     bool is_packed, needs_f64;
 } recurrent_problem;
 
+/* Describes a bias or its gradient, which may have come with more dimensions of size 1, as [gates * units]. */
+static inline const dnnb_desc *plain_bias(const dnnb_desc *given, dnnb_desc *room)
+{
+    if (given->rank == 1)
+        return given;
+    dnnb_describe_with_other_ones(room, given, 1, &given->elements);
+    return room;
+}
+
 /* sequences.c: the order of the rows. */
 typedef struct {
     const recurrent_problem *problem;

@@ -122,7 +122,7 @@ Test(layer_norm_stats, the_rounding_of_a_large_mean_costs_no_accuracy)
 Test(layer_norm_stats, bad_input_is_refused)
 {
     const tensor *x = noise("x", SHAPE(2, 3, 4)), *dx = tensor_clone(x), *good = noise("good", SHAPE(2, 3));
-    const tensor_shape wrong[] = {SHAPE(6), SHAPE(3, 2), SHAPE(2, 3, 4), SHAPE(2, 1, 1), SHAPE(2, 3, 1, 1), SCALAR};
+    const tensor_shape wrong[] = {SHAPE(6), SHAPE(3, 2), SHAPE(2, 3, 4), SHAPE(2, 1, 1), SHAPE(2, 3, 1, 2), SCALAR};
     for (int i = 0; i < COUNT(wrong); i++) {
         const tensor *bad = noise("bad", wrong[i]);
         CHECK_REFUSED(forward(NULL, x, bad, good), DNNB_BAD_SHAPE, "dnnb_layer_norm_forward_with_stats: ", "mean is");

@@ -331,8 +331,9 @@ Test(batch_norm, bad_input_to_either_norm_is_refused_with_its_values)
     CHECK_REFUSED(update(&o, images, NULL, NULL), DNNB_BAD_ARGUMENT, "options.momentum is nan");
 
     dnnb_group_norm_options g = DNNB_GROUP_NORM_OPTIONS_INIT;
+    g.groups = 2;
     CHECK_REFUSED(dnnb_group_norm_forward(NULL, &g, x, none, none, y, output_of(pair), skip), DNNB_BAD_SHAPE,
-                  "mean is [2]", "[2, 1]");
+                  "mean is [2]", "[2, 2]");
     g.groups = 4;
     CHECK_REFUSED(dnnb_group_norm_forward(NULL, &g, x, none, none, y, skip, skip), DNNB_BAD_SHAPE,
                   "options.groups is 4", "6 channels");
