@@ -57,11 +57,18 @@ typedef struct {
 
 extern traffic seen;
 
+/* Grows with every message but the agreements. */
+static inline int64_t traffic_so_far(void)
+{
+    return seen.summed_elements + seen.sent_elements + seen.started_collectives;
+}
+
 void test_shardings(void);
 void test_products(void);
 void test_softmax(void);
 void test_layers(void);
 void test_averager(void);
 void test_failures(void);
+void test_dry_run(void);
 
 #endif

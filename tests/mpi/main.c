@@ -65,6 +65,7 @@ int main(int argc, char **argv)
     run(test_layers);
     run(test_averager);
     run(test_failures);
+    run(test_dry_run);
 
     check_set_handler(NULL);
     MPI_Finalize();

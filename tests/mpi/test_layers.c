@@ -122,6 +122,22 @@ static const dnnb_mpi_sharding *sharding_of_rows(const split_call *c, tensor_sha
     return sharding_new(shape, splits, grains);
 }
 
+/* With a whole dimension of size 1 before the others, and another after them. */
+static sharded shard_with_extra_ones(const dnnb_mpi_grid *grid, const tensor *whole, const dnnb_mpi_sharding *plain)
+{
+    tensor_shape shape = SHAPE(1);
+    int splits[DNNB_MAX_RANK] = {WHOLE};
+    int64_t grains[DNNB_MAX_RANK] = {1};
+    for (int dim = 0; dim <= whole->shape.rank; dim++) {
+        const bool is_extra = dim == whole->shape.rank;
+        splits[shape.rank] = is_extra ? WHOLE : dnnb_mpi_sharding_splits(plain)[dim];
+        grains[shape.rank] = is_extra ? 1 : dnnb_mpi_sharding_grains(plain)[dim];
+        shape = shape_append(shape, is_extra ? 1 : whole->shape.dims[dim]);
+    }
+    const tensor *padded = tensor_of(whole->name, whole->type, shape, (int)whole->count, tensor_values(whole));
+    return shard_of(grid, padded, sharding_new(shape, splits, grains), OUTPUT_LAYOUTS);
+}
+
 static sharded shard_as(const split_call *c, const tensor *whole, role as)
 {
     if (!whole)
@@ -131,7 +147,26 @@ static sharded shard_as(const split_call *c, const tensor *whole, role as)
                                         : as == CHANNELS ? sharding_new(whole->shape, c->splits + 1, c->grains + 1)
                                         : as == ROWS     ? sharding_of_rows(c, whole->shape)
                                                          : sharding_new(whole->shape, NULL, NULL);
+    const bool takes_extra_ones = as == CHANNELS || as == ROWS || (as == UNSPLIT && whole->shape.rank == 1);
+    if (takes_extra_ones && whole->shape.rank + 2 <= DNNB_MAX_RANK && one_in(3))
+        return shard_with_extra_ones(c->grid, whole, sharding);
     return shard_of(c->grid, whole, sharding, OUTPUT_LAYOUTS);
+}
+
+static void check_dry_run(const layer *of, const split_call *c, const dnnb_mpi_input *ins, const dnnb_mpi_output *outs)
+{
+    dnnb_mpi_input bare_ins[MAX_CALL_INPUTS];
+    dnnb_mpi_output bare_outs[MAX_CALL_OUTPUTS];
+    for (int i = 0; i < MAX_CALL_INPUTS; i++)
+        bare_ins[i] = data_only_if(false, ins[i]);
+    for (int o = 0; o < MAX_CALL_OUTPUTS; o++)
+        bare_outs[o] = dnnb_mpi_out(outs[o].sharding, outs[o].desc, NULL);
+    const int64_t before = traffic_so_far();
+    tensors_save();
+    CHECK_OK(of->run(c->grid, dry_run_stream(), c->call->options, bare_ins, bare_outs));
+    CHECK_OK(of->run(c->grid, dry_run_stream(), c->call->options, ins, outs));
+    check_tensors_unchanged();
+    CHECK_EQ(traffic_so_far(), before);
 }
 
 static void check_split(const layer *of, const test_call *call, dnnb_stream *stream)
@@ -151,6 +186,7 @@ static void check_split(const layer *of, const test_call *call, dnnb_stream *str
                 outputs[o] = inputs[i];
         outs[o] = out(outputs[o]);
     }
+    check_dry_run(of, &c, ins, outs);
     CHECK_OK(of->run(c.grid, stream, call->options, ins, outs));
     for (int o = 0; o < MAX_CALL_OUTPUTS; o++)
         if (call->outputs[o])
@@ -289,8 +325,19 @@ static void an_infinite_factor_gives_no_nan_at_a_seam(void)
     }
 }
 
+static void extra_ones_do_not_excuse_another_split(void)
+{
+    const sharded x = filled("x", SHAPE(2, 12), SPLITS(WHOLE, 0), 1);
+    const sharded whole = filled("weight", SHAPE(1, 12, 1), NULL, 1);
+    const dnnb_mpi_output none = DNNB_MPI_NO_OUTPUT;
+    CHECK_REFUSED(dnnb_mpi_batch_norm_forward(line, NULL, NULL, in(x), in(whole), DNNB_MPI_NO_INPUT, DNNB_MPI_NO_INPUT,
+                                              out(x), none, none, none, none),
+                  DNNB_BAD_SHAPE, "dimension 1 of weight is 12", "split over axis 0");
+}
+
 void test_layers(void)
 {
+    extra_ones_do_not_excuse_another_split();
     an_infinite_factor_gives_no_nan_at_a_seam();
     a_halo_comes_from_every_other_process();
     only_halos_travel_and_work_goes_on_meanwhile();
