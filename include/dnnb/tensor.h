@@ -29,7 +29,8 @@ DNNB_API const char *dnnb_dtype_name(dnnb_dtype type);
    input's may also be zero or overlap. Rank 0 is a scalar. Calls only read a descriptor, so threads may share one. */
 typedef struct dnnb_desc dnnb_desc;
 
-/* Room for a descriptor: on the stack, or in a framework's own tensor. A copy of it holds the same descriptor. */
+/* Room for a descriptor: on the stack, or in a framework's own tensor. A copy of it holds the same descriptor.
+   Zeros are an invalid descriptor, which dnnb_desc_set accepts. */
 typedef union {
     unsigned char bytes[256];
     int64_t alignment;

@@ -107,6 +107,8 @@ dnnb_status dnnb_check_desc(const char *name, const dnnb_desc *desc)
 {
     if (!desc)
         return FAIL(DNNB_BAD_ARGUMENT, "%s is NULL", name);
+    if (desc_is_invalid(desc) && desc->refusal.status == DNNB_OK)
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is invalid: its storage is zeros, so it was never set or is gone", name);
     if (desc_is_invalid(desc))
         return FAIL(desc->refusal.status, "%s is invalid: %s", name, desc->refusal.message);
     return DNNB_OK;

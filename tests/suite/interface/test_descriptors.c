@@ -181,6 +181,18 @@ Test(descriptors, storage_is_a_plain_value)
     CHECK(!dnnb_desc_init(NULL, DNNB_F32, 0, NULL, NULL));
 }
 
+Test(descriptors, storage_of_zeros_is_invalid_until_it_is_set)
+{
+    dnnb_desc_storage zeros = {{0}};
+    dnnb_desc *desc = (dnnb_desc *)&zeros;
+    float x = 1, y = 0;
+    CHECK_REFUSED(dnnb_desc_status(desc), DNNB_BAD_ARGUMENT, "desc is invalid", "zeros");
+    CHECK_REFUSED(dnnb_copy(NULL, NULL, dnnb_in(desc, &x), DNNB_OUT(&y, 1)), DNNB_BAD_ARGUMENT, "x is invalid");
+    CHECK_OK(dnnb_desc_set(desc, DNNB_F32, 0, NULL, NULL));
+    CHECK_OK(dnnb_copy(NULL, NULL, dnnb_in(desc, &x), DNNB_OUT(&y, 1)));
+    CHECK(y == 1);
+}
+
 Test(descriptors, an_invalid_one_is_never_taken_for_a_scalar_or_an_absent_tensor)
 {
     dnnb_desc *invalid = DNNB_DESC(DNNB_F32, 2, -3), *clone = NULL;
