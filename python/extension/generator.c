@@ -80,7 +80,7 @@ static PyObject *bernoulli(PyObject *Py_UNUSED(module), PyObject *arguments)
         return NULL;
     if (!from || from->virtual_functions != virtual_functions)
         Py_RETURN_FALSE;
-    tensor_ref ref = {0};
+    tensor_ref ref;
     dnnb_output out;
     PyObject *result = NULL;
     if (import_output(&ref, tensor, "out", &out))

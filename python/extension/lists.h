@@ -4,7 +4,7 @@
 
 #include "tensors.h"
 
-/* Starts as zeros, which is also an absent list. */
+/* As with a tensor_ref, an import takes it uninitialised, and it must then be released. */
 typedef struct {
     int count;
     tensor_ref *refs;

@@ -46,7 +46,7 @@ static bool run_as_kernel(const operation *op, call *c, stream_settings given)
 }
 
 /* What keeps one of a call's arguments alive. */
-typedef struct {
+typedef union {
     tensor_ref tensor;
     list_ref list;
 } argument_ref;
@@ -84,22 +84,25 @@ static PyObject *invoke(const operation *op, PyObject *const *arguments, PyObjec
     call c = {.count = op->is_list[0] ? -1 : 0};
     if (op->default_options)
         memcpy(c.options, op->default_options, op->options_bytes);
-    argument_ref refs[MAX_INPUTS + MAX_OUTPUTS] = {0};
+    argument_ref refs[MAX_INPUTS + MAX_OUTPUTS]; /* kilobytes, so each is set only as it is imported */
+    int imported = 0;
     stream_settings settings = {.threads = threads, .route = KEEP_SETTING, .math = KEEP_SETTING};
     bool ok = true;
-    for (int i = 0; ok && i < inputs; i++)
-        ok = import_argument(op, i, arguments[i], &refs[i], &c);
+    for (; ok && imported < inputs; imported++)
+        ok = import_argument(op, imported, arguments[imported], &refs[imported], &c);
     for (Py_ssize_t i = 0; ok && names && i < PyTuple_Size(names); i++)
         ok = read_keyword(op, PyTuple_GetItem(names, i), arguments[count + i], &c, &settings);
-    for (int i = inputs; ok && i < count; i++)
-        ok = import_argument(op, i, arguments[i], &refs[i], &c);
+    for (; ok && imported < count; imported++)
+        ok = import_argument(op, imported, arguments[imported], &refs[imported], &c);
     if (ok && !outputs)
         ok = check_status(op->run(&c), NULL);
     else if (ok)
         ok = as_kernel ? run_as_kernel(op, &c, settings) : run(op, &c, settings, NULL);
-    for (int i = 0; i < count; i++) {
-        release_tensor(&refs[i].tensor);
-        release_list(&refs[i].list);
+    for (int i = 0; i < imported; i++) {
+        if (op->is_list[i])
+            release_list(&refs[i].list);
+        else
+            release_tensor(&refs[i].tensor);
     }
     if (!ok)
         return NULL;
@@ -138,7 +141,7 @@ static PyObject *invoke_on_arrays(PyObject *row, PyObject *const *arguments, Py_
 
 static PyObject *describe(PyObject *Py_UNUSED(module), PyObject *array)
 {
-    tensor_ref ref = {0};
+    tensor_ref ref;
     dnnb_input input;
     PyObject *result = NULL;
     if (array == Py_None)

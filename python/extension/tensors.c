@@ -1,7 +1,6 @@
 #include "tensors.h"
 
 #include "errors.h"
-#include "spares.h"
 #include "torch_tensors.h"
 #include "weights.h"
 
@@ -60,9 +59,10 @@ static bool export_tensor(tensor_ref *ref, PyObject *array, const char *name, ex
     return unversioned != NULL;
 }
 
-static bool import_dlpack(tensor_ref *ref, PyObject *array, const char *name, exported *out)
+/* For a conversion from DLPack to set. */
+static dnnb_desc *blank_desc(tensor_ref *ref)
 {
-    return export_tensor(ref, array, name, out) && check_status(borrow_desc(&ref->desc), name);
+    return dnnb_desc_init(&ref->storage, DNNB_F32, 0, NULL, NULL);
 }
 
 static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnnb_input *input)
@@ -72,9 +72,9 @@ static bool import_shape(tensor_ref *ref, PyObject *shape, const char *name, dnn
     for (int i = 0; i < rank; i++)
         if ((dims[i] = PyLong_AsLongLong(PyTuple_GetItem(shape, i))) == -1 && PyErr_Occurred())
             return false;
-    const dnnb_status status = dnnb_desc_create(&ref->desc, DNNB_F32, rank, dims, NULL);
-    *input = dnnb_in(ref->desc, NULL);
-    return check_status(status, name);
+    dnnb_desc *desc = blank_desc(ref);
+    *input = dnnb_in(desc, NULL);
+    return check_status(dnnb_desc_set(desc, DNNB_F32, rank, dims, NULL), name);
 }
 
 /* Asking for the offset is a call of a method, so only an address that could be one is looked into. Linux
@@ -96,10 +96,10 @@ bool check_storage(PyObject *array, dnnb_dtype type, const void *data, const cha
 }
 
 /* Weights that a framework has mapped from a file may lie at any address. */
-static bool finish_import(const tensor_ref *ref, PyObject *array, const void *data, const char *name)
+static bool finish_import(dnnb_desc *desc, PyObject *array, const void *data, const char *name)
 {
-    return (dnnb_desc_elements(ref->desc) == 0 || check_storage(array, dnnb_desc_type(ref->desc), data, name)) &&
-           check_status(dnnb_desc_allow_unaligned(ref->desc), name);
+    return (dnnb_desc_elements(desc) == 0 || check_storage(array, dnnb_desc_type(desc), data, name)) &&
+           check_status(dnnb_desc_allow_unaligned(desc), name);
 }
 
 /* dnnb has no boolean type, and takes a boolean mask as bytes. */
@@ -113,6 +113,7 @@ static dnnb_status input_from(dnnb_desc *desc, DLTensor tensor, const char *name
 bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input *input)
 {
     exported from;
+    ref->owner = NULL;
     *input = DNNB_NO_INPUT;
     if (array == Py_None)
         return true;
@@ -124,22 +125,24 @@ bool import_input(tensor_ref *ref, PyObject *array, const char *name, dnnb_input
         *input = dnnb_in_weights(weights);
         return true;
     }
-    return import_dlpack(ref, array, name, &from) &&
-           check_status(input_from(ref->desc, from.tensor, name, input), name) &&
-           finish_import(ref, array, input->data, name);
+    dnnb_desc *desc = blank_desc(ref);
+    return export_tensor(ref, array, name, &from) && check_status(input_from(desc, from.tensor, name, input), name) &&
+           finish_import(desc, array, input->data, name);
 }
 
 bool import_output(tensor_ref *ref, PyObject *array, const char *name, dnnb_output *output)
 {
     exported from;
+    ref->owner = NULL;
     *output = DNNB_NO_OUTPUT;
     if (array == Py_None)
         return true;
-    if (!import_dlpack(ref, array, name, &from))
+    if (!export_tensor(ref, array, name, &from))
         return false;
-    const dnnb_status status = from.versioned ? dnnb_output_from_dlpack_versioned(ref->desc, from.versioned, output)
-                                              : dnnb_output_from_dlpack(ref->desc, &from.tensor, output);
-    if (!check_status(status, name) || !finish_import(ref, array, output->data, name))
+    dnnb_desc *desc = blank_desc(ref);
+    const dnnb_status status = from.versioned ? dnnb_output_from_dlpack_versioned(desc, from.versioned, output)
+                                              : dnnb_output_from_dlpack(desc, &from.tensor, output);
+    if (!check_status(status, name) || !finish_import(desc, array, output->data, name))
         return false;
     if (from.versioned && from.versioned->flags & DLPACK_FLAG_BITMASK_IS_COPIED)
         return check_status(dnnb_set_last_error(DNNB_BAD_ARGUMENT, name, "the array exported a copy of itself"), NULL);
@@ -158,5 +161,4 @@ PyObject *relabel_as_bf16(PyObject *Py_UNUSED(module), PyObject *capsule)
 void release_tensor(tensor_ref *ref)
 {
     Py_XDECREF(ref->owner);
-    return_desc(ref->desc);
 }

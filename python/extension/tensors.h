@@ -7,11 +7,11 @@
 
 #include <dnnb/dlpack.h>
 
-/* A reference that keeps one argument's memory and descriptor alive. It starts zeroed, and must be released even if
-   the import fails. */
+/* A reference that keeps one argument's memory and descriptor alive, so it must not move. An import takes it
+   uninitialised, and it must then be released even if the import fails. */
 typedef struct {
-    dnnb_desc *desc;
     PyObject *owner; /* a tensor of PyTorch's, a Weights, or the capsule from another array's __dlpack__ */
+    dnnb_desc_storage storage;
 } tensor_ref;
 
 bool tensors_init(void);

@@ -62,7 +62,7 @@ static PyObject *create(PyObject *type, PyObject *arguments)
     int32_t threads = 0;
     if (!PyArg_ParseTuple(arguments, "OiLpi", &array, &options.bits, &options.group, &options.asymmetric, &threads))
         return NULL;
-    tensor_ref ref = {0};
+    tensor_ref ref;
     dnnb_input w;
     dnnb_weights *weights = NULL;
     library_visit visit;

@@ -194,9 +194,8 @@ const tensor *destination(aten_call *call, dnnb_dtype type, const shape *of)
 static tensor *add_view(aten_call *call, const tensor *x)
 {
     tensor *view = add_tensor(call);
-    *view = *x;
+    memcpy(view, x, offsetof(tensor, desc));
     view->is_result = false;
-    view->desc = NULL;
     return view;
 }
 

@@ -6,7 +6,6 @@
 #include "aten/guard.h"
 #include "aten/kernel.h"
 #include "aten/steps.h"
-#include "spares.h"
 
 static const aten_operator *const table[] = {activation_operators,    attention_operators,     channel_norm_operators,
                                              convolution_operators,   cross_entropy_operators, embedding_operators,
@@ -77,12 +76,9 @@ static void begin_call(aten_call *call, const binding *op, PyObject *arguments, 
 
 static void release_tensors(aten_call *call)
 {
-    for (int i = 0; i < call->tensor_count; i++) {
-        if (call->tensors[i].desc)
-            return_desc(call->tensors[i].desc);
+    for (int i = 0; i < call->tensor_count; i++)
         if (call->tensors[i].is_result)
             Py_DECREF(call->tensors[i].object);
-    }
 }
 
 /* Nothing is counted for a call that raises, nor for a tracer's tensors, which compute nothing. */

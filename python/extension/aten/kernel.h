@@ -31,7 +31,9 @@ typedef struct {
     shape shape;
     int64_t strides[DNNB_MAX_RANK], elements;
     void *data;
-    dnnb_desc *desc; /* made when the library first takes the tensor */
+    /* Made when the library first takes the tensor. They come last, because a view copies all that is before them. */
+    dnnb_desc *desc;
+    dnnb_desc_storage storage;
 } tensor;
 
 typedef struct aten_call aten_call;

@@ -2,26 +2,22 @@
 #include "aten/kernel.h"
 
 #include "errors.h"
-#include "spares.h"
 #include "torch_tensors.h"
 
 /* A call whose tensors have fewer elements between them takes a few microseconds at most. Other threads would gain
    nothing from the GIL in that time, and taking it back may cost this one 5 ms. */
 enum { MIN_ELEMENTS_WITHOUT_GIL = 1 << 13 };
 
-/* A desc that could not be made stays NULL beside its data, which the library refuses. */
+/* An invalid one needs no check here, since the library refuses the call. */
 static const dnnb_desc *desc_of(const tensor *x)
 {
-    dnnb_desc **desc = (dnnb_desc **)&x->desc;
-    if (!x->object || *desc || borrow_desc(desc) != DNNB_OK)
-        return *desc;
-    if (dnnb_desc_set(*desc, x->type, x->shape.rank, x->shape.dims, x->strides) != DNNB_OK) {
-        return_desc(*desc);
-        *desc = NULL;
-    } else if ((uintptr_t)x->data % sizeof(double) != 0) { /* weights that are mapped from a file may lie anywhere */
-        dnnb_desc_allow_unaligned(*desc);
-    }
-    return *desc;
+    if (!x->object || x->desc)
+        return x->desc;
+    tensor *own = (tensor *)x; /* it is one of the call's, and const only to kernels */
+    own->desc = dnnb_desc_init(&own->storage, x->type, x->shape.rank, x->shape.dims, x->strides);
+    if ((uintptr_t)x->data % sizeof(double) != 0) /* weights that are mapped from a file may lie anywhere */
+        dnnb_desc_allow_unaligned(own->desc);
+    return own->desc;
 }
 
 dnnb_input input(const tensor *x)
