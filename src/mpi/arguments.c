@@ -13,8 +13,8 @@ dnnb_dtype dnnb_mpi_work_type(int count, const dnnb_desc *const *descs)
 dnnb_status dnnb_mpi_empty_tensor(dnnb_mpi_grid *grid, int rank, dnnb_output *empty)
 {
     static const int64_t zeros[DNNB_MAX_RANK];
-    *empty = dnnb_out(grid->descs[0], NULL);
-    return dnnb_desc_set(grid->descs[0], DNNB_F32, rank, zeros, NULL);
+    *empty = dnnb_out(spare_desc(grid, 0), NULL);
+    return dnnb_desc_set(spare_desc(grid, 0), DNNB_F32, rank, zeros, NULL);
 }
 
 static void add_facts(collective *call, const char *name, const dnnb_mpi_sharding *sharding)

@@ -53,9 +53,9 @@ static dnnb_status plan_moments(dnnb_mpi_grid *grid, dnnb_mpi_input x, norm_plan
     plan->axes = axes_of(x.sharding) & ~axes_of_extent(extent_of(x.sharding, 1)) & grid->long_axes;
     plan->own_count = values_in_a_channel(x.desc);
     plan->count = values_in_a_channel(x.sharding->whole);
-    TRY(dnnb_desc_set(grid->descs[0], DNNB_F64, 2, (int64_t[]){channels, DNNB_MOMENTS}, (int64_t[]){1, channels}));
+    TRY(dnnb_desc_set(spare_desc(grid, 0), DNNB_F64, 2, (int64_t[]){channels, DNNB_MOMENTS}, (int64_t[]){1, channels}));
     TRY(dnnb_mpi_reserve(grid, 0, channels, sizeof(double[1 + DNNB_MOMENTS]), (void **)&plan->means));
-    plan->moments = dnnb_out(grid->descs[0], plan->means + channels);
+    plan->moments = dnnb_out(spare_desc(grid, 0), plan->means + channels);
     return DNNB_OK;
 }
 
@@ -219,7 +219,7 @@ static dnnb_status prepare_backward(collective *call, const dnnb_batch_norm_opti
 /* The call that finishes is not given the mean, which may be the only f64 tensor. A weight in f64 stands in for it. */
 static dnnb_status widen_weight(collective *call, const norm_plan *plan, dnnb_input *weight)
 {
-    dnnb_desc *desc = call->grid->descs[1];
+    dnnb_desc *desc = spare_desc(call->grid, 1);
     const int rank = weight->desc ? dnnb_desc_rank(weight->desc) : 1;
     TRY(dnnb_desc_set(desc, DNNB_F64, rank, weight->desc ? dnnb_desc_dims(weight->desc) : &plan->channels, NULL));
     for (int64_t c = 0; c < plan->channels; c++)

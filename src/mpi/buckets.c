@@ -27,10 +27,8 @@ dnnb_status dnnb_mpi_size_buckets(const dnnb_mpi_grid *grid, dnnb_dtype type, in
     memset(sum->values, 0, bytes);
     if (type == DNNB_BF16)
         TRY(dnnb_mpi_allocate(bytes, "the buckets' shares", (void **)&sum->shares));
-    TRY(dnnb_mpi_allocate((size_t)(sum->count + 1) * sizeof(MPI_Request), "the buckets' requests",
-                          (void **)&sum->requests));
-    TRY(dnnb_desc_create(&sum->of_shares, type, 0, NULL, NULL));
-    return dnnb_desc_create(&sum->of_sum, type, 0, NULL, NULL);
+    return dnnb_mpi_allocate((size_t)(sum->count + 1) * sizeof(MPI_Request), "the buckets' requests",
+                             (void **)&sum->requests);
 }
 
 void dnnb_mpi_close_buckets(buckets *sum)
@@ -42,8 +40,6 @@ void dnnb_mpi_close_buckets(buckets *sum)
     free(sum->values);
     free(sum->shares);
     free((void *)sum->requests);
-    dnnb_desc_destroy(sum->of_shares);
-    dnnb_desc_destroy(sum->of_sum);
 }
 
 static char *element_at(const buckets *sum, char *array, int64_t index)
@@ -74,10 +70,9 @@ static void take_second_step(collective *call, buckets *sum, int64_t number)
 {
     const range bucket = piece(sum->elements, sum->bucket_elements, number);
     const int64_t share = length(bucket) / sum->processes;
-    STEP(call, dnnb_desc_set(sum->of_shares, sum->type, 2, (int64_t[]){sum->processes, share}, NULL));
-    STEP(call, dnnb_desc_set(sum->of_sum, sum->type, 1, &share, NULL));
-    STEP(call, dnnb_sum(call->stream, NULL, dnnb_in(sum->of_shares, element_at(sum, sum->shares, bucket.begin)),
-                        dnnb_out(sum->of_sum, element_at(sum, sum->values, bucket.begin + sum->process * share))));
+    const dnnb_desc *of_shares = DNNB_DESC(sum->type, sum->processes, share), *of_sum = DNNB_DESC(sum->type, share);
+    STEP(call, dnnb_sum(call->stream, NULL, dnnb_in(of_shares, element_at(sum, sum->shares, bucket.begin)),
+                        dnnb_out(of_sum, element_at(sum, sum->values, bucket.begin + sum->process * share))));
     note_mpi_result(call, "MPI_Iallgather",
                     MPI_Iallgather(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, element_at(sum, sum->values, bucket.begin),
                                    (int)share, MPI_UINT16_T, sum->second_step, &sum->requests[number]));

@@ -15,7 +15,6 @@ typedef struct {
     dnnb_dtype type;
     int64_t elements, bucket_elements, count; /* the first two are multiples of processes */
     char *values, *shares;
-    dnnb_desc *of_shares, *of_sum;
     MPI_Request *requests;
     int64_t started, arrived; /* how many buckets have begun their first step, and ended it */
 } buckets;

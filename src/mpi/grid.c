@@ -117,12 +117,10 @@ static dnnb_status arrange(collective *call, int axes, const int *sizes)
     return DNNB_OK;
 }
 
-static dnnb_status furnish(dnnb_mpi_grid *grid, dnnb_mpi_grid **out, void **memory)
+static dnnb_status allocate_grid(dnnb_mpi_grid **out, void **memory)
 {
     REQUIRE_POINTER(out);
-    for (int i = 0; i < SPARE_DESCS; i++)
-        TRY(dnnb_desc_create(&grid->descs[i], DNNB_F32, 0, NULL, NULL));
-    return dnnb_mpi_allocate(sizeof *grid, "a grid", memory);
+    return dnnb_mpi_allocate(sizeof **out, "a grid", memory);
 }
 
 static void split_communicators(collective *call)
@@ -146,8 +144,6 @@ static void release(dnnb_mpi_grid *grid)
     }
     for (int i = 0; i < BUFFERS; i++)
         free(grid->buffers[i].data);
-    for (int i = 0; i < SPARE_DESCS; i++)
-        dnnb_desc_destroy(grid->descs[i]);
 }
 
 /* The grid is built on the stack, so that a process without memory can still tell the others. */
@@ -166,7 +162,7 @@ dnnb_status dnnb_mpi_grid_create(dnnb_mpi_grid **out, MPI_Comm comm, int axes, c
     void *memory = NULL;
     TRY(dnnb_mpi_begin(&call, __func__, &grid, NULL));
     STEP(&call, arrange(&call, axes, sizes));
-    STEP(&call, furnish(&grid, out, &memory));
+    STEP(&call, allocate_grid(out, &memory));
     dnnb_status status = dnnb_mpi_agree(&call);
     if (status == DNNB_OK) {
         split_communicators(&call);

@@ -14,7 +14,7 @@ typedef unsigned axis_set;
 enum { AXIS_SETS = 1 << DNNB_MPI_MAX_AXES };
 
 /* A call numbers the buffers and descriptors that it uses. The first two are for its sums or its rows' measures, and
-   the others for the slices of a product or the regions of a stencil. */
+   the others for the regions of a stencil. */
 enum { BUFFERS = 8, SPARE_DESCS = 8 };
 
 typedef struct {
@@ -33,8 +33,14 @@ struct dnnb_mpi_grid {
     int64_t averagers; /* how many it has made */
 
     buffer buffers[BUFFERS];
-    dnnb_desc *descs[SPARE_DESCS];
+    dnnb_desc_storage descs[SPARE_DESCS];
 };
+
+/* It is invalid until a call sets it. */
+static inline dnnb_desc *spare_desc(dnnb_mpi_grid *grid, int which)
+{
+    return (dnnb_desc *)&grid->descs[which];
+}
 
 /* Between MPI_Init and MPI_Finalize. */
 bool dnnb_mpi_is_running(void);

@@ -55,7 +55,7 @@ dnnb_status dnnb_mpi_matmul_forward(dnnb_mpi_grid *grid, dnnb_stream *stream, co
 
 /* The local tensors that one gradient is computed from and into. They follow A and B. */
 enum { DC = FACTORS, GRADIENT, OPERANDS };
-_Static_assert(FACTORS + OPERANDS <= SPARE_DESCS, "a descriptor for each reduction and for each operand's slice");
+_Static_assert((int)FACTORS <= (int)SPARE_DESCS, "a descriptor for each reduction");
 
 typedef struct {
     product plan;
@@ -129,8 +129,9 @@ static slicing choose_slicing(const gradients *job, int factor)
     return best;
 }
 
-/* Makes `part` describe count places of a dimension, from the first on, and gives their distance from the start. */
-static dnnb_status narrow(const dnnb_desc *desc, int dim, int64_t first, int64_t count, dnnb_desc *part, int64_t *bytes)
+/* Describes count places of a dimension, from the first on, and gives their distance from the start. */
+static const dnnb_desc *narrow(const dnnb_desc *desc, int dim, int64_t first, int64_t count, dnnb_desc_storage *part,
+                               int64_t *bytes)
 {
     const int rank = dnnb_desc_rank(desc);
     const dnnb_dtype type = dnnb_desc_type(desc);
@@ -138,12 +139,12 @@ static dnnb_status narrow(const dnnb_desc *desc, int dim, int64_t first, int64_t
     memcpy(dims, dnnb_desc_dims(desc), (size_t)rank * sizeof *dims);
     dims[dim] = count;
     *bytes = first * dnnb_desc_strides(desc)[dim] * (int64_t)dnnb_dtype_size(type);
-    return dnnb_desc_set(part, type, rank, dims, dnnb_desc_strides(desc));
+    return dnnb_desc_init(part, type, rank, dims, dnnb_desc_strides(desc));
 }
 
 static dnnb_status multiply_slice(const collective *call, const gradients *job, int factor, slicing cut, int64_t first)
 {
-    dnnb_desc *const *parts = call->grid->descs + FACTORS;
+    dnnb_desc_storage parts[OPERANDS];
     const int64_t count = min(cut.size - first, cut.width);
     int64_t bytes = 0;
     dnnb_input inputs[GRADIENT];
@@ -153,12 +154,13 @@ static dnnb_status multiply_slice(const collective *call, const gradients *job, 
         const int64_t run = i == DC ? cut.run : 1;
         if (dim == NO_DIM)
             continue;
-        TRY(narrow(whole.desc, dim, first * run, count * run, parts[i], &bytes));
-        inputs[i] = dnnb_in(parts[i], whole.data ? (const char *)whole.data + bytes : NULL);
+        const dnnb_desc *part = narrow(whole.desc, dim, first * run, count * run, &parts[i], &bytes);
+        inputs[i] = dnnb_in(part, whole.data ? (const char *)whole.data + bytes : NULL);
     }
     const dnnb_output term = job->sums[factor].term;
-    TRY(narrow(term.desc, job->plan.source[factor][cut.dim], first, count, parts[GRADIENT], &bytes));
-    return multiply(call, job, factor, inputs, dnnb_out(parts[GRADIENT], term.data ? (char *)term.data + bytes : NULL));
+    const dnnb_desc *part =
+        narrow(term.desc, job->plan.source[factor][cut.dim], first, count, &parts[GRADIENT], &bytes);
+    return multiply(call, job, factor, inputs, dnnb_out(part, term.data ? (char *)term.data + bytes : NULL));
 }
 
 static void compute_during(collective *call, const gradients *job, int factor, reduction *under_way)

@@ -31,7 +31,7 @@ dnnb_status dnnb_mpi_prepare_reduction(dnnb_mpi_grid *grid, int which, axis_set 
     *sum = (reduction){output, beta, output, 1, beta, count > 0 ? axes & grid->long_axes : 0, 0, MPI_REQUEST_NULL};
     if (!sum->axes)
         return DNNB_OK;
-    dnnb_desc *packed = grid->descs[which];
+    dnnb_desc *packed = spare_desc(grid, which);
     TRY(dnnb_desc_set(packed, work, dnnb_desc_rank(output.desc), dnnb_desc_dims(output.desc), NULL));
     if (beta == 0 && dnnb_desc_equal(packed, output.desc))
         return DNNB_OK;

@@ -63,7 +63,7 @@ dnnb_output dnnb_mpi_view(collective *call, int view, const region *of, const bo
         dims[dim] = length(part->along[dim]);
         offset += has_data ? (part->along[dim].begin - of->holds.along[dim].begin) * of->strides[dim] : 0;
     }
-    dnnb_desc *desc = call->grid->descs[FIRST_VIEW + view];
+    dnnb_desc *desc = spare_desc(call->grid, FIRST_VIEW + view);
     STEP(call, dnnb_desc_set(desc, of->type, part->rank, dims, of->strides));
     return dnnb_out(desc, has_data ? of->data + offset * (int64_t)dnnb_dtype_size(of->type) : NULL);
 }
@@ -82,8 +82,8 @@ void dnnb_mpi_copy_overlap(collective *call, const region *from, const region *t
 void dnnb_mpi_clear(collective *call, dnnb_output tensor)
 {
     static const float zero = 0;
-    dnnb_desc *scalar = call->grid->descs[FIRST_VIEW + FROM_VIEW];
-    STEP(call, dnnb_desc_set(scalar, DNNB_F32, 0, NULL, NULL));
+    dnnb_desc_storage storage;
+    const dnnb_desc *scalar = dnnb_desc_init(&storage, DNNB_F32, 0, NULL, NULL);
     if (tensor.desc)
         STEP(call, dnnb_copy(call->stream, NULL, dnnb_in(scalar, &zero), tensor));
 }

@@ -16,7 +16,7 @@ dnnb_status dnnb_mpi_prepare_measures(dnnb_mpi_grid *grid, dnnb_mpi_input tensor
     int64_t dims[DNNB_MAX_RANK];
     for (int dim = 0; dim < rank; dim++)
         dims[dim] = dim >= first && dim < end ? 1 : dnnb_desc_dims(tensor.desc)[dim];
-    dnnb_desc *desc = grid->descs[SLOT];
+    dnnb_desc *desc = spare_desc(grid, SLOT);
     TRY(dnnb_desc_set(desc, DNNB_F64, rank, dims, NULL));
     out->rows = dnnb_desc_elements(desc);
     TRY(dnnb_mpi_reserve(grid, SLOT, out->rows, sizeof(double[3]), (void **)&out->own_peaks));

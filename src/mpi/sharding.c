@@ -119,7 +119,7 @@ static dnnb_status create(dnnb_mpi_sharding **out, int rank, const int64_t *dims
     void *memory = NULL;
     TRY(dnnb_mpi_allocate(sizeof **out, "a sharding", &memory));
     *out = memset(memory, 0, sizeof **out);
-    TRY(dnnb_desc_create(&(*out)->whole, DNNB_F32, 0, NULL, NULL));
+    (*out)->whole = dnnb_desc_init(&(*out)->storage, DNNB_F32, 0, NULL, NULL);
     return set(*out, rank, dims, splits, grains);
 }
 
@@ -145,8 +145,6 @@ dnnb_status dnnb_mpi_sharding_set(dnnb_mpi_sharding *sharding, int rank, const i
 
 void dnnb_mpi_sharding_destroy(dnnb_mpi_sharding *sharding)
 {
-    if (sharding)
-        dnnb_desc_destroy(sharding->whole);
     free(sharding);
 }
 

@@ -5,6 +5,7 @@
 #include "grid.h"
 
 struct dnnb_mpi_sharding {
+    dnnb_desc_storage storage;
     dnnb_desc *whole; /* the global shape, which the core library has checked */
     int splits[DNNB_MAX_RANK];
     int64_t grains[DNNB_MAX_RANK]; /* 1 where a dimension is whole */
