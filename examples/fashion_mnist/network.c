@@ -15,8 +15,6 @@ arena arena_create(int64_t capacity)
 
 void arena_destroy(arena *memory)
 {
-    for (int i = 0; i < memory->count; i++)
-        dnnb_desc_destroy(memory->tensors[i].desc);
     free(memory->values);
     free(memory->gradients);
     free(memory->velocity);
@@ -33,11 +31,13 @@ static void set_shape(tensor t, int rank, const int64_t *dims)
 
 tensor arena_add(arena *memory, int rank, const int64_t *dims)
 {
-    tensor t = {NULL, memory->values + memory->used, memory->gradients + memory->used};
-    check(dnnb_desc_create(&t.desc, DNNB_F32, 0, NULL, NULL));
+    if (memory->count == MAX_TENSORS)
+        die("the model has more than %d tensors", MAX_TENSORS);
+    const tensor t = {(dnnb_desc *)&memory->descs[memory->count], memory->values + memory->used,
+                      memory->gradients + memory->used};
     set_shape(t, rank, dims);
     memory->used += dnnb_desc_elements(t.desc);
-    if (memory->used > memory->capacity || memory->count == MAX_TENSORS)
+    if (memory->used > memory->capacity)
         die("the model has outgrown its arena");
     memory->tensors[memory->count++] = t;
     return t;
@@ -65,8 +65,7 @@ void arena_set_batch(const arena *memory, int64_t batch)
 
 void arena_descend(const arena *parameters, float learning_rate, float weight_decay)
 {
-    dnnb_desc *all = NULL;
-    check(dnnb_desc_create(&all, DNNB_F32, 1, &parameters->used, NULL));
+    const dnnb_desc *all = DNNB_DESC(DNNB_F32, parameters->used);
     const dnnb_input gradients = dnnb_in(all, parameters->gradients);
     const dnnb_output values = dnnb_out(all, parameters->values), velocities = dnnb_out(all, parameters->velocity);
     dnnb_sgd_options options = DNNB_SGD_OPTIONS_INIT;
@@ -75,5 +74,4 @@ void arena_descend(const arena *parameters, float learning_rate, float weight_de
     options.momentum = momentum;
     options.nesterov = 1;
     check(dnnb_sgd_step(NULL, &options, 1, &gradients, &values, &velocities, NULL));
-    dnnb_desc_destroy(all);
 }

@@ -33,11 +33,13 @@ static inline dnnb_output gradient_out(tensor t)
 
 enum { MAX_TENSORS = 64 };
 
-/* Tensors lie in an arena one after another, so all of a model's parameters can be updated as one. */
+/* Tensors lie in an arena one after another, so all of a model's parameters can be updated as one. They point
+   into the arena itself, so it must not move once it has any. */
 typedef struct {
     float *values, *gradients, *velocity;
     int64_t used, capacity;
     tensor tensors[MAX_TENSORS];
+    dnnb_desc_storage descs[MAX_TENSORS];
     int count;
 } arena;
 

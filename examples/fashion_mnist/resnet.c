@@ -20,7 +20,6 @@ typedef struct {
     dnnb_pooling_options halving, averaging;
     tensor pooled, features, head_weight, head_bias, loss;
     dnnb_cross_entropy_options summing;
-    dnnb_desc *of_rows, *of_labels; /* the features as a matrix, and the labels as s32 */
     int32_t labels[BATCH];
 } resnet;
 
@@ -54,8 +53,6 @@ static double forward(classifier *self, bool is_training)
 {
     resnet *net = (resnet *)self;
     const int64_t batch = dnnb_desc_dims(self->images.desc)[0];
-    check(dnnb_desc_set(net->of_rows, DNNB_F32, 2, (int64_t[]){batch, WIDE}, NULL));
-    check(dnnb_desc_set(net->of_labels, DNNB_S32, 1, &batch, NULL));
     for (int64_t i = 0; i < batch; i++)
         net->labels[i] = self->labels[i];
 
@@ -66,9 +63,9 @@ static double forward(classifier *self, bool is_training)
         unit_forward(&net->units[i], is_training);
     check(dnnb_pooling_forward(NULL, &net->averaging, value_in(net->units[SECOND_2].y), value_out(net->features),
                                DNNB_NO_OUTPUT));
-    check(dnnb_linear_forward(NULL, NULL, dnnb_in(net->of_rows, net->features.value), value_in(net->head_weight),
+    check(dnnb_linear_forward(NULL, NULL, DNNB_IN(net->features.value, batch, WIDE), value_in(net->head_weight),
                               value_in(net->head_bias), value_out(self->scores), DNNB_NO_OUTPUT));
-    check(dnnb_cross_entropy_forward(NULL, &net->summing, value_in(self->scores), dnnb_in(net->of_labels, net->labels),
+    check(dnnb_cross_entropy_forward(NULL, &net->summing, value_in(self->scores), DNNB_IN(net->labels, batch),
                                      DNNB_NO_INPUT, value_out(net->loss)));
     return *net->loss.value;
 }
@@ -77,10 +74,11 @@ static double forward(classifier *self, bool is_training)
 static void backward(classifier *self)
 {
     const resnet *net = (const resnet *)self;
-    const tensor rows = {net->of_rows, net->features.value, net->features.gradient};
+    const int64_t batch = dnnb_desc_dims(self->images.desc)[0];
+    const tensor rows = {DNNB_DESC(DNNB_F32, batch, WIDE), net->features.value, net->features.gradient};
     const tensor last = net->units[SECOND_2].y, stem = net->units[STEM].y;
     *net->loss.gradient = 1.0f / BATCH;
-    check(dnnb_cross_entropy_backward(NULL, &net->summing, value_in(self->scores), dnnb_in(net->of_labels, net->labels),
+    check(dnnb_cross_entropy_backward(NULL, &net->summing, value_in(self->scores), DNNB_IN(net->labels, batch),
                                       DNNB_NO_INPUT, gradient_in(net->loss), gradient_out(self->scores)));
     check(dnnb_linear_backward(NULL, NULL, value_in(rows), value_in(net->head_weight), DNNB_NO_INPUT,
                                gradient_in(self->scores), gradient_out(rows), gradient_out(net->head_weight),
@@ -156,8 +154,6 @@ static void destroy(classifier *self)
 {
     resnet *net = (resnet *)self;
     arena_destroy(&net->statistics);
-    dnnb_desc_destroy(net->of_rows);
-    dnnb_desc_destroy(net->of_labels);
 }
 
 classifier *resnet_create(uint64_t *random)
@@ -193,7 +189,5 @@ classifier *resnet_create(uint64_t *random)
     net->head_bias = add_filled(&base->parameters, CLASSES, 0);
     base->scores = arena_add(&base->activations, 2, (int64_t[]){BATCH, CLASSES});
     net->loss = arena_add(&net->statistics, 0, NULL);
-    check(dnnb_desc_create(&net->of_rows, DNNB_F32, 0, NULL, NULL));
-    check(dnnb_desc_create(&net->of_labels, DNNB_S32, 0, NULL, NULL));
     return base;
 }

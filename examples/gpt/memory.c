@@ -24,9 +24,7 @@ static void *new_buffer(gpt *model, const dnnb_desc *desc)
 
 static dnnb_desc *new_desc(gpt *model, int rank, const int64_t *dims)
 {
-    dnnb_desc **desc = &model->owned.descs[model->owned.desc_count++];
-    check(dnnb_desc_create(desc, REAL, rank, dims, NULL));
-    return *desc;
+    return dnnb_desc_init(&model->owned.descs[model->owned.desc_count++], REAL, rank, dims, NULL);
 }
 
 static int64_t qkv_width(gpt_config c)
@@ -198,7 +196,7 @@ gpt *gpt_create(gpt_config config, dnnb_stream *stream, uint64_t seed)
                    .parameters.tensors = allocate(most, sizeof(tensor)),
                    .blocks = allocate(config.layers, sizeof(block)),
                    .owned = {.buffers = (void **)allocate(most, sizeof(void *)),
-                             .descs = (dnnb_desc **)allocate(most, sizeof(dnnb_desc *))}};
+                             .descs = allocate(most, sizeof(dnnb_desc_storage))}};
     check(dnnb_stream_set_math(stream,
                                config.is_mixed && config.math == DNNB_MATH_DEFAULT ? DNNB_MATH_BF16 : config.math));
     add_shapes(model);
@@ -212,10 +210,8 @@ void gpt_destroy(gpt *model)
 {
     for (int i = 0; i < model->owned.buffer_count; i++)
         free(model->owned.buffers[i]);
-    for (int i = 0; i < model->owned.desc_count; i++)
-        dnnb_desc_destroy(model->owned.descs[i]);
     free((void *)model->owned.buffers);
-    free((void *)model->owned.descs);
+    free(model->owned.descs);
     free(model->parameters.tensors);
     free(model->blocks);
     free(model);

@@ -22,7 +22,7 @@ typedef struct {
 /* What gpt_destroy has to free. */
 typedef struct {
     void **buffers;
-    dnnb_desc **descs;
+    dnnb_desc_storage *descs;
     int buffer_count, desc_count;
 } belongings;
 
