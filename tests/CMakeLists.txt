@@ -59,6 +59,13 @@ include(../examples/gpt/model.cmake)
 dnnb_add_gpt_model(dnnb_test_gpt)
 target_compile_definitions(dnnb_test_gpt PRIVATE GPT_REAL=double)
 
+# The warnings are those that dnnb.hpp promises to be free of, which its templates show only when they are used.
+enable_language(CXX)
+add_executable(dnnb_test_cpp programs/cpp.cpp)
+target_link_libraries(dnnb_test_cpp PRIVATE dnnb::dnnb)
+target_compile_options(dnnb_test_cpp PRIVATE -Wpedantic -Wconversion -Werror)
+set_target_properties(dnnb_test_cpp PROPERTIES CXX_STANDARD 11 CXX_EXTENSIONS OFF)
+
 add_subdirectory(headers)
 if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
     add_subdirectory(fuzz)
@@ -94,6 +101,7 @@ dnnb_add_test(omp_thread_limit COMMAND dnnb_tests --filter "openmp/*" ENVIRONMEN
 dnnb_add_test(omp_dynamic COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_DYNAMIC=true OMP_NUM_THREADS=16)
 dnnb_add_test(allocations COMMAND dnnb_test_allocations)
 dnnb_add_test(at_exit COMMAND dnnb_test_at_exit)
+dnnb_add_test(cpp COMMAND dnnb_test_cpp)
 dnnb_add_test(gpt COMMAND dnnb_test_gpt)
 dnnb_add_test(verbose COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=1)
 dnnb_add_test(silent COMMAND dnnb_test_verbose ENVIRONMENT DNNB_VERBOSE=0)

@@ -1,6 +1,4 @@
 # Each public header must compile alone, with each of its _INIT macros, as C11 and as C++11 and without a warning.
-enable_language(CXX)
-
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/dnnb/*.h)
 list(FILTER headers EXCLUDE REGEX "/mpi\\.h$") # it needs a header that the suite does not
 if(NOT DNNB_DLPACK_INCLUDE_DIR)
@@ -27,6 +25,11 @@ foreach(header IN LISTS headers)
         target_sources(dnnb_test_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.${extension})
     endforeach()
 endforeach()
+
+# Padding matters only in the C structs, which are the binary interface.
+file(CONFIGURE OUTPUT dnnb_hpp.cpp CONTENT "#include <dnnb/dnnb.hpp>\n")
+target_sources(dnnb_test_headers PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/dnnb_hpp.cpp)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/dnnb_hpp.cpp PROPERTIES COMPILE_OPTIONS -Wno-padded)
 
 target_link_libraries(dnnb_test_headers PRIVATE dnnb::onednn)
 target_include_directories(dnnb_test_headers PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -1,35 +1,26 @@
 // A C++ program that leans on libstdc++ while oneDNN, which needs it too, works on several threads.
 #include <algorithm>
 #include <iostream>
-#include <memory>
 #include <sstream>
 #include <stdexcept>
 #include <vector>
 
-#include <dnnb/dnnb.h>
+#include <dnnb/dnnb.hpp>
 
-static void check(dnnb_status status)
-{
-    if (status != DNNB_OK)
-        throw std::runtime_error(dnnb_last_error());
-}
+using dnnb::check;
 
 // A team of the wrong size, as two OpenMP runtimes would give, leaves part of this product unwritten.
 static bool product_is_right(dnnb_route route)
 {
     const int64_t n = 256;
-    const int64_t dims[] = {n, n};
     const std::vector<float> ones(n * n, 1);
     std::vector<float> c(n * n);
-    dnnb_desc *desc = nullptr;
-    check(dnnb_desc_create(&desc, DNNB_DTYPE_OF(c[0]), 2, dims, nullptr));
-    const std::unique_ptr<dnnb_desc, void (*)(dnnb_desc *)> owner(desc, dnnb_desc_destroy);
 
     const dnnb_matmul_options options = DNNB_MATMUL_OPTIONS_INIT;
-    const dnnb_input a = dnnb_in(desc, ones.data());
+    const auto a = dnnb::in(ones.data(), {n, n});
     check(dnnb_stream_set_route(nullptr, route));
     check(dnnb_stream_set_threads(nullptr, 3));
-    check(dnnb_matmul_forward(nullptr, &options, a, a, dnnb_out(desc, c.data())));
+    check(dnnb_matmul_forward(nullptr, &options, a, a, dnnb::out(c.data(), {n, n})));
     return std::count(c.begin(), c.end(), float(n)) == n * n;
 }
 
