@@ -12,8 +12,8 @@ build = cmake --preset $(1) --log-level=WARNING $(3) $(CMAKE_ARGS) >/dev/null &&
 # $(call only,PART): a build with no other part, so that it needs no other part's packages
 only = $(foreach part,TESTS EXAMPLES BENCH,-DDNNB_BUILD_$(part)=$(if $(filter $(part),$(1)),ON,OFF))
 
-.PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-cblas bench-counts install package wheel lint clean
-.PHONY: demo-mpi demo-resnet-mpi test-mpi bench-mpi
+.PHONY: all demo demo-resnet demo-gpt test test-campaign test-emulated bench bench-counts install package wheel lint clean
+.PHONY: demo-autograd demo-mpi demo-resnet-mpi test-mpi bench-mpi bench-cblas
 .PHONY: test-python test-python-oldest test-python-slow bench-finetune bench-models bench-training bench-llama
 .PHONY: demo-lora bench-lora bench-quantized bench-fast bench-curves bench-sweep bench-report
 .NOTPARALLEL:
@@ -28,6 +28,11 @@ demo:
 	scripts/setup build examples $(if $(DATA),,data)
 	$(call build,release,fashion_mnist,$(call only,EXAMPLES))
 	build/release/examples/fashion_mnist $(ARGS) $(if $(DATA),-- "$$DATA")
+
+demo-autograd:
+	scripts/setup build examples
+	$(call build,release,autograd,$(call only,EXAMPLES))
+	build/release/examples/autograd
 
 demo-resnet:
 	scripts/setup build examples $(if $(DATA),,data)

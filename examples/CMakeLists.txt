@@ -1,5 +1,8 @@
 find_package(ZLIB REQUIRED)
 
+add_executable(autograd autograd.c)
+target_link_libraries(autograd PRIVATE dnnb::dnnb m)
+
 # The data, the models and their training.
 add_library(fashion_mnist_common STATIC fashion_mnist/dataset.c fashion_mnist/network.c fashion_mnist/settings.c
                                         fashion_mnist/training.c fashion_mnist/mlp.c fashion_mnist/resnet.c)
