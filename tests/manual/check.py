@@ -1,6 +1,6 @@
 """Checks the manual against the product.
 
-check.py c BUILD_FOLDER    runs the C examples, and checks the links and the reference's list of functions
+check.py c BUILD_FOLDER    runs the C and C++ examples, and checks the links and the reference's list of functions
 check.py python            runs the Python examples
 
 An example that is followed by a text block must print exactly that. One in C that has no main is main's body.
@@ -10,11 +10,12 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
-WARNINGS = ["-std=c11", "-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 
 def examples(language):
@@ -22,15 +23,16 @@ def examples(language):
     return [(page, *found) for page in PAGES for found in re.findall(pattern, page.read_text(), re.M | re.S)]
 
 
-def c_command(code, folder, build):
-    if "int main(" not in code:
+def c_command(code, folder, build, language):
+    if language == "c" and "int main(" not in code:
         code = f"#include <dnnb/dnnb.h>\n#include <stdio.h>\nint main(void)\n{{\n{code}}}\n"
-    source, program = folder / "example.c", folder / "example"
+    source, program = folder / f"example.{language}", folder / "example"
     source.write_text(code)
     uses_mpi = "dnnb/mpi.h" in code
     libraries = [build / "src/mpi/libdnnb_mpi.so"] * uses_mpi + [build / "src/libdnnb.so"]
     flags = [f"-I{ROOT}/include", f"-I{ROOT}/.deps/dlpack/include", *[f"-Wl,-rpath,{x.parent}" for x in libraries]]
-    subprocess.run(["mpicc" if uses_mpi else "cc", *WARNINGS, *flags, source, *libraries, "-o", program], check=True)
+    compiler = ["c++", "-std=c++11"] if language == "cpp" else ["mpicc" if uses_mpi else "cc", "-std=c11"]
+    subprocess.run([*compiler, *WARNINGS, *flags, source, *libraries, "-o", program], check=True)
     return [ROOT / "scripts/mpi-local", "2", program] if uses_mpi else [program]
 
 
@@ -71,8 +73,9 @@ def faults_of_reference():
 
 if sys.argv[1] == "c":
     build = Path(sys.argv[2]).resolve()
-    faults = [*wrong_examples("c", lambda *example: c_command(*example, build)), *broken_links()]
-    faults += faults_of_reference()
+    faults = [*broken_links(), *faults_of_reference()]
+    for language in "c", "cpp":
+        faults += wrong_examples(language, partial(c_command, build=build, language=language))
 else:
     faults = list(wrong_examples("python", lambda code, _: [sys.executable, "-c", code]))
 sys.exit("\n".join(faults) or None)
