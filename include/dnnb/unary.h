@@ -6,8 +6,6 @@
 #ifndef DNNB_UNARY_H
 #define DNNB_UNARY_H
 
-#include <math.h>
-
 #include "stream.h"
 #include "tensor.h"
 
@@ -38,7 +36,7 @@ typedef struct {
 } dnnb_unary_options;
 
 /* clang-format off */
-#define DNNB_UNARY_OPTIONS_INIT {sizeof(dnnb_unary_options), 1, 0, 0, 1, -INFINITY, INFINITY, DNNB_UNARY_EXP, 0}
+#define DNNB_UNARY_OPTIONS_INIT {sizeof(dnnb_unary_options), 1, 0, 0, 1, -__builtin_inf(), __builtin_inf(), DNNB_UNARY_EXP, 0}
 /* clang-format on */
 
 /* y = alpha * function(x) + beta * y */

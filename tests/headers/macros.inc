@@ -5,6 +5,9 @@
 
 static_assert(DNNB_DTYPE_OF(1.0F) == DNNB_F32 && DNNB_DTYPE_OF((uint8_t)1) == DNNB_U8, "types follow expressions");
 
+/* dnnb.h brings in no header that would take these names from a program. */
+extern float gamma[1], y1[1];
+
 dnnb_status use_the_macros(dnnb_stream *stream);
 
 dnnb_status use_the_macros(dnnb_stream *stream)
