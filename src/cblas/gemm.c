@@ -30,7 +30,17 @@ static bool is_refused(const gemm_shapes *call)
     return dnnb_blas_refuses(call->routine, call->order, sizeof arguments / sizeof *arguments, arguments);
 }
 
-/* dnnb_gemm has BLAS's rules, so they are gone through again only to name what it has refused. */
+static void check_and_multiply(const gemm_shapes *call, dnnb_dtype type, double alpha, const void *a, const void *b,
+                               double beta, void *c)
+{
+    dnnb_desc_storage of_a, of_b, of_c;
+    if (!is_refused(call))
+        multiply_batch(call->routine, alpha, dnnb_in(describe_matrices(&of_a, type, call->count, call->a), a),
+                       dnnb_in(describe_matrices(&of_b, type, call->count, call->b), b), beta,
+                       dnnb_out(describe_matrices(&of_c, type, call->count, call->c), c));
+}
+
+/* dnnb_gemm has BLAS's rules, and is the quickest way. What it refuses is illegal, or else not aligned. */
 static inline void gemm(const char *routine, dnnb_dtype type, int order, int trans_a, int trans_b, int m, int n, int k,
                         double alpha, const void *a, int lda, const void *b, int ldb, double beta, void *c, int ldc)
 {
@@ -43,9 +53,9 @@ static inline void gemm(const char *routine, dnnb_dtype type, int order, int tra
                               .trans_b = trans_b,
                               .a = matrices_of(order, trans_a, m, k, lda, 0),
                               .b = matrices_of(order, trans_b, k, n, ldb, 0),
-                              .c = matrices_of(order, DNNB_NO_TRANS, m, n, ldc, 0)};
-    if (!is_refused(&call))
-        dnnb_blas_abort(routine);
+                              .c = matrices_of(order, DNNB_NO_TRANS, m, n, ldc, 0),
+                              .count = 1};
+    check_and_multiply(&call, type, alpha, a, b, beta, c);
 }
 
 static void gemm_batch(const char *routine, dnnb_dtype type, int order, int trans_a, int trans_b, int m, int n, int k,
@@ -61,12 +71,7 @@ static void gemm_batch(const char *routine, dnnb_dtype type, int order, int tran
                               .c = matrices_of(order, DNNB_NO_TRANS, m, n, ldc, stride_c),
                               .is_batch = true,
                               .count = count};
-    if (is_refused(&call))
-        return;
-    dnnb_desc_storage of_a, of_b, of_c;
-    multiply_batch(routine, alpha, dnnb_in(describe_matrices(&of_a, type, count, call.a), a),
-                   dnnb_in(describe_matrices(&of_b, type, count, call.b), b), beta,
-                   dnnb_out(describe_matrices(&of_c, type, count, call.c), c));
+    check_and_multiply(&call, type, alpha, a, b, beta, c);
 }
 
 DNNB_API void cblas_sgemm(int order, int trans_a, int trans_b, int m, int n, int k, float alpha, const float *a,

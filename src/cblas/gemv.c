@@ -34,7 +34,32 @@ static bool is_refused(const gemv_shapes *call)
     return dnnb_blas_refuses(call->routine, call->order, sizeof arguments / sizeof *arguments, arguments);
 }
 
-/* dnnb_gemv has BLAS's rules, so they are gone through again only to name what it has refused. */
+/* Describes each vector as a column. BLAS points at the lowest address, which is the last element's if the increment
+   is negative. */
+static dnnb_output as_columns(dnnb_desc_storage *storage, dnnb_dtype type, int count, blas_vectors of,
+                              const void *lowest)
+{
+    dnnb_desc *desc =
+        dnnb_desc_init(storage, type, 3, (int64_t[]){count, of.size, 1}, (int64_t[]){of.stride, of.increment, 1});
+    dnnb_desc_allow_unaligned(desc);
+    return dnnb_out(desc, lowest ? (char *)lowest + dnnb_desc_span_offset(desc) : NULL);
+}
+
+static void check_and_multiply(const gemv_shapes *call, dnnb_dtype type, double alpha, const void *a, const void *x,
+                               double beta, void *y)
+{
+    /* Unlike GEMM, GEMV does not scale its output when the sum is empty. */
+    if (is_refused(call) || call->x.size == 0)
+        return;
+    dnnb_desc_storage of_a, of_x, of_y;
+    const blas_matrices factor =
+        matrices_of(call->order, call->trans, call->y.size, call->x.size, call->stored.ld, call->stored.stride);
+    const dnnb_output vectors = as_columns(&of_x, type, call->count, call->x, x);
+    multiply_batch(call->routine, alpha, dnnb_in(describe_matrices(&of_a, type, call->count, factor), a),
+                   dnnb_in(vectors.desc, vectors.data), beta, as_columns(&of_y, type, call->count, call->y, y));
+}
+
+/* dnnb_gemv has BLAS's rules, and is the quickest way. What it refuses is illegal, or else not aligned. */
 static inline void gemv(const char *routine, dnnb_dtype type, int order, int trans, int m, int n, double alpha,
                         const void *a, int lda, const void *x, int incx, double beta, void *y, int incy)
 {
@@ -45,42 +70,25 @@ static inline void gemv(const char *routine, dnnb_dtype type, int order, int tra
                               .order = order,
                               .trans = trans,
                               .stored = matrices_of(order, DNNB_NO_TRANS, m, n, lda, 0),
-                              .x.increment = incx,
-                              .y.increment = incy};
-    if (!is_refused(&call))
-        dnnb_blas_abort(routine);
-}
-
-/* Describes each vector as a column. BLAS points at the lowest address, which is the last element's if the increment
-   is negative. */
-static dnnb_output as_columns(dnnb_desc_storage *storage, dnnb_dtype type, int count, blas_vectors of,
-                              const void *lowest)
-{
-    const dnnb_desc *desc =
-        dnnb_desc_init(storage, type, 3, (int64_t[]){count, of.size, 1}, (int64_t[]){of.stride, of.increment, 1});
-    return dnnb_out(desc, lowest ? (char *)lowest + dnnb_desc_span_offset(desc) : NULL);
+                              .x = {trans == DNNB_NO_TRANS ? n : m, incx, 0},
+                              .y = {trans == DNNB_NO_TRANS ? m : n, incy, 0},
+                              .count = 1};
+    check_and_multiply(&call, type, alpha, a, x, beta, y);
 }
 
 static void gemv_batch(const char *routine, dnnb_dtype type, int order, int trans, int m, int n, double alpha,
                        const void *a, int lda, int stride_a, const void *x, int incx, int stride_x, double beta,
                        void *y, int incy, int stride_y, int count)
 {
-    const int rows = trans == DNNB_NO_TRANS ? m : n, columns = trans == DNNB_NO_TRANS ? n : m;
     const gemv_shapes call = {.routine = routine,
                               .order = order,
                               .trans = trans,
                               .stored = matrices_of(order, DNNB_NO_TRANS, m, n, lda, stride_a),
-                              .x = {columns, incx, stride_x},
-                              .y = {rows, incy, stride_y},
+                              .x = {trans == DNNB_NO_TRANS ? n : m, incx, stride_x},
+                              .y = {trans == DNNB_NO_TRANS ? m : n, incy, stride_y},
                               .is_batch = true,
                               .count = count};
-    if (is_refused(&call) || columns == 0) /* unlike GEMM, GEMV does not scale its output when the sum is empty */
-        return;
-    dnnb_desc_storage of_a, of_x, of_y;
-    const blas_matrices factor = matrices_of(order, trans, rows, columns, lda, stride_a);
-    const dnnb_output vectors = as_columns(&of_x, type, count, call.x, x);
-    multiply_batch(routine, alpha, dnnb_in(describe_matrices(&of_a, type, count, factor), a),
-                   dnnb_in(vectors.desc, vectors.data), beta, as_columns(&of_y, type, count, call.y, y));
+    check_and_multiply(&call, type, alpha, a, x, beta, y);
 }
 
 DNNB_API void cblas_sgemv(int order, int trans, int m, int n, float alpha, const float *a, int lda, const float *x,

@@ -52,7 +52,9 @@ static inline bool has_room_for_lines(blas_matrices of)
 static inline dnnb_desc *describe_matrices(dnnb_desc_storage *storage, dnnb_dtype type, int count, blas_matrices of)
 {
     const int64_t strides[] = {of.stride, of.has_contiguous_rows ? of.ld : 1, of.has_contiguous_rows ? 1 : of.ld};
-    return dnnb_desc_init(storage, type, 3, (int64_t[]){count, of.rows, of.columns}, strides);
+    dnnb_desc *desc = dnnb_desc_init(storage, type, 3, (int64_t[]){count, of.rows, of.columns}, strides);
+    dnnb_desc_allow_unaligned(desc); /* old Fortran keeps doubles in arrays of REAL */
+    return desc;
 }
 
 /* An argument, and whether BLAS accepts it. Positions count from 1, in the C routine's list. */

@@ -9,6 +9,8 @@
 
 void cblas_sgemm(int order, int trans_a, int trans_b, int m, int n, int k, float alpha, const float *a, int lda,
                  const float *b, int ldb, float beta, float *c, int ldc);
+void cblas_sgemv(int order, int trans, int m, int n, float alpha, const float *a, int lda, const float *x, int incx,
+                 float beta, float *y, int incy);
 
 #define DECLARE_BATCHES(real, gemm, gemv, fortran_gemm, fortran_gemv)                                                 \
     void gemm(int, int, int, int, int, int, real, const real *, int, int, const real *, int, int, real, real *, int,  \
@@ -192,6 +194,16 @@ Test(cblas, a_row_major_call_is_told_its_own_positions)
     check_complaint("cblas_sgemm", 4);
     cblas_sgemm(DNNB_ROW_MAJOR, DNNB_NO_TRANS, DNNB_NO_TRANS, 1, 1, 2, 1, x, 1, x, 1, 0, x, 1);
     check_complaint("cblas_sgemm", 9);
+}
+
+Test(cblas, data_may_lie_at_any_address)
+{
+    const float given[] = {1, 2, 3, 4, 0, 0, 0, 0, 0, 0}, expected[] = {1, 2, 3, 4, 7, 10, 15, 22, 7, 10};
+    _Alignas(float) char bytes[sizeof given + 1];
+    float *a = memcpy(bytes + 1, given, sizeof given);
+    cblas_sgemm(DNNB_ROW_MAJOR, DNNB_NO_TRANS, DNNB_NO_TRANS, 2, 2, 2, 1, a, 2, a, 2, 0, a + 4, 2);
+    cblas_sgemv(DNNB_ROW_MAJOR, DNNB_TRANS, 2, 2, 1, a, 2, a, 1, 0, a + 8, 1);
+    CHECK(memcmp(bytes + 1, (const char *)expected, sizeof expected) == 0);
 }
 
 Test(cblas, a_failure_that_blas_cannot_report_ends_the_program)
