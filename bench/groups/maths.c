@@ -164,10 +164,10 @@ static void compete_pair(pair_kind kind, int64_t count, bool trains)
 
 static void run_reduction(const contender *self)
 {
-    static const int32_t operations[] = {[REDUCE_MEAN] = DNNB_REDUCE_MEAN,
-                                         [REDUCE_MAXIMUM] = DNNB_REDUCE_MAXIMUM,
-                                         [REDUCE_NORM] = DNNB_REDUCE_NORM,
-                                         [REDUCE_ARGMAX] = DNNB_REDUCE_MAXIMUM};
+    static const int32_t operations[] = {[REDUCE_MEAN] = DNNB_REDUCE_OPERATION_MEAN,
+                                         [REDUCE_MAXIMUM] = DNNB_REDUCE_OPERATION_MAXIMUM,
+                                         [REDUCE_NORM] = DNNB_REDUCE_OPERATION_NORM,
+                                         [REDUCE_ARGMAX] = DNNB_REDUCE_OPERATION_MAXIMUM};
     const reduction_call *t = self->state;
     dnnb_reduce_options options = DNNB_REDUCE_OPTIONS_INIT;
     options.operation = operations[t->kind];

@@ -25,7 +25,7 @@ typedef struct {
     int32_t reserved;
 } dnnb_mean_squared_error_options;
 
-typedef dnnb_mean_squared_error_options dnnb_binary_cross_entropy_options;
+typedef dnnb_mean_squared_error_options dnnb_binary_cross_entropy_with_logits_options;
 
 typedef struct {
     size_t size;
@@ -38,7 +38,7 @@ typedef struct {
 
 /* clang-format off */
 #define DNNB_MEAN_SQUARED_ERROR_OPTIONS_INIT {sizeof(dnnb_mean_squared_error_options), 1, 0, 0, 0, DNNB_REDUCTION_MEAN, 0}
-#define DNNB_BINARY_CROSS_ENTROPY_OPTIONS_INIT DNNB_MEAN_SQUARED_ERROR_OPTIONS_INIT
+#define DNNB_BINARY_CROSS_ENTROPY_WITH_LOGITS_OPTIONS_INIT DNNB_MEAN_SQUARED_ERROR_OPTIONS_INIT
 #define DNNB_SOFT_CROSS_ENTROPY_OPTIONS_INIT \
     {sizeof(dnnb_soft_cross_entropy_options), 1, 0, 0, 0, 0, -1, DNNB_REDUCTION_MEAN}
 /* clang-format on */
@@ -57,15 +57,12 @@ DNNB_API dnnb_status dnnb_mean_squared_error_backward(dnnb_stream *stream,
        -weights * (positive_weights * t * log(sigmoid(x)) + (1 - t) * log(sigmoid(-x)))
 
    Both weights are optional, and broadcast to x. Where a logarithm's factor in the brackets is 0, so is its term. */
-DNNB_API dnnb_status dnnb_binary_cross_entropy_forward(dnnb_stream *stream,
-                                                       const dnnb_binary_cross_entropy_options *options, dnnb_input x,
-                                                       dnnb_input targets, dnnb_input weights,
-                                                       dnnb_input positive_weights, dnnb_output loss);
-DNNB_API dnnb_status dnnb_binary_cross_entropy_backward(dnnb_stream *stream,
-                                                        const dnnb_binary_cross_entropy_options *options, dnnb_input x,
-                                                        dnnb_input targets, dnnb_input weights,
-                                                        dnnb_input positive_weights, dnnb_input dloss, dnnb_output dx,
-                                                        dnnb_output dtargets);
+DNNB_API dnnb_status dnnb_binary_cross_entropy_with_logits_forward(
+    dnnb_stream *stream, const dnnb_binary_cross_entropy_with_logits_options *options, dnnb_input x, dnnb_input targets,
+    dnnb_input weights, dnnb_input positive_weights, dnnb_output loss);
+DNNB_API dnnb_status dnnb_binary_cross_entropy_with_logits_backward(
+    dnnb_stream *stream, const dnnb_binary_cross_entropy_with_logits_options *options, dnnb_input x, dnnb_input targets,
+    dnnb_input weights, dnnb_input positive_weights, dnnb_input dloss, dnnb_output dx, dnnb_output dtargets);
 
 /* Cross-entropy against probabilities, which need not sum to 1. x holds logits, with a class axis of size C, and the
    losses have its shape without that axis. weights is [C] and optional. With e = label_smoothing, each row's loss is

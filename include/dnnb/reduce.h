@@ -16,11 +16,11 @@ DNNB_BEGIN_DECLS
 
 /* Over no terms, these are NaN, inf, -inf, 1 and 0, and an index is -1. */
 typedef enum {
-    DNNB_REDUCE_MEAN = 0,
-    DNNB_REDUCE_MINIMUM = 1,
-    DNNB_REDUCE_MAXIMUM = 2,
-    DNNB_REDUCE_PRODUCT = 3, /* it overflows or underflows only if the whole product does */
-    DNNB_REDUCE_NORM = 4     /* sum(|x|^order)^(1 / order), of which the same holds */
+    DNNB_REDUCE_OPERATION_MEAN = 0,
+    DNNB_REDUCE_OPERATION_MINIMUM = 1,
+    DNNB_REDUCE_OPERATION_MAXIMUM = 2,
+    DNNB_REDUCE_OPERATION_PRODUCT = 3, /* it overflows or underflows only if the whole product does */
+    DNNB_REDUCE_OPERATION_NORM = 4     /* sum(|x|^order)^(1 / order), of which the same holds */
 } dnnb_reduce_operation;
 
 typedef struct {
@@ -28,12 +28,12 @@ typedef struct {
     double alpha, beta; /* 1 and 0 */
     double beta_dx;     /* 0 */
     double order;       /* of a norm: above 0, where inf gives the largest magnitude; 2 */
-    int32_t operation;  /* DNNB_REDUCE_MEAN */
+    int32_t operation;  /* DNNB_REDUCE_OPERATION_MEAN */
     int32_t last_index; /* whether an index is that of the last of equal values; 0 */
 } dnnb_reduce_options;
 
 /* clang-format off */
-#define DNNB_REDUCE_OPTIONS_INIT {sizeof(dnnb_reduce_options), 1, 0, 0, 2, DNNB_REDUCE_MEAN, 0}
+#define DNNB_REDUCE_OPTIONS_INIT {sizeof(dnnb_reduce_options), 1, 0, 0, 2, DNNB_REDUCE_OPERATION_MEAN, 0}
 /* clang-format on */
 
 /* y = alpha * reduction(x) + beta * y. Either output may be absent, so indices alone give argmin and argmax. */

@@ -22,8 +22,8 @@ from ._operations.linear import linear, linear_backward
 from ._operations.linear_cross_entropy import linear_cross_entropy, linear_cross_entropy_backward
 from ._operations.local_response_norm import local_response_norm, local_response_norm_backward
 from ._operations.losses import (
-    binary_cross_entropy,
-    binary_cross_entropy_backward,
+    binary_cross_entropy_with_logits,
+    binary_cross_entropy_with_logits_backward,
     mean_squared_error,
     mean_squared_error_backward,
     soft_cross_entropy,
@@ -58,8 +58,8 @@ __all__ = [
     "batch_norm_backward",
     "binary",
     "binary_backward",
-    "binary_cross_entropy",
-    "binary_cross_entropy_backward",
+    "binary_cross_entropy_with_logits",
+    "binary_cross_entropy_with_logits_backward",
     "compare",
     "contract",
     "contract_backward",

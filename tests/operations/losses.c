@@ -24,7 +24,7 @@ static void squared_error(const model *m, int64_t i)
     m->dtargets[i] = (estimate){-2 * d, m->dx[i].error};
 }
 
-static void binary_cross_entropy(const model *m, int64_t i)
+static void binary_cross_entropy_with_logits(const model *m, int64_t i)
 {
     const loss_case *c = m->of;
     const double x = tensor_get(c->x, i), t = tensor_get(c->targets, i);
@@ -89,7 +89,8 @@ static tensor_shape shape_of_losses(const loss_case *c)
 
 static model model_of(const loss_case *c, dnnb_dtype work)
 {
-    static void (*const formulas[])(const model *, int64_t) = {squared_error, binary_cross_entropy, soft_cross_entropy};
+    static void (*const formulas[])(const model *, int64_t) = {squared_error, binary_cross_entropy_with_logits,
+                                                               soft_cross_entropy};
     const dnnb_soft_cross_entropy_options *o = &c->options;
     note("reduction %d, alpha %g, betas %g %g %g, smoothing %g, axis %d", o->reduction, o->alpha, o->beta, o->beta_dx,
          o->beta_dtargets, o->label_smoothing, o->axis);
@@ -113,8 +114,8 @@ static dnnb_status run_squared(dnnb_stream *stream, const void *options, const d
 
 static dnnb_status run_binary(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
 {
-    return dnnb_binary_cross_entropy_forward(stream, options, in[X], in[TARGETS], in[WEIGHTS], in[POSITIVE_WEIGHTS],
-                                             out[0]);
+    return dnnb_binary_cross_entropy_with_logits_forward(stream, options, in[X], in[TARGETS], in[WEIGHTS],
+                                                         in[POSITIVE_WEIGHTS], out[0]);
 }
 
 static dnnb_status run_soft(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
@@ -131,8 +132,8 @@ static dnnb_status run_squared_backward(dnnb_stream *stream, const void *options
 static dnnb_status run_binary_backward(dnnb_stream *stream, const void *options, const dnnb_input *in,
                                        const dnnb_output *out)
 {
-    return dnnb_binary_cross_entropy_backward(stream, options, in[X], in[TARGETS], in[WEIGHTS], in[POSITIVE_WEIGHTS],
-                                              in[DLOSS], out[0], out[1]);
+    return dnnb_binary_cross_entropy_with_logits_backward(stream, options, in[X], in[TARGETS], in[WEIGHTS],
+                                                          in[POSITIVE_WEIGHTS], in[DLOSS], out[0], out[1]);
 }
 
 static dnnb_status run_soft_backward(dnnb_stream *stream, const void *options, const dnnb_input *in,
@@ -336,8 +337,8 @@ __attribute__((constructor)) static void enlist(void)
 {
     static operation list[] = {{.name = "dnnb_mean_squared_error_forward", .draw = draw_squared_forward},
                                {.name = "dnnb_mean_squared_error_backward", .draw = draw_squared_backward},
-                               {.name = "dnnb_binary_cross_entropy_forward", .draw = draw_binary_forward},
-                               {.name = "dnnb_binary_cross_entropy_backward", .draw = draw_binary_backward},
+                               {.name = "dnnb_binary_cross_entropy_with_logits_forward", .draw = draw_binary_forward},
+                               {.name = "dnnb_binary_cross_entropy_with_logits_backward", .draw = draw_binary_backward},
                                {.name = "dnnb_soft_cross_entropy_forward", .draw = draw_soft_forward},
                                {.name = "dnnb_soft_cross_entropy_backward", .draw = draw_soft_backward}};
     for (int i = 0; i < COUNT(list); i++)

@@ -29,12 +29,12 @@ static model model_of(dnnb_reduce_options options, dnnb_dtype work, const tensor
 
 static bool has_indices(const dnnb_reduce_options *o)
 {
-    return o->operation == DNNB_REDUCE_MINIMUM || o->operation == DNNB_REDUCE_MAXIMUM;
+    return o->operation == DNNB_REDUCE_OPERATION_MINIMUM || o->operation == DNNB_REDUCE_OPERATION_MAXIMUM;
 }
 
 static int64_t extreme_index(const model *m, const double *x)
 {
-    const double sign = m->options.operation == DNNB_REDUCE_MINIMUM ? -1 : 1;
+    const double sign = m->options.operation == DNNB_REDUCE_OPERATION_MINIMUM ? -1 : 1;
     int64_t best = m->terms > 0 ? 0 : -1;
     for (int64_t i = 1; i < m->terms; i++) {
         const bool ties = x[i] == x[best] || (isnan(x[i]) && isnan(x[best]));
@@ -87,17 +87,17 @@ static estimate norm_of(const model *m, const double *x)
 static estimate reduction_of(const model *m, const double *x)
 {
     switch (m->options.operation) {
-    case DNNB_REDUCE_MEAN: return mean_of(m, x);
-    case DNNB_REDUCE_PRODUCT: return product_without(m, x, -1);
-    case DNNB_REDUCE_NORM: return norm_of(m, x);
-    case DNNB_REDUCE_MINIMUM: return (estimate){m->terms > 0 ? x[extreme_index(m, x)] : (double)INFINITY, 0};
+    case DNNB_REDUCE_OPERATION_MEAN: return mean_of(m, x);
+    case DNNB_REDUCE_OPERATION_PRODUCT: return product_without(m, x, -1);
+    case DNNB_REDUCE_OPERATION_NORM: return norm_of(m, x);
+    case DNNB_REDUCE_OPERATION_MINIMUM: return (estimate){m->terms > 0 ? x[extreme_index(m, x)] : (double)INFINITY, 0};
     default: return (estimate){m->terms > 0 ? x[extreme_index(m, x)] : -(double)INFINITY, 0};
     }
 }
 
 static void share_between_ties(const model *m, const double *x, double y, estimate *slopes)
 {
-    const bool is_norm = m->options.operation == DNNB_REDUCE_NORM;
+    const bool is_norm = m->options.operation == DNNB_REDUCE_OPERATION_NORM;
     double ties = 0;
     for (int64_t i = 0; i < m->terms; i++)
         ties += (is_norm ? fabs(x[i]) : x[i]) == y;
@@ -133,13 +133,14 @@ static void slopes_of(const model *m, const double *x, estimate *slopes)
 {
     const estimate y = reduction_of(m, x);
     const int kind = m->options.operation;
-    if (kind == DNNB_REDUCE_PRODUCT)
+    if (kind == DNNB_REDUCE_OPERATION_PRODUCT)
         product_slopes(m, x, y, slopes);
-    else if (has_indices(&m->options) || (kind == DNNB_REDUCE_NORM && isinf(m->options.order)))
+    else if (has_indices(&m->options) || (kind == DNNB_REDUCE_OPERATION_NORM && isinf(m->options.order)))
         share_between_ties(m, x, y.value, slopes);
     else
         for (int64_t i = 0; i < m->terms; i++)
-            slopes[i] = kind == DNNB_REDUCE_MEAN ? (estimate){1 / (double)m->terms, 0} : norm_slope(m, x[i], y);
+            slopes[i] =
+                kind == DNNB_REDUCE_OPERATION_MEAN ? (estimate){1 / (double)m->terms, 0} : norm_slope(m, x[i], y);
 }
 
 static dnnb_status run_forward(dnnb_stream *stream, const void *options, const dnnb_input *in, const dnnb_output *out)
@@ -174,7 +175,7 @@ test_call reduce_forward_call(dnnb_reduce_options options, tensor *x, tensor *y,
 
 test_call reduce_backward_call(dnnb_reduce_options options, tensor *x, tensor *indices, tensor *dy, tensor *dx)
 {
-    const bool reads_x = !indices && options.operation != DNNB_REDUCE_MEAN;
+    const bool reads_x = !indices && options.operation != DNNB_REDUCE_OPERATION_MEAN;
     const model m = model_of(options, WORK_TYPE_OF(reads_x ? x : NULL, dy, dx), x, dy->shape);
     estimate *slopes = SCRATCH(estimate, x->count), *expected = SCRATCH(estimate, x->count);
     for (int64_t row = 0; row < m.rows; row++) {
@@ -206,7 +207,7 @@ static dnnb_reduce_options random_options(void)
     o.alpha = random_alpha();
     o.beta = random_beta();
     o.beta_dx = random_beta();
-    o.operation = (int32_t)random_int(DNNB_REDUCE_MEAN, DNNB_REDUCE_NORM);
+    o.operation = (int32_t)random_int(DNNB_REDUCE_OPERATION_MEAN, DNNB_REDUCE_OPERATION_NORM);
     o.order = ONE_OF(double, 2, 2, 1, 0.5, 1.5, 3, INFINITY);
     o.last_index = has_indices(&o) && one_in(2);
     return o;
@@ -222,7 +223,7 @@ static void sprinkle(tensor *x, double value)
 static tensor *random_terms(const dnnb_reduce_options *o, tensor_shape shape, tensor_shape reduced)
 {
     tensor *x = random_input("x", random_type(), shape);
-    if (o->operation == DNNB_REDUCE_PRODUCT && x->count > 0) {
+    if (o->operation == DNNB_REDUCE_OPERATION_PRODUCT && x->count > 0) {
         const double reach = fmin(1, 8 * (double)shape_count(reduced) / (double)x->count);
         for (int64_t i = 0; i < x->count; i++)
             tensor_set(x, i, (x->type != DNNB_U8 && one_in(2) ? -1 : 1) * exp(random_real(-reach, reach)));

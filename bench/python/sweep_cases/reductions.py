@@ -70,10 +70,10 @@ def mean_squared_error(draw: Draw) -> Problem:
 
 
 @operation()
-def binary_cross_entropy(draw: Draw) -> Problem:
+def binary_cross_entropy_with_logits(draw: Draw) -> Problem:
     shape = draw_shape(draw)
     x, targets = draw.tensor(shape), draw.tensor(shape, PACKED).sigmoid_()
-    ours = dnnb.binary_cross_entropy, dnnb.binary_cross_entropy_backward
+    ours = dnnb.binary_cross_entropy_with_logits, dnnb.binary_cross_entropy_with_logits_backward
     return loss_problem(draw, x, targets, functional.binary_cross_entropy_with_logits, *ours)
 
 

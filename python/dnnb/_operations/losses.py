@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 _mean_squared_error_forward = _core.operations["dnnb_mean_squared_error_forward"]
 _mean_squared_error_backward = _core.operations["dnnb_mean_squared_error_backward"]
-_binary_cross_entropy_forward = _core.operations["dnnb_binary_cross_entropy_forward"]
-_binary_cross_entropy_backward = _core.operations["dnnb_binary_cross_entropy_backward"]
+_binary_cross_entropy_with_logits_forward = _core.operations["dnnb_binary_cross_entropy_with_logits_forward"]
+_binary_cross_entropy_with_logits_backward = _core.operations["dnnb_binary_cross_entropy_with_logits_backward"]
 _soft_cross_entropy_forward = _core.operations["dnnb_soft_cross_entropy_forward"]
 _soft_cross_entropy_backward = _core.operations["dnnb_soft_cross_entropy_backward"]
 
@@ -56,8 +56,8 @@ def mean_squared_error_backward(
     return run_gradients(_mean_squared_error_backward, (x, targets, dloss), (x, targets), out, options)
 
 
-@lists_options(LossOptions, _binary_cross_entropy_forward)
-def binary_cross_entropy(
+@lists_options(LossOptions, _binary_cross_entropy_with_logits_forward)
+def binary_cross_entropy_with_logits(
     x: A,
     targets: Array,
     weights: Array | None = None,
@@ -69,12 +69,12 @@ def binary_cross_entropy(
     """The cross-entropy of sigmoid(x) against targets, so x holds logits. Both weights broadcast to x."""
     targets = as_bytes(targets)
     out = _empty_loss(x, targets, options) if out is None else out
-    _binary_cross_entropy_forward(x, targets, weights, positive_weights, out, **options)
+    _binary_cross_entropy_with_logits_forward(x, targets, weights, positive_weights, out, **options)
     return out
 
 
-@lists_options(LossOptions, _binary_cross_entropy_backward)
-def binary_cross_entropy_backward(
+@lists_options(LossOptions, _binary_cross_entropy_with_logits_backward)
+def binary_cross_entropy_with_logits_backward(
     x: Array,
     targets: Array,
     weights: Array | None = None,
@@ -87,7 +87,7 @@ def binary_cross_entropy_backward(
     """(dx, dtargets). An absent dloss counts as ones."""
     targets = as_bytes(targets)
     inputs = x, targets, weights, positive_weights, dloss
-    return run_gradients(_binary_cross_entropy_backward, inputs, (x, targets), out, options)
+    return run_gradients(_binary_cross_entropy_with_logits_backward, inputs, (x, targets), out, options)
 
 
 @lists_options(SoftCrossEntropyOptions, _soft_cross_entropy_forward)

@@ -22,7 +22,7 @@ from ._operations.layer_norm import layer_norm
 from ._operations.linear import linear
 from ._operations.linear_cross_entropy import linear_cross_entropy
 from ._operations.local_response_norm import local_response_norm
-from ._operations.losses import binary_cross_entropy, mean_squared_error, soft_cross_entropy
+from ._operations.losses import binary_cross_entropy_with_logits, mean_squared_error, soft_cross_entropy
 from ._operations.matmul import matmul
 from ._operations.pooling import pooling
 from ._operations.prelu import prelu
@@ -44,7 +44,7 @@ __all__ = [
     "backend",
     "batch_norm",
     "binary",
-    "binary_cross_entropy",
+    "binary_cross_entropy_with_logits",
     "contract",
     "convolution",
     "copy",

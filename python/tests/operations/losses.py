@@ -18,11 +18,11 @@ ARRAY_CASES = {
         F.mse_loss,
         lambda x, t, _, d: dnnb.mean_squared_error_backward(x, t, d),
     ),
-    "binary_cross_entropy": (
+    "binary_cross_entropy_with_logits": (
         [(2, 3), (2, 3)],
-        partial(dnnb.binary_cross_entropy, weights=OF_ROWS, reduction="none"),
+        partial(dnnb.binary_cross_entropy_with_logits, weights=OF_ROWS, reduction="none"),
         partial(F.binary_cross_entropy_with_logits, weight=OF_ROWS, reduction="none"),
-        lambda x, t, _, d: dnnb.binary_cross_entropy_backward(x, t, OF_ROWS, None, d, reduction="none"),
+        lambda x, t, _, d: dnnb.binary_cross_entropy_with_logits_backward(x, t, OF_ROWS, None, d, reduction="none"),
     ),
     "soft_cross_entropy": (
         [(2, 3, 4), (2, 3, 4)],
@@ -35,8 +35,8 @@ ARRAY_CASES = {
 # dnnb's function and PyTorch's.
 LOSSES = {
     "mean_squared_error": (dt.mean_squared_error, F.mse_loss),
-    "binary_cross_entropy": (
-        partial(dt.binary_cross_entropy, weights=OF_ROWS, positive_weights=WEIGHTS),
+    "binary_cross_entropy_with_logits": (
+        partial(dt.binary_cross_entropy_with_logits, weights=OF_ROWS, positive_weights=WEIGHTS),
         partial(F.binary_cross_entropy_with_logits, weight=OF_ROWS, pos_weight=WEIGHTS),
     ),
     "soft_cross_entropy": (
@@ -69,8 +69,8 @@ def test_a_class_that_is_ruled_out_adds_nothing(create_graph):
 @pytest.mark.parametrize(
     ("loss", "name"),
     [
-        (dt.binary_cross_entropy, "weights"),
-        (dt.binary_cross_entropy, "positive_weights"),
+        (dt.binary_cross_entropy_with_logits, "weights"),
+        (dt.binary_cross_entropy_with_logits, "positive_weights"),
         (dt.soft_cross_entropy, "weights"),
     ],
 )

@@ -83,7 +83,8 @@ static dnnb_status run(dnnb_stream *stream, const loss_call *call)
     dnnb_input in[INPUTS];
     elementwise_output out[OUTPUTS];
     double total = 0;
-    elementwise_job job = {.name = call->kind == LOSS_SQUARED_ERROR ? "mean_squared_error" : "binary_cross_entropy",
+    elementwise_job job = {.name = call->kind == LOSS_SQUARED_ERROR ? "mean_squared_error"
+                                                                    : "binary_cross_entropy_with_logits",
                            .kernels = dnnb_kernels(needs_f64(call, of.scale) ? IN_F64 : IN_F32),
                            .cycles_per_element = call->kind == LOSS_SQUARED_ERROR ? 0.4 : 2,
                            .in = in,
@@ -121,7 +122,7 @@ static dnnb_status check(dnnb_stream *stream, const dnnb_mean_squared_error_opti
     dnnb_mean_squared_error_options options = DNNB_MEAN_SQUARED_ERROR_OPTIONS_INIT;
     TRY(dnnb_read_options("options", given, &options, sizeof options,
                           call->kind == LOSS_SQUARED_ERROR ? "DNNB_MEAN_SQUARED_ERROR_OPTIONS_INIT"
-                                                           : "DNNB_BINARY_CROSS_ENTROPY_OPTIONS_INIT"));
+                                                           : "DNNB_BINARY_CROSS_ENTROPY_WITH_LOGITS_OPTIONS_INIT"));
     CHECK_RANGE(options.reduction, DNNB_REDUCTION_NONE, DNNB_REDUCTION_MEAN);
     CHECK_RESERVED(options.reserved);
     call->options = options;
@@ -159,18 +160,20 @@ dnnb_status dnnb_mean_squared_error_backward(dnnb_stream *stream, const dnnb_mea
     CHECK_THEN_RUN(stream, check(stream, options, &call), run(stream, &call));
 }
 
-dnnb_status dnnb_binary_cross_entropy_forward(dnnb_stream *stream, const dnnb_binary_cross_entropy_options *options,
-                                              dnnb_input x, dnnb_input targets, dnnb_input weights,
-                                              dnnb_input positive_weights, dnnb_output loss)
+dnnb_status dnnb_binary_cross_entropy_with_logits_forward(dnnb_stream *stream,
+                                                          const dnnb_binary_cross_entropy_with_logits_options *options,
+                                                          dnnb_input x, dnnb_input targets, dnnb_input weights,
+                                                          dnnb_input positive_weights, dnnb_output loss)
 {
     loss_call call = {.kind = LOSS_BINARY_CROSS_ENTROPY, .in = {x, targets, weights, positive_weights}, .out = {loss}};
     CHECK_THEN_RUN(stream, check(stream, options, &call), run(stream, &call));
 }
 
-dnnb_status dnnb_binary_cross_entropy_backward(dnnb_stream *stream, const dnnb_binary_cross_entropy_options *options,
-                                               dnnb_input x, dnnb_input targets, dnnb_input weights,
-                                               dnnb_input positive_weights, dnnb_input dloss, dnnb_output dx,
-                                               dnnb_output dtargets)
+dnnb_status dnnb_binary_cross_entropy_with_logits_backward(dnnb_stream *stream,
+                                                           const dnnb_binary_cross_entropy_with_logits_options *options,
+                                                           dnnb_input x, dnnb_input targets, dnnb_input weights,
+                                                           dnnb_input positive_weights, dnnb_input dloss,
+                                                           dnnb_output dx, dnnb_output dtargets)
 {
     loss_call call = {.kind = LOSS_BINARY_CROSS_ENTROPY,
                       .is_backward = true,

@@ -27,7 +27,7 @@ static const kernel_table *kernels_for(const reduce_problem *problem)
 {
     const dnnb_reduce_options *options = &problem->options;
     const bool has_s32 = problem->x.desc->type == DNNB_S32 || (problem->y.desc && problem->y.desc->type == DNNB_S32);
-    const bool has_small_order = options->operation == DNNB_REDUCE_NORM && options->order < 1;
+    const bool has_small_order = options->operation == DNNB_REDUCE_OPERATION_NORM && options->order < 1;
     const bool needs_f64 = ANY_IS_F64(problem->x.desc, problem->y.desc, problem->dy.desc, problem->dx.desc) ||
                            has_s32 || has_small_order || !fits_f32(options->alpha) || !fits_f32(options->beta_dx) ||
                            !fits_f32(options->order);
@@ -45,11 +45,11 @@ static void write_results(const row_job *job, const placed_tile *at, const measu
 
 static dnnb_status reduce_nothing(dnnb_stream *stream, const reduce_problem *problem)
 {
-    static const double results[] = {[DNNB_REDUCE_MEAN] = NAN,
-                                     [DNNB_REDUCE_MINIMUM] = INFINITY,
-                                     [DNNB_REDUCE_MAXIMUM] = -INFINITY,
-                                     [DNNB_REDUCE_PRODUCT] = 1,
-                                     [DNNB_REDUCE_NORM] = 0};
+    static const double results[] = {[DNNB_REDUCE_OPERATION_MEAN] = NAN,
+                                     [DNNB_REDUCE_OPERATION_MINIMUM] = INFINITY,
+                                     [DNNB_REDUCE_OPERATION_MAXIMUM] = -INFINITY,
+                                     [DNNB_REDUCE_OPERATION_PRODUCT] = 1,
+                                     [DNNB_REDUCE_OPERATION_NORM] = 0};
     const dnnb_reduce_options *options = &problem->options;
     TRY(dnnb_run_fill(stream, problem->y, options->alpha * results[options->operation], options->beta));
     return dnnb_run_fill(stream, dnnb_out(problem->indices.desc, (void *)problem->indices.data), -1, 0);
@@ -89,7 +89,7 @@ static dnnb_status run_backward(dnnb_stream *stream, const reduce_problem *probl
     if (shape->elements == 0)
         return DNNB_OK;
     const int64_t terms = shape->elements / problem->dy.desc->elements;
-    if (options->operation == DNNB_REDUCE_MEAN)
+    if (options->operation == DNNB_REDUCE_OPERATION_MEAN)
         return dnnb_run_copy(stream, problem->dy, problem->dx, options->alpha / (double)terms, options->beta_dx);
     const bool has_indices = problem->indices.desc;
     index_list checked;
@@ -127,11 +127,12 @@ static dnnb_status run_backward(dnnb_stream *stream, const reduce_problem *probl
 static dnnb_status check_options(const dnnb_reduce_options *given, reduce_problem *problem)
 {
     READ_OPTIONS(dnnb_reduce_options, options, given, DNNB_REDUCE_OPTIONS_INIT);
-    CHECK_RANGE(options.operation, DNNB_REDUCE_MEAN, DNNB_REDUCE_NORM);
+    CHECK_RANGE(options.operation, DNNB_REDUCE_OPERATION_MEAN, DNNB_REDUCE_OPERATION_NORM);
     CHECK_FLAG(options.last_index);
     if (!(options.order > 0))
         return FAIL(DNNB_BAD_ARGUMENT, "options.order is %g, but must be above 0", options.order);
-    if (problem->indices.desc && options.operation != DNNB_REDUCE_MINIMUM && options.operation != DNNB_REDUCE_MAXIMUM)
+    if (problem->indices.desc && options.operation != DNNB_REDUCE_OPERATION_MINIMUM &&
+        options.operation != DNNB_REDUCE_OPERATION_MAXIMUM)
         return FAIL(DNNB_BAD_ARGUMENT,
                     "indices is present, but options.operation is %d, and only a minimum or a maximum has them",
                     options.operation);
@@ -163,7 +164,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_reduce_options
     const dnnb_input x = problem->x, indices = problem->indices, dy = problem->dy;
     const dnnb_output dx = problem->dx;
     TRY(check_options(options, problem));
-    const bool reads_x = !indices.desc && problem->options.operation != DNNB_REDUCE_MEAN;
+    const bool reads_x = !indices.desc && problem->options.operation != DNNB_REDUCE_OPERATION_MEAN;
     CHECK_ARGUMENTS(stream, ARGUMENT(indices, OPTIONAL | LABELS), ARGUMENT(x, reads_x ? 0 : UNREAD), ARGUMENT(dy, 0),
                     ARGUMENT(dx, GRADIENT));
     CHECK_BROADCAST(dy, x);

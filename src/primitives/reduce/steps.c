@@ -27,8 +27,8 @@ enum { TIES = OWN_MEASURES };
 static peak_kind peak_kind_of(const row_job *job)
 {
     switch (rows_of(job)->options.operation) {
-    case DNNB_REDUCE_MINIMUM: return PEAK_OF_NEGATIVES;
-    case DNNB_REDUCE_MAXIMUM: return PEAK_OF_VALUES;
+    case DNNB_REDUCE_OPERATION_MINIMUM: return PEAK_OF_NEGATIVES;
+    case DNNB_REDUCE_OPERATION_MAXIMUM: return PEAK_OF_VALUES;
     default: return PEAK_OF_MAGNITUDES;
     }
 }
@@ -243,9 +243,9 @@ static const row_job product_steps = {.cycles_per_term = 0.75,
 static const row_job *steps_for(const reduce_rows *of)
 {
     switch (of->options.operation) {
-    case DNNB_REDUCE_MEAN: return &mean_steps;
-    case DNNB_REDUCE_PRODUCT: return &product_steps;
-    case DNNB_REDUCE_NORM: return isinf(of->options.order) ? &peak_steps : &norm_steps;
+    case DNNB_REDUCE_OPERATION_MEAN: return &mean_steps;
+    case DNNB_REDUCE_OPERATION_PRODUCT: return &product_steps;
+    case DNNB_REDUCE_OPERATION_NORM: return isinf(of->options.order) ? &peak_steps : &norm_steps;
     default: return of->is_backward && of->has_indices ? &place_steps : &peak_steps;
     }
 }
@@ -258,7 +258,7 @@ void dnnb_reduce_steps(row_job *job)
     job->cycles_per_term = (has_powers ? 2 : steps->cycles_per_term) * (of->is_backward || of->has_indices ? 2 : 1);
     job->measure = steps->measure;
     job->merge = steps->merge;
-    job->conclude = of->options.operation == DNNB_REDUCE_MINIMUM ? conclude_minimum : steps->conclude;
+    job->conclude = of->options.operation == DNNB_REDUCE_OPERATION_MINIMUM ? conclude_minimum : steps->conclude;
     if (of->is_backward)
         job->finish = steps->finish;
 }

@@ -15,8 +15,8 @@ Test(losses, squared_errors_match_the_reference)
 
 Test(losses, binary_cross_entropies_match_the_reference)
 {
-    check_both_sizes("dnnb_binary_cross_entropy_forward");
-    check_both_sizes("dnnb_binary_cross_entropy_backward");
+    check_both_sizes("dnnb_binary_cross_entropy_with_logits_forward");
+    check_both_sizes("dnnb_binary_cross_entropy_with_logits_backward");
 }
 
 Test(losses, soft_cross_entropies_match_the_reference)

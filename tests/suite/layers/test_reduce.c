@@ -77,13 +77,13 @@ Test(reduce, indices_of_special_values)
 {
     for (int i = 0; i < FLOAT_TYPE_COUNT; i++) {
         const dnnb_dtype type = all_types[i];
-        CHECK_EQ(index_of(DNNB_REDUCE_MAXIMUM, false, list(type, VALUES(INFINITY, NAN, 2))), 1);
-        CHECK_EQ(index_of(DNNB_REDUCE_MINIMUM, false, list(type, VALUES(-INFINITY, NAN, NAN, 2))), 1);
-        CHECK_EQ(index_of(DNNB_REDUCE_MINIMUM, true, list(type, VALUES(2, NAN, NAN, -INFINITY))), 2);
-        CHECK_EQ(index_of(DNNB_REDUCE_MAXIMUM, false, filled("x", type, SHAPE(37), -INFINITY)), 0);
-        CHECK_EQ(index_of(DNNB_REDUCE_MAXIMUM, true, filled("x", type, SHAPE(37), -INFINITY)), 36);
-        CHECK_EQ(index_of(DNNB_REDUCE_MINIMUM, false, filled("x", type, SHAPE(37), INFINITY)), 0);
-        CHECK_EQ(index_of(DNNB_REDUCE_MAXIMUM, false, list(type, VALUES(-1, -0.0, 0.0))), 1);
+        CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MAXIMUM, false, list(type, VALUES(INFINITY, NAN, 2))), 1);
+        CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MINIMUM, false, list(type, VALUES(-INFINITY, NAN, NAN, 2))), 1);
+        CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MINIMUM, true, list(type, VALUES(2, NAN, NAN, -INFINITY))), 2);
+        CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MAXIMUM, false, filled("x", type, SHAPE(37), -INFINITY)), 0);
+        CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MAXIMUM, true, filled("x", type, SHAPE(37), -INFINITY)), 36);
+        CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MINIMUM, false, filled("x", type, SHAPE(37), INFINITY)), 0);
+        CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MAXIMUM, false, list(type, VALUES(-1, -0.0, 0.0))), 1);
     }
     scratch_release();
 }
@@ -92,8 +92,8 @@ Test(reduce, indices_of_special_values)
 Test(reduce, large_integers_are_told_apart)
 {
     const tensor *x = list(DNNB_S32, VALUES(0x1p24, 0x1p24 + 1, 5));
-    CHECK_EQ(index_of(DNNB_REDUCE_MAXIMUM, false, x), 1);
-    check_filled(result_of(options_for(DNNB_REDUCE_MAXIMUM, 2), x), 0, 0x1p24 + 1);
+    CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MAXIMUM, false, x), 1);
+    check_filled(result_of(options_for(DNNB_REDUCE_OPERATION_MAXIMUM, 2), x), 0, 0x1p24 + 1);
     scratch_release();
 }
 
@@ -101,8 +101,8 @@ Test(reduce, an_index_follows_the_shape_and_not_the_memory)
 {
     tensor *x = tensor_strided("x", DNNB_F32, SHAPE(2, 3), INTS(1, -2));
     tensor_assign(x, VALUES(0, 5, 0, 5, 0, 5));
-    CHECK_EQ(index_of(DNNB_REDUCE_MAXIMUM, false, x), 1);
-    CHECK_EQ(index_of(DNNB_REDUCE_MINIMUM, true, x), 4);
+    CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MAXIMUM, false, x), 1);
+    CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MINIMUM, true, x), 4);
     scratch_release();
 }
 
@@ -115,9 +115,10 @@ Test(reduce, no_terms_give_the_identity_and_a_nan_gives_nan)
         check_filled(result_of(options, empty), 0, identities[kind]);
         check_filled(result_of(options, list(DNNB_F32, VALUES(0, INFINITY, NAN, -INFINITY))), 0, NAN);
     }
-    check_filled(result_of(options_for(DNNB_REDUCE_NORM, INFINITY), list(DNNB_F32, VALUES(1, NAN, 2))), 0, NAN);
-    CHECK_EQ(index_of(DNNB_REDUCE_MAXIMUM, false, empty), -1);
-    CHECK_EQ(index_of(DNNB_REDUCE_MINIMUM, true, empty), -1);
+    check_filled(result_of(options_for(DNNB_REDUCE_OPERATION_NORM, INFINITY), list(DNNB_F32, VALUES(1, NAN, 2))), 0,
+                 NAN);
+    CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MAXIMUM, false, empty), -1);
+    CHECK_EQ(index_of(DNNB_REDUCE_OPERATION_MINIMUM, true, empty), -1);
     scratch_release();
 }
 
@@ -133,29 +134,32 @@ Test(reduce, a_norm_stays_in_range_where_its_powers_do_not)
             const double unit = cases[i].unit, p = orders[o], norm = pow(pow(3, p) + pow(4, p), 1 / p);
             const double error = 32 * roundoff(cases[i].type);
             const tensor *x = list(cases[i].type, VALUES(3 * unit, 0, -4 * unit));
-            const dnnb_reduce_options options = options_for(DNNB_REDUCE_NORM, p);
+            const dnnb_reduce_options options = options_for(DNNB_REDUCE_OPERATION_NORM, p);
             check_filled(result_of(options, x), error * norm * unit, norm * unit);
             check_values(slopes_of(options, x), error * p, VALUES(pow(3 / norm, p - 1), 0, -pow(4 / norm, p - 1)));
         }
-    check_filled(result_of(options_for(DNNB_REDUCE_NORM, 3), list(DNNB_F32, VALUES(1, -INFINITY))), 0, INFINITY);
+    check_filled(result_of(options_for(DNNB_REDUCE_OPERATION_NORM, 3), list(DNNB_F32, VALUES(1, -INFINITY))), 0,
+                 INFINITY);
     scratch_release();
 }
 
 Test(reduce, a_norm_of_small_order_feels_every_term)
 {
     const double norm = pow(exp2(80 * 0.0625) + exp2(-80 * 0.0625), 16);
-    check_filled(result_of(options_for(DNNB_REDUCE_NORM, 0.0625), list(DNNB_F32, VALUES(0x1p80, 0x1p-80))),
+    check_filled(result_of(options_for(DNNB_REDUCE_OPERATION_NORM, 0.0625), list(DNNB_F32, VALUES(0x1p80, 0x1p-80))),
                  roundoff(DNNB_F32) * norm, norm);
     const tensor *tiny = filled("x", DNNB_F64, SHAPE(1024), 0x1p-1024);
-    check_filled(result_of(options_for(DNNB_REDUCE_NORM, 0x1p-7), tiny), 1024 * roundoff(DNNB_F64) * 0x1p256, 0x1p256);
+    check_filled(result_of(options_for(DNNB_REDUCE_OPERATION_NORM, 0x1p-7), tiny), 1024 * roundoff(DNNB_F64) * 0x1p256,
+                 0x1p256);
     scratch_release();
 }
 
 Test(reduce, a_slope_needs_no_norm_in_range)
 {
     const double error = 8 * roundoff(DNNB_F32), half = pow(2, 1e-6 - 1);
-    check_filled(slopes_of(options_for(DNNB_REDUCE_NORM, 2), filled("x", DNNB_F32, SHAPE(4), 3e38)), error, 0.5);
-    check_values(slopes_of(options_for(DNNB_REDUCE_NORM, 1e6), list(DNNB_F32, VALUES(3, 3, 1))), error,
+    check_filled(slopes_of(options_for(DNNB_REDUCE_OPERATION_NORM, 2), filled("x", DNNB_F32, SHAPE(4), 3e38)), error,
+                 0.5);
+    check_values(slopes_of(options_for(DNNB_REDUCE_OPERATION_NORM, 1e6), list(DNNB_F32, VALUES(3, 3, 1))), error,
                  VALUES(half, half, 0));
     scratch_release();
 }
@@ -163,7 +167,7 @@ Test(reduce, a_slope_needs_no_norm_in_range)
 Test(reduce, a_product_of_bytes_is_exact_in_s32)
 {
     const tensor *y = filled("y", DNNB_S32, SHAPE(1, 40), 0);
-    CHECK_OK(forward(options_for(DNNB_REDUCE_PRODUCT, 2), filled("x", DNNB_S8, SHAPE(4, 40), 127), y, NULL));
+    CHECK_OK(forward(options_for(DNNB_REDUCE_OPERATION_PRODUCT, 2), filled("x", DNNB_S8, SHAPE(4, 40), 127), y, NULL));
     check_filled(y, 0, 127.0 * 127 * 127 * 127);
     scratch_release();
 }
@@ -178,7 +182,7 @@ Test(reduce, a_product_stays_in_range_where_its_parts_do_not)
         tensor *x = filled("x", type, SHAPE(2 * half + 1, columns), -3);
         for (int64_t i = 0; i < 2 * half * columns; i++)
             tensor_set(x, i, i < half * columns ? large : 1 / large);
-        const dnnb_reduce_options options = options_for(DNNB_REDUCE_PRODUCT, 2);
+        const dnnb_reduce_options options = options_for(DNNB_REDUCE_OPERATION_PRODUCT, 2);
         tensor *y = filled("y", type, SHAPE(columns), 0), *dx = tensor_clone(x);
         CHECK_OK(dnnb_reduce_forward(t.stream, &options, input_of(x), output_of(y), DNNB_NO_OUTPUT));
         check_filled(y, 0, -3);
@@ -189,7 +193,7 @@ Test(reduce, a_product_stays_in_range_where_its_parts_do_not)
 
 Test(reduce, a_product_with_zeros_or_out_of_range)
 {
-    const dnnb_reduce_options options = options_for(DNNB_REDUCE_PRODUCT, 2);
+    const dnnb_reduce_options options = options_for(DNNB_REDUCE_OPERATION_PRODUCT, 2);
     check_values(slopes_of(options, list(DNNB_F32, VALUES(2, 0, -3))), 0, VALUES(0, -6, 0));
     check_filled(slopes_of(options, list(DNNB_F32, VALUES(2, 0, 0))), 0, 0);
     check_filled(result_of(options, list(DNNB_F32, VALUES(0x1p100, 0x1p100, 0))), 0, 0);
@@ -202,9 +206,10 @@ Test(reduce, a_product_with_zeros_or_out_of_range)
 Test(reduce, ties_share_a_gradient_unless_an_index_names_one)
 {
     const tensor *x = list(DNNB_F32, VALUES(3, -3, 1, 3, 3)), *dx = tensor_clone(x);
-    const dnnb_reduce_options maximum = options_for(DNNB_REDUCE_MAXIMUM, 2);
+    const dnnb_reduce_options maximum = options_for(DNNB_REDUCE_OPERATION_MAXIMUM, 2);
     check_values(slopes_of(maximum, x), roundoff(DNNB_F32), VALUES(1.0 / 3, 0, 0, 1.0 / 3, 1.0 / 3));
-    check_values(slopes_of(options_for(DNNB_REDUCE_NORM, INFINITY), x), 0, VALUES(0.25, -0.25, 0, 0.25, 0.25));
+    check_values(slopes_of(options_for(DNNB_REDUCE_OPERATION_NORM, INFINITY), x), 0,
+                 VALUES(0.25, -0.25, 0, 0.25, 0.25));
     CHECK_OK(backward(maximum, x, filled("indices", DNNB_S32, SCALAR, 3), filled("dy", DNNB_F32, SCALAR, 5), dx));
     check_values(dx, 0, VALUES(0, 0, 0, 5, 0));
     scratch_release();
@@ -215,8 +220,8 @@ Test(reduce, a_norm_of_zeros_has_no_slope)
     const double orders[] = {0.5, 1, 2, 3, INFINITY};
     const tensor *x = filled("x", DNNB_F32, SHAPE(19), 0);
     for (int i = 0; i < COUNT(orders); i++) {
-        check_filled(result_of(options_for(DNNB_REDUCE_NORM, orders[i]), x), 0, 0);
-        check_filled(slopes_of(options_for(DNNB_REDUCE_NORM, orders[i]), x), 0, 0);
+        check_filled(result_of(options_for(DNNB_REDUCE_OPERATION_NORM, orders[i]), x), 0, 0);
+        check_filled(slopes_of(options_for(DNNB_REDUCE_OPERATION_NORM, orders[i]), x), 0, 0);
     }
     scratch_release();
 }
@@ -237,7 +242,8 @@ Test(reduce, a_long_row_is_cut_between_any_team)
 {
     for (trial t = trials(20); trial_next(&t);) {
         dnnb_reduce_options options = options_for((dnnb_reduce_operation)(t.seed % 5), ONE_OF(double, 2, 3, INFINITY));
-        const bool is_indexed = options.operation == DNNB_REDUCE_MINIMUM || options.operation == DNNB_REDUCE_MAXIMUM;
+        const bool is_indexed =
+            options.operation == DNNB_REDUCE_OPERATION_MINIMUM || options.operation == DNNB_REDUCE_OPERATION_MAXIMUM;
         options.last_index = is_indexed && one_in(2);
         const int64_t columns = t.seed / 5 % 2 ? 3 : 1;
         tensor *x = filled("x", DNNB_F32, SHAPE(random_int(90000, 130000) / columns, columns), 1);
@@ -254,7 +260,7 @@ Test(reduce, vectors_follow_the_unit_stride)
 {
     dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, 1);
     const tensor *x = filled("x", DNNB_F32, SHAPE(100, 100), 2), *dx = tensor_clone(x);
-    const dnnb_reduce_options options = options_for(DNNB_REDUCE_NORM, 2);
+    const dnnb_reduce_options options = options_for(DNNB_REDUCE_OPERATION_NORM, 2);
     for (int across = 0; across < 2; across++) {
         const tensor *y = filled("y", DNNB_F32, across ? SHAPE(1, 100) : SHAPE(100, 1), 0);
         CHECK_OK(dnnb_reduce_forward(stream, &options, input_of(x), output_of(y), DNNB_NO_OUTPUT));
@@ -302,8 +308,9 @@ Test(reduce, bad_options_are_refused)
     const tensor *x = filled("x", DNNB_F32, SHAPE(2, 3), 1), *y = filled("y", DNNB_F32, SHAPE(3), 7);
     const double orders[] = {0, -1, NAN};
     for (int i = 0; i < COUNT(orders); i++)
-        CHECK_REFUSED(forward(options_for(DNNB_REDUCE_NORM, orders[i]), x, y, NULL), DNNB_BAD_ARGUMENT, "order");
-    dnnb_reduce_options o = options_for(DNNB_REDUCE_MAXIMUM, 2);
+        CHECK_REFUSED(forward(options_for(DNNB_REDUCE_OPERATION_NORM, orders[i]), x, y, NULL), DNNB_BAD_ARGUMENT,
+                      "order");
+    dnnb_reduce_options o = options_for(DNNB_REDUCE_OPERATION_MAXIMUM, 2);
     o.last_index = 2;
     CHECK_REFUSED(forward(o, x, y, NULL), DNNB_BAD_ARGUMENT, "last_index is 2");
     o.last_index = 0;
@@ -314,7 +321,7 @@ Test(reduce, bad_options_are_refused)
 
 Test(reduce, bad_tensors_are_refused)
 {
-    const dnnb_reduce_options o = options_for(DNNB_REDUCE_MAXIMUM, 2);
+    const dnnb_reduce_options o = options_for(DNNB_REDUCE_OPERATION_MAXIMUM, 2);
     const tensor *x = filled("x", DNNB_F32, SHAPE(2, 3), 1), *dx = tensor_clone(x);
     const tensor *y = filled("y", DNNB_F32, SHAPE(3), 7), *pair = filled("pair", DNNB_F32, SHAPE(2), 7);
     tensor *indices = filled("indices", DNNB_S64, SHAPE(3), 0);
@@ -323,7 +330,7 @@ Test(reduce, bad_tensors_are_refused)
     CHECK_REFUSED(forward(o, x, NULL, y), DNNB_BAD_TYPE, "indices is f32");
     CHECK_REFUSED(forward(o, x, indices, NULL), DNNB_BAD_TYPE, "y is s64");
     CHECK_REFUSED(forward(o, x, x, NULL), DNNB_BAD_LAYOUT, "overlaps");
-    CHECK_REFUSED(forward(options_for(DNNB_REDUCE_MEAN, 2), x, y, indices), DNNB_BAD_ARGUMENT, "indices");
+    CHECK_REFUSED(forward(options_for(DNNB_REDUCE_OPERATION_MEAN, 2), x, y, indices), DNNB_BAD_ARGUMENT, "indices");
     CHECK_REFUSED(backward(o, x, NULL, y, pair), DNNB_BAD_SHAPE, "dx is [2]");
     CHECK_REFUSED(dnnb_reduce_backward(NULL, &o, dnnb_in(x->desc, NULL), DNNB_NO_INPUT, input_of(y), output_of(dx)),
                   DNNB_BAD_ARGUMENT, "x.data is NULL");

@@ -55,7 +55,7 @@ def mean_squared_error(x: Tensor, targets: Tensor, *, reduction: Reduction = "me
 
 
 class BinaryCrossEntropy(Operator):
-    name, inputs, constants = "binary_cross_entropy", "x targets", "weights? positive_weights?"
+    name, inputs, constants = "binary_cross_entropy_with_logits", "x targets", "weights? positive_weights?"
     results, options = "loss", "str reduction"
 
     @staticmethod
@@ -65,12 +65,12 @@ class BinaryCrossEntropy(Operator):
     @staticmethod
     def forward(*tensors: Any, **options: Any) -> None:
         x, targets, weights, positive_weights, loss = tensors
-        dnnb.binary_cross_entropy(x, targets, weights, positive_weights, out=loss, **options)
+        dnnb.binary_cross_entropy_with_logits(x, targets, weights, positive_weights, out=loss, **options)
 
     @staticmethod
     def backward(*tensors: Any, **options: Any) -> None:
         x, targets, weights, positive_weights, _, dloss, out = tensors
-        dnnb.binary_cross_entropy_backward(x, targets, weights, positive_weights, dloss, out=out, **options)
+        dnnb.binary_cross_entropy_with_logits_backward(x, targets, weights, positive_weights, dloss, out=out, **options)
 
     @staticmethod
     def formula(
@@ -81,7 +81,7 @@ class BinaryCrossEntropy(Operator):
         return _reduced(losses if weights is None else weights * losses, options["reduction"])
 
 
-def binary_cross_entropy(
+def binary_cross_entropy_with_logits(
     x: Tensor,
     targets: Tensor,
     weights: Tensor | None = None,
@@ -92,7 +92,7 @@ def binary_cross_entropy(
     """PyTorch's binary_cross_entropy_with_logits: x holds logits. Both weights broadcast to x."""
     refuse_gradient("weights", weights)
     refuse_gradient("positive_weights", positive_weights)
-    return apply(torch.ops.dnnb.binary_cross_entropy, x, targets, weights, positive_weights, reduction=reduction)
+    return apply(torch.ops.dnnb.binary_cross_entropy_with_logits, x, targets, weights, positive_weights, reduction=reduction)
 
 
 class SoftCrossEntropy(Operator):
