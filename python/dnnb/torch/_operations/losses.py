@@ -92,7 +92,9 @@ def binary_cross_entropy_with_logits(
     """PyTorch's binary_cross_entropy_with_logits: x holds logits. Both weights broadcast to x."""
     refuse_gradient("weights", weights)
     refuse_gradient("positive_weights", positive_weights)
-    return apply(torch.ops.dnnb.binary_cross_entropy_with_logits, x, targets, weights, positive_weights, reduction=reduction)
+    return apply(
+        torch.ops.dnnb.binary_cross_entropy_with_logits, x, targets, weights, positive_weights, reduction=reduction
+    )
 
 
 class SoftCrossEntropy(Operator):
