@@ -143,10 +143,14 @@ INLINE void multiply_rows(const block_product *block, const block_batch *batch, 
         int64_t at = 0;
         for (; at + NR <= block->n; at += NR, b += block->b.panel_stride)
             run_microkernel(block, how, a, b, c, row, at, (tile_shape){form, height, NR_VECTORS, LANES}, queue);
-        for (; NR_VECTORS > 2 && at + 2L * LANES <= block->n; at += 2L * LANES, b += 2L * LANES)
-            run_microkernel(block, how, a, b, c, row, at, (tile_shape){ROLLED, height, 2, LANES}, queue);
         const int64_t left = block->n - at;
-        if (left > LANES)
+        if (NR_VECTORS == 4 && left > 3L * LANES)
+            run_microkernel(block, how, a, b, c, row, at, (tile_shape){ROLLED, height, NR_VECTORS, left - 3L * LANES},
+                            queue);
+        else if (NR_VECTORS == 4 && left > 2L * LANES)
+            run_microkernel(block, how, a, b, c, row, at,
+                            (tile_shape){ROLLED, height, NR_VECTORS - 1, left - 2L * LANES}, queue);
+        else if (left > LANES)
             run_microkernel(block, how, a, b, c, row, at, (tile_shape){ROLLED, height, 2, left - LANES}, queue);
         else if (left > 0)
             run_microkernel(block, how, a, b, c, row, at, (tile_shape){ROLLED, height, 1, left}, queue);
