@@ -34,8 +34,6 @@ static void *load(blas_library *out, const char *path)
                           dlsym(library, "cblas_dgemv"),
                           dlsym(library, "cblas_sgemm_batch_strided"),
                           dlsym(library, "cblas_dgemm_batch_strided")};
-    if (!out->dgemm_batch)
-        fail("%s has no strided batches", path);
     return library;
 }
 
@@ -45,7 +43,7 @@ static void load_libraries(void)
         return;
     /* OpenBLAS takes older kernels on a CPU whose model it does not know, as in many virtual machines. */
     if (strncmp(dnnb_isa(), "avx", 3) == 0)
-        setenv("OPENBLAS_CORETYPE", strcmp(dnnb_isa(), "avx512") == 0 ? "SkylakeX" : "Haswell", 0);
+        setenv("OPENBLAS_CORETYPE", strcmp(dnnb_isa(), "avx512") == 0 ? "SkylakeX" : "Haswell", 1);
     load(&ours, DNNB_CBLAS_PATH);
     const char *(*describe)(void) = dlsym(load(&openblas, OPENBLAS_PATH), "openblas_get_config");
     printf("peer: %s\n", describe());
@@ -58,15 +56,32 @@ typedef struct {
     void *a, *b, *c;
 } blas_call;
 
-static void run_gemm(const contender *self)
+static inline void call_gemm(const blas_call *x)
 {
-    const blas_call *x = self->state;
     if (x->is_f64)
         x->library->dgemm(DNNB_ROW_MAJOR, x->trans_a, x->trans_b, x->m, x->n, x->k, 1, x->a, x->lda, x->b, x->ldb, 0,
                           x->c, x->n);
     else
         x->library->sgemm(DNNB_ROW_MAJOR, x->trans_a, x->trans_b, x->m, x->n, x->k, 1, x->a, x->lda, x->b, x->ldb, 0,
                           x->c, x->n);
+}
+
+static void run_gemm(const contender *self)
+{
+    call_gemm(self->state);
+}
+
+/* OpenBLAS 0.3.34's own strided batch crashes on small matrices. */
+static void run_gemms_in_turn(const contender *self)
+{
+    blas_call x = *(const blas_call *)self->state;
+    const size_t bytes = x.is_f64 ? sizeof(double) : sizeof(float);
+    for (int i = 0; i < x.count; i++) {
+        call_gemm(&x);
+        x.a = (char *)x.a + bytes * x.m * x.k;
+        x.b = (char *)x.b + bytes * x.k * x.n;
+        x.c = (char *)x.c + bytes * x.m * x.n;
+    }
 }
 
 static void run_gemv(const contender *self)
@@ -117,7 +132,7 @@ static void compete(dnnb_dtype type, product_shape shape)
     contender_call *run = kind == BATCH ? run_batch : kind == VECTOR ? run_gemv : run_gemm;
     case_add("dnnb", run, scoped_copy(&call, sizeof call));
     call.library = &openblas;
-    case_add("openblas", run, scoped_copy(&call, sizeof call));
+    case_add("openblas", kind == BATCH ? run_gemms_in_turn : run, scoped_copy(&call, sizeof call));
     case_run();
 }
 
@@ -162,7 +177,7 @@ static const summary summaries[] = {
     {"dgemm from 4x4x4 to 4096x4096x4096 against OpenBLAS", OF_F64 | CUBE, {"openblas"}},
     {"both on other shapes against OpenBLAS", OBLONG, {"openblas"}},
     {"both GEMVs against OpenBLAS", VECTOR, {"openblas"}},
-    {"strided batches against OpenBLAS", BATCH, {"openblas"}},
+    {"strided batches against a loop over OpenBLAS", BATCH, {"openblas"}},
 };
 
 REGISTER_GROUP(.name = "cblas", .position = 12, .on_request = true, .run_cases = run_cases, .summaries = summaries,

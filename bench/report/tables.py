@@ -37,6 +37,7 @@ TABLES = {
     "quantized": Table("bench-quantized", lists_slower=False, shows_cases=False),
     "lora": Table("bench-lora", lists_slower=False),
     "sweep": Table("bench-sweep", "--worst 0", lists_slower=False),
+    "cblas": Table("bench-cblas", "--seconds 0.08 ^cblas", lists_slower=False, shows_cases=False),
     "counts": Table("bench-counts", lists_slower=False),
     "mpi": Table("bench-mpi", lists_slower=False),
 }

@@ -1,7 +1,6 @@
 /* dnnb for C++11: owners, tensors that are described within a call, and exceptions. The operations are the C functions.
 
-       dnnb::check(dnnb_matmul_forward(stream, nullptr, dnnb::in(a, {m, k}), dnnb::in(b, {k, n}), dnnb::out(c, {m,
-   n})));
+       dnnb::check(dnnb_softmax_forward(stream, nullptr, dnnb::in(x, {m, n}), dnnb::out(y, {m, n})));
 
    It is all inline. A constructor that fails throws dnnb::error. An owner converts to what the C functions take, unless
    it is a temporary, whose pointer would dangle. */

@@ -1,15 +1,11 @@
 /* Products of small matrices, which need no blocks and would not repay a plan. Each call of the microkernel takes many
    matrices of a batch. An operand that it cannot use where it lies is staged for all of them at once, as a single tall
    matrix. */
+#include "product/small.h"
+
 #include "product/product.h"
 
 enum {
-    /* Of one product's three matrices, which then stay in L1. At that size, a plan takes a tenth of the time. */
-    MAX_ELEMENTS = 3 * 64 * 64,
-    /* The microkernel adds the terms one after another, and more than a planned block's would lose digits. */
-    MAX_TERMS = 384,
-    /* With more multiply-adds, the bf16 and int8 microkernels gain more than their plan and their packing cost. */
-    MAX_NARROW_WORK = 24 * 24 * 24,
     /* The bf16 microkernel rounds rows of so many columns in its registers. Staging them instead takes as long as so
        many more terms. */
     MIN_ROUNDED_COLUMNS = 32,
@@ -46,7 +42,7 @@ static bool has_narrow_microkernel(const product *problem, dnnb_math math)
 const microkernel *dnnb_small_microkernel(const product *problem, dnnb_math math)
 {
     const int64_t m = problem->c.rows.size, n = problem->c.columns.size, k = problem->a.columns.size;
-    if (max(m, n) > MAX_ELEMENTS || k > MAX_TERMS || m * k + k * n + m * n > MAX_ELEMENTS)
+    if (!is_small_product(m, n, k))
         return NULL;
     const arithmetic kind = small_arithmetic(problem);
     const int64_t rounding = problem->c.type == DNNB_BF16 && n >= MIN_ROUNDED_COLUMNS ? TERMS_FOR_ROUNDING : 0;

@@ -19,9 +19,11 @@ dnnb_status dnnb_call_begin(const char *function, dnnb_stream **stream)
 
 dnnb_status dnnb_call_end(dnnb_stream *stream, dnnb_status status)
 {
-    dnnb_end_float_mode_loan(stream);
+    if (stream->loan.threads > 0)
+        dnnb_end_float_mode_loan(stream);
     dnnb_name_failure(stream->function, status);
-    dnnb_trace_end(stream, status);
+    if (status != DNNB_OK || stream->trace.is_on)
+        dnnb_trace_end(stream, status);
     float_mode_switch(float_mode_for_kernels(stream->callers_mode), stream->callers_mode);
     atomic_store_explicit(&stream->busy, false, memory_order_relaxed);
     return status;

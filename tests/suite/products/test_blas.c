@@ -12,7 +12,7 @@ typedef struct {
 
 static int64_t random_size(bool large)
 {
-    return large ? random_int(60, 160) : one_in(12) ? 0 : one_in(6) ? 1 : random_int(2, 20);
+    return large ? random_int(60, 160) : one_in(12) ? 0 : one_in(6) ? 1 : random_int(2, one_in(8) ? 70 : 20);
 }
 
 /* The array ends with the last element, against a guard page. */
@@ -21,6 +21,19 @@ static operand with_array(operand of, const char *name, dnnb_dtype type)
     const int64_t last = (of.rows - 1) * imaxabs(of.down) + (of.columns - 1) * of.across;
     of.array = tensor_fill_random(tensor_new(name, type, SHAPE(of.rows * of.columns == 0 ? 0 : last + 1), PACKED));
     return of;
+}
+
+/* Half the trials have BLAS's one type for all three operands, which has a path of its own. */
+static dnnb_dtype shared_type;
+
+static void choose_types(void)
+{
+    shared_type = one_in(2) ? ONE_OF(dnnb_dtype, DNNB_F32, DNNB_F64) : (dnnb_dtype)0;
+}
+
+static dnnb_dtype next_type(void)
+{
+    return shared_type ? shared_type : random_type();
 }
 
 /* op(matrix) is rows by columns. */
@@ -32,13 +45,13 @@ static operand random_matrix(const char *name, dnnb_order order, dnnb_transpose 
     const int64_t ld = (least > 1 ? least : 1) + (one_in(2) ? 0 : random_int(1, 5));
     const int64_t down = order == DNNB_ROW_MAJOR ? ld : 1, across = order == DNNB_ROW_MAJOR ? 1 : ld;
     return with_array((operand){NULL, rows, columns, 0, plain ? down : across, plain ? across : down, ld}, name,
-                      random_type());
+                      next_type());
 }
 
 static operand random_vector(const char *name, int64_t length)
 {
     const int64_t inc = ONE_OF(int64_t, 1, 1, -1, 2, -3);
-    return with_array((operand){NULL, length, 1, inc < 0 ? (1 - length) * inc : 0, inc, 0, inc}, name, random_type());
+    return with_array((operand){NULL, length, 1, inc < 0 ? (1 - length) * inc : 0, inc, 0, inc}, name, next_type());
 }
 
 static int64_t place_of(operand of, int64_t element)
@@ -81,7 +94,8 @@ static dnnb_transpose random_transpose(void)
 
 Test(blas, gemm_follows_its_definition)
 {
-    for (trial t = trials(600); trial_next(&t);) {
+    for (trial t = trials(1200); trial_next(&t);) {
+        choose_types();
         const bool large = t.seed % 75 == 0;
         const dnnb_order order = ONE_OF(dnnb_order, DNNB_ROW_MAJOR, DNNB_COL_MAJOR);
         const dnnb_transpose trans_a = random_transpose(), trans_b = random_transpose();
@@ -98,7 +112,8 @@ Test(blas, gemm_follows_its_definition)
 
 Test(blas, gemv_follows_its_definition)
 {
-    for (trial t = trials(600); trial_next(&t);) {
+    for (trial t = trials(1200); trial_next(&t);) {
+        choose_types();
         const bool large = t.seed % 75 == 0;
         const dnnb_order order = ONE_OF(dnnb_order, DNNB_ROW_MAJOR, DNNB_COL_MAJOR);
         const dnnb_transpose trans = random_transpose();
