@@ -50,6 +50,7 @@ struct dnnb_stream {
     atomic_bool busy;
     const char *function;
     float_mode callers_mode;
+    bool was_invalid_raised;
     struct {
         int threads; /* how many of OpenMP's threads have been lent this thread's floating-point mode */
         bool changed_any;

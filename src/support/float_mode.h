@@ -3,6 +3,7 @@
 #ifndef DNNB_SUPPORT_FLOAT_MODE_H
 #define DNNB_SUPPORT_FLOAT_MODE_H
 
+#include <fenv.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -39,8 +40,6 @@ static inline void float_mode_write(float_mode mode)
 }
 
 #else
-#include <fenv.h>
-
 enum { MODE_FLAGS = 0, MODE_TO_CLEAR = -1, MODE_TO_SET = FE_TONEAREST };
 
 static inline float_mode float_mode_read(void)
@@ -53,6 +52,17 @@ static inline void float_mode_write(float_mode mode)
     (void)fesetround((int)mode);
 }
 #endif
+
+/* Whether this thread's sticky flag for invalid operations is set. current is what float_mode_read has just given. */
+static inline bool invalid_is_raised(float_mode current)
+{
+#if defined(__x86_64__)
+    return current & _MM_EXCEPT_INVALID;
+#else
+    (void)current;
+    return fetestexcept(FE_INVALID);
+#endif
+}
 
 static inline float_mode float_mode_for_kernels(float_mode callers)
 {

@@ -1,4 +1,6 @@
 /* The operands here are flat arrays, indexed as CBLAS's definition says. */
+#include <fenv.h>
+
 #include "suite.h"
 
 static const dnnb_transpose CONJUGATE_TRANS = (dnnb_transpose)113;
@@ -126,6 +128,18 @@ Test(blas, gemv_follows_its_definition)
         CHECK_OK(dnnb_gemv(t.stream, order, trans, m, n, alpha, a.array->data, a.array->type, a.step, x.array->data,
                            x.array->type, x.step, beta, y.array->data, y.array->type, y.step));
         check_tensor(y.array, expected);
+    }
+}
+
+Test(blas, an_infinity_leaves_the_invalid_flag_as_it_was)
+{
+    float a[9] = {INFINITY, 1, 1, 1, 1, 1, 1, 1, 1}, c[9];
+    for (int was_raised = 0; was_raised <= 1; was_raised++) {
+        CHECK_EQ(was_raised ? feraiseexcept(FE_INVALID) : feclearexcept(FE_INVALID), 0);
+        CHECK_OK(dnnb_gemm(NULL, DNNB_ROW_MAJOR, DNNB_NO_TRANS, DNNB_NO_TRANS, 3, 3, 3, 1, a, DNNB_F32, 3, a, DNNB_F32,
+                           3, 0, c, DNNB_F32, 3));
+        CHECK_EQ(fetestexcept(FE_INVALID) != 0, was_raised);
+        CHECK(c[0] == INFINITY && c[8] == 3);
     }
 }
 
