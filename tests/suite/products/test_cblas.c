@@ -69,7 +69,7 @@ static void *member(const tensor *array, int stride, int number)
 
 static const char *letter_of(int trans)
 {
-    return trans == DNNB_NO_TRANS ? ONE_OF(const char *, "N", "n") : ONE_OF(const char *, "T", "t", "C", "c");
+    return trans == DNNB_NO_TRANS ? &"Nn"[random_int(0, 1)] : &"TtCc"[random_int(0, 3)];
 }
 
 Test(cblas, a_batch_of_gemms_is_each_gemm)
