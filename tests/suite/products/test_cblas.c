@@ -2,6 +2,7 @@
    values are small integers, so every sum is exact. */
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
