@@ -13,6 +13,7 @@ void cblas_sgemm(int order, int trans_a, int trans_b, int m, int n, int k, float
 void cblas_sgemv(int order, int trans, int m, int n, float alpha, const float *a, int lda, const float *x, int incx,
                  float beta, float *y, int incy);
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): real is a type */
 #define DECLARE_BATCHES(real, gemm, gemv, fortran_gemm, fortran_gemv)                                                 \
     void gemm(int, int, int, int, int, int, real, const real *, int, int, const real *, int, int, real, real *, int,  \
               int, int);                                                                                              \
@@ -23,7 +24,6 @@ void cblas_sgemv(int order, int trans, int m, int n, float alpha, const float *a
     void fortran_gemv(const char *, const int *, const int *, const real *, const real *, const int *, const int *,   \
                       const real *, const int *, const int *, const real *, real *, const int *, const int *,         \
                       const int *);
-/* NOLINTBEGIN(bugprone-macro-parentheses) */
 DECLARE_BATCHES(float, cblas_sgemm_batch_strided, cblas_sgemv_batch_strided, sgemm_batch_strided_, sgemv_batch_strided_)
 DECLARE_BATCHES(double, cblas_dgemm_batch_strided, cblas_dgemv_batch_strided, dgemm_batch_strided_,
                 dgemv_batch_strided_)
