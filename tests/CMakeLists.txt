@@ -94,9 +94,13 @@ foreach(isa IN LISTS instruction_sets)
     dnnb_add_test(suite_${isa} COMMAND dnnb_tests ENVIRONMENT DNNB_MAX_ISA=${isa})
 endforeach()
 
-dnnb_add_test(threads COMMAND dnnb_tests --filter "threads/*" LABELS threads)
-dnnb_add_test(pool COMMAND dnnb_tests --filter "pool/*" LABELS threads)
-dnnb_add_test(teams COMMAND dnnb_tests --filter "every_operation/results_repeat*" LABELS threads)
+# ThreadSanitizer runs only the tests with this label, so it needs these parts of the suite by themselves.
+if(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+    dnnb_add_test(threads COMMAND dnnb_tests --filter "threads/*" LABELS threads)
+    dnnb_add_test(pool COMMAND dnnb_tests --filter "pool/*" LABELS threads)
+    dnnb_add_test(teams COMMAND dnnb_tests --filter "every_operation/results_repeat*" LABELS threads)
+endif()
+
 dnnb_add_test(omp_thread_limit COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_THREAD_LIMIT=2 OMP_NUM_THREADS=4)
 dnnb_add_test(omp_dynamic COMMAND dnnb_tests --filter "openmp/*" ENVIRONMENT OMP_DYNAMIC=true OMP_NUM_THREADS=16)
 dnnb_add_test(allocations COMMAND dnnb_test_allocations)

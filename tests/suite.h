@@ -1,5 +1,5 @@
-/* What a file of the suite includes. Tests take only Test() from Criterion and assert through the harness, so they also
-   run where Criterion cannot: under ThreadSanitizer, or in an emulator. */
+/* What a file of the suite includes. Tests take only Test() and skipping from Criterion, and assert through the
+   harness, so they also run where Criterion cannot: under ThreadSanitizer, or in an emulator. */
 #ifndef TESTS_SUITE_H
 #define TESTS_SUITE_H
 
@@ -10,9 +10,18 @@
 #define HAS_ONEDNN 1
 #endif
 
+/* For a test that takes seconds however few trials are drawn, because its sizes are its point. */
+#define SKIP_IN_A_SHORT_RUN() \
+    do {                      \
+        if (is_short_run())   \
+            SKIP();           \
+    } while (0)
+
 #ifdef WITHOUT_CRITERION
 void test_enlist(const char *name, void (*body)(void));
+_Noreturn void test_skip(void);
 
+#define SKIP() test_skip()
 #define Test(suite, name)                                                  \
     static void suite##_##name(void);                                      \
     __attribute__((constructor)) static void enlist_##suite##_##name(void) \
@@ -22,6 +31,8 @@ void test_enlist(const char *name, void (*body)(void));
     static void suite##_##name(void)
 #else
 #include <criterion/criterion.h>
+
+#define SKIP() cr_skip_test()
 #endif
 
 #endif

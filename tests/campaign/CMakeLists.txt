@@ -7,7 +7,11 @@ target_compile_definitions(dnnb_campaign_driver PRIVATE
 
 add_executable(dnnb_campaign)
 target_link_libraries(dnnb_campaign PRIVATE dnnb_campaign_driver dnnb_test_operations)
-dnnb_add_test(campaign COMMAND dnnb_campaign --calls 12500 LABELS threads)
+set(calls 12500)
+if(CMAKE_C_FLAGS MATCHES "-fsanitize") # where a call takes five times as long
+    set(calls 4000)
+endif()
+dnnb_add_test(campaign COMMAND dnnb_campaign --calls ${calls} LABELS threads)
 
 add_executable(dnnb_campaign_of_faults faults.c ../operations/campaign.c)
 target_link_libraries(dnnb_campaign_of_faults PRIVATE dnnb_campaign_driver)

@@ -26,9 +26,11 @@ target_compile_options(dnnb_dispatch PRIVATE "-D__builtin_cpu_supports(feature)=
 file(GLOB_RECURSE library CONFIGURE_DEPENDS ${root}/src/*.c)
 list(FILTER library EXCLUDE REGEX "/src/(kernels|kernels/tables|mpi)/[^/]*$")
 file(GLOB harness CONFIGURE_DEPENDS ../support/*.c ../operations/*.c)
-# What is left out needs oneDNN, many threads or the host's headers. Each name is whole, so no other topic goes with it.
+# What is left out needs oneDNN, many threads or the host's headers, or meets no kernel that the rest does not.
+# Each name is whole, so no other topic goes with it.
 file(GLOB topics CONFIGURE_DEPENDS ../suite/*/*.c)
-list(FILTER topics EXCLUDE REGEX "/suite/(onednn|threads)/[^/]*$|/test_(dlpack|every_operation|workspace)\\.c$")
+list(FILTER topics EXCLUDE REGEX "/suite/(onednn|threads)/[^/]*$")
+list(FILTER topics EXCLUDE REGEX "/test_(dlpack|dry_run|every_operation|extra_ones|hooks|workspace)\\.c$")
 add_executable(dnnb_tests no_onednn.c ../runners/plain.c ${topics} ${harness} ${library})
 target_include_directories(dnnb_tests PRIVATE ..)
 target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION RUNS_UNDER_EMULATOR=1 HAS_ONEDNN=0)

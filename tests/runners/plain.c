@@ -15,6 +15,9 @@
 
 enum { MAX_TESTS = 4096 };
 
+/* The first two are exit statuses. */
+typedef enum { PASSED = EXIT_SUCCESS, SKIPPED = 77, FAILED } outcome;
+
 static struct {
     const char *name;
     void (*body)(void);
@@ -28,16 +31,21 @@ void test_enlist(const char *name, void (*body)(void))
     tests[test_count++].body = body;
 }
 
+void test_skip(void)
+{
+    exit(SKIPPED);
+}
+
 static _Noreturn void run_and_exit(int test)
 {
     notes_print_on_crash();
     tests[test].body();
-    exit(EXIT_SUCCESS);
+    exit(PASSED);
 }
 
 /* ThreadSanitizer has a thread of its own, and dnnb starts no team in a child that was forked from a process with
    threads. So there each test must be a new program, or it would have no races to find. */
-static bool passes(const char *program, int test)
+static outcome run(const char *program, int test)
 {
     fflush(NULL);
     const pid_t child = fork();
@@ -48,7 +56,9 @@ static bool passes(const char *program, int test)
         _exit(EXIT_FAILURE);
     }
     int status = -1;
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+    if (child < 0 || waitpid(child, &status, 0) != child || !WIFEXITED(status))
+        return FAILED;
+    return WEXITSTATUS(status) == PASSED ? PASSED : WEXITSTATUS(status) == SKIPPED ? SKIPPED : FAILED;
 }
 
 int main(int argc, char **argv)
@@ -62,10 +72,10 @@ int main(int argc, char **argv)
     for (int i = 0; i < test_count; i++) {
         if (argc == 3 && fnmatch(argv[2], tests[i].name, 0) != 0)
             continue;
-        const bool passed = passes(argv[0], i);
-        printf("[%s] %s\n", passed ? "PASS" : "FAIL", tests[i].name);
-        tested++;
-        failing += !passed;
+        const outcome result = run(argv[0], i);
+        printf("[%s] %s\n", result == PASSED ? "PASS" : result == SKIPPED ? "SKIP" : "FAIL", tests[i].name);
+        tested += result != SKIPPED;
+        failing += result == FAILED;
     }
     printf("Tested: %d | Failing: %d\n", tested, failing);
     return failing ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -45,12 +45,21 @@ static trial start_trials(int64_t count)
     return t;
 }
 
+static double trial_factor(void)
+{
+    const char *factor = getenv("DNNB_TEST_FACTOR");
+    return factor ? strtod(factor, NULL) : 1;
+}
+
+bool is_short_run(void)
+{
+    return trial_factor() < 1;
+}
+
 /* However small the factor, a test keeps enough seeds to meet every route. */
 static int64_t scaled_count(int count)
 {
-    const char *factor = getenv("DNNB_TEST_FACTOR");
-    const double scaled = ceil(count * (factor ? strtod(factor, NULL) : 1));
-    return (int64_t)fmax(scaled, fmin(count, ROUTE_COUNT));
+    return (int64_t)fmax(ceil(count * trial_factor()), fmin(count, ROUTE_COUNT));
 }
 
 static trial with_math(trial t, dnnb_math math)

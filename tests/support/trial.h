@@ -10,7 +10,7 @@
    up as often as wild mixtures do.
 
    DNNB_TEST_SEED=n starts from seed n, which repeats a failure. DNNB_TEST_FACTOR=x runs x times as many random trials,
-   and x may be a fraction. */
+   and a fraction makes the run a short one. */
 #ifndef TESTS_TRIAL_H
 #define TESTS_TRIAL_H
 
@@ -28,6 +28,8 @@ typedef struct {
     int64_t seed, end;
     bool is_directed;
 } trial;
+
+bool is_short_run(void);
 
 trial trials(int count);
 /* The stream has this math, and the references allow for it. */

@@ -42,6 +42,7 @@ static int64_t workspace_for(dnnb_route route, int64_t length)
 
 Test(workspace, staging_does_not_grow_with_the_tensors)
 {
+    SKIP_IN_A_SHORT_RUN();
     for (trial t = each_route_once(); trial_next(&t);)
         CHECK(workspace_for(t.route, 1 << 21) < workspace_for(t.route, 1 << 19) + MEBIBYTE / 4);
 }
@@ -73,6 +74,7 @@ static void check_attention_backward(dnnb_dtype type, int threads, const char *k
 
 Test(workspace, attention_backward_keeps_no_long_dq_for_each_thread)
 {
+    SKIP_IN_A_SHORT_RUN();
     for (int i = 1; i < COUNT(teams); i++) {
         check_attention_backward(DNNB_F32, teams[i], "attention_backward_in_dq");
         check_attention_backward(DNNB_BF16, teams[i], "attention_backward_split");
@@ -83,6 +85,7 @@ Test(workspace, attention_backward_keeps_no_long_dq_for_each_thread)
    the threads' tiles, whose size follows L2, count for little beside them. */
 Test(workspace, layer_norm_backward_keeps_no_long_totals_for_each_thread)
 {
+    SKIP_IN_A_SHORT_RUN();
     enum { ROWS = 20, TERMS = 1 << 22 };
     const dnnb_input x = constant(DNNB_F32, SHAPE(ROWS, TERMS), 1);
     const tensor *dweight = tensor_new("dweight", DNNB_F32, SHAPE(TERMS), PACKED), *dbias = tensor_clone(dweight);
@@ -115,6 +118,7 @@ Test(workspace, layer_norm_backward_keeps_no_totals_for_few_rows)
 
 Test(workspace, memory_levels_off_over_thousands_of_shapes)
 {
+    SKIP_IN_A_SHORT_RUN();
     enum { MAX_ROWS = 5000, CAPACITY = 32 };
     for (trial t = each_route_once(); trial_next(&t);) {
         const tensor *a = tensor_fill(tensor_new("a", DNNB_F32, SHAPE(MAX_ROWS, 8), PACKED), 1);

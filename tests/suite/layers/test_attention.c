@@ -370,6 +370,7 @@ static int64_t workspace_for(int64_t length, int threads)
 
 Test(attention, ten_times_the_length_takes_at_most_ten_times_the_workspace)
 {
+    SKIP_IN_A_SHORT_RUN();
     for (int threads = 1; threads <= 2; threads++)
         CHECK(workspace_for(2560, threads) <= 10 * workspace_for(256, threads));
 }

@@ -88,6 +88,7 @@ Test(linear_cross_entropy, several_chunks_give_what_the_separate_calls_do)
 
 Test(linear_cross_entropy, more_tokens_take_no_more_logits)
 {
+    SKIP_IN_A_SHORT_RUN();
     int64_t bytes[2];
     for (int i = 0; i < 2; i++) {
         dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, 2);

@@ -75,6 +75,7 @@ static int64_t peak_resident_bytes(void)
 
 Test(onednn_routes, thousands_of_small_shapes_build_nothing)
 {
+    SKIP_IN_A_SHORT_RUN();
     enum { MAX_ROWS = 1000, WIDTH = 64, MAX_GROWTH = 20 << 20 };
     const dnnb_dtype types[] = {DNNB_F32, DNNB_BF16, DNNB_S8};
     dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 4);

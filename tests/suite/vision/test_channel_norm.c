@@ -222,6 +222,7 @@ Test(batch_norm, the_mean_of_small_integers_is_exact)
 
 Test(group_norm, the_workspace_does_not_grow_with_the_batch)
 {
+    SKIP_IN_A_SHORT_RUN();
     int64_t bytes[2];
     for (int i = 0; i < 2; i++) {
         dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 1);

@@ -276,6 +276,7 @@ static int64_t workspace_of_a_step(square_layer l, dnnb_route route)
 /* Slabs are evened out, so the first few batches that are cut into them may have slabs of half the size. */
 Test(convolution, the_workspace_does_not_grow_with_the_batch)
 {
+    SKIP_IN_A_SHORT_RUN();
     static const square_layer layers[] = {{0, 16, 16, 32, 3, 1, 1}, {0, 16, 16, 32, 3, 1, 16}, {0, 2, 64, 32, 2, 2, 1}};
     for (int i = 0; i < COUNT(layers); i++)
         for (dnnb_route route = DNNB_ROUTE_ONEDNN; route <= DNNB_ROUTE_OWN; route++) {

@@ -52,6 +52,7 @@ static double total_of(const tensor *t)
    each pass's results add up to the number of terms. */
 Test(convolution, very_long_filters_cost_only_their_terms)
 {
+    SKIP_IN_A_SHORT_RUN();
     enum { TAPS = 200000 };
     static const struct {
         cube_layer layer;

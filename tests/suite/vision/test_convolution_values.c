@@ -51,6 +51,7 @@ static void check_every_pass(dnnb_route route, backward_tensors tensors)
 
 Test(convolution, counts_and_zeros_are_exact)
 {
+    SKIP_IN_A_SHORT_RUN();
     for (trial t = each_route_once(); trial_next(&t);) {
         const backward_tensors tensors = new_layer();
         tensor_fill(tensors.w, 1);
@@ -75,6 +76,7 @@ Test(convolution, winograds_method_would_take_the_layer_that_must_be_exact)
 
 Test(convolution, a_fill_value_stays_out_of_its_neighbours)
 {
+    SKIP_IN_A_SHORT_RUN();
     for (trial t = each_route_once(); trial_next(&t);) {
         const backward_tensors tensors = new_layer();
         tensor_fill_uniform(tensors.w, -1, 1);
@@ -108,6 +110,7 @@ static void check_causal(dnnb_stream *stream, int pass, bool is_transposed)
 
 Test(convolution, a_masked_kernel_does_not_leak_the_future)
 {
+    SKIP_IN_A_SHORT_RUN();
     for (trial t = each_route_once(); trial_next(&t);)
         for (int team = 0; team < COUNT(TEAMS); team++)
             for (int pass = FORWARD; pass <= DATA; pass++)
