@@ -10,13 +10,12 @@ file(GLOB sources CONFIGURE_DEPENDS operations/*.c)
 add_library(dnnb_test_operations OBJECT ${sources})
 target_link_libraries(dnnb_test_operations PUBLIC dnnb_test_support)
 
-# runners/plain.c says why these builds cannot use Criterion.
+# runners/plain.c says why these builds do not use Criterion.
 add_library(dnnb_test_runner OBJECT)
 target_link_libraries(dnnb_test_runner PUBLIC dnnb_test_support)
-if(CMAKE_CROSSCOMPILING OR CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+if(CMAKE_CROSSCOMPILING OR CMAKE_C_FLAGS MATCHES "-fsanitize")
     target_sources(dnnb_test_runner PRIVATE runners/plain.c)
-    target_compile_definitions(dnnb_test_runner PUBLIC WITHOUT_CRITERION
-                                                PRIVATE RUNS_UNDER_EMULATOR=$<BOOL:${CMAKE_CROSSCOMPILING}>)
+    target_compile_definitions(dnnb_test_runner PUBLIC WITHOUT_CRITERION)
 else()
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
@@ -32,6 +31,8 @@ target_link_libraries(dnnb_tests PRIVATE dnnb_test_runner dnnb_test_operations d
 
 if(CMAKE_C_FLAGS MATCHES "-fsanitize=address")
     target_compile_definitions(dnnb_tests PRIVATE UNDER_ADDRESS_SANITIZER)
+elseif(CMAKE_C_FLAGS MATCHES "-fsanitize=thread")
+    target_compile_definitions(dnnb_test_runner PRIVATE UNDER_THREAD_SANITIZER)
 endif()
 
 # DLPack's header is the host's, and what is built on it is the same on every CPU.

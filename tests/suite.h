@@ -1,5 +1,5 @@
 /* What a file of the suite includes. Tests take only Test() and skipping from Criterion, and assert through the
-   harness, so they also run where Criterion cannot: under ThreadSanitizer, or in an emulator. */
+   harness, so they also run without it: under the sanitizers, or in an emulator. */
 #ifndef TESTS_SUITE_H
 #define TESTS_SUITE_H
 

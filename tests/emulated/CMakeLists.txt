@@ -33,7 +33,7 @@ list(FILTER topics EXCLUDE REGEX "/suite/(onednn|threads)/[^/]*$")
 list(FILTER topics EXCLUDE REGEX "/test_(dlpack|dry_run|every_operation|extra_ones|hooks|workspace)\\.c$")
 add_executable(dnnb_tests no_onednn.c ../runners/plain.c ${topics} ${harness} ${library})
 target_include_directories(dnnb_tests PRIVATE ..)
-target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION RUNS_UNDER_EMULATOR=1 HAS_ONEDNN=0)
+target_compile_definitions(dnnb_tests PRIVATE WITHOUT_CRITERION HAS_ONEDNN=0)
 target_link_libraries(dnnb_tests PRIVATE dnnb_internal dnnb_kernels -fopenmp m)
 
 enable_testing()

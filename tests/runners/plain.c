@@ -1,10 +1,11 @@
 /* Runs the suite without Criterion, each test in a process of its own. It takes Criterion's --filter "suite/name".
 
-   Criterion 2.4 has no way to run a test in the calling process, and its workers cannot start in two of our builds:
+   Criterion 2.4 has no way to run a test in the calling process, and its workers do not suit three of our builds:
    - It maps their shared memory at a random address, which ThreadSanitizer nearly always refuses. The run then ends
      with "Could not initialize inheritable arena" or a crash (https://github.com/Snaipe/Criterion/issues/274).
    - It starts each one by executing the program again. Under qemu-user that fails with ENOEXEC, unless root has
-     registered the emulator with the kernel's binfmt_misc. There this runner only forks. */
+     registered the emulator with the kernel's binfmt_misc.
+   - Under AddressSanitizer, starting the program again for each test nearly doubles the time of a short run. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -43,13 +44,19 @@ static _Noreturn void run_and_exit(int test)
     exit(PASSED);
 }
 
+#ifdef UNDER_THREAD_SANITIZER
 /* ThreadSanitizer has a thread of its own, and dnnb starts no team in a child that was forked from a process with
    threads. So there each test must be a new program, or it would have no races to find. */
+static const bool needs_a_new_program = true;
+#else
+static const bool needs_a_new_program = false;
+#endif
+
 static outcome run(const char *program, int test)
 {
     fflush(NULL);
     const pid_t child = fork();
-    if (child == 0 && RUNS_UNDER_EMULATOR)
+    if (child == 0 && !needs_a_new_program)
         run_and_exit(test);
     if (child == 0) {
         execl(program, program, "--in-process", tests[test].name, (char *)NULL);
