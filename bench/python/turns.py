@@ -23,6 +23,8 @@ M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4  # glibc's <malloc.h>
 MIN_BATCH_SECONDS = 0.02
 # Calls that are shorter than a batch cost little to time, so they get this many times the turns.
 SHORT_CALL_FACTOR = 5
+# A side's first call finds cold caches and sleeping threads, which can cost it 0.3 ms. Only a longer call hides that.
+MIN_COLD_SECONDS = 0.01
 
 
 def time_in_python(work: Work, calls: int) -> float:
@@ -42,8 +44,12 @@ def take_turn(side: Side, batch_seconds: float = MIN_BATCH_SECONDS) -> float:
     """Seconds for a call. Batches double until one is long enough, so the shorter ones are its warm-up."""
     calls = 1
     with side.context():
-        while (seconds := side.time_batch(side.work, calls)) < batch_seconds:
+        seconds = side.time_batch(side.work, calls)
+        if seconds < MIN_COLD_SECONDS:
+            seconds = side.time_batch(side.work, calls)
+        while seconds < batch_seconds:
             calls *= 2
+            seconds = side.time_batch(side.work, calls)
     return seconds / calls
 
 
