@@ -1,6 +1,6 @@
 """The tables of docs/performance.md, and the make target that prints each.
 
-Cases and turns are chosen so that all of them take about twenty-five minutes on two cores.
+Cases and turns are chosen so that all of them take about half an hour on two cores.
 """
 
 from dataclasses import dataclass
