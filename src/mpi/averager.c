@@ -9,8 +9,7 @@
 ASSERT_NO_PADDING(dnnb_mpi_averager_options, 3, 2);
 
 typedef struct {
-    dnnb_desc_storage storage[2];
-    const dnnb_desc *given, *packed;
+    dnnb_desc *given, *packed;
     int64_t start; /* in the array */
     void *data;
     bool is_added;
@@ -84,10 +83,8 @@ static dnnb_status furnish(dnnb_mpi_averager *self, const dnnb_mpi_averager_opti
     self->scale = options->alpha / self->sum.processes;
     for (int i = 0; i < count; i++) {
         gradient *each = &self->gradients[i];
-        const int rank = dnnb_desc_rank(descs[i]);
-        const int64_t *dims = dnnb_desc_dims(descs[i]), *strides = dnnb_desc_strides(descs[i]);
-        each->given = dnnb_desc_init(&each->storage[0], dnnb_desc_type(descs[i]), rank, dims, strides);
-        each->packed = dnnb_desc_init(&each->storage[1], type, rank, dims, NULL);
+        TRY(dnnb_desc_clone(&each->given, descs[i]));
+        TRY(dnnb_desc_create(&each->packed, type, dnnb_desc_rank(descs[i]), dnnb_desc_dims(descs[i]), NULL));
         if (!checked_add(each->start, dnnb_desc_elements(descs[i]), &each[1].start) || each[1].start > INT64_MAX / 16)
             return FAIL(DNNB_TOO_LARGE, "the sizes of descs[0] to descs[%d] overflow", i);
     }
@@ -97,6 +94,10 @@ static dnnb_status furnish(dnnb_mpi_averager *self, const dnnb_mpi_averager_opti
 static void release(dnnb_mpi_averager *self)
 {
     dnnb_mpi_close_buckets(&self->sum);
+    for (int i = 0; i < self->count; i++) {
+        dnnb_desc_destroy(self->gradients[i].given);
+        dnnb_desc_destroy(self->gradients[i].packed);
+    }
     free(self->gradients);
 }
 

@@ -169,8 +169,20 @@ static void giving_up_hangs_nobody(void)
     dnnb_mpi_averager_destroy(averager);
 }
 
+static void a_descriptor_that_allows_unaligned_data_still_does(void)
+{
+    tensors_misalign(true);
+    tensor *gradient = constant(5, 2 * process);
+    tensors_misalign(false);
+    dnnb_mpi_averager *averager = averager_new(line, NULL, 1, &gradient);
+    CHECK_OK(dnnb_mpi_averager_add(averager, NULL, 0, gradient->data));
+    CHECK_OK(dnnb_mpi_averager_finish(averager, NULL));
+    check_filled(gradient, 1e-6, processes - 1);
+}
+
 void test_averager(void)
 {
+    a_descriptor_that_allows_unaligned_data_still_does();
     giving_up_hangs_nobody();
     a_bucket_sets_off_once_it_is_full(false);
     a_bucket_sets_off_once_it_is_full(true);
