@@ -17,7 +17,7 @@
 enum { MAX_TESTS = 4096 };
 
 /* The first two are exit statuses. */
-typedef enum { PASSED = EXIT_SUCCESS, SKIPPED = 77, FAILED } outcome;
+typedef enum { PASSED = EXIT_SUCCESS, SKIPPED = EXIT_SKIPPED, FAILED } outcome;
 
 static struct {
     const char *name;

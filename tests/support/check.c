@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { NOTE_BYTES = 512, NOTES_BYTES = 8192, EXIT_SKIPPED = 77 };
+enum { NOTE_BYTES = 512, NOTES_BYTES = 8192 };
 
 static _Thread_local char notes[NOTES_BYTES];
 static _Thread_local void (*failure_handler)(const char *);

@@ -26,7 +26,9 @@ void notes_print_on_crash(void);
 /* A failure on this thread goes to the handler, which must not return. Without one, it is printed and aborts. */
 void check_set_handler(void (*handler)(const char *report));
 
-/* Exits with the status that CTest takes for "skipped" if DNNB_MAX_ISA names a level that this CPU lacks. */
+enum { EXIT_SKIPPED = 77 }; /* as CTest takes it */
+
+/* Exits as skipped if DNNB_MAX_ISA names a level that this CPU lacks. */
 void exit_if_isa_is_missing(void);
 
 _Noreturn void check_fail(const char *file, int line, const char *format, ...) PRINTF_LIKE(3);
