@@ -32,13 +32,13 @@ typedef struct {
     int32_t activation; /* DNNB_ACTIVATION_RELU */
     int32_t reserved;
     double negative_slope; /* of leaky ReLU; finite; 0, where PyTorch's default is 0.01 */
-    /* Finite; 0, which stands for 1. Calls that fuse an activation use 1. A softplus_beta of -1 gives log-sigmoid. */
-    double elu_alpha, softplus_beta;
-    int64_t from_y; /* whether backward is given forward's output in the place of x; 0 */
+    double elu_alpha;      /* finite; 1, which is also what the calls that fuse an activation use */
+    double softplus_beta;  /* the same, and not 0; -1 gives log-sigmoid */
+    int64_t from_y;        /* whether backward is given forward's output in the place of x; 0 */
 } dnnb_activation_options;
 
 /* clang-format off */
-#define DNNB_ACTIVATION_OPTIONS_INIT {sizeof(dnnb_activation_options), 1, 0, 0, DNNB_ACTIVATION_RELU, 0, 0, 0, 0, 0}
+#define DNNB_ACTIVATION_OPTIONS_INIT {sizeof(dnnb_activation_options), 1, 0, 0, DNNB_ACTIVATION_RELU, 0, 0, 1, 1, 0}
 /* clang-format on */
 
 /* y = alpha * act(x) + beta * y */

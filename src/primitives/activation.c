@@ -10,13 +10,15 @@ static dnnb_status check_options(const dnnb_activation_options *given, dnnb_acti
     CHECK_ACTIVATION(options);
     TRY(dnnb_check_activation_parameter("options.elu_alpha", options.elu_alpha));
     TRY(dnnb_check_activation_parameter("options.softplus_beta", options.softplus_beta));
+    if (options.activation == DNNB_ACTIVATION_SOFTPLUS && options.softplus_beta == 0)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.softplus_beta is 0, but softplus divides by it");
     CHECK_RESERVED(options.reserved);
     CHECK_FLAG(options.from_y);
     *out = options;
     *rule = ACTIVATION_OF(options);
-    if (rule->kind == DNNB_ACTIVATION_ELU && options.elu_alpha != 0)
+    if (rule->kind == DNNB_ACTIVATION_ELU)
         rule->parameter = options.elu_alpha;
-    if (rule->kind == DNNB_ACTIVATION_SOFTPLUS && options.softplus_beta != 0)
+    if (rule->kind == DNNB_ACTIVATION_SOFTPLUS)
         rule->parameter = options.softplus_beta;
     return DNNB_OK;
 }

@@ -100,11 +100,6 @@ static double straight_slope(test_activation act, double x)
     }
 }
 
-static double or_one(double parameter)
-{
-    return parameter == 0 ? 1 : parameter;
-}
-
 static estimate elu_value(double alpha, dnnb_dtype work, estimate x)
 {
     const double inherited = isinf(x.value) ? 0 : fmax(1, fabs(alpha)) * x.error;
@@ -130,9 +125,9 @@ estimate reference_activation(test_activation act, dnnb_dtype work, estimate x)
     if (is_straight(kind))
         return straight_value(act, work, x);
     if (kind == DNNB_ACTIVATION_ELU)
-        return elu_value(or_one(act.elu_alpha), work, x);
+        return elu_value(act.elu_alpha, work, x);
     if (kind == DNNB_ACTIVATION_SOFTPLUS)
-        return softplus_value(or_one(act.softplus_beta), work, x);
+        return softplus_value(act.softplus_beta, work, x);
     const double inherited = isinf(x.value) ? 0 : STEEPEST * x.error;
     if (kind == DNNB_ACTIVATION_TANH)
         return (estimate){tanh(x.value), error_of(work, tanh(x.value), 0) + inherited};
@@ -159,9 +154,9 @@ estimate reference_activation_gradient(test_activation act, dnnb_dtype work, dou
         return (estimate){value, kind == DNNB_ACTIVATION_RELU6 ? 0 : STRAIGHT_ROUNDINGS * roundoff(work) * fabs(value)};
     }
     if (kind == DNNB_ACTIVATION_ELU)
-        return x > 0 ? (estimate){dy, 0} : slope_times(work, or_one(act.elu_alpha) * exp(x), -bounded(x), dy);
+        return x > 0 ? (estimate){dy, 0} : slope_times(work, act.elu_alpha * exp(x), -bounded(x), dy);
     if (kind == DNNB_ACTIVATION_SOFTPLUS) {
-        const double z = bounded(or_one(act.softplus_beta) * x);
+        const double z = bounded(act.softplus_beta * x);
         return slope_times(work, sigmoid_of(z, 1).value, fmax(-z, 0), dy);
     }
     const gate g = gate_of(kind, x);
@@ -185,8 +180,8 @@ static estimate gradient_from_y(test_activation act, dnnb_dtype work, double y, 
     switch (act.kind) {
     case DNNB_ACTIVATION_TANH: return difference_times(work, 1, y * y, dy);
     case DNNB_ACTIVATION_SIGMOID: return difference_times(work, y, y * y, dy);
-    case DNNB_ACTIVATION_ELU: return y > 0 ? (estimate){dy, 0} : difference_times(work, or_one(act.elu_alpha), -y, dy);
-    case DNNB_ACTIVATION_SOFTPLUS: return slope_times(work, -expm1(-or_one(act.softplus_beta) * y), 2, dy);
+    case DNNB_ACTIVATION_ELU: return y > 0 ? (estimate){dy, 0} : difference_times(work, act.elu_alpha, -y, dy);
+    case DNNB_ACTIVATION_SOFTPLUS: return slope_times(work, -expm1(-act.softplus_beta * y), 2, dy);
     case DNNB_ACTIVATION_HARD_SIGMOID: return reference_activation_gradient(act, work, y > 0 && y < 1 ? 0 : 3, dy);
     default: return reference_activation_gradient(act, work, y, dy); /* y is on the same piece as x */
     }
@@ -257,7 +252,7 @@ static dnnb_activation_options random_options(void)
     options.activation = random_activation();
     options.negative_slope = random_negative_slope();
     options.elu_alpha = ONE_OF(double, 0, 1, 1.6732632423543772, 0.1, -0.5);
-    options.softplus_beta = ONE_OF(double, 0, 1, -1, 0.3, 5);
+    options.softplus_beta = ONE_OF(double, 1, -1, 0.3, 5);
     return options;
 }
 

@@ -9,11 +9,11 @@ enum { ACTIVATION_COUNT = DNNB_ACTIVATION_MISH + 1 };
 typedef struct {
     dnnb_activation kind;
     double negative_slope;
-    double elu_alpha, softplus_beta; /* 0 stands for 1 */
+    double elu_alpha, softplus_beta;
 } test_activation;
 
 #define ACTIVATION_IN(options) \
-    ((test_activation){.kind = (dnnb_activation)(options).activation, .negative_slope = (options).negative_slope})
+    ((test_activation){(dnnb_activation)(options).activation, (options).negative_slope, 1, 1})
 
 dnnb_activation random_activation(void);
 double random_negative_slope(void);

@@ -31,7 +31,7 @@ ActivationName = Literal[
     "softplus",
     "mish",
 ]
-NEGATIVE_SLOPE = 0.01  # PyTorch's. C's default is 0, as that of any field that a struct gains must be.
+NEGATIVE_SLOPE = 0.01  # PyTorch's. C's default is 0.
 
 
 class ActivationOptions(BlendOptions, total=False):
@@ -55,7 +55,7 @@ def activation(
     out: A | None = None,
     **options: Unpack[ActivationOptions],
 ) -> A:
-    """The named function of each element. An elu_alpha or a softplus_beta of 0 stands for 1."""
+    """The named function of each element."""
     if out is None:
         refuse_blending(options)
         out = empty_like(x)

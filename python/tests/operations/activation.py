@@ -53,6 +53,7 @@ def test_leaky_relu_has_pytorchs_slope_by_default():
     [
         ("elu", {}, F.elu),
         ("elu", {"elu_alpha": 0.5}, nn.ELU(0.5)),
+        ("elu", {"elu_alpha": 0}, nn.ELU(0)),
         ("softplus", {}, F.softplus),
         ("softplus", {"softplus_beta": -1}, F.logsigmoid),
         ("mish", {}, F.mish),

@@ -147,9 +147,10 @@ Test(activation, elu_softplus_and_mish_at_known_points)
     const struct {
         int kind;
         double parameter, y[3];
-    } cases[] = {{DNNB_ACTIVATION_ELU, 0, {-0.5, 0, ln3}},
+    } cases[] = {{DNNB_ACTIVATION_ELU, 1, {-0.5, 0, ln3}},
+                 {DNNB_ACTIVATION_ELU, 0, {0, 0, ln3}},
                  {DNNB_ACTIVATION_ELU, 3, {-1.5, 0, ln3}},
-                 {DNNB_ACTIVATION_SOFTPLUS, 0, {ln1_5, M_LN2, 2 * M_LN2}},
+                 {DNNB_ACTIVATION_SOFTPLUS, 1, {ln1_5, M_LN2, 2 * M_LN2}},
                  {DNNB_ACTIVATION_SOFTPLUS, 2, {log(1.25) / 2, M_LN2 / 2, M_LN10 / 2}},
                  {DNNB_ACTIVATION_SOFTPLUS, -1, {-ln3, -M_LN2, log(0.75)}},
                  {DNNB_ACTIVATION_MISH, 3, {-M_LN2 * 5 / 13, 0, ln3 * 15 / 17}}};
@@ -177,12 +178,13 @@ Test(activation, softplus_of_the_largest_numbers_is_finite)
     }
 }
 
-Test(activation, options_that_end_at_the_negative_slope_get_the_defaults)
+Test(activation, options_may_end_at_the_negative_slope)
 {
-    dnnb_activation_options options = options_for(DNNB_ACTIVATION_ELU);
+    dnnb_activation_options options = options_for(DNNB_ACTIVATION_LEAKY_RELU);
     options.size = offsetof(dnnb_activation_options, elu_alpha);
-    options.elu_alpha = 5;
-    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(2), VALUES(-INFINITY, 2));
+    options.negative_slope = 0.25;
+    options.elu_alpha = NAN;
+    const tensor *x = tensor_of("x", DNNB_F32, SHAPE(2), VALUES(-4, 2));
     CHECK_OK(dnnb_activation_forward(NULL, &options, input_of(x), output_of(x)));
     check_values(x, 0, VALUES(-1, 2));
     scratch_release();
@@ -246,7 +248,7 @@ Test(activation, from_y_is_refused_where_the_output_does_not_determine_the_slope
     scratch_release();
 }
 
-Test(activation, parameters_must_be_finite)
+Test(activation, parameters_must_give_finite_results)
 {
     const tensor *x = tensor_new("x", DNNB_F32, SHAPE(3), PACKED);
     dnnb_activation_options elu = options_for(DNNB_ACTIVATION_ELU), softplus = options_for(DNNB_ACTIVATION_SOFTPLUS);
@@ -256,5 +258,8 @@ Test(activation, parameters_must_be_finite)
                   "elu_alpha is inf");
     CHECK_REFUSED(dnnb_activation_forward(NULL, &softplus, input_of(x), output_of(x)), DNNB_BAD_ARGUMENT,
                   "softplus_beta is nan");
+    softplus.softplus_beta = 0;
+    CHECK_REFUSED(dnnb_activation_forward(NULL, &softplus, input_of(x), output_of(x)), DNNB_BAD_ARGUMENT,
+                  "softplus_beta is 0");
     scratch_release();
 }

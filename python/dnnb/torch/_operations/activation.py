@@ -30,12 +30,12 @@ _SOFTPLUS_THRESHOLD = 40  # past which softplus is x even in float64; PyTorch's 
 
 
 def formula_of(
-    name: str, negative_slope: float = NEGATIVE_SLOPE, elu_alpha: float = 0, softplus_beta: float = 0
+    name: str, negative_slope: float = NEGATIVE_SLOPE, elu_alpha: float = 1, softplus_beta: float = 1
 ) -> Callable[[Tensor], Tensor]:
     if name == "elu":
-        return partial(functional.elu, alpha=elu_alpha or 1)
+        return partial(functional.elu, alpha=elu_alpha)
     if name == "softplus":
-        return partial(functional.softplus, beta=softplus_beta or 1, threshold=_SOFTPLUS_THRESHOLD)
+        return partial(functional.softplus, beta=softplus_beta, threshold=_SOFTPLUS_THRESHOLD)
     return partial(functional.leaky_relu, negative_slope=negative_slope) if name == "leaky_relu" else _FORMULAS[name]
 
 
@@ -61,7 +61,7 @@ def differentiate_layer(
 
 class Activation(Operator):
     name, inputs, results = "activation", "x", "y"
-    options = f"str name, float negative_slope={NEGATIVE_SLOPE}, float elu_alpha=0.0, float softplus_beta=0.0"
+    options = f"str name, float negative_slope={NEGATIVE_SLOPE}, float elu_alpha=1.0, float softplus_beta=1.0"
 
     @staticmethod
     def allocate(x: Tensor, **options: Any) -> list[Tensor]:
@@ -85,9 +85,9 @@ def activation(
     name: ActivationName,
     *,
     negative_slope: float = NEGATIVE_SLOPE,
-    elu_alpha: float = 0,
-    softplus_beta: float = 0,
+    elu_alpha: float = 1,
+    softplus_beta: float = 1,
 ) -> Tensor:
-    """The named function of each element. An elu_alpha or a softplus_beta of 0 stands for 1."""
+    """The named function of each element."""
     options: Options = {"negative_slope": negative_slope, "elu_alpha": elu_alpha, "softplus_beta": softplus_beta}
     return apply(torch.ops.dnnb.activation, x, name=name, **options)
