@@ -20,8 +20,9 @@ typedef struct {
     int64_t samples, channels, pixels;
     int64_t first_row, rows_per_sample; /* channel c of sample s is in row first_row + s * rows_per_sample + c */
     bool across;
-    bool is_far;     /* its tensors come from beyond the caches */
-    dnnb_dtype type; /* of all the lines: the work type, or f16 or bf16 if the table converts them */
+    bool is_far;          /* its tensors come from beyond the caches */
+    bool bypasses_caches; /* out may get non-temporal stores */
+    dnnb_dtype type;      /* of all the lines: the work type, or f16 or bf16 if the table converts them */
     int inputs;
     channel_lines in[MAX_NORM_INPUTS], out;
     activation_rule activation; /* none, ReLU, ReLU6 or leaky ReLU */

@@ -76,3 +76,31 @@ Test(norm_plans, every_way_of_cutting_is_reached_and_right)
     CHECK(seen.sets_in_parts > 0 && seen.slabs_in_parts > 0 && seen.staged_in_parts > 0);
     CHECK(seen.far_across > 0 && seen.joined_pixels > 0);
 }
+
+/* Most tensors with the first two numbers of channels have pixels that start on cache lines. Every other one must get
+   plain stores. */
+Test(norm_plans, results_that_bypass_the_caches_are_right)
+{
+    static const int64_t channel_counts[] = {32, 96, 45};
+    for (trial t = counted_trials(8 * COUNT(channel_counts), DNNB_MATH_DEFAULT); trial_next(&t);) {
+        pretend_caches(4 << 10, 1 << 10);
+        const dnnb_dtype type = t.seed % 2 ? DNNB_BF16 : DNNB_F32;
+        const bool in_place = t.seed / 2 % 2;
+        const int64_t channels = channel_counts[t.seed / 4 % COUNT(channel_counts)];
+        const tensor_shape shape = SHAPE(2, channels, 301);
+        norm_case c = {.kind = BATCH_NORM, .options = DNNB_BATCH_NORM_OPTIONS_INIT};
+        c.x = uniform("x", type, shape, CHANNELS_INNERMOST);
+        c.weight = uniform("weight", DNNB_F32, SHAPE(channels), PACKED);
+        c.y = in_place ? c.x : uniform("y", type, shape, CHANNELS_INNERMOST);
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_AUTO, 3);
+        const test_call forward = norm_forward_call(c);
+        check_call(&forward, stream);
+        CHECK_EQ(latest.bypasses_caches, !in_place);
+
+        c.dy = uniform("dy", type, shape, CHANNELS_INNERMOST);
+        c.dx = in_place ? c.dy : uniform("dx", type, shape, CHANNELS_INNERMOST);
+        const test_call backward = norm_backward_call(c);
+        check_call(&backward, stream);
+        CHECK_EQ(latest.bypasses_caches, !in_place);
+    }
+}

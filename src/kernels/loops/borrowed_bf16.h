@@ -51,8 +51,7 @@ INLINE void centre_group(weights_corner panel, int64_t number, borrowed_group *g
     vbits addends[NR_VECTORS];
     EACH_VECTOR (v) {
         const vec first = vload(pairs + v / 2 * 2 * LANES), second = vload(pairs + (v / 2 * 2 + 1) * LANES);
-        const vec both = v % 2 ? VSHUFFLE(first, second, ALL_LANES(ALTERNATE_LANE, 1))
-                               : VSHUFFLE(first, second, ALL_LANES(ALTERNATE_LANE, 0));
+        const vec both = valternate(first, second, v % 2);
         const vec scale = bf16_of_pair(both, false), offset = bf16_of_pair(both, true);
         /* vmax gives its second argument for the NaN of 0 / 0. */
         const vec steps = vmin(vmax(offset / scale, vsplat(middle - LAST_CODE)), vsplat(middle));

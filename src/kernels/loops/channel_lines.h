@@ -61,12 +61,35 @@ INLINE int64_t first_row_of(const channel_block *block, int64_t sample)
     return block->first_row + sample * block->rows_per_sample;
 }
 
-INLINE vec load_g(norm_form form, norm_line line, int64_t at, int64_t lanes)
+/* A vector from each input. */
+typedef struct {
+    vec in[MAX_NORM_INPUTS];
+} norm_terms;
+
+INLINE norm_terms load_norm_terms(norm_form form, norm_line line, int64_t at, int64_t lanes)
 {
-    const vec dy = load_terms(form.type, line.in[1], at, lanes);
+    norm_terms terms = {0};
+    UNROLL
+    for (int i = 0; i < form.inputs; i++)
+        terms.in[i] = load_terms(form.type, line.in[i], at, lanes);
+    return terms;
+}
+
+/* The even or the odd elements of two vectors of bf16. */
+INLINE norm_terms load_norm_pairs(norm_form form, norm_line line, int64_t at, bool is_odd)
+{
+    norm_terms terms = {0};
+    UNROLL
+    for (int i = 0; i < form.inputs; i++)
+        terms.in[i] = bf16_of_pair(vload(element_at(DNNB_BF16, line.in[i], at)), is_odd);
+    return terms;
+}
+
+INLINE vec g_of(norm_form form, norm_terms terms)
+{
+    const vec dy = terms.in[1], y = terms.in[2];
     if (form.inputs == 2)
         return dy;
-    const vec y = load_terms(form.type, line.in[2], at, lanes);
     return piecewise_gradient(three_pieces(y, 0, 6, form.negative_slope, vsplat(1), form.slope_above_six), dy);
 }
 

@@ -6,7 +6,7 @@
 #include "kernels/loops/channel_lines.h"
 
 /* Across, a map stays in registers for so many lines. On Zen 5, more lose by straying from the order of memory. */
-enum { MAPPED_LINES = 4, MAPPED_FAR_LINES = VEC_BYTES < CACHE_LINE ? 2 : 1 };
+enum { MAPPED_LINES = 4, MAPPED_LINES_OF_PAIRS = 16, MAPPED_FAR_LINES = VEC_BYTES < CACHE_LINE ? 2 : 1 };
 
 INLINE norm_line line_to_map(norm_form form, const channel_block *block, int64_t sample, int64_t line)
 {
@@ -36,19 +36,22 @@ INLINE vector_map map_of_row(norm_form form, const channel_maps *maps, int64_t r
     return map;
 }
 
-INLINE vec mapped(norm_form form, vector_map map, norm_line line, int64_t at, int64_t lanes)
+INLINE vec map_terms(norm_form form, vector_map map, norm_terms terms)
 {
-    vec value = vfma(load_terms(form.type, line.in[0], at, lanes) - map.centre, map.scale, map.shift);
+    vec value = vfma(terms.in[0] - map.centre, map.scale, map.shift);
     if (form.is_backward) {
         const vec trend = vselect(form.has_trend, value, (vec){0});
-        value = vfma(load_g(form, line, at, lanes), map.weight, -trend) * map.rstd;
-    } else {
-        if (form.inputs == 2)
-            value += load_terms(form.type, line.in[1], at, lanes);
-        value = form.negative_slope != 0 ? vselect((vmask)(value > 0), value, value * form.negative_slope)
-                                         : clamped(value, form.low, form.high);
+        return vfma(g_of(form, terms), map.weight, -trend) * map.rstd;
     }
-    return value;
+    if (form.inputs == 2)
+        value += terms.in[1];
+    return form.negative_slope != 0 ? vselect((vmask)(value > 0), value, value * form.negative_slope)
+                                    : clamped(value, form.low, form.high);
+}
+
+INLINE vec mapped(norm_form form, vector_map map, norm_line line, int64_t at, int64_t lanes)
+{
+    return map_terms(form, map, load_norm_terms(form, line, at, lanes));
 }
 
 /* A partial vector reaches into the next line, whose first load would wait for its store if the map is in place. So a
@@ -75,28 +78,83 @@ INLINE void map_channels_along(norm_form form, const channel_block *block, const
         }
 }
 
+INLINE void prefetch_later_lines(norm_form form, const channel_block *block, norm_line line, int64_t channel)
+{
+    prefetch_later_inputs(form, block, line, channel);
+    if (!block->bypasses_caches)
+        prefetch_later_line(form, line.out, block->out.line_stride, channel);
+}
+
+INLINE void store_vector(const channel_block *block, real *to, vec value)
+{
+    if (block->bypasses_caches)
+        vstore_non_temporal(to, value);
+    else
+        vstore(to, value);
+}
+
 INLINE void map_channel_vector(norm_form form, const channel_block *block, const channel_maps *maps, int64_t sample,
                                range pixels, int64_t channel, int64_t lanes, bool is_far)
 {
     const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, true);
     for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
         const norm_line line = line_to_map(form, block, sample, pixel);
-        if (is_far || form.type != WORK_TYPE) { /* halves leave time for it */
-            prefetch_later_inputs(form, block, line, channel);
-            prefetch_later_line(form, line.out, block->out.line_stride, channel);
-        }
-        store_terms(form.type, line.out, channel, lanes, mapped(form, map, line, channel, lanes));
+        if (is_far || form.type != WORK_TYPE) /* halves leave time for it */
+            prefetch_later_lines(form, block, line, channel);
+        const vec value = mapped(form, map, line, channel, lanes);
+        if (form.type == WORK_TYPE && lanes == LANES)
+            store_vector(block, (real *)line.out + channel, value);
+        else
+            store_terms(form.type, line.out, channel, lanes, value);
+    }
+}
+
+/* Every other value of two vectors. A NaN loses its payload, as as_bf16_pairs requires. */
+INLINE vec alternate_values(const real *values, int64_t row, bool is_odd)
+{
+    const vec picked = valternate(vload(values + row), vload(values + row + LANES), is_odd);
+    return vselect(visnan(picked), vsplat(NAN), picked);
+}
+
+INLINE vector_map map_of_alternate_rows(norm_form form, const channel_maps *maps, int64_t row, bool is_odd)
+{
+    vector_map map = {.centre = alternate_values(maps->centre, row, is_odd),
+                      .scale = alternate_values(maps->scale, row, is_odd),
+                      .shift = alternate_values(maps->shift, row, is_odd)};
+    if (form.is_backward) {
+        map.weight = alternate_values(maps->weight, row, is_odd);
+        map.rstd = alternate_values(maps->rstd, row, is_odd);
+    }
+    return map;
+}
+
+/* Two vectors of bf16 channels, as their even and their odd ones. */
+INLINE void map_channel_pairs(norm_form form, const channel_block *block, const channel_maps *maps, int64_t sample,
+                              range pixels, int64_t channel)
+{
+    const int64_t row = first_row_of(block, sample) + channel;
+    const vector_map even = map_of_alternate_rows(form, maps, row, false);
+    const vector_map odd = map_of_alternate_rows(form, maps, row, true);
+    for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
+        const norm_line line = line_to_map(form, block, sample, pixel);
+        prefetch_later_lines(form, block, line, channel);
+        store_vector(block, element_at(DNNB_BF16, line.out, channel),
+                     as_bf16_pairs(map_terms(form, even, load_norm_pairs(form, line, channel, false)),
+                                   map_terms(form, odd, load_norm_pairs(form, line, channel, true))));
     }
 }
 
 /* is_far is a constant. */
 INLINE void map_channels_across(norm_form form, const channel_block *block, const channel_maps *maps, bool is_far)
 {
-    const int64_t lines = is_far ? MAPPED_FAR_LINES : MAPPED_LINES;
+    const bool takes_pairs = form.type == DNNB_BF16;
+    const int64_t lines = takes_pairs ? MAPPED_LINES_OF_PAIRS : is_far ? MAPPED_FAR_LINES : MAPPED_LINES;
     for (int64_t sample = 0; sample < block->samples; sample++)
         for (int64_t first = 0; first < block->pixels; first += lines) {
             const range pixels = {first, min(first + lines, block->pixels)};
             int64_t channel = 0;
+            for (; takes_pairs && channel + 2L * LANES <= block->channels; channel += 2L * LANES)
+                map_channel_pairs(form, block, maps, sample, pixels, channel);
             for (; channel + LANES <= block->channels; channel += LANES)
                 map_channel_vector(form, block, maps, sample, pixels, channel, LANES, is_far);
             if (channel < block->channels)
@@ -104,17 +162,28 @@ INLINE void map_channels_across(norm_form form, const channel_block *block, cons
         }
 }
 
+INLINE bool stores_whole_cache_lines(norm_form form, channel_lines of)
+{
+    if (VEC_BYTES != CACHE_LINE || form.type == DNNB_F16)
+        return false;
+    const int64_t stride_bits = (of.line_stride | of.sample_stride) * dtype_bytes(form.type);
+    return ((uintptr_t)of.data | (uintptr_t)stride_bits) % CACHE_LINE == 0;
+}
+
 INLINE void map_channels_as(norm_form form, const channel_block *block, channel_maps maps)
 {
     channel_block copy = *block;
     if (form.is_backward && maps.is_frozen) /* x is ignored, and need not be fetched */
         copy.in[0] = copy.in[1];
+    copy.bypasses_caches &= copy.across && stores_whole_cache_lines(form, copy.out);
     if (copy.across && copy.is_far && form.type == WORK_TYPE)
         map_channels_across(form, &copy, &maps, true);
     else if (copy.across)
         map_channels_across(form, &copy, &maps, false);
     else
         map_channels_along(form, &copy, &maps);
+    if (copy.bypasses_caches)
+        end_non_temporal_stores();
 }
 
 static void map_channels(const channel_block *block, const channel_maps *maps)

@@ -33,11 +33,12 @@ INLINE vec_set add_sums(norm_form form, vec_set sums, vec_set more)
 /* shift is -scale * centre. */
 INLINE vec_set add_terms(norm_form form, vec_set sums, norm_line line, int64_t at, int64_t lanes, vec shift)
 {
-    const vec d = vfma(load_terms(form.type, line.in[0], at, lanes), vsplat(form.scale), shift);
+    const norm_terms terms = load_norm_terms(form, line, at, lanes);
+    const vec d = vfma(terms.in[0], vsplat(form.scale), shift);
     sums.of[0] += d;
     sums.of[1] = vfma(d, d, sums.of[1]);
     if (form.is_backward) {
-        const vec g = load_g(form, line, at, lanes);
+        const vec g = g_of(form, terms);
         sums.of[2] += g;
         sums.of[3] = vfma(g, d, sums.of[3]);
     }

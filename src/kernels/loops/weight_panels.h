@@ -9,8 +9,6 @@
     UNROLL             \
     for (int64_t v = 0; v < NR_VECTORS; v++) /* NOLINT(bugprone-macro-parentheses): it declares v */
 
-#define ALTERNATE_LANE(lane, first) (2 * (lane) + (first))
-
 /* Weights that meet a few rows come from memory, and the processor's own prefetching stops at each page. On Zen 5, a
    quarter of this distance is a tenth slower, and so is prefetching only into L2. */
 enum { WEIGHTS_AHEAD = 8192 };

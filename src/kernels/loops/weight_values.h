@@ -50,8 +50,8 @@ INLINE void open_borrowed_group(panel_reader *panel, int64_t group)
         prefetch((uintptr_t)from + (uintptr_t)(NR * pair_bytes)); /* the next panel's, as groups lie far apart */
         vec pairs[2];
         read_values(of->scale_type, from, 2, pairs);
-        panel->scales[v] = VSHUFFLE(pairs[0], pairs[1], ALL_LANES(ALTERNATE_LANE, 0));
-        panel->zero_points[v] = VSHUFFLE(pairs[0], pairs[1], ALL_LANES(ALTERNATE_LANE, 1));
+        panel->scales[v] = valternate(pairs[0], pairs[1], false);
+        panel->zero_points[v] = valternate(pairs[0], pairs[1], true);
     }
 }
 

@@ -123,6 +123,9 @@ INLINE __mmask16 first_words(int64_t lanes)
 #define vload_s32(from) ((vec)_mm512_cvtepi32_epi64(_mm256_loadu_si256((const __m256i *)(from))))
 #endif
 
+#define vstore_non_temporal(to, value) _mm512_stream_si512((void *)(to), (__m512i)(value))
+#define end_non_temporal_stores() _mm_sfence()
+
 #define vany(where) (_mm512_movepi32_mask((__m512i)(where)) != 0)
 
 /* For 1 to 64 of them. */

@@ -123,6 +123,13 @@ INLINE void vstore_n(real *to, vec value, int64_t count)
 #endif
 
 /* The same for the first bytes of a vector. */
+/* Writes an aligned vector to memory, past the caches, where a vector is a whole cache line. Other threads are sure to
+   see it only after the end. */
+#ifndef vstore_non_temporal
+#define vstore_non_temporal vstore
+#define end_non_temporal_stores() (void)0
+#endif
+
 #ifndef vload_bytes
 INLINE vec vload_bytes(const void *from, int64_t bytes)
 {
@@ -293,6 +300,14 @@ INLINE vec vpermute(vec value, vmask from)
 
 #define INTERLEAVED(lane, first) ((first) + (lane) / 2 + (lane) % 2 * LANES)
 #define EXCHANGED(lane, distance) (((lane) ^ (distance)) % LANES)
+
+#define ALTERNATE_LANE(lane, first) (2 * (lane) + (first))
+
+/* The even or the odd lanes of a and then of b. */
+INLINE vec valternate(vec a, vec b, bool is_odd)
+{
+    return is_odd ? VSHUFFLE(a, b, ALL_LANES(ALTERNATE_LANE, 1)) : VSHUFFLE(a, b, ALL_LANES(ALTERNATE_LANE, 0));
+}
 
 /* Transposes a square in place. Interleaving the top half of the rows with the bottom half rotates the bits of each
    element's position by one, so log2(LANES) rounds exchange row and column. */

@@ -134,6 +134,7 @@ static void visit_block(const block_walk *walk, const norm_box *box, int64_t pix
                       (box->channels.begin - walk->slab->channels.begin);
     block.across = plan->across;
     block.is_far = plan->is_far && walk->pass.type;
+    block.bypasses_caches = plan->bypasses_caches && walk->pass.type;
     block.type = walk->pass.type ? walk->pass.type : plan->kernels->type;
     block.inputs = walk->pass.inputs;
     block.activation = plan->problem->activation;

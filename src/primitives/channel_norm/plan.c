@@ -12,6 +12,8 @@ enum {
     MIN_FAR_STRETCH_BYTES = 8192,
     /* Up to so many times a thread's L2, its share of the tensors is in L3, and prefetching costs a third. */
     L2_SIZES_NEARBY = 24,
+    /* Past so many, little of the result would stay in L3, and not fetching its lines saves a fifth of the time. */
+    L2_SIZES_TO_BYPASS = 12,
     /* One thread adds up the parts of a row, which for each takes as long as measuring several terms. */
     MIN_PART_TERMS = 32,
     /* So many pixels repay the copies of their rows' maps, if several are to make a line. */
@@ -54,10 +56,18 @@ static double estimate_cycles(const norm_plan *plan)
     return (lines * vectors * per_vector + rows * CYCLES_PER_ROW) * plan->applying.inputs;
 }
 
-static bool is_far(const norm_plan *plan, int team)
+static bool exceeds(const norm_plan *plan, int team, int64_t l2_sizes)
 {
     const int64_t bytes = (plan->applying.inputs + plan->applying.writes) * dtype_bytes(plan->tensors[0].type);
-    return plan->problem->x.desc->elements > L2_SIZES_NEARBY * dnnb_cpu()->l2_bytes * team / bytes;
+    return plan->problem->x.desc->elements > l2_sizes * dnnb_cpu()->l2_bytes * team / bytes;
+}
+
+static bool is_in_place(const norm_plan *plan)
+{
+    for (int i = 0; i < plan->applying.inputs && plan->applying.writes; i++)
+        if (plan->tensors[i].data == plan->tensors[NORM_OUT].data)
+            return true;
+    return false;
 }
 
 /* The fewest groups that make a stretch in each tensor. */
@@ -144,11 +154,13 @@ void dnnb_plan_channel_norm(const dnnb_stream *stream, const channel_norm_proble
     plan->problem = problem;
     plan->kernels = dnnb_kernels(needs_f64(problem) ? IN_F64 : IN_F32);
     dnnb_view_norm_tensors(plan);
+    plan->is_in_place = is_in_place(plan);
     plan->group_rows = plan->channels / problem->groups;
     plan->row_terms = problem->is_batch_norm ? plan->samples * plan->pixels : plan->pixels;
     plan->group_terms = (double)(problem->stage == FINISH_PART ? problem->count : plan->row_terms * plan->group_rows);
     const int team = dnnb_stream_team(stream, estimate_cycles(plan));
-    plan->is_far = is_far(plan, team);
+    plan->is_far = exceeds(plan, team, L2_SIZES_NEARBY);
+    plan->bypasses_caches = exceeds(plan, team, L2_SIZES_TO_BYPASS) && !plan->is_in_place;
     cut_sets(plan, team);
     cut_slabs(plan);
     plan->pixels_per_line = joins_pixels(plan) ? MAX_LANES : 1;

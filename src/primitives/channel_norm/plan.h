@@ -39,8 +39,9 @@ typedef struct {
        pixels where it can. An absent tensor is not set. */
     view tensors[NORM_TENSORS];
     int64_t samples, channels, pixels;
-    bool across;
-    bool is_far; /* the tensors do not fit the team's caches */
+    bool across, is_in_place;
+    bool is_far;          /* the tensors do not fit the team's caches */
+    bool bypasses_caches; /* as it writes the result */
     norm_pass measuring, applying;
 
     int64_t group_rows;

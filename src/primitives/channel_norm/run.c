@@ -133,10 +133,7 @@ static bool gathers_x(const norm_plan *plan)
     if (!plan->applying.writes || problem->beta != 0 || !channel_norm_measures(problem) ||
         !channel_norm_reads_x(problem))
         return false;
-    for (int i = 0; i < plan->applying.inputs; i++)
-        if (plan->tensors[i].data == out->data)
-            return false;
-    return x->columns.depth > 1 && out->columns.depth == 1 && out->type == x->type;
+    return !plan->is_in_place && x->columns.depth > 1 && out->columns.depth == 1 && out->type == x->type;
 }
 
 static dnnb_status run_slabs(dnnb_stream *stream, const channel_norm_problem *problem)

@@ -202,6 +202,19 @@ Test(batch_norm, a_channel_does_not_change_the_bits_of_its_neighbour)
     }
 }
 
+/* Rounding such a NaN to bf16 by adding to its bits would carry into its sign, and give -0. */
+Test(batch_norm, a_nan_of_all_ones_in_a_weight_gives_nan_in_bf16)
+{
+    const tensor *x = uniform("x", DNNB_BF16, SHAPE(2, 64, 5), CHANNELS_INNERMOST, 0), *y = tensor_clone(x);
+    const tensor *weight = tensor_new("weight", DNNB_F32, SHAPE(64), PACKED);
+    memset(weight->data, 0xff, 64 * sizeof(float));
+    CHECK_OK(dnnb_batch_norm_forward(NULL, NULL, input_of(x), input_of(weight), none, none, output_of(y), skip, skip,
+                                     skip, skip));
+    for (int64_t i = 0; i < y->count; i++)
+        CHECK(isnan(tensor_get(y, i)));
+    scratch_release();
+}
+
 /* A large channels-last image has its centres guessed from a few pixels. */
 Test(batch_norm, the_mean_of_small_integers_is_exact)
 {
