@@ -4,8 +4,12 @@
 
 #include "kernels/loops/element.h"
 #include "kernels/pixels.h"
+#include "support/memory.h"
 
-enum { POOLED_VECTORS = 4 };
+enum {
+    POOLED_VECTORS = 4,
+    PREFETCHED_BYTES_AHEAD = 3072 /* on Zen 5, 2 to 4 KiB do equally well */
+};
 
 /* What one vector of channels carries through its window. */
 typedef struct {
@@ -109,6 +113,17 @@ INLINE void take_tap(const pooling_block *block, pooled_lanes of, pooled *state,
     }
 }
 
+/* Windows hop between rows and between pixels, which the hardware's prefetchers do not follow. */
+INLINE void prefetch_ahead(pooled_lanes of, dnnb_dtype type, const void *data, int64_t at)
+{
+    if (of.is_along_row)
+        return;
+    const int64_t bytes = dtype_bytes(type);
+    UNROLL
+    for (int64_t byte = 0; byte < bytes * of.vectors * LANES; byte += CACHE_LINE)
+        prefetch((uintptr_t)data + (uintptr_t)(at * bytes + PREFETCHED_BYTES_AHEAD + byte));
+}
+
 INLINE int64_t index_stride(const pooling_block *block, int i)
 {
     return i == 0 ? block->sizes[1] * block->sizes[2] : i == 1 ? block->sizes[2] : 1;
@@ -125,6 +140,7 @@ INLINE void walk_window(const pooling_block *block, const pooling_window *window
             int64_t in_x = first + d * dilation[0] * strides[0] + h * dilation[1] * strides[1];
             vec index = row_index;
             for (int64_t w = 0; w < window->taps[2]; w++, index += (real)dilation[2]) {
+                prefetch_ahead(of, of.type, block->x.data, in_x);
                 UNROLL
                 for (int64_t v = 0; v < of.vectors; v++)
                     take_tap(block, of, &states[v], in_x + v * LANES * apart, index);
@@ -144,6 +160,9 @@ INLINE void pool_vectors(const pooling_block *block, const pooling_window *windo
     const int64_t in_y = window->in_y + of.channel, in_indices = window->in_indices + of.channel;
     const real divisor = divisor_of(block, window);
     pooled states[POOLED_VECTORS];
+    prefetch_ahead(of, block->y.type, block->y.data, in_y);
+    if (block->indices.data)
+        prefetch_ahead(of, block->indices.type, block->indices.data, in_indices);
     UNROLL
     for (int64_t v = 0; v < of.vectors; v++) {
         states[v] =
