@@ -79,19 +79,33 @@ static int64_t depthwise_lanes(const convolution_pass *pass)
     return pass->w.dims[GROUP] * form.turns * form.repeats;
 }
 
+/* With several outputs for each input, it also shuffles each vector that it loads, and stages halves. */
+static double repeating_cycles(const convolution_pass *pass)
+{
+    enum { REPEATED_VECTOR = 3, CONVERTED_REPEATED_VECTOR = 6 };
+    if (dnnb_group_form(pass).repeats == 1 || !dnnb_is_channels_last(&pass->y))
+        return 0;
+    const double vectors = (double)image_elements(pass->y.dims) / (double)pass->kernels->lanes;
+    return (pass->y.type == pass->kernels->type ? REPEATED_VECTOR : CONVERTED_REPEATED_VECTOR) * vectors;
+}
+
+static double rearranging_cycles(const convolution_pass *pass)
+{
+    return transposing_cycles(pass, &pass->x) + transposing_cycles(pass, &pass->y) + repeating_cycles(pass);
+}
+
 static double depthwise_cycles(const convolution_pass *pass)
 {
     const int64_t lanes = depthwise_lanes(pass);
     const double vectors = multiply_adds(pass) / (double)lanes * (double)ceil_div(lanes, pass->kernels->lanes);
     return DEPTHWISE_MULTIPLY_ADD * vectors + DEPTHWISE_WEIGHT * (double)image_elements(pass->w.dims) +
-           transposing_cycles(pass, &pass->x) + transposing_cycles(pass, &pass->y);
+           rearranging_cycles(pass);
 }
 
 /* The depthwise method wins if it reads its images where they lie, in vectors that are mostly full. */
 static bool may_beat_depthwise(const convolution_pass *pass)
 {
-    const bool transposes = transposing_cycles(pass, &pass->x) > 0 || transposing_cycles(pass, &pass->y) > 0;
-    return (transposes || 2 * depthwise_lanes(pass) < pass->kernels->lanes) &&
+    return (rearranging_cycles(pass) > 0 || 2 * depthwise_lanes(pass) < pass->kernels->lanes) &&
            depthwise_cycles(pass) >= MIN_CYCLES_TO_REPAY_PLAN;
 }
 

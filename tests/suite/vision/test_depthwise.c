@@ -100,6 +100,18 @@ Test(depthwise, teams_of_any_size_share_the_groups_and_the_pixels)
     }
 }
 
+Test(depthwise, thin_groups_with_vectors_of_outputs_go_to_the_direct_method)
+{
+    for (trial t = trials(2); trial_next(&t);) {
+        const dnnb_dtype type = t.seed % 2 ? DNNB_F32 : DNNB_BF16;
+        const cube_layer layer = {2, 1, 16, 4, 64, 14, 3, 1, 1, 0};
+        const test_call call = pass_call(FORWARD, cube_options(layer), cube_tensors(layer, type, CHANNELS_INNERMOST));
+        dnnb_stream *alone = stream_new(DNNB_ROUTE_OWN, 1);
+        check_call(&call, alone);
+        check_method(alone, "direct");
+    }
+}
+
 /* A window of one tap has a loop of its own. Its last vector overlaps the one before, and padding is not for it. */
 Test(depthwise, a_single_tap_scales_each_channel_on_any_team)
 {
