@@ -10,6 +10,10 @@ enum { DEPTH_MAP, HEIGHT_MAP, WIDTH_MAP };
 enum {
     /* With fewer, a pixel would not repay a sum of its own, and lanes pick their terms from the line. */
     MIN_CHANNELS = 32,
+    MIN_COPIED_CHANNELS = 8, /* the same, if a pixel is only copied */
+    /* Planning the picks of one channel takes as long as so many lines do without them. */
+    SUMMED_LINES_FOR_A_PLAN = 2,
+    COPIED_LINES_FOR_A_PLAN = 12,
     /* The elements of a tile's line, so that a plan of picks stays in L1 or L2; and of a whole tile. */
     PICKED_LINE = 1024,
     MAX_PICKS = 8 * PICKED_LINE,
@@ -217,13 +221,22 @@ static void cut_pixels(resampling *job, int64_t tile_pixels)
     }
 }
 
+static bool picks_pay(const resampling *job)
+{
+    const int64_t lines = job->result.batch.size * job->result.rows.size;
+    if (job->copies)
+        return job->channels < MIN_COPIED_CHANNELS && lines >= job->channels * COPIED_LINES_FOR_A_PLAN;
+    return job->channels < MIN_CHANNELS && lines >= job->channels * SUMMED_LINES_FOR_A_PLAN;
+}
+
 static void cut_tiles(resampling *job, const sparse_map *width)
 {
     const int64_t channels = job->channels, shrinkage = ceil_div(width->sources, width->results);
-    job->picks = channels < MIN_CHANNELS && entry_count(width) <= 2 * job->kernels->lanes * width->results;
+    job->picks = picks_pay(job) && entry_count(width) <= 2 * job->kernels->lanes * width->results;
     if (job->picks)
         cut_pixels(job, max(PICKED_LINE / shrinkage, MAX_LANES) / channels);
     job->picks = job->picks && job->most_entries * channels <= MAX_PICKS;
+    job->copies = job->copies && !job->picks;
     /* Summing whole lines would be wasted on pixels that no result needs. */
     const bool skips_pixels = !job->copies && 2 * entry_count(width) < width->sources;
     if (!job->picks)
@@ -276,7 +289,7 @@ dnnb_status dnnb_run_resample(dnnb_stream *stream, const resample_problem *probl
     if (job.sums_lines)
         TRY(list_lines(stream, &maps[DEPTH_MAP], &maps[HEIGHT_MAP], &job));
     job.copies = !problem->is_backward && problem->options.mode != DNNB_RESAMPLE_LINEAR &&
-                 source->type == result->type && job.channels >= MIN_CHANNELS && job.source.columns.depth == 1 &&
+                 source->type == result->type && job.source.columns.depth == 1 &&
                  nest_is_contiguous(&job.source.columns);
     cut_tiles(&job, width);
 

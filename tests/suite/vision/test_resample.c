@@ -118,10 +118,20 @@ Test(resample, the_layout_chooses_the_kernel)
 Test(resample, images_of_one_to_three_channels_last_grow_and_shrink)
 {
     for (trial t = trials(18); trial_next(&t);) {
+        dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, t.threads);
         const int64_t channels = t.seed / 6 % 3 + 1;
-        const tensor_shape small = SHAPE(1, channels, 5, 23), large = SHAPE(1, channels, 10, random_int(46, 100));
-        check_passes(t.stream, options_in_turn(t.seed), small, large, CHANNELS_INNERMOST, 0, NULL);
-        check_passes(t.stream, options_in_turn(t.seed), large, small, CHANNELS_INNERMOST, 0, NULL);
+        const tensor_shape small = SHAPE(8, channels, 5, 23), large = SHAPE(8, channels, 10, random_int(46, 50));
+        check_passes(stream, options_in_turn(t.seed), small, large, CHANNELS_INNERMOST, 0, "resample_lanes");
+        check_passes(stream, options_in_turn(t.seed), large, small, CHANNELS_INNERMOST, 0, "resample_lanes");
+    }
+}
+
+Test(resample, a_single_line_does_not_repay_a_plan_for_its_lanes)
+{
+    for (trial t = trials(18); trial_next(&t);) {
+        const int64_t channels = ONE_OF(int, 1, 3, 16);
+        check_passes(stream_new(DNNB_ROUTE_OWN, t.threads), options_in_turn(t.seed), SHAPE(1, channels, 230),
+                     SHAPE(1, channels, random_int(100, 700)), CHANNELS_INNERMOST, 0, "resample_channels");
     }
 }
 
