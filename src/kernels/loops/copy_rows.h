@@ -11,7 +11,9 @@ enum {
     /* From here on libc's string instructions beat vectors, by up to a half. */
     MIN_LIBC_BYTES = 2048,
     /* Far rows are prefetched about so far ahead, which gains a fifth. It would cost near ones a tenth. */
-    COPY_LEAD_BYTES = 2048
+    COPY_LEAD_BYTES = 2048,
+    /* Single elements take three fifths of the time if so many repeats share the reading of an index. */
+    REPEATS_ABREAST = 4
 };
 
 typedef struct {
@@ -92,16 +94,36 @@ INLINE void copy_rows_once(const row_copy *job)
     }
 }
 
+/* For rows of a constant size. */
+INLINE void copy_elements_abreast(const row_copy *job, size_t size)
+{
+    const int64_t to_step = job->writes_named ? job->named_step : job->in_order_step;
+    const int64_t from_step = job->writes_named ? job->in_order_step : job->named_step;
+    for (int64_t i = 0; i < job->rows.count; i++) {
+        const row_ends row = ends_of_row(job, i);
+        UNROLL
+        for (int repeat = 0; repeat < REPEATS_ABREAST; repeat++)
+            memcpy(row.to + repeat * to_step, row.from + repeat * from_step, size);
+    }
+}
+
 /* The type of the list and the direction are constants. */
 INLINE void copy_rows_as(row_copy job, dnnb_dtype list_type, bool writes_named)
 {
     job.rows.type = list_type;
     job.writes_named = writes_named;
     char *const named = job.named, *const in_order = job.in_order;
-    for (int64_t i = 0; i < job.repeats; i++) {
-        job.named = named + i * job.named_step;
-        job.in_order = in_order + i * job.in_order_step;
-        copy_rows_once(&job);
+    for (int64_t done = 0; done < job.repeats;) {
+        job.named = named + done * job.named_step;
+        job.in_order = in_order + done * job.in_order_step;
+        const bool goes_abreast = job.repeats - done >= REPEATS_ABREAST && (job.bytes == 2 || job.bytes == 4);
+        if (!goes_abreast)
+            copy_rows_once(&job);
+        else if (job.bytes == 2)
+            copy_elements_abreast(&job, 2);
+        else
+            copy_elements_abreast(&job, 4);
+        done += goes_abreast ? REPEATS_ABREAST : 1;
     }
 }
 

@@ -112,13 +112,21 @@ INLINE void sum_segments_as(dnnb_dtype type, const segment_job job)
     }
 }
 
-static void sum_segments(const strided_block *from, const segment_list *segments, const strided_block *to)
+/* A segment is walked once for each widest sum, so within a long one, only that part of each row counts as a lead. */
+static int64_t entries_of_lead(const strided_block *from, const segment_list *segments)
 {
     const int64_t row_bytes = max(from->columns * dtype_bytes(from->type), CACHE_LINE);
+    const int64_t walked_bytes = min(row_bytes, dtype_bytes(from->type) * WIDEST_SUM * LANES);
+    const int64_t usual_length = (segments->starts[segments->count] - segments->starts[0]) / max(segments->count, 1);
+    return clamp(usual_length, SEGMENT_LEAD_BYTES / row_bytes, SEGMENT_LEAD_BYTES / walked_bytes) + 1;
+}
+
+static void sum_segments(const strided_block *from, const segment_list *segments, const strided_block *to)
+{
     const segment_job job = {.from = *from,
                              .to = *to,
                              .segments = *segments,
-                             .lead = segments->is_scattered ? SEGMENT_LEAD_BYTES / row_bytes + 1 : 0,
+                             .lead = segments->is_scattered ? entries_of_lead(from, segments) : 0,
                              .last = segments->rows.count - 1};
     switch (from->type) {
     case DNNB_F16: sum_segments_as(DNNB_F16, job); break;
