@@ -33,7 +33,7 @@ typedef struct {
     int32_t reserved;
     double negative_slope; /* of leaky ReLU; finite; 0, where PyTorch's default is 0.01 */
     double elu_alpha;      /* finite; 1, which is also what the calls that fuse an activation use */
-    double softplus_beta;  /* the same, and not 0; -1 gives log-sigmoid */
+    double softplus_beta;  /* finite and not 0; 1, as in those calls. -1 gives log-sigmoid */
     int64_t from_y;        /* whether backward is given forward's output in the place of x; 0 */
 } dnnb_activation_options;
 
@@ -48,8 +48,9 @@ DNNB_API dnnb_status dnnb_activation_forward(dnnb_stream *stream, const dnnb_act
 /* dx = alpha * act'(x) * dy + beta_dx * dx, where x is the forward input. On a flat piece, such as ReLU's up to 0, the
    first term is 0 whatever dy holds.
 
-   With from_y, x holds act(x), as a forward call in place leaves it. That is refused where act(x) does not determine
-   the slope: for the GELUs, SiLU, hard swish and Mish, and for a negative_slope or an elu_alpha below 0. */
+   With from_y, x holds act(x), as a forward call in place leaves it. That is refused unless alpha is 1, and where
+   act(x) does not determine the slope: for the GELUs, SiLU, hard swish and Mish, and for a negative_slope or an
+   elu_alpha below 0. */
 DNNB_API dnnb_status dnnb_activation_backward(dnnb_stream *stream, const dnnb_activation_options *options, dnnb_input x,
                                               dnnb_input dy, dnnb_output dx);
 

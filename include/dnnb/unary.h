@@ -44,7 +44,8 @@ DNNB_API dnnb_status dnnb_unary_forward(dnnb_stream *stream, const dnnb_unary_op
                                         dnnb_output y);
 
 /* dx = alpha * function'(x) * dy + beta_dx * dx. Where clamp or round is flat, and for an exponent of 0, the first term
-   is 0 whatever dy holds. An x of NaN gives NaN, except under an exponent of 0 or 1. */
+   is 0 whatever dy holds. An x of NaN gives NaN, except under an exponent of 0 or 1. from_y is refused unless
+   alpha is 1. */
 DNNB_API dnnb_status dnnb_unary_backward(dnnb_stream *stream, const dnnb_unary_options *options, dnnb_input x,
                                          dnnb_input dy, dnnb_output dx);
 

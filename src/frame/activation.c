@@ -51,7 +51,15 @@ dnnb_status dnnb_run_activation(dnnb_stream *stream, const activation_problem *p
 dnnb_status dnnb_check_activation_parameter(const char *name, double value)
 {
     if (value != 0 && !isnormal((float)value))
-        return FAIL(DNNB_BAD_ARGUMENT, "%s is %g, but must be 0 or within f32's normal range", name, value);
+        return FAIL(DNNB_BAD_ARGUMENT, "%s is %g, which is outside f32's normal range", name, value);
+    return DNNB_OK;
+}
+
+/* Forward's result would hold alpha too, and a slope that was read from it would be wrong. */
+dnnb_status dnnb_check_unscaled_result(bool from_y, double alpha)
+{
+    if (from_y && alpha != 1)
+        return FAIL(DNNB_BAD_ARGUMENT, "options.alpha is %g, but must be 1 under options.from_y", alpha);
     return DNNB_OK;
 }
 

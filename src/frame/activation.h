@@ -20,6 +20,7 @@ static inline activation_rule activation_rule_of(int32_t activation, double nega
 
 dnnb_status dnnb_check_activation(int32_t activation, double negative_slope);
 dnnb_status dnnb_check_activation_parameter(const char *name, double value);
+dnnb_status dnnb_check_unscaled_result(bool from_y, double alpha);
 
 /* Forward, out = alpha * act(x) + beta * out. Backward, out = alpha * act'(x) * dy + beta * out. */
 typedef struct {

@@ -55,6 +55,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_activation_opt
     dnnb_activation_options options;
     activation_rule rule;
     TRY(check_options(given, &options, &rule));
+    TRY(dnnb_check_unscaled_result(options.from_y, options.alpha));
     if (options.from_y && !result_determines_slope(rule))
         return FAIL(
             DNNB_BAD_ARGUMENT,

@@ -3,6 +3,7 @@
 
 #include <float.h>
 
+#include "frame/activation.h"
 #include "frame/check.h"
 #include "frame/elementwise.h"
 #include "kernels/functions.h"
@@ -77,6 +78,7 @@ static dnnb_status check_backward(dnnb_stream *stream, const dnnb_unary_options 
 {
     dnnb_unary_options options;
     TRY(check_options(given, &options, problem));
+    TRY(dnnb_check_unscaled_result(options.from_y, options.alpha));
     if (options.from_y && options.function != DNNB_UNARY_EXP && options.function != DNNB_UNARY_SQRT &&
         options.function != DNNB_UNARY_RSQRT)
         return FAIL(DNNB_BAD_ARGUMENT,

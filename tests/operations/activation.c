@@ -282,6 +282,7 @@ static test_call draw_forward(call_size size)
 static void turn_into_output(dnnb_activation_options *options, tensor *x)
 {
     options->from_y = 1;
+    options->alpha = 1;
     options->negative_slope = fabs(options->negative_slope);
     options->elu_alpha = fabs(options->elu_alpha);
     const double *values = tensor_values(x);

@@ -184,6 +184,8 @@ static test_call draw_backward(call_size size)
 {
     dnnb_unary_options o = random_options();
     o.from_y = unary_takes_y(o.function) && one_in(2);
+    if (o.from_y)
+        o.alpha = 1;
     const bool over_x = one_in(8), over_dy = !over_x && one_in(6);
     tensor *x = random_x(&o, size, over_x, NAN);
     tensor *dy = over_dy ? random_output("dy", random_float_type(), x->shape, 1)

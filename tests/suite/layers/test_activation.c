@@ -243,6 +243,9 @@ Test(activation, from_y_is_refused_where_the_output_does_not_determine_the_slope
         CHECK_REFUSED(dnnb_activation_backward(NULL, &options, input_of(y), dy, dx), DNNB_BAD_ARGUMENT, "from_y");
     }
     dnnb_activation_options options = options_for(DNNB_ACTIVATION_RELU);
+    options.from_y = 1;
+    options.alpha = 2;
+    CHECK_REFUSED(dnnb_activation_backward(NULL, &options, input_of(y), dy, dx), DNNB_BAD_ARGUMENT, "alpha is 2");
     options.from_y = 2;
     CHECK_REFUSED(dnnb_activation_backward(NULL, &options, input_of(y), dy, dx), DNNB_BAD_ARGUMENT, "from_y is 2");
     scratch_release();

@@ -269,6 +269,8 @@ Test(unary, bad_options_are_refused)
         options.from_y = 1;
         if (!unary_takes_y(function))
             CHECK_REFUSED(dnnb_unary_backward(NULL, &options, x, x, y), DNNB_BAD_ARGUMENT, "from_y");
+        options.alpha = 2;
+        CHECK_REFUSED(dnnb_unary_backward(NULL, &options, x, x, y), DNNB_BAD_ARGUMENT, "alpha is 2");
     }
     scratch_release();
 }
