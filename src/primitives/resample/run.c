@@ -269,6 +269,11 @@ static int64_t longest_sum(const sparse_map *map)
     return longest;
 }
 
+static bool has_contiguous_lines(const view *of)
+{
+    return of->columns.depth == 1 && nest_is_contiguous(&of->columns);
+}
+
 dnnb_status dnnb_run_resample(dnnb_stream *stream, const resample_problem *problem)
 {
     const dnnb_desc *source = problem->source.desc, *result = problem->result.desc;
@@ -288,9 +293,8 @@ dnnb_status dnnb_run_resample(dnnb_stream *stream, const resample_problem *probl
     view_lines(problem, &job);
     if (job.sums_lines)
         TRY(list_lines(stream, &maps[DEPTH_MAP], &maps[HEIGHT_MAP], &job));
-    job.copies = !problem->is_backward && problem->options.mode != DNNB_RESAMPLE_LINEAR &&
-                 source->type == result->type && job.source.columns.depth == 1 &&
-                 nest_is_contiguous(&job.source.columns);
+    job.copies = !problem->is_backward && problem->options.mode != DNNB_RESAMPLE_LINEAR && problem->beta == 0 &&
+                 source->type == result->type && has_contiguous_lines(&job.source) && has_contiguous_lines(&job.result);
     cut_tiles(&job, width);
 
     const double read = fmin((double)source->elements, (double)result->elements * (double)(2 * terms));
