@@ -20,7 +20,9 @@ def shapes_without(shape: Sequence[int], axis: Axes) -> tuple[Shape, Shape]:
     """The shape of a reduction along axis: with a size of 1 there, and with those dimensions dropped."""
     rank = len(shape)
     axes = list(axis) if isinstance(axis, Sequence) else [axis]
-    if not all(isinstance(each, Integral) and -rank <= each < rank for each in axes):
+    if not all(isinstance(each, Integral) for each in axes):
+        raise ValueError(f"axis is {axis!r}, but must be an integer or several")
+    if not all(-rank <= each < rank for each in axes):
         raise ValueError(f"axis is {axis!r}, but x has {rank} dimensions")
     summed = {each % rank for each in axes}
     if len(summed) < len(axes):

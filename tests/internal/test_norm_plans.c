@@ -77,8 +77,8 @@ Test(norm_plans, every_way_of_cutting_is_reached_and_right)
     CHECK(seen.far_across > 0 && seen.joined_pixels > 0);
 }
 
-/* Most tensors with the first two numbers of channels have pixels that start on cache lines. Every other one must get
-   plain stores. */
+/* Most tensors with the first two numbers of channels have pixels that start on cache lines. A non-temporal store to
+   any of the rest would fault. */
 Test(norm_plans, results_that_bypass_the_caches_are_right)
 {
     static const int64_t channel_counts[] = {32, 96, 45};

@@ -55,7 +55,10 @@ def activation(
     out: A | None = None,
     **options: Unpack[ActivationOptions],
 ) -> A:
-    """The named function of each element."""
+    """The named function of each element, times alpha, plus beta * out.
+
+    ELU's own parameter is elu_alpha, and that of softplus is softplus_beta. Both are 1 by default.
+    """
     if out is None:
         refuse_blending(options)
         out = empty_like(x)

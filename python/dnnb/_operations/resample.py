@@ -39,7 +39,12 @@ def _resampled_shape(shape: Sequence[int], size: Sizes | None, scale: Scales) ->
     """Sizes may be symbolic."""
     space = shape[2:]
     if size is not None:
-        return (*shape[:2], *_one_for_each("size", size, len(space)))
+        sizes = _one_for_each("size", size, len(space))
+        if any(isinstance(each, float) or (isinstance(each, int) and each < 0) for each in sizes):
+            raise ValueError(f"size is {size!r}, but must be whole and not negative; a factor goes in scale=")
+        return (*shape[:2], *sizes)
+    if scale == 0:
+        raise ValueError("there is neither a size nor a scale")
     scales = _one_for_each("scale", scale, len(space))
     if not all(0 < each < math.inf for each in scales):
         raise ValueError(f"scale is {scale!r}, but without a size it must be positive and finite")
@@ -50,7 +55,8 @@ def _resampled_shape(shape: Sequence[int], size: Sizes | None, scale: Scales) ->
 def resample(x: A, size: Sizes | None = None, *, out: A | None = None, **options: Unpack[ResampleOptions]) -> A:
     """Resamples x, which is [batch, channels, space...], to `size`, or to out's size, or to floor(scale * its own).
 
-    A scale also spaces the samples, as PyTorch's scale_factor does. A new result has x's order of dimensions.
+    A scale also spaces the samples, as PyTorch's scale_factor does, and unlike that, even if the size stays the same. A
+    new result has x's order of dimensions.
     """
     if out is None:
         refuse_blending(options)

@@ -119,7 +119,10 @@ def test_the_size_comes_from_size_or_out_or_scale():
 @pytest.mark.parametrize(
     ("given", "message"),
     [
-        ({}, "without a size it must be positive"),
+        ({}, "neither a size nor a scale"),
+        ({"scale": -1}, "without a size it must be positive"),
+        ({"size": 2.5}, "a factor goes in scale="),
+        ({"size": -1}, "size is -1"),
         ({"size": (2, 2)}, "x has 1 dimensions of space"),
         ({"size": 2, "out": np.empty((1, 1, 3))}, "size is 2"),
     ],

@@ -123,13 +123,6 @@ INLINE void vstore_n(real *to, vec value, int64_t count)
 #endif
 
 /* The same for the first bytes of a vector. */
-/* Writes an aligned vector to memory, past the caches, where a vector is a whole cache line. Other threads are sure to
-   see it only after the end. */
-#ifndef vstore_non_temporal
-#define vstore_non_temporal vstore
-#define end_non_temporal_stores() (void)0
-#endif
-
 #ifndef vload_bytes
 INLINE vec vload_bytes(const void *from, int64_t bytes)
 {
@@ -147,6 +140,13 @@ INLINE void vstore_bytes(void *to, vec value, int64_t bytes)
 /* The first bytes of half a vector that was just stored. Loading it as a whole one would wait for that store to end. */
 #ifndef vstore_half_bytes
 #define vstore_half_bytes(to, half, bytes) memcpy(to, half, (size_t)(bytes))
+#endif
+
+/* Writes an aligned vector to memory, past the caches, where a vector is a whole cache line. Other threads are sure to
+   see it only after the end. */
+#ifndef vstore_non_temporal
+#define vstore_non_temporal vstore
+#define end_non_temporal_stores() (void)0
 #endif
 
 /* LANES narrow elements to and from the lanes of a vector. */
