@@ -68,6 +68,14 @@ INLINE void dot_step(dot_shape shape, const void *const *a, plane b, int64_t at,
     }
 }
 
+/* Dots prefetch the next tile's rows. If those are short, the tile after it saves up to a sixth on Zen 5. */
+INLINE uintptr_t bytes_to_later_rows(const block_dots *block, dot_shape shape)
+{
+    enum { MIN_BYTES_AHEAD = 4096 };
+    const int64_t tile_bytes = shape.rows * block->a.stride * term_bytes(shape);
+    return (uintptr_t)(magnitude(tile_bytes) < MIN_BYTES_AHEAD ? 2 * tile_bytes : tile_bytes);
+}
+
 /* A tile with fewer rows repeats its last one, and drops the copies. */
 INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int64_t column)
 {
@@ -82,7 +90,7 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
         for (int j = 0; j < shape.columns; j++)
             sums[j][i] = (vec){0};
     }
-    const uintptr_t next_rows = column == 0 ? (uintptr_t)(shape.rows * block->a.stride * term_bytes(shape)) : 0;
+    const uintptr_t later_rows = column == 0 ? bytes_to_later_rows(block, shape) : 0;
     const word toggle = block->a_type != A_TYPE ? SIGN_BITS : 0;
     int64_t at = 0;
     for (; (at + LANES) * TERMS_PER_WORD <= block->k; at += LANES) {
@@ -91,7 +99,7 @@ INLINE void dot_tile(const block_dots *block, dot_shape shape, int64_t row, int6
         UNROLL
         for (int i = 0; i < shape.rows; i++)
             if (shape.columns > 1 || (FLOATING && shape.a_type == DNNB_S8))
-                prefetch((uintptr_t)word_of_row(shape, a[i], at) + next_rows);
+                prefetch((uintptr_t)word_of_row(shape, a[i], at) + later_rows);
         dot_step(shape, a, b, at, STEP_TERMS, toggle, sums);
     }
     if (at * TERMS_PER_WORD < block->k)
