@@ -87,7 +87,7 @@ Test(norm_plans, results_that_bypass_the_caches_are_right)
         const dnnb_dtype type = t.seed % 2 ? DNNB_BF16 : DNNB_F32;
         const bool in_place = t.seed / 2 % 2;
         const int64_t channels = channel_counts[t.seed / 4 % COUNT(channel_counts)];
-        const tensor_shape shape = SHAPE(2, channels, 301);
+        const tensor_shape shape = SHAPE(2, channels, 601);
         norm_case c = {.kind = BATCH_NORM, .options = DNNB_BATCH_NORM_OPTIONS_INIT};
         c.x = uniform("x", type, shape, CHANNELS_INNERMOST);
         c.weight = uniform("weight", DNNB_F32, SHAPE(channels), PACKED);

@@ -12,8 +12,9 @@ enum {
     MIN_FAR_STRETCH_BYTES = 8192,
     /* Up to so many times a thread's L2, its share of the tensors is in L3, and prefetching costs a third. */
     L2_SIZES_NEARBY = 24,
-    /* Past so many, little of the result would stay in L3, and not fetching its lines saves a fifth of the time. */
-    L2_SIZES_TO_BYPASS = 12,
+    /* Past so many, non-temporal stores save a sixth of the time. They gain from half of that on, but the next layer
+       then loses more, because it would have found the result in L3. A lone thread has as much L3 as two. */
+    L2_SIZES_TO_BYPASS = 32,
     /* One thread adds up the parts of a row, which for each takes as long as measuring several terms. */
     MIN_PART_TERMS = 32,
     /* So many pixels repay the copies of their rows' maps, if several are to make a line. */
@@ -160,7 +161,7 @@ void dnnb_plan_channel_norm(const dnnb_stream *stream, const channel_norm_proble
     plan->group_terms = (double)(problem->stage == FINISH_PART ? problem->count : plan->row_terms * plan->group_rows);
     const int team = dnnb_stream_team(stream, estimate_cycles(plan));
     plan->is_far = exceeds(plan, team, L2_SIZES_NEARBY);
-    plan->bypasses_caches = exceeds(plan, team, L2_SIZES_TO_BYPASS) && !plan->is_in_place;
+    plan->bypasses_caches = exceeds(plan, team > 1 ? team : 2, L2_SIZES_TO_BYPASS) && !plan->is_in_place;
     cut_sets(plan, team);
     cut_slabs(plan);
     plan->pixels_per_line = joins_pixels(plan) ? MAX_LANES : 1;
