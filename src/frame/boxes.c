@@ -1,5 +1,6 @@
 #include "frame/boxes.h"
 
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -8,7 +9,9 @@ enum {
     /* Setting up a box takes about as long as staging this much. */
     MIN_BOX_BYTES = 1 << 14,
     MIN_BOXES_PER_THREAD = 4,
-    TASKS_PER_THREAD = 16
+    PIECES_PER_THREAD = 16,
+    /* Each visit moves a counter between cores, even if nothing is left. */
+    MAX_SHARES_VISITED = 8
 };
 
 static bool fits(const box_limits *limits, const int64_t *dims)
@@ -73,23 +76,45 @@ box dnnb_box_at(const box_tiling *tiling, int64_t number)
     return place;
 }
 
+/* The pieces of one thread's share that have been taken. */
+typedef struct {
+    _Alignas(CACHE_LINE) _Atomic int64_t taken;
+} share_counter;
+
 typedef struct {
     const box_tiling *tiling;
-    int64_t boxes, tasks;
+    int64_t boxes, pieces;
+    int team;
+    share_counter *shares;
     char *scratch;
     int64_t thread_bytes;
     box_task *run;
     const void *context;
 } box_run;
 
-static void run_some(const void *context, int64_t task, int thread)
+static void run_share(const box_run *job, int64_t owner, char *scratch)
+{
+    const range pieces = share(job->pieces, job->team, owner);
+    for (;;) {
+        const int64_t next =
+            pieces.begin + atomic_fetch_add_explicit(&job->shares[owner].taken, 1, memory_order_relaxed);
+        if (next >= pieces.end)
+            return;
+        const range numbers = share(job->boxes, job->pieces, next);
+        for (int64_t number = numbers.begin; number < numbers.end; number++) {
+            const box place = dnnb_box_at(job->tiling, number);
+            job->run(job->context, &place, scratch);
+        }
+    }
+}
+
+/* A thread starts on a stretch of its own, which the layer before will have left in its caches, and then helps the next
+   few. On Zen 5, giving each piece to whichever thread is free takes up to half as long again. */
+static void run_shares(const void *context, int64_t task, int thread)
 {
     const box_run *job = context;
-    const range numbers = share(job->boxes, job->tasks, task);
-    for (int64_t number = numbers.begin; number < numbers.end; number++) {
-        const box place = dnnb_box_at(job->tiling, number);
-        job->run(job->context, &place, job->scratch + thread * job->thread_bytes);
-    }
+    for (int64_t i = 0; i < min(job->team, MAX_SHARES_VISITED); i++)
+        run_share(job, (task + i) % job->team, job->scratch + thread * job->thread_bytes);
 }
 
 dnnb_status dnnb_run_boxes(dnnb_stream *stream, int team, const box_tiling *tiling, int64_t scratch_bytes,
@@ -100,12 +125,16 @@ dnnb_status dnnb_run_boxes(dnnb_stream *stream, int team, const box_tiling *tili
                    .thread_bytes = thread_spacing(max(scratch_bytes, 1)),
                    .run = run,
                    .context = context};
-    team = (int)min(team, job.boxes);
-    job.tasks = min(job.boxes, (int64_t)team * TASKS_PER_THREAD);
+    job.team = (int)min(team, job.boxes);
+    job.pieces = min(job.boxes, (int64_t)job.team * PIECES_PER_THREAD);
     void *scratch = NULL;
-    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, team, job.thread_bytes, &scratch));
+    TRY(dnnb_workspace_array(stream, WORKSPACE_KERNEL, job.team, job.thread_bytes + (int64_t)sizeof(share_counter),
+                             &scratch));
     job.scratch = scratch;
-    dnnb_parallel_for(stream, team, job.tasks, run_some, &job);
+    job.shares = (share_counter *)(void *)(job.scratch + job.team * job.thread_bytes);
+    for (int i = 0; i < job.team; i++)
+        atomic_init(&job.shares[i].taken, 0);
+    dnnb_parallel_for(stream, job.team, job.team, run_shares, &job);
     return DNNB_OK;
 }
 

@@ -247,16 +247,19 @@ static dnnb_status run_weights(dnnb_stream *stream, int team, depthwise_run *run
 }
 
 /* The groups of a channels-last pixel are one stretch of memory, which should not be short. But their weights should
-   stay in L1, and threads that sum different groups' weights have nothing to add up afterwards. */
+   stay in L1, and threads that sum different groups' weights have nothing to add up afterwards. With many pixels that
+   saves less than it costs to read what another core has in its cache. */
 static int64_t groups_together(const depthwise_run *run, int team)
 {
-    enum { MIN_GROUPS = 64, MIN_GROUPS_FOR_A_THREAD = 256, MAX_STAGED_GROUPS = 256 };
+    enum { MIN_GROUPS = 64, MIN_GROUPS_FOR_A_THREAD = 256, MAX_STAGED_GROUPS = 256, MANY_PIXELS = 1024 };
     const convolution_pass *pass = run->pass;
     const int64_t groups = run->w.dims[GROUP], lanes = pass->kernels->lanes;
     const int64_t bytes = image_elements(run->w.dims) / groups * pass->kernels->bytes;
     const int64_t in_l1 = max(dnnb_cpu()->l1_bytes / 2 / bytes, MIN_GROUPS);
     int64_t blocks = ceil_div(groups, run->borrows_source ? in_l1 : min(in_l1, MAX_STAGED_GROUPS));
-    if (pass->kind == PASS_WEIGHTS && (blocks >= team || groups >= (int64_t)team * MIN_GROUPS_FOR_A_THREAD))
+    const bool shares_groups =
+        groups / team >= MIN_GROUPS_FOR_A_THREAD && image_pixels(run->tiled.dims) / team < MANY_PIXELS;
+    if (pass->kind == PASS_WEIGHTS && (blocks >= team || shares_groups))
         blocks = round_up(blocks, team);
     int64_t each = round_up(ceil_div(groups, blocks), 2 * lanes); /* whole cache lines of halves */
     while (each < groups && groups % each > 0 && groups % each < lanes)
