@@ -145,7 +145,11 @@ INLINE void vstore_bytes(void *to, vec value, int64_t bytes)
 /* Writes an aligned vector to memory, past the caches, where a vector is a whole cache line. Other threads are sure to
    see it only after the end. */
 #ifndef vstore_non_temporal
-#define vstore_non_temporal vstore
+INLINE void vstore_non_temporal(real *to, vec value)
+{
+    vstore(to, value);
+}
+
 #define end_non_temporal_stores() (void)0
 #endif
 
