@@ -5,7 +5,8 @@
 #include "kernels/channels.h"
 #include "kernels/loops/channel_lines.h"
 
-/* Across, a map stays in registers for so many lines. On Zen 5, more lose by straying from the order of memory. */
+/* Across, a map stays in registers for so many lines. On Zen 5, more lose by straying from the order of memory.
+   The maps of bf16 pairs cost more to load, and so serve more lines. */
 enum { MAPPED_LINES = 4, MAPPED_LINES_OF_PAIRS = 16, MAPPED_FAR_LINES = VEC_BYTES < CACHE_LINE ? 2 : 1 };
 
 INLINE norm_line line_to_map(norm_form form, const channel_block *block, int64_t sample, int64_t line)
@@ -19,19 +20,27 @@ typedef struct {
     vec centre, scale, shift, weight, rstd;
 } vector_map;
 
-INLINE vec row_values(const real *values, int64_t row, bool across)
+/* Which rows the lanes stand for, counting from a given one. */
+typedef enum { ONE_ROW, NEIGHBOURING_ROWS, EVEN_ROWS, ODD_ROWS } lane_rows;
+
+INLINE vec row_values(const real *values, int64_t row, lane_rows rows)
 {
-    return across ? vload(values + row) : vsplat(values[row]);
+    if (rows == ONE_ROW)
+        return vsplat(values[row]);
+    if (rows == NEIGHBOURING_ROWS)
+        return vload(values + row);
+    const vec picked = valternate(vload(values + row), vload(values + row + LANES), rows == ODD_ROWS);
+    return vselect(visnan(picked), vsplat(NAN), picked); /* as_bf16_pairs takes no NaN with a payload */
 }
 
-INLINE vector_map map_of_row(norm_form form, const channel_maps *maps, int64_t row, bool across)
+INLINE vector_map map_of_row(norm_form form, const channel_maps *maps, int64_t row, lane_rows rows)
 {
-    vector_map map = {.centre = row_values(maps->centre, row, across),
-                      .scale = row_values(maps->scale, row, across),
-                      .shift = row_values(maps->shift, row, across)};
+    vector_map map = {.centre = row_values(maps->centre, row, rows),
+                      .scale = row_values(maps->scale, row, rows),
+                      .shift = row_values(maps->shift, row, rows)};
     if (form.is_backward) {
-        map.weight = row_values(maps->weight, row, across);
-        map.rstd = row_values(maps->rstd, row, across);
+        map.weight = row_values(maps->weight, row, rows);
+        map.rstd = row_values(maps->rstd, row, rows);
     }
     return map;
 }
@@ -73,7 +82,7 @@ INLINE void map_channels_along(norm_form form, const channel_block *block, const
     for (int64_t sample = 0; sample < block->samples; sample++)
         for (int64_t channel = 0; channel < block->channels; channel++) {
             const norm_line line = line_to_map(form, block, sample, channel);
-            const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, false);
+            const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, ONE_ROW);
             map_line(form, map, line, block->pixels);
         }
 }
@@ -96,7 +105,7 @@ INLINE void store_vector(const channel_block *block, real *to, vec value)
 INLINE void map_channel_vector(norm_form form, const channel_block *block, const channel_maps *maps, int64_t sample,
                                range pixels, int64_t channel, int64_t lanes, bool is_far)
 {
-    const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, true);
+    const vector_map map = map_of_row(form, maps, first_row_of(block, sample) + channel, NEIGHBOURING_ROWS);
     for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
         const norm_line line = line_to_map(form, block, sample, pixel);
         if (is_far || form.type != WORK_TYPE) /* halves leave time for it */
@@ -109,32 +118,13 @@ INLINE void map_channel_vector(norm_form form, const channel_block *block, const
     }
 }
 
-/* Every other value of two vectors. A NaN loses its payload, as as_bf16_pairs requires. */
-INLINE vec alternate_values(const real *values, int64_t row, bool is_odd)
-{
-    const vec picked = valternate(vload(values + row), vload(values + row + LANES), is_odd);
-    return vselect(visnan(picked), vsplat(NAN), picked);
-}
-
-INLINE vector_map map_of_alternate_rows(norm_form form, const channel_maps *maps, int64_t row, bool is_odd)
-{
-    vector_map map = {.centre = alternate_values(maps->centre, row, is_odd),
-                      .scale = alternate_values(maps->scale, row, is_odd),
-                      .shift = alternate_values(maps->shift, row, is_odd)};
-    if (form.is_backward) {
-        map.weight = alternate_values(maps->weight, row, is_odd);
-        map.rstd = alternate_values(maps->rstd, row, is_odd);
-    }
-    return map;
-}
-
 /* Two vectors of bf16 channels, as their even and their odd ones. */
 INLINE void map_channel_pairs(norm_form form, const channel_block *block, const channel_maps *maps, int64_t sample,
                               range pixels, int64_t channel)
 {
     const int64_t row = first_row_of(block, sample) + channel;
-    const vector_map even = map_of_alternate_rows(form, maps, row, false);
-    const vector_map odd = map_of_alternate_rows(form, maps, row, true);
+    const vector_map even = map_of_row(form, maps, row, EVEN_ROWS);
+    const vector_map odd = map_of_row(form, maps, row, ODD_ROWS);
     for (int64_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
         const norm_line line = line_to_map(form, block, sample, pixel);
         prefetch_later_lines(form, block, line, channel);
