@@ -37,12 +37,22 @@ static bool run(const operation *op, call *c, stream_settings settings, const ch
     return check_status(status, NULL);
 }
 
+/* The type from which the math mode follows if none is set. bf16 would let a product round packed weights. */
+static dnnb_dtype type_of_call(const operation *op, const call *c)
+{
+    const dnnb_dtype type = dnnb_desc_type(c->in[0].desc);
+    for (int i = 1; type == DNNB_BF16 && i < op->input_count; i++)
+        if (c->in[i].desc && dnnb_desc_type(c->in[i].desc) == DNNB_PACKED)
+            return DNNB_PACKED;
+    return type;
+}
+
 static bool run_as_kernel(const operation *op, call *c, stream_settings given)
 {
     for (int i = 0; i < op->output_count; i++)
         if (c->out[i].data != c->in[0].data)
             prepare_result(c->out[i]);
-    return run(op, c, kernel_settings(given, dnnb_desc_type(c->in[0].desc)), op->name);
+    return run(op, c, kernel_settings(given, type_of_call(op, c)), op->name);
 }
 
 /* What keeps one of a call's arguments alive. */

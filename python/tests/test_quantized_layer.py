@@ -39,16 +39,29 @@ def test_both_passes_have_the_inputs_type(tokens, dtype, rng):
 
 
 @pytest.mark.parametrize("tokens", [1, 6, 96])
-def test_a_bfloat16_layer_rounds_its_weights_only_as_dequantize_does(tokens):
+def test_a_bfloat16_layer_rounds_its_weights_only_if_a_math_mode_permits_it(tokens):
     """Each result is a difference of two weights, which float32 holds exactly."""
     layer = quantize(nn.Linear(128, 256, bias=False, dtype=torch.bfloat16))
     x = (torch.eye(tokens, 128) - torch.eye(tokens, 128).roll(1, 1)).bfloat16()
     weights = in_float64(layer).weight
     exact, as_dequantized = (F.linear(x.double(), w.double()).bfloat16() for w in (weights, weights.bfloat16()))
     assert not torch.equal(exact, as_dequantized)
-    assert torch.equal(layer(x), exact) or torch.equal(layer(x), as_dequantized)
+    assert torch.equal(layer(x), exact)
+    with torch.inference_mode():
+        assert torch.equal(layer(x), exact)
+    with backend(math="bf16"):
+        assert torch.equal(layer(x), exact) or torch.equal(layer(x), as_dequantized)
     with backend(math="default"):
         assert torch.equal(layer(x), exact)
+
+
+@pytest.mark.parametrize("tokens", [1, 6, 96])
+def test_a_bfloat16_layer_does_not_round_its_weights_going_backward(tokens):
+    layer = quantize(nn.Linear(256, 128, bias=False, dtype=torch.bfloat16))
+    x = torch.zeros(tokens, 256, dtype=torch.bfloat16, requires_grad=True)
+    dy = (torch.eye(tokens, 128) - torch.eye(tokens, 128).roll(1, 1)).bfloat16()
+    layer(x).backward(dy)
+    assert torch.equal(x.grad, (dy.double() @ in_float64(layer).weight).bfloat16())
 
 
 def test_a_frozen_bias_and_a_constant_input_get_no_gradient():
