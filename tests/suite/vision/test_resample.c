@@ -118,6 +118,16 @@ Test(resample, the_layout_chooses_the_kernel)
 Test(resample, images_of_one_to_three_channels_last_grow_and_shrink)
 {
     for (trial t = trials(18); trial_next(&t);) {
+        const int64_t channels = t.seed / 6 % 3 + 1;
+        const tensor_shape small = SHAPE(1, channels, 5, 23), large = SHAPE(1, channels, 10, random_int(46, 100));
+        check_passes(t.stream, options_in_turn(t.seed), small, large, CHANNELS_INNERMOST, 0, NULL);
+        check_passes(t.stream, options_in_turn(t.seed), large, small, CHANNELS_INNERMOST, 0, NULL);
+    }
+}
+
+Test(resample, a_batch_of_images_of_few_channels_repays_a_plan_for_its_lanes)
+{
+    for (trial t = trials(18); trial_next(&t);) {
         dnnb_stream *stream = stream_new(DNNB_ROUTE_OWN, t.threads);
         const int64_t channels = t.seed / 6 % 3 + 1;
         const tensor_shape small = SHAPE(8, channels, 5, 23), large = SHAPE(8, channels, 10, random_int(46, 50));
